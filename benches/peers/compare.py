@@ -1,0 +1,134 @@
+"""Times this crate and its peers on one thread, and prints the ratios as Markdown."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from statistics import geometric_mean
+
+import ours
+import plot
+import rivals
+
+
+@dataclass(frozen=True)
+class Timing:
+    peer: float
+    own: float
+    note: str = ""
+
+    @property
+    def ratio(self) -> float:
+        return self.peer / self.own
+
+
+def search(path: Path) -> Timing:
+    links = ours.run(path, "count")["links"]
+    peer = links * rivals.liblinear_mean_link(ours.load(path))
+    return Timing(peer, ours.run(path, "cc-dp")["seconds"], f"{links:,} links")
+
+
+def threads(path: Path) -> Timing:
+    # In turns, so that a slow spell of the machine does not fall on one side.
+    runs = [ours.run(path, "cc-dp", "--threads", count) for count in "121212"]
+    one, two = (min(run["seconds"] for run in runs[side::2]) for side in (0, 1))
+    same = "the same" if len({run["objective"] for run in runs}) == 1 else "ANOTHER"
+    return Timing(one, two, f"{same} model")
+
+
+def chain(path: Path) -> Timing:
+    seconds, objective = rivals.liblinear_chain(ours.load(path))
+    own = ours.run(path, "cc")
+    verdict = "" if own["objective"] <= objective else ", OURS IS HIGHER"
+    note = f"objective {own['objective']:.3f} against {objective:.3f}{verdict}"
+    return Timing(seconds, own["seconds"], note)
+
+
+def net(path: Path) -> Timing:
+    top_ten = ("--top-labels", "10")
+    peer = rivals.glmnet_chain(ours.load(path, *top_ten))
+    return Timing(peer, ours.run(path, "ccnet", *top_ten)["seconds"])
+
+
+@cache
+def predictions(path: Path) -> tuple[Timing, Timing]:
+    batch, row = rivals.sklearn_predictions(ours.load(path))
+    own = ours.run(path, "predict")
+    return Timing(batch, own["batch_seconds"]), Timing(row, own["row_seconds"])
+
+
+@dataclass(frozen=True)
+class Work:
+    title: str
+    peer: str
+    data: str
+    measure: Callable[[Path], Timing]
+
+
+SVM_DATA = "yeast,scene,slashdot,medical,enron"
+PREDICTION_DATA = "yeast,medical,bibtex"
+WORKS = {
+    "cc-dp": Work("CC-DP fit", "LIBLINEAR", SVM_DATA, search),
+    "cc": Work("CC fit", "LIBLINEAR", SVM_DATA, chain),
+    "ccnet": Work("CCnet fit, top ten labels", "glmnet", "yeast,scene,medical,enron,bibtex", net),
+    "batch": Work("Predict a batch", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[0]),
+    "row": Work("Predict one row", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[1]),
+    "threads": Work("CC-DP fit, two threads", "one thread", SVM_DATA, threads),
+}
+
+
+def duration(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:.1f}x" if ratio < 100 else f"{ratio:,.0f}x"
+
+
+def files(folder: Path, names: str, was_chosen: bool) -> list[Path]:
+    """The named data sets. A folder with none of the usual ones is timed on all that it has."""
+    wanted = [folder / f"{name}.arff" for name in names.split(",")]
+    found = [path for path in wanted if path.exists()]
+    if not found and not was_chosen:
+        return sorted(folder.glob("*.arff"))
+    for path in sorted(set(wanted) - set(found)):
+        print(f"not found: {path}", file=sys.stderr)
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="a folder of ARFF files")
+    parser.add_argument("--work", default=",".join(WORKS), help="any of %(default)s")
+    parser.add_argument("--data", help="file names without .arff, for every kind of work")
+    parser.add_argument("--plot", type=Path, help="draw the fits' ratios in this SVG file")
+    options = parser.parse_args()
+    if unknown := set(options.work.split(",")) - set(WORKS):
+        parser.error(f"unknown work: {', '.join(sorted(unknown))}")
+
+    summary = ["| Work | Peer | Data | Geometric mean | Worst |", "|---|---|---|---|---|"]
+    print("| Work | Data | Peer | Ours | Ratio | |\n|---|---|---|---|---|---|")
+    panels = {}
+    for work in (WORKS[name] for name in options.work.split(",")):
+        ratios = {}
+        for path in files(options.folder, options.data or work.data, bool(options.data)):
+            timing = work.measure(path)
+            ratios[path.stem] = timing.ratio
+            cells = [duration(timing.peer), duration(timing.own), times(timing.ratio), timing.note]
+            print(f"| {work.title} | {path.stem} | {' | '.join(cells)} |", flush=True)
+        if not ratios:
+            parser.error(f"no data set found in {options.folder}")
+        cells = [", ".join(ratios), times(geometric_mean(ratios.values())), times(min(ratios.values()))]
+        summary.append(f"| {work.title} | {work.peer} | {' | '.join(cells)} |")
+        if work.peer in ("LIBLINEAR", "glmnet"):
+            panels[f"{work.title.split(',')[0]} against {work.peer}"] = ratios
+    print("", *summary, sep="\n")
+    if options.plot and panels:
+        plot.draw(panels, options.plot)
+
+
+if __name__ == "__main__":
+    main()

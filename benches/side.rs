@@ -1,0 +1,153 @@
+//! This crate's side of `benches/compare`: does one piece of work on one file, and prints JSON.
+
+use std::fmt::Write;
+use std::hint::black_box;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::{Parser, ValueEnum};
+use linfa_multilabel::ndarray::Array2;
+use linfa_multilabel::{
+    AsTrainingSet, ChainParams, ClassifierChain, Features, MultiLabelData, MultiLabelModel, Stage,
+    io, presets,
+};
+use serde_json::{Value, json};
+
+type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Parser)]
+struct Options {
+    file: PathBuf,
+    work: Work,
+    #[arg(long)]
+    top_labels: Option<usize>,
+    #[arg(long, default_value_t = 1)]
+    threads: usize,
+    /// Where `export` writes.
+    #[arg(long, default_value = ".")]
+    folder: PathBuf,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Work {
+    Export,
+    Count,
+    Cc,
+    CcDp,
+    Ccnet,
+    Predict,
+}
+
+fn main() -> Outcome<()> {
+    let options = Options::parse();
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(options.threads)
+        .use_current_thread()
+        .build_global()?;
+    let mut data = io::read(&options.file)?;
+    if let Some(count) = options.top_labels {
+        data = data.top_labels(count)?;
+    }
+    let result = match options.work {
+        Work::Export => export(&data, &options.folder)?,
+        Work::Count => json!({ "links": published_links(&data)? }),
+        Work::Cc => time_svm_fit(&presets::cc(), &data)?,
+        Work::CcDp => time_svm_fit(&presets::cc_dp(), &data)?,
+        Work::Ccnet => json!({ "seconds": best_seconds(|| presets::ccnet().fit(&data))?.0 }),
+        Work::Predict => time_predictions(&data)?,
+    };
+    println!("{result}");
+    Ok(())
+}
+
+/// The best of at least three runs, and of as many as fit in a second.
+fn best_seconds<T>(mut work: impl FnMut() -> linfa_multilabel::Result<T>) -> Outcome<(f64, T)> {
+    let (begun, mut best) = (Instant::now(), f64::INFINITY);
+    for run in 1.. {
+        let start = Instant::now();
+        let result = black_box(work()?);
+        best = best.min(start.elapsed().as_secs_f64());
+        if run >= 3 && begun.elapsed().as_secs() >= 1 {
+            return Ok((best, result));
+        }
+    }
+    unreachable!("the loop has no end")
+}
+
+/// The links that CC-DP fits as published, which are the steps that its search reports.
+fn published_links(data: &MultiLabelData) -> Outcome<usize> {
+    let mut links = 0;
+    presets::cc_dp().fit(&data.as_training_set()?.with_observer(|progress| {
+        if progress.stage == Stage::Ordering {
+            links = progress.done;
+        }
+        ControlFlow::Continue(())
+    }))?;
+    Ok(links)
+}
+
+fn time_svm_fit(params: &ChainParams, data: &MultiLabelData) -> Outcome<Value> {
+    let (seconds, model) = best_seconds(|| params.fit(data))?;
+    Ok(
+        json!({ "seconds": seconds, "objective": objective(&model, data.records(), data.targets()?) }),
+    )
+}
+
+/// The SVM objective at C = 1, summed over the links that were fitted.
+fn objective(model: &ClassifierChain, x: &Features<'_>, y: &Array2<bool>) -> f64 {
+    let mut total = 0.0;
+    for link in model
+        .links()
+        .iter()
+        .filter(|link| link.constant_value().is_none())
+    {
+        let linear = link.model().as_linear().expect("an SVM is linear");
+        let weights = linear.weights();
+        total += (weights.dot(&weights) + linear.intercept().powi(2)) / 2.0;
+        for row in 0..x.nrows() {
+            let parents = link.parents().iter().enumerate();
+            let inputs = x
+                .row(row)
+                .chain(parents.map(|(at, &parent)| (x.ncols() + at, f64::from(y[[row, parent]]))));
+            let score = linear.intercept()
+                + inputs
+                    .map(|(input, value)| value * weights[input])
+                    .sum::<f64>();
+            let margin = if y[[row, link.label()]] {
+                score
+            } else {
+                -score
+            };
+            total += (1.0 - margin).max(0.0).powi(2);
+        }
+    }
+    total
+}
+
+fn time_predictions(data: &MultiLabelData) -> Outcome<Value> {
+    const ROWS: usize = 200;
+    let model = presets::cc().fit(data)?;
+    let rows = (0..ROWS).map(|row| data.records().select_rows(&[row % data.nrows()]));
+    let rows = rows.collect::<Result<Vec<_>, _>>()?;
+    let (batch, _) = best_seconds(|| model.try_predict(data.records()))?;
+    let (each, ()) = best_seconds(|| {
+        rows.iter()
+            .try_for_each(|row| model.try_predict(row).map(|labels| drop(black_box(labels))))
+    })?;
+    Ok(json!({ "batch_seconds": batch, "row_seconds": each / ROWS as f64 }))
+}
+
+fn export(data: &MultiLabelData, folder: &Path) -> Outcome<Value> {
+    let labels = Features::from(data.targets()?.mapv(f64::from));
+    for (name, matrix) in [("x.mtx", data.records()), ("y.mtx", &labels)] {
+        let matrix = matrix.to_sparse();
+        let mut text = String::from("%%MatrixMarket matrix coordinate real general\n");
+        writeln!(text, "{} {} {}", matrix.rows(), matrix.cols(), matrix.nnz())?;
+        for (value, (row, column)) in &matrix {
+            writeln!(text, "{} {} {value}", row + 1, column + 1)?;
+        }
+        std::fs::write(folder.join(name), text)?;
+    }
+    Ok(json!({ "sparse": data.records().is_sparse() }))
+}

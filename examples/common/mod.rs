@@ -1,0 +1,242 @@
+//! The options and the error handling that `evaluate`, `train`, `predict` and `inspect` share.
+
+// Each example uses a part of this module.
+#![allow(dead_code)]
+
+use std::io::{ErrorKind, Write};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Args, Parser, ValueEnum};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use linfa_multilabel::io::{Format, ReadOptions};
+use linfa_multilabel::transform::Impute;
+use linfa_multilabel::{
+    AnyEstimator, AsTrainingSet, Error, Estimator, MultiLabelData, Pipeline, TrainingSet, presets,
+};
+
+pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// Leave these columns out
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// The columns that hold the labels
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    labels: Vec<String>,
+    /// The CSV column that lists each row's tags
+    #[arg(long, value_name = "COLUMN")]
+    tags: Option<String>,
+    /// The file has no labels
+    #[arg(long)]
+    unlabelled: bool,
+    /// arff, libsvm, csv or tsv [default: by content or name]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Mulan's label file [default: the one beside the data]
+    #[arg(long, value_name = "FILE")]
+    xml: Option<PathBuf>,
+    /// CSV columns to read as categories even if they hold numbers
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    categorical: Vec<String>,
+    /// The character between CSV cells, or "tab"
+    #[arg(long, value_name = "CHAR", value_parser = character)]
+    delimiter: Option<char>,
+    /// The decimal mark of a CSV file
+    #[arg(long, value_name = "CHAR")]
+    decimal: Option<char>,
+    /// The character between the tags in a cell
+    #[arg(long, value_name = "CHAR", value_parser = character)]
+    tag_separator: Option<char>,
+    /// The index of a LIBSVM file's first feature, 0 or 1
+    #[arg(long, value_name = "N")]
+    index_base: Option<usize>,
+    /// The number of features of a LIBSVM file
+    #[arg(long, value_name = "N")]
+    nfeatures: Option<usize>,
+    /// The number of labels of a LIBSVM file
+    #[arg(long, value_name = "N")]
+    nlabels: Option<usize>,
+}
+
+fn character(text: &str) -> Result<char, std::char::ParseCharError> {
+    if matches!(text, "tab" | "\\t") {
+        Ok('\t')
+    } else {
+        text.parse()
+    }
+}
+
+impl Reading {
+    pub fn options(&self) -> ReadOptions {
+        fn set<T>(
+            options: ReadOptions,
+            value: Option<T>,
+            setter: fn(ReadOptions, T) -> ReadOptions,
+        ) -> ReadOptions {
+            value.into_iter().fold(options, setter)
+        }
+        let mut options = ReadOptions::new()
+            .ignore(&self.ignore)
+            .labels(&self.labels)
+            .unlabelled(self.unlabelled)
+            .categorical(&self.categorical);
+        options = set(options, self.tags.as_ref(), ReadOptions::tags);
+        options = set(options, self.format, ReadOptions::format);
+        options = set(options, self.xml.as_ref(), ReadOptions::xml);
+        options = set(options, self.delimiter, ReadOptions::delimiter);
+        options = set(options, self.decimal, ReadOptions::decimal);
+        options = set(options, self.tag_separator, ReadOptions::tag_separator);
+        options = set(options, self.index_base, ReadOptions::index_base);
+        options = set(options, self.nfeatures, ReadOptions::nfeatures);
+        set(options, self.nlabels, ReadOptions::nlabels)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Subsetting")]
+pub struct Subsetting {
+    /// Keep the N most frequent labels, in file order
+    #[arg(long, value_name = "N")]
+    top_labels: Option<usize>,
+    /// Then drop the rows that have no label left
+    #[arg(long)]
+    drop_unlabelled: bool,
+}
+
+impl Subsetting {
+    pub fn apply(&self, mut data: MultiLabelData) -> Outcome<MultiLabelData> {
+        if let Some(count) = self.top_labels {
+            data = data.top_labels(count)?;
+        }
+        if self.drop_unlabelled {
+            data = data.drop_unlabelled()?;
+        }
+        Ok(data)
+    }
+}
+
+#[derive(Args)]
+pub struct Preparing {
+    /// Fill in missing features with this statistic of the training rows
+    #[arg(long, value_name = "HOW")]
+    impute: Option<Fill>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Fill {
+    Mean,
+    Median,
+    MostFrequent,
+}
+
+impl Preparing {
+    /// The preset of this name, in a pipeline if it needs a step.
+    pub fn method(&self, name: &str, seed: u64) -> Outcome<AnyEstimator> {
+        let method = presets::by_name(name, seed)?;
+        let step = match self.impute {
+            None => return Ok(method),
+            Some(Fill::Mean) => Impute::mean(),
+            Some(Fill::Median) => Impute::median(),
+            Some(Fill::MostFrequent) => Impute::most_frequent(),
+        };
+        Ok(Pipeline::params(method).step(step).boxed())
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub struct Running {
+    /// Worker threads [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// The seed of the folds and of the random methods
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Running {
+    pub fn start_threads(&self) -> Outcome {
+        let threads = self.threads.map_or(0, usize::from);
+        Ok(rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build_global()?)
+    }
+}
+
+/// Reads a file, and passes on what the reader noticed.
+pub fn read(options: &ReadOptions, file: &Path) -> Outcome<MultiLabelData> {
+    let data = options.read(file)?;
+    warn(data.warnings());
+    Ok(data)
+}
+
+pub fn warn(warnings: impl IntoIterator<Item = impl std::fmt::Display>) {
+    const MOST_SHOWN: usize = 10;
+    let mut warnings = warnings.into_iter();
+    warnings
+        .by_ref()
+        .take(MOST_SHOWN)
+        .for_each(|warning| eprintln!("warning: {warning}"));
+    match warnings.count() {
+        0 => {}
+        more => eprintln!("warning: and {more} more"),
+    }
+}
+
+/// Attaches a progress bar, which shows only on a terminal and goes when the data does.
+pub fn with_progress(data: &MultiLabelData) -> Outcome<TrainingSet<'_>> {
+    let style = ProgressStyle::with_template("{msg:10} {wide_bar} {pos}/{len} {elapsed}")?;
+    let bar = ProgressBar::no_length()
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
+    let mut shown = None;
+    Ok(data.as_training_set()?.with_observer(move |progress| {
+        if shown.replace(progress) != Some(progress) {
+            bar.set_message(format!("{:?}", progress.stage));
+            bar.set_length(progress.total as u64);
+        }
+        bar.set_position(progress.done as u64);
+        ControlFlow::Continue(())
+    }))
+}
+
+/// Parses the options, and prints what `work` returns, or its error on one line.
+pub fn run<T: Parser>(work: impl FnOnce(T) -> Outcome<String>) -> ExitCode {
+    let options = match T::try_parse() {
+        Ok(options) => options,
+        Err(error) if error.use_stderr() => {
+            let message = error.to_string();
+            let lines = message.lines().take_while(|line| !line.is_empty());
+            eprintln!(
+                "{} (see --help)",
+                lines.map(str::trim).collect::<Vec<_>>().join(" ")
+            );
+            return ExitCode::from(2);
+        }
+        Err(help) => help.exit(),
+    };
+    let print = |text: String| match writeln!(std::io::stdout(), "{}", text.trim_end_matches('\n'))
+    {
+        // A reader such as `head` has all that it wants.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
+    };
+    match work(options).and_then(print) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            let hint = match error.downcast_ref() {
+                Some(Error::NonFiniteFeature { .. }) => " (train and evaluate take --impute)",
+                _ => "",
+            };
+            eprintln!("error: {}{hint}", error.to_string().replace('\n', "\\n"));
+            ExitCode::FAILURE
+        }
+    }
+}

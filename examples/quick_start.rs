@@ -1,0 +1,17 @@
+//! The README's quick start.
+
+use linfa::prelude::*;
+use linfa_multilabel::{metrics, presets};
+use ndarray::array;
+
+fn main() -> linfa_multilabel::Result<()> {
+    let x = array![[-2.0, 0.5], [-1.0, -1.0], [1.0, 1.5], [2.0, -0.5]];
+    let y = array![[true, true], [true, false], [false, true], [false, false]];
+    let data = Dataset::new(x, y);
+
+    let model = presets::cc_dp().fit(&data)?;
+    let predicted = model.predict(data.records());
+    let score = metrics::subset_accuracy(data.targets(), &predicted)?;
+    println!("order {:?}, subset accuracy {score}", model.order());
+    Ok(())
+}

@@ -1,0 +1,11 @@
+#![no_main]
+
+use linfa_multilabel::io::Format;
+use linfa_multilabel_fuzz::{exercise, options};
+
+const TRAINING: &str = "a,b,temp,sky,wet\n1,0,1,clear,YES!\n0,1,2,grey,NO\n1,1,3,black,NO";
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let options = options().format(Format::Arff);
+    exercise(&options, input, TRAINING, Format::Arff);
+});

@@ -1,0 +1,67 @@
+//! Seed the corpus with `tests/persist/fixtures/v1/*.model`.
+#![no_main]
+
+use linfa_multilabel::io::ReadOptions;
+use linfa_multilabel::ndarray::Array2;
+use linfa_multilabel::*;
+
+const HEADER: usize = 24;
+const TABLE: &str = "warm,sky,größe,wind\nhot,grey,1,2\ncold,red,,0";
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    for file in [input.to_vec(), repaired(input)] {
+        match load_from(&file[..]) {
+            Ok(model) => exercise(&model),
+            Err(error) => assert!(matches!(error, Error::ModelFile { .. })),
+        }
+    }
+});
+
+/// Mends the length and the checksum, so that mutations reach the records.
+fn repaired(input: &[u8]) -> Vec<u8> {
+    let mut file = input.to_vec();
+    if let Some((header, body)) = file.split_at_mut_checked(HEADER) {
+        header[12..20].copy_from_slice(&(body.len() as u64).to_le_bytes());
+        header[20..].copy_from_slice(&crc32(body).to_le_bytes());
+    }
+    file
+}
+
+fn crc32(bytes: &[u8]) -> u32 {
+    let shift = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * 0xedb8_8320);
+    let add = |crc: u32, &byte: &u8| (0..8).fold(crc ^ u32::from(byte), shift);
+    !bytes.iter().fold(!0, add)
+}
+
+fn exercise(model: &AnyModel) {
+    // A wider model is valid, but only slower.
+    if model.nfeatures() > 1000 {
+        return;
+    }
+    let cell = |(row, at): (usize, usize)| [0.0, 1.0, 2.5, 1e300][(row + at * row) % 4];
+    predict(model, &Array2::from_shape_fn((3, model.nfeatures()), cell));
+    let options = ReadOptions::new().unlabelled(true).like(model.schema());
+    if let Ok(table) = options.read_from(TABLE.as_bytes()) {
+        predict(model, &table);
+    }
+    let selected = model.selected_features();
+    assert!(selected.iter().all(|&feature| feature < model.nfeatures()));
+    let _ = model.warnings();
+    let _ = model.downcast_ref().map(GridSearch::to_string);
+
+    let mut saved = Vec::new();
+    save_to(model, &mut saved).expect("what loads can be saved");
+    load_from(&saved[..]).expect("what is saved loads");
+}
+
+fn predict(model: &AnyModel, x: &dyn AsFeatures) {
+    if let Ok(scores) = model.decision_function(x) {
+        assert!(!scores.iter().any(|score| score.is_nan()));
+    }
+    if let Ok(probabilities) = model.probabilities(x) {
+        assert!(probabilities.iter().all(|p| (0.0..=1.0).contains(p)));
+    }
+    if let Ok(predicted) = model.try_predict(x) {
+        assert_eq!(predicted.ncols(), model.nlabels());
+    }
+}

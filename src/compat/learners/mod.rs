@@ -1,0 +1,31 @@
+//! linfa 0.8's learners as the links of a chain.
+
+mod classifier;
+mod linear;
+mod logistic;
+
+pub use classifier::{LinfaClassifier, LinfaModel};
+pub use linear::LinfaLinear;
+pub use logistic::LinfaLogistic;
+
+use ndarray::Array2;
+
+use crate::binary::Inputs;
+use crate::error::{Error, Result};
+
+/// The largest dense copy of sparse data that a link may make: 1 GiB.
+const MAX_DENSE_CELLS: u64 = 1 << 27;
+
+/// linfa's learners take only dense data.
+fn dense_copy(inputs: &Inputs<'_>) -> Result<Array2<f64>> {
+    let cells = inputs.nrows() as u64 * inputs.ncols() as u64;
+    if inputs.features().is_sparse() && cells > MAX_DENSE_CELLS {
+        return Err(Error::LimitExceeded {
+            what: "the number of cells in a dense copy for a linfa learner".into(),
+            found: cells,
+            limit: MAX_DENSE_CELLS,
+            instead: "use a learner that keeps data sparse, such as `Logistic`".into(),
+        });
+    }
+    Ok(inputs.to_dense())
+}

@@ -1,0 +1,15 @@
+//! Estimators made of other estimators: pipelines, decision rules and grid search.
+
+mod decision;
+mod grid;
+mod pipeline;
+mod rule;
+mod search;
+mod thresholds;
+
+pub use decision::Basis;
+pub(crate) use decision::{Cut, Decision};
+pub use grid::Grid;
+pub use pipeline::{Pipeline, PipelineParams};
+pub use rule::DecisionRule;
+pub use search::{Candidate, GridSearch, GridSearchParams};

@@ -1,0 +1,152 @@
+//! Matching new data to a model's columns by name.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{Column, Columns, FeatureMatrix, Features, Row, SparseBuilder};
+use crate::error::{Error, Result};
+
+/// Reorders and recodes `given` into the `wanted` columns, and drops the others.
+pub(super) fn align(
+    given: &Features<'_>,
+    given_columns: &Columns,
+    wanted: &Arc<Columns>,
+) -> Result<FeatureMatrix> {
+    let by_name: HashMap<&str, (&Column, usize)> = given_columns
+        .with_starts()
+        .map(|(column, start)| (column.name(), (column, start)))
+        .collect();
+    let mut destinations: Vec<Option<usize>> = vec![None; given.ncols()];
+    let mut recodings = Vec::new();
+    for (to, to_start) in wanted.with_starts() {
+        let Some(&(from, from_start)) = by_name.get(to.name()) else {
+            let name = to.name().into();
+            return Err(Error::MissingColumn { name });
+        };
+        if from == to || (holds_its_number(from) && holds_its_number(to)) {
+            for offset in 0..to.width() {
+                destinations[from_start + offset] = Some(to_start + offset);
+            }
+        } else {
+            recodings.push(Recoding {
+                from,
+                from_start,
+                to,
+                to_start,
+            });
+        }
+    }
+
+    let mut builder = SparseBuilder::new();
+    let mut cells = Vec::new();
+    for row in 0..given.nrows() {
+        let moved = |(feature, value): (usize, f64)| Some((destinations[feature]?, value));
+        cells.extend(given.row(row).filter_map(moved));
+        for recoding in &recodings {
+            recoding.apply(given.stored_row(row), given.origin(row), &mut cells)?;
+        }
+        cells.sort_unstable_by_key(|cell| cell.0);
+        builder.push_row(cells.drain(..));
+    }
+    let aligned = builder.finish(wanted.feature_names().len());
+    aligned.with_origins_of(given).with_columns(wanted.clone())
+}
+
+/// What a column holds in one row.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Cell<'a> {
+    Missing,
+    Number(f64),
+    Category(&'a str),
+    NoCategory,
+}
+
+impl Column {
+    /// Reads this column's cell back from its features, which begin at `start`.
+    pub(crate) fn decode(&self, row: Row<'_>, start: usize) -> Cell<'_> {
+        let first = row.get(start);
+        if first.is_nan() {
+            return Cell::Missing;
+        }
+        let Some(categories) = self.categories() else {
+            return Cell::Number(first);
+        };
+        let index = match self.one_hot() {
+            Some(_) => row.category(start, categories.len()),
+            None => Some(first as usize),
+        };
+        let category = index.and_then(|index| categories.get(index));
+        category.map_or(Cell::NoCategory, |category| Cell::Category(category))
+    }
+}
+
+impl Row<'_> {
+    /// Which of the `width` one-hot features from `start` on is set, if one is.
+    fn category(self, start: usize, width: usize) -> Option<usize> {
+        let is_set = |value: &f64| *value != 0.0;
+        match self {
+            Self::Dense(values) => values[start..start + width].iter().position(is_set),
+            Self::Sparse(indices, values) => {
+                let first = indices.partition_point(|&feature| feature < start);
+                let end = indices.partition_point(|&feature| feature < start + width);
+                let at = values[first..end].iter().position(is_set)?;
+                Some(indices[first + at] - start)
+            }
+        }
+    }
+}
+
+fn holds_its_number(column: &Column) -> bool {
+    column
+        .categories()
+        .is_none_or(|categories| categories == ["0", "1"])
+}
+
+/// A column whose categories differ between the new data and the model.
+struct Recoding<'a> {
+    from: &'a Column,
+    from_start: usize,
+    to: &'a Column,
+    to_start: usize,
+}
+
+impl Recoding<'_> {
+    fn apply(&self, row: Row<'_>, origin: usize, cells: &mut Vec<(usize, f64)>) -> Result<()> {
+        let (text, number) = match self.from.decode(row, self.from_start) {
+            Cell::Missing => {
+                cells.extend((0..self.to.width()).map(|at| (self.to_start + at, f64::NAN)));
+                return Ok(());
+            }
+            Cell::Number(number) => (None, Some(number)),
+            Cell::Category(text) => (Some(text), text.parse::<f64>().ok()),
+            Cell::NoCategory => (Some(""), None),
+        };
+        let coded = match self.to.categories() {
+            None => number,
+            Some(categories) => {
+                let same_text = categories
+                    .iter()
+                    .position(|known| Some(known.as_str()) == text);
+                let same_number = || {
+                    let number = number?;
+                    categories
+                        .iter()
+                        .position(|known| known.parse() == Ok(number))
+                };
+                let index = same_text.or_else(same_number);
+                if self.to.one_hot().is_some() {
+                    cells.extend(index.map(|index| (self.to_start + index, 1.0)));
+                    return Ok(());
+                }
+                index.map(|index| index as f64)
+            }
+        };
+        let value = coded.ok_or_else(|| Error::UnseenCategory {
+            row: origin,
+            column: self.to.name().into(),
+            value: text.map_or_else(|| number.unwrap_or_default().to_string(), String::from),
+        })?;
+        cells.push((self.to_start, value));
+        Ok(())
+    }
+}

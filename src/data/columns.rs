@@ -1,0 +1,109 @@
+//! The named columns of a table, and how each is coded as features.
+
+use std::collections::HashSet;
+
+use crate::error::{Error, Result};
+
+/// A named column of the source table, which is coded as one or more features.
+///
+/// | Column | Features | Their names |
+/// |---|---|---|
+/// | numeric | one, the number | `name` |
+/// | up to two categories | one, the category's index | `name` |
+/// | more categories | one per category, 1 for the row's and 0 for the others | `name=category` |
+///
+/// A missing cell is NaN in each of its column's features.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Column {
+    name: String,
+    categories: Option<Vec<String>>,
+}
+
+impl Column {
+    pub(crate) fn numeric(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            categories: None,
+        }
+    }
+
+    #[cfg(any(feature = "io", feature = "persist"))]
+    pub(crate) fn categorical(name: impl Into<String>, categories: Vec<String>) -> Self {
+        Self {
+            name: name.into(),
+            categories: Some(categories),
+        }
+    }
+
+    /// The column's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The categories in coding order, or `None` for a numeric column.
+    pub fn categories(&self) -> Option<&[String]> {
+        self.categories.as_deref()
+    }
+
+    /// The number of features that code this column.
+    pub fn width(&self) -> usize {
+        self.one_hot().map_or(1, <[String]>::len)
+    }
+
+    pub(crate) fn one_hot(&self) -> Option<&[String]> {
+        self.categories().filter(|categories| categories.len() > 2)
+    }
+}
+
+/// All the columns of a feature matrix, with the feature names that they give.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Columns {
+    columns: Vec<Column>,
+    feature_names: Vec<String>,
+}
+
+impl Columns {
+    pub(crate) fn new(columns: Vec<Column>) -> Result<Self> {
+        require_distinct(columns.iter().map(Column::name))?;
+        let mut feature_names = Vec::with_capacity(columns.len());
+        for column in &columns {
+            match column.one_hot() {
+                Some(categories) => feature_names.extend(
+                    categories
+                        .iter()
+                        .map(|value| format!("{}={value}", column.name)),
+                ),
+                None => feature_names.push(column.name.clone()),
+            }
+        }
+        Ok(Self {
+            columns,
+            feature_names,
+        })
+    }
+
+    pub(crate) fn list(&self) -> &[Column] {
+        &self.columns
+    }
+
+    pub(crate) fn feature_names(&self) -> &[String] {
+        &self.feature_names
+    }
+
+    /// Each column with the index of its first feature.
+    pub(crate) fn with_starts(&self) -> impl Iterator<Item = (&Column, usize)> {
+        self.columns.iter().scan(0, |next, column| {
+            let start = *next;
+            *next += column.width();
+            Some((column, start))
+        })
+    }
+}
+
+pub(crate) fn require_distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    let mut seen = HashSet::new();
+    match names.into_iter().find(|name| !seen.insert(*name)) {
+        Some(name) => Err(Error::DuplicateName { name: name.into() }),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,200 @@
+//! An owned data set, as a file gives it.
+
+use std::sync::Arc;
+
+use ndarray::{Array2, Axis};
+
+use super::sealed::Sealed;
+use super::training::require_weights;
+use super::{
+    AsFeatures, AsLabels, AsTrainingSet, FeatureMatrix, Features, TrainingSet, require_distinct,
+};
+use crate::error::{Error, Named, Result, require_count};
+use crate::warning::Warning;
+
+/// An owned multi-label data set, with names and row weights. It needs no linfa.
+///
+/// Data from a file may have missing features and unknown labels. It can still be predicted on.
+///
+/// ```
+/// use linfa_multilabel::{MultiLabelData, MultiLabelModel, ndarray::array, presets};
+///
+/// let x = array![[-2.0], [-1.0], [1.0], [2.0]];
+/// let y = array![[1, 0], [1, 0], [0, 1], [0, 1]];
+/// let data = MultiLabelData::new(x, &y)?
+///     .with_feature_names(["pressure"])?
+///     .with_label_names(["rain", "sun"])?;
+/// let model = presets::cc().fit(&data)?;
+/// assert_eq!(model.try_predict(&data)?, data.targets()?);
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct MultiLabelData {
+    pub(crate) features: FeatureMatrix,
+    /// False where unknown.
+    pub(crate) labels: Array2<bool>,
+    /// Which cells of `labels` are unknown, if any may be.
+    pub(crate) unknown: Option<Array2<bool>>,
+    pub(crate) label_names: Option<Arc<[String]>>,
+    pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+impl MultiLabelData {
+    /// Pairs dense or sparse features with labels, a row of each per example.
+    ///
+    /// # Errors
+    /// If the row counts differ, or a label is not 0 or 1.
+    pub fn new(x: impl Into<FeatureMatrix>, y: &dyn AsLabels) -> Result<Self> {
+        let (features, labels) = (x.into(), y.to_labels(None)?);
+        require_count("label rows", features.nrows(), labels.nrows())?;
+        Ok(Self {
+            features,
+            labels,
+            unknown: None,
+            label_names: None,
+            weights: None,
+            warnings: Vec::new(),
+        })
+    }
+
+    /// Names the features.
+    ///
+    /// # Errors
+    /// If there is not one name per feature, or a name is repeated.
+    pub fn with_feature_names(
+        mut self,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<Self> {
+        self.features = self.features.with_names(names)?;
+        Ok(self)
+    }
+
+    /// Names the labels.
+    ///
+    /// # Errors
+    /// If there is not one name per label, or a name is repeated.
+    pub fn with_label_names(
+        mut self,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<Self> {
+        let names: Arc<[String]> = names.into_iter().map(Into::into).collect();
+        require_count("label names", self.nlabels(), names.len())?;
+        require_distinct(names.iter().map(String::as_str))?;
+        self.label_names = Some(names);
+        Ok(self)
+    }
+
+    /// Weights the rows: a row of weight 2 counts as two copies of it.
+    ///
+    /// # Errors
+    /// Unless there is one finite, non-negative weight per row.
+    pub fn with_weights(mut self, weights: impl IntoIterator<Item = f64>) -> Result<Self> {
+        let weights: Vec<f64> = weights.into_iter().collect();
+        require_weights(&weights, self.nrows())?;
+        self.weights = Some(weights);
+        Ok(self)
+    }
+
+    /// The number of rows.
+    pub fn nrows(&self) -> usize {
+        self.features.nrows()
+    }
+
+    /// The number of features.
+    pub fn nfeatures(&self) -> usize {
+        self.features.ncols()
+    }
+
+    /// The number of labels.
+    pub fn nlabels(&self) -> usize {
+        self.labels.ncols()
+    }
+
+    /// The features.
+    pub fn records(&self) -> &FeatureMatrix {
+        &self.features
+    }
+
+    /// The labels, with a row per example.
+    ///
+    /// # Errors
+    /// If a label is unknown in some row.
+    pub fn targets(&self) -> Result<&Array2<bool>> {
+        let mut cells = self.unknown.iter().flat_map(Array2::indexed_iter);
+        match cells.find(|(_, unknown)| **unknown) {
+            None => Ok(&self.labels),
+            Some(((row, label), _)) => Err(Error::UnknownLabel {
+                row: self.features.origin(row),
+                label: Named::among(self.label_names(), label),
+            }),
+        }
+    }
+
+    /// A copy of the labels, with `None` where one is unknown.
+    pub fn partial_targets(&self) -> Array2<Option<bool>> {
+        Array2::from_shape_fn(self.labels.dim(), |cell| {
+            let unknown = self.unknown.as_ref().is_some_and(|unknown| unknown[cell]);
+            (!unknown).then_some(self.labels[cell])
+        })
+    }
+
+    /// One name per feature, if they are named.
+    pub fn feature_names(&self) -> Option<&[String]> {
+        self.features.names()
+    }
+
+    /// One name per label, if they are named.
+    pub fn label_names(&self) -> Option<&[String]> {
+        self.label_names.as_deref()
+    }
+
+    /// The row weights, if there are any.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// What the reader noticed in the file.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// Copies the given rows, which may repeat, with their weights and names.
+    ///
+    /// # Errors
+    /// If a row is out of range.
+    pub fn select_rows(&self, rows: &[usize]) -> Result<Self> {
+        Ok(Self {
+            features: self.features.select_rows(rows)?,
+            labels: self.labels.select(Axis(0), rows),
+            unknown: self
+                .unknown
+                .as_ref()
+                .map(|unknown| unknown.select(Axis(0), rows)),
+            label_names: self.label_names.clone(),
+            weights: self
+                .weights()
+                .map(|weights| rows.iter().map(|&row| weights[row]).collect()),
+            warnings: self.warnings.clone(),
+        })
+    }
+}
+
+impl Sealed for MultiLabelData {}
+
+impl AsFeatures for MultiLabelData {
+    fn as_features(&self) -> Result<Features<'_>> {
+        Ok(self.features.view())
+    }
+}
+
+impl AsTrainingSet for MultiLabelData {
+    fn as_training_set(&self) -> Result<TrainingSet<'_>> {
+        let names = self.label_names.clone();
+        let data = TrainingSet::from_parts(self.features.view(), self.targets()?.view(), names)?;
+        match self.weights() {
+            Some(weights) => data.with_weights(weights.iter().copied()),
+            None => Ok(data),
+        }
+    }
+}

@@ -1,0 +1,321 @@
+//! A matrix of features, dense or sparse, borrowed or owned.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use ndarray::Array2;
+use sprs::CsMat;
+
+use super::{Column, Columns};
+use crate::error::{Error, Named, Result, require_count, require_index};
+
+/// [`Features`] that own their values. Make one with `From`, out of an `Array2` or a `CsMat`.
+///
+/// linfa cannot hold a `CsMat`, so for sparse records write
+/// `DatasetBase::new(FeatureMatrix::from(x), y)`.
+///
+/// ```
+/// use linfa_multilabel::{FeatureMatrix, sprs::CsMat};
+///
+/// let counts = CsMat::new((2, 3), vec![0, 1, 3], vec![2, 0, 1], vec![1.0, 4.0, 2.0]);
+/// let x = FeatureMatrix::from(counts).with_names(["ant", "bee", "cat"])?;
+/// assert!(x.is_sparse());
+/// assert_eq!(x.row(1).collect::<Vec<_>>(), [(0, 4.0), (1, 2.0)]);
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+pub type FeatureMatrix = Features<'static>;
+
+/// A dense or sparse matrix with one row per example, and optionally a name per feature.
+///
+/// Row-major and CSR `f64` data is borrowed. Any other layout or element type is converted once.
+/// Sparse data stays sparse.
+#[derive(Clone)]
+pub struct Features<'a> {
+    nrows: usize,
+    ncols: usize,
+    values: Cow<'a, [f64]>,
+    pattern: Option<Pattern<'a>>,
+    columns: Option<Arc<Columns>>,
+    /// Each row's number in the caller's data, so that an error inside a fold names that.
+    origins: Option<Arc<[usize]>>,
+}
+
+#[derive(Clone)]
+struct Pattern<'a> {
+    starts: Cow<'a, [usize]>,
+    indices: Cow<'a, [usize]>,
+}
+
+/// One row as it is stored. Sparse indices ascend, and a stored value may be zero.
+#[derive(Clone, Copy)]
+pub(crate) enum Row<'a> {
+    Dense(&'a [f64]),
+    Sparse(&'a [usize], &'a [f64]),
+}
+
+impl<'a> Row<'a> {
+    pub(crate) fn values(self) -> &'a [f64] {
+        match self {
+            Self::Dense(values) | Self::Sparse(_, values) => values,
+        }
+    }
+
+    pub(crate) fn get(self, column: usize) -> f64 {
+        match self {
+            Self::Dense(values) => values[column],
+            Self::Sparse(indices, values) => {
+                indices.binary_search(&column).map_or(0.0, |at| values[at])
+            }
+        }
+    }
+
+    pub(crate) fn nonzeros(self) -> impl Iterator<Item = (usize, f64)> + Clone + use<'a> {
+        let entries = self.values().iter().enumerate();
+        entries
+            .filter(|(_, value)| **value != 0.0)
+            .map(move |(at, &value)| match self {
+                Self::Dense(_) => (at, value),
+                Self::Sparse(indices, _) => (indices[at], value),
+            })
+    }
+}
+
+impl<'a> Features<'a> {
+    /// `values` holds `nrows * ncols` numbers, row after row.
+    pub(crate) fn dense(nrows: usize, ncols: usize, values: impl Into<Cow<'a, [f64]>>) -> Self {
+        Self {
+            nrows,
+            ncols,
+            values: values.into(),
+            pattern: None,
+            columns: None,
+            origins: None,
+        }
+    }
+
+    /// The parts of a valid CSR matrix.
+    pub(crate) fn sparse(
+        ncols: usize,
+        starts: impl Into<Cow<'a, [usize]>>,
+        indices: impl Into<Cow<'a, [usize]>>,
+        values: impl Into<Cow<'a, [f64]>>,
+    ) -> Self {
+        let (starts, indices) = (starts.into(), indices.into());
+        let mut features = Self::dense(starts.len() - 1, ncols, values);
+        features.pattern = Some(Pattern { starts, indices });
+        features
+    }
+
+    /// Names the features. A model trained on named features matches named input by name.
+    ///
+    /// # Errors
+    /// If there is not one name per feature, or a name is repeated.
+    pub fn with_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
+        let columns = Columns::new(names.into_iter().map(Column::numeric).collect())?;
+        self.with_columns(Arc::new(columns))
+    }
+
+    pub(crate) fn with_columns(mut self, columns: Arc<Columns>) -> Result<Self> {
+        require_count("feature names", self.ncols, columns.feature_names().len())?;
+        self.columns = Some(columns);
+        Ok(self)
+    }
+
+    /// Marks these as the same rows as `source`'s, for the row numbers in errors.
+    pub(crate) fn with_origins_of(mut self, source: &Features<'_>) -> Self {
+        self.origins.clone_from(&source.origins);
+        self
+    }
+
+    /// The number of rows.
+    pub fn nrows(&self) -> usize {
+        self.nrows
+    }
+
+    /// The number of features.
+    pub fn ncols(&self) -> usize {
+        self.ncols
+    }
+
+    /// Whether zeros are left out of the storage.
+    pub fn is_sparse(&self) -> bool {
+        self.pattern.is_some()
+    }
+
+    /// One name per feature, if they are named.
+    pub fn names(&self) -> Option<&[String]> {
+        self.columns.as_deref().map(Columns::feature_names)
+    }
+
+    /// The source columns that the features code, if they are named.
+    pub fn columns(&self) -> Option<&[Column]> {
+        self.columns.as_deref().map(Columns::list)
+    }
+
+    pub(crate) fn coding(&self) -> Option<&Arc<Columns>> {
+        self.columns.as_ref()
+    }
+
+    /// The non-zero cells of a row, as `(feature, value)` by ascending feature.
+    ///
+    /// # Panics
+    /// If `row` is out of range, as indexing does.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        self.stored_row(row).nonzeros()
+    }
+
+    #[inline]
+    pub(crate) fn stored_row(&self, row: usize) -> Row<'_> {
+        match &self.pattern {
+            None => Row::Dense(&self.values[row * self.ncols..][..self.ncols]),
+            Some(Pattern { starts, indices }) => {
+                let span = starts[row]..starts[row + 1];
+                Row::Sparse(&indices[span.clone()], &self.values[span])
+            }
+        }
+    }
+
+    /// Every stored value, row after row.
+    pub(crate) fn stored_values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The number that `row` has in the caller's data.
+    pub(crate) fn origin(&self, row: usize) -> usize {
+        self.origins.as_ref().map_or(row, |origins| origins[row])
+    }
+
+    /// Borrows the values without copying them.
+    pub fn view(&self) -> Features<'_> {
+        Features {
+            nrows: self.nrows,
+            ncols: self.ncols,
+            values: Cow::Borrowed(&self.values),
+            pattern: self.pattern.as_ref().map(|pattern| Pattern {
+                starts: Cow::Borrowed(&pattern.starts),
+                indices: Cow::Borrowed(&pattern.indices),
+            }),
+            columns: self.columns.clone(),
+            origins: self.origins.clone(),
+        }
+    }
+
+    /// Takes ownership of the values, copying them if they are borrowed.
+    pub fn into_owned(self) -> FeatureMatrix {
+        Features {
+            nrows: self.nrows,
+            ncols: self.ncols,
+            values: self.values.into_owned().into(),
+            pattern: self.pattern.map(|pattern| Pattern {
+                starts: pattern.starts.into_owned().into(),
+                indices: pattern.indices.into_owned().into(),
+            }),
+            columns: self.columns,
+            origins: self.origins,
+        }
+    }
+
+    /// Copies the given rows, which may repeat. Errors about a copied row give its old number.
+    ///
+    /// # Errors
+    /// If a row is out of range.
+    pub fn select_rows(&self, rows: &[usize]) -> Result<FeatureMatrix> {
+        rows.iter()
+            .try_for_each(|&row| require_index("row", row, self.nrows))?;
+        let mut selected = if self.is_sparse() {
+            let mut builder = SparseBuilder::new();
+            rows.iter().for_each(|&row| builder.push_row(self.row(row)));
+            builder.finish(self.ncols)
+        } else {
+            let mut values = Vec::with_capacity(rows.len() * self.ncols);
+            for &row in rows {
+                values.extend_from_slice(self.stored_row(row).values());
+            }
+            Features::dense(rows.len(), self.ncols, values)
+        };
+        selected.columns.clone_from(&self.columns);
+        selected.origins = Some(rows.iter().map(|&row| self.origin(row)).collect());
+        Ok(selected)
+    }
+
+    /// A dense copy.
+    pub fn to_dense(&self) -> Array2<f64> {
+        let mut dense = Array2::zeros((self.nrows, self.ncols));
+        for row in 0..self.nrows {
+            self.row(row)
+                .for_each(|(column, value)| dense[[row, column]] = value);
+        }
+        dense
+    }
+
+    /// A sparse copy, in CSR form.
+    pub fn to_sparse(&self) -> CsMat<f64> {
+        let mut builder = SparseBuilder::new();
+        (0..self.nrows).for_each(|row| builder.push_row(self.row(row)));
+        let shape = (self.nrows, self.ncols);
+        CsMat::new(shape, builder.starts, builder.indices, builder.values)
+    }
+
+    /// Refuses the first NaN or infinity, by row and feature.
+    pub(crate) fn require_finite(&self) -> Result<()> {
+        // No early exit, so that the usual case is vectorised.
+        if self
+            .values
+            .iter()
+            .fold(true, |all, value| all & value.is_finite())
+        {
+            return Ok(());
+        }
+        for row in 0..self.nrows {
+            if let Some((column, value)) = self.row(row).find(|(_, value)| !value.is_finite()) {
+                return Err(Error::NonFiniteFeature {
+                    row: self.origin(row),
+                    feature: Named::among(self.names(), column),
+                    value,
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Features<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Features")
+            .field("nrows", &self.nrows)
+            .field("ncols", &self.ncols)
+            .field("sparse", &self.is_sparse())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Builds sparse features row by row.
+pub(crate) struct SparseBuilder {
+    starts: Vec<usize>,
+    indices: Vec<usize>,
+    values: Vec<f64>,
+}
+
+impl SparseBuilder {
+    pub(crate) fn new() -> Self {
+        Self {
+            starts: vec![0],
+            indices: Vec::new(),
+            values: Vec::new(),
+        }
+    }
+
+    /// `cells` must ascend by column. Zeros are dropped.
+    pub(crate) fn push_row(&mut self, cells: impl IntoIterator<Item = (usize, f64)>) {
+        for (column, value) in cells.into_iter().filter(|cell| cell.1 != 0.0) {
+            self.indices.push(column);
+            self.values.push(value);
+        }
+        self.starts.push(self.indices.len());
+    }
+
+    pub(crate) fn finish(self, ncols: usize) -> FeatureMatrix {
+        Features::sparse(ncols, self.starts, self.indices, self.values)
+    }
+}

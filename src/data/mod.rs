@@ -1,0 +1,32 @@
+//! Feature matrices, labels, names and the training set.
+
+mod align;
+mod cache;
+mod columns;
+mod convert;
+mod dataset;
+mod features;
+mod labels;
+mod schema;
+mod subset;
+mod summary;
+mod training;
+
+#[cfg(feature = "io")]
+pub(crate) use align::Cell;
+pub use columns::Column;
+pub(crate) use columns::{Columns, require_distinct};
+pub use convert::{AsFeatures, Element};
+pub use dataset::MultiLabelData;
+pub use features::{FeatureMatrix, Features};
+pub(crate) use features::{Row, SparseBuilder};
+pub use labels::{AsLabels, LabelValue};
+pub use schema::Schema;
+pub use summary::Summary;
+pub(crate) use training::require_weights;
+pub use training::{AsTrainingSet, TrainingSet};
+
+pub(crate) mod sealed {
+    #[allow(unreachable_pub, reason = "a supertrait that other crates cannot name")]
+    pub trait Sealed {}
+}

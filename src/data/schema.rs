@@ -1,0 +1,79 @@
+//! What a model remembers of its training data's shape and names.
+
+use std::sync::Arc;
+
+use super::{AsFeatures, Column, Columns, Features, align::align};
+use crate::error::{Named, Result, require_count};
+
+/// The sizes, names and column coding of training data, which a model keeps.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Schema {
+    pub(crate) nfeatures: usize,
+    pub(crate) nlabels: usize,
+    pub(crate) columns: Option<Arc<Columns>>,
+    pub(crate) label_names: Option<Arc<[String]>>,
+}
+
+impl Schema {
+    /// The number of features.
+    pub fn nfeatures(&self) -> usize {
+        self.nfeatures
+    }
+
+    /// The number of labels.
+    pub fn nlabels(&self) -> usize {
+        self.nlabels
+    }
+
+    /// One name per feature, if they are named.
+    pub fn feature_names(&self) -> Option<&[String]> {
+        self.columns.as_deref().map(Columns::feature_names)
+    }
+
+    /// The source columns that the features code, if they are named.
+    pub fn columns(&self) -> Option<&[Column]> {
+        self.columns.as_deref().map(Columns::list)
+    }
+
+    /// One name per label, if they are named.
+    pub fn label_names(&self) -> Option<&[String]> {
+        self.label_names.as_deref()
+    }
+
+    /// A feature's index with its name, which prints as whichever is known.
+    pub fn feature(&self, index: usize) -> Named {
+        Named::among(self.feature_names(), index)
+    }
+
+    /// A label's index with its name, which prints as whichever is known.
+    pub fn label(&self, index: usize) -> Named {
+        Named::among(self.label_names(), index)
+    }
+
+    /// Checks new data and puts it in the training data's form. Every model starts with this.
+    ///
+    /// If both sides have names, columns are matched by name and categories by text, and extra
+    /// columns are dropped. A new category in a one-hot column is coded as none of the known
+    /// ones. Without names, features are matched by position.
+    ///
+    /// # Errors
+    /// If a column is missing, the width is wrong, a value is NaN or infinite, or a two-valued
+    /// column has a third value.
+    pub fn admit<'a>(&self, x: &'a dyn AsFeatures) -> Result<Features<'a>> {
+        let features = self.conform(x)?;
+        features.require_finite()?;
+        Ok(features)
+    }
+
+    /// [`Self::admit`] for a pipeline, whose steps may fill in missing values.
+    pub(crate) fn conform<'a>(&self, x: &'a dyn AsFeatures) -> Result<Features<'a>> {
+        let features = x.as_features()?;
+        if let (Some(wanted), Some(given)) = (&self.columns, features.coding())
+            && wanted != given
+        {
+            return align(&features, given, wanted);
+        }
+        require_count("features", self.nfeatures, features.ncols())?;
+        Ok(features)
+    }
+}

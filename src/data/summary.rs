@@ -1,0 +1,170 @@
+//! The figures that describe a data set.
+
+use std::collections::HashSet;
+use std::fmt::{self, Display};
+
+use ndarray::Array2;
+
+use super::{MultiLabelData, Schema};
+use crate::error::Named;
+
+/// With fewer positives than this, some fold of a five-fold split has none.
+const RARE_BELOW: usize = 5;
+
+/// The figures that describe a data set, from [`MultiLabelData::summary`]. It prints as a table.
+///
+/// Every row counts once, whatever its weight. An unknown label counts as not positive.
+///
+/// ```
+/// use linfa_multilabel::{MultiLabelData, ndarray::array};
+///
+/// let y = array![[1, 1], [1, 0], [1, 0], [1, 1]];
+/// let summary = MultiLabelData::new(array![[1.0], [2.0], [3.0], [4.0]], &y)?.summary();
+/// assert_eq!(summary.positives, [4, 2]);
+/// assert_eq!((summary.cardinality, summary.distinct_label_sets), (1.5, 2));
+/// assert_eq!(summary.constant_labels[0].index, 0);
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The number of rows.
+    pub rows: usize,
+    /// The number of features, after one-hot coding.
+    pub features: usize,
+    /// The number of labels.
+    pub labels: usize,
+    /// One name per label: its index, if it has no other.
+    pub label_names: Vec<String>,
+    /// The number of positive rows of each label.
+    pub positives: Vec<usize>,
+    /// The sum of all feature values that are not missing.
+    pub feature_sum: f64,
+    /// The number of feature values that are neither zero nor missing.
+    pub nonzero_values: usize,
+    /// The number of feature values that are missing (NaN).
+    pub missing_values: usize,
+    /// The number of label cells that are unknown.
+    pub unknown_labels: usize,
+    /// The number of rows with no positive label.
+    pub unlabelled_rows: usize,
+    /// The mean number of positive labels in a row.
+    pub cardinality: f64,
+    /// The cardinality divided by the number of labels.
+    pub density: f64,
+    /// The number of different label sets, the empty one included.
+    pub distinct_label_sets: usize,
+    /// The labels that are not constant, but have fewer than five positive rows.
+    pub rare_labels: Vec<Named>,
+    /// The labels that have one value in all the rows where they are known.
+    pub constant_labels: Vec<Named>,
+}
+
+impl MultiLabelData {
+    /// The sizes, names and column coding, by which a test file can be read like this data.
+    pub fn schema(&self) -> Schema {
+        Schema {
+            nfeatures: self.nfeatures(),
+            nlabels: self.nlabels(),
+            columns: self.features.coding().cloned(),
+            label_names: self.label_names.clone(),
+        }
+    }
+
+    /// Describes the data: its sizes, cardinality, density, and rare and constant labels.
+    pub fn summary(&self) -> Summary {
+        let (rows, labels) = self.labels.dim();
+        let positives = column_counts(&self.labels);
+        let unknown = (self.unknown.as_ref()).map_or_else(|| vec![0; labels], column_counts);
+        let known = |label: usize| rows - unknown[label];
+        let varies = |label: usize| (1..known(label)).contains(&positives[label]);
+        let named = |label: usize| Named::among(self.label_names(), label);
+        let labels_where = |holds: &dyn Fn(usize) -> bool| {
+            let chosen = (0..labels).filter(|&label| holds(label));
+            chosen.map(named).collect()
+        };
+
+        let values = self.features.stored_values();
+        let present = || values.iter().filter(|value| !value.is_nan());
+        let label_sets = || self.labels.outer_iter();
+        let cardinality = positives.iter().sum::<usize>() as f64 / rows.max(1) as f64;
+        Summary {
+            rows,
+            features: self.nfeatures(),
+            labels,
+            label_names: (0..labels)
+                .map(|label| named(label).name.unwrap_or_else(|| label.to_string()))
+                .collect(),
+            feature_sum: present().fold(0.0, |sum, value| sum + value),
+            nonzero_values: present().filter(|&&value| value != 0.0).count(),
+            missing_values: values.len() - present().count(),
+            unknown_labels: unknown.iter().sum(),
+            unlabelled_rows: label_sets().filter(|set| set.iter().all(|on| !on)).count(),
+            cardinality,
+            density: cardinality / labels.max(1) as f64,
+            distinct_label_sets: distinct_rows(&self.labels),
+            rare_labels: labels_where(&|label| varies(label) && positives[label] < RARE_BELOW),
+            constant_labels: labels_where(&|label| !varies(label) && known(label) > 0),
+            positives,
+        }
+    }
+}
+
+/// How many cells of each column are true.
+pub(super) fn column_counts(cells: &Array2<bool>) -> Vec<usize> {
+    let mut counts = vec![0; cells.ncols()];
+    for row in cells.outer_iter() {
+        for (count, &cell) in counts.iter_mut().zip(row) {
+            *count += usize::from(cell);
+        }
+    }
+    counts
+}
+
+fn distinct_rows(cells: &Array2<bool>) -> usize {
+    let sets: HashSet<Vec<usize>> = cells
+        .outer_iter()
+        .map(|row| (0..row.len()).filter(|&label| row[label]).collect())
+        .collect();
+    sets.len()
+}
+
+/// The count, then the first few names.
+fn listed(labels: &[Named]) -> String {
+    const SHOWN: usize = 8;
+    let names: Vec<String> = labels.iter().take(SHOWN).map(Named::to_string).collect();
+    match labels.len() {
+        0 => "0".into(),
+        count if count > SHOWN => format!("{count}: {}, ...", names.join(", ")),
+        count => format!("{count}: {}", names.join(", ")),
+    }
+}
+
+impl Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let figures: [(&str, &dyn Display); 13] = [
+            ("rows", &self.rows),
+            ("features", &self.features),
+            ("labels", &self.labels),
+            ("non-zero values", &self.nonzero_values),
+            ("missing values", &self.missing_values),
+            ("feature sum", &format!("{:.4}", self.feature_sum)),
+            ("cardinality", &format!("{:.4}", self.cardinality)),
+            ("density", &format!("{:.4}", self.density)),
+            ("distinct label sets", &self.distinct_label_sets),
+            ("unlabelled rows", &self.unlabelled_rows),
+            ("unknown label cells", &self.unknown_labels),
+            ("rare labels", &listed(&self.rare_labels)),
+            ("constant labels", &listed(&self.constant_labels)),
+        ];
+        for (name, figure) in figures {
+            writeln!(f, "{name:<21}{figure}")?;
+        }
+        write!(f, "\npositives   share  label")?;
+        for (name, &positives) in self.label_names.iter().zip(&self.positives) {
+            let share = 100.0 * positives as f64 / self.rows.max(1) as f64;
+            write!(f, "\n{positives:>9}  {share:>5.1}%  {name}")?;
+        }
+        Ok(())
+    }
+}

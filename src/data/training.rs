@@ -1,0 +1,295 @@
+//! Checked training data, with the caches that a fit shares.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView2};
+
+use super::cache::Cache;
+use super::sealed::Sealed;
+use super::{AsFeatures, AsLabels, Features, Schema, require_distinct};
+use crate::error::{Error, Result, require_count};
+use crate::observe::{Observer, Progress};
+
+/// Features, labels and row weights whose shapes have been checked: what an
+/// [`Estimator`](crate::Estimator) trains on.
+///
+/// `fit` makes one for you. Make your own to attach an observer, or to share precomputed work
+/// between several fits on the same data. Cloning is cheap.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use linfa_multilabel::{Error, TrainingSet, ndarray::array, presets};
+///
+/// let x = array![[-2.0], [-1.0], [1.0], [2.0]];
+/// let y = array![[1, 0], [1, 0], [0, 1], [0, 1]];
+/// let data = TrainingSet::new(&x, &y)?.with_observer(|progress| {
+///     if progress.done == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+/// });
+/// assert!(matches!(presets::cc().fit(&data), Err(Error::Cancelled)));
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone)]
+pub struct TrainingSet<'a> {
+    features: Arc<Features<'a>>,
+    /// A row per label, so that a label's values are contiguous.
+    by_label: Arc<Array2<bool>>,
+    weights: Option<Arc<[f64]>>,
+    schema: Schema,
+    observer: Observer<'a>,
+    cache: Arc<Cache>,
+}
+
+impl<'a> TrainingSet<'a> {
+    /// Pairs features with labels, a row of each per example.
+    ///
+    /// Missing features pass here, since a pipeline may impute them. Estimators refuse them.
+    ///
+    /// # Errors
+    /// If the row counts differ, there are no rows, features or labels, or a label is not 0 or 1.
+    pub fn new(x: &'a dyn AsFeatures, y: &dyn AsLabels) -> Result<Self> {
+        Self::from_parts(x.as_features()?, y.to_labels(None)?.view(), None)
+    }
+
+    pub(crate) fn from_parts(
+        features: Features<'a>,
+        labels: ArrayView2<'_, bool>,
+        label_names: Option<Arc<[String]>>,
+    ) -> Result<Self> {
+        require_count("label rows", features.nrows(), labels.nrows())?;
+        require_size("rows", features.nrows())?;
+        require_size("features", features.ncols())?;
+        require_size("labels", labels.ncols())?;
+        if let Some(names) = &label_names {
+            require_count("label names", labels.ncols(), names.len())?;
+            require_distinct(names.iter().map(String::as_str))?;
+        }
+        let schema = Schema {
+            nfeatures: features.ncols(),
+            nlabels: labels.ncols(),
+            columns: features.coding().cloned(),
+            label_names,
+        };
+        Ok(Self {
+            features: Arc::new(features),
+            by_label: Arc::new(labels.t().as_standard_layout().into_owned()),
+            weights: None,
+            schema,
+            observer: Observer::default(),
+            cache: Arc::default(),
+        })
+    }
+
+    /// Weights the rows: a row of weight 2 counts as two copies of it.
+    ///
+    /// # Errors
+    /// Unless there is one finite, non-negative weight per row, and some weight is above 0.
+    pub fn with_weights(mut self, weights: impl IntoIterator<Item = f64>) -> Result<Self> {
+        let weights: Arc<[f64]> = weights.into_iter().collect();
+        require_weights(&weights, self.nrows())?;
+        if weights.iter().all(|&weight| weight == 0.0) {
+            let what = "rows of positive weight";
+            return Err(Error::Empty { what });
+        }
+        self.weights = weights
+            .iter()
+            .any(|&weight| weight != 1.0)
+            .then_some(weights);
+        self.cache = Arc::default();
+        Ok(self)
+    }
+
+    /// Calls `observer` as a fit goes on. If it returns `Break`, the fit ends with
+    /// [`Error::Cancelled`].
+    ///
+    /// Calls come from the worker threads, one at a time, and may repeat a count during a long
+    /// step. Keep the observer quick.
+    #[must_use]
+    pub fn with_observer(
+        mut self,
+        observer: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a,
+    ) -> Self {
+        self.observer = Observer::new(Box::new(observer));
+        self
+    }
+
+    /// The number of rows.
+    pub fn nrows(&self) -> usize {
+        self.features.nrows()
+    }
+
+    /// The number of features.
+    pub fn nfeatures(&self) -> usize {
+        self.schema.nfeatures
+    }
+
+    /// The number of labels.
+    pub fn nlabels(&self) -> usize {
+        self.schema.nlabels
+    }
+
+    /// The features.
+    pub fn records(&self) -> &Features<'a> {
+        &self.features
+    }
+
+    /// The labels, with a row per example.
+    pub fn targets(&self) -> ArrayView2<'_, bool> {
+        self.by_label.t()
+    }
+
+    /// The row weights, or `None` if all are 1.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// The sizes and names.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// Copies the given rows, which may repeat, with their weights and names.
+    ///
+    /// # Errors
+    /// If a row is out of range, or no row of positive weight is left.
+    pub fn select_rows(&self, rows: &[usize]) -> Result<Self> {
+        let features = self.features.select_rows(rows)?;
+        require_size("rows", rows.len())?;
+        let shape = (self.nlabels(), rows.len());
+        let by_label = Array2::from_shape_fn(shape, |(label, at)| self.by_label[[label, rows[at]]]);
+        let selected = Self {
+            features: Arc::new(features),
+            by_label: Arc::new(by_label),
+            weights: None,
+            cache: Arc::default(),
+            ..self.clone()
+        };
+        match self.weights() {
+            Some(weights) => selected.with_weights(rows.iter().map(|&row| weights[row])),
+            None => Ok(selected),
+        }
+    }
+
+    /// The same rows with other features, as a pipeline step gives them.
+    pub(crate) fn with_records(&self, features: Features<'a>) -> Result<Self> {
+        require_count("transformed rows", self.nrows(), features.nrows())?;
+        require_size("features", features.ncols())?;
+        let mut replaced = self.clone();
+        replaced.schema.nfeatures = features.ncols();
+        replaced.schema.columns = features.coding().cloned();
+        replaced.features = Arc::new(features.with_origins_of(&self.features));
+        replaced.cache = Arc::default();
+        Ok(replaced)
+    }
+
+    /// One label's value in every row.
+    pub(crate) fn label(&self, label: usize) -> &[bool] {
+        let values = self.by_label.row(label).to_slice();
+        values.expect("labels are stored row-major")
+    }
+
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The rows whose weight is above 0.
+    pub(crate) fn counted_rows(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.nrows()).filter(|&row| self.weight(row) > 0.0)
+    }
+
+    /// The label's value, if it is the same in all rows of positive weight.
+    pub(crate) fn constant_value(&self, label: usize) -> Option<bool> {
+        let rows = self.label(label).iter().enumerate();
+        let mut values = rows
+            .filter(|(row, _)| self.weight(*row) > 0.0)
+            .map(|(_, &value)| value);
+        let first = values.next()?;
+        values.all(|value| value == first).then_some(first)
+    }
+
+    pub(crate) fn observer(&self) -> &Observer<'a> {
+        &self.observer
+    }
+
+    /// For a fit nested in a stage that the caller is counting.
+    pub(crate) fn muted(&self) -> Self {
+        Self {
+            observer: self.observer.muted(),
+            ..self.clone()
+        }
+    }
+
+    /// The one `T` of this data, built by the first caller while the others wait.
+    ///
+    /// `build` must not use rayon: a waiting worker could steal a job that needs the same value.
+    pub(crate) fn cached<T: Send + Sync + 'static>(&self, build: impl FnOnce() -> T) -> Arc<T> {
+        self.cache.get_or_build(build)
+    }
+}
+
+impl fmt::Debug for TrainingSet<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TrainingSet")
+            .field("records", &self.features)
+            .field("nlabels", &self.nlabels())
+            .finish_non_exhaustive()
+    }
+}
+
+fn require_size(what: &'static str, count: usize) -> Result<()> {
+    // The solvers index rows, and features and labels together, with 32 bits.
+    const LIMIT: usize = i32::MAX as usize;
+    match count {
+        0 => Err(Error::Empty { what }),
+        1..=LIMIT => Ok(()),
+        _ => Err(Error::LimitExceeded {
+            what: format!("the number of {what}"),
+            found: count as u64,
+            limit: LIMIT as u64,
+            instead: "train on a part of the data".into(),
+        }),
+    }
+}
+
+pub(crate) fn require_weights(weights: &[f64], nrows: usize) -> Result<()> {
+    require_count("row weights", nrows, weights.len())?;
+    match weights
+        .iter()
+        .position(|weight| !weight.is_finite() || *weight < 0.0)
+    {
+        Some(row) => Err(Error::InvalidWeight {
+            row,
+            value: weights[row],
+        }),
+        None => Ok(()),
+    }
+}
+
+/// Anything that can be trained on: a linfa `Dataset`, a
+/// [`MultiLabelData`](crate::MultiLabelData) or a [`TrainingSet`]. Sealed.
+#[diagnostic::on_unimplemented(
+    note = "train on `MultiLabelData::new(x, &y)?`, or on a linfa `Dataset` with 2-D targets",
+    note = "a `Dataset` of linfa 0.9 needs the `linfa-0_9` feature of linfa-multilabel"
+)]
+pub trait AsTrainingSet: Sealed {
+    /// Checks the data and views it as a [`TrainingSet`], with its names and weights.
+    ///
+    /// # Errors
+    /// As [`TrainingSet::new`], and if a label is unknown or a weight invalid.
+    fn as_training_set(&self) -> Result<TrainingSet<'_>>;
+}
+
+impl<T: AsTrainingSet + ?Sized> AsTrainingSet for &T {
+    fn as_training_set(&self) -> Result<TrainingSet<'_>> {
+        (**self).as_training_set()
+    }
+}
+
+impl Sealed for TrainingSet<'_> {}
+
+impl AsTrainingSet for TrainingSet<'_> {
+    fn as_training_set(&self) -> Result<TrainingSet<'_>> {
+        Ok(self.clone())
+    }
+}

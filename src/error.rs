@@ -1,0 +1,333 @@
+//! The crate's one error type.
+
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A feature or a label: its index, and its name if it has one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Named {
+    /// The position among the features or the labels, from 0.
+    pub index: usize,
+    /// The name, if the data has names.
+    pub name: Option<String>,
+}
+
+impl Named {
+    pub(crate) fn among(names: Option<&[String]>, index: usize) -> Self {
+        let name = names.and_then(|names| names.get(index)).cloned();
+        Self { index, name }
+    }
+}
+
+impl Display for Named {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.name {
+            Some(name) => write!(f, "`{name}`"),
+            None => write!(f, "{}", self.index),
+        }
+    }
+}
+
+/// Why a call failed. Rows, features and labels count from 0, and lines of a file from 1.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Two things that must have the same size do not.
+    #[error("expected {expected} {what}, found {found}")]
+    #[non_exhaustive]
+    ShapeMismatch {
+        /// What was counted.
+        what: &'static str,
+        /// The count that the other argument, or the model, calls for.
+        expected: usize,
+        /// The count given.
+        found: usize,
+    },
+
+    /// There are no rows, no features or no labels.
+    #[error("the data has no {what}")]
+    #[non_exhaustive]
+    Empty {
+        /// What is absent.
+        what: &'static str,
+    },
+
+    /// A feature is missing (NaN) or infinite.
+    #[error("row {row} (from 0), feature {feature} is {value}: impute or remove the value")]
+    #[non_exhaustive]
+    NonFiniteFeature {
+        /// The row.
+        row: usize,
+        /// The feature.
+        feature: Named,
+        /// The value found.
+        value: f64,
+    },
+
+    /// A label is neither 0 nor 1.
+    #[error("row {row} (from 0), label {label} is {value}: a label must be 0 or 1")]
+    #[non_exhaustive]
+    InvalidLabel {
+        /// The row.
+        row: usize,
+        /// The label.
+        label: Named,
+        /// The value found.
+        value: f64,
+    },
+
+    /// A label is unknown in a row that is trained on or scored.
+    #[error("row {row} (from 0), label {label} is unknown: fill it in or remove the row")]
+    #[non_exhaustive]
+    UnknownLabel {
+        /// The row.
+        row: usize,
+        /// The label.
+        label: Named,
+    },
+
+    /// A row's weight is negative, NaN or infinite.
+    #[error("row {row} (from 0) has weight {value}: a weight must be finite and not negative")]
+    #[non_exhaustive]
+    InvalidWeight {
+        /// The row.
+        row: usize,
+        /// The weight found.
+        value: f64,
+    },
+
+    /// A parameter is out of its range.
+    #[error("{name} is {value}, but must be {expected}")]
+    #[non_exhaustive]
+    InvalidParameter {
+        /// The parameter, as its setter is named.
+        name: &'static str,
+        /// The value given.
+        value: String,
+        /// The range allowed.
+        expected: String,
+    },
+
+    /// A label order is not a permutation of the labels.
+    #[error("invalid label order: {cause}")]
+    #[non_exhaustive]
+    InvalidOrder {
+        /// Which label is repeated, absent or out of range.
+        cause: String,
+    },
+
+    /// The data lacks a column that the model or the caller names.
+    #[error("the data has no column named `{name}`")]
+    #[non_exhaustive]
+    MissingColumn {
+        /// The name looked for.
+        name: String,
+    },
+
+    /// Two columns have one name.
+    #[error("more than one column is named `{name}`: rename one")]
+    #[non_exhaustive]
+    DuplicateName {
+        /// The name that they share.
+        name: String,
+    },
+
+    /// A cell holds a category that the training data's coding cannot express.
+    #[error("row {row} (from 0), column `{column}` is `{value}`, which the training data lacks")]
+    #[non_exhaustive]
+    UnseenCategory {
+        /// The row.
+        row: usize,
+        /// The column.
+        column: String,
+        /// The category found.
+        value: String,
+    },
+
+    /// The learner or model cannot do what was asked.
+    #[error("{what}: {instead}")]
+    #[non_exhaustive]
+    Unsupported {
+        /// What cannot be done.
+        what: String,
+        /// What to use instead.
+        instead: String,
+    },
+
+    /// A problem is larger than a stated limit.
+    #[error("{what} is {found}, over the limit of {limit}: {instead}")]
+    #[non_exhaustive]
+    LimitExceeded {
+        /// What was counted.
+        what: String,
+        /// The count, or as much of it as was seen.
+        found: u64,
+        /// The limit in force.
+        limit: u64,
+        /// How to raise the limit, or what to use instead.
+        instead: String,
+    },
+
+    /// The arithmetic overflowed or broke down.
+    #[error("numerical failure: {cause}")]
+    #[non_exhaustive]
+    Numerical {
+        /// Where, and what to do about it.
+        cause: String,
+    },
+
+    /// The learner failed on one label.
+    #[error("label {label}: {cause}")]
+    #[non_exhaustive]
+    Link {
+        /// The label being fitted.
+        label: Named,
+        /// The learner's error.
+        cause: Box<Error>,
+    },
+
+    /// The observer asked to stop.
+    #[error("cancelled by the observer")]
+    Cancelled,
+
+    /// A file could not be opened, read or written.
+    #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The operating system's error.
+        cause: std::io::Error,
+    },
+
+    /// A data file is malformed or ambiguous, or does not fit the options that it is read with.
+    #[error("{}{cause}", place(path.as_deref(), *line, column.as_deref()))]
+    #[non_exhaustive]
+    Parse {
+        /// The file, unless the data came from a reader.
+        path: Option<PathBuf>,
+        /// The line, from 1, if the fault lies in one.
+        line: Option<usize>,
+        /// The column's name, if the fault lies in one.
+        column: Option<String>,
+        /// What is wrong, and the option that settles it if there is one.
+        cause: String,
+    },
+
+    /// A model file is damaged, inconsistent, or from a newer release.
+    #[error("cannot load the model: {cause}")]
+    #[non_exhaustive]
+    ModelFile {
+        /// What is wrong with it.
+        cause: String,
+    },
+
+    /// An error from a learner, orderer or step outside this crate.
+    #[error(transparent)]
+    Custom(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    /// Wraps an error, or a message, from your own learner, orderer or step.
+    pub fn custom(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Custom(cause.into())
+    }
+
+    /// Reports a parameter out of range, as "`name` is `value`, but must be `expected`".
+    pub fn invalid_parameter(
+        name: &'static str,
+        value: impl Display,
+        expected: impl Into<String>,
+    ) -> Self {
+        Self::InvalidParameter {
+            name,
+            value: value.to_string(),
+            expected: expected.into(),
+        }
+    }
+
+    pub(crate) fn unsupported(what: impl Into<String>, instead: impl Into<String>) -> Self {
+        Self::Unsupported {
+            what: what.into(),
+            instead: instead.into(),
+        }
+    }
+
+    pub(crate) fn numerical(cause: impl Into<String>) -> Self {
+        Self::Numerical {
+            cause: cause.into(),
+        }
+    }
+}
+
+/// As much of "file, line 3, column `x`: " as is known.
+pub(crate) fn place(path: Option<&Path>, line: Option<usize>, column: Option<&str>) -> String {
+    let parts = [
+        path.map(|path| path.display().to_string()),
+        line.map(|line| format!("line {line}")),
+        column.map(|column| format!("column {}", quoted(column))),
+    ];
+    let known: Vec<String> = parts.into_iter().flatten().collect();
+    if known.is_empty() {
+        return String::new();
+    }
+    known.join(", ") + ": "
+}
+
+/// Text from a file as a message shows it: in backticks, on one line, and cut if it is long.
+pub(crate) fn quoted(text: &str) -> String {
+    const LONGEST: usize = 80;
+    let mut shown = String::from("`");
+    for (at, character) in text.chars().enumerate().take(LONGEST + 1) {
+        match character {
+            _ if at == LONGEST => shown.push_str("..."),
+            _ if character.is_control() => shown.extend(character.escape_default()),
+            _ => shown.push(character),
+        }
+    }
+    shown + "`"
+}
+
+pub(crate) fn require_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    if expected == found {
+        return Ok(());
+    }
+    Err(Error::ShapeMismatch {
+        what,
+        expected,
+        found,
+    })
+}
+
+pub(crate) fn require_positive(name: &'static str, value: f64) -> Result<()> {
+    if value.is_finite() && value > 0.0 {
+        return Ok(());
+    }
+    Err(Error::invalid_parameter(name, value, "finite and above 0"))
+}
+
+pub(crate) fn require_at_least(name: &'static str, value: usize, least: usize) -> Result<()> {
+    if value >= least {
+        return Ok(());
+    }
+    Err(Error::invalid_parameter(
+        name,
+        value,
+        format!("at least {least}"),
+    ))
+}
+
+pub(crate) fn require_index(name: &'static str, index: usize, count: usize) -> Result<()> {
+    if index < count {
+        return Ok(());
+    }
+    Err(Error::invalid_parameter(
+        name,
+        index,
+        format!("below {count}"),
+    ))
+}

@@ -1,0 +1,262 @@
+//! An ensemble of chains in random orders.
+
+use std::collections::BTreeSet;
+
+use ndarray::Array2;
+use rand::Rng;
+
+use super::ClassifierChain;
+use crate::binary::{BinaryLearner, sigmoid};
+use crate::data::{AsFeatures, Schema, TrainingSet};
+use crate::error::{Result, require_at_least};
+use crate::inference::{Inference, LabelDistribution, Rule};
+use crate::link::{Link, LinkFitter, SharedLearner};
+use crate::model::{Estimator, MultiLabelModel, impl_fit};
+use crate::observe::Stage;
+use crate::parallel;
+use crate::random::{child_seed, generator, permutation};
+use crate::warning::Warning;
+
+/// An ensemble of classifier chains in random orders, ECC.
+///
+/// A label's score is the share of chains that predict it, and it is predicted above one half.
+/// With [`Inference::soft_vote`], it is the mean of their probabilities instead.
+///
+/// If the links give probabilities, the ensemble's joint [`distribution`](Self::distribution) is
+/// the mean of its chains'. The other [`Inference`] rules predict from that (EPCC), and score each
+/// label by its marginal, which `probabilities` gives under any rule.
+///
+/// | Parameter | Default | Range |
+/// |---|---|---|
+/// | [`chains`](EnsembleParams::chains) | 10 | at least 1 |
+/// | [`seed`](EnsembleParams::seed) | 0 | |
+/// | [`resample`](EnsembleParams::resample) | off | |
+/// | [`inference`](EnsembleParams::inference) | greedy | |
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, *};
+///
+/// let y = array![[true, false], [true, false], [false, true], [false, true]];
+/// let data = MultiLabelData::new(array![[-2.0], [-1.0], [1.0], [2.0]], &y)?;
+/// let model = EnsembleChain::params(LinearSvm::new()).chains(5).seed(7).fit(&data)?;
+/// assert_eq!(model.try_predict(&data)?, y);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias = "ECC")]
+#[derive(Clone, Debug)]
+pub struct EnsembleChain {
+    /// Never empty. All have one schema, and their own inference is greedy.
+    pub(crate) chains: Vec<ClassifierChain>,
+    /// Passes `validate_for` on every chain.
+    pub(crate) inference: Inference,
+}
+
+/// The parameters of an [`EnsembleChain`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct EnsembleParams {
+    learner: SharedLearner,
+    chains: usize,
+    seed: u64,
+    resample: bool,
+    inference: Inference,
+}
+
+impl EnsembleChain {
+    /// Parameters that fit every link with `learner`.
+    pub fn params(learner: impl BinaryLearner) -> EnsembleParams {
+        EnsembleParams {
+            learner: SharedLearner::new(learner),
+            chains: 10,
+            seed: 0,
+            resample: false,
+            inference: Inference::greedy(),
+        }
+    }
+
+    /// The member chains.
+    pub fn chains(&self) -> &[ClassifierChain] {
+        &self.chains
+    }
+
+    /// The same chains, predicting by another rule.
+    ///
+    /// # Errors
+    /// If a parameter is out of range, or the rule needs probabilities that the links do not give.
+    pub fn with_inference(mut self, inference: Inference) -> Result<Self> {
+        for chain in &self.chains {
+            inference.validate_for(&chain.sequence)?;
+        }
+        self.inference = inference;
+        Ok(self)
+    }
+
+    /// The rule by which the ensemble predicts.
+    pub fn inference(&self) -> Inference {
+        self.inference
+    }
+
+    /// The mean of the chains' joint distributions of the labels, for each row of `x`.
+    ///
+    /// # Errors
+    /// If the links give no probabilities. Otherwise as [`Schema::admit`].
+    pub fn distribution<'a>(&'a self, x: &'a dyn AsFeatures) -> Result<LabelDistribution<'a>> {
+        let members = self.chains.iter().map(|chain| &chain.sequence);
+        LabelDistribution::new(members.collect(), x, self.inference)
+    }
+
+    fn greedy_mean(&self, x: &dyn AsFeatures, vote: impl Fn(f64) -> f64) -> Result<Array2<f64>> {
+        let x = self.schema().admit(x)?;
+        let mut votes = Array2::zeros((x.nrows(), self.nlabels()));
+        for chain in &self.chains {
+            let scores = chain.sequence.greedy_scores(&x)?;
+            votes.zip_mut_with(&scores, |votes, &score| *votes += vote(score));
+        }
+        Ok(votes / self.chains.len() as f64)
+    }
+}
+
+impl EnsembleParams {
+    /// Replaces the learner.
+    pub fn learner(mut self, learner: impl BinaryLearner) -> Self {
+        self.learner = SharedLearner::new(learner);
+        self
+    }
+
+    /// Sets the number of chains.
+    pub fn chains(mut self, chains: usize) -> Self {
+        self.chains = chains;
+        self
+    }
+
+    /// Sets the seed of the orders, and of the resampling.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// Sets whether each chain trains on its own bootstrap sample of the rows.
+    pub fn resample(mut self, resample: bool) -> Self {
+        self.resample = resample;
+        self
+    }
+
+    /// Sets the rule by which the fitted ensemble predicts.
+    pub fn inference(mut self, inference: Inference) -> Self {
+        self.inference = inference;
+        self
+    }
+
+    fn member_seed(&self, member: usize) -> u64 {
+        child_seed(self.seed, member as u64)
+    }
+
+    /// Fits all the chains' links in one go, so that a learner's batches are full.
+    fn fit_together(&self, data: &TrainingSet<'_>) -> Result<Vec<Vec<Link>>> {
+        let orders: Vec<Vec<usize>> = (0..self.chains)
+            .map(|member| permutation(data.nlabels(), self.member_seed(member)))
+            .collect();
+        let mut places: Vec<(usize, usize)> = (0..self.chains)
+            .flat_map(|member| (0..data.nlabels()).map(move |at| (member, at)))
+            .collect();
+        // Links of one label take about as long as each other, so they share a batch well.
+        places.sort_by_key(|&(member, at)| (orders[member][at], at));
+        let wanted: Vec<(usize, &[usize])> = places
+            .iter()
+            .map(|&(member, at)| (orders[member][at], &orders[member][..at]))
+            .collect();
+        let links = LinkFitter::bind(&self.learner, data)?.fit_links(&wanted)?;
+        let mut placed: Vec<_> = places.into_iter().zip(links).collect();
+        placed.sort_by_key(|&(place, _)| place);
+        let mut links = placed.into_iter().map(|(_, link)| link);
+        let chain = |order: &Vec<usize>| links.by_ref().take(order.len()).collect();
+        Ok(orders.iter().map(chain).collect())
+    }
+
+    fn fit_resampled(&self, data: &TrainingSet<'_>) -> Result<Vec<Vec<Link>>> {
+        // A bootstrap sample could miss a faulty row.
+        LinkFitter::bind(&self.learner, data)?;
+        let counted: Vec<usize> = data.counted_rows().collect();
+        data.observer().begin(Stage::Fitting, self.chains)?;
+        parallel::try_map(self.chains, |member| {
+            let seed = self.member_seed(member);
+            let mut random = generator(child_seed(seed, 0));
+            let mut draw = || counted[random.gen_range(0..counted.len() as u32) as usize];
+            let rows: Vec<usize> = counted.iter().map(|_| draw()).collect();
+            let fitter = LinkFitter::bind(&self.learner, &data.muted().select_rows(&rows)?)?;
+            let links = fitter.fit_chain(&permutation(data.nlabels(), seed))?;
+            data.observer().advance(1)?;
+            Ok(links)
+        })
+    }
+}
+
+impl Estimator for EnsembleParams {
+    type Model = EnsembleChain;
+
+    fn train(&self, data: &TrainingSet<'_>) -> Result<EnsembleChain> {
+        self.validate()?;
+        let members = if self.resample {
+            self.fit_resampled(data)?
+        } else {
+            self.fit_together(data)?
+        };
+        let join = |links| ClassifierChain::from_links(data.schema(), links);
+        let ensemble = EnsembleChain {
+            chains: members.into_iter().map(join).collect::<Result<_>>()?,
+            inference: Inference::greedy(),
+        };
+        ensemble.with_inference(self.inference)
+    }
+
+    fn validate(&self) -> Result<()> {
+        require_at_least("chains", self.chains, 1)?;
+        super::validate_inference(&self.learner, self.inference)
+    }
+}
+
+impl_fit!(EnsembleParams);
+
+impl MultiLabelModel for EnsembleChain {
+    fn schema(&self) -> &Schema {
+        self.chains[0].schema()
+    }
+
+    fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
+        match self.inference.rule {
+            Rule::Greedy => self.greedy_mean(x, |score| f64::from(score > 0.0)),
+            Rule::SoftVote => self.greedy_mean(x, sigmoid),
+            _ => self.probabilities(x),
+        }
+    }
+
+    fn try_predict(&self, x: &dyn AsFeatures) -> Result<Array2<bool>> {
+        if matches!(self.inference.rule, Rule::Greedy | Rule::SoftVote) {
+            return Ok(self.decision_function(x)?.mapv(|share| share > 0.5));
+        }
+        self.distribution(x)?.predict()
+    }
+
+    fn probabilities(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
+        self.distribution(x)?.marginals()
+    }
+
+    fn selected_features(&self) -> Vec<usize> {
+        let union: BTreeSet<usize> = self
+            .chains
+            .iter()
+            .flat_map(|chain| chain.selected_features())
+            .collect();
+        union.into_iter().collect()
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        for warning in self.chains.iter().flat_map(|chain| chain.warnings()) {
+            if !warnings.contains(&warning) {
+                warnings.push(warning);
+            }
+        }
+        warnings
+    }
+}

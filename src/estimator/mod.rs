@@ -1,0 +1,24 @@
+//! The multi-label estimators.
+
+mod chain;
+mod ensemble;
+mod relevance;
+
+pub use chain::{ChainParams, ClassifierChain};
+pub use ensemble::{EnsembleChain, EnsembleParams};
+pub use relevance::{BinaryRelevance, RelevanceParams};
+
+use crate::error::Result;
+use crate::inference::Inference;
+use crate::learner::LinearSvm;
+use crate::link::SharedLearner;
+
+/// Checks both. An SVM is refused before the fit; other learners show what they give only after it.
+fn validate_inference(learner: &SharedLearner, inference: Inference) -> Result<()> {
+    learner.validate()?;
+    inference.validate()?;
+    match learner.downcast_ref::<LinearSvm>() {
+        Some(_) => inference.require_greedy(),
+        None => Ok(()),
+    }
+}

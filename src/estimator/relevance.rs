@@ -1,0 +1,110 @@
+//! Binary relevance: one independent classifier per label.
+
+use ndarray::Array2;
+
+use crate::binary::{BinaryLearner, sigmoid};
+use crate::data::{AsFeatures, Schema, TrainingSet};
+use crate::error::Result;
+use crate::link::{Link, LinkFitter, LinkSequence, SharedLearner};
+use crate::model::{Estimator, MultiLabelModel, impl_fit, no_probabilities};
+use crate::warning::Warning;
+
+/// Binary relevance, BR: each label is predicted from the features alone.
+///
+/// Each link minimises its learner's objective. There are no other parameters.
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, *};
+///
+/// let y = array![[true, false], [true, false], [false, true], [false, true]];
+/// let data = MultiLabelData::new(array![[-2.0], [-1.0], [1.0], [2.0]], &y)?;
+/// let model = BinaryRelevance::params(LinearSvm::new()).fit(&data)?;
+/// assert_eq!(model.try_predict(&data)?, y);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(
+    alias = "BR",
+    alias = "OneVsRestClassifier",
+    alias = "MultiOutputClassifier"
+)]
+#[derive(Clone, Debug)]
+pub struct BinaryRelevance {
+    pub(crate) sequence: LinkSequence,
+}
+
+/// The parameters of [`BinaryRelevance`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct RelevanceParams {
+    learner: SharedLearner,
+}
+
+impl BinaryRelevance {
+    /// Parameters that fit every label with `learner`.
+    pub fn params(learner: impl BinaryLearner) -> RelevanceParams {
+        RelevanceParams {
+            learner: SharedLearner::new(learner),
+        }
+    }
+
+    /// The links, in label order.
+    pub fn links(&self) -> &[Link] {
+        self.sequence.links()
+    }
+
+    /// The weights, with a row per label and a column per feature, if the links are linear.
+    pub fn coefficients(&self) -> Option<Array2<f64>> {
+        self.sequence.coefficients()
+    }
+}
+
+impl RelevanceParams {
+    /// Replaces the learner.
+    pub fn learner(mut self, learner: impl BinaryLearner) -> Self {
+        self.learner = SharedLearner::new(learner);
+        self
+    }
+}
+
+impl Estimator for RelevanceParams {
+    type Model = BinaryRelevance;
+
+    fn train(&self, data: &TrainingSet<'_>) -> Result<BinaryRelevance> {
+        let wanted: Vec<(usize, &[usize])> =
+            (0..data.nlabels()).map(|label| (label, &[][..])).collect();
+        let links = LinkFitter::bind(&self.learner, data)?.fit_links(&wanted)?;
+        let sequence = LinkSequence::new(data.schema().clone(), links)?;
+        Ok(BinaryRelevance { sequence })
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.learner.validate()
+    }
+}
+
+impl_fit!(RelevanceParams);
+
+impl MultiLabelModel for BinaryRelevance {
+    fn schema(&self) -> &Schema {
+        self.sequence.schema()
+    }
+
+    fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
+        self.sequence.greedy_scores(&self.schema().admit(x)?)
+    }
+
+    fn probabilities(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
+        if !self.sequence.gives_probabilities() {
+            return Err(no_probabilities());
+        }
+        Ok(self.decision_function(x)?.mapv_into(sigmoid))
+    }
+
+    fn selected_features(&self) -> Vec<usize> {
+        self.sequence.selected_features()
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        self.sequence.warnings()
+    }
+}

@@ -1,0 +1,160 @@
+//! The likeliest label sets of a mixture of chains, exactly.
+//!
+//! Each chain lists its sets best first. A set that none has listed yet is no likelier than the
+//! mean of the chains' best open prefixes, so the search ends once enough sets beat that.
+
+use std::cmp::Ordering;
+use std::collections::{BinaryHeap, HashSet};
+
+use super::prefixes::Prefixes;
+use super::tree::{Tree, log_conditional, log_mean};
+use crate::error::Result;
+
+/// A complete label set, with its log probability.
+pub(super) type Scored = (Vec<bool>, f64);
+
+/// The log probability of a label set under the mean of the chains.
+pub(super) fn log_probability(trees: &[Tree<'_>], labels: &[bool]) -> Result<f64> {
+    let logs = trees.iter().map(|tree| tree.log_probability(labels));
+    Ok(log_mean(&logs.collect::<Result<Vec<_>>>()?))
+}
+
+/// The best few of the sets offered, likeliest first. Ties go to the set offered first.
+pub(super) struct Shortlist<'a> {
+    trees: &'a [Tree<'a>],
+    count: usize,
+    seen: HashSet<Vec<bool>>,
+    pub(super) best: Vec<Scored>,
+}
+
+impl<'a> Shortlist<'a> {
+    pub(super) fn new(trees: &'a [Tree<'a>], count: usize) -> Self {
+        Self {
+            trees,
+            count,
+            seen: HashSet::new(),
+            best: Vec::new(),
+        }
+    }
+
+    pub(super) fn offer(&mut self, labels: Vec<bool>) -> Result<()> {
+        if self.seen.contains(&labels) {
+            return Ok(());
+        }
+        let log = log_probability(self.trees, &labels)?;
+        let place = self.best.partition_point(|(_, other)| *other >= log);
+        if place < self.count {
+            self.best.truncate(self.count - 1);
+            self.best.insert(place, (labels.clone(), log));
+        }
+        self.seen.insert(labels);
+        Ok(())
+    }
+
+    fn is_final(&self, bounds: &[f64]) -> bool {
+        let last = self.best.get(self.count - 1);
+        last.is_some_and(|(_, log)| *log >= log_mean(bounds))
+    }
+}
+
+/// The `count` likeliest sets, or all if there are fewer. `None` if `max_nodes` do not suffice.
+pub(super) fn likeliest(
+    trees: &[Tree<'_>],
+    count: usize,
+    max_nodes: usize,
+) -> Result<Option<Vec<Scored>>> {
+    let mut searches: Vec<Search<'_>> = trees.iter().map(Search::new).collect();
+    let mut bounds = vec![0.0_f64; trees.len()];
+    let mut shortlist = Shortlist::new(trees, count);
+    let mut expanded = 0;
+    while !shortlist.is_final(&bounds) {
+        let loosest = (0..trees.len()).max_by(|&a, &b| bounds[a].total_cmp(&bounds[b]));
+        let member = loosest.unwrap_or_default();
+        let search = &mut searches[member];
+        match search.open.pop() {
+            None => break,
+            Some(node) if node.depth == search.tree.depth() => {
+                shortlist.offer(search.tree.label_set(&search.prefixes, node.prefix))?;
+            }
+            Some(_) if expanded == max_nodes => return Ok(None),
+            Some(node) => {
+                expanded += 1;
+                search.expand(&node)?;
+            }
+        }
+        bounds[member] = search.open.peek().map_or(f64::NEG_INFINITY, |top| top.log);
+    }
+    Ok(Some(shortlist.best))
+}
+
+struct Search<'a> {
+    tree: &'a Tree<'a>,
+    prefixes: Prefixes,
+    open: BinaryHeap<Node>,
+}
+
+impl<'a> Search<'a> {
+    fn new(tree: &'a Tree<'a>) -> Self {
+        let root = Node {
+            log: 0.0,
+            depth: 0,
+            prefix: 0,
+        };
+        Self {
+            tree,
+            prefixes: Prefixes::root(tree.depth()),
+            open: BinaryHeap::from([root]),
+        }
+    }
+
+    fn expand(&mut self, node: &Node) -> Result<()> {
+        let (position, mut score) = (node.depth, [0.0]);
+        self.tree
+            .score(position, &self.prefixes, node.prefix, &mut score)?;
+        for value in [false, true] {
+            if self.tree.known(position) == Some(!value) {
+                continue;
+            }
+            // Undecided bits are 0, so the absent child shares its parent's prefix.
+            let mut prefix = node.prefix;
+            if value {
+                prefix = self.prefixes.duplicate(prefix);
+                self.prefixes.switch_on(prefix, position);
+            }
+            self.open.push(Node {
+                log: node.log + log_conditional(score[0], value),
+                depth: position + 1,
+                prefix,
+            });
+        }
+        Ok(())
+    }
+}
+
+struct Node {
+    log: f64,
+    depth: usize,
+    prefix: usize,
+}
+
+impl Ord for Node {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.log.total_cmp(&other.log))
+            .then(self.depth.cmp(&other.depth))
+            .then(other.prefix.cmp(&self.prefix))
+    }
+}
+
+impl PartialOrd for Node {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Node {}

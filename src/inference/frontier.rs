@@ -1,0 +1,187 @@
+//! A level-by-level walk that keeps a bounded number of weighted prefixes.
+//!
+//! Keeping the heaviest is beam search. Keeping the heavy ones and sampling the light ones
+//! (Fearnhead & Clifford's resampling) is unbiased, never holds a set twice, and is plain
+//! enumeration for as long as every prefix fits.
+
+use std::mem::swap;
+
+use rand::Rng;
+
+use super::prefixes::Prefixes;
+use super::tree::{Tree, log_conditional};
+use crate::error::Result;
+use crate::random::generator;
+
+/// The complete label sets that a walk ended with.
+pub(super) struct Frontier {
+    pub(super) sets: Prefixes,
+    /// One per set. They sum to 1.
+    pub(super) weights: Vec<f64>,
+    /// The log probability of the known labels. Meaningful for a sample only.
+    pub(super) log_evidence: f64,
+    /// By position. Meaningful for a sample only.
+    pub(super) marginals: Vec<f64>,
+}
+
+impl Frontier {
+    pub(super) fn beam(tree: &Tree<'_>, width: usize) -> Result<Self> {
+        Self::walk(tree, width, |weights| keep_heaviest(weights, width))
+    }
+
+    pub(super) fn sample(tree: &Tree<'_>, size: usize, seed: u64) -> Result<Self> {
+        let mut random = generator(seed);
+        Self::walk(tree, size, |weights| {
+            resample(weights, size, random.gen_range(0.0..1.0));
+        })
+    }
+
+    /// `thin` must leave at most `size` of the weights above 0.
+    fn walk(tree: &Tree<'_>, size: usize, mut thin: impl FnMut(&mut [f64])) -> Result<Self> {
+        let mut frontier = Self {
+            sets: Prefixes::root(tree.depth()),
+            weights: vec![1.0],
+            log_evidence: 0.0,
+            marginals: vec![0.0; tree.depth()],
+        };
+        let last_known = (0..tree.depth()).rfind(|&position| tree.known(position).is_some());
+        let mut spare = Prefixes::root(tree.depth());
+        let (mut scores, mut children) = (Vec::new(), Vec::new());
+        for position in 0..tree.depth() {
+            let count = frontier.weights.len();
+            scores.resize(count, 0.0);
+            tree.score(position, &frontier.sets, 0, &mut scores)?;
+            // All absent children come before all present ones, so a systematic sample of them
+            // gets the label's share right.
+            children.clear();
+            children.resize(2 * count, 0.0);
+            let (absent, present) = children.split_at_mut(count);
+            match tree.known(position) {
+                None => frontier.split(&scores, absent, present),
+                Some(true) => frontier.observe(&scores, true, present),
+                Some(false) => frontier.observe(&scores, false, absent),
+            }
+            // Taken before thinning, this resolves probabilities far below one sample's weight.
+            frontier.marginals[position] = present.iter().sum::<f64>().min(1.0);
+            if children.iter().filter(|&&weight| weight > 0.0).count() > size {
+                thin(&mut children);
+            }
+            frontier.descend(position, &children, &mut spare);
+            if Some(position) == last_known {
+                frontier.recount_marginals();
+            }
+        }
+        Ok(frontier)
+    }
+
+    fn split(&self, scores: &[f64], absent: &mut [f64], present: &mut [f64]) {
+        for (at, (&score, &weight)) in scores.iter().zip(&self.weights).enumerate() {
+            let odds = (-score.abs()).exp();
+            let likelier = weight / (1.0 + odds);
+            (absent[at], present[at]) = if score > 0.0 {
+                (likelier * odds, likelier)
+            } else {
+                (likelier, likelier * odds)
+            };
+        }
+    }
+
+    /// Works in logarithms, since the known value may be all but impossible after every prefix.
+    fn observe(&mut self, scores: &[f64], value: bool, children: &mut [f64]) {
+        for ((child, &score), weight) in children.iter_mut().zip(scores).zip(&self.weights) {
+            *child = weight.ln() + log_conditional(score, value);
+        }
+        let top = children.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        for child in children.iter_mut() {
+            *child = (*child - top).exp();
+        }
+        self.log_evidence += top + normalise(children).ln();
+    }
+
+    fn descend(&mut self, position: usize, children: &[f64], spare: &mut Prefixes) {
+        let (absent, present) = children.split_at(self.weights.len());
+        spare.clear();
+        self.weights.clear();
+        for (value, children) in [(false, absent), (true, present)] {
+            for (parent, &weight) in children.iter().enumerate() {
+                if weight > 0.0 {
+                    spare.push_child(&self.sets, parent, position, value);
+                    self.weights.push(weight);
+                }
+            }
+        }
+        swap(&mut self.sets, spare);
+        normalise(&mut self.weights);
+    }
+
+    /// A known label changes the marginals of those before it.
+    fn recount_marginals(&mut self) {
+        self.marginals.fill(0.0);
+        for (at, &weight) in self.weights.iter().enumerate() {
+            for position in self.sets.present(at) {
+                self.marginals[position] += weight;
+            }
+        }
+    }
+}
+
+/// Scales the weights to sum to 1, and gives their old sum.
+fn normalise(weights: &mut [f64]) -> f64 {
+    let total: f64 = weights.iter().sum();
+    weights.iter_mut().for_each(|weight| *weight /= total);
+    total
+}
+
+fn keep_heaviest(weights: &mut [f64], width: usize) {
+    let mut ranked: Vec<usize> = (0..weights.len()).collect();
+    ranked.select_nth_unstable_by(width, |&a, &b| {
+        weights[b].total_cmp(&weights[a]).then(a.cmp(&b))
+    });
+    ranked[width..].iter().for_each(|&at| weights[at] = 0.0);
+}
+
+/// Leaves at most `size` weights, with the same sum and, over `offset` in `[0, 1)`, the same means.
+fn resample(weights: &mut [f64], size: usize, offset: f64) {
+    // Any cutoff gives an unbiased sample. A few rounds bring it near the one of least variance.
+    const ROUNDS: usize = 3;
+    let (mut cutoff, mut step, mut draws) = (f64::INFINITY, 1.0 / size as f64, size);
+    for _ in 0..ROUNDS {
+        let heavy = weights.iter().filter(|&&weight| weight > step).count();
+        if heavy >= size {
+            break;
+        }
+        let light = weights.iter().map(|&w| if w > step { 0.0 } else { w });
+        let light: f64 = light.sum();
+        (cutoff, draws) = (step, size - heavy);
+        step = light / draws as f64;
+    }
+    let mut ahead = offset * step;
+    for weight in weights.iter_mut().filter(|weight| **weight <= cutoff) {
+        ahead -= *weight;
+        *weight = 0.0;
+        while ahead < 0.0 && draws > 0 {
+            (*weight, ahead, draws) = (*weight + step, ahead + step, draws - 1);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn resampling_is_bounded_and_unbiased() {
+        let weights = [0.5, 0.02, 0.2, 0.0, 0.08, 0.1, 0.03, 0.07];
+        for size in 1..7 {
+            let mut means = [0.0; 8];
+            for tick in 0..1000 {
+                let mut kept = weights;
+                resample(&mut kept, size, (f64::from(tick) + 0.5) / 1000.0);
+                assert!(kept.iter().filter(|&&weight| weight > 0.0).count() <= size);
+                assert!((kept.iter().sum::<f64>() - 1.0).abs() < 1e-12);
+                (0..8).for_each(|at| means[at] += kept[at] / 1000.0);
+            }
+            assert!((0..8).all(|at| (means[at] - weights[at]).abs() < 1e-3));
+        }
+    }
+}

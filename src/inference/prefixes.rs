@@ -1,0 +1,62 @@
+//! A list of label prefixes, as bits.
+
+use std::iter::successors;
+
+/// Bit `i` of a prefix is the value of the chain's `i`th link. Undecided links are 0.
+pub(super) struct Prefixes {
+    width: usize,
+    words: Vec<u64>,
+}
+
+impl Prefixes {
+    /// Holds the empty prefix alone.
+    pub(super) fn root(nlinks: usize) -> Self {
+        let width = nlinks.div_ceil(64);
+        let words = vec![0; width];
+        Self { width, words }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.words.len() / self.width
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.words.clear();
+    }
+
+    /// Appends a copy of a prefix of `source`, with `value` at `position`.
+    #[inline]
+    pub(super) fn push_child(&mut self, source: &Self, at: usize, position: usize, value: bool) {
+        let (word, bit) = (position / 64, u64::from(value) << (position % 64));
+        for (index, &bits) in source.get(at).iter().enumerate() {
+            self.words
+                .push(if index == word { bits | bit } else { bits });
+        }
+    }
+
+    /// Appends a copy of one of the list's own prefixes, and gives its place.
+    pub(super) fn duplicate(&mut self, at: usize) -> usize {
+        let start = at * self.width;
+        self.words.extend_from_within(start..start + self.width);
+        self.len() - 1
+    }
+
+    pub(super) fn switch_on(&mut self, at: usize, position: usize) {
+        self.words[at * self.width + position / 64] |= 1 << (position % 64);
+    }
+
+    /// The positions that are on in a prefix, ascending.
+    #[inline]
+    pub(super) fn present(&self, at: usize) -> impl Iterator<Item = usize> + Clone {
+        self.get(at).iter().enumerate().flat_map(|(index, &word)| {
+            successors(Some(word), |bits| Some(bits & bits.wrapping_sub(1)))
+                .take_while(|&bits| bits != 0)
+                .map(move |bits| index * 64 + bits.trailing_zeros() as usize)
+        })
+    }
+
+    #[inline]
+    fn get(&self, at: usize) -> &[u64] {
+        &self.words[at * self.width..][..self.width]
+    }
+}

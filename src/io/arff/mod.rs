@@ -1,0 +1,85 @@
+//! ARFF, as Mulan and MEKA use it.
+
+mod header;
+mod mulan;
+mod rows;
+mod tokens;
+mod write;
+
+use std::path::Path;
+
+use header::{Header, Kind};
+pub(super) use mulan::write_label_file;
+pub(super) use write::write;
+
+use super::ReadOptions;
+use super::fault::{Fault, Parsed, refuse};
+use super::lines::Lines;
+use super::plan::{LabelColumns, Names, Plan, named_columns};
+use crate::data::{Column, MultiLabelData};
+use crate::warning::Warning;
+
+pub(super) fn read(
+    lines: &mut Lines<'_>,
+    options: &ReadOptions,
+    path: Option<&Path>,
+) -> Parsed<MultiLabelData> {
+    let header = Header::read(lines, &options.limits)?;
+    let list: Vec<&str> = header
+        .attributes
+        .iter()
+        .map(|it| it.name.as_str())
+        .collect();
+    let names = Names::new(&list);
+    let (labels, doubt) = find_labels(&header, &names, options, path)?;
+    let plan = Plan::new(&names, LabelColumns::Each(&labels), options, |at| {
+        let attribute = &header.attributes[at];
+        match &attribute.kind {
+            Kind::Numeric => Ok(Column::numeric(&attribute.name)),
+            Kind::Nominal(values) => Ok(Column::categorical(&attribute.name, values.clone())),
+            Kind::Text(kind) => Err(Fault::new(format!(
+                "a {kind} attribute cannot be a feature: leave it out with the option `ignore`"
+            ))
+            .at_line(attribute.line)),
+        }
+    })?;
+    let mut data = rows::read(lines, &header, &plan, options)?;
+    data.warnings.extend(doubt);
+    Ok(data)
+}
+
+/// The positions of the labels, by the options, else by the XML file, else by `-C`.
+fn find_labels(
+    header: &Header,
+    names: &Names<'_>,
+    options: &ReadOptions,
+    path: Option<&Path>,
+) -> Parsed<(Vec<usize>, Option<Warning>)> {
+    let schema = options.like.as_ref();
+    if !options.labels.is_empty() {
+        let asker = "the option `labels` names";
+        return Ok((named_columns(names, &options.labels, asker, options)?, None));
+    }
+    if options.unlabelled || schema.is_some_and(|schema| schema.label_names.is_some()) {
+        return Ok((Vec::new(), None));
+    }
+    if let Some((xml, labels)) = mulan::find(options, path)? {
+        let asker = format!("the label file {} names", xml.display());
+        let mut positions = named_columns(names, &labels, &asker, options)?;
+        positions.sort_unstable();
+        return Ok((positions, None));
+    }
+    match header.meka_labels()? {
+        Some(positions) => {
+            let first = header.attributes[positions.start].name.clone();
+            let doubt = (header.was_rearranged()).then_some(Warning::DoubtfulLabels { first });
+            Ok((positions.collect(), doubt))
+        }
+        None if schema.is_some() => Ok((Vec::new(), None)),
+        None => refuse!(
+            "nothing says which attributes are labels: there is no Mulan XML file beside the \
+             data and no `-C` in the relation. Use the option `xml` or `labels`, or `unlabelled` \
+             if there are none"
+        ),
+    }
+}

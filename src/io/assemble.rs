@@ -1,0 +1,198 @@
+//! Collecting a file's rows, within the limits, into a data set.
+
+use std::sync::Arc;
+
+use ndarray::Array2;
+
+use super::fault::{Parsed, refuse};
+use super::limits::Limits;
+use crate::data::{Columns, FeatureMatrix, Features, MultiLabelData};
+
+/// A table with fewer non-zero cells than one in this many is stored sparse.
+const SPARSE_BELOW_ONE_IN: usize = 10;
+
+/// The rows read so far, with only their non-zero features and their positive or unknown labels.
+pub(super) struct Rows {
+    starts: Vec<usize>,
+    indices: Vec<usize>,
+    values: Vec<f64>,
+    positive: Vec<(usize, usize)>,
+    unknown: Vec<(usize, usize)>,
+    weights: Option<Vec<f64>>,
+    /// The features of the row being read, in any order.
+    current: Vec<(usize, f64)>,
+    /// The number of labels, which grows with the highest one seen.
+    pub(super) nlabels: usize,
+    /// Whether the file leaves its zeros out.
+    pub(super) sparse: bool,
+    limits: Limits,
+}
+
+/// What the rows' features and labels are.
+pub(super) struct Layout {
+    pub(super) nfeatures: usize,
+    pub(super) columns: Option<Arc<Columns>>,
+    pub(super) label_names: Vec<String>,
+    /// The labels that the file has no column for.
+    pub(super) absent_labels: Vec<usize>,
+}
+
+/// `Vec::push` that gives an error, where that would abort, when memory runs out.
+pub(super) fn push<T>(list: &mut Vec<T>, item: T) -> Parsed<()> {
+    list.try_reserve(1)?;
+    list.push(item);
+    Ok(())
+}
+
+fn filled<T: Clone>(length: usize, value: T) -> Parsed<Vec<T>> {
+    let mut list = Vec::new();
+    list.try_reserve_exact(length)?;
+    list.resize(length, value);
+    Ok(list)
+}
+
+impl Rows {
+    pub(super) fn new(nlabels: usize, limits: Limits) -> Self {
+        Self {
+            starts: vec![0],
+            indices: Vec::new(),
+            values: Vec::new(),
+            positive: Vec::new(),
+            unknown: Vec::new(),
+            weights: None,
+            current: Vec::new(),
+            nlabels,
+            sparse: false,
+            limits,
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub(super) fn nvalues(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Keeps `count` features from `first` on, renumbered from 0. Gives the number of values lost.
+    pub(super) fn keep_features(&mut self, first: usize, count: usize) -> usize {
+        let (mut start, mut kept) = (0, 0);
+        for end in &mut self.starts[1..] {
+            for at in start..*end {
+                let feature = self.indices[at].wrapping_sub(first);
+                if feature < count {
+                    (self.indices[kept], self.values[kept]) = (feature, self.values[at]);
+                    kept += 1;
+                }
+            }
+            start = std::mem::replace(end, kept);
+        }
+        self.indices.truncate(kept);
+        self.values.truncate(kept);
+        start - kept
+    }
+
+    /// Sets a feature of the current row, at most once.
+    #[inline]
+    pub(super) fn set_feature(&mut self, feature: usize, value: f64) {
+        if value != 0.0 {
+            self.current.push((feature, value));
+        }
+    }
+
+    pub(super) fn set_label(&mut self, label: usize, value: Option<bool>) -> Parsed<()> {
+        self.nlabels = self.nlabels.max(label.saturating_add(1));
+        let cell = (self.len(), label);
+        match value {
+            Some(false) => Ok(()),
+            Some(true) => push(&mut self.positive, cell),
+            None => push(&mut self.unknown, cell),
+        }
+    }
+
+    /// Ends the current row. `text` is the number of bytes read so far.
+    pub(super) fn end_row(&mut self, weight: Option<f64>, text: usize) -> Parsed<()> {
+        let row = self.len();
+        self.limits.check_shape(row + 1, self.nlabels)?;
+        let entries =
+            self.values.len() + self.current.len() + self.positive.len() + self.unknown.len();
+        (self.limits).check_expansion(entries * size_of::<(usize, f64)>(), text)?;
+
+        self.current.sort_unstable_by_key(|cell| cell.0);
+        self.indices.try_reserve(self.current.len())?;
+        self.values.try_reserve(self.current.len())?;
+        self.indices.extend(self.current.iter().map(|cell| cell.0));
+        self.values
+            .extend(self.current.drain(..).map(|cell| cell.1));
+        push(&mut self.starts, self.values.len())?;
+        if weight.is_some() || self.weights.is_some() {
+            let weights = self.weights.get_or_insert_with(|| vec![1.0; row]);
+            push(weights, weight.unwrap_or(1.0))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self, layout: Layout) -> Parsed<MultiLabelData> {
+        let shape = (self.len(), layout.label_names.len());
+        if shape.0 == 0 {
+            refuse!("the file has no rows of data");
+        }
+        self.limits.check_shape(shape.0, shape.1)?;
+        let labels = mask(shape, &self.positive, &[])?;
+        let unknown = (!self.unknown.is_empty() || !layout.absent_labels.is_empty())
+            .then(|| mask(shape, &self.unknown, &layout.absent_labels))
+            .transpose()?;
+        let weights = self.weights.take();
+        let mut features = self.into_features(layout.nfeatures)?;
+        if let Some(columns) = layout.columns {
+            features = features.with_columns(columns)?;
+        }
+        Ok(MultiLabelData {
+            features,
+            labels,
+            unknown,
+            label_names: Some(layout.label_names.into()),
+            weights,
+            warnings: Vec::new(),
+        })
+    }
+
+    fn into_features(mut self, ncols: usize) -> Parsed<FeatureMatrix> {
+        let (nrows, cells) = (self.len(), self.len().saturating_mul(ncols));
+        if self.sparse || self.values.len() < cells / SPARSE_BELOW_ONE_IN {
+            self.indices.shrink_to_fit();
+            self.values.shrink_to_fit();
+            return Ok(Features::sparse(
+                ncols,
+                self.starts,
+                self.indices,
+                self.values,
+            ));
+        }
+        // Each value moves towards the end, so going backwards spreads them out in place.
+        let mut values = self.values;
+        values.try_reserve_exact(cells - values.len())?;
+        values.resize(cells, 0.0);
+        for row in (0..nrows).rev() {
+            for at in (self.starts[row]..self.starts[row + 1]).rev() {
+                values[row * ncols + self.indices[at]] = std::mem::take(&mut values[at]);
+            }
+        }
+        values.shrink_to_fit();
+        Ok(Features::dense(nrows, ncols, values))
+    }
+}
+
+/// A matrix that is true in the given cells and columns.
+fn mask(
+    shape: (usize, usize),
+    cells: &[(usize, usize)],
+    columns: &[usize],
+) -> Parsed<Array2<bool>> {
+    let flat = filled(shape.0.saturating_mul(shape.1), false)?;
+    let mut mask = Array2::from_shape_vec(shape, flat).expect("there is one value per cell");
+    cells.iter().for_each(|&cell| mask[cell] = true);
+    (columns.iter()).for_each(|&label| mask.column_mut(label).fill(true));
+    Ok(mask)
+}

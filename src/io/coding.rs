@@ -1,0 +1,186 @@
+//! Turning the cells of a table, ARFF or CSV, into features and labels.
+
+use std::collections::HashMap;
+
+use super::assemble::Rows;
+use super::fault::{Parsed, refuse};
+use crate::data::Column;
+use crate::error::quoted;
+use crate::warning::Warning;
+
+/// The truth value that a word stands for, in any case.
+pub(super) fn truth_of_word(text: &str) -> Option<bool> {
+    let is_any = |words: [&str; 2]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
+    (is_any(["true", "yes"]).then_some(true)).or(is_any(["false", "no"]).then_some(false))
+}
+
+/// The number that a label's word or initial stands for.
+pub(super) fn label_word(text: &str) -> Option<f64> {
+    match text {
+        "t" | "T" | "y" | "Y" => Some(1.0),
+        "f" | "F" | "n" | "N" => Some(0.0),
+        _ => truth_of_word(text).map(f64::from),
+    }
+}
+
+/// Reads label values, and refuses -1 beside 0, where it could as well mean unknown.
+#[derive(Default)]
+pub(super) struct LabelStyle {
+    negative: Option<f64>,
+}
+
+impl LabelStyle {
+    /// `number` is what `text` stands for, if it stands for one.
+    pub(super) fn truth(&mut self, text: &str, number: Option<f64>) -> Parsed<bool> {
+        match number {
+            Some(1.0) => Ok(true),
+            Some(number @ (0.0 | -1.0)) if *self.negative.get_or_insert(number) == number => {
+                Ok(false)
+            }
+            Some(0.0 | -1.0) => refuse!(
+                "the label value is {}, so the labels hold both 0 and -1: write absent labels \
+                 one way, and unknown ones as `?`",
+                quoted(text)
+            ),
+            _ => refuse!(
+                "{} is not a label value: use 0/1, -1/1, true/false or yes/no",
+                quoted(text)
+            ),
+        }
+    }
+}
+
+/// Finds a category by its text, or else by its number, since `1.0` and `1` are one value.
+pub(super) struct Categories<'a> {
+    list: &'a [String],
+    /// Built only for a list that is too long to search.
+    index: Option<Box<Index<'a>>>,
+}
+
+struct Index<'a> {
+    by_text: HashMap<&'a str, usize>,
+    by_number: HashMap<u64, usize>,
+}
+
+impl<'a> Categories<'a> {
+    pub(super) fn new(list: &'a [String]) -> Self {
+        let entries = || list.iter().enumerate().rev();
+        let number = |(at, text): (usize, &String)| Some((number_key(text.parse().ok()?), at));
+        let index = (list.len() > 8).then(|| {
+            Box::new(Index {
+                by_text: entries().map(|(at, text)| (text.as_str(), at)).collect(),
+                by_number: entries().filter_map(number).collect(),
+            })
+        });
+        Self { list, index }
+    }
+
+    pub(super) fn find_text(&self, text: &str) -> Option<usize> {
+        match &self.index {
+            Some(index) => index.by_text.get(text).copied(),
+            None => self.list.iter().position(|known| known == text),
+        }
+    }
+
+    pub(super) fn find_number(&self, number: f64) -> Option<usize> {
+        match &self.index {
+            Some(index) => index.by_number.get(&number_key(number)).copied(),
+            None => (self.list.iter()).position(|known| known.parse() == Ok(number)),
+        }
+    }
+
+    /// In a two-valued column, `TRUE`, `yes` and `1` are one value too.
+    fn find_truth(&self, truth: bool) -> Option<usize> {
+        let is_same = |known: &String| truth_of_word(known) == Some(truth);
+        let by_word = || self.list.iter().position(is_same);
+        (self.list.len() <= 2).then(|| by_word().or_else(|| self.find_number(truth.into())))?
+    }
+}
+
+fn number_key(number: f64) -> u64 {
+    // Adding 0 turns -0 into 0.
+    (number + 0.0).to_bits()
+}
+
+/// Writes one column's cells as its features.
+pub(super) struct Coder<'a> {
+    column: &'a Column,
+    start: usize,
+    categories: Option<Categories<'a>>,
+    /// The first category that the column lacks, and how many rows have such a one.
+    unseen: Option<(String, usize)>,
+}
+
+impl<'a> Coder<'a> {
+    pub(super) fn new(column: &'a Column, start: usize) -> Self {
+        Self {
+            column,
+            start,
+            categories: column.categories().map(Categories::new),
+            unseen: None,
+        }
+    }
+
+    pub(super) fn is_numeric(&self) -> bool {
+        self.categories.is_none()
+    }
+
+    pub(super) fn has_category(&self, text: &str) -> bool {
+        (self.categories.as_ref()).is_some_and(|known| known.find_text(text).is_some())
+    }
+
+    /// Whether `put` would succeed on this text and store nothing.
+    pub(super) fn codes_as_zero(&self, text: &str) -> bool {
+        match &self.categories {
+            None => text.parse() == Ok(0.0),
+            Some(known) => self.column.one_hot().is_none() && known.find_text(text) == Some(0),
+        }
+    }
+
+    pub(super) fn put_missing(&self, rows: &mut Rows) {
+        (0..self.column.width()).for_each(|at| rows.set_feature(self.start + at, f64::NAN));
+    }
+
+    /// `number` reads the text as a number, and is called only if that is needed.
+    #[inline]
+    pub(super) fn put(
+        &mut self,
+        text: &str,
+        number: impl FnOnce() -> Option<f64>,
+        rows: &mut Rows,
+    ) -> Parsed<()> {
+        let Some(known) = &self.categories else {
+            match number().or_else(|| truth_of_word(text).map(f64::from)) {
+                Some(value) if !value.is_infinite() => rows.set_feature(self.start, value),
+                Some(_) => refuse!("{} is not a finite number", quoted(text)),
+                None => refuse!("{} is not a number", quoted(text)),
+            }
+            return Ok(());
+        };
+        let found = known.find_text(text).or_else(|| match number() {
+            Some(bit @ (0.0 | 1.0)) => (known.find_number(bit)).or(known.find_truth(bit == 1.0)),
+            Some(number) => known.find_number(number),
+            None => known.find_truth(truth_of_word(text)?),
+        });
+        match (found, self.column.one_hot()) {
+            (Some(at), Some(_)) => rows.set_feature(self.start + at, 1.0),
+            (Some(at), None) => rows.set_feature(self.start, at as f64),
+            (None, Some(_)) => self.unseen.get_or_insert_with(|| (text.into(), 0)).1 += 1,
+            (None, None) => refuse!(
+                "the training data lacks the category {}, and coded this column as one feature, \
+                 which has no room for another: correct the value, or mark it as missing",
+                quoted(text)
+            ),
+        }
+        Ok(())
+    }
+
+    pub(super) fn warning(&self) -> Option<Warning> {
+        let (first, rows) = self.unseen.clone()?;
+        Some(Warning::UnseenCategories {
+            column: self.column.name().into(),
+            first,
+            rows,
+        })
+    }
+}

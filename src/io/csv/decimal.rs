@@ -1,0 +1,70 @@
+//! Deciding whether a file's numbers have a decimal point or a decimal comma.
+
+use super::cells::Decimal;
+use super::sheet::Sheet;
+use super::survey::{Example, Survey, Tally};
+use crate::error::quoted;
+use crate::io::ReadOptions;
+use crate::io::fault::Parsed;
+use crate::io::plan::{Plan, Role};
+
+pub(super) fn given(options: &ReadOptions) -> Option<Decimal> {
+    options.decimal.map(|mark| match mark {
+        ',' => Decimal::Comma,
+        _ => Decimal::Point,
+    })
+}
+
+/// One mark holds for the whole file. The numeric features' cells show it, or else the delimiter.
+pub(super) fn choose(
+    survey: &Survey<'_>,
+    sheet: &Sheet<'_>,
+    plan: &Plan,
+    options: &ReadOptions,
+) -> Parsed<Decimal> {
+    if let Some(decimal) = given(options) {
+        return Ok(decimal);
+    }
+    let is_numeric = |&at: &usize| match plan.roles[at] {
+        Role::Feature(column) => plan.columns.list()[column].categories().is_none(),
+        Role::Ignored | Role::Label(_) => false,
+    };
+    let numeric = || (0..plan.roles.len()).filter(is_numeric);
+    let first = |kind: fn(&Tally) -> Option<&Example>| {
+        numeric().find_map(|at| Some((kind(&survey.tallies[at])?, &*sheet.names[at])))
+    };
+    match (
+        first(|it| it.point.as_deref()),
+        first(|it| it.comma.as_deref()),
+    ) {
+        (Some(_), None) => return Ok(Decimal::Point),
+        (None, Some(_)) => return Ok(Decimal::Comma),
+        (None, None) => {}
+        (Some((point, other)), Some((comma, column))) => {
+            let cause = format!(
+                "has a decimal comma, but {} on line {}, column {}, has a decimal point: write \
+                 all numbers one way, or use the option `decimal` or `categorical`",
+                quoted(&point.text),
+                point.line,
+                quoted(other)
+            );
+            return Err(comma.fault(&cause).in_column(column));
+        }
+    }
+    let (usual, unusual) = match sheet.delimiter() {
+        b';' => (Decimal::Comma, '.'),
+        _ => (Decimal::Point, ','),
+    };
+    for at in numeric() {
+        if let Some(either) = &survey.tallies[at].either
+            && either.text.contains(unusual)
+        {
+            let cause = format!(
+                "is ambiguous, as its `{unusual}` may mark decimals or thousands: set the option \
+                 `decimal` to `.` or `,`"
+            );
+            return Err(either.fault(&cause).in_column(&sheet.names[at]));
+        }
+    }
+    Ok(usual)
+}

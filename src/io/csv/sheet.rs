@@ -1,0 +1,272 @@
+//! The table within a CSV file: its named columns and its rows, without what surrounds them.
+
+use std::borrow::Cow;
+
+use super::cells::{Decimal, is_missing_number, number};
+use super::header;
+use super::records::{Record, Records};
+use super::spelling::respell;
+use crate::error::quoted;
+use crate::io::coding::label_word;
+use crate::io::fault::{Fault, Parsed, refuse};
+use crate::io::{Limit, ReadOptions};
+use crate::warning::Warning;
+
+/// How many of the lines left out get a warning each.
+const REPORTED_LINES: usize = 20;
+
+pub(super) struct Sheet<'a> {
+    pub(super) names: Vec<Cow<'a, str>>,
+    pub(super) header_line: usize,
+    pub(super) nrows: usize,
+    /// The header's cells, with or without a name, up to the last that has one.
+    header: Vec<Cow<'a, str>>,
+    /// Whether the header has a name that no row could hold as a number or a label.
+    has_words: bool,
+    body: Records<'a>,
+}
+
+/// What a record below the header is.
+enum Kind {
+    Row,
+    Empty,
+    /// A repeated header, or a comment that starts with `# `.
+    Aside,
+}
+
+fn is_number(text: &str) -> bool {
+    (number(text, Decimal::Point).or(number(text, Decimal::Comma))).is_some()
+}
+
+fn is_unnamed(name: &str) -> bool {
+    // pandas gives its index this name when it reads it back.
+    name.is_empty() || name == "Unnamed: 0"
+}
+
+fn skipped(record: &Record<'_>) -> Warning {
+    Warning::SkippedLine {
+        line: record.line,
+        text: record.text.chars().take(200).collect(),
+    }
+}
+
+impl<'a> Sheet<'a> {
+    /// Checks the shape of every row, and gives a warning for what it leaves out.
+    pub(super) fn new(text: &'a str, options: &'a ReadOptions) -> Parsed<(Self, Vec<Warning>)> {
+        let (top, mut body) = header::find(text, options)?;
+        let mut record = Record::default();
+        body.next(&mut record)?;
+        let mut header = record.cells;
+        respell(&mut header, &header::wanted_names(options));
+        let last_named = header.iter().rposition(|name| !is_unnamed(name));
+        header.truncate(last_named.map_or(0, |at| at + 1));
+        let is_value =
+            |it: &str| is_missing_number(it) || is_number(it) || label_word(it).is_some();
+        let mut sheet = Self {
+            names: header
+                .iter()
+                .filter(|it| !is_unnamed(it))
+                .cloned()
+                .collect(),
+            header_line: record.line,
+            nrows: 0,
+            has_words: !header.iter().all(|name| is_value(name)),
+            header,
+            body,
+        };
+        (sheet.require_names(options)).map_err(|fault| fault.at_line(record.line))?;
+        let mut warnings = sheet.titles(top)?;
+        let footnotes = sheet.cut_footnotes();
+        sheet.check_rows(&mut warnings, options)?;
+        warnings.extend(footnotes);
+        Ok((sheet, warnings))
+    }
+
+    pub(super) fn delimiter(&self) -> u8 {
+        self.body.delimiter
+    }
+
+    /// Visits each row, with one cell per named column.
+    pub(super) fn for_each_row(
+        &self,
+        mut visit: impl FnMut(&Record<'a>) -> Parsed<()>,
+    ) -> Parsed<()> {
+        let (mut records, mut record) = (self.body, Record::default());
+        while records.next(&mut record)? {
+            if let Kind::Row = self.kind(&record) {
+                record.cells.truncate(self.header.len());
+                if self.names.len() < self.header.len() {
+                    let mut named = self.header.iter().map(|name| !is_unnamed(name));
+                    record.cells.retain(|_| named.next() == Some(true));
+                }
+                visit(&record).map_err(|fault| fault.at_line(record.line))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn kind(&self, record: &Record<'_>) -> Kind {
+        let is_short = record.cells.len() < self.header.len();
+        match record.filled().next() {
+            None => Kind::Empty,
+            _ if self.has_words && self.repeats_header(record) => Kind::Aside,
+            Some(first) if is_short && first.starts_with("# ") => Kind::Aside,
+
+            _ => Kind::Row,
+        }
+    }
+
+    fn repeats_header(&self, record: &Record<'_>) -> bool {
+        let mut pairs = record.cells.iter().zip(&self.header);
+        record.cells.len() >= self.header.len()
+            && pairs.all(|(cell, name)| cell.eq_ignore_ascii_case(name))
+    }
+
+    /// Takes off the last lines that hold one cell of text each, if an empty row sets them apart
+    /// or they are plainly no rows.
+    fn cut_footnotes(&mut self) -> Vec<Warning> {
+        let (text, width) = (self.body.rest, self.header.len());
+        let (mut record, mut notes) = (Record::default(), Vec::new());
+        let (mut start, mut line) = (text.len(), self.body.line + text.matches('\n').count());
+        let mut confirmed = 0;
+        for rest in text.split_inclusive('\n').rev() {
+            (start, line) = (start - rest.len(), line - 1);
+            // An odd quote belongs to a cell that spans lines.
+            let is_whole = rest.matches('"').count() % 2 == 0
+                && Records {
+                    rest,
+                    line,
+                    ..self.body
+                }
+                .next(&mut record)
+                .is_ok();
+            let mut filled = record.filled();
+            let is_short = record.cells.len() < width;
+            let ends_table = match (filled.next(), filled.next()) {
+                _ if !is_whole || start == 0 || notes.len() == REPORTED_LINES => break,
+                (None, _) => true,
+                (Some(only), None) if !is_number(only) && (is_short || width > 2) => {
+                    notes.push(skipped(&record));
+                    is_short && confirmed + 1 == notes.len() && only.contains([' ', '`'])
+                }
+                _ => break,
+            };
+            if ends_table {
+                (self.body.rest, confirmed) = (&text[..start], notes.len());
+            }
+        }
+        notes.truncate(confirmed);
+        notes.reverse();
+        notes
+    }
+
+    /// Numbers pass for names only if the caller expects them, or they count the columns.
+    fn require_names(&self, options: &ReadOptions) -> Parsed<()> {
+        let counts_from = |first: usize| {
+            let mut numbered = self.names.iter().zip(first..);
+            numbered.all(|(name, position)| *name == position.to_string())
+        };
+        let trained = options.like.as_ref().and_then(|schema| schema.columns());
+        let expected = trained.is_some() || !options.labels.is_empty() || options.tags.is_some();
+        let numbers = self.names.iter().filter(|name| is_number(name)).count();
+        let is_row = 2 * numbers > self.names.len() && !counts_from(0) && !counts_from(1);
+        if self.names.is_empty() || (is_row && !expected) {
+            refuse!("this should be the header, but it has no names: add a line of column names");
+        }
+        Ok(())
+    }
+
+    /// Reports the lines above the header, and refuses one that looks like a row.
+    fn titles(&self, top: Records<'a>) -> Parsed<Vec<Warning>> {
+        let (mut warnings, mut record) = (Vec::new(), Record::default());
+        for (rest, line) in top
+            .rest
+            .split_inclusive('\n')
+            .zip(top.line..self.header_line)
+        {
+            if (Records { rest, line, ..top }.next(&mut record)).is_err() {
+                (record.cells, record.text) = (vec![rest.into()], rest.trim_end());
+            }
+            let numbers = record.filled().filter(|cell| is_number(cell)).count();
+            if record.cells.len() >= self.header.len() && 2 * numbers > self.names.len() {
+                let header = self.header_line;
+                let cause =
+                    format!("this looks like a row, but the header is below, on line {header}");
+                return Err(Fault::new(cause).at_line(line));
+            }
+            if record.filled().next().is_some() && warnings.len() < REPORTED_LINES {
+                warnings.push(skipped(&record));
+            }
+        }
+        Ok(warnings)
+    }
+
+    fn check_rows(&mut self, warnings: &mut Vec<Warning>, options: &ReadOptions) -> Parsed<()> {
+        let (mut records, mut record, mut last) = (self.body, Record::default(), Record::default());
+        let mut row_names = None;
+        while records.next(&mut record)? {
+            match self.kind(&record) {
+                Kind::Aside if warnings.len() < REPORTED_LINES => warnings.push(skipped(&record)),
+                Kind::Empty | Kind::Aside => {}
+                Kind::Row => {
+                    row_names = row_names.or(self.check_row(&record)?);
+                    self.nrows += 1;
+                    let within = options.limits.check(Limit::Rows, self.nrows);
+                    within.map_err(|fault| fault.at_line(record.line))?;
+                    std::mem::swap(&mut record, &mut last);
+                }
+            }
+        }
+        warnings.extend(row_names.map(|at| Warning::SkippedColumn { position: at + 1 }));
+        require_no_total(&last).map_err(|fault| fault.at_line(last.line))
+    }
+
+    /// Gives the position of a value before the first named column, which is a row's name.
+    fn check_row(&self, record: &Record<'_>) -> Parsed<Option<usize>> {
+        let (found, expected) = (record.cells.len(), self.header.len());
+        let refusal = |cause: String| Fault::new(cause).at_line(record.line);
+        let miscounted = |advice: &str| {
+            let delimiter = quoted(&char::from(self.delimiter()).to_string());
+            refusal(format!(
+                "the row has {found} cells, but the header has {expected}: {advice}, or if the \
+                 delimiter is not {delimiter}, use the option `delimiter`"
+            ))
+        };
+        if found < expected {
+            return Err(miscounted("complete or remove the row").in_column(&self.header[found]));
+        }
+        if record.cells[expected..].iter().any(|cell| !cell.is_empty()) {
+            return Err(miscounted(
+                "name each column and quote cells that hold the delimiter",
+            ));
+        }
+        let first_named = self
+            .header
+            .iter()
+            .take_while(|name| is_unnamed(name))
+            .count();
+        let is_stray = |&at: &usize| is_unnamed(&self.header[at]) && !record.cells[at].is_empty();
+        match (first_named..expected).find(is_stray) {
+            Some(at) => Err(refusal(format!(
+                "column {} holds {}, but has no name in the header: name it",
+                at + 1,
+                quoted(&record.cells[at])
+            ))),
+            None => Ok((0..first_named).find(is_stray)),
+        }
+    }
+}
+
+fn require_no_total(last: &Record<'_>) -> Parsed<()> {
+    let mut cells = last.filled();
+    let first = cells.next().unwrap_or_default();
+    let word = first.trim_end_matches(':').to_lowercase();
+    if ["total", "totals", "grand total", "sum"].contains(&word.as_str()) && cells.all(is_number) {
+        refuse!(
+            "the last row starts with {}, so it seems to hold totals: remove it, or if it is \
+             data, move it up",
+            quoted(first)
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! Writing CSV and TSV, with the labels last.
+
+use std::io::{self, Write};
+
+use super::cells::is_like_formula;
+use crate::data::{Cell, MultiLabelData};
+use crate::error::Result;
+use crate::io::output::{Number, Table, require_no_weights};
+
+pub(in crate::io) fn writable(data: &MultiLabelData) -> Result<Table<'_>> {
+    require_no_weights(data, "CSV")?;
+    Table::new(data)
+}
+
+pub(in crate::io) fn write(out: impl Write, table: &Table<'_>, delimiter: u8) -> io::Result<()> {
+    let mut writer = csv::WriterBuilder::new()
+        .delimiter(delimiter)
+        .from_writer(out);
+    let mut put = |cells: &[String]| {
+        writer
+            .write_record(cells)
+            .map_err(|error| match error.into_kind() {
+                csv::ErrorKind::Io(error) => error,
+                other => io::Error::other(format!("{other:?}")),
+            })
+    };
+    put(&table.names().map(guarded).collect::<Vec<_>>())?;
+    for row in 0..table.data.nrows() {
+        let features = table.cells(row).map(|cell| match cell {
+            Cell::Number(number) => Number(number).to_string(),
+            Cell::Category(text) => guarded(text),
+            Cell::Missing | Cell::NoCategory => String::new(),
+        });
+        let label = |known: bool| u8::from(known).to_string();
+        let labels = table
+            .labels(row)
+            .map(|it| it.map(label).unwrap_or_default());
+        let mut cells: Vec<String> = features.chain(labels).collect();
+        // Readers skip a row of empty cells.
+        if cells.iter().all(String::is_empty) {
+            cells.fill("NA".into());
+        }
+        put(&cells)?;
+    }
+    writer.flush()
+}
+
+/// Padding goes first, since it could hide a formula's start and the reader drops it anyway.
+fn guarded(text: &str) -> String {
+    let text = text.trim();
+    let guard = if is_like_formula(text) { "'" } else { "" };
+    format!("{guard}{text}")
+}

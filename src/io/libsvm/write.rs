@@ -1,0 +1,47 @@
+//! Writing multi-label LIBSVM.
+
+use std::io::{self, Write};
+
+use super::numbering::{label_numbers, recorded_base};
+use super::{BASE_COMMENTS, LABELS_COMMENT};
+use crate::data::MultiLabelData;
+use crate::error::{Error, Result};
+use crate::io::output::{Number, require_no_weights};
+
+pub(in crate::io) fn writable(data: &MultiLabelData) -> Result<&MultiLabelData> {
+    require_no_weights(data, "LIBSVM")?;
+    data.targets()?;
+    if data.nfeatures() == 0 {
+        return Err(Error::Empty { what: "features" });
+    }
+    Ok(data)
+}
+
+pub(in crate::io) fn write(out: &mut impl Write, data: &MultiLabelData) -> io::Result<()> {
+    let schema = data.schema();
+    let (base, numbers) = (recorded_base(&schema).unwrap_or(1), label_numbers(&schema));
+    let nlabels = numbers.iter().max().map_or(0, |highest| highest + 1);
+    writeln!(
+        out,
+        "# {}\n# {LABELS_COMMENT} {nlabels}",
+        BASE_COMMENTS[base]
+    )?;
+    let last = data.nfeatures() - 1;
+    for (row, labels) in data.labels.outer_iter().enumerate() {
+        let positives = numbers.iter().zip(labels).filter(|(_, on)| **on);
+        for (at, (number, _)) in positives.enumerate() {
+            write!(out, "{}{number}", if at == 0 { "" } else { "," })?;
+        }
+        let mut written = None;
+        for (feature, value) in data.features.row(row) {
+            write!(out, " {}:{}", feature + base, Number(value))?;
+            written = Some(feature);
+        }
+        // An explicit zero gives other readers the width, and keeps them from skipping a row.
+        if written.is_none() || (row == 0 && written != Some(last)) {
+            write!(out, " {}:0", last + base)?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}

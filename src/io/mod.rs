@@ -1,0 +1,64 @@
+//! Reading and writing data files: ARFF, LIBSVM and CSV, plain, gzip or bzip2.
+//!
+//! [`read`] loads a file that names its own labels, [`ReadOptions`] any other, and [`write()`]
+//! saves one. `docs/formats.md` in the repository has the rules of each format.
+//!
+//! A test file is read [`like`](ReadOptions::like) the training data:
+//!
+//! ```
+//! use linfa_multilabel::{MultiLabelModel, io::ReadOptions, metrics::Metric, presets, validation};
+//!
+//! let train = "temp,tags\n-2,snow\n-1,snow\n1,\"rain,wind\"\n2,\"rain,wind\"";
+//! let test = "id;tags;temp\nA;snow;-1,5\nB;rain, hail;1,5";
+//!
+//! let options = ReadOptions::new().tags("tags");
+//! let model = presets::cc().fit(&options.read_from(train.as_bytes())?)?;
+//! let test = options.like(model.schema()).read_from(test.as_bytes())?;
+//! assert_eq!(test.label_names().unwrap(), ["rain", "snow", "wind", "hail"]);
+//!
+//! // The model finds snow and rain. It never predicts hail, which is therefore a miss.
+//! let evaluation = validation::evaluate(&model, &test)?;
+//! assert_eq!(evaluation.score(&Metric::micro_recall())?, 2.0 / 3.0);
+//! # Ok::<(), linfa_multilabel::Error>(())
+//! ```
+
+mod arff;
+mod assemble;
+mod coding;
+mod csv;
+mod fault;
+mod format;
+mod libsvm;
+mod limits;
+mod lines;
+mod options;
+mod output;
+mod plan;
+
+mod unpack;
+mod write;
+
+use std::path::Path;
+
+pub use format::Format;
+pub use limits::Limit;
+pub use options::ReadOptions;
+pub use write::{write, write_to};
+
+use crate::data::MultiLabelData;
+use crate::error::Result;
+
+/// Reads an ARFF or LIBSVM file, plain, gzip or bzip2. A CSV file needs [`ReadOptions`], to say
+/// which columns are labels.
+///
+/// ```no_run
+/// let data = linfa_multilabel::io::read("yeast.arff")?;
+/// println!("{}", data.summary());
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+///
+/// # Errors
+/// As [`ReadOptions::read`].
+pub fn read(path: impl AsRef<Path>) -> Result<MultiLabelData> {
+    ReadOptions::new().read(path)
+}

@@ -1,0 +1,132 @@
+//! What the writers share: a data set seen as a table, and the form of its numbers.
+
+use std::collections::HashSet;
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use crate::data::{Cell, Column, Columns, MultiLabelData};
+use crate::error::{Error, Named, Result, quoted};
+
+/// Prints as the shortest text that reads back as the same number.
+pub(super) struct Number(pub(super) f64);
+
+impl Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 == 0.0 || (1e-5..1e16).contains(&self.0.abs()) {
+            write!(f, "{}", self.0)
+        } else {
+            write!(f, "{:e}", self.0)
+        }
+    }
+}
+
+/// A data set in which every column has a name of its own, and every cell a value or none.
+pub(super) struct Table<'a> {
+    pub(super) data: &'a MultiLabelData,
+    pub(super) columns: Arc<Columns>,
+    pub(super) label_names: Vec<String>,
+}
+
+impl<'a> Table<'a> {
+    /// Unnamed features become `x0`, `x1`, ..., and unnamed labels `y0`, `y1`, ...
+    pub(super) fn new(data: &'a MultiLabelData) -> Result<Self> {
+        let numbered = |prefix, count| (0..count).map(move |at: usize| format!("{prefix}{at}"));
+        let columns = match data.features.coding() {
+            Some(columns) => columns.clone(),
+            None => {
+                let columns = numbered('x', data.nfeatures()).map(Column::numeric);
+                Arc::new(Columns::new(columns.collect())?)
+            }
+        };
+        let label_names = (data.label_names())
+            .map_or_else(|| numbered('y', data.nlabels()).collect(), <[_]>::to_vec);
+        let table = Self {
+            data,
+            columns,
+            label_names,
+        };
+        table.require_usable_names()?;
+        table.require_categories()?;
+        Ok(table)
+    }
+
+    /// The features' columns, then the labels.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        let features = self.columns.list().iter().map(Column::name);
+        features.chain(self.label_names.iter().map(String::as_str))
+    }
+
+    pub(super) fn cells(&self, row: usize) -> impl Iterator<Item = Cell<'_>> {
+        let row = self.data.features.stored_row(row);
+        (self.columns.with_starts()).map(move |(column, start)| column.decode(row, start))
+    }
+
+    pub(super) fn labels(&self, row: usize) -> impl Iterator<Item = Option<bool>> {
+        (0..self.data.nlabels()).map(move |label| {
+            let unknown = self.data.unknown.as_ref();
+            let known = unknown.is_none_or(|unknown| !unknown[[row, label]]);
+            known.then_some(self.data.labels[[row, label]])
+        })
+    }
+
+    fn require_usable_names(&self) -> Result<()> {
+        let mut seen = HashSet::new();
+        for name in self.names() {
+            if name.trim().is_empty() || name.contains('\0') {
+                let what = format!("{} cannot be a column's name", quoted(name));
+                return Err(Error::unsupported(what, "rename it"));
+            }
+            if !seen.insert(name.trim()) {
+                return Err(Error::DuplicateName { name: name.into() });
+            }
+        }
+        if seen.is_empty() {
+            return Err(Error::Empty { what: "columns" });
+        }
+        Ok(())
+    }
+
+    /// A category that training lacked is coded as none, and its text is gone.
+    fn require_categories(&self) -> Result<()> {
+        let features = &self.data.features;
+        let one_hot = |(column, _): &(&Column, usize)| column.one_hot().is_some();
+        for (column, start) in self.columns.with_starts().filter(one_hot) {
+            let cell = |row| column.decode(features.stored_row(row), start);
+            if let Some(row) = (0..features.nrows()).find(|&row| cell(row) == Cell::NoCategory) {
+                let (row, name) = (features.origin(row), quoted(column.name()));
+                return Err(Error::unsupported(
+                    format!("row {row} (from 0) has none of the categories of column {name}"),
+                    "write LIBSVM, or read the data again without the option `like`",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn require_no_infinity(data: &MultiLabelData) -> Result<()> {
+    let features = data.records();
+    for row in 0..features.nrows() {
+        if let Some((feature, value)) = features.row(row).find(|cell| cell.1.is_infinite()) {
+            return Err(Error::NonFiniteFeature {
+                row: features.origin(row),
+                feature: Named::among(features.names(), feature),
+                value,
+            });
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn require_no_weights(data: &MultiLabelData, format: &str) -> Result<()> {
+    if data
+        .weights()
+        .unwrap_or_default()
+        .iter()
+        .all(|&weight| weight == 1.0)
+    {
+        return Ok(());
+    }
+    let what = format!("{format} cannot hold row weights");
+    Err(Error::unsupported(what, "write ARFF"))
+}

@@ -1,0 +1,110 @@
+//! Writing a data set to a file or a stream.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use bzip2::write::BzEncoder;
+use flate2::write::GzEncoder;
+
+use super::fault::Fault;
+use super::format::extension;
+use super::output::{Table, require_no_infinity};
+use super::{Format, arff, csv, libsvm};
+use crate::data::MultiLabelData;
+use crate::error::Result;
+
+/// Writes a file in the [`Format`] that its extension names, packed if `.gz` or `.bz2` follows.
+///
+/// An ARFF file gets `-C` in its relation, for MEKA, and a label file beside it, for Mulan:
+/// `a.xml` for `a.arff`. A label file there that names other labels is replaced.
+///
+/// | Format | Names | Categories | Missing features | Unknown labels | Row weights |
+/// |---|---|---|---|---|---|
+/// | ARFF | kept | kept | kept | kept | kept |
+/// | CSV, TSV | kept | as text | kept | kept | refused |
+/// | LIBSVM | become numbers | as their features | kept | refused | refused |
+///
+/// # Errors
+/// If the extension names no format, the format cannot hold the data, a feature is infinite, or
+/// the file cannot be written. Only in the last case has the file been touched.
+pub fn write(path: impl AsRef<Path>, data: &MultiLabelData) -> Result<()> {
+    let path = path.as_ref();
+    let checked = Checked::new(data, Format::of_name(path)?)?;
+    (checked.write_file(path)).map_err(|error| Fault::from(error).in_file(path))?;
+    if let Checked::Arff(table) = &checked {
+        arff::write_label_file(path, &table.label_names)?;
+    }
+    Ok(())
+}
+
+/// Writes to memory or a stream, unpacked and with no XML file.
+///
+/// In CSV, a name or category that starts like a spreadsheet formula gets an apostrophe before
+/// it, which the reader takes off again. Data with no features gives a table of labels alone.
+///
+/// ```
+/// use linfa_multilabel::io::{Format, write_to};
+/// use linfa_multilabel::{MultiLabelData, ndarray::array};
+///
+/// let data = MultiLabelData::new(array![[1.5], [-2.0]], &array![[1], [0]])?
+///     .with_feature_names(["=temp"])?
+///     .with_label_names(["rain"])?;
+/// let mut text = Vec::new();
+/// write_to(&mut text, &data, Format::Csv)?;
+/// assert_eq!(text, b"'=temp,rain\n1.5,1\n-2,0\n");
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+///
+/// # Errors
+/// As [`write()`].
+pub fn write_to(mut writer: impl Write, data: &MultiLabelData, format: Format) -> Result<()> {
+    let checked = Checked::new(data, format)?;
+    Ok(checked.write(&mut writer).map_err(Fault::from)?)
+}
+
+/// Data that its format is known to hold, so that only the stream can still fail.
+enum Checked<'a> {
+    Arff(Table<'a>),
+    Delimited(Table<'a>, u8),
+    Libsvm(&'a MultiLabelData),
+}
+
+impl<'a> Checked<'a> {
+    fn new(data: &'a MultiLabelData, format: Format) -> Result<Self> {
+        require_no_infinity(data)?;
+        Ok(match format {
+            Format::Arff => Self::Arff(Table::new(data)?),
+            Format::Csv => Self::Delimited(csv::writable(data)?, b','),
+            Format::Tsv => Self::Delimited(csv::writable(data)?, b'\t'),
+            Format::Libsvm => Self::Libsvm(libsvm::writable(data)?),
+        })
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut out = BufWriter::new(out);
+        match self {
+            Self::Arff(table) => arff::write(&mut out, table)?,
+            Self::Delimited(table, delimiter) => csv::write(&mut out, table, *delimiter)?,
+            Self::Libsvm(data) => libsvm::write(&mut out, data)?,
+        }
+        out.flush()
+    }
+
+    fn write_file(&self, path: &Path) -> io::Result<()> {
+        let mut file = File::create(path)?;
+        match extension(path).as_str() {
+            "gz" => {
+                let mut packed = GzEncoder::new(file, flate2::Compression::default());
+                self.write(&mut packed)?;
+                packed.finish().map(drop)
+            }
+            "bz2" => {
+                let mut packed = BzEncoder::new(file, bzip2::Compression::default());
+                self.write(&mut packed)?;
+                packed.finish().map(drop)
+            }
+            _ => self.write(&mut file),
+        }
+    }
+}

@@ -1,0 +1,287 @@
+//! The elastic-net logistic learner of CCnet.
+
+mod choice;
+
+use crate::binary::{BinaryLearner, BinaryTask, LinearModel};
+use crate::data::{AsTrainingSet, TrainingSet};
+use crate::error::{Error, Result, require_at_least, require_index, require_positive};
+use crate::learner::TuningRule;
+
+use crate::solver::elastic::{ColumnStore, Penalty, Settings};
+use choice::LinkSearch;
+
+/// Logistic regression with an elastic-net penalty, which sets many weights to exactly 0.
+///
+/// It minimises `mean log loss + λ₁‖θ‖₁ + λ₂‖θ‖₂²`. In glmnet's terms, `λ₁ = αλ` and
+/// `λ₂ = (1 − α)λ/2`. As in glmnet, `θ` weighs the inputs, parents included, as if they had unit
+/// variance; the intercept is free; a constant input gets 0; and the model's weights are on the
+/// inputs' own scale. Sparse data stays sparse. The lasso may share a weight among identical
+/// inputs in any way, and an α below 1 shares it equally.
+///
+/// | Parameter | Default | Range |
+/// |---|---|---|
+/// | [`alpha`](Self::alpha) | 1, the lasso | 0 to 1 |
+/// | the penalty: [`bic`](Self::bic), [`cross_validated`](Self::cross_validated), [`lambda`](Self::lambda) or [`penalties`](Self::penalties), whichever is set last | BIC | |
+/// | [`folds`](Self::folds) | 5 | at least 2 |
+/// | [`seed`](Self::seed) | 0 | |
+/// | [`balanced`](Self::balanced) | false | |
+/// | [`standardize`](Self::standardize) | true | |
+/// | [`intercept`](Self::intercept) | true | |
+/// | [`tolerance`](Self::tolerance) | 1e-7 | above 0 |
+/// | [`max_iterations`](Self::max_iterations) | 200 | at least 1 |
+///
+/// ```
+/// use linfa_multilabel::{synthetic::CcnetData, *};
+///
+/// let data = CcnetData::new(300).signal(2.0).generate()?;
+/// let model = ClassifierChain::params(ElasticNet::new().alpha(0.9).lambda(0.12)).fit(&data)?;
+/// assert_eq!(model.selected_features(), [0, 1, 2]);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias = "glmnet", alias = "lasso")]
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct ElasticNet {
+    alpha: f64,
+    strength: Strength,
+    folds: usize,
+    seed: u64,
+    balanced: bool,
+    settings: Settings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Strength {
+    Bic,
+    CrossValidated(TuningRule),
+    Lambda(f64),
+    Penalties(Penalty),
+}
+
+/// One penalty on an [`ElasticNet::path`], with its fit.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PathPoint {
+    /// glmnet's λ.
+    pub lambda: f64,
+    /// Twice the negative log-likelihood of the training rows.
+    pub deviance: f64,
+    /// `deviance + ln(n)·(non-zero weights)`.
+    pub bic: f64,
+    /// The fit, whose weights are those of the features and then of the parents.
+    pub model: LinearModel,
+}
+
+impl Default for ElasticNet {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl ElasticNet {
+    /// The lasso, with λ chosen for each link by BIC.
+    pub fn new() -> Self {
+        Self {
+            alpha: 1.0,
+            strength: Strength::Bic,
+            folds: 5,
+            seed: 0,
+            balanced: false,
+            settings: Settings {
+                standardize: true,
+                intercept: true,
+                tolerance: 1e-7,
+                max_iterations: 200,
+            },
+        }
+    }
+
+    /// Sets α, the mix of the penalties: 1 is the lasso, and 0 is ridge.
+    #[doc(alias = "l1_ratio")]
+    pub fn alpha(mut self, alpha: f64) -> Self {
+        self.alpha = alpha;
+        self
+    }
+
+    /// Takes, for each link, the point of its [`path`](Self::path) with the least BIC.
+    ///
+    /// BIC's `n` is the sum of the row weights. Weights that average under 1 are first scaled to
+    /// average 1.
+    ///
+    /// The search leaves out the dear end of the path, once a later point could win only by
+    /// shedding a quarter of the weights, or by making up the price of 50 weights.
+    pub fn bic(mut self) -> Self {
+        self.strength = Strength::Bic;
+        self
+    }
+
+    /// Takes, for each link, the point of its [`path`](Self::path) that `rule` picks from the
+    /// held-out log loss in stratified folds.
+    ///
+    /// A rare label gets no more folds than it has rows, and with one row it is left to BIC. The
+    /// search ends ten points past the least loss, once the loss is 5% higher.
+    pub fn cross_validated(mut self, rule: TuningRule) -> Self {
+        self.strength = Strength::CrossValidated(rule);
+        self
+    }
+
+    /// Fixes glmnet's λ, which must be finite and not negative.
+    pub fn lambda(mut self, lambda: f64) -> Self {
+        self.strength = Strength::Lambda(lambda);
+        self
+    }
+
+    /// Fixes λ₁ and λ₂, which must be finite and not negative. α then plays no part in a fit.
+    pub fn penalties(mut self, l1: f64, l2: f64) -> Self {
+        self.strength = Strength::Penalties(Penalty { l1, l2 });
+        self
+    }
+
+    /// Sets the number of cross-validation folds.
+    pub fn folds(mut self, folds: usize) -> Self {
+        self.folds = folds;
+        self
+    }
+
+    /// Sets the seed of the cross-validation folds.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// Reweights the rows so that a label's two classes count equally. Rare labels are then
+    /// predicted more often, and their probabilities overstated.
+    pub fn balanced(mut self, balanced: bool) -> Self {
+        self.balanced = balanced;
+        self
+    }
+
+    /// Sets whether the penalty applies to the weights of inputs scaled to unit variance, or to
+    /// the weights as they are.
+    pub fn standardize(mut self, standardize: bool) -> Self {
+        self.settings.standardize = standardize;
+        self
+    }
+
+    /// Sets whether there is a free intercept. With neither that nor standardising, a constant
+    /// feature serves as a penalised intercept.
+    #[doc(alias = "fit_intercept")]
+    pub fn intercept(mut self, intercept: bool) -> Self {
+        self.settings.intercept = intercept;
+        self
+    }
+
+    /// Sets how far any optimality condition may be off, for inputs of unit variance.
+    pub fn tolerance(mut self, tolerance: f64) -> Self {
+        self.settings.tolerance = tolerance;
+        self
+    }
+
+    /// Sets the most Newton steps for each penalty tried.
+    pub fn max_iterations(mut self, max_iterations: usize) -> Self {
+        self.settings.max_iterations = max_iterations;
+        self
+    }
+
+    /// Fits `label` from the features and `parents` at each λ of glmnet's path.
+    ///
+    /// There are up to 100 values, evenly spaced in logarithm from the least that zeroes every
+    /// weight down to 1e-4 of it, or 1e-2 with fewer rows than inputs. The path ends early once
+    /// 99.9% of the deviance is explained, or a step gains under 1e-5 of it.
+    ///
+    /// ```
+    /// use linfa_multilabel::{BinaryModel, ElasticNet, synthetic::CcnetData};
+    ///
+    /// let data = CcnetData::new(200).generate()?;
+    /// let path = ElasticNet::new().path(&data, 1, &[0])?;
+    /// assert_eq!(path[0].model.used_inputs(), Some(vec![]));
+    /// assert!(path[10].lambda < path[0].lambda && path[10].deviance < path[0].deviance);
+    /// # Ok::<(), linfa_multilabel::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a parameter or the data is invalid, a label is out of range or repeated, `label` is
+    /// constant, or the observer cancels.
+    pub fn path(
+        &self,
+        data: &dyn AsTrainingSet,
+        label: usize,
+        parents: &[usize],
+    ) -> Result<Vec<PathPoint>> {
+        self.validate()?;
+        let data = data.as_training_set()?;
+        data.records().require_finite()?;
+        require_link(&data, label, parents)?;
+        let store = ColumnStore::shared(&data, self.settings.intercept);
+        LinkSearch::new(self, &store, BinaryTask::new(&data, label, parents))?.whole_path()
+    }
+}
+
+impl BinaryLearner for ElasticNet {
+    type Model = LinearModel;
+
+    fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
+        self.validate()?;
+        let store = ColumnStore::shared(task.data(), self.settings.intercept);
+        let search = LinkSearch::new(self, &store, *task)?;
+        match self.strength {
+            Strength::Bic => search.by_bic(),
+            Strength::CrossValidated(rule) => search.by_cross_validation(rule),
+            Strength::Lambda(lambda) => search.at(Penalty::mixed(lambda, self.alpha)),
+            Strength::Penalties(penalty) => search.at(penalty),
+        }
+    }
+
+    fn validate(&self) -> Result<()> {
+        if !(0.0..=1.0).contains(&self.alpha) {
+            return Err(Error::invalid_parameter("alpha", self.alpha, "from 0 to 1"));
+        }
+        require_at_least("folds", self.folds, 2)?;
+        require_positive("tolerance", self.settings.tolerance)?;
+        require_at_least("max_iterations", self.settings.max_iterations, 1)?;
+        match self.strength {
+            Strength::Bic | Strength::CrossValidated(_) => Ok(()),
+            Strength::Lambda(lambda) => require_not_negative("lambda", lambda),
+            Strength::Penalties(Penalty { l1, l2 }) => {
+                require_not_negative("l1", l1)?;
+                require_not_negative("l2", l2)
+            }
+        }
+    }
+
+    fn supports_weights(&self) -> bool {
+        true
+    }
+}
+
+fn require_not_negative(name: &'static str, value: f64) -> Result<()> {
+    if value.is_finite() && value >= 0.0 {
+        return Ok(());
+    }
+    Err(Error::invalid_parameter(
+        name,
+        value,
+        "finite and not negative",
+    ))
+}
+
+fn require_link(data: &TrainingSet<'_>, label: usize, parents: &[usize]) -> Result<()> {
+    require_index("label", label, data.nlabels())?;
+    let name = data.schema().label(label);
+    for (at, &parent) in parents.iter().enumerate() {
+        require_index("parent", parent, data.nlabels())?;
+        if parent == label || parents[..at].contains(&parent) {
+            let parent = data.schema().label(parent);
+            let cause = format!("the link of label {name} holds label {parent} twice");
+            return Err(Error::InvalidOrder { cause });
+        }
+    }
+    match data.constant_value(label) {
+        None => Ok(()),
+        Some(_) => Err(Error::invalid_parameter(
+            "label",
+            name,
+            "a label that takes both values",
+        )),
+    }
+}

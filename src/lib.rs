@@ -1,0 +1,142 @@
+//! Multi-label classification with classifier chains, on dense and sparse data.
+//!
+//! A chain predicts each label from the features and the labels before it. Build parameters, call
+//! `fit`, and predict with the model:
+//!
+//! ```
+//! use linfa_multilabel::{MultiLabelData, MultiLabelModel, metrics, ndarray::array, presets};
+//!
+//! let x = array![[-2.0, 0.5], [-1.0, -1.0], [1.0, 1.5], [2.0, -0.5]];
+//! let y = array![[true, true], [true, false], [false, true], [false, false]];
+//! let data = MultiLabelData::new(x, &y)?.with_label_names(["cold", "wet"])?;
+//!
+//! let model = presets::cc_dp().fit(&data)?;
+//! assert_eq!(metrics::subset_accuracy(&y, &model.try_predict(&data)?)?, 1.0);
+//! # Ok::<(), linfa_multilabel::Error>(())
+//! ```
+//!
+//! `x` may be `f32` or `f64`, and an ndarray matrix or a sparse [`sprs::CsMat`]. `fit` also takes a
+//! linfa `Dataset` (for sparse records, see [`FeatureMatrix`]), and models implement linfa's `Predict`.
+//!
+//! # Where to look
+//!
+//! | To | Use |
+//! |---|---|
+//! | Get a good model in one line | [`presets::auto_f1`], [`presets::auto_subset`] |
+//! | Run a published method | [`presets`]: BR, CC, GCC, ECC, CC-Greedy, CC-DP, CCnet, PCC and the [`baselines`] |
+//! | Hold data, dense or sparse | [`MultiLabelData`], [`FeatureMatrix`]; `io::read` for files |
+//! | Build a model | [`ClassifierChain`], [`EnsembleChain`], [`BinaryRelevance`] |
+//! | Choose its learner | [`LinearSvm`], [`Logistic`], [`ElasticNet`], [`DecisionTree`]; linfa's through `compat` |
+//! | Choose its label order | [`FixedOrder`], [`RandomOrder`], [`GreedyOrder`], [`DpOrder`], [`ExactOrder`] |
+//! | Predict | [`MultiLabelModel`]; for a given metric, [`Inference`] and [`DecisionRule`] |
+//! | Evaluate | [`metrics`], [`validation`] |
+//! | Preprocess and tune | [`Pipeline`], [`transform`], [`GridSearch`] |
+//! | Explain | [`analysis`], [`FeatureBudget`] |
+//! | Save and load | `save`, `load` |
+//! | Watch or cancel a fit | [`TrainingSet::with_observer`] |
+//! | Plug in your own parts | [`BinaryLearner`], [`ChainOrderer`], [`Estimator`], [`transform::Transform`] |
+//!
+//! Work runs on rayon's thread pool, and the number of threads never changes a result. Nothing is
+//! printed: look at [`MultiLabelModel::warnings`] after a fit.
+//!
+//! # Cargo features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `linfa-0_8` | on | `Fit` and `Predict` of linfa 0.8, and the adapters in `compat` |
+//! | `linfa-0_9` | off | `Fit` and `Predict` of linfa 0.9 |
+//! | `io` | on | The `io` module: ARFF, LIBSVM and CSV |
+//! | `persist` | on | `save` and `load` |
+
+#![warn(unreachable_pub)]
+
+// Each group of modules uses only the groups above it.
+mod error;
+mod observe;
+mod parallel;
+mod random;
+mod warning;
+
+mod data;
+
+pub mod metrics;
+mod split;
+
+mod binary;
+mod model;
+
+mod solver;
+
+mod learner;
+
+mod link;
+
+mod inference;
+mod order;
+
+pub mod baselines;
+mod estimator;
+
+pub mod transform;
+pub mod validation;
+
+mod compose;
+mod selection;
+
+pub mod analysis;
+mod auto;
+pub mod synthetic;
+
+pub mod presets;
+
+#[cfg(feature = "io")]
+pub mod io;
+#[cfg(feature = "persist")]
+mod persist;
+
+#[cfg(any(feature = "linfa-0_8", feature = "linfa-0_9"))]
+pub mod compat;
+
+pub use auto::AutoParams;
+pub use binary::{BinaryLearner, BinaryModel, BinaryTask, Convergence, Inputs, LinearModel};
+pub use compose::{
+    Basis, Candidate, DecisionRule, Grid, GridSearch, GridSearchParams, Pipeline, PipelineParams,
+};
+pub use data::{
+    AsFeatures, AsLabels, AsTrainingSet, Column, Element, FeatureMatrix, Features, LabelValue,
+    MultiLabelData, Schema, Summary, TrainingSet,
+};
+pub use error::{Error, Named, Result};
+pub use estimator::{
+    BinaryRelevance, ChainParams, ClassifierChain, EnsembleChain, EnsembleParams, RelevanceParams,
+};
+pub use inference::{Inference, LabelDistribution, LabelSet};
+pub use learner::{
+    DecisionTree, ElasticNet, LinearSvm, Logistic, PathPoint, TreeModel, TuningRule,
+};
+pub use link::{ChainOrderer, ChainPlan, Link, LinkFitter, Margin};
+pub use model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel};
+pub use observe::{Progress, Stage};
+pub use order::{DpOrder, ExactOrder, FixedOrder, GreedyOrder, OrderWith, RandomOrder};
+#[cfg(feature = "persist")]
+pub use persist::{load, load_from, save, save_to};
+pub use selection::{FeatureBudget, FittedSelection, SelectByModel};
+pub use warning::Warning;
+pub use {ndarray, sprs};
+
+/// Runs the code in the manual as doc tests.
+#[cfg(all(doctest, feature = "linfa-0_8", feature = "io", feature = "persist"))]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    mod readme {}
+    #[doc = include_str!("../docs/choosing.md")]
+    mod choosing {}
+    #[doc = include_str!("../docs/evaluation.md")]
+    mod evaluation {}
+    #[doc = include_str!("../docs/explaining.md")]
+    mod explaining {}
+    #[doc = include_str!("../docs/formats.md")]
+    mod formats {}
+    #[doc = include_str!("../docs/pipelines.md")]
+    mod pipelines {}
+}

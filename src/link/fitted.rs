@@ -1,0 +1,134 @@
+//! One fitted link, and its cost.
+
+use std::any::Any;
+use std::fmt;
+use std::iter::repeat_n;
+use std::sync::Arc;
+
+use crate::binary::{BinaryModel, LinearModel};
+use crate::data::Schema;
+use crate::error::{Error, Result};
+use crate::warning::Warning;
+
+/// Finite, so that it ranks and adds like any score, yet its probability is exactly 0 or 1.
+pub(crate) const CERTAIN_SCORE: f64 = 1000.0;
+
+/// How a link's margin γ is measured. Its cost is 1/γ².
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Margin {
+    /// γ = 1/‖w‖², as in equation 1 of Liu & Tsang. The cost is ‖w‖⁴.
+    #[default]
+    Published,
+    /// γ = 1/‖w‖, the distance to the hyperplane. The cost is ‖w‖².
+    Geometric,
+}
+
+impl Margin {
+    /// A link's cost is its weight norm to this power.
+    pub(crate) fn power(self) -> i32 {
+        match self {
+            Self::Published => 4,
+            Self::Geometric => 2,
+        }
+    }
+}
+
+/// The fitted classifier of one label, with the parent labels that it reads.
+#[derive(Clone)]
+pub struct Link {
+    label: usize,
+    parents: Vec<usize>,
+    model: Arc<dyn BinaryModel>,
+    constant: Option<bool>,
+}
+
+impl Link {
+    pub(crate) fn fitted(label: usize, parents: Vec<usize>, model: Arc<dyn BinaryModel>) -> Self {
+        Self {
+            label,
+            parents,
+            model,
+            constant: None,
+        }
+    }
+
+    pub(crate) fn constant(
+        label: usize,
+        parents: Vec<usize>,
+        nfeatures: usize,
+        value: bool,
+    ) -> Self {
+        let score = if value { CERTAIN_SCORE } else { -CERTAIN_SCORE };
+        let model = LinearModel::logistic(repeat_n(0.0, nfeatures + parents.len()), score);
+        Self {
+            constant: Some(value),
+            ..Self::fitted(label, parents, Arc::new(model))
+        }
+    }
+
+    /// The label that the link predicts.
+    pub fn label(&self) -> usize {
+        self.label
+    }
+
+    /// The labels that it reads after the features, in the order of its inputs.
+    pub fn parents(&self) -> &[usize] {
+        &self.parents
+    }
+
+    /// The classifier. For a constant label it is linear, with zero weights and a score of ±1000.
+    pub fn model(&self) -> &dyn BinaryModel {
+        &*self.model
+    }
+
+    /// The classifier, if it is an `M`.
+    pub fn downcast_ref<M: BinaryModel>(&self) -> Option<&M> {
+        (self.model() as &dyn Any).downcast_ref()
+    }
+
+    /// The label's value, if it was the same in every training row.
+    pub fn constant_value(&self) -> Option<bool> {
+        self.constant
+    }
+
+    /// The link's share of the margin cost, if its model has a weight norm.
+    pub fn cost(&self, margin: Margin) -> Option<f64> {
+        self.model
+            .weight_norm()
+            .map(|norm| norm.powi(margin.power()))
+    }
+
+    /// The link's linear model, for work that needs its weights.
+    pub(crate) fn linear(&self) -> Result<&LinearModel> {
+        self.model().as_linear().ok_or_else(|| {
+            Error::unsupported(
+                "the links are not linear, so they have no weights",
+                "fit with `ElasticNet`, `Logistic` or `LinearSvm`",
+            )
+        })
+    }
+
+    pub(super) fn warning(&self, schema: &Schema) -> Option<Warning> {
+        let label = schema.label(self.label);
+        if let Some(value) = self.constant {
+            return Some(Warning::ConstantLabel { label, value });
+        }
+        let stopped = self.model.convergence().filter(|end| !end.converged)?;
+        Some(Warning::NotConverged {
+            label,
+            iterations: stopped.iterations,
+            residual: stopped.residual,
+        })
+    }
+}
+
+impl fmt::Debug for Link {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Link")
+            .field("label", &self.label)
+            .field("parents", &self.parents)
+            .field("constant", &self.constant)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,173 @@
+//! The built-in metrics, each as a function and as a constructor of [`Metric`].
+
+use ndarray::{Array2, AsArray, Ix2};
+
+use super::metric::Kind;
+use super::ranking::{self, Ranking};
+use super::sets::{Average, Ratio};
+use super::{Evaluation, Metric};
+use crate::data::AsLabels;
+use crate::error::Result;
+
+macro_rules! constructor {
+    ($name:ident, $kind:expr) => {
+        impl Metric {
+            #[doc = concat!("See [`", stringify!($name), "`].")]
+            pub fn $name() -> Self {
+                Self::new(stringify!($name), $kind)
+            }
+        }
+    };
+}
+
+macro_rules! set_metrics {
+    ($($(#[$doc:meta])* $name:ident: $ratio:ident, $average:ident;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Errors
+        /// If the shapes differ, there are no rows or no labels, or a label is not 0 or 1.
+        pub fn $name(truth: impl AsLabels, predicted: impl AsLabels) -> Result<f64> {
+            Evaluation::new(truth, predicted)?.score(&Metric::$name())
+        }
+
+        constructor!($name, Kind::Sets(Ratio::$ratio, Average::$average));
+    )*};
+}
+
+set_metrics! {
+    /// The share of rows whose labels are all right.
+    #[doc(alias = "exact_match", alias = "accuracy_score")]
+    subset_accuracy: AllRight, Example;
+    /// The share of cells that are wrong. Lower is better.
+    hamming_loss: Wrong, Micro;
+    /// F1 = 2·TP / (2·TP + FP + FN) of each row, averaged.
+    example_f1: F1, Example;
+    /// F1 = 2·TP / (2·TP + FP + FN) of each label, averaged.
+    macro_f1: F1, Macro;
+    /// F1 = 2·TP / (2·TP + FP + FN) of all cells together.
+    micro_f1: F1, Micro;
+    /// TP / (TP + FP) of each row, averaged.
+    example_precision: Precision, Example;
+    /// TP / (TP + FP) of each label, averaged.
+    macro_precision: Precision, Macro;
+    /// TP / (TP + FP) of all cells together.
+    micro_precision: Precision, Micro;
+    /// TP / (TP + FN) of each row, averaged.
+    example_recall: Recall, Example;
+    /// TP / (TP + FN) of each label, averaged.
+    macro_recall: Recall, Macro;
+    /// TP / (TP + FN) of all cells together.
+    micro_recall: Recall, Micro;
+    /// TP / (TP + FP + FN) of each row, averaged. MEKA calls this accuracy.
+    example_jaccard: Jaccard, Example;
+    /// TP / (TP + FP + FN) of each label, averaged.
+    macro_jaccard: Jaccard, Macro;
+    /// TP / (TP + FP + FN) of all cells together.
+    micro_jaccard: Jaccard, Micro;
+}
+
+macro_rules! score_metrics {
+    ($($(#[$doc:meta])* $name:ident: $kind:expr;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Errors
+        /// If the shapes differ, there are no rows or no labels, a label is not 0 or 1, or a score
+        /// is NaN.
+        pub fn $name<'a>(truth: impl AsLabels, scores: impl AsArray<'a, f64, Ix2>) -> Result<f64> {
+            unpredicted(truth)?.with_scores(scores)?.score(&Metric::$name())
+        }
+
+        constructor!($name, $kind);
+    )*};
+}
+
+score_metrics! {
+    /// The share of rows whose top label is false. Ties go to the lower index. Lower is better.
+    one_error: Kind::Ranking(Ranking::OneError);
+    /// How many of a row's top labels it takes to cover its true ones, averaged. Lower is better.
+    ///
+    /// Tied labels all count, and a row with no label counts 0. Definitions that count the steps
+    /// down the ranking give one less.
+    #[doc(alias = "coverage_error")]
+    coverage: Kind::Ranking(Ranking::Coverage);
+    /// The share of a row's pairs of a true and a false label in which the true one does not score
+    /// higher, averaged. A row with no such pair counts 0. Lower is better.
+    #[doc(alias = "label_ranking_loss")]
+    ranking_loss: Kind::Ranking(Ranking::Loss);
+    /// For each true label of a row, the share of true labels among those that score at least as
+    /// high; averaged in the row, then over rows. A row with no label counts 1.
+    #[doc(alias = "label_ranking_average_precision_score", alias = "LRAP")]
+    average_precision: Kind::Ranking(Ranking::AveragePrecision);
+    /// The area under the ROC curve of all cells together. A tie counts half. It is an error if all
+    /// cells are true, or all false.
+    micro_auc: Kind::MicroAuc;
+}
+
+constructor!(macro_auc, Kind::MacroAuc);
+constructor!(log_loss, Kind::LogLoss);
+
+impl Metric {
+    /// See [`precision_at_k`].
+    pub fn precision_at_k(k: usize) -> Self {
+        let kind = Kind::Ranking(Ranking::PrecisionAt(k));
+        Self::new(format!("precision_at_{k}"), kind)
+    }
+}
+
+/// The share of true labels among a row's top `k`, averaged. Ties go to the lower index.
+///
+/// # Errors
+/// As [`one_error`], and unless `k` is from 1 to the number of labels.
+pub fn precision_at_k<'a>(
+    truth: impl AsLabels,
+    scores: impl AsArray<'a, f64, Ix2>,
+    k: usize,
+) -> Result<f64> {
+    let evaluation = unpredicted(truth)?.with_scores(scores)?;
+    evaluation.score(&Metric::precision_at_k(k))
+}
+
+/// The result of [`macro_auc`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct MacroAuc {
+    /// The mean over the labels that have an AUC.
+    pub value: f64,
+    /// The labels that have none, being true in all rows or in none.
+    pub skipped: Vec<usize>,
+}
+
+/// The area under each label's ROC curve, averaged over the labels that have one. A tie counts half.
+///
+/// # Errors
+/// As [`one_error`], and if every label is skipped.
+#[doc(alias = "roc_auc_score")]
+pub fn macro_auc<'a>(truth: impl AsLabels, scores: impl AsArray<'a, f64, Ix2>) -> Result<MacroAuc> {
+    let scores = scores.into();
+    let aucs = ranking::label_aucs(&unpredicted(truth)?.with_scores(scores)?, scores);
+    let value = ranking::macro_auc(&aucs).value();
+    Ok(MacroAuc {
+        value: value.ok_or_else(|| Metric::macro_auc().undefined())?,
+        skipped: (0..aucs.len()).filter(|&at| aucs[at].is_none()).collect(),
+    })
+}
+
+/// The negative natural logarithm of the probability given to the truth, averaged over all cells.
+/// Lower is better. A probability counts as at least `f64::EPSILON`, so the loss is finite.
+///
+/// # Errors
+/// As [`one_error`], and if a probability is not from 0 to 1.
+pub fn log_loss<'a>(
+    truth: impl AsLabels,
+    probabilities: impl AsArray<'a, f64, Ix2>,
+) -> Result<f64> {
+    let evaluation = unpredicted(truth)?.with_probabilities(probabilities)?;
+    evaluation.score(&Metric::log_loss())
+}
+
+/// For the metrics that read no label sets.
+fn unpredicted(truth: impl AsLabels) -> Result<Evaluation> {
+    let truth = truth.to_labels(None)?;
+    let nothing = Array2::default(truth.dim());
+    Evaluation::from_labels(truth, nothing)
+}

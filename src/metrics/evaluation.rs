@@ -1,0 +1,187 @@
+//! Predictions beside the truth, checked once for every metric.
+
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView2, AsArray, Ix2};
+
+use super::Metric;
+use crate::data::{AsLabels, require_distinct, require_weights};
+use crate::error::{Error, Named, Result, require_count};
+
+/// Predictions beside the truth, ready to be scored by any [`Metric`] or printed as a
+/// [`Report`](super::Report).
+///
+/// [`validation::evaluate`](crate::validation::evaluate) makes one from a model and test data.
+///
+/// ```
+/// use linfa_multilabel::metrics::{Evaluation, Metric};
+/// use linfa_multilabel::ndarray::array;
+///
+/// let evaluation = Evaluation::new(array![[1, 0], [0, 1]], array![[1, 0], [1, 0]])?
+///     .with_scores(&array![[0.9, 0.2], [0.6, 0.4]])?
+///     .with_weights([3.0, 1.0])?;
+/// assert_eq!(evaluation.score(&Metric::subset_accuracy())?, 0.75);
+/// assert_eq!(evaluation.score(&Metric::macro_auc())?, 1.0);
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evaluation {
+    /// Never empty. The other arrays have its shape.
+    pub(crate) truth: Array2<bool>,
+    pub(crate) predicted: Array2<bool>,
+    pub(crate) scores: Option<Array2<f64>>,
+    pub(crate) probabilities: Option<Array2<f64>>,
+    pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) label_names: Option<Arc<[String]>>,
+    /// How many labels, at the end, the model does not know.
+    pub(crate) unseen_labels: usize,
+}
+
+impl Evaluation {
+    /// Pairs true labels with predicted ones.
+    ///
+    /// # Errors
+    /// If the shapes differ, there are no rows or no labels, or a label is not 0 or 1.
+    pub fn new(truth: impl AsLabels, predicted: impl AsLabels) -> Result<Self> {
+        Self::from_labels(truth.to_labels(None)?, predicted.to_labels(None)?)
+    }
+
+    pub(crate) fn from_labels(truth: Array2<bool>, predicted: Array2<bool>) -> Result<Self> {
+        require_count("predicted rows", truth.nrows(), predicted.nrows())?;
+        require_count("predicted labels", truth.ncols(), predicted.ncols())?;
+        if truth.is_empty() {
+            let what = if truth.nrows() == 0 { "rows" } else { "labels" };
+            return Err(Error::Empty { what });
+        }
+        Ok(Self {
+            truth,
+            predicted,
+            scores: None,
+            probabilities: None,
+            weights: None,
+            label_names: None,
+            unseen_labels: 0,
+        })
+    }
+
+    /// Adds the scores that the ranking metrics and AUC read. Higher is likelier.
+    ///
+    /// # Errors
+    /// If the shape differs from the truth's, or a score is NaN.
+    pub fn with_scores<'a>(mut self, scores: impl AsArray<'a, f64, Ix2>) -> Result<Self> {
+        let scores = scores.into();
+        require_numbers(scores, self.truth.dim(), self.label_names())?;
+        self.scores = Some(scores.to_owned());
+        Ok(self)
+    }
+
+    /// Adds the probabilities that log loss reads.
+    ///
+    /// # Errors
+    /// If the shape differs from the truth's, or a probability is not from 0 to 1.
+    pub fn with_probabilities<'a>(
+        mut self,
+        probabilities: impl AsArray<'a, f64, Ix2>,
+    ) -> Result<Self> {
+        let probabilities = probabilities.into();
+        require_numbers(probabilities, self.truth.dim(), self.label_names())?;
+        let mut cells = probabilities.indexed_iter();
+        if let Some(((row, label), value)) = cells.find(|(_, p)| !(0.0..=1.0).contains(*p)) {
+            let label = Named::among(self.label_names(), label);
+            let value = format!("{value} in row {row} (from 0), label {label}");
+            let expected = "from 0 to 1";
+            return Err(Error::invalid_parameter("a probability", value, expected));
+        }
+        self.probabilities = Some(probabilities.to_owned());
+        Ok(self)
+    }
+
+    /// Weights the rows: a row of weight 2 counts as two copies of it.
+    ///
+    /// # Errors
+    /// Unless there is one finite, non-negative weight per row, and some weight is above 0.
+    pub fn with_weights(mut self, weights: impl IntoIterator<Item = f64>) -> Result<Self> {
+        let weights: Vec<f64> = weights.into_iter().collect();
+        require_weights(&weights, self.truth.nrows())?;
+        if !weights.iter().any(|&weight| weight > 0.0) {
+            let what = "rows of positive weight";
+            return Err(Error::Empty { what });
+        }
+        self.weights = Some(weights);
+        Ok(self)
+    }
+
+    /// Names the labels, for the report.
+    ///
+    /// # Errors
+    /// If there is not one name per label, or a name is repeated.
+    pub fn with_label_names(
+        mut self,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<Self> {
+        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        require_count("label names", self.truth.ncols(), names.len())?;
+        require_distinct(names.iter().map(String::as_str))?;
+        self.label_names = Some(names.into());
+        Ok(self)
+    }
+
+    /// The value of one metric.
+    ///
+    /// # Errors
+    /// If it needs scores or probabilities that are absent, or all that it averages is skipped.
+    pub fn score(&self, metric: &Metric) -> Result<f64> {
+        let value = metric.measure(self)?.value();
+        value.ok_or_else(|| metric.undefined())
+    }
+
+    /// The true labels, with a row per example.
+    pub fn truth(&self) -> ArrayView2<'_, bool> {
+        self.truth.view()
+    }
+
+    /// The predicted labels.
+    pub fn predicted(&self) -> ArrayView2<'_, bool> {
+        self.predicted.view()
+    }
+
+    /// The scores, if there are any.
+    pub fn scores(&self) -> Option<ArrayView2<'_, f64>> {
+        self.scores.as_ref().map(Array2::view)
+    }
+
+    /// The probabilities, if there are any.
+    pub fn probabilities(&self) -> Option<ArrayView2<'_, f64>> {
+        self.probabilities.as_ref().map(Array2::view)
+    }
+
+    /// The row weights, if there are any.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// One name per label, if they are named.
+    pub fn label_names(&self) -> Option<&[String]> {
+        self.label_names.as_deref()
+    }
+
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights().map_or(1.0, |weights| weights[row])
+    }
+}
+
+/// Refuses scores of the wrong shape, and NaN. Infinities rank like any other score.
+pub(crate) fn require_numbers(
+    scores: ArrayView2<'_, f64>,
+    (nrows, nlabels): (usize, usize),
+    label_names: Option<&[String]>,
+) -> Result<()> {
+    require_count("rows of scores", nrows, scores.nrows())?;
+    require_count("scores per row", nlabels, scores.ncols())?;
+    let Some(cell) = scores.iter().position(|score| score.is_nan()) else {
+        return Ok(());
+    };
+    let (row, label) = (cell / nlabels, Named::among(label_names, cell % nlabels));
+    let value = format!("NaN in row {row} (from 0), label {label}");
+    Err(Error::invalid_parameter("a score", value, "a number"))
+}

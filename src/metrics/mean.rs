@@ -1,0 +1,99 @@
+//! Averages whose terms may be 0/0.
+
+use std::fmt::{self, Display};
+
+/// What a ratio counts as when it is 0/0, like the F1 of a label that is never true and never
+/// predicted. With rare labels this moves a macro average a long way, so state it with the figure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ZeroDivision {
+    /// It counts as 0, as in scikit-learn.
+    #[default]
+    Zero,
+    /// It counts as 1.
+    One,
+    /// The row or label is left out of the average.
+    Skip,
+}
+
+impl ZeroDivision {
+    pub(super) fn divide(self, numerator: f64, denominator: f64) -> Option<f64> {
+        match self {
+            _ if denominator > 0.0 => Some(numerator / denominator),
+            Self::Zero => Some(0.0),
+            Self::One => Some(1.0),
+            Self::Skip => None,
+        }
+    }
+}
+
+impl Display for ZeroDivision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Zero => "0/0 counts as 0",
+            Self::One => "0/0 counts as 1",
+            Self::Skip => "0/0 is skipped",
+        })
+    }
+}
+
+/// A weighted sum that terms can leave again. It is exactly 0 once they all have.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Total {
+    terms: isize,
+    pub(super) sum: f64,
+}
+
+impl Total {
+    /// `sign` is 1 to add the term, and -1 to take it back.
+    pub(super) fn change(&mut self, term: f64, sign: isize) {
+        self.terms += sign;
+        self.sum = match self.terms {
+            0 => 0.0,
+            _ => self.sum + term * sign as f64,
+        };
+    }
+}
+
+/// A weighted mean that leaves out, and counts, its undefined terms.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mean {
+    values: Total,
+    weights: Total,
+    skipped: usize,
+}
+
+impl Mean {
+    /// The mean of `(term, weight)` pairs.
+    pub(super) fn of(terms: impl IntoIterator<Item = (Option<f64>, f64)>) -> Self {
+        let mut mean = Self::default();
+        for (term, weight) in terms {
+            mean.change(term, weight, 1);
+        }
+        mean
+    }
+
+    pub(super) fn single(term: Option<f64>) -> Self {
+        Self::of([(term, 1.0)])
+    }
+
+    pub(super) fn change(&mut self, term: Option<f64>, weight: f64, sign: isize) {
+        match term {
+            _ if weight == 0.0 => {}
+            None => self.skipped = self.skipped.wrapping_add_signed(sign),
+            Some(term) => {
+                self.values.change(term * weight, sign);
+                self.weights.change(weight, sign);
+            }
+        }
+    }
+
+    /// `None` if no term is defined.
+    pub(crate) fn value(&self) -> Option<f64> {
+        ZeroDivision::Skip.divide(self.values.sum, self.weights.sum)
+    }
+
+    pub(crate) fn skipped(&self) -> usize {
+        self.skipped
+    }
+}

@@ -1,0 +1,208 @@
+//! A metric as a value, for cross-validation and tuning.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use super::ranking::{self, Ranking};
+use super::sets::{Average, Ratio};
+use super::{Evaluation, Mean, Tally, ZeroDivision};
+use crate::error::{Error, Result, require_at_least};
+
+/// A measure to cross-validate or to tune for. It knows whether higher is better, and whether it
+/// reads label sets, scores or probabilities.
+///
+/// Each constructor is named after the function in [`metrics`](super) that defines it.
+///
+/// ```
+/// use linfa_multilabel::metrics::{Evaluation, Metric, ZeroDivision};
+/// use linfa_multilabel::ndarray::array;
+///
+/// let y = array![[1, 0], [1, 0]];
+/// let evaluation = Evaluation::new(&y, &y)?;
+/// assert_eq!(evaluation.score(&Metric::macro_f1())?, 0.5);
+/// assert_eq!(evaluation.score(&Metric::macro_f1().zero_division(ZeroDivision::One))?, 1.0);
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Metric {
+    name: Cow<'static, str>,
+    kind: Kind,
+    rule: ZeroDivision,
+}
+
+type Measure = dyn Fn(&Evaluation) -> Result<f64> + Send + Sync;
+
+#[derive(Clone)]
+pub(super) enum Kind {
+    Sets(Ratio, Average),
+    Ranking(Ranking),
+    MacroAuc,
+    MicroAuc,
+    LogLoss,
+    Gain(Arc<Measure>),
+    Loss(Arc<Measure>),
+}
+
+/// The outputs of a model that are wanted besides its label sets.
+#[derive(Clone, Copy)]
+pub(crate) struct Needs {
+    pub(crate) scores: bool,
+    /// If the model gives any.
+    pub(crate) probabilities: bool,
+}
+
+impl Needs {
+    pub(crate) fn of(metrics: &[Metric]) -> Self {
+        let mut kinds = metrics.iter().map(|metric| &metric.kind);
+        Self {
+            scores: (kinds.clone()).any(|kind| !matches!(kind, Kind::Sets(..) | Kind::LogLoss)),
+            probabilities: kinds
+                .any(|kind| matches!(kind, Kind::LogLoss | Kind::Gain(_) | Kind::Loss(_))),
+        }
+    }
+}
+
+impl Metric {
+    pub(super) fn new(name: impl Into<Cow<'static, str>>, kind: Kind) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            rule: ZeroDivision::default(),
+        }
+    }
+
+    /// Your own measure, of which higher is better.
+    ///
+    /// In cross-validation, the evaluation that it gets has the model's scores, its probabilities
+    /// if it gives any, and the rows' weights if they have any.
+    ///
+    /// ```
+    /// use linfa_multilabel::metrics::{self, Metric};
+    ///
+    /// let balanced = Metric::custom("balanced F1", |fold| {
+    ///     let (truth, predicted) = (fold.truth(), fold.predicted());
+    ///     Ok(metrics::macro_f1(truth, predicted)?.min(metrics::micro_f1(truth, predicted)?))
+    /// });
+    /// assert!(balanced.higher_is_better());
+    /// ```
+    pub fn custom(
+        name: impl Into<String>,
+        measure: impl Fn(&Evaluation) -> Result<f64> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(name.into(), Kind::Gain(Arc::new(measure)))
+    }
+
+    /// As [`Self::custom`], for a measure of which lower is better.
+    pub fn custom_loss(
+        name: impl Into<String>,
+        measure: impl Fn(&Evaluation) -> Result<f64> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(name.into(), Kind::Loss(Arc::new(measure)))
+    }
+
+    /// Sets what 0/0 counts as in precision, recall, F1 and Jaccard. [`ZeroDivision::Skip`] also
+    /// makes the metrics that rank a row's labels leave out the rows with nothing to rank.
+    pub fn zero_division(mut self, rule: ZeroDivision) -> Self {
+        self.rule = rule;
+        self
+    }
+
+    /// Whether a higher value is a better one.
+    pub fn higher_is_better(&self) -> bool {
+        !matches!(
+            self.kind,
+            Kind::Sets(Ratio::Wrong, _)
+                | Kind::Ranking(Ranking::OneError | Ranking::Coverage | Ranking::Loss)
+                | Kind::LogLoss
+                | Kind::Loss(_)
+        )
+    }
+
+    /// `value`, negated if need be so that higher is better.
+    pub(crate) fn merit(&self, value: f64) -> f64 {
+        if self.higher_is_better() {
+            value
+        } else {
+            -value
+        }
+    }
+
+    /// Whether a decision rule can change the value.
+    pub(crate) fn reads_label_sets(&self) -> bool {
+        matches!(self.kind, Kind::Sets(..) | Kind::Gain(_) | Kind::Loss(_))
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        match self.kind {
+            Kind::Ranking(Ranking::PrecisionAt(k)) => require_at_least("k", k, 1),
+            _ => Ok(()),
+        }
+    }
+
+    /// The running form of a built-in metric of label sets.
+    pub(crate) fn tally(&self, evaluation: &Evaluation) -> Option<Tally> {
+        match self.kind {
+            Kind::Sets(ratio, average) => Some(Tally::new(evaluation, ratio, average, self.rule)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn measure(&self, evaluation: &Evaluation) -> Result<Mean> {
+        self.validate()?;
+        let scores = || {
+            let absent = || Error::unsupported(format!("{self} needs scores"), "use `with_scores`");
+            evaluation.scores().ok_or_else(absent)
+        };
+        Ok(match &self.kind {
+            &Kind::Sets(ratio, average) => Tally::new(evaluation, ratio, average, self.rule).mean(),
+            &Kind::Ranking(Ranking::PrecisionAt(k)) if k > evaluation.truth.ncols() => {
+                let most = format!("at most the {} labels", evaluation.truth.ncols());
+                return Err(Error::invalid_parameter("k", k, most));
+            }
+            Kind::Ranking(ranking) => ranking.mean(evaluation, scores()?, self.rule),
+            Kind::MacroAuc => ranking::macro_auc(&ranking::label_aucs(evaluation, scores()?)),
+            Kind::MicroAuc => ranking::micro_auc(evaluation, scores()?),
+            Kind::LogLoss => {
+                let probabilities = evaluation.probabilities().ok_or_else(|| {
+                    let instead = "fit with a logistic learner, or use a metric of scores";
+                    Error::unsupported("log loss needs probabilities, and there are none", instead)
+                })?;
+                ranking::log_loss(evaluation, probabilities)
+            }
+            Kind::Gain(measure) | Kind::Loss(measure) => match measure(evaluation)? {
+                value if value.is_finite() => Mean::single(Some(value)),
+                value => return Err(Error::numerical(format!("the metric {self} is {value}"))),
+            },
+        })
+    }
+
+    /// Whether the terms that it averages, and so may skip, are labels rather than rows.
+    pub(super) fn averages_labels(&self) -> bool {
+        matches!(self.kind, Kind::Sets(_, Average::Macro) | Kind::MacroAuc)
+    }
+
+    pub(crate) fn undefined(&self) -> Error {
+        Error::unsupported(
+            format!("{self} is 0/0 on these rows"),
+            "score rows that have both true and false labels, or use another metric",
+        )
+    }
+}
+
+/// The name, with the 0/0 rule if it is not the default.
+impl Display for Metric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.rule {
+            ZeroDivision::Zero => f.pad(&self.name),
+            rule => f.pad(&format!("{} ({rule})", self.name)),
+        }
+    }
+}
+
+impl fmt::Debug for Metric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Metric").field(&self.to_string()).finish()
+    }
+}

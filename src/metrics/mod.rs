@@ -1,0 +1,41 @@
+//! Measures of predicted label sets, rankings, probabilities and feature selection.
+//!
+//! Each function takes the truth first. Labels are 2-D arrays of `bool`, or of 0 and 1, with a row
+//! per example: owned, borrowed or viewed.
+//!
+//! ```
+//! use linfa_multilabel::{metrics, ndarray::array};
+//!
+//! let truth = array![[1, 0], [1, 1]];
+//! let predicted = array![[true, false], [true, false]];
+//! assert_eq!(metrics::subset_accuracy(&truth, &predicted)?, 0.5);
+//! assert_eq!(metrics::micro_f1(&truth, &predicted)?, 0.8);
+//! # Ok::<(), linfa_multilabel::Error>(())
+//! ```
+//!
+//! The functions count every row once and take 0/0 as 0, as scikit-learn does. For row weights,
+//! another [`ZeroDivision`] rule or a printable [`Report`], use an [`Evaluation`]. A [`Metric`]
+//! names a measure for cross-validation and tuning.
+
+mod catalogue;
+mod evaluation;
+mod mean;
+mod metric;
+mod ranking;
+mod report;
+mod selection;
+mod sets;
+mod table;
+
+pub use catalogue::*;
+pub use evaluation::Evaluation;
+pub(crate) use evaluation::require_numbers;
+pub(crate) use mean::Mean;
+pub use mean::ZeroDivision;
+pub use metric::Metric;
+pub(crate) use metric::Needs;
+pub(crate) use ranking::top_labels;
+pub use report::{LabelScores, Report};
+pub use selection::{fdr, psr};
+pub(crate) use sets::Tally;
+pub(crate) use table::Table;

@@ -1,0 +1,137 @@
+//! Metrics of predicted label sets, from counts that can be updated one cell at a time.
+
+use super::mean::{Mean, Total};
+use super::{Evaluation, ZeroDivision};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Ratio {
+    Precision,
+    Recall,
+    F1,
+    Jaccard,
+    /// 1 if no cell is wrong.
+    AllRight,
+    /// The share of cells that are wrong.
+    Wrong,
+}
+
+/// Which cells are counted together before the ratios are averaged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Average {
+    Example,
+    Macro,
+    Micro,
+}
+
+/// A weighted confusion matrix, by truth and then by prediction.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Counts([[Total; 2]; 2]);
+
+impl Counts {
+    fn change(&mut self, truth: bool, predicted: bool, weight: f64, sign: isize) {
+        if weight > 0.0 {
+            self.0[usize::from(truth)][usize::from(predicted)].change(weight, sign);
+        }
+    }
+
+    pub(super) fn positives(&self) -> f64 {
+        self.0[1][0].sum + self.0[1][1].sum
+    }
+
+    pub(super) fn predicted(&self) -> f64 {
+        self.0[0][1].sum + self.0[1][1].sum
+    }
+
+    pub(super) fn ratio(&self, ratio: Ratio, rule: ZeroDivision) -> Option<f64> {
+        let [[rejected, false_alarms], [misses, hits]] = self.0.map(|row| row.map(|cell| cell.sum));
+        let wrong = false_alarms + misses;
+        match ratio {
+            Ratio::Precision => rule.divide(hits, hits + false_alarms),
+            Ratio::Recall => rule.divide(hits, hits + misses),
+            Ratio::F1 => rule.divide(2.0 * hits, 2.0 * hits + wrong),
+            Ratio::Jaccard => rule.divide(hits, hits + wrong),
+            Ratio::AllRight => Some(f64::from(wrong == 0.0)),
+            Ratio::Wrong => rule.divide(wrong, wrong + hits + rejected),
+        }
+    }
+}
+
+impl Average {
+    /// A cell's group, its weight in the group, and the group's weight in the average.
+    fn place(self, evaluation: &Evaluation, row: usize, label: usize) -> (usize, f64, f64) {
+        let weight = evaluation.weight(row);
+        match self {
+            Self::Example => (row, 1.0, weight),
+            Self::Macro => (label, weight, 1.0),
+            Self::Micro => (0, weight, 1.0),
+        }
+    }
+
+    pub(super) fn count(self, evaluation: &Evaluation) -> Vec<Counts> {
+        let (nrows, nlabels) = evaluation.truth.dim();
+        let ngroups = match self {
+            Self::Example => nrows,
+            Self::Macro => nlabels,
+            Self::Micro => 1,
+        };
+        let mut groups = vec![Counts::default(); ngroups];
+        let cells = evaluation.truth.indexed_iter().zip(&evaluation.predicted);
+        for (((row, label), &truth), &predicted) in cells {
+            let (group, weight, _) = self.place(evaluation, row, label);
+            groups[group].change(truth, predicted, weight, 1);
+        }
+        groups
+    }
+}
+
+/// A label-set metric that follows a change of one prediction in constant time.
+pub(crate) struct Tally {
+    ratio: Ratio,
+    average: Average,
+    rule: ZeroDivision,
+    groups: Vec<Counts>,
+    mean: Mean,
+}
+
+impl Tally {
+    pub(super) fn new(
+        evaluation: &Evaluation,
+        ratio: Ratio,
+        average: Average,
+        rule: ZeroDivision,
+    ) -> Self {
+        let groups = average.count(evaluation);
+        let terms = groups.iter().enumerate().map(|(group, counts)| {
+            let weight = match average {
+                Average::Example => evaluation.weight(group),
+                Average::Macro | Average::Micro => 1.0,
+            };
+            (counts.ratio(ratio, rule), weight)
+        });
+        Self {
+            ratio,
+            average,
+            rule,
+            mean: Mean::of(terms),
+            groups,
+        }
+    }
+
+    /// Takes note that the prediction of one cell of `evaluation` has just been inverted.
+    pub(crate) fn flipped(&mut self, evaluation: &Evaluation, row: usize, label: usize) {
+        let (group, weight, group_weight) = self.average.place(evaluation, row, label);
+        let truth = evaluation.truth[[row, label]];
+        let predicted = evaluation.predicted[[row, label]];
+        let counts = &mut self.groups[group];
+        let before = counts.ratio(self.ratio, self.rule);
+        counts.change(truth, !predicted, weight, -1);
+        counts.change(truth, predicted, weight, 1);
+        let after = counts.ratio(self.ratio, self.rule);
+        self.mean.change(before, group_weight, -1);
+        self.mean.change(after, group_weight, 1);
+    }
+
+    pub(crate) fn mean(&self) -> Mean {
+        self.mean
+    }
+}

@@ -1,0 +1,228 @@
+//! The traits of multi-label estimators and models, and their type-erased forms.
+
+use std::any::{Any, type_name};
+use std::fmt;
+use std::sync::Arc;
+
+use ndarray::Array2;
+
+use crate::data::{AsFeatures, Schema, TrainingSet};
+use crate::error::{Error, Result};
+use crate::warning::Warning;
+
+/// A fitted multi-label classifier. Outputs have a row per example and a column per label, in
+/// the training data's label order.
+///
+/// Built-in models also implement linfa's `Predict`, which cannot return an error and so panics
+/// where [`Self::try_predict`] gives one.
+pub trait MultiLabelModel: Any + Send + Sync {
+    /// The sizes and names of the training data.
+    fn schema(&self) -> &Schema;
+
+    /// Scores that rank the labels: higher is likelier.
+    ///
+    /// # Errors
+    /// As [`Schema::admit`].
+    fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>>;
+
+    /// The predicted labels. The default takes those that score above 0.
+    ///
+    /// # Errors
+    /// As [`Schema::admit`].
+    fn try_predict(&self, x: &dyn AsFeatures) -> Result<Array2<bool>> {
+        Ok(self.decision_function(x)?.mapv(|score| score > 0.0))
+    }
+
+    /// The probability of each label, given the features alone.
+    ///
+    /// # Errors
+    /// If the model gives no probabilities, which is the default. Otherwise as [`Schema::admit`].
+    fn probabilities(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
+        let _ = x;
+        Err(no_probabilities())
+    }
+
+    /// The number of features.
+    fn nfeatures(&self) -> usize {
+        self.schema().nfeatures()
+    }
+
+    /// The number of labels.
+    fn nlabels(&self) -> usize {
+        self.schema().nlabels()
+    }
+
+    /// The features that the predictions depend on, ascending. The default is all.
+    fn selected_features(&self) -> Vec<usize> {
+        (0..self.nfeatures()).collect()
+    }
+
+    /// What the fit noticed: constant labels, and solvers that did not converge.
+    fn warnings(&self) -> Vec<Warning> {
+        Vec::new()
+    }
+}
+
+pub(crate) fn no_probabilities() -> Error {
+    Error::unsupported(
+        "this model gives no probabilities",
+        "rank by `decision_function`, or fit with a logistic learner, as `presets::pcc()` does",
+    )
+}
+
+/// Anything that trains a [`MultiLabelModel`], pipelines included.
+///
+/// Implement this to have your own method cross-validated, tuned or put in a pipeline. To use a
+/// built-in estimator, call its `fit`, which takes any kind of data set.
+pub trait Estimator: Send + Sync + 'static {
+    /// The fitted model.
+    type Model: MultiLabelModel;
+
+    /// Fits a model.
+    ///
+    /// # Errors
+    /// If a parameter or the data is invalid, or the observer cancels.
+    fn train(&self, data: &TrainingSet<'_>) -> Result<Self::Model>;
+
+    /// Checks the parameters, before any work is done.
+    ///
+    /// # Errors
+    /// If one is out of range.
+    fn validate(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Hides the type, so that different estimators can share a list or a variable.
+    fn boxed(self) -> AnyEstimator
+    where
+        Self: Sized,
+    {
+        AnyEstimator {
+            inner: Arc::new(self),
+            name: type_name::<Self>(),
+        }
+    }
+}
+
+/// Gives an estimator an inherent `fit`, which needs no import and no type annotation.
+macro_rules! impl_fit {
+    ($params:ty) => {
+        impl $params {
+            /// Fits a model to a linfa `Dataset`, a [`MultiLabelData`](crate::MultiLabelData) or a
+            /// [`TrainingSet`](crate::TrainingSet).
+            ///
+            /// # Errors
+            /// If a parameter or the data is invalid, or the observer cancels.
+            pub fn fit(
+                &self,
+                data: &dyn $crate::data::AsTrainingSet,
+            ) -> $crate::error::Result<<Self as $crate::model::Estimator>::Model> {
+                $crate::model::Estimator::train(self, &data.as_training_set()?)
+            }
+        }
+    };
+}
+pub(crate) use impl_fit;
+
+trait ErasedEstimator: Send + Sync {
+    fn train_any(&self, data: &TrainingSet<'_>) -> Result<AnyModel>;
+    fn validate_any(&self) -> Result<()>;
+}
+
+impl<E: Estimator> ErasedEstimator for E {
+    fn train_any(&self, data: &TrainingSet<'_>) -> Result<AnyModel> {
+        self.train(data).map(AnyModel::new)
+    }
+
+    fn validate_any(&self) -> Result<()> {
+        self.validate()
+    }
+}
+
+/// An estimator of any type. Make one with [`Estimator::boxed`].
+#[derive(Clone)]
+pub struct AnyEstimator {
+    inner: Arc<dyn ErasedEstimator>,
+    name: &'static str,
+}
+
+impl Estimator for AnyEstimator {
+    type Model = AnyModel;
+
+    fn train(&self, data: &TrainingSet<'_>) -> Result<AnyModel> {
+        self.inner.train_any(data)
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.inner.validate_any()
+    }
+
+    fn boxed(self) -> Self {
+        self
+    }
+}
+
+impl_fit!(AnyEstimator);
+
+impl fmt::Debug for AnyEstimator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("AnyEstimator").field(&self.name).finish()
+    }
+}
+
+/// A fitted model of any type. Cloning is cheap.
+#[derive(Clone)]
+pub struct AnyModel {
+    pub(crate) inner: Arc<dyn MultiLabelModel>,
+    pub(crate) name: &'static str,
+}
+
+impl AnyModel {
+    /// Hides a model's type.
+    pub fn new<M: MultiLabelModel>(model: M) -> Self {
+        match (&model as &dyn Any).downcast_ref::<Self>() {
+            Some(already) => already.clone(),
+            None => Self {
+                inner: Arc::new(model),
+                name: type_name::<M>(),
+            },
+        }
+    }
+
+    /// The model inside, if it is an `M`.
+    pub fn downcast_ref<M: MultiLabelModel>(&self) -> Option<&M> {
+        (&*self.inner as &dyn Any).downcast_ref()
+    }
+}
+
+impl MultiLabelModel for AnyModel {
+    fn schema(&self) -> &Schema {
+        self.inner.schema()
+    }
+
+    fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
+        self.inner.decision_function(x)
+    }
+
+    fn try_predict(&self, x: &dyn AsFeatures) -> Result<Array2<bool>> {
+        self.inner.try_predict(x)
+    }
+
+    fn probabilities(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
+        self.inner.probabilities(x)
+    }
+
+    fn selected_features(&self) -> Vec<usize> {
+        self.inner.selected_features()
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        self.inner.warnings()
+    }
+}
+
+impl fmt::Debug for AnyModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("AnyModel").field(&self.name).finish()
+    }
+}

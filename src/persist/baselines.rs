@@ -1,0 +1,142 @@
+//! Label powerset, ML-kNN and output codes, to and from their records.
+
+use ndarray::{Array2, ArrayView1};
+
+use super::checks::{require, require_ascending, require_entries, require_numbers};
+use super::record::{self, Points};
+use super::values;
+use crate::baselines::code::MAX_EXACT_LABELS;
+use crate::baselines::neighbours::NeighbourIndex;
+use crate::baselines::powerset::PowersetLeaf;
+use crate::baselines::{LabelPowerset, MlKnn, OutputCode};
+use crate::data::{FeatureMatrix, Features, Schema, SparseBuilder};
+use crate::error::{Error, Result, require_count, require_index, require_positive};
+
+pub(super) fn capture_powerset(model: &LabelPowerset) -> record::Powerset {
+    let leaf = |leaf: &PowersetLeaf| record::PowersetLeaf {
+        predicted: leaf.predicted.clone(),
+        shares: leaf.shares.clone(),
+    };
+    record::Powerset {
+        nodes: values::capture_tree(&model.tree),
+        leaves: model.leaves.iter().map(leaf).collect(),
+        constants: model.constants.clone(),
+    }
+}
+
+pub(super) fn restore_powerset(model: record::Powerset, schema: Schema) -> Result<LabelPowerset> {
+    let leaf = |record::PowersetLeaf { predicted, shares }| {
+        require_ascending("labels of a leaf", schema.nlabels, predicted.clone())?;
+        require_entries("shares of a leaf", schema.nlabels, &shares)?;
+        let in_range = shares.iter().all(|share| (0.0..=1.0).contains(&share.1));
+        require(in_range, "a label's share of a leaf is not from 0 to 1")?;
+        Ok(PowersetLeaf { predicted, shares })
+    };
+    Ok(LabelPowerset {
+        tree: values::restore_tree(&model.nodes, schema.nfeatures, model.leaves.len())?,
+        leaves: model.leaves.into_iter().map(leaf).collect::<Result<_>>()?,
+        constants: restore_constants(model.constants, &schema)?,
+        schema,
+    })
+}
+
+pub(super) fn capture_neighbours(model: &MlKnn) -> record::Neighbours {
+    let points = &model.index.points;
+    let cells = |row| points.row(row).collect();
+    let present = |row: ArrayView1<'_, bool>| (0..row.len()).filter(|&at| row[at]).collect();
+    record::Neighbours {
+        k: model.neighbours(),
+        points: if points.is_sparse() {
+            Points::Sparse((0..points.nrows()).map(cells).collect())
+        } else {
+            Points::Dense(points.stored_values().to_vec())
+        },
+        labels: model.labels.outer_iter().map(present).collect(),
+        scores: row_by_row(&model.scores),
+        constants: model.constants.clone(),
+    }
+}
+
+pub(super) fn restore_neighbours(model: record::Neighbours, schema: Schema) -> Result<MlKnn> {
+    let npoints = model.labels.len();
+    require_index("the number of neighbours", model.k, npoints)?;
+    let mut labels = Array2::default((npoints, schema.nlabels));
+    for (present, mut row) in model.labels.iter().zip(labels.outer_iter_mut()) {
+        require_ascending("labels of a point", schema.nlabels, present.iter().copied())?;
+        present.iter().for_each(|&label| row[label] = true);
+    }
+    Ok(MlKnn {
+        index: NeighbourIndex::new(restore_points(model.points, npoints, schema.nfeatures)?),
+        labels,
+        scores: restore_matrix("scores", (schema.nlabels, model.k + 1), model.scores)?,
+        constants: restore_constants(model.constants, &schema)?,
+        schema,
+    })
+}
+
+fn restore_points(points: Points, nrows: usize, ncols: usize) -> Result<FeatureMatrix> {
+    match points {
+        Points::Dense(cells) => {
+            require_numbers("cells of the points", nrows.saturating_mul(ncols), &cells)?;
+            Ok(Features::dense(nrows, ncols, cells))
+        }
+        Points::Sparse(rows) => {
+            require_count("points", nrows, rows.len())?;
+            let mut builder = SparseBuilder::new();
+            for cells in rows {
+                require_entries("cells of a point", ncols, &cells)?;
+                builder.push_row(cells);
+            }
+            Ok(builder.finish(ncols))
+        }
+    }
+}
+
+pub(super) fn capture_code(model: &OutputCode) -> record::OutputCode {
+    let stopped = |&(label, end): &_| (label, values::capture_convergence(end));
+    record::OutputCode {
+        weights: row_by_row(&model.weights),
+        precision: row_by_row(&model.precision),
+        exact: model.exact,
+        ridge: model.ridge,
+        constants: model.constants.clone(),
+        unconverged: model.unconverged.iter().map(stopped).collect(),
+    }
+}
+
+pub(super) fn restore_code(model: record::OutputCode, schema: Schema) -> Result<OutputCode> {
+    let (nfeatures, nlabels) = (schema.nfeatures, schema.nlabels);
+    let decodable = !model.exact || nlabels <= MAX_EXACT_LABELS;
+    require(decodable, "there are too many labels for exact decoding")?;
+    require_positive("the ridge penalty", model.ridge)?;
+    let labels = model.unconverged.iter().map(|stopped| stopped.0);
+    require_ascending("labels that did not converge", nlabels, labels)?;
+    let stopped = |(label, end): &(usize, _)| (*label, values::restore_convergence(end));
+    Ok(OutputCode {
+        weights: restore_matrix("weights", (nfeatures + 1, 2 * nlabels), model.weights)?,
+        precision: restore_matrix("precisions", (nlabels, nlabels), model.precision)?,
+        exact: model.exact,
+        ridge: model.ridge,
+        constants: restore_constants(model.constants, &schema)?,
+        unconverged: model.unconverged.iter().map(stopped).collect(),
+        schema,
+    })
+}
+
+fn row_by_row(matrix: &Array2<f64>) -> Vec<f64> {
+    matrix.iter().copied().collect()
+}
+
+fn restore_matrix(
+    what: &'static str,
+    shape: (usize, usize),
+    cells: Vec<f64>,
+) -> Result<Array2<f64>> {
+    require_numbers(what, shape.0.saturating_mul(shape.1), &cells)?;
+    Array2::from_shape_vec(shape, cells).map_err(Error::custom)
+}
+
+fn restore_constants(constants: Vec<Option<bool>>, schema: &Schema) -> Result<Vec<Option<bool>>> {
+    require_count("marks for constant labels", schema.nlabels, constants.len())?;
+    Ok(constants)
+}

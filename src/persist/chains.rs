@@ -1,0 +1,185 @@
+//! Links, and the models made of them, to and from their records.
+
+use std::sync::Arc;
+
+use super::checks::{require, require_ascending, require_finite, within};
+use super::record::{self, Classifier};
+use super::values;
+use crate::binary::{BinaryModel, LinearModel};
+use crate::data::Schema;
+use crate::error::{Error, Result, require_count};
+use crate::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain};
+use crate::inference::{Inference, Rule};
+use crate::learner::TreeModel;
+use crate::link::{Link, LinkSequence};
+
+pub(super) fn capture_links(sequence: &LinkSequence) -> Result<Vec<record::Link>> {
+    let capture = |link: &Link| {
+        let foreign = || foreign_link(sequence.schema(), link);
+        Ok(record::Link {
+            label: link.label(),
+            parents: link.parents().to_vec(),
+            classifier: capture_classifier(link).ok_or_else(foreign)?,
+        })
+    };
+    sequence.links().iter().map(capture).collect()
+}
+
+fn foreign_link(schema: &Schema, link: &Link) -> Error {
+    Error::unsupported(
+        format!(
+            "cannot save the link of label {}, which is neither linear nor a `TreeModel`",
+            schema.label(link.label())
+        ),
+        "fit with a built-in learner, or implement `BinaryModel::as_linear` if the link is linear",
+    )
+}
+
+fn capture_classifier(link: &Link) -> Option<Classifier> {
+    if let Some(value) = link.constant_value() {
+        return Some(Classifier::Constant(value));
+    }
+    if let Some(model) = link.downcast_ref::<TreeModel>() {
+        let nodes = values::capture_tree(&model.tree);
+        return Some(Classifier::Tree(nodes, model.scores.clone()));
+    }
+    // A chain asks the link itself, not its linear form, for all but the scores.
+    let (model, linear) = (link.model(), link.model().as_linear()?);
+    Some(Classifier::Linear(record::Linear {
+        weights: values::capture_weights(linear.weights()),
+        intercept: linear.intercept(),
+        logistic: model.gives_probabilities(),
+        convergence: model.convergence().map(values::capture_convergence),
+        penalty: linear.penalty(),
+    }))
+}
+
+pub(super) fn capture_inference(inference: Inference) -> record::Inference {
+    record::Inference {
+        rule: match inference.rule {
+            Rule::Greedy => record::Rule::Greedy,
+            Rule::SoftVote => record::Rule::SoftVote,
+            Rule::Beam(width) => record::Rule::Beam(width),
+            Rule::Exact => record::Rule::Exact,
+            Rule::Marginal => record::Rule::Marginal,
+            Rule::FMeasure => record::Rule::FMeasure,
+        },
+        samples: inference.samples,
+        seed: inference.seed,
+        max_nodes: inference.max_nodes as u64,
+        empty_is_perfect: inference.empty_is_perfect,
+    }
+}
+
+fn restore_inference(inference: &record::Inference) -> Inference {
+    Inference {
+        rule: match inference.rule {
+            record::Rule::Greedy => Rule::Greedy,
+            record::Rule::SoftVote => Rule::SoftVote,
+            record::Rule::Beam(width) => Rule::Beam(width),
+            record::Rule::Exact => Rule::Exact,
+            record::Rule::Marginal => Rule::Marginal,
+            record::Rule::FMeasure => Rule::FMeasure,
+        },
+        samples: inference.samples,
+        seed: inference.seed,
+        max_nodes: inference.max_nodes.try_into().unwrap_or(usize::MAX),
+        empty_is_perfect: inference.empty_is_perfect,
+    }
+}
+
+pub(super) fn restore_relevance(
+    links: Vec<record::Link>,
+    schema: &Schema,
+) -> Result<BinaryRelevance> {
+    let labels = links.iter().map(|link| link.label);
+    require_ascending("labels of binary relevance", schema.nlabels, labels)?;
+    let independent = links.iter().all(|link| link.parents.is_empty());
+    require(independent, "a link of binary relevance has parents")?;
+    let sequence = LinkSequence::new(schema.clone(), restore_links(links, schema)?)?;
+    Ok(BinaryRelevance { sequence })
+}
+
+pub(super) fn restore_chain(
+    links: Vec<record::Link>,
+    inference: &record::Inference,
+    schema: &Schema,
+) -> Result<ClassifierChain> {
+    restore_greedy_chain(links, schema)?.with_inference(restore_inference(inference))
+}
+
+pub(super) fn restore_ensemble(
+    chains: Vec<Vec<record::Link>>,
+    inference: &record::Inference,
+    schema: &Schema,
+) -> Result<EnsembleChain> {
+    require(!chains.is_empty(), "an ensemble has no chains")?;
+    let restore = |(at, links)| {
+        restore_greedy_chain(links, schema).map_err(|e| within(format_args!("chain {at}"), &e))
+    };
+    let chains = chains.into_iter().enumerate().map(restore);
+    let ensemble = EnsembleChain {
+        chains: chains.collect::<Result<_>>()?,
+        inference: Inference::greedy(),
+    };
+    ensemble.with_inference(restore_inference(inference))
+}
+
+fn restore_greedy_chain(links: Vec<record::Link>, schema: &Schema) -> Result<ClassifierChain> {
+    ClassifierChain::from_links(schema, restore_links(links, schema)?)
+}
+
+/// The order of the labels and parents is left for `LinkSequence` to check.
+fn restore_links(links: Vec<record::Link>, schema: &Schema) -> Result<Vec<Link>> {
+    require_count("links", schema.nlabels, links.len())?;
+    let restore = |(at, link)| {
+        restore_link(link, schema).map_err(|cause| within(format_args!("link {at}"), &cause))
+    };
+    links.into_iter().enumerate().map(restore).collect()
+}
+
+fn restore_link(link: record::Link, schema: &Schema) -> Result<Link> {
+    let record::Link {
+        label,
+        parents,
+        classifier,
+    } = link;
+    let mut sorted = parents.clone();
+    sorted.sort_unstable();
+    require_ascending("parents", schema.nlabels, sorted)?;
+    let ninputs = schema.nfeatures + parents.len();
+    let model: Arc<dyn BinaryModel> = match classifier {
+        Classifier::Constant(value) => {
+            return Ok(Link::constant(label, parents, schema.nfeatures, value));
+        }
+        Classifier::Linear(linear) => Arc::new(restore_linear(linear, ninputs)?),
+        Classifier::Tree(nodes, scores) => {
+            require_finite("leaves' scores", &scores)?;
+            let tree = values::restore_tree(&nodes, ninputs, scores.len())?;
+            Arc::new(TreeModel {
+                tree,
+                scores,
+                ninputs,
+            })
+        }
+    };
+    Ok(Link::fitted(label, parents, model))
+}
+
+fn restore_linear(linear: record::Linear, ninputs: usize) -> Result<LinearModel> {
+    let weights = values::restore_weights(linear.weights, ninputs)?;
+    require(linear.intercept.is_finite(), "the intercept is not finite")?;
+    let mut model = if linear.logistic {
+        LinearModel::logistic(weights, linear.intercept)
+    } else {
+        LinearModel::new(weights, linear.intercept)
+    };
+    if let Some(end) = &linear.convergence {
+        model = model.with_convergence(values::restore_convergence(end));
+    }
+    if let Some((l1, l2)) = linear.penalty {
+        require(l1 >= 0.0 && l2 >= 0.0, "a penalty is negative or NaN")?;
+        model = model.with_penalty(l1, l2);
+    }
+    Ok(model)
+}

@@ -1,0 +1,149 @@
+//! Pipelines and grid searches, to and from their records, without the model inside.
+
+use super::checks::{require, require_finite, within};
+use super::schema::{self, Codings};
+use super::{record, steps};
+use crate::compose::{Basis, Candidate, Cut, Decision, GridSearch, Pipeline};
+use crate::data::Features;
+use crate::error::{Result, require_count, require_index};
+use crate::model::{AnyModel, MultiLabelModel};
+use crate::validation::{FoldScores, if_supported};
+
+pub(super) fn capture_pipeline(
+    pipeline: &Pipeline,
+    codings: &mut Codings,
+) -> Result<record::Pipeline> {
+    let schema = schema::capture(&pipeline.schema, codings);
+    let steps = pipeline
+        .steps
+        .iter()
+        .map(|step| steps::capture(step, codings));
+    Ok(record::Pipeline {
+        schema,
+        steps: steps.collect::<Result<_>>()?,
+        cut: match &pipeline.decision.cut {
+            Cut::Model => record::Cut::Model,
+            Cut::Thresholds(thresholds) => record::Cut::Thresholds(thresholds.clone()),
+            Cut::TopK(k) => record::Cut::TopK(*k),
+        },
+        basis: match pipeline.decision.basis {
+            Basis::Probabilities => record::Basis::Probabilities,
+            Basis::Scores => record::Basis::Scores,
+        },
+        at_least_one: pipeline.decision.at_least_one,
+    })
+}
+
+pub(super) fn restore_pipeline(
+    pipeline: record::Pipeline,
+    model: AnyModel,
+    codings: &Codings,
+) -> Result<Pipeline> {
+    let schema = schema::restore(pipeline.schema, codings)?;
+    let (mut steps, mut width, mut columns) =
+        (Vec::new(), schema.nfeatures, schema.columns.clone());
+    for (at, step) in pipeline.steps.into_iter().enumerate() {
+        let step = steps::restore(step, width, schema.nlabels, codings)
+            .map_err(|cause| within(format_args!("step {at}"), &cause))?;
+        (width, columns) = (step.nfeatures, step.columns.clone());
+        steps.push(step);
+    }
+    let inner = model.schema();
+    require_count("features in a pipeline's model", width, inner.nfeatures)?;
+    require_count(
+        "labels in a pipeline's model",
+        schema.nlabels,
+        inner.nlabels,
+    )?;
+    let same_names =
+        agree(&columns, &inner.columns) && agree(&schema.label_names, &inner.label_names);
+    require(same_names, "a pipeline and its model have different names")?;
+    let decision = Decision {
+        cut: restore_cut(pipeline.cut, schema.nlabels)?,
+        basis: restore_basis(&pipeline.basis, &model)?,
+        at_least_one: pipeline.at_least_one,
+    };
+    Ok(Pipeline {
+        schema,
+        steps,
+        model,
+        decision,
+    })
+}
+
+fn agree<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {
+    a.is_none() || b.is_none() || a == b
+}
+
+fn restore_cut(cut: record::Cut, nlabels: usize) -> Result<Cut> {
+    match cut {
+        record::Cut::Model => Ok(Cut::Model),
+        record::Cut::Thresholds(thresholds) => {
+            require_count("thresholds", nlabels, thresholds.len())?;
+            require(!thresholds.iter().any(|t| t.is_nan()), "a threshold is NaN")?;
+            Ok(Cut::Thresholds(thresholds))
+        }
+        record::Cut::TopK(k) => {
+            let in_range = (1..=nlabels).contains(&k);
+            require(in_range, "`top_k` is not from 1 to the number of labels")?;
+            Ok(Cut::TopK(k))
+        }
+    }
+}
+
+fn restore_basis(basis: &record::Basis, model: &AnyModel) -> Result<Basis> {
+    if matches!(basis, record::Basis::Scores) {
+        return Ok(Basis::Scores);
+    }
+    let no_rows = Features::dense(0, model.nfeatures(), Vec::new());
+    let given = if_supported(model.probabilities(&no_rows))?.is_some();
+    require(
+        given,
+        "a rule reads probabilities that its model does not give",
+    )?;
+    Ok(Basis::Probabilities)
+}
+
+pub(super) fn capture_search(search: &GridSearch) -> record::Search {
+    let candidate = |candidate: &Candidate| record::Candidate {
+        name: candidate.name.clone(),
+        metric: candidate.scores.name.clone(),
+        values: candidate.scores.values.clone(),
+        skipped: candidate.scores.skipped,
+        unconverged_folds: candidate.unconverged_folds,
+    };
+    record::Search {
+        candidates: search.candidates.iter().map(candidate).collect(),
+        best: search.best,
+    }
+}
+
+pub(super) fn restore_search(search: record::Search, model: AnyModel) -> Result<GridSearch> {
+    require_index("a search's winner", search.best, search.candidates.len())?;
+    let candidates = search.candidates.into_iter().map(restore_candidate);
+    Ok(GridSearch {
+        candidates: candidates.collect::<Result<_>>()?,
+        best: search.best,
+        model,
+    })
+}
+
+fn restore_candidate(candidate: record::Candidate) -> Result<Candidate> {
+    let values = candidate.values;
+    require(
+        values.iter().any(Option::is_some),
+        "a candidate has no score",
+    )?;
+    require_finite("folds' scores", values.iter().flatten())?;
+    let counted = candidate.unconverged_folds <= values.len();
+    require(counted, "a candidate has more unconverged folds than folds")?;
+    Ok(Candidate {
+        name: candidate.name,
+        scores: FoldScores {
+            name: candidate.metric,
+            values,
+            skipped: candidate.skipped,
+        },
+        unconverged_folds: candidate.unconverged_folds,
+    })
+}

@@ -1,0 +1,104 @@
+//! The header around a model's records: magic, version, length and checksum.
+
+use std::io::{self, Read};
+use std::ops::Range;
+
+/// A transfer that takes the file for text changes the first byte or the line ending.
+const MAGIC: &[u8; 8] = b"\x89LFML\r\n\x1a";
+/// Rises with every change to the records.
+const VERSION: u32 = 1;
+
+const VERSION_AT: Range<usize> = 8..12;
+const LENGTH_AT: Range<usize> = 12..20;
+const CHECKSUM_AT: Range<usize> = 20..24;
+const HEADER_LENGTH: usize = CHECKSUM_AT.end;
+
+/// Why a load failed, before the file's name is added.
+pub(super) enum Fault {
+    Io(io::Error),
+    Invalid(String),
+}
+
+impl From<io::Error> for Fault {
+    fn from(cause: io::Error) -> Self {
+        Self::Io(cause)
+    }
+}
+
+/// The start of a file, to which the body is appended.
+pub(super) fn blank_header() -> Vec<u8> {
+    vec![0; HEADER_LENGTH]
+}
+
+/// Pads the body with zeros to `least_length`, and fills in the header.
+pub(super) fn seal(file: &mut Vec<u8>, least_length: usize) {
+    file.resize(file.len().max(HEADER_LENGTH + least_length), 0);
+    let (header, body) = file.split_at_mut(HEADER_LENGTH);
+    header[..MAGIC.len()].copy_from_slice(MAGIC);
+    header[VERSION_AT].copy_from_slice(&VERSION.to_le_bytes());
+    header[LENGTH_AT].copy_from_slice(&(body.len() as u64).to_le_bytes());
+    header[CHECKSUM_AT].copy_from_slice(&crc32fast::hash(body).to_le_bytes());
+}
+
+/// Reads one file, and gives its body if that is whole.
+pub(super) fn read(mut reader: impl Read) -> Result<Vec<u8>, Fault> {
+    let header = read_up_to(&mut reader, HEADER_LENGTH as u64)?;
+    check_header(&header).map_err(Fault::Invalid)?;
+    let length = number(&header[LENGTH_AT]);
+    let body = read_up_to(reader, length)?;
+    if (body.len() as u64) < length {
+        return Err(Fault::Invalid(format!(
+            "the file is cut short: its header promises {length} more bytes, and {} follow",
+            body.len()
+        )));
+    }
+    if u64::from(crc32fast::hash(&body)) != number(&header[CHECKSUM_AT]) {
+        let cause = "the file is damaged: its checksum does not match";
+        return Err(Fault::Invalid(cause.into()));
+    }
+    Ok(body)
+}
+
+pub(super) fn require_end(reader: impl Read) -> Result<(), Fault> {
+    if read_up_to(reader, 1)?.is_empty() {
+        return Ok(());
+    }
+    let cause = "the file is damaged: it goes on after the model's end";
+    Err(Fault::Invalid(cause.into()))
+}
+
+fn check_header(header: &[u8]) -> Result<(), String> {
+    if header.is_empty() {
+        return Err("the file is empty".into());
+    }
+    if header
+        .iter()
+        .zip(MAGIC)
+        .any(|(found, magic)| found != magic)
+    {
+        return Err("the file is not a model saved by linfa-multilabel".into());
+    }
+    if header.len() < HEADER_LENGTH {
+        return Err("the file is cut short within its header".into());
+    }
+    match number(&header[VERSION_AT]) {
+        0 => Err("the file is damaged: there is no format version 0".into()),
+        version if version > VERSION.into() => Err(format!(
+            "the file has format version {version}, which is newer than this release's \
+             {VERSION}: upgrade linfa-multilabel"
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// The buffer grows as bytes arrive, so a false `limit` costs nothing.
+fn read_up_to(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn number(little_endian: &[u8]) -> u64 {
+    let shift_in = |number: u64, &byte: &u8| number << 8 | u64::from(byte);
+    little_endian.iter().rev().fold(0, shift_in)
+}

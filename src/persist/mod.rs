@@ -1,0 +1,167 @@
+//! Saving a fitted model to a file, and loading it.
+
+mod atomic;
+mod baselines;
+mod chains;
+mod checks;
+mod compose;
+mod footprint;
+mod frame;
+mod models;
+mod record;
+mod schema;
+mod steps;
+mod values;
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use self::frame::Fault;
+use crate::error::{Error, Result, place};
+use crate::model::{AnyModel, MultiLabelModel};
+
+/// What an I/O error names in place of a file.
+const STREAM: &str = "<stream>";
+
+/// Saves a fitted model or pipeline, with its names, column coding, label order and decision rule.
+///
+/// [`load`], in this release or any later one, gives back a model that predicts the same.
+///
+/// The file is written beside `path` and then renamed, so a reader sees either the old file or
+/// the new one, and a failed save leaves the old one as it was. A file that is replaced keeps its
+/// permissions, and a symbolic link to it stays a link.
+///
+/// Every built-in model can be saved. A link of your own, or one fitted by linfa, can if it has
+/// [`as_linear`](crate::BinaryModel::as_linear), and loads as that linear model.
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, *};
+///
+/// let y = array![[true, false], [true, false], [false, true], [false, true]];
+/// let data = MultiLabelData::new(array![[-2.0], [-1.0], [1.0], [2.0]], &y)?;
+/// let model = presets::cc().fit(&data)?;
+///
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("tagger.model");
+/// save(&model, &path)?;
+/// assert_eq!(load(&path)?.decision_function(&data)?, model.decision_function(&data)?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// [`Error::Unsupported`] if the model, or a link or step in it, is of a type that the file cannot
+/// hold. [`Error::Io`] if the file cannot be written.
+#[doc(alias = "dump", alias = "serialize")]
+pub fn save(model: &dyn MultiLabelModel, path: impl AsRef<Path>) -> Result<()> {
+    let path = path.as_ref();
+    atomic::write(path, &encode(model)?).map_err(|cause| io_error(path, cause))
+}
+
+/// Writes the bytes of [`save`] to `writer`, and flushes it. Nothing is written if the model cannot
+/// be saved.
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, *};
+///
+/// let data = MultiLabelData::new(array![[-1.0], [1.0]], &array![[0], [1]])?;
+/// let mut bytes = Vec::new();
+/// save_to(&presets::br().fit(&data)?, &mut bytes)?;
+/// assert_eq!(load_from(&bytes[..])?.try_predict(&array![[3.0]])?, array![[true]]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Errors
+/// As [`save`].
+pub fn save_to(model: &dyn MultiLabelModel, mut writer: impl Write) -> Result<()> {
+    let written = writer.write_all(&encode(model)?);
+    (written.and_then(|()| writer.flush())).map_err(|cause| io_error(STREAM.as_ref(), cause))
+}
+
+/// Loads a model that [`save`] wrote, whatever its type.
+///
+/// The file holds no code. All of it is checked, and loading takes memory in proportion to its
+/// size. [`AnyModel::downcast_ref`] gives the model's own type back.
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, *};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("tagger.model");
+/// # let data = MultiLabelData::new(array![[-1.0], [1.0]], &array![[0, 1], [1, 0]])?;
+/// # save(&presets::cc().fit(&data)?, &path)?;
+/// let model = load(&path)?;
+/// assert_eq!(model.try_predict(&array![[3.0]])?, array![[true, false]]);
+/// let chain: &ClassifierChain = model.downcast_ref().expect("a chain was saved");
+/// assert_eq!(chain.order(), [0, 1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// [`Error::ModelFile`] if the file is not a model, or is cut short, damaged, inconsistent or in a
+/// newer format. [`Error::Io`] if it cannot be read.
+#[doc(alias = "deserialize")]
+pub fn load(path: impl AsRef<Path>) -> Result<AnyModel> {
+    let path = path.as_ref();
+    let read = || {
+        let mut file = File::open(path)?;
+        let body = frame::read(&mut file)?;
+        frame::require_end(file)?;
+        decode(body)
+    };
+    read().map_err(|fault| load_error(Some(path), fault))
+}
+
+/// Loads a model from `reader`, such as the bytes of `include_bytes!`. It reads no further than
+/// the model's end, so other data may follow.
+///
+/// # Errors
+/// As [`load`].
+pub fn load_from(reader: impl Read) -> Result<AnyModel> {
+    (frame::read(reader).and_then(decode)).map_err(|fault| load_error(None, fault))
+}
+
+fn encode(model: &dyn MultiLabelModel) -> Result<Vec<u8>> {
+    let record = models::capture(model)?;
+    let least = footprint::least_body_length(&record).ok_or_else(|| {
+        let what = "cannot save a model that needs more memory than this target can address";
+        Error::unsupported(what, "lower the inference's `samples` or beam width")
+    })?;
+    let mut bytes = postcard::to_extend(&record, frame::blank_header()).map_err(Error::custom)?;
+    // Parts from outside the crate can be joined in ways that a load would refuse. Say so now.
+    models::restore(record).map_err(|cause| {
+        let what = format!("cannot save a model that would not load ({cause})");
+        Error::unsupported(what, "check the estimators that it is composed of")
+    })?;
+    frame::seal(&mut bytes, least);
+    Ok(bytes)
+}
+
+fn decode(body: Vec<u8>) -> Result<AnyModel, Fault> {
+    let inconsistent = |cause: String| Fault::Invalid(format!("the file is inconsistent: {cause}"));
+    let (record, padding) = postcard::take_from_bytes(&body)
+        .map_err(|_| inconsistent("its records are malformed".into()))?;
+    let least = footprint::least_body_length(&record)
+        .filter(|&least| least <= body.len())
+        .ok_or_else(|| inconsistent("it claims a model too large for its length".into()))?;
+    let used = body.len() - padding.len();
+    if body.len() > least.max(used) || padding.iter().any(|&byte| byte != 0) {
+        return Err(inconsistent("there is data after its records".into()));
+    }
+    drop(body);
+    models::restore(record).map_err(|cause| inconsistent(cause.to_string()))
+}
+
+fn io_error(path: &Path, cause: io::Error) -> Error {
+    let path = path.into();
+    Error::Io { path, cause }
+}
+
+fn load_error(path: Option<&Path>, fault: Fault) -> Error {
+    match fault {
+        Fault::Io(cause) => io_error(path.unwrap_or(STREAM.as_ref()), cause),
+        Fault::Invalid(cause) => Error::ModelFile {
+            cause: place(path, None, None) + &cause,
+        },
+    }
+}

@@ -1,0 +1,91 @@
+//! Sizes, names and column coding, to and from their records.
+
+use std::sync::Arc;
+
+use super::checks::require;
+use super::record;
+use crate::data::{Column, Columns, Schema, require_distinct};
+use crate::error::{Result, require_count, require_index};
+
+/// The distinct column lists of a model. Parts that share one need not compare names to predict.
+#[derive(Default)]
+pub(super) struct Codings(Vec<Arc<Columns>>);
+
+impl Codings {
+    /// The place of `columns` in the list, to which they are added if they are new.
+    pub(super) fn index_of(&mut self, columns: Option<&Arc<Columns>>) -> Option<usize> {
+        let columns = columns?;
+        let known = self.0.iter().position(|known| known == columns);
+        Some(known.unwrap_or_else(|| {
+            self.0.push(columns.clone());
+            self.0.len() - 1
+        }))
+    }
+
+    /// The columns at `index`, which must code `nfeatures` features.
+    pub(super) fn get(
+        &self,
+        index: Option<usize>,
+        nfeatures: usize,
+    ) -> Result<Option<Arc<Columns>>> {
+        let Some(index) = index else {
+            return Ok(None);
+        };
+        require_index("the number of a column list", index, self.0.len())?;
+        let columns = &self.0[index];
+        require_count("feature names", nfeatures, columns.feature_names().len())?;
+        Ok(Some(columns.clone()))
+    }
+
+    pub(super) fn capture(&self) -> Vec<Vec<record::Column>> {
+        let column = |column: &Column| record::Column {
+            name: column.name().into(),
+            categories: column.categories().map(<[String]>::to_vec),
+        };
+        let list = |columns: &Arc<Columns>| columns.list().iter().map(column).collect();
+        self.0.iter().map(list).collect()
+    }
+
+    pub(super) fn restore(codings: Vec<Vec<record::Column>>) -> Result<Self> {
+        let list = |columns: Vec<record::Column>| {
+            let columns = columns.into_iter().map(restore_column);
+            Columns::new(columns.collect::<Result<_>>()?).map(Arc::new)
+        };
+        let lists = codings.into_iter().map(list);
+        lists.collect::<Result<_>>().map(Self)
+    }
+}
+
+fn restore_column(column: record::Column) -> Result<Column> {
+    let Some(categories) = column.categories else {
+        return Ok(Column::numeric(column.name));
+    };
+    let distinct = require_distinct(categories.iter().map(String::as_str));
+    require(distinct.is_ok(), "a column has the same category twice")?;
+    Ok(Column::categorical(column.name, categories))
+}
+
+pub(super) fn capture(schema: &Schema, codings: &mut Codings) -> record::Schema {
+    record::Schema {
+        nfeatures: schema.nfeatures,
+        nlabels: schema.nlabels,
+        coding: codings.index_of(schema.columns.as_ref()),
+        label_names: schema.label_names().map(<[String]>::to_vec),
+    }
+}
+
+pub(super) fn restore(schema: record::Schema, codings: &Codings) -> Result<Schema> {
+    require(schema.nfeatures > 0, "there are no features")?;
+    require(schema.nlabels > 0, "there are no labels")?;
+    if let Some(names) = &schema.label_names {
+        require_count("label names", schema.nlabels, names.len())?;
+        let distinct = require_distinct(names.iter().map(String::as_str));
+        require(distinct.is_ok(), "two labels have the same name")?;
+    }
+    Ok(Schema {
+        nfeatures: schema.nfeatures,
+        nlabels: schema.nlabels,
+        columns: codings.get(schema.coding, schema.nfeatures)?,
+        label_names: schema.label_names.map(Arc::from),
+    })
+}

@@ -1,0 +1,104 @@
+//! Weights, trees and convergence records, to and from their records.
+
+use std::mem::replace;
+
+use ndarray::ArrayView1;
+
+use super::checks::{require, require_entries, require_numbers};
+use super::record::{self, Vector};
+use crate::binary::Convergence;
+use crate::error::{Result, require_count, require_index};
+use crate::solver::tree::{Node, Tree};
+
+pub(super) fn capture_weights(weights: ArrayView1<'_, f64>) -> Vector {
+    // By bits, so that −0 stays −0.
+    let entries = weights.iter().copied().enumerate();
+    let stored = entries.filter(|(_, weight)| weight.to_bits() != 0);
+    if 2 * stored.clone().count() < weights.len() {
+        return Vector::Sparse(stored.collect());
+    }
+    Vector::Dense(weights.to_vec())
+}
+
+pub(super) fn restore_weights(weights: Vector, count: usize) -> Result<Vec<f64>> {
+    match weights {
+        Vector::Dense(weights) => require_numbers("weights", count, &weights).map(|()| weights),
+        Vector::Sparse(entries) => {
+            require_entries("sparse weights", count, &entries)?;
+            let mut weights = vec![0.0; count];
+            for (input, weight) in entries {
+                weights[input] = weight;
+            }
+            Ok(weights)
+        }
+    }
+}
+
+pub(super) fn capture_tree(tree: &Tree) -> Vec<record::Node> {
+    let node = |node: &Node| match *node {
+        Node::Leaf(_) => record::Node::Leaf,
+        Node::Split {
+            input,
+            threshold,
+            left,
+        } => record::Node::Split {
+            input,
+            threshold,
+            left,
+        },
+    };
+    tree.nodes.iter().map(node).collect()
+}
+
+/// A tree that tests only inputs below `ninputs`, and has `nleaves` leaves.
+pub(super) fn restore_tree(
+    records: &[record::Node],
+    ninputs: usize,
+    nleaves: usize,
+) -> Result<Tree> {
+    require(!records.is_empty(), "a tree has no nodes")?;
+    let mut has_parent = vec![false; records.len()];
+    let (mut nodes, mut leaves) = (Vec::with_capacity(records.len()), 0);
+    for (at, record) in records.iter().enumerate() {
+        require(at == 0 || has_parent[at], "a tree's node has no parent")?;
+        let record::Node::Split {
+            input,
+            threshold,
+            left,
+        } = *record
+        else {
+            nodes.push(Node::Leaf(leaves));
+            leaves += 1;
+            continue;
+        };
+        require_index("a split's input", input, ninputs)?;
+        require(threshold.is_finite(), "a split's threshold is not finite")?;
+        let follows = at < left && left < records.len() - 1;
+        require(
+            follows,
+            "a split's children are not among the nodes after it",
+        )?;
+        for child in &mut has_parent[left..=left + 1] {
+            require(!replace(child, true), "a tree's node has two parents")?;
+        }
+        nodes.push(Node::Split {
+            input,
+            threshold,
+            left,
+        });
+    }
+    require_count("leaves", leaves, nleaves)?;
+    Ok(Tree { nodes })
+}
+
+pub(super) fn capture_convergence(end: Convergence) -> record::Convergence {
+    record::Convergence {
+        converged: end.converged,
+        iterations: end.iterations,
+        residual: end.residual,
+    }
+}
+
+pub(super) fn restore_convergence(end: &record::Convergence) -> Convergence {
+    Convergence::new(end.converged, end.iterations, end.residual)
+}

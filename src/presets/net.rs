@@ -1,0 +1,26 @@
+//! The elastic-net methods of Teisseyre's experiments.
+
+use crate::estimator::{BinaryRelevance, ChainParams, ClassifierChain, RelevanceParams};
+use crate::learner::ElasticNet;
+
+/// CCnet: a chain of lasso logistic links in the data's label order, each with its penalty chosen
+/// by BIC. It selects features as it fits.
+///
+/// ```
+/// use linfa_multilabel::{MultiLabelModel, presets, synthetic::CcnetData};
+///
+/// let data = CcnetData::new(300).signal(2.0).generate()?;
+/// let selected = presets::ccnet().fit(&data)?.selected_features();
+/// assert!(selected.starts_with(&[0, 1, 2]) && selected.len() < 15);
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+#[doc(alias = "CCnet")]
+pub fn ccnet() -> ChainParams {
+    ClassifierChain::params(ElasticNet::new())
+}
+
+/// BRnet: a lasso logistic model for each label, with its penalty chosen by BIC.
+#[doc(alias = "BRnet")]
+pub fn br_net() -> RelevanceParams {
+    BinaryRelevance::params(ElasticNet::new())
+}

@@ -1,0 +1,61 @@
+//! The methods with ridge logistic links.
+
+use crate::auto::AutoParams;
+use crate::estimator::{
+    BinaryRelevance, ChainParams, ClassifierChain, EnsembleChain, EnsembleParams, RelevanceParams,
+};
+use crate::inference::Inference;
+use crate::learner::{Logistic, TuningRule};
+
+/// BR-logit: binary relevance with unpenalised logistic regression.
+#[doc(alias = "BR-logit")]
+pub fn br_logit() -> RelevanceParams {
+    BinaryRelevance::params(Logistic::new().c(f64::INFINITY))
+}
+
+/// CC-logit: a chain in the data's order, with unpenalised logistic regression.
+#[doc(alias = "CC-logit")]
+pub fn cc_logit() -> ChainParams {
+    ClassifierChain::params(Logistic::new().c(f64::INFINITY))
+}
+
+/// Binary relevance with ridge logistic links, each with its C chosen by cross-validation: the
+/// baseline that a chain should beat.
+pub fn br_tuned() -> RelevanceParams {
+    BinaryRelevance::params(Logistic::new().cross_validated(TuningRule::LeastLoss))
+}
+
+/// PCC, the probabilistic classifier chain: ridge logistic links with C = 1 in the data's order,
+/// which predict the likeliest label set exactly.
+///
+/// With many uncertain labels that search exceeds its budget: then set [`Inference::beam`].
+#[doc(alias = "PCC")]
+pub fn pcc() -> ChainParams {
+    ClassifierChain::params(Logistic::new()).inference(Inference::exact())
+}
+
+/// EPCC: ten chains like [`pcc`]'s in random orders. It predicts the likeliest set under the mean
+/// of their distributions, among those that a beam of 16 finds in any of them.
+#[doc(alias = "EPCC")]
+pub fn epcc(seed: u64) -> EnsembleParams {
+    EnsembleChain::params(Logistic::new())
+        .seed(seed)
+        .inference(Inference::beam(16))
+}
+
+/// The method to try first for Example-F1: a [self-tuning](AutoParams) ensemble of logistic
+/// chains, which predicts by the F-measure maximiser, on 128 label sets per chain.
+///
+/// It gives every row at least one label, since an empty prediction scores F1 = 0. If rows without
+/// labels are normal in your data, add `.inference(Inference::f_measure().empty_is_perfect(true))`.
+#[doc(alias = "auto-f1")]
+pub fn auto_f1() -> AutoParams {
+    AutoParams::new(Inference::f_measure().samples(128))
+}
+
+/// The method to try first for subset accuracy: a [self-tuning](AutoParams) ensemble of logistic
+/// chains, which predicts the likeliest label set that a beam of 16 finds in any of them.
+#[doc(alias = "auto-subset")]
+pub fn auto_subset() -> AutoParams {
+    AutoParams::new(Inference::beam(16).samples(128))
+}

@@ -1,0 +1,128 @@
+//! Dense products and linear systems, from faer.
+//!
+//! Everything runs on the calling thread, so results do not depend on the number of threads.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::linalg::solvers::Solve;
+use faer::linalg::triangular_solve::{
+    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
+};
+use faer::{Accum, MatMut, MatRef, Par};
+
+use super::simd::{add_scaled, dot, vectorised};
+
+/// A borrowed matrix, or its transpose.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a>(MatRef<'a, f64>);
+
+impl<'a> View<'a> {
+    /// The first `nrows` rows of `ncols` values each.
+    pub(crate) fn rows(values: &'a [f64], nrows: usize, ncols: usize) -> Self {
+        Self(MatRef::from_row_major_slice(
+            &values[..nrows * ncols],
+            nrows,
+            ncols,
+        ))
+    }
+
+    pub(crate) fn t(self) -> Self {
+        Self(self.0.transpose())
+    }
+}
+
+/// `target += scale * a * b`, with `target` row-major.
+pub(crate) fn add_product(target: &mut [f64], scale: f64, a: View<'_>, b: View<'_>) {
+    let target = MatMut::from_row_major_slice_mut(target, a.0.nrows(), b.0.ncols());
+    matmul(target, Accum::Add, a.0, b.0, scale, Par::Seq);
+}
+
+/// `target += scale * a * b` for a symmetric product. Only cells `[i * size + j]` with `j >= i`
+/// are written.
+pub(crate) fn add_symmetric_product(target: &mut [f64], scale: f64, a: View<'_>, b: View<'_>) {
+    let size = a.0.nrows();
+    let target = MatMut::from_column_major_slice_mut(target, size, size);
+    let full = BlockStructure::Rectangular;
+    let lower = BlockStructure::TriangularLower;
+    triangular::matmul(
+        target,
+        lower,
+        Accum::Add,
+        a.0,
+        full,
+        b.0,
+        full,
+        scale,
+        Par::Seq,
+    );
+}
+
+/// The Cholesky factor of a positive definite matrix.
+pub(crate) struct Cholesky {
+    factor: Vec<f64>,
+    size: usize,
+}
+
+impl Cholesky {
+    /// Reads only cells `[i * size + j]` with `j >= i`. `None` if not positive definite.
+    pub(crate) fn new(mut matrix: Vec<f64>, size: usize) -> Option<Self> {
+        let scratch = cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default());
+        let mut memory = MemBuffer::new(scratch);
+        let view = MatMut::from_column_major_slice_mut(&mut matrix, size, size);
+        let stack = MemStack::new(&mut memory);
+        cholesky_in_place(
+            view,
+            Default::default(),
+            Par::Seq,
+            stack,
+            Default::default(),
+        )
+        .ok()?;
+        Some(Self {
+            factor: matrix,
+            size,
+        })
+    }
+
+    /// Replaces a right-hand side by its solution.
+    pub(crate) fn solve(&self, vector: &mut [f64]) {
+        let size = self.size;
+        vectorised(
+            #[inline(always)]
+            || {
+                for at in 0..size {
+                    let column = &self.factor[at * size + at..(at + 1) * size];
+                    vector[at] /= column[0];
+                    let value = vector[at];
+                    add_scaled(&mut vector[at + 1..size], -value, &column[1..]);
+                }
+                for at in (0..size).rev() {
+                    let column = &self.factor[at * size + at..(at + 1) * size];
+                    vector[at] = (vector[at] - dot(&column[1..], &vector[at + 1..])) / column[0];
+                }
+            },
+        );
+    }
+
+    /// Replaces right-hand sides, laid end to end, by their solutions.
+    pub(crate) fn solve_many(&self, vectors: &mut [f64]) {
+        let Some(count) = vectors.len().checked_div(self.size) else {
+            return;
+        };
+        let lower = MatRef::from_column_major_slice(&self.factor, self.size, self.size);
+        let mut sides = MatMut::from_column_major_slice_mut(vectors, self.size, count);
+        solve_lower_triangular_in_place(lower, sides.as_mut(), Par::Seq);
+        solve_upper_triangular_in_place(lower.transpose(), sides, Par::Seq);
+    }
+}
+
+/// Replaces a right-hand side by its solution. `columns` is a square matrix, column after column.
+/// `None` if it is singular.
+pub(crate) fn solve_general(columns: &[f64], vector: &mut [f64]) -> Option<()> {
+    let size = vector.len();
+    let factors = MatRef::from_column_major_slice(columns, size, size).partial_piv_lu();
+    factors.solve_in_place(MatMut::from_column_major_slice_mut(vector, size, 1));
+    vector.iter().all(|value| value.is_finite()).then_some(())
+}

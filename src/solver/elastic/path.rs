@@ -1,0 +1,90 @@
+//! The sequence of penalties, and where it ends, as glmnet has them.
+
+use super::newton::{Penalty, Solver};
+use crate::error::Result;
+
+const POINTS: usize = 100;
+/// The path does not end before this many points.
+const FEWEST_POINTS: usize = 5;
+const MOST_EXPLAINED: f64 = 0.999;
+const LEAST_GAIN: f64 = 1e-5;
+/// No λ zeroes a ridge fit, so the path starts where it would for this α.
+const LEAST_ALPHA: f64 = 1e-3;
+/// While points are only being compared, optimality is needed to this share of the penalty's
+/// pull. That gives each deviance to under 1% of its fall from one point to the next.
+const COMPARING_SLACK: f64 = 5e-4;
+
+/// Penalties that fall geometrically, from the weakest that keeps every coefficient at 0.
+pub(crate) struct Path {
+    alpha: f64,
+    first_lambda: f64,
+    /// The last λ over the first.
+    span: f64,
+    /// The largest standardised gradient at the first point.
+    steepest: f64,
+    null_loss: f64,
+}
+
+impl Path {
+    /// `solver` must be new. `nrows` counts the rows by their weights.
+    pub(crate) fn new(solver: &Solver<'_>, alpha: f64, nrows: f64) -> Self {
+        let (first_l1, steepest) = solver.steepest();
+        let is_wide = nrows < solver.problem.width as f64;
+        Self {
+            alpha,
+            first_lambda: (first_l1 / alpha.max(LEAST_ALPHA)).min(f64::MAX),
+            span: if is_wide { 1e-2 } else { 1e-4 },
+            steepest,
+            null_loss: solver.loss(),
+        }
+    }
+
+    pub(crate) fn lambda(&self, point: usize) -> f64 {
+        self.first_lambda * self.share(point)
+    }
+
+    fn share(&self, point: usize) -> f64 {
+        self.span.powf(point as f64 / (POINTS - 1) as f64)
+    }
+
+    /// Solves for `point` well enough to compare it with others.
+    pub(crate) fn visit(&self, solver: &mut Solver<'_>, point: usize) -> Result<()> {
+        let slack = COMPARING_SLACK * self.steepest * self.share(point);
+        solver.solve(Penalty::mixed(self.lambda(point), self.alpha), slack)
+    }
+
+    /// Visits the points in turn, until the path ends or `go_on` says no.
+    pub(crate) fn follow<'a>(
+        &self,
+        solver: &mut Solver<'a>,
+        mut go_on: impl FnMut(&mut Solver<'a>, usize) -> Result<bool>,
+    ) -> Result<()> {
+        let mut explained_before = 0.0;
+        for point in 0..POINTS {
+            self.visit(solver, point)?;
+            let explained = 1.0 - solver.loss() / self.null_loss;
+            let is_spent = explained > MOST_EXPLAINED || explained - explained_before < LEAST_GAIN;
+            if !go_on(solver, point)? || (is_spent && point + 1 >= FEWEST_POINTS) {
+                break;
+            }
+            explained_before = explained;
+        }
+        Ok(())
+    }
+
+    /// Solves for one penalty, by way of a few stronger ones that keep the working set
+    /// small.
+    pub(crate) fn approach(&self, solver: &mut Solver<'_>, penalty: Penalty) -> Result<()> {
+        const RATIO: f64 = 0.6;
+        const MOST_STAGES: i32 = 18;
+        let first_l1 = self.first_lambda * self.alpha.max(LEAST_ALPHA);
+        for share in (1..=MOST_STAGES).map(|stage| RATIO.powi(stage)) {
+            let l1 = share * first_l1;
+            if penalty.l1 == 0.0 || l1 <= penalty.l1 {
+                break;
+            }
+            solver.solve(Penalty { l1, ..penalty }, 0.05 * self.steepest * share)?;
+        }
+        solver.solve(penalty, 0.0)
+    }
+}

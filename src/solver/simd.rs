@@ -1,0 +1,110 @@
+//! Vector kernels, compiled for several instruction sets and chosen at run time.
+
+use pulp::{Simd, WithSimd};
+
+use super::lanes::{LANES, Lanes};
+
+const WIDTH: usize = 4 * LANES;
+
+/// Runs `work` compiled for the widest vectors that this processor has.
+///
+/// Only inlined code benefits: mark the closure, and the loops that it calls, `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}
+
+/// The inner product of equally long slices. Call it inside [`vectorised`].
+#[inline(always)]
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let b = &b[..a.len()];
+    let ((a_wide, a_rest), (b_wide, b_rest)) = (a.as_chunks::<WIDTH>(), b.as_chunks::<WIDTH>());
+    let mut wide = [Lanes::ZERO; 4];
+    for (a, b) in a_wide.iter().zip(b_wide) {
+        let (a, b) = (a.as_chunks::<LANES>().0, b.as_chunks::<LANES>().0);
+        for part in 0..4 {
+            wide[part] += Lanes(a[part]) * Lanes(b[part]);
+        }
+    }
+    let mut sums = (wide[0] + wide[1]) + (wide[2] + wide[3]);
+    let ((a_narrow, a_rest), (b_narrow, b_rest)) = (a_rest.as_chunks(), b_rest.as_chunks());
+    for (&a, &b) in a_narrow.iter().zip(b_narrow) {
+        sums += Lanes(a) * Lanes(b);
+    }
+    // If the compiler sees the sum across lanes, it narrows all of the above to two lanes.
+    let sums = std::hint::black_box(sums);
+    let mut total =
+        ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+    for (a, b) in a_rest.iter().zip(b_rest) {
+        total += a * b;
+    }
+    total
+}
+
+/// `target += scale * source`. Call it inside [`vectorised`].
+#[inline(always)]
+pub(crate) fn add_scaled(target: &mut [f64], scale: f64, source: &[f64]) {
+    for (target, source) in target.iter_mut().zip(source) {
+        *target += scale * source;
+    }
+}
+
+/// `target += Σ scale * source`, over sources as long as `target`.
+pub(crate) fn add_combination(target: &mut [f64], scales: &[f64], sources: &[&[f64]]) {
+    let ((scales, last_scales), (sources, last_sources)) =
+        (scales.as_chunks::<4>(), sources.as_chunks::<4>());
+    vectorised(
+        #[inline(always)]
+        || {
+            // Four at a time, so that their waits for memory overlap.
+            for (&[p, q, r, s], &[a, b, c, d]) in scales.iter().zip(sources) {
+                let cells = a.iter().zip(b).zip(c.iter().zip(d));
+                for (target, ((a, b), (c, d))) in target.iter_mut().zip(cells) {
+                    *target += (p * a + q * b) + (r * c + s * d);
+                }
+            }
+            for (&scale, source) in last_scales.iter().zip(last_sources) {
+                add_scaled(target, scale, source);
+            }
+        },
+    );
+}
+
+/// Adds each row's inner product with `vector` to its entry of `target`. `rows` is row-major.
+pub(crate) fn add_row_products(target: &mut [f64], rows: &[f64], vector: &[f64]) {
+    struct Products<'a>(&'a mut [f64], &'a [f64], &'a [f64]);
+
+    impl WithSimd for Products<'_> {
+        type Output = ();
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, simd: S) {
+            let Self(target, rows, vector) = self;
+            let (wide, rest) = S::as_simd_f64s(vector);
+            let (rest, width) = (simd.partial_load_f64s(rest), vector.len());
+            // Four rows at a time, so that their sums do not wait on each other.
+            for (group, target) in target.chunks_mut(4).enumerate() {
+                let last = target.len() - 1;
+                let row = |at: usize| {
+                    S::as_simd_f64s(&rows[(4 * group + at.min(last)) * width..][..width])
+                };
+                let cells = [row(0), row(1), row(2), row(3)];
+                let mut sums = [simd.splat_f64s(0.0); 4];
+                for (at, &factor) in wide.iter().enumerate() {
+                    for (sum, (cells, _)) in sums.iter_mut().zip(cells) {
+                        *sum = simd.mul_add_e_f64s(cells[at], factor, *sum);
+                    }
+                }
+                for ((target, sum), (_, tail)) in target.iter_mut().zip(sums).zip(cells) {
+                    *target += simd.reduce_sum_f64s(simd.mul_add_e_f64s(
+                        simd.partial_load_f64s(tail),
+                        rest,
+                        sum,
+                    ));
+                }
+            }
+        }
+    }
+
+    pulp::Arch::new().dispatch(Products(target, rows, vector));
+}

@@ -1,0 +1,43 @@
+//! Certified bounds on the norm of an optimum that has not been reached.
+//!
+//! The primal P is 1-strongly convex in w, and the dual D is 1-strongly concave in v = Σ βᵢzᵢ. So
+//! ½‖w − w*‖² + ½‖v − w*‖² ≤ P(w) − D(β) for any w and feasible β. That puts w* in the ball with
+//! centre (w + v)/2 and squared radius P − D − ‖w − v‖²/4.
+
+/// Weights smaller than this are solved to an absolute tolerance, since the optimum may be zero.
+const SMALLEST_SCALE: f64 = 1e-3;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Ball {
+    /// The centre's norm, without the intercept.
+    pub(super) norm: f64,
+    pub(super) radius: f64,
+}
+
+impl Ball {
+    pub(super) fn least_norm(self) -> f64 {
+        (self.norm - self.radius).max(0.0)
+    }
+
+    pub(super) fn greatest_norm(self) -> f64 {
+        self.norm + self.radius
+    }
+
+    pub(super) fn relative_radius(self) -> f64 {
+        self.radius / self.norm.max(SMALLEST_SCALE)
+    }
+
+    /// The radius at which the link counts as solved.
+    pub(super) fn goal(self, tolerance: f64) -> f64 {
+        tolerance * self.norm.max(SMALLEST_SCALE)
+    }
+
+    /// New columns leave w alone and give v new coordinates, of this squared norm.
+    pub(super) fn with_new_columns(self, squared_pull: f64) -> Self {
+        let grow = |length: f64| (length * length + squared_pull / 4.0).sqrt();
+        Self {
+            norm: grow(self.norm),
+            radius: grow(self.radius),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Filling in missing values.
+
+use super::columnwise::{for_each_cell, map_cells, moments, refuse_infinity};
+use super::{Transform, TransformModel};
+use crate::data::{FeatureMatrix, Features, TrainingSet};
+use crate::error::{Error, Result, require_count};
+
+/// A step that replaces each NaN by a value learned for its feature. The default is the mean.
+///
+/// The zeros that sparse data leaves out are known values. A feature with no known value in the
+/// training rows is filled with 0. Infinity is not missing, and is refused.
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, transform::Impute, *};
+///
+/// let x = array![[1.0], [f64::NAN], [2.0], [9.0]];
+/// let data = MultiLabelData::new(x, &array![[0], [0], [0], [1]])?;
+/// let model = Pipeline::params(presets::br()).step(Impute::median()).fit(&data)?;
+/// assert_eq!(model.transform(&data)?.to_dense(), array![[1.0], [2.0], [2.0], [9.0]]);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias = "SimpleImputer")]
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Impute {
+    fill: Fill,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+enum Fill {
+    #[default]
+    Mean,
+    Median,
+    MostFrequent,
+    Constant(f64),
+}
+
+/// A fitted [`Impute`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct FittedImpute {
+    /// One per feature, finite.
+    pub(crate) fills: Vec<f64>,
+}
+
+impl Impute {
+    /// Fills with the mean. A missing category becomes the share of each category.
+    pub fn mean() -> Self {
+        Self { fill: Fill::Mean }
+    }
+
+    /// Fills with the median.
+    pub fn median() -> Self {
+        Self { fill: Fill::Median }
+    }
+
+    /// Fills with the most frequent value, or the least of several. A one-hot column gets its most
+    /// frequent category.
+    pub fn most_frequent() -> Self {
+        let fill = Fill::MostFrequent;
+        Self { fill }
+    }
+
+    /// Fills with `value`.
+    pub fn constant(value: f64) -> Self {
+        let fill = Fill::Constant(value);
+        Self { fill }
+    }
+}
+
+impl Transform for Impute {
+    type Model = FittedImpute;
+
+    fn train(&self, data: &TrainingSet<'_>) -> Result<FittedImpute> {
+        self.validate()?;
+        refuse_infinity(data.records())?;
+        let fills = match self.fill {
+            Fill::Mean => moments(data).iter().map(|column| column.mean).collect(),
+            Fill::Median => summarise(data, median),
+            Fill::MostFrequent => most_frequent(data),
+            Fill::Constant(value) => vec![value; data.nfeatures()],
+        };
+        Ok(FittedImpute { fills })
+    }
+
+    fn validate(&self) -> Result<()> {
+        match self.fill {
+            Fill::Constant(value) if !value.is_finite() => {
+                Err(Error::invalid_parameter("constant", value, "finite"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A known value and its weight.
+type Weighted = (f64, f64);
+
+/// Applies `summary` to each column's known values, ascending.
+fn summarise(data: &TrainingSet<'_>, summary: fn(&[Weighted]) -> Option<f64>) -> Vec<f64> {
+    let zeros = |weight| Vec::from_iter((weight > 0.0).then_some((0.0, weight)));
+    let mut columns: Vec<_> = moments(data).iter().map(|c| zeros(c.zeros)).collect();
+    for_each_cell(data, |column, value, weight| {
+        columns[column].extend((!value.is_nan()).then_some((value, weight)));
+    });
+    let fills = columns.into_iter().map(|mut values| {
+        values.sort_by(|a, b| a.0.total_cmp(&b.0));
+        summary(&values).unwrap_or(0.0)
+    });
+    fills.collect()
+}
+
+fn weight_of(values: &[Weighted]) -> f64 {
+    values.iter().map(|(_, weight)| weight).sum()
+}
+
+fn median(values: &[Weighted]) -> Option<f64> {
+    let half = weight_of(values) / 2.0;
+    let running = values.iter().scan(0.0, |sum, &(value, weight)| {
+        *sum += weight;
+        Some((value, *sum))
+    });
+    let (lower, _) = running.clone().find(|&(_, sum)| sum >= half)?;
+    let (upper, _) = running.clone().find(|&(_, sum)| sum > half)?;
+    Some(lower.midpoint(upper))
+}
+
+fn mode(values: &[Weighted]) -> Option<f64> {
+    let runs = values.chunk_by(|a, b| a.0 == b.0).rev();
+    let heaviest = runs.max_by(|a, b| weight_of(a).total_cmp(&weight_of(b)))?;
+    Some(heaviest[0].0)
+}
+
+fn most_frequent(data: &TrainingSet<'_>) -> Vec<f64> {
+    let mut fills = summarise(data, mode);
+    let Some(coding) = data.records().coding() else {
+        return fills;
+    };
+    let moments = moments(data);
+    for (column, start) in coding.with_starts().filter(|(c, _)| c.one_hot().is_some()) {
+        let features = start..start + column.width();
+        let by_weight =
+            |&a: &usize, &b: &usize| moments[a].nonzeros.total_cmp(&moments[b].nonzeros);
+        let commonest = features.clone().rev().max_by(by_weight);
+        features.for_each(|at| fills[at] = f64::from(Some(at) == commonest));
+    }
+    fills
+}
+
+impl FittedImpute {
+    /// What each feature's missing values become.
+    pub fn fills(&self) -> &[f64] {
+        &self.fills
+    }
+}
+
+impl TransformModel for FittedImpute {
+    fn transform(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
+        require_count("features", self.fills.len(), x.ncols())?;
+        refuse_infinity(x)?;
+        let fill = |at: usize, value: f64| {
+            if value.is_nan() {
+                self.fills[at]
+            } else {
+                value
+            }
+        };
+        Ok(map_cells(x, &[], fill))
+    }
+
+    fn source_column(&self, output: usize) -> Option<usize> {
+        Some(output)
+    }
+}

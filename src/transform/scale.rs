@@ -1,0 +1,114 @@
+//! Bringing the features to a common scale.
+
+use super::columnwise::{Moments, map_cells, moments, refuse_infinity};
+use super::{Transform, TransformModel};
+use crate::data::{FeatureMatrix, Features, TrainingSet};
+use crate::error::{Result, require_count};
+
+/// A step that maps each feature x to (x − offset) / scale, and keeps sparse data sparse.
+///
+/// | Constructor | Offset | Scale |
+/// |---|---|---|
+/// | [`standard`](Self::standard), the default | the mean, or 0 if at least half the values are 0 | the standard deviation, with divisor n |
+/// | [`max_abs`](Self::max_abs) | 0 | the largest magnitude |
+///
+/// A scale of 0 is taken as 1. Missing values are left out of the statistics, and stay missing.
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, transform::Scale, *};
+///
+/// let data = MultiLabelData::new(array![[100.0, 0.0], [300.0, 8.0]], &array![[0], [1]])?;
+/// let model = Pipeline::params(presets::br()).step(Scale::standard()).fit(&data)?;
+/// let scaled = model.transform(&data)?.to_dense();
+/// assert!((scaled - array![[-1.0, 0.0], [1.0, 2.0]]).iter().all(|gap| gap.abs() < 1e-12));
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias = "StandardScaler", alias = "MaxAbsScaler")]
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Scale {
+    method: Method,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+enum Method {
+    #[default]
+    Standard,
+    MaxAbs,
+}
+
+/// A fitted [`Scale`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct FittedScale {
+    /// One per feature, finite.
+    pub(crate) offsets: Vec<f64>,
+    /// One per feature, finite and above 0.
+    pub(crate) scales: Vec<f64>,
+}
+
+impl Scale {
+    /// Gives every feature unit variance, and centres those that are mostly non-zero.
+    ///
+    /// Centring the others would fill in their zeros for little gain: their mean is already within
+    /// one standard deviation of 0.
+    pub fn standard() -> Self {
+        let method = Method::Standard;
+        Self { method }
+    }
+
+    /// Brings every feature into −1 to 1, which leaves 0/1 features as they are.
+    pub fn max_abs() -> Self {
+        let method = Method::MaxAbs;
+        Self { method }
+    }
+
+    fn offset_and_scale(&self, column: &Moments) -> (f64, f64) {
+        let (offset, scale) = match self.method {
+            Method::Standard if column.nonzeros > column.zeros => (column.mean, column.deviation),
+            Method::Standard => (0.0, column.deviation),
+            Method::MaxAbs => (0.0, column.peak),
+        };
+        // A spread of a few rounding errors is noise, which must not be blown up to 1.
+        let varies = scale > 4.0 * f64::EPSILON * column.peak;
+        (offset, if varies { scale } else { 1.0 })
+    }
+}
+
+impl Transform for Scale {
+    type Model = FittedScale;
+
+    fn train(&self, data: &TrainingSet<'_>) -> Result<FittedScale> {
+        refuse_infinity(data.records())?;
+        let columns = moments(data);
+        let (offsets, scales) = columns.iter().map(|c| self.offset_and_scale(c)).unzip();
+        Ok(FittedScale { offsets, scales })
+    }
+}
+
+impl FittedScale {
+    /// What is subtracted from each feature.
+    pub fn offsets(&self) -> &[f64] {
+        &self.offsets
+    }
+
+    /// What each feature is then divided by.
+    pub fn scales(&self) -> &[f64] {
+        &self.scales
+    }
+}
+
+impl TransformModel for FittedScale {
+    fn transform(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
+        require_count("features", self.scales.len(), x.ncols())?;
+        refuse_infinity(x)?;
+        let centred: Vec<usize> = (0..x.ncols())
+            .filter(|&at| self.offsets[at] != 0.0)
+            .collect();
+        let scale = |at: usize, value| (value - self.offsets[at]) / self.scales[at];
+        Ok(map_cells(x, &centred, scale))
+    }
+
+    fn source_column(&self, output: usize) -> Option<usize> {
+        Some(output)
+    }
+}

@@ -1,0 +1,137 @@
+//! Steps of any type, with the bookkeeping that carries names and row numbers through them.
+
+use std::any::{Any, type_name};
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Transform, TransformModel};
+use crate::data::{Column, Columns, FeatureMatrix, Features, TrainingSet};
+use crate::error::{Result, require_count, require_index};
+
+trait ErasedTransform: Send + Sync {
+    fn train_any(&self, data: &TrainingSet<'_>) -> Result<Step>;
+    fn validate_any(&self) -> Result<()>;
+}
+
+impl<T: Transform> ErasedTransform for T {
+    fn train_any(&self, data: &TrainingSet<'_>) -> Result<Step> {
+        Ok(Step::new(self.train(data)?, 0, None))
+    }
+
+    fn validate_any(&self) -> Result<()> {
+        self.validate()
+    }
+}
+
+/// An unfitted step of any type.
+#[derive(Clone)]
+pub(crate) struct SharedTransform {
+    inner: Arc<dyn ErasedTransform>,
+    name: &'static str,
+}
+
+impl SharedTransform {
+    pub(crate) fn new<T: Transform>(transform: T) -> Self {
+        Self {
+            inner: Arc::new(transform),
+            name: type_name::<T>(),
+        }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        self.inner.validate_any()
+    }
+
+    /// The fitted step, and `data` as it leaves the step.
+    pub(crate) fn train<'a>(&self, data: &TrainingSet<'a>) -> Result<(Step, TrainingSet<'a>)> {
+        let mut step = self.inner.train_any(data)?;
+        let output = step.model.transform(data.records())?;
+        step.nfeatures = output.ncols();
+        let mut sources = (0..step.nfeatures).filter_map(|at| step.model.source_column(at));
+        sources.try_for_each(|source| require_index("source_column", source, data.nfeatures()))?;
+        step.columns = match output.coding() {
+            Some(own) => Some(own.clone()),
+            None => step.inherited_names(data.records()),
+        };
+        let output = step.label(output, data.records())?;
+        Ok((step, data.with_records(output)?))
+    }
+}
+
+impl fmt::Debug for SharedTransform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// A fitted step of any type, as a [`Pipeline`](crate::Pipeline) holds it.
+#[derive(Clone)]
+pub struct Step {
+    /// Its source columns are all among its inputs.
+    pub(crate) model: Arc<dyn TransformModel>,
+    pub(crate) name: &'static str,
+    /// The width of the output.
+    pub(crate) nfeatures: usize,
+    /// The names of the output, which code `nfeatures` features.
+    pub(crate) columns: Option<Arc<Columns>>,
+}
+
+impl Step {
+    pub(crate) fn new<M: TransformModel>(
+        model: M,
+        nfeatures: usize,
+        columns: Option<Arc<Columns>>,
+    ) -> Self {
+        Self {
+            model: Arc::new(model),
+            name: type_name::<M>(),
+            nfeatures,
+            columns,
+        }
+    }
+
+    /// The fitted step inside, if it is an `M`.
+    pub fn downcast_ref<M: TransformModel>(&self) -> Option<&M> {
+        (&*self.model as &dyn Any).downcast_ref()
+    }
+
+    /// The number of features that the step gives.
+    pub fn nfeatures(&self) -> usize {
+        self.nfeatures
+    }
+
+    /// Their names: those that the step gives them, or else those of their source columns.
+    pub fn feature_names(&self) -> Option<&[String]> {
+        self.columns.as_deref().map(Columns::feature_names)
+    }
+
+    pub(crate) fn apply(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
+        self.label(self.model.transform(x)?, x)
+    }
+
+    /// Checks the output's shape, and gives it its names and the input's row numbers.
+    fn label(&self, output: FeatureMatrix, input: &Features<'_>) -> Result<FeatureMatrix> {
+        require_count("transformed rows", input.nrows(), output.nrows())?;
+        require_count("transformed features", self.nfeatures, output.ncols())?;
+        let output = output.with_origins_of(input);
+        match &self.columns {
+            Some(columns) => output.with_columns(columns.clone()),
+            None => Ok(output),
+        }
+    }
+
+    /// The sources' names, if each output has a source of its own. The columns are numeric, since
+    /// a changed value no longer codes a category.
+    fn inherited_names(&self, input: &Features<'_>) -> Option<Arc<Columns>> {
+        let names = input.names()?;
+        let column = |output| Some(Column::numeric(&names[self.model.source_column(output)?]));
+        let columns = (0..self.nfeatures).map(column).collect::<Option<_>>()?;
+        Columns::new(columns).ok().map(Arc::new)
+    }
+}
+
+impl fmt::Debug for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Step").field(&self.name).finish()
+    }
+}

@@ -1,0 +1,117 @@
+//! Scoring a fitted model on test data.
+
+use std::collections::HashMap;
+
+use ndarray::{Array2, Axis, s};
+
+use crate::data::{AsTrainingSet, Features, Schema};
+use crate::error::{Error, Result, require_count};
+use crate::metrics::{Evaluation, Needs};
+use crate::model::MultiLabelModel;
+
+/// Predicts labelled test data, and sets the model's label sets, scores and probabilities (if it
+/// gives any) beside the truth. Rows count by their weights.
+///
+/// If both sides have names, features and labels are matched by name. A label that the model does
+/// not know comes after the model's own, and is a miss wherever it is true.
+///
+/// ```
+/// use linfa_multilabel::metrics::{Metric, ZeroDivision};
+/// use linfa_multilabel::{MultiLabelData, ndarray::array, presets, validation};
+///
+/// let train = MultiLabelData::new(array![[-1.0], [1.0]], &array![[1, 0], [0, 1]])?
+///     .with_label_names(["rain", "sun"])?;
+/// let test = MultiLabelData::new(array![[-2.0]], &array![[0, 1, 1]])?
+///     .with_label_names(["sun", "hail", "rain"])?;
+///
+/// let evaluation = validation::evaluate(&presets::br().fit(&train)?, &test)?;
+/// assert_eq!(evaluation.score(&Metric::micro_recall())?, 0.5);
+/// println!("{}", evaluation.report(ZeroDivision::Zero));
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+///
+/// # Errors
+/// If the model refuses the features, a true label is unknown, or the data lacks one of the
+/// model's labels (read a file of tags `like` the model, so that it has them all). Without names,
+/// the numbers of labels must be equal.
+pub fn evaluate(model: &dyn MultiLabelModel, test: &dyn AsTrainingSet) -> Result<Evaluation> {
+    let test = test.as_training_set()?;
+    let order = label_order(model.schema(), test.schema())?;
+    let truth = test.targets().select(Axis(1), &order);
+    let known = truth.slice(s![.., ..model.nlabels()]).to_owned();
+    let needs = Needs {
+        scores: true,
+        probabilities: true,
+    };
+    let mut evaluation = predict_for(model, test.records(), known, needs)?;
+    add_unseen_labels(&mut evaluation, truth);
+    evaluation.weights = test.weights().map(Vec::from);
+    if let Some(names) = test.schema().label_names() {
+        evaluation.label_names = Some(order.iter().map(|&at| names[at].clone()).collect());
+    }
+    Ok(evaluation)
+}
+
+/// The test data's labels: the model's in its order, then the others.
+fn label_order(model: &Schema, test: &Schema) -> Result<Vec<usize>> {
+    let (Some(wanted), Some(given)) = (model.label_names(), test.label_names()) else {
+        require_count("labels", model.nlabels(), test.nlabels())?;
+        return Ok((0..test.nlabels()).collect());
+    };
+    let mut unmatched: HashMap<&String, usize> = given.iter().zip(0..).collect();
+    let mut order = Vec::with_capacity(given.len());
+    for name in wanted {
+        let missing = || Error::MissingColumn { name: name.clone() };
+        order.push(unmatched.remove(name).ok_or_else(missing)?);
+    }
+    order.extend(given.iter().filter_map(|name| unmatched.get(name)));
+    Ok(order)
+}
+
+fn add_unseen_labels(evaluation: &mut Evaluation, truth: Array2<bool>) {
+    fn widen<T: Clone>(known: &mut Array2<T>, nlabels: usize, fill: T) {
+        let mut wide = Array2::from_elem((known.nrows(), nlabels), fill);
+        wide.slice_mut(s![.., ..known.ncols()]).assign(known);
+        *known = wide;
+    }
+    let nlabels = truth.ncols();
+    evaluation.unseen_labels = nlabels - evaluation.truth.ncols();
+    evaluation.truth = truth;
+    widen(&mut evaluation.predicted, nlabels, false);
+    if let Some(scores) = &mut evaluation.scores {
+        widen(scores, nlabels, f64::NEG_INFINITY);
+    }
+    if let Some(probabilities) = &mut evaluation.probabilities {
+        widen(probabilities, nlabels, 0.0);
+    }
+}
+
+/// The model's outputs on `x`, beside labels that are in the model's order.
+pub(super) fn predict_for(
+    model: &dyn MultiLabelModel,
+    x: &Features<'_>,
+    truth: Array2<bool>,
+    needs: Needs,
+) -> Result<Evaluation> {
+    let mut evaluation = Evaluation::from_labels(truth, model.try_predict(x)?)?;
+    evaluation
+        .label_names
+        .clone_from(&model.schema().label_names);
+    if needs.scores {
+        evaluation = evaluation.with_scores(&model.decision_function(x)?)?;
+    }
+    if needs.probabilities
+        && let Some(probabilities) = if_supported(model.probabilities(x))?
+    {
+        evaluation = evaluation.with_probabilities(&probabilities)?;
+    }
+    Ok(evaluation)
+}
+
+/// Turns "the model cannot do this" into `None`.
+pub(crate) fn if_supported<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(Error::Unsupported { .. }) => Ok(None),
+        result => result.map(Some),
+    }
+}

@@ -1,0 +1,19 @@
+//! Scoring models on rows that they were not trained on: a test set, or cross-validation.
+
+mod compare;
+mod cross;
+mod evaluate;
+mod pool;
+mod runner;
+mod scores;
+
+pub use compare::{Comparison, Contender, compare};
+pub use cross::{CrossValidation, cross_validate};
+pub use evaluate::evaluate;
+pub(crate) use evaluate::if_supported;
+pub(crate) use pool::predict_out_of_fold;
+pub(crate) use runner::run_folds;
+pub use scores::FoldScores;
+pub(crate) use scores::measure_fold;
+
+pub use crate::split::{Folds, Split};

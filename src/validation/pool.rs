@@ -1,0 +1,58 @@
+//! Out-of-fold predictions, back in the order of the data's rows.
+
+use ndarray::{Array2, ArrayView2};
+
+use super::run_folds;
+use crate::data::TrainingSet;
+use crate::error::Result;
+use crate::metrics::{Evaluation, Needs};
+use crate::model::Estimator;
+use crate::observe::Stage;
+use crate::split::Folds;
+
+/// Each row's outputs from a model that did not see it, for tuning.
+pub(crate) fn predict_out_of_fold(
+    estimator: &impl Estimator,
+    data: &TrainingSet<'_>,
+    folds: &Folds,
+    needs: Needs,
+) -> Result<Evaluation> {
+    let parts = run_folds(data, folds, Stage::Tuning, 1, |fold, _| {
+        let model = estimator.train(&fold.train)?;
+        Ok((fold.rows.clone(), fold.evaluate(&model, needs)?))
+    })?;
+    pool(data, parts[0].iter().map(|(rows, part)| (&rows[..], part)))
+}
+
+/// Joins evaluations, each with the rows of `data` that it is about.
+pub(super) fn pool<'a>(
+    data: &TrainingSet<'_>,
+    parts: impl Iterator<Item = (&'a [usize], &'a Evaluation)> + Clone,
+) -> Result<Evaluation> {
+    let numbers = |output: fn(&Evaluation) -> Option<ArrayView2<'_, f64>>| {
+        let parts = (parts.clone()).map(|(rows, part)| Some((rows, output(part)?)));
+        Some(gather(data, parts.collect::<Option<Vec<_>>>()?))
+    };
+    let predicted = parts.clone().map(|(rows, part)| (rows, part.predicted()));
+    let truth = data.targets().as_standard_layout().into_owned();
+    Ok(Evaluation {
+        scores: numbers(Evaluation::scores),
+        probabilities: numbers(Evaluation::probabilities),
+        weights: data.weights().map(Vec::from),
+        label_names: data.schema().label_names.clone(),
+        ..Evaluation::from_labels(truth, gather(data, predicted))?
+    })
+}
+
+fn gather<'a, T: Clone + Default + 'a>(
+    data: &TrainingSet<'_>,
+    parts: impl IntoIterator<Item = (&'a [usize], ArrayView2<'a, T>)>,
+) -> Array2<T> {
+    let mut whole = Array2::default((data.nrows(), data.nlabels()));
+    for (rows, part) in parts {
+        for (&row, values) in rows.iter().zip(part.rows()) {
+            whole.row_mut(row).assign(&values);
+        }
+    }
+    whole
+}

@@ -1,0 +1,182 @@
+//! Things worth knowing that do not stop a read or a fit.
+
+use std::fmt::{self, Display};
+
+use crate::error::{Named, quoted};
+
+/// Something worth knowing about a data set or a fit. The library never prints these.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// A label has one value in all training rows, so it is always predicted as that value.
+    #[non_exhaustive]
+    ConstantLabel {
+        /// The label.
+        label: Named,
+        /// Its one value.
+        value: bool,
+    },
+
+    /// A solver stopped before it met its tolerance.
+    #[non_exhaustive]
+    NotConverged {
+        /// The label being fitted.
+        label: Named,
+        /// The iterations spent.
+        iterations: usize,
+        /// The solver's measure of the distance left to the optimum.
+        residual: f64,
+    },
+
+    /// A feature column has a different value in all or nearly all rows, as an identifier has.
+    #[non_exhaustive]
+    IdentifierColumn {
+        /// The column.
+        column: String,
+    },
+
+    /// Two tags or categories in a CSV column differ only in case, spacing, accents or a last
+    /// full stop. They are kept apart.
+    #[non_exhaustive]
+    SimilarValues {
+        /// The column.
+        column: String,
+        /// One of the values.
+        first: String,
+        /// The other.
+        second: String,
+    },
+
+    /// The labels were taken from an ARFF relation's `-C`, but the relation also records a Weka
+    /// filter that moved or removed attributes, so `-C` may point at the wrong ones.
+    #[non_exhaustive]
+    DoubtfulLabels {
+        /// The first attribute that was read as a label.
+        first: String,
+    },
+
+    /// A line of a CSV file was taken for a title, a note or a repeated header, and left out.
+    #[non_exhaustive]
+    SkippedLine {
+        /// The line, from 1.
+        line: usize,
+        /// What it holds.
+        text: String,
+    },
+
+    /// A CSV column without a name was taken for row names, and left out.
+    #[non_exhaustive]
+    SkippedColumn {
+        /// Its position in the file, from 1.
+        position: usize,
+    },
+
+    /// A test file has categories that the training data lacked. Each is coded as none of the
+    /// known ones.
+    #[non_exhaustive]
+    UnseenCategories {
+        /// The column.
+        column: String,
+        /// The first such category.
+        first: String,
+        /// The number of rows that have one.
+        rows: usize,
+    },
+
+    /// A LIBSVM test file has feature indices that the training data lacked. They are left out.
+    #[non_exhaustive]
+    UnseenFeatures {
+        /// The number of values left out.
+        values: usize,
+    },
+
+    /// A test file has labels that the training data lacked. They follow the known labels.
+    #[non_exhaustive]
+    UnseenLabels {
+        /// Their names.
+        names: Vec<String>,
+    },
+}
+
+impl Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ConstantLabel { label, value } => write!(
+                f,
+                "label {label} is {} in every training row, and is always predicted so",
+                u8::from(*value)
+            ),
+            Self::NotConverged {
+                label,
+                iterations,
+                residual,
+            } => write!(
+                f,
+                "label {label} did not converge in {iterations} iterations (residual \
+                 {residual:.1e}): scale the features, penalise more or allow more iterations"
+            ),
+            Self::IdentifierColumn { column } => write!(
+                f,
+                "column {} looks like an ID, since its values hardly repeat: leave it out with \
+                 the option `ignore`",
+                quoted(column)
+            ),
+            Self::SimilarValues {
+                column,
+                first,
+                second,
+            } => write!(
+                f,
+                "column {} has both {} and {}, which count as different: spell them alike if \
+                 they are the same",
+                quoted(column),
+                quoted(first),
+                quoted(second)
+            ),
+            Self::DoubtfulLabels { first } => write!(
+                f,
+                "the labels, from {} on, come from a `-C` that a Weka filter may have made \
+                 stale: if they are wrong, name them with the option `xml` or `labels`",
+                quoted(first)
+            ),
+            Self::SkippedLine { line, text } => write!(
+                f,
+                "line {line} is not a row of the table, and was left out: {}",
+                quoted(text)
+            ),
+            Self::SkippedColumn { position } => write!(
+                f,
+                "column {position} has no name, so it was taken for row names and left out"
+            ),
+            Self::UnseenCategories {
+                column,
+                first,
+                rows,
+            } => write!(
+                f,
+                "column {} has a category that the training data lacked, such as {}, in {rows} \
+                 of the rows: it counts as none of the known ones",
+                quoted(column),
+                quoted(first)
+            ),
+            Self::UnseenFeatures { values } => write!(
+                f,
+                "features that the training data lacked were left out ({values} of the values)"
+            ),
+            Self::UnseenLabels { names } => {
+                let first: Vec<String> = names.iter().take(5).map(|name| quoted(name)).collect();
+                write!(
+                    f,
+                    "the training data lacked {} of the labels, which count as misses: {}{}",
+                    names.len(),
+                    first.join(", "),
+                    if names.len() > first.len() {
+                        ", ..."
+                    } else {
+                        ""
+                    }
+                )
+            }
+        }
+    }
+}

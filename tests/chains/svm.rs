@@ -1,0 +1,244 @@
+use approx::assert_abs_diff_eq;
+use linfa_multilabel::ndarray::{Array1, Array2, Axis, ShapeBuilder, concatenate, s};
+use linfa_multilabel::synthetic::ChainData;
+use linfa_multilabel::*;
+
+use crate::support::*;
+
+/// The objective's gradient at a link, over the link's weight norm. Since the objective is
+/// 1-strongly convex, that bounds the relative distance to the optimum.
+fn relative_gradient(link: &Link, data: &MultiLabelData, c: f64) -> f64 {
+    let (model, y) = (link.model().as_linear().unwrap(), data.targets().unwrap());
+    let weights: Vec<f64> = model
+        .weights()
+        .iter()
+        .copied()
+        .chain([model.intercept()])
+        .collect();
+    let mut gradient = weights.clone();
+    for row in 0..data.nrows() {
+        let extra = link
+            .parents()
+            .iter()
+            .map(|&parent| f64::from(y[[row, parent]]))
+            .chain([1.0]);
+        let inputs: Vec<_> = data
+            .records()
+            .row(row)
+            .chain((data.nfeatures()..).zip(extra))
+            .collect();
+        let sign = if y[[row, link.label()]] { 1.0 } else { -1.0 };
+        let score: f64 = inputs.iter().map(|&(at, value)| value * weights[at]).sum();
+        let weight = data.weights().map_or(1.0, |weights| weights[row]);
+        let pull = 2.0 * c * weight * sign * (1.0 - sign * score).max(0.0);
+        inputs
+            .iter()
+            .for_each(|&(at, value)| gradient[at] -= pull * value);
+    }
+    let norm = |vector: &[f64]| vector.iter().map(|value| value * value).sum::<f64>().sqrt();
+    norm(&gradient) / norm(&weights)
+}
+
+fn assert_optimal(data: &MultiLabelData, c: f64, slack: f64) {
+    let model = ClassifierChain::params(LinearSvm::new().c(c).tolerance(1e-7))
+        .fit(data)
+        .unwrap();
+    for link in model
+        .links()
+        .iter()
+        .filter(|link| link.constant_value().is_none())
+    {
+        assert!(
+            link.model().convergence().unwrap().converged,
+            "{link:?}, C = {c}"
+        );
+        let gradient = relative_gradient(link, data, c);
+        assert!(gradient < slack, "{link:?}, C = {c}: gradient {gradient}");
+    }
+}
+
+#[test]
+fn the_gradient_vanishes_for_every_shape() {
+    for shape in [
+        Shape::Tall,
+        Shape::Wide,
+        Shape::ShortTexts,
+        Shape::LongTexts,
+    ] {
+        for (seed, c) in (0..).zip([0.01, 1.0, 1.0, 100.0]) {
+            assert_optimal(&random_data(shape, 10, seed), c, 1e-4);
+        }
+    }
+}
+
+#[test]
+fn the_gradient_vanishes_with_row_weights() {
+    for shape in [
+        Shape::Tall,
+        Shape::Wide,
+        Shape::ShortTexts,
+        Shape::LongTexts,
+    ] {
+        let data = random_data(shape, 4, 1);
+        let weights = (0..data.nrows()).map(|row| (row % 4) as f64 * 0.7);
+        assert_optimal(&data.with_weights(weights).unwrap(), 1.0, 1e-4);
+    }
+}
+
+#[test]
+fn the_gradient_vanishes_where_no_matrix_fits() {
+    let data = ChainData::new(5000, 4500, 1)
+        .density(0.002)
+        .generate()
+        .unwrap();
+    // One large, shared column stalls coordinate descent.
+    let mut x = sprs::TriMat::new((5000, 4501));
+    for row in 0..5000 {
+        data.records()
+            .row(row)
+            .for_each(|(column, value)| x.add_triplet(row, column, value));
+        x.add_triplet(row, 4500, 1000.0 + row as f64 % 7.0);
+    }
+    let data = MultiLabelData::new(x.to_csr::<usize>(), data.targets().unwrap()).unwrap();
+    let model = ClassifierChain::params(LinearSvm::new().c(0.01))
+        .fit(&data)
+        .unwrap();
+    assert_eq!(model.warnings(), []);
+    assert!(relative_gradient(&model.links()[0], &data, 0.01) < 2.1e-3);
+}
+
+#[test]
+fn the_gradient_vanishes_on_tall_sparse_data() {
+    let data = ChainData::new(8000, 700, 3)
+        .density(0.02)
+        .generate()
+        .unwrap();
+    assert_optimal(&data, 10.0, 1e-4);
+}
+
+#[test]
+fn unscaled_features_converge_at_the_defaults() {
+    for seed in 0..10 {
+        let data = random_data(Shape::Unscaled, 4, seed);
+        let model = presets::cc().fit(&data).unwrap();
+        for link in model
+            .links()
+            .iter()
+            .filter(|link| link.constant_value().is_none())
+        {
+            assert!(link.model().convergence().unwrap().converged);
+            assert!(relative_gradient(link, &data, 1.0) < 1e-2);
+        }
+    }
+}
+
+#[test]
+fn the_recorded_residual_bounds_the_true_distance() {
+    for shape in SHAPES {
+        let data = random_data(shape, 5, 3);
+        let fit = |tolerance| {
+            ClassifierChain::params(LinearSvm::new().tolerance(tolerance))
+                .fit(&data)
+                .unwrap()
+        };
+        let (rough, exact) = (fit(0.05), fit(1e-9));
+        for (rough, exact) in rough.links().iter().zip(exact.links()) {
+            let (rough, exact) = (
+                rough.model().as_linear().unwrap(),
+                exact.model().as_linear().unwrap(),
+            );
+            let difference = &rough.weights() - &exact.weights();
+            let residual = rough.convergence().map_or(0.0, |end| end.residual);
+            // The weights are in the same ball as the optimum, so within its diameter.
+            assert!(
+                difference.dot(&difference).sqrt()
+                    <= (2.0 * residual + 1e-7) * exact.weight_norm().unwrap() * 1.06
+            );
+        }
+    }
+}
+
+#[test]
+fn running_out_of_steps_is_a_warning() {
+    let data = random_data(Shape::Tall, 1, 0);
+    let model = BinaryRelevance::params(LinearSvm::new().c(100.0).max_iterations(1))
+        .fit(&data)
+        .unwrap();
+    assert!(matches!(
+        model.warnings()[..],
+        [Warning::NotConverged { iterations: 1, .. }]
+    ));
+}
+
+#[test]
+fn a_weight_of_two_is_two_copies() {
+    let data = random_data(Shape::Tall, 3, 2);
+    let copies = |row: usize| row % 3;
+    let rows: Vec<usize> = (0..data.nrows())
+        .flat_map(|row| vec![row; copies(row)])
+        .collect();
+    let weighted = data
+        .clone()
+        .with_weights((0..data.nrows()).map(|row| copies(row) as f64))
+        .unwrap();
+    let coefficients = |data| presets::cc().fit(data).unwrap().coefficients().unwrap();
+    let copied = data.select_rows(&rows).unwrap();
+    assert_close(&coefficients(&weighted), &coefficients(&copied), 1e-3);
+}
+
+fn assert_close(a: &Array2<f64>, b: &Array2<f64>, epsilon: f64) {
+    assert_eq!(a.dim(), b.dim());
+    a.iter()
+        .zip(b)
+        .for_each(|(a, b)| assert_abs_diff_eq!(a, b, epsilon = epsilon));
+}
+
+#[test]
+fn every_layout_gives_the_same_model() {
+    let data = random_data(Shape::Tall, 3, 4);
+    let (x, y) = (data.records().to_dense(), data.targets().unwrap());
+    let mut column_major = Array2::zeros(x.dim().f());
+    column_major.assign(&x);
+    let doubled = x.select(Axis(1), &[0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5]);
+    let padded = sparse(&concatenate![Axis(0), x, x]);
+    let (csr, single) = (sparse(&x), x.mapv(|value| value as f32));
+    let layouts: [&dyn AsFeatures; 7] = [
+        &column_major,
+        &doubled.slice(s![.., ..;2]),
+        &single,
+        &csr,
+        &csr.to_csc(),
+        &csr.map(|&value| value as f32),
+        &padded.slice_outer(x.nrows()..),
+    ];
+    let params = ClassifierChain::params(LinearSvm::new().tolerance(1e-7));
+    let expected = params.fit(&data).unwrap().decision_function(&x).unwrap();
+    for layout in layouts {
+        let model = params.fit(&TrainingSet::new(layout, y).unwrap()).unwrap();
+        assert_close(&model.decision_function(&x).unwrap(), &expected, 1e-5);
+        assert_close(&model.decision_function(layout).unwrap(), &expected, 1e-5);
+    }
+}
+
+#[test]
+fn scores_are_the_links_applied_in_turn() {
+    let data = random_data(Shape::Tall, 20, 5);
+    let model = presets::gcc(1).fit(&data).unwrap();
+    let x = data.records().to_dense();
+    let scores = model.decision_function(&x).unwrap();
+    for (row, link) in
+        (0..x.nrows()).flat_map(|row| model.links().iter().map(move |link| (row, link)))
+    {
+        let parents = link
+            .parents()
+            .iter()
+            .map(|&parent| f64::from(scores[[row, parent]] > 0.0));
+        let inputs: Array1<f64> = x.row(row).iter().copied().chain(parents).collect();
+        let linear = link.model().as_linear().unwrap();
+        assert_abs_diff_eq!(
+            scores[[row, link.label()]],
+            inputs.dot(&linear.weights()) + linear.intercept(),
+            epsilon = 1e-10
+        );
+    }
+}

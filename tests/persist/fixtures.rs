@@ -1,0 +1,118 @@
+//! Files of format version 1, which every release must read, with what they predicted when written.
+//!
+//! Never change or remove a fixture. To add one, add its model to the zoo and run these tests with
+//! `WRITE_NEW_FIXTURES=1`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use linfa_multilabel::ndarray::Array2;
+use linfa_multilabel::*;
+use serde_json::{Value, json};
+
+use crate::{bytes_of, zoo};
+
+/// Their scores pass through `exp` or `ln`, whose last bit depends on the platform. So do all
+/// probabilities.
+const INEXACT: [&str; 7] = [
+    "chain-beam",
+    "chain-exact",
+    "chain-marginal",
+    "ensemble-soft-vote",
+    "ensemble-f-measure",
+    "code-mean-field",
+    "pipeline-top-k",
+];
+
+fn folder() -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests/persist/fixtures/v1"]
+        .iter()
+        .collect()
+}
+
+/// Each fixture's name and bytes.
+pub(crate) fn files() -> Vec<(String, Vec<u8>)> {
+    let paths = fs::read_dir(folder())
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let models = paths.filter(|path| path.extension().is_some_and(|end| end == "model"));
+    let read = |path: PathBuf| {
+        let name = path.file_stem().unwrap().to_string_lossy().into_owned();
+        (name, fs::read(path).unwrap())
+    };
+    let mut files: Vec<_> = models.map(read).collect();
+    files.sort();
+    assert!(files.len() >= 20, "fixtures are missing");
+    files
+}
+
+/// A string per row. Rust prints the shortest text that reads back as the same bits.
+fn rows<T: std::fmt::Debug>(values: &Array2<T>) -> Vec<String> {
+    let cells = |row: ndarray::ArrayView1<'_, T>| row.iter().map(|v| format!("{v:?}")).collect();
+    let rows = values.outer_iter().map(cells);
+    rows.map(|cells: Vec<String>| cells.join(" ")).collect()
+}
+
+fn numbers(rows: &Value) -> Vec<f64> {
+    let rows = rows.as_array().into_iter().flatten();
+    let cells = rows.flat_map(|row| row.as_str().unwrap().split(' '));
+    cells.map(|cell| cell.parse().unwrap()).collect()
+}
+
+fn outputs(model: &AnyModel) -> Value {
+    let x = zoo::queries(8, model.nfeatures());
+    json!({
+        "rows": rows(&x),
+        "feature_names": json!(model.schema().feature_names()).to_string(),
+        "label_names": json!(model.schema().label_names()).to_string(),
+        "selected_features": json!(model.selected_features()).to_string(),
+        "warnings": model.warnings().len(),
+        "predicted": rows(&model.try_predict(&x).unwrap().mapv(u8::from)),
+        "scores": rows(&model.decision_function(&x).unwrap()),
+        "probabilities": model.probabilities(&x).ok().as_ref().map(rows),
+    })
+}
+
+#[test]
+fn every_model_of_the_zoo_has_a_fixture() {
+    for (name, model) in zoo::models() {
+        let path = folder().join(name).with_extension("model");
+        if !path.exists() && std::env::var_os("WRITE_NEW_FIXTURES").is_some() {
+            save(&model, &path).unwrap();
+            let expected = format!("{:#}\n", outputs(&model));
+            fs::write(path.with_extension("json"), expected).unwrap();
+        }
+        assert!(path.exists(), "{name}");
+    }
+}
+
+#[test]
+fn version_1_predicts_as_it_did() {
+    for (name, bytes) in files() {
+        let found = outputs(&load_from(&bytes[..]).unwrap());
+        let text = fs::read(folder().join(&name).with_extension("json")).unwrap();
+        let expected: Value = serde_json::from_slice(&text).unwrap();
+        for (key, expected) in expected.as_object().unwrap() {
+            if key == "probabilities" || (key == "scores" && INEXACT.contains(&&*name)) {
+                let (found, expected) = (numbers(&found[key]), numbers(expected));
+                let tolerance = if key == "scores" { 1e-9 } else { 1e-12 };
+                let close = |(a, b): (&f64, &f64)| (a - b).abs() <= tolerance;
+                assert_eq!(found.len(), expected.len(), "{name}: {key}");
+                assert!(found.iter().zip(&expected).all(close), "{name}: {key}");
+            } else {
+                assert_eq!(&found[key], expected, "{name}: {key}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_layout_changes_only_with_the_version() {
+    for (name, bytes) in files() {
+        let again = bytes_of(&load_from(&bytes[..]).unwrap());
+        assert!(
+            again == bytes,
+            "{name} is written differently: that needs a new format version"
+        );
+    }
+}

@@ -1,0 +1,9 @@
+//! The ridge logistic learner, inference in probabilistic chains, and the self-tuning presets.
+
+mod auto;
+mod common;
+mod enumeration;
+mod inference;
+mod logistic;
+#[cfg(feature = "io")]
+mod shared;

@@ -1,0 +1,61 @@
+//! Checks on the public benchmark files in `$MULTILABEL_SHARED/data`.
+
+use linfa_multilabel::metrics::Metric;
+use linfa_multilabel::validation::{Folds, cross_validate};
+use linfa_multilabel::*;
+
+fn read(name: &str) -> MultiLabelData {
+    let folder =
+        std::env::var("MULTILABEL_SHARED").expect("MULTILABEL_SHARED names the data folder");
+    io::read(format!("{folder}/data/{name}.arff")).unwrap()
+}
+
+fn score(params: &AutoParams, data: &MultiLabelData, metric: Metric) -> f64 {
+    let result = cross_validate(params, data, &Folds::modulo(5), &[metric]).unwrap();
+    let stalled = |(_, warning): &(usize, Warning)| matches!(warning, Warning::NotConverged { .. });
+    assert!(!result.warnings().iter().any(stalled));
+    result.scores()[0].mean()
+}
+
+#[test]
+#[ignore = "needs the benchmark files"]
+fn auto_f1_beats_the_published_example_f1() {
+    let langlog = read("langlog")
+        .top_labels(10)
+        .unwrap()
+        .drop_unlabelled()
+        .unwrap();
+    for (data, floor) in [(read("yeast"), 0.645), (langlog, 0.445)] {
+        let f1 = score(&presets::auto_f1(), &data, Metric::example_f1());
+        assert!(f1 >= floor, "{f1} is below {floor}");
+    }
+}
+
+#[test]
+#[ignore = "needs the benchmark files"]
+fn auto_subset_beats_the_published_subset_accuracy() {
+    let floors = [
+        ("music", 0.310),
+        ("medical", 0.785),
+        ("birds", 0.545),
+        ("flags", 0.210),
+        ("cal500", 0.010),
+    ];
+    for (name, floor) in floors {
+        let data = read(name).top_labels(10).unwrap();
+        let accuracy = score(&presets::auto_subset(), &data, Metric::subset_accuracy());
+        assert!(accuracy >= floor, "{name}: {accuracy} is below {floor}");
+    }
+}
+
+#[test]
+#[ignore = "needs the benchmark files"]
+fn logistic_converges_on_unscaled_files() {
+    for name in ["birds", "flags"] {
+        let data = read(name);
+        for learner in [Logistic::new(), Logistic::new().c(f64::INFINITY)] {
+            let model = ClassifierChain::params(learner).fit(&data).unwrap();
+            assert_eq!(model.warnings(), [], "{name}");
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Metrics, folds, cross-validation, pipelines, decision rules and grid search.
+
+#[cfg(feature = "io")]
+mod files;
+mod folds;
+#[cfg(feature = "linfa-0_8")]
+mod linfa_steps;
+mod metrics;
+mod pipelines;
+mod rules;
+mod search;
+mod steps;
+mod support;
+mod validation;
