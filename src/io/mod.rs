@@ -34,7 +34,6 @@ mod lines;
 mod options;
 mod output;
 mod plan;
-
 mod unpack;
 mod write;
 

@@ -17,7 +17,8 @@ use crate::error::Result;
 /// Writes a file in the [`Format`] that its extension names, packed if `.gz` or `.bz2` follows.
 ///
 /// An ARFF file gets `-C` in its relation, for MEKA, and a label file beside it, for Mulan:
-/// `a.xml` for `a.arff`. A label file there that names other labels is replaced.
+/// `a.xml` for `a.arff`. A label file there that names other labels is replaced. But `a.xml` also
+/// serves files such as `a-train.arff`, so a write that would change their labels is refused.
 ///
 /// | Format | Names | Categories | Missing features | Unknown labels | Row weights |
 /// |---|---|---|---|---|---|
@@ -26,14 +27,19 @@ use crate::error::Result;
 /// | LIBSVM | become numbers | as their features | kept | refused | refused |
 ///
 /// # Errors
-/// If the extension names no format, the format cannot hold the data, a feature is infinite, or
-/// the file cannot be written. Only in the last case has the file been touched.
+/// If the extension names no format, the format cannot hold the data, a feature is infinite, the
+/// label file is malformed or would relabel another file, or a file cannot be written. Only in the
+/// last case has anything been touched.
 pub fn write(path: impl AsRef<Path>, data: &MultiLabelData) -> Result<()> {
     let path = path.as_ref();
     let checked = Checked::new(data, Format::of_name(path)?)?;
+    let label_file = match &checked {
+        Checked::Arff(table) => arff::LabelFile::beside(path, &table.label_names)?,
+        Checked::Delimited(..) | Checked::Libsvm(_) => None,
+    };
     (checked.write_file(path)).map_err(|error| Fault::from(error).in_file(path))?;
-    if let Checked::Arff(table) = &checked {
-        arff::write_label_file(path, &table.label_names)?;
+    if let Some(label_file) = label_file {
+        label_file.write()?;
     }
     Ok(())
 }

@@ -109,7 +109,7 @@ fn the_extension_sets_the_format_and_the_packing() {
         let data = random_numbers(&mut Generator::seed_from_u64(seed));
         for (name, start) in [
             ("a.arff", &b"@rel"[..]),
-            ("a.arff.gz", b"\x1F\x8B"),
+            ("b.arff.gz", b"\x1F\x8B"),
             ("a.SVM.bz2", b"BZh"),
         ] {
             // Each seed finds the label file of the one before.
@@ -137,6 +137,48 @@ fn a_label_file_that_fits_keeps_its_hierarchy() {
     let data = MultiLabelData::new(array![[1.0]], &array![[1, 1]]).unwrap();
     io::write(folder.path().join("a.arff"), &data).unwrap();
     assert_eq!(std::fs::read_to_string(xml).unwrap(), nested);
+}
+
+#[test]
+fn a_write_never_changes_the_labels_of_another_file() {
+    let both = MultiLabelData::new(array![[1.0]], &array![[1, 0]]).unwrap();
+    let first = MultiLabelData::new(array![[1.0]], &array![[1]]).unwrap();
+    let shared = "<labels><label name='y0'/><label name='y1'/></labels>";
+    for (neighbour, xml, is_at_stake) in [
+        ("a-train.arff", Some("a.xml"), true),
+        ("a-train.arff", None, true),
+        ("a.arff.gz", Some("a.xml"), true),
+        ("a-train.arff", Some("a-train.xml"), false),
+        ("a-large.arff", None, false),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name| folder.path().join(name);
+        std::fs::write(path(neighbour), written(&both, Format::Arff)).unwrap();
+        if let Some(xml) = xml {
+            std::fs::write(path(xml), shared).unwrap();
+        }
+
+        let outcome = io::write(path("a.arff"), &first);
+        assert_eq!(labels(&io::read(path(neighbour)).unwrap()), ["10"]);
+        assert_eq!(outcome.is_err(), is_at_stake, "{neighbour}, {xml:?}");
+        if let Err(error) = outcome {
+            assert!(error.to_string().contains(neighbour), "{error}");
+            assert!(!path("a.arff").exists());
+        }
+        io::write(path("a.arff"), &both).unwrap();
+    }
+}
+
+#[test]
+fn a_malformed_label_file_is_not_overwritten() {
+    let folder = tempfile::tempdir().unwrap();
+    let (xml, unfinished) = (folder.path().join("a.xml"), "<labels><label name='y0'>");
+    std::fs::write(&xml, unfinished).unwrap();
+    let data = MultiLabelData::new(array![[1.0]], &array![[1]]).unwrap();
+    let error = io::write(folder.path().join("a.arff"), &data).unwrap_err();
+    assert!(error.to_string().contains("a.xml"), "{error}");
+    assert_eq!(std::fs::read_to_string(xml).unwrap(), unfinished);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! ARFF, as Mulan and MEKA use it.
 
 mod header;
+mod label_file;
 mod mulan;
 mod rows;
 mod tokens;
@@ -9,7 +10,7 @@ mod write;
 use std::path::Path;
 
 use header::{Header, Kind};
-pub(super) use mulan::write_label_file;
+pub(super) use label_file::LabelFile;
 pub(super) use write::write;
 
 use super::ReadOptions;

@@ -1,10 +1,8 @@
 //! Mulan's XML file, which names the labels of an ARFF file.
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use quick_xml::escape::escape;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
@@ -36,7 +34,7 @@ pub(super) fn find(
 }
 
 /// For `a-train.arff.gz`: `a-train.xml`, then `a.xml`.
-fn candidates(data: &Path) -> Vec<PathBuf> {
+pub(super) fn candidates(data: &Path) -> Vec<PathBuf> {
     let own = unpacked_name(data).with_extension("xml");
     let mut found = vec![own.clone(), own.with_extension("XML")];
     let mut stem = own.file_stem().and_then(|stem| stem.to_str());
@@ -61,7 +59,7 @@ fn candidates(data: &Path) -> Vec<PathBuf> {
 }
 
 /// The labels at every depth, or `None` if the file is XML of another kind.
-fn read(path: &Path, limits: &Limits) -> Parsed<Option<Vec<String>>> {
+pub(super) fn read(path: &Path, limits: &Limits) -> Parsed<Option<Vec<String>>> {
     let labels = text_of(path, limits).and_then(|text| {
         let mut reader = Reader::from_str(&text);
         label_names(&mut reader, limits).map_err(|fault| {
@@ -118,29 +116,4 @@ fn name_of(element: &BytesStart<'_>) -> Parsed<String> {
     };
     let name = name.normalized_value(XmlVersion::Implicit1_0);
     Ok(name.map_err(malformed)?.into_owned())
-}
-
-/// Writes the label file of `data`, unless the file there is right already or is of another kind.
-pub(in crate::io) fn write_label_file(data: &Path, labels: &[String]) -> Parsed<()> {
-    let path = unpacked_name(data).with_extension("xml");
-    let as_set = |names: &[String]| names.iter().cloned().collect::<HashSet<_>>();
-    let stays = match read(&path, &Limits::default()) {
-        Ok(Some(present)) => as_set(&present) == as_set(labels),
-        Ok(None) => true,
-        Err(_) => false,
-    };
-    if stays || labels.is_empty() {
-        return Ok(());
-    }
-    let mut text = String::from("<?xml version=\"1.0\" encoding=\"utf-8\"?>\n");
-    text += "<labels xmlns=\"http://mulan.sourceforge.net/labels\">\n";
-    for label in labels {
-        // A parser turns these into spaces, unless they are references.
-        let name = (escape(label).replace('\t', "&#9;"))
-            .replace('\n', "&#10;")
-            .replace('\r', "&#13;");
-        text += &format!("<label name=\"{name}\"/>\n");
-    }
-    text += "</labels>\n";
-    std::fs::write(&path, text).map_err(|error| Fault::from(error).in_file(&path))
 }
