@@ -57,22 +57,23 @@ mod parallel;
 mod random;
 mod warning;
 
+mod numeric;
+
 mod data;
 
+mod folds;
 pub mod metrics;
-mod split;
 
-mod binary;
+mod link;
 mod model;
 
-mod solver;
+mod chain;
+
+mod tuning;
 
 mod learner;
 
-mod link;
-
-mod inference;
-mod order;
+mod fit;
 
 pub mod baselines;
 mod estimator;
@@ -98,7 +99,7 @@ mod persist;
 pub mod compat;
 
 pub use auto::AutoParams;
-pub use binary::{BinaryLearner, BinaryModel, BinaryTask, Convergence, Inputs, LinearModel};
+pub use chain::inference::{Inference, LabelDistribution, LabelSet};
 pub use compose::{
     Basis, Candidate, DecisionRule, Grid, GridSearch, GridSearchParams, Pipeline, PipelineParams,
 };
@@ -110,17 +111,19 @@ pub use error::{Error, Named, Result};
 pub use estimator::{
     BinaryRelevance, ChainParams, ClassifierChain, EnsembleChain, EnsembleParams, RelevanceParams,
 };
-pub use inference::{Inference, LabelDistribution, LabelSet};
-pub use learner::{
-    DecisionTree, ElasticNet, LinearSvm, Logistic, PathPoint, TreeModel, TuningRule,
+pub use fit::order::{DpOrder, ExactOrder, FixedOrder, GreedyOrder, OrderWith, RandomOrder};
+pub use fit::{ChainOrderer, ChainPlan, LinkFitter};
+pub use learner::{DecisionTree, ElasticNet, LinearSvm, Logistic, PathPoint};
+pub use link::{
+    BinaryLearner, BinaryModel, BinaryTask, Convergence, Inputs, LinearModel, Link, Margin,
+    TreeModel,
 };
-pub use link::{ChainOrderer, ChainPlan, Link, LinkFitter, Margin};
 pub use model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel};
 pub use observe::{Progress, Stage};
-pub use order::{DpOrder, ExactOrder, FixedOrder, GreedyOrder, OrderWith, RandomOrder};
 #[cfg(feature = "persist")]
 pub use persist::{load, load_from, save, save_to};
 pub use selection::{FeatureBudget, FittedSelection, SelectByModel};
+pub use tuning::TuningRule;
 pub use warning::Warning;
 pub use {ndarray, sprs};
 

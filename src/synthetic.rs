@@ -6,9 +6,9 @@ use ndarray::Array2;
 use rand::Rng;
 use rand_distr::StandardNormal;
 
-use crate::binary::sigmoid;
 use crate::data::{FeatureMatrix, Features, MultiLabelData, SparseBuilder};
 use crate::error::{Error, Result, require_at_least};
+use crate::link::sigmoid;
 use crate::random::{Generator, child_seed, generator};
 
 /// The artificial data of Teisseyre's CCnet experiments.

@@ -53,7 +53,7 @@ fn modules_depend_one_way() {
             .for_each(|other| assert!(groups[other] <= *group, "{module} uses {other}"));
         uses.insert(module, used);
     }
-    assert!(uses["order"].contains("link"));
+    assert!(uses["fit"].contains("link"));
 
     while let Some(&leaf) = uses
         .iter()

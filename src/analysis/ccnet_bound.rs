@@ -3,12 +3,11 @@
 use ndarray::Array2;
 
 use super::bound::{Assumption, Bound, admit, require_delta, squared_norm, unmet};
-use crate::binary::{BinaryModel, Inputs, LinearModel, sigmoid};
+use crate::chain::inference::Inference;
 use crate::data::{AsTrainingSet, Features};
 use crate::error::{Result, require_positive};
 use crate::estimator::ClassifierChain;
-use crate::inference::Inference;
-use crate::link::Link;
+use crate::link::{BinaryModel, Inputs, LinearModel, Link, sigmoid};
 use crate::model::MultiLabelModel;
 
 /// CCnet's margin loss: the weighted mean over the rows of a smoothed subset loss.

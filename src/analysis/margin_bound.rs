@@ -3,10 +3,10 @@
 use std::f64::consts::E;
 
 use super::bound::{Assumption, Bound, admit, require_delta, squared_norm, unmet};
-use crate::binary::{BinaryModel, Inputs};
 use crate::data::AsTrainingSet;
 use crate::error::Result;
 use crate::estimator::ClassifierChain;
+use crate::link::{BinaryModel, Inputs};
 use crate::model::MultiLabelModel;
 
 /// Liu & Tsang's Theorem 1, for a chain of `q` linear links and the `m` rows that it was fitted to.

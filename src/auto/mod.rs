@@ -3,11 +3,11 @@
 mod recipe;
 mod search;
 
+use crate::chain::inference::Inference;
 use crate::compose::Pipeline;
 use crate::data::TrainingSet;
 use crate::error::{Result, require_at_least};
 use crate::estimator::EnsembleChain;
-use crate::inference::Inference;
 use crate::model::{Estimator, impl_fit};
 
 /// The parameters of [`presets::auto_f1`](crate::presets::auto_f1) and

@@ -1,11 +1,11 @@
 //! The links of the self-tuning presets: ridge logistic regression, optionally fitted twice.
 
-use crate::binary::{BinaryLearner, BinaryTask, LinearModel, result_per_task};
+use crate::data::Design;
 use crate::error::Result;
-use crate::learner::row_weights;
-use crate::solver::design::Design;
-use crate::solver::lanes::LANES;
-use crate::solver::ridge::{self, Problem, Scaling, Stopping};
+use crate::learner::logistic::solver::{self as ridge, Problem, Scaling, Stopping};
+use crate::link::{BinaryLearner, BinaryTask, LinearModel, result_per_task};
+use crate::numeric::lanes::LANES;
+use crate::tuning::row_weights;
 
 /// The parents are few and have one scale in all data, so their penalty needs no tuning.
 const PARENT_C: f64 = 3.0;

@@ -3,15 +3,14 @@
 use std::cmp::Reverse;
 
 use super::recipe::{Recipe, Refit};
-use crate::binary::BinaryTask;
-use crate::data::TrainingSet;
+use crate::data::{Design, TrainingSet};
 use crate::error::Result;
-use crate::learner::{BinaryFolds, row_weights};
+use crate::learner::logistic::solver::{self as ridge, Scaling, Spread, Trial};
+use crate::link::BinaryTask;
 use crate::observe::Stage;
 use crate::random::{child_seed, permutation};
-use crate::solver::design::Design;
-use crate::solver::ridge::{self, Scaling, Spread, Trial};
 use crate::transform::{TfIdf, Transform, TransformModel};
+use crate::tuning::{BinaryFolds, row_weights};
 
 const FOLDS: usize = 4;
 /// Once this many rows have been held out, the remaining folds are skipped.

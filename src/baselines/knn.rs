@@ -6,9 +6,9 @@ use ndarray::{Array2, ArrayView2, Axis};
 
 use super::neighbours::{NeighbourIndex, QUERIES_PER_JOB};
 use super::{certain_score, constant_values, constant_warnings};
-use crate::binary::sigmoid;
 use crate::data::{AsFeatures, Features, Schema, TrainingSet};
 use crate::error::{Error, Result, require_at_least, require_positive};
+use crate::link::sigmoid;
 use crate::model::{Estimator, MultiLabelModel, impl_fit};
 use crate::observe::Stage;
 use crate::parallel;

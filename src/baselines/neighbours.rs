@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use crate::data::{FeatureMatrix, Features, Row};
 use crate::error::{Error, Result};
-use crate::solver::dense::{View, add_product};
+use crate::numeric::dense::{View, add_product};
 
 /// The rows that one search should be given.
 pub(super) const QUERIES_PER_JOB: usize = 64;

@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 use ndarray::{Array2, ArrayViewMut1};
 
 use super::{constant_values, constant_warnings};
-use crate::binary::BinaryLearner;
 use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::Result;
 use crate::learner::DecisionTree;
+use crate::link::{BinaryLearner, Leaf, Tree};
 use crate::model::{Estimator, MultiLabelModel, impl_fit};
 use crate::observe::Stage;
-use crate::solver::tree::{Leaf, Tree};
 use crate::warning::Warning;
 
 /// Label powerset, LP: each label set seen in training is one class of a multi-class tree.

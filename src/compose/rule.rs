@@ -4,9 +4,9 @@ use super::thresholds::ThresholdSearch;
 use super::{Basis, Cut, Decision};
 use crate::data::TrainingSet;
 use crate::error::{Error, Result, require_at_least, require_count};
+use crate::folds::Folds;
 use crate::metrics::{Metric, Needs};
 use crate::model::{Estimator, MultiLabelModel};
-use crate::split::Folds;
 use crate::validation::{if_supported, predict_out_of_fold};
 
 /// How a [`Pipeline`](crate::Pipeline) turns its model's outputs into label sets.

@@ -7,10 +7,10 @@ use ndarray::Array2;
 use super::Grid;
 use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::{Result, require_at_least};
+use crate::folds::Folds;
 use crate::metrics::{Metric, Needs, Table};
 use crate::model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel, impl_fit};
 use crate::observe::Stage;
-use crate::split::Folds;
 use crate::validation::{FoldScores, measure_fold, run_folds};
 use crate::warning::Warning;
 

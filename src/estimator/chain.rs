@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
-use crate::binary::{BinaryLearner, sigmoid};
+use crate::chain::LinkSequence;
+use crate::chain::inference::{Inference, LabelDistribution, Rule};
 use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::Result;
-use crate::inference::{Inference, LabelDistribution, Rule};
-use crate::link::{
-    CERTAIN_SCORE, ChainOrderer, Link, LinkFitter, LinkSequence, Margin, SharedLearner,
-};
+use crate::fit::order::FixedOrder;
+use crate::fit::{ChainOrderer, LinkFitter, SharedLearner};
+use crate::link::{BinaryLearner, CERTAIN_SCORE, Link, Margin, sigmoid};
 use crate::model::{Estimator, MultiLabelModel, impl_fit, no_probabilities};
-use crate::order::FixedOrder;
 use crate::warning::Warning;
 
 /// A classifier chain: each label is predicted from the features and the labels before it.

@@ -6,11 +6,11 @@ use ndarray::Array2;
 use rand::Rng;
 
 use super::ClassifierChain;
-use crate::binary::{BinaryLearner, sigmoid};
+use crate::chain::inference::{Inference, LabelDistribution, Rule};
 use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::{Result, require_at_least};
-use crate::inference::{Inference, LabelDistribution, Rule};
-use crate::link::{Link, LinkFitter, SharedLearner};
+use crate::fit::{LinkFitter, SharedLearner};
+use crate::link::{BinaryLearner, Link, sigmoid};
 use crate::model::{Estimator, MultiLabelModel, impl_fit};
 use crate::observe::Stage;
 use crate::parallel;

@@ -8,10 +8,10 @@ pub use chain::{ChainParams, ClassifierChain};
 pub use ensemble::{EnsembleChain, EnsembleParams};
 pub use relevance::{BinaryRelevance, RelevanceParams};
 
+use crate::chain::inference::Inference;
 use crate::error::Result;
-use crate::inference::Inference;
+use crate::fit::SharedLearner;
 use crate::learner::LinearSvm;
-use crate::link::SharedLearner;
 
 /// Checks both. An SVM is refused before the fit; other learners show what they give only after it.
 fn validate_inference(learner: &SharedLearner, inference: Inference) -> Result<()> {

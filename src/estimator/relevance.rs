@@ -2,10 +2,11 @@
 
 use ndarray::Array2;
 
-use crate::binary::{BinaryLearner, sigmoid};
+use crate::chain::LinkSequence;
 use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::Result;
-use crate::link::{Link, LinkFitter, LinkSequence, SharedLearner};
+use crate::fit::{LinkFitter, SharedLearner};
+use crate::link::{BinaryLearner, Link, sigmoid};
 use crate::model::{Estimator, MultiLabelModel, impl_fit, no_probabilities};
 use crate::warning::Warning;
 

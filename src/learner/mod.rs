@@ -1,14 +1,11 @@
-//! The built-in binary learners.
+//! The built-in binary learners, each with its solver as a private module.
 
 mod elastic;
-mod logistic;
-mod svm;
+pub(crate) mod logistic;
+pub(crate) mod svm;
 mod tree;
-mod tuning;
 
 pub use elastic::{ElasticNet, PathPoint};
 pub use logistic::Logistic;
 pub use svm::LinearSvm;
-pub use tree::{DecisionTree, TreeModel};
-pub use tuning::TuningRule;
-pub(crate) use tuning::{BinaryFolds, FoldLosses, row_weights};
+pub use tree::DecisionTree;

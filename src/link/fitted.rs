@@ -5,7 +5,7 @@ use std::fmt;
 use std::iter::repeat_n;
 use std::sync::Arc;
 
-use crate::binary::{BinaryModel, LinearModel};
+use super::{BinaryModel, LinearModel};
 use crate::data::Schema;
 use crate::error::{Error, Result};
 use crate::warning::Warning;
@@ -109,7 +109,7 @@ impl Link {
         })
     }
 
-    pub(super) fn warning(&self, schema: &Schema) -> Option<Warning> {
+    pub(crate) fn warning(&self, schema: &Schema) -> Option<Warning> {
         let label = schema.label(self.label);
         if let Some(value) = self.constant {
             return Some(Warning::ConstantLabel { label, value });

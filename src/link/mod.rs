@@ -1,15 +1,17 @@
-//! Links, how they are fitted, and how a sequence of them scores rows.
+//! The contract of one link: its task, what fits it, and its fitted forms.
 
 mod fitted;
-mod fitter;
-mod orderer;
-mod packed;
-mod sequence;
+mod learner;
+mod linear;
+mod task;
+mod tree;
 
 pub(crate) use fitted::CERTAIN_SCORE;
 pub use fitted::{Link, Margin};
-pub use fitter::LinkFitter;
-pub(crate) use fitter::SharedLearner;
-pub(crate) use orderer::require_permutation;
-pub use orderer::{ChainOrderer, ChainPlan};
-pub(crate) use sequence::LinkSequence;
+pub(crate) use learner::result_per_task;
+pub use learner::{BinaryLearner, BinaryModel, Convergence};
+pub use linear::LinearModel;
+pub(crate) use linear::sigmoid;
+pub use task::{BinaryTask, Inputs};
+pub use tree::TreeModel;
+pub(crate) use tree::{Leaf, Node, Tree};

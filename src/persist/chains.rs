@@ -5,13 +5,12 @@ use std::sync::Arc;
 use super::checks::{require, require_ascending, require_finite, within};
 use super::record::{self, Classifier};
 use super::values;
-use crate::binary::{BinaryModel, LinearModel};
+use crate::chain::LinkSequence;
+use crate::chain::inference::{Inference, Rule};
 use crate::data::Schema;
 use crate::error::{Error, Result, require_count};
 use crate::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain};
-use crate::inference::{Inference, Rule};
-use crate::learner::TreeModel;
-use crate::link::{Link, LinkSequence};
+use crate::link::{BinaryModel, LinearModel, Link, TreeModel};
 
 pub(super) fn capture_links(sequence: &LinkSequence) -> Result<Vec<record::Link>> {
     let capture = |link: &Link| {

@@ -6,9 +6,8 @@ use ndarray::ArrayView1;
 
 use super::checks::{require, require_entries, require_numbers};
 use super::record::{self, Vector};
-use crate::binary::Convergence;
 use crate::error::{Result, require_count, require_index};
-use crate::solver::tree::{Node, Tree};
+use crate::link::{Convergence, Node, Tree};
 
 pub(super) fn capture_weights(weights: ArrayView1<'_, f64>) -> Vector {
     // By bits, so that −0 stays −0.

@@ -3,8 +3,8 @@
 use crate::estimator::{
     BinaryRelevance, ChainParams, ClassifierChain, EnsembleChain, EnsembleParams, RelevanceParams,
 };
+use crate::fit::order::{DpOrder, ExactOrder, GreedyOrder, RandomOrder};
 use crate::learner::LinearSvm;
-use crate::order::{DpOrder, ExactOrder, GreedyOrder, RandomOrder};
 
 /// Binary relevance: an independent SVM for each label.
 #[doc(alias = "BR")]

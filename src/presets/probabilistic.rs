@@ -1,11 +1,12 @@
 //! The methods with ridge logistic links.
 
 use crate::auto::AutoParams;
+use crate::chain::inference::Inference;
 use crate::estimator::{
     BinaryRelevance, ChainParams, ClassifierChain, EnsembleChain, EnsembleParams, RelevanceParams,
 };
-use crate::inference::Inference;
-use crate::learner::{Logistic, TuningRule};
+use crate::learner::Logistic;
+use crate::tuning::TuningRule;
 
 /// BR-logit: binary relevance with unpenalised logistic regression.
 #[doc(alias = "BR-logit")]

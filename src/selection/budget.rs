@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::keep_columns;
-use crate::binary::LinearModel;
+use crate::chain::LinkSequence;
 use crate::data::TrainingSet;
 use crate::error::{Result, require_at_least};
 use crate::estimator::{ChainParams, ClassifierChain};
-use crate::link::{Link, LinkSequence};
+use crate::link::{LinearModel, Link};
 use crate::model::{Estimator, MultiLabelModel, impl_fit};
 use crate::observe::Stage;
 use crate::transform::{Scale, Transform};

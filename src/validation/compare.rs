@@ -6,9 +6,9 @@ use super::cross::cross_validate_each;
 use super::{CrossValidation, FoldScores};
 use crate::data::AsTrainingSet;
 use crate::error::{Result, require_at_least};
+use crate::folds::Folds;
 use crate::metrics::{Metric, Table};
 use crate::model::Estimator;
-use crate::split::Folds;
 
 /// Cross-validates named estimators on the same folds, and ranks them on each metric.
 ///

@@ -7,10 +7,10 @@ use super::runner::Fold;
 use super::{FoldScores, measure_fold, run_folds};
 use crate::data::{AsTrainingSet, TrainingSet};
 use crate::error::Result;
+use crate::folds::Folds;
 use crate::metrics::{Evaluation, Mean, Metric, Needs, Table};
 use crate::model::{Estimator, MultiLabelModel};
 use crate::observe::Stage;
-use crate::split::Folds;
 use crate::warning::Warning;
 
 /// Trains `estimator` on all folds but one and scores it on that one, for each fold in parallel.

@@ -16,4 +16,4 @@ pub(crate) use runner::run_folds;
 pub use scores::FoldScores;
 pub(crate) use scores::measure_fold;
 
-pub use crate::split::{Folds, Split};
+pub use crate::folds::{Folds, Split};

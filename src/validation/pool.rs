@@ -5,10 +5,10 @@ use ndarray::{Array2, ArrayView2};
 use super::run_folds;
 use crate::data::TrainingSet;
 use crate::error::Result;
+use crate::folds::Folds;
 use crate::metrics::{Evaluation, Needs};
 use crate::model::Estimator;
 use crate::observe::Stage;
-use crate::split::Folds;
 
 /// Each row's outputs from a model that did not see it, for tuning.
 pub(crate) fn predict_out_of_fold(

@@ -7,11 +7,11 @@ use ndarray::Axis;
 use super::evaluate::predict_for;
 use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::Result;
+use crate::folds::{Folds, Split};
 use crate::metrics::{Evaluation, Needs};
 use crate::model::MultiLabelModel;
 use crate::observe::Stage;
 use crate::parallel;
-use crate::split::{Folds, Split};
 
 /// The most that the folds in progress may take together for their copies of the features.
 /// One fold always runs, and its fit is still parallel.

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView1, Axis};
 
 use crate::error::Result;
-use crate::solver::eigen::Eigen;
+use crate::numeric::eigen::Eigen;
 
 /// Keeps the labels' covariance invertible when they are constant or dependent.
 const COVARIANCE_FLOOR: f64 = 1e-6;

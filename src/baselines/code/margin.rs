@@ -6,10 +6,10 @@
 
 use ndarray::{Array1, Array2, ArrayView1, Axis, Zip};
 
-use crate::binary::Convergence;
 use crate::error::Result;
+use crate::link::Convergence;
+use crate::numeric::eigen::Eigen;
 use crate::observe::Observer;
-use crate::solver::eigen::Eigen;
 
 const C: f64 = 1e6;
 const SMOOTHING: f64 = 0.01;

@@ -14,9 +14,9 @@ pub use params::{Decoding, Encoding, OutputCodeParams};
 
 use self::decode::{Enumeration, mean_field};
 use super::{certain_score, constant_warnings};
-use crate::binary::Convergence;
 use crate::data::{AsFeatures, Features, Schema};
 use crate::error::{Error, Result};
+use crate::link::Convergence;
 use crate::model::MultiLabelModel;
 use crate::warning::Warning;
 

@@ -8,11 +8,11 @@ use super::ridge::Ridge;
 use super::scaling::Scaling;
 use super::{MAX_EXACT_LABELS, OutputCode, apply};
 use crate::baselines::constant_values;
-use crate::binary::Convergence;
 use crate::data::{Features, TrainingSet};
 use crate::error::{Error, Result, require_positive};
 use crate::estimator::BinaryRelevance;
 use crate::learner::Logistic;
+use crate::link::Convergence;
 use crate::model::{Estimator, impl_fit};
 use crate::observe::Stage;
 

@@ -5,14 +5,13 @@
 
 use ndarray::Array2;
 
-use crate::binary::Convergence;
-use crate::data::TrainingSet;
+use crate::data::{Design, TrainingSet};
 use crate::error::Result;
+use crate::link::Convergence;
+use crate::numeric::aligned::Aligned;
+use crate::numeric::lanes::{LANES, Lanes, add_lanes, keep_lanes};
+use crate::numeric::simd::vectorised;
 use crate::parallel;
-use crate::solver::aligned::Aligned;
-use crate::solver::design::Design;
-use crate::solver::lanes::{LANES, Lanes, add_lanes, keep_lanes};
-use crate::solver::simd::vectorised;
 
 const FOLDS: usize = 5;
 /// The penalties tried fall from 10 to 1e-6, two to a power of ten.

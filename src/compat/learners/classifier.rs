@@ -10,8 +10,8 @@ use linfa::{Dataset, DatasetBase};
 use ndarray::{Array1, Array2};
 
 use super::dense_copy;
-use crate::binary::{BinaryLearner, BinaryModel, BinaryTask, Inputs};
 use crate::error::{Error, Result, require_count};
+use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Inputs};
 
 /// Prediction makes this many cells dense at a time.
 const CELLS_PER_BLOCK: usize = 1 << 20;

@@ -6,8 +6,8 @@ use linfa_linear::LinearRegression;
 use ndarray::{Array1, Array2, ArrayView1};
 
 use super::dense_copy;
-use crate::binary::{BinaryLearner, BinaryTask, LinearModel};
 use crate::error::{Error, Result};
+use crate::link::{BinaryLearner, BinaryTask, LinearModel};
 
 /// A centred unit column this close to the span of the earlier ones depends on them. It is above
 /// the rounding of `f32` data.

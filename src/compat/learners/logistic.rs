@@ -6,8 +6,8 @@ use linfa_logistic::LogisticRegression;
 use ndarray::{Array1, Array2, ArrayView1};
 
 use super::dense_copy;
-use crate::binary::{BinaryLearner, BinaryTask, Convergence, LinearModel, sigmoid};
 use crate::error::{Error, Result, require_at_least, require_positive};
+use crate::link::{BinaryLearner, BinaryTask, Convergence, LinearModel, sigmoid};
 
 /// linfa-logistic as a link's learner. It minimises Σ log loss + ½·alpha·‖w‖².
 ///

@@ -10,8 +10,8 @@ pub use logistic::LinfaLogistic;
 
 use ndarray::Array2;
 
-use crate::binary::Inputs;
 use crate::error::{Error, Result};
+use crate::link::Inputs;
 
 /// The largest dense copy of sparse data that a link may make: 1 GiB.
 const MAX_DENSE_CELLS: u64 = 1 << 27;

@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
+use super::solver::{ColumnStore, Path, Penalty, Problem, Solver};
 use super::{ElasticNet, PathPoint};
-use crate::binary::{BinaryTask, LinearModel};
 use crate::error::{Error, Result};
-use crate::learner::{BinaryFolds, FoldLosses, TuningRule, row_weights};
-use crate::solver::elastic::{ColumnStore, Path, Penalty, Problem, Solver};
+use crate::link::{BinaryTask, LinearModel};
+use crate::tuning::{BinaryFolds, FoldLosses, TuningRule, row_weights};
 
 pub(super) struct LinkSearch<'a> {
     params: &'a ElasticNet,

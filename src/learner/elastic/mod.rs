@@ -1,14 +1,14 @@
 //! The elastic-net logistic learner of CCnet.
 
 mod choice;
+mod solver;
 
-use crate::binary::{BinaryLearner, BinaryTask, LinearModel};
 use crate::data::{AsTrainingSet, TrainingSet};
 use crate::error::{Error, Result, require_at_least, require_index, require_positive};
-use crate::learner::TuningRule;
-
-use crate::solver::elastic::{ColumnStore, Penalty, Settings};
+use crate::link::{BinaryLearner, BinaryTask, LinearModel};
+use crate::tuning::TuningRule;
 use choice::LinkSearch;
+use solver::{ColumnStore, Penalty, Settings};
 
 /// Logistic regression with an elastic-net penalty, which sets many weights to exactly 0.
 ///

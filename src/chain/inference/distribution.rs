@@ -1,0 +1,203 @@
+//! The questions that a probabilistic chain can answer about a batch of rows.
+
+use ndarray::{Array1, Array2, ArrayBase, Data, Ix2};
+
+use super::Inference;
+use super::mixture::Mixture;
+use super::rule::require_kept;
+use super::tree::Evidence;
+use crate::chain::LinkSequence;
+use crate::data::{AsFeatures, AsLabels, Features, Schema};
+use crate::error::{Result, require_count};
+use crate::model::no_probabilities;
+use crate::parallel;
+
+/// The joint distribution of the labels, `P(y | x)`, for each row of a batch.
+///
+/// [`ClassifierChain::distribution`](crate::ClassifierChain::distribution) and
+/// [`EnsembleChain::distribution`](crate::EnsembleChain::distribution) give one. It follows the
+/// model's [`Inference`], and computes nothing until asked.
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, *};
+///
+/// // The feature says nothing, but the two labels always agree.
+/// let y = array![[1, 1], [1, 1], [0, 0], [0, 0], [0, 0]];
+/// let data = MultiLabelData::new(array![[0.0], [0.0], [0.0], [0.0], [0.0]], &y)?;
+/// let model = presets::pcc().learner(Logistic::new().c(100.0)).fit(&data)?;
+///
+/// let x = array![[0.0]];
+/// let labels = model.distribution(&x)?;
+/// let top = &labels.likeliest(2)?[0];
+/// assert_eq!(top[0].labels, [false, false]);
+/// assert_eq!(top[1].labels, [true, true]);
+/// assert!(labels.probability_of(&array![[1, 0]])?[0] < 0.05);
+///
+/// // Knowing the second label changes the first, though that comes earlier in the chain.
+/// let labels = labels.given(&array![[None, Some(true)]])?;
+/// assert!(labels.marginals()?[[0, 0]] > 0.9);
+/// assert_eq!(labels.predict()?, array![[true, true]]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct LabelDistribution<'a> {
+    /// Never empty.
+    members: Vec<&'a LinkSequence>,
+    x: Features<'a>,
+    inference: Inference,
+    known: Option<Array2<Option<bool>>>,
+}
+
+/// A label set with its probability. See [`LabelDistribution::likeliest`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LabelSet {
+    /// A value per label, in the training data's label order.
+    pub labels: Vec<bool>,
+    /// The probability of exactly this set, given the features and any known labels.
+    pub probability: f64,
+}
+
+impl<'a> LabelDistribution<'a> {
+    pub(crate) fn new(
+        members: Vec<&'a LinkSequence>,
+        x: &'a dyn AsFeatures,
+        inference: Inference,
+    ) -> Result<Self> {
+        if !members.iter().all(|member| member.gives_probabilities()) {
+            return Err(no_probabilities());
+        }
+        Ok(Self {
+            x: members[0].schema().admit(x)?,
+            members,
+            inference,
+            known: None,
+        })
+    }
+
+    /// Conditions on the labels that are `Some`, in place of any given before.
+    /// [`MultiLabelData::partial_targets`](crate::MultiLabelData::partial_targets) has this form.
+    ///
+    /// A known label informs every other one, except under the two greedy rules, where it informs
+    /// only the later ones. A label that was constant in training informs none. Probabilities of
+    /// sets are divided by that of the known labels, which is summed as the marginals are.
+    ///
+    /// # Errors
+    /// Unless `known` has a row per example and a column per label.
+    pub fn given<S>(mut self, known: &ArrayBase<S, Ix2>) -> Result<Self>
+    where
+        S: Data<Elem = Option<bool>>,
+    {
+        self.require_shape(known.dim())?;
+        self.known = Some(known.to_owned());
+        Ok(self)
+    }
+
+    /// The label set that the model's [`Inference`] picks for each row. Known labels are kept.
+    ///
+    /// # Errors
+    /// If an exact search exceeds its budget, or a link fails.
+    pub fn predict(&self) -> Result<Array2<bool>> {
+        self.table(|_, mixture| mixture.predict())
+    }
+
+    /// The probability of each label, summed over the values of the other unknown ones: exactly, or
+    /// from a sample, as [`Inference::samples`] says.
+    ///
+    /// # Errors
+    /// If a link fails.
+    pub fn marginals(&self) -> Result<Array2<f64>> {
+        self.table(|_, mixture| mixture.marginals())
+    }
+
+    /// For each row, the probability that its labels are exactly that row of `y`.
+    ///
+    /// # Errors
+    /// If `y` has the wrong shape or a value other than 0 and 1, or a link fails.
+    pub fn probability_of(&self, y: &dyn AsLabels) -> Result<Array1<f64>> {
+        let y = y.to_labels(self.schema().label_names())?;
+        self.require_shape(y.dim())?;
+        let probabilities = self.each_row(|row, mixture| {
+            let log = mixture.log_probability(&y.row(row).to_vec())?;
+            Ok(conditional(log, mixture.log_evidence()?))
+        })?;
+        Ok(probabilities.into())
+    }
+
+    /// For each row, its `k` likeliest label sets, likeliest first. There are fewer if no more are
+    /// possible. The search is exact, unless the model's rule is [`Inference::beam`].
+    ///
+    /// # Errors
+    /// If `k` is 0 or above 2²², the search exceeds [`Inference::max_nodes`], or a link fails.
+    #[doc(alias = "top_k")]
+    pub fn likeliest(&self, k: usize) -> Result<Vec<Vec<LabelSet>>> {
+        require_kept("k", k)?;
+        self.each_row(|_, mixture| {
+            let (mut sets, log_evidence) = (mixture.likeliest(k)?, mixture.log_evidence()?);
+            let top = sets[0].1;
+            sets.retain(|(_, log)| conditional(*log, top) > 0.0);
+            let sets = sets.into_iter().map(|(labels, log)| LabelSet {
+                labels,
+                probability: conditional(log, log_evidence),
+            });
+            Ok(sets.collect())
+        })
+    }
+
+    fn schema(&self) -> &Schema {
+        self.members[0].schema()
+    }
+
+    fn require_shape(&self, (nrows, nlabels): (usize, usize)) -> Result<()> {
+        require_count("label rows", self.x.nrows(), nrows)?;
+        require_count("labels", self.schema().nlabels(), nlabels)
+    }
+
+    fn evidence(&self, row: usize) -> Vec<Evidence> {
+        let Some(known) = &self.known else {
+            return vec![Evidence::Unknown; self.schema().nlabels()];
+        };
+        let is_constant = |label| self.members.iter().all(|chain| chain.is_constant(label));
+        let classify = |(label, known): (usize, &Option<bool>)| match *known {
+            None => Evidence::Unknown,
+            Some(value) if is_constant(label) => Evidence::Uninformative(value),
+            Some(value) => Evidence::Known(value),
+        };
+        known.row(row).iter().enumerate().map(classify).collect()
+    }
+
+    fn table<T: Send>(
+        &self,
+        answer: impl Fn(usize, &Mixture<'_>) -> Result<Vec<T>> + Sync,
+    ) -> Result<Array2<T>> {
+        let cells = self.each_row(answer)?.into_iter().flatten().collect();
+        let shape = (self.x.nrows(), self.schema().nlabels());
+        Ok(Array2::from_shape_vec(shape, cells).expect("one value per row and label"))
+    }
+
+    fn each_row<T: Send>(
+        &self,
+        answer: impl Fn(usize, &Mixture<'_>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let answer_row = |row: usize| {
+            let evidence = self.evidence(row);
+            let mixture = Mixture::new(&self.members, &self.x, row, &evidence, self.inference);
+            answer(row, &mixture)
+        };
+        // Blocks double in size, so a search that fails on every row fails soon.
+        let mut answers = Vec::with_capacity(self.x.nrows());
+        while answers.len() < self.x.nrows() {
+            let done = answers.len();
+            match done.min(self.x.nrows() - done) {
+                0 | 1 => answers.push(answer_row(done)?),
+                count => answers.extend(parallel::try_map(count, |at| answer_row(done + at))?),
+            }
+        }
+        Ok(answers)
+    }
+}
+
+/// A sampled divisor may be a little too small, hence the cap.
+fn conditional(log_joint: f64, log_evidence: f64) -> f64 {
+    (log_joint - log_evidence).exp().min(1.0)
+}

@@ -1,0 +1,149 @@
+//! One row's distribution over label sets: the mean of one or more chains.
+
+use super::exact::{self, Scored, Shortlist};
+use super::fmeasure::SizeTable;
+use super::frontier::Frontier;
+use super::tree::{Evidence, Tree, log_mean};
+use super::{Inference, Rule};
+use crate::chain::LinkSequence;
+use crate::data::Features;
+use crate::error::{Error, Result};
+use crate::link::sigmoid;
+use crate::random::child_seed;
+
+pub(super) struct Mixture<'a> {
+    trees: Vec<Tree<'a>>,
+    evidence: &'a [Evidence],
+    inference: Inference,
+    /// The row's number in the caller's data.
+    origin: usize,
+}
+
+impl<'a> Mixture<'a> {
+    pub(super) fn new(
+        members: &[&'a LinkSequence],
+        x: &'a Features<'a>,
+        row: usize,
+        evidence: &'a [Evidence],
+        inference: Inference,
+    ) -> Self {
+        let tree = |member: &&'a LinkSequence| Tree::new(member, x, row, evidence);
+        Self {
+            trees: members.iter().map(tree).collect(),
+            evidence,
+            inference,
+            origin: x.origin(row),
+        }
+    }
+
+    pub(super) fn predict(&self) -> Result<Vec<bool>> {
+        let above_half = |shares: Vec<f64>| shares.iter().map(|&share| share > 0.5).collect();
+        let mut labels = match self.inference.rule {
+            Rule::Greedy => above_half(self.greedy_mean(|score| f64::from(score > 0.0))?),
+            Rule::SoftVote => above_half(self.greedy_mean(sigmoid)?),
+            Rule::Marginal => above_half(self.marginals()?),
+            Rule::FMeasure => self.f_measure()?,
+            Rule::Beam(_) | Rule::Exact => self.likeliest(1)?.swap_remove(0).0,
+        };
+        self.impose_known(&mut labels);
+        Ok(labels)
+    }
+
+    pub(super) fn marginals(&self) -> Result<Vec<f64>> {
+        let mut marginals = vec![0.0; self.evidence.len()];
+        for (tree, (sample, share)) in self.trees.iter().zip(self.samples()?) {
+            for (position, marginal) in sample.marginals.iter().enumerate() {
+                let total = &mut marginals[tree.label(position)];
+                *total = (*total + share * marginal).min(1.0);
+            }
+        }
+        self.impose_known(&mut marginals);
+        Ok(marginals)
+    }
+
+    /// The log probability of `labels` and the known labels together.
+    pub(super) fn log_probability(&self, labels: &[bool]) -> Result<f64> {
+        let mut pairs = self.evidence.iter().zip(labels);
+        if pairs.any(|(evidence, &value)| evidence.value() == Some(!value)) {
+            return Ok(f64::NEG_INFINITY);
+        }
+        exact::log_probability(&self.trees, labels)
+    }
+
+    /// The log probability of the known labels.
+    pub(super) fn log_evidence(&self) -> Result<f64> {
+        if self.evidence.iter().all(|label| label.value().is_none()) {
+            return Ok(0.0);
+        }
+        let samples = self.samples()?;
+        let logs: Vec<f64> = samples.iter().map(|(of, _)| of.log_evidence).collect();
+        Ok(log_mean(&logs))
+    }
+
+    /// At least one set and at most `count`, likeliest first.
+    pub(super) fn likeliest(&self, count: usize) -> Result<Vec<Scored>> {
+        if let Rule::Beam(width) = self.inference.rule {
+            let mut shortlist = Shortlist::new(&self.trees, count);
+            for tree in &self.trees {
+                let sets = Frontier::beam(tree, width.max(count))?.sets;
+                (0..sets.len()).try_for_each(|at| shortlist.offer(tree.label_set(&sets, at)))?;
+            }
+            return Ok(shortlist.best);
+        }
+        let limit = self.inference.max_nodes;
+        exact::likeliest(&self.trees, count, limit)?.ok_or_else(|| Error::LimitExceeded {
+            what: format!(
+                "the number of nodes in the exact search of row {} (from 0)",
+                self.origin
+            ),
+            found: (limit as u64).saturating_add(1),
+            limit: limit as u64,
+            instead: "raise `max_nodes`, or use `Inference::beam`".into(),
+        })
+    }
+
+    fn f_measure(&self) -> Result<Vec<bool>> {
+        let mut table = SizeTable::new(self.evidence.len());
+        for (tree, (sample, share)) in self.trees.iter().zip(self.samples()?) {
+            for (at, weight) in sample.weights.iter().enumerate() {
+                let labels = sample.sets.present(at).map(|position| tree.label(position));
+                table.add(labels, share * weight);
+            }
+        }
+        Ok(table.maximiser(self.inference.empty_is_perfect).0)
+    }
+
+    /// Each chain's sample, with its share of the mixture once the known labels are seen.
+    fn samples(&self) -> Result<Vec<(Frontier, f64)>> {
+        let Inference { samples, seed, .. } = self.inference;
+        let draw = |(member, tree)| Frontier::sample(tree, samples, child_seed(seed, member));
+        let drawn: Vec<Frontier> = (0..).zip(&self.trees).map(draw).collect::<Result<_>>()?;
+        let logs: Vec<f64> = drawn.iter().map(|sample| sample.log_evidence).collect();
+        let mean = log_mean(&logs);
+        let shares = logs
+            .iter()
+            .map(|log| (log - mean).exp() / logs.len() as f64);
+        Ok(drawn.into_iter().zip(shares).collect())
+    }
+
+    /// The mean over the chains of `vote`, of each label's log-odds on the greedy path.
+    fn greedy_mean(&self, vote: impl Fn(f64) -> f64) -> Result<Vec<f64>> {
+        let mut totals = vec![0.0; self.evidence.len()];
+        for tree in &self.trees {
+            tree.walk(|label, score| {
+                totals[label] += vote(score);
+                self.evidence[label].value().unwrap_or(score > 0.0)
+            })?;
+        }
+        let count = self.trees.len() as f64;
+        Ok(totals.into_iter().map(|total| total / count).collect())
+    }
+
+    fn impose_known<T: From<bool>>(&self, values: &mut [T]) {
+        for (value, evidence) in values.iter_mut().zip(self.evidence) {
+            if let Some(known) = evidence.value() {
+                *value = known.into();
+            }
+        }
+    }
+}

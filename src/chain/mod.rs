@@ -1,0 +1,7 @@
+//! Prediction from a sequence of fitted links.
+
+pub(crate) mod inference;
+mod packed;
+mod sequence;
+
+pub(crate) use sequence::{LinkSequence, require_permutation};

@@ -1,0 +1,319 @@
+//! The matrix [X | 1 | Y] in the compact form that the row-wise solvers read.
+//!
+//! Every link of a data set reads this one matrix. A link's weights span all its columns, and are
+//! zero on the labels that are not its parents.
+
+use std::sync::Arc;
+
+use super::{Features, TrainingSet};
+use crate::numeric::lanes::{Lanes, keep_lanes};
+use crate::numeric::simd::{add_row_products, add_scaled, dot, vectorised};
+
+/// Dense input with fewer non-zeros than this is read faster in sparse form.
+const SPARSE_BELOW: f64 = 0.2;
+
+#[derive(Clone)]
+pub(crate) struct Design<'a> {
+    nrows: usize,
+    nfeatures: usize,
+    nlabels: usize,
+    /// The caller's values if X is read densely, else empty.
+    dense: &'a [f64],
+    dense_width: usize,
+    compact: Arc<Compact>,
+}
+
+/// Where a row starts in each array of `Compact`.
+#[derive(Clone, Copy)]
+struct Offsets {
+    cells: usize,
+    units: usize,
+    labels: usize,
+}
+
+struct Compact {
+    holds_features: bool,
+    offsets: Vec<Offsets>,
+    cells: Vec<u32>,
+    values: Vec<f64>,
+    units: Vec<u32>,
+    squared_norms: Vec<f64>,
+    positives: Vec<Vec<u32>>,
+}
+
+/// One row. Cells equal to 1, which include the intercept and the labels, are stored without values.
+#[derive(Clone, Copy)]
+pub(crate) struct DesignRow<'a> {
+    pub(crate) dense: &'a [f64],
+    pub(crate) cells: &'a [u32],
+    pub(crate) values: &'a [f64],
+    /// Ascending, so the features come first, then the intercept, then the labels.
+    pub(crate) units: &'a [u32],
+    first_label: usize,
+}
+
+impl<'a> Design<'a> {
+    pub(crate) fn of(data: &'a TrainingSet<'_>) -> Self {
+        let compact = data.cached(|| Compact::new(data));
+        let (dense, dense_width) = if compact.holds_features {
+            (&[][..], 0)
+        } else {
+            (data.records().stored_values(), data.nfeatures())
+        };
+        Self {
+            nrows: data.nrows(),
+            nfeatures: data.nfeatures(),
+            nlabels: data.nlabels(),
+            dense,
+            dense_width,
+            compact,
+        }
+    }
+
+    pub(crate) fn nrows(&self) -> usize {
+        self.nrows
+    }
+
+    pub(crate) fn nlabels(&self) -> usize {
+        self.nlabels
+    }
+
+    /// The number of columns: features, intercept and labels.
+    pub(crate) fn width(&self) -> usize {
+        self.nfeatures + 1 + self.nlabels
+    }
+
+    /// The intercept's column, which is also the number of features.
+    pub(crate) fn intercept(&self) -> usize {
+        self.nfeatures
+    }
+
+    pub(crate) fn label_column(&self, label: usize) -> usize {
+        self.nfeatures + 1 + label
+    }
+
+    /// X, row-major, if it is read densely.
+    pub(crate) fn dense_features(&self) -> Option<&'a [f64]> {
+        (self.dense_width > 0).then_some(self.dense)
+    }
+
+    /// The cells that a pass over all rows reads.
+    pub(crate) fn stored_cells(&self) -> usize {
+        self.dense.len() + self.compact.cells.len() + self.compact.units.len()
+    }
+
+    /// Each row's ‖x‖² + 1: its squared length without the labels.
+    pub(crate) fn squared_norms(&self) -> &[f64] {
+        &self.compact.squared_norms
+    }
+
+    /// The rows that have the label.
+    pub(crate) fn positives(&self, label: usize) -> &[u32] {
+        &self.compact.positives[label]
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self, row: usize) -> DesignRow<'_> {
+        let compact = &*self.compact;
+        let (from, to) = (compact.offsets[row], compact.offsets[row + 1]);
+        DesignRow {
+            dense: &self.dense[row * self.dense_width..][..self.dense_width],
+            cells: &compact.cells[from.cells..to.cells],
+            values: &compact.values[from.cells..to.cells],
+            units: &compact.units[from.units..to.units],
+            first_label: to.labels - from.units,
+        }
+    }
+
+    /// Each row's inner product with `weights`.
+    pub(crate) fn times(&self, weights: &[f64]) -> Vec<f64> {
+        let mut products = vec![weights[self.intercept()]; self.nrows];
+        let Some(dense) = self.dense_features() else {
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (row, product) in products.iter_mut().enumerate() {
+                        *product = self.row(row).dot(weights);
+                    }
+                },
+            );
+            return products;
+        };
+        add_row_products(&mut products, dense, &weights[..self.nfeatures]);
+        for (label, &weight) in weights[self.label_column(0)..].iter().enumerate() {
+            if weight != 0.0 {
+                self.positives(label)
+                    .iter()
+                    .for_each(|&row| products[row as usize] += weight);
+            }
+        }
+        products
+    }
+
+    /// A link's weights in the order of its inputs: the features, then the parents.
+    pub(crate) fn input_weights(&self, weights: &[f64], parents: &[usize]) -> Vec<f64> {
+        let of_parents = parents
+            .iter()
+            .map(|&parent| weights[self.label_column(parent)]);
+        weights[..self.nfeatures]
+            .iter()
+            .copied()
+            .chain(of_parents)
+            .collect()
+    }
+}
+
+/// The kernels must be called inside `vectorised`.
+impl<'a> DesignRow<'a> {
+    /// The columns of the labels that the row has.
+    #[inline(always)]
+    pub(crate) fn label_columns(self) -> &'a [u32] {
+        &self.units[self.first_label..]
+    }
+
+    #[inline(always)]
+    pub(crate) fn without_labels(mut self) -> Self {
+        self.units = &self.units[..self.first_label];
+        self
+    }
+
+    /// Every stored cell as `(column, value)`, in no particular order.
+    pub(crate) fn entries(self) -> impl Iterator<Item = (usize, f64)> + Clone + use<'a> {
+        let cells = self
+            .cells
+            .iter()
+            .zip(self.values)
+            .map(|(&at, &value)| (at as usize, value));
+        let units = self.units.iter().map(|&at| (at as usize, 1.0));
+        self.dense
+            .iter()
+            .copied()
+            .enumerate()
+            .chain(cells)
+            .chain(units)
+    }
+
+    #[inline(always)]
+    pub(crate) fn dot(self, weights: &[f64]) -> f64 {
+        let mut sums = [0.0; 2];
+        if !self.dense.is_empty() {
+            sums[0] = dot(self.dense, weights);
+        }
+        for (&at, &value) in self.cells.iter().zip(self.values) {
+            sums[1] += value * weights[at as usize];
+        }
+        let (pairs, rest) = self.units.as_chunks::<2>();
+        for pair in pairs {
+            sums[0] += weights[pair[0] as usize];
+            sums[1] += weights[pair[1] as usize];
+        }
+        if let Some(&at) = rest.first() {
+            sums[0] += weights[at as usize];
+        }
+        sums[0] + sums[1]
+    }
+
+    /// `target += scale * row`.
+    #[inline(always)]
+    pub(crate) fn add_to(self, target: &mut [f64], scale: f64) {
+        add_scaled(target, scale, self.dense);
+        for (&at, &value) in self.cells.iter().zip(self.values) {
+            target[at as usize] += scale * value;
+        }
+        for &at in self.units {
+            target[at as usize] += scale;
+        }
+    }
+
+    /// [`Self::dot`] with eight weight vectors at once.
+    #[inline(always)]
+    pub(crate) fn dot_lanes(self, weights: &[Lanes]) -> Lanes {
+        let mut sums = [Lanes::ZERO; 2];
+        for (&value, &weight) in self.dense.iter().zip(weights) {
+            sums = [sums[1], sums[0] + weight * value];
+        }
+        for (&at, &value) in self.cells.iter().zip(self.values) {
+            sums[1] += weights[at as usize] * value;
+        }
+        let (groups, rest) = self.units.as_chunks::<4>();
+        for group in groups {
+            let [a, b, c, d] = *group;
+            sums[0] += weights[a as usize] + weights[b as usize];
+            sums[1] += weights[c as usize] + weights[d as usize];
+        }
+        for &at in rest {
+            sums[0] += weights[at as usize];
+        }
+        sums[0] + sums[1]
+    }
+
+    /// [`Self::add_to`] for eight targets at once.
+    #[inline(always)]
+    pub(crate) fn add_to_lanes(self, target: &mut [Lanes], scale: Lanes) {
+        for (target, &value) in target.iter_mut().zip(self.dense) {
+            *target += scale * value;
+            keep_lanes();
+        }
+        for (&at, &value) in self.cells.iter().zip(self.values) {
+            target[at as usize] += scale * value;
+        }
+        for &at in self.units {
+            target[at as usize] += scale;
+        }
+    }
+}
+
+impl Compact {
+    fn new(data: &TrainingSet<'_>) -> Self {
+        let (x, labels) = (data.records(), data.targets());
+        let start = Offsets {
+            cells: 0,
+            units: 0,
+            labels: 0,
+        };
+        let mut compact = Self {
+            holds_features: reads_faster_sparse(x),
+            offsets: vec![start],
+            cells: Vec::new(),
+            values: Vec::new(),
+            units: Vec::new(),
+            squared_norms: Vec::with_capacity(x.nrows()),
+            positives: vec![Vec::new(); labels.ncols()],
+        };
+        for row in 0..x.nrows() {
+            let values = x.stored_row(row).values();
+            compact.squared_norms.push(1.0 + dot(values, values));
+            if compact.holds_features {
+                x.row(row)
+                    .for_each(|(column, value)| compact.push(column, value));
+            }
+            compact.push(x.ncols(), 1.0);
+            let first_label = compact.units.len();
+            for (label, _) in labels.row(row).iter().enumerate().filter(|(_, on)| **on) {
+                compact.push(x.ncols() + 1 + label, 1.0);
+                compact.positives[label].push(row as u32);
+            }
+            compact.offsets.push(Offsets {
+                cells: compact.cells.len(),
+                units: compact.units.len(),
+                labels: first_label,
+            });
+        }
+        compact
+    }
+
+    fn push(&mut self, column: usize, value: f64) {
+        if value == 1.0 {
+            self.units.push(column as u32);
+        } else {
+            self.cells.push(column as u32);
+            self.values.push(value);
+        }
+    }
+}
+
+fn reads_faster_sparse(x: &Features<'_>) -> bool {
+    let values = x.stored_values();
+    let nonzeros = || values.iter().filter(|&&value| value != 0.0).count();
+    x.is_sparse() || (nonzeros() as f64) < SPARSE_BELOW * values.len() as f64
+}

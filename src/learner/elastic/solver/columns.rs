@@ -1,0 +1,268 @@
+//! The features and labels by column, each in the form that is quickest to read.
+
+use std::sync::Arc;
+
+use crate::data::TrainingSet;
+use crate::numeric::simd::{add_scaled, dot};
+
+/// Above this share of non-zero cells, vector arithmetic beats skipping the zeros.
+const DENSE_FROM: f64 = 0.25;
+
+/// A column's stored values. Call the methods inside `vectorised`.
+pub(super) enum Cells {
+    Dense(Vec<f64>),
+    /// Rows, ascending, and their values.
+    Sparse(Vec<u32>, Vec<f64>),
+    /// The rows, ascending, whose value is 1.
+    Ones(Vec<u32>),
+}
+
+impl Cells {
+    /// Visits the stored cells as `(row, value)`.
+    #[inline(always)]
+    pub(super) fn for_each(&self, mut visit: impl FnMut(usize, f64)) {
+        match self {
+            Self::Dense(values) => {
+                for (row, &value) in values.iter().enumerate() {
+                    visit(row, value);
+                }
+            }
+            Self::Sparse(rows, values) => {
+                for (&row, &value) in rows.iter().zip(values) {
+                    visit(row as usize, value);
+                }
+            }
+            Self::Ones(rows) => {
+                for &row in rows {
+                    visit(row as usize, 1.0);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn dot(&self, vector: &[f64]) -> f64 {
+        match self {
+            Self::Dense(values) => dot(values, vector),
+            Self::Sparse(rows, values) => sparse_dot(rows, values, vector),
+            Self::Ones(rows) => sum_at(rows, vector),
+        }
+    }
+
+    /// `target += scale * column`.
+    #[inline(always)]
+    pub(super) fn add_to(&self, target: &mut [f64], scale: f64) {
+        match self {
+            Self::Dense(values) => add_scaled(target, scale, values),
+            _ => self.for_each(|row, value| target[row] += scale * value),
+        }
+    }
+
+    /// `target += scale * weights * column`, row by row.
+    #[inline(always)]
+    pub(super) fn add_weighted_to(&self, target: &mut [f64], scale: f64, weights: &[f64]) {
+        match self {
+            Self::Dense(values) => {
+                for ((target, value), weight) in target.iter_mut().zip(values).zip(weights) {
+                    *target += scale * weight * value;
+                }
+            }
+            _ => self.for_each(|row, value| target[row] += scale * weights[row] * value),
+        }
+    }
+
+    /// The weighted sums of the values and of their squares.
+    #[inline(always)]
+    pub(super) fn moments(&self, weights: &[f64]) -> (f64, f64) {
+        let sum = self.dot(weights);
+        let mut squares = [0.0; 8];
+        match self {
+            Self::Ones(_) => return (sum, sum),
+            Self::Sparse(..) => self.for_each(|row, x| squares[0] += weights[row] * x * x),
+            Self::Dense(values) => {
+                let ((values, rest), (weights, weights_rest)) =
+                    (values.as_chunks::<8>(), weights.as_chunks::<8>());
+                for (x, weight) in values.iter().zip(weights) {
+                    for lane in 0..8 {
+                        squares[lane] += weight[lane] * x[lane] * x[lane];
+                    }
+                }
+                for (x, weight) in rest.iter().zip(weights_rest) {
+                    squares[0] += weight * x * x;
+                }
+            }
+        }
+        (sum, squares.iter().sum())
+    }
+
+    pub(super) fn stored(&self) -> usize {
+        match self {
+            Self::Dense(values) => values.len(),
+            Self::Sparse(rows, _) | Self::Ones(rows) => rows.len(),
+        }
+    }
+
+    pub(super) fn dense(&self) -> Option<&[f64]> {
+        match self {
+            Self::Dense(values) => Some(values),
+            _ => None,
+        }
+    }
+
+    fn push(&mut self, row: usize, value: f64) {
+        match self {
+            Self::Dense(values) => values[row] = value,
+            Self::Sparse(rows, values) => {
+                rows.push(row as u32);
+                values.push(value);
+            }
+            Self::Ones(rows) => rows.push(row as u32),
+        }
+    }
+}
+
+/// Four sums, so that each addition need not wait for the last.
+#[inline(always)]
+fn sum_at(rows: &[u32], vector: &[f64]) -> f64 {
+    let (fours, rest) = rows.as_chunks::<4>();
+    let mut sums = [0.0; 4];
+    for rows in fours {
+        for lane in 0..4 {
+            sums[lane] += vector[rows[lane] as usize];
+        }
+    }
+    let total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    rest.iter()
+        .fold(total, |sum, &row| sum + vector[row as usize])
+}
+
+#[inline(always)]
+fn sparse_dot(rows: &[u32], values: &[f64], vector: &[f64]) -> f64 {
+    let ((rows, rows_rest), (values, values_rest)) =
+        (rows.as_chunks::<4>(), values.as_chunks::<4>());
+    let mut sums = [0.0; 4];
+    for (rows, values) in rows.iter().zip(values) {
+        for lane in 0..4 {
+            sums[lane] += values[lane] * vector[rows[lane] as usize];
+        }
+    }
+    let total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    let rest = rows_rest.iter().zip(values_rest);
+    rest.fold(total, |sum, (&row, value)| {
+        sum + value * vector[row as usize]
+    })
+}
+
+/// One input, whose true values are `unit * (stored + shift)`.
+///
+/// The stored values are at most 2 in size, so that their squares cannot overflow.
+pub(super) struct Column {
+    pub(super) cells: Cells,
+    pub(super) unit: f64,
+    pub(super) shift: f64,
+}
+
+impl Column {
+    fn empty(survey: &Survey, nrows: usize) -> Self {
+        let cells = if survey.count as f64 > DENSE_FROM * nrows as f64 {
+            Cells::Dense(vec![0.0; nrows])
+        } else if survey.all_ones {
+            Cells::Ones(Vec::with_capacity(survey.count))
+        } else {
+            Cells::Sparse(
+                Vec::with_capacity(survey.count),
+                Vec::with_capacity(survey.count),
+            )
+        };
+        Self {
+            cells,
+            unit: if survey.count == 0 {
+                1.0
+            } else {
+                survey.largest
+            },
+            shift: 0.0,
+        }
+    }
+
+    /// Subtracts a dense column's mean, so that a large offset does not swamp its variance.
+    fn centre(&mut self, row_shares: &[f64]) {
+        if let Cells::Dense(values) = &mut self.cells {
+            self.shift = dot(values, row_shares);
+            values.iter_mut().for_each(|value| *value -= self.shift);
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Survey {
+    count: usize,
+    largest: f64,
+    all_ones: bool,
+}
+
+/// A column for each feature, then for each label. Rows of weight 0 are left empty.
+pub(crate) struct ColumnStore {
+    pub(super) columns: Vec<Column>,
+}
+
+impl ColumnStore {
+    /// The data's one store. Only a model with an intercept can use `centred` columns.
+    pub(crate) fn shared(data: &TrainingSet<'_>, centred: bool) -> Arc<Self> {
+        struct Slot<const CENTRED: bool>(Arc<ColumnStore>);
+        let build = || Arc::new(Self::new(data, centred));
+        if centred {
+            data.cached(|| Slot::<true>(build())).0.clone()
+        } else {
+            data.cached(|| Slot::<false>(build())).0.clone()
+        }
+    }
+
+    fn new(data: &TrainingSet<'_>, centred: bool) -> Self {
+        let blank = Survey {
+            count: 0,
+            largest: 0.0,
+            all_ones: true,
+        };
+        let mut surveys = vec![blank; data.nfeatures() + data.nlabels()];
+        for_each_cell(data, |_, column, value| {
+            let survey = &mut surveys[column];
+            survey.count += 1;
+            survey.largest = survey.largest.max(value.abs());
+            survey.all_ones &= value == 1.0;
+        });
+        let empty = |survey| Column::empty(survey, data.nrows());
+        let mut columns: Vec<Column> = surveys.iter().map(empty).collect();
+        for_each_cell(data, |row, column, value| {
+            let column = &mut columns[column];
+            column.cells.push(row, value / column.unit);
+        });
+        if centred {
+            let mut shares: Vec<f64> = (0..data.nrows()).map(|row| data.weight(row)).collect();
+            normalise(&mut shares);
+            columns.iter_mut().for_each(|column| column.centre(&shares));
+        }
+        Self { columns }
+    }
+}
+
+/// Scales weights to sum to 1.
+pub(super) fn normalise(weights: &mut [f64]) {
+    let total: f64 = weights.iter().sum();
+    weights.iter_mut().for_each(|weight| *weight /= total);
+}
+
+/// Visits `(row, column, value)` for the non-zero cells, by ascending row within each column.
+fn for_each_cell(data: &TrainingSet<'_>, mut visit: impl FnMut(usize, usize, f64)) {
+    let rows = data.counted_rows();
+    for row in rows.clone() {
+        let cells = data.records().row(row);
+        cells.for_each(|(feature, value)| visit(row, feature, value));
+    }
+    for label in 0..data.nlabels() {
+        let values = data.label(label);
+        for row in rows.clone().filter(|&row| values[row]) {
+            visit(row, data.nfeatures() + label, 1.0);
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! The Hessian of the loss on a working set, and Newton steps that use it.
+
+use super::problem::Problem;
+use super::quadratic::{Coordinate, JITTER, SETTLED};
+use crate::numeric::dense::{Cholesky, View, add_symmetric_product};
+use crate::numeric::simd::{add_scaled, vectorised};
+
+/// The largest working set that gets a matrix, which then takes 18 MB.
+pub(super) const MOST_MEMBERS: usize = 1500;
+const ROWS_PER_BLOCK: usize = 256;
+
+/// `ZᵀVZ` for the members' columns `Z`, centred under the curvatures `V` that it was built with.
+pub(super) struct Gram {
+    members: Vec<usize>,
+    is_member: Vec<bool>,
+    matrix: Vec<Vec<f64>>,
+    /// Each member's `zᵀV1`.
+    sums: Vec<f64>,
+    curvatures: Vec<f64>,
+    total: f64,
+}
+
+impl Gram {
+    pub(super) fn new(problem: &Problem<'_>, members: &[usize], curvatures: &[f64]) -> Self {
+        let is_dense = |input: &usize| problem.cells(*input).dense().is_some();
+        let (dense, sparse): (Vec<usize>, Vec<usize>) = members.iter().copied().partition(is_dense);
+        // One kind of column gets the fast product, and the other is appended to it.
+        let (products, first, rest) = if dense.len() >= sparse.len() {
+            (dense_products(problem, &dense, curvatures), dense, sparse)
+        } else {
+            (sparse_products(problem, &sparse, curvatures), sparse, dense)
+        };
+        let mut gram = Self {
+            members: Vec::new(),
+            is_member: vec![false; problem.inputs.len()],
+            matrix: Vec::new(),
+            sums: Vec::new(),
+            curvatures: curvatures.to_vec(),
+            total: problem.centring_total(curvatures),
+        };
+        vectorised(
+            #[inline(always)]
+            || {
+                for (at, &input) in first.iter().enumerate() {
+                    let row = (0..=at).map(|other| products[other * first.len() + at]);
+                    gram.push(input, problem.cells(input).dot(curvatures), row.collect());
+                }
+            },
+        );
+        gram.extend(problem, &rest);
+        gram
+    }
+
+    pub(super) fn members(&self) -> &[usize] {
+        &self.members
+    }
+
+    pub(super) fn contains(&self, input: usize) -> bool {
+        self.is_member[input]
+    }
+
+    /// Adds those of `wanted` that are missing, unless a new matrix would cost less.
+    pub(super) fn try_include(&mut self, problem: &Problem<'_>, wanted: &[usize]) -> bool {
+        let absent = wanted
+            .iter()
+            .copied()
+            .filter(|&input| !self.is_member[input]);
+        let absent: Vec<usize> = absent.collect();
+        let cheap = absent.len() <= 4 + self.members.len() / 8
+            && absent.len() + self.members.len() <= MOST_MEMBERS;
+        if cheap {
+            self.extend(problem, &absent);
+        }
+        cheap
+    }
+
+    fn extend(&mut self, problem: &Problem<'_>, inputs: &[usize]) {
+        for &input in inputs {
+            let mut weighted = vec![0.0; problem.nrows()];
+            vectorised(
+                #[inline(always)]
+                || {
+                    let cells = problem.cells(input);
+                    cells.add_weighted_to(&mut weighted, 1.0, &self.curvatures);
+                    let mut products = Vec::with_capacity(self.members.len() + 1);
+                    for &other in self.members.iter().chain([&input]) {
+                        products.push(problem.cells(other).dot(&weighted));
+                    }
+                    self.push(input, cells.dot(&self.curvatures), products);
+                },
+            );
+        }
+    }
+
+    /// `products` are uncentred: with each member, and then with the input itself.
+    fn push(&mut self, input: usize, sum: f64, mut products: Vec<f64>) {
+        products[self.members.len()] *= 1.0 + JITTER;
+        self.members.push(input);
+        self.is_member[input] = true;
+        self.sums.push(sum);
+        add_scaled(&mut products, -sum / self.total, &self.sums);
+        for (row, &product) in self.matrix.iter_mut().zip(&products) {
+            row.push(product);
+        }
+        self.matrix.push(products);
+    }
+
+    /// Minimises the quadratic model whose slopes downhill are `scores`, and `intercept_score`.
+    /// Returns the intercept's change.
+    pub(super) fn minimise(
+        &self,
+        coordinates: &mut [Coordinate],
+        mut scores: Vec<f64>,
+        intercept_score: f64,
+        tolerance: f64,
+    ) -> f64 {
+        const MOST_ROUNDS: usize = 50;
+        let offset = |coordinates: &[Coordinate]| -> f64 {
+            let terms = coordinates.iter().zip(&self.sums);
+            terms.map(|(coordinate, sum)| coordinate.value * sum).sum()
+        };
+        let offset_before = offset(coordinates);
+        add_scaled(&mut scores, -intercept_score / self.total, &self.sums);
+        // About as much work as one factorisation.
+        let sweeps = 8 + self.members.len() / 12;
+        for _ in 0..MOST_ROUNDS {
+            if (0..sweeps).any(|_| self.sweep(coordinates, &mut scores, tolerance) <= tolerance) {
+                break;
+            }
+            self.solve_on_support(coordinates, &mut scores);
+        }
+        (intercept_score - (offset(coordinates) - offset_before)) / self.total
+    }
+
+    /// One pass of coordinate descent. Returns the worst violation that it met.
+    fn sweep(&self, coordinates: &mut [Coordinate], scores: &mut [f64], tolerance: f64) -> f64 {
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut worst: f64 = 0.0;
+                for (at, (coordinate, row)) in coordinates.iter_mut().zip(&self.matrix).enumerate()
+                {
+                    let violation = coordinate.violation(scores[at]);
+                    worst = worst.max(violation);
+                    if violation > SETTLED * tolerance {
+                        let change = coordinate.minimise(scores[at], row[at]);
+                        add_scaled(scores, -change, row);
+                    }
+                }
+                worst
+            },
+        )
+    }
+
+    /// Heads for the exact minimum over the non-zero coordinates, dropping each one that reaches
+    /// zero on the way. Correlated columns would take coordinate descent thousands of sweeps.
+    fn solve_on_support(&self, coordinates: &mut [Coordinate], scores: &mut [f64]) {
+        const MOST_DROPS: usize = 8;
+        for _ in 0..MOST_DROPS {
+            let support = (0..coordinates.len()).filter(|&at| coordinates[at].value != 0.0);
+            let support: Vec<usize> = support.collect();
+            let Some(factor) = self.factorise(&support, coordinates) else {
+                return;
+            };
+            let pull = |&at: &usize| coordinates[at].pull(scores[at]);
+            let mut steps: Vec<f64> = support.iter().map(pull).collect();
+            factor.solve(&mut steps);
+            let reach = |coordinate: &Coordinate, step: f64| {
+                let has_kink = coordinate.l1 > 0.0 && coordinate.value * step < 0.0;
+                if has_kink {
+                    -coordinate.value / step
+                } else {
+                    f64::INFINITY
+                }
+            };
+            let reaches = support.iter().zip(&steps);
+            let length = reaches.fold(1.0, |least: f64, (&at, &step)| {
+                least.min(reach(&coordinates[at], step))
+            });
+            for (&at, &step) in support.iter().zip(&steps) {
+                let coordinate = &mut coordinates[at];
+                let stops = reach(coordinate, step) <= length;
+                let change = if stops {
+                    -coordinate.value
+                } else {
+                    length * step
+                };
+                coordinate.value += change;
+                add_scaled(scores, -change, &self.matrix[at]);
+            }
+            if length == 1.0 {
+                return;
+            }
+        }
+    }
+
+    fn factorise(&self, support: &[usize], coordinates: &[Coordinate]) -> Option<Cholesky> {
+        let size = support.len();
+        let mut block = Vec::with_capacity(size * size);
+        for (place, &at) in support.iter().enumerate() {
+            block.extend(support.iter().map(|&other| self.matrix[at][other]));
+            block[place * size + place] += 2.0 * coordinates[at].l2;
+        }
+        Cholesky::new(block, size)
+    }
+}
+
+/// The upper triangle of `ZᵀVZ` for dense columns, a block of rows at a time.
+fn dense_products(problem: &Problem<'_>, inputs: &[usize], curvatures: &[f64]) -> Vec<f64> {
+    let size = inputs.len();
+    let mut products = vec![0.0; size * size];
+    let mut block = Vec::with_capacity(size * ROWS_PER_BLOCK);
+    for (index, curvatures) in curvatures.chunks(ROWS_PER_BLOCK).enumerate() {
+        let roots: Vec<f64> = curvatures
+            .iter()
+            .map(|curvature| curvature.sqrt())
+            .collect();
+        block.clear();
+        for values in inputs
+            .iter()
+            .filter_map(|&input| problem.cells(input).dense())
+        {
+            let values = values[index * ROWS_PER_BLOCK..].iter().zip(&roots);
+            block.extend(values.map(|(value, root)| value * root));
+        }
+        let view = View::rows(&block, size, roots.len());
+        add_symmetric_product(&mut products, 1.0, view, view.t());
+    }
+    products
+}
+
+/// The upper triangle of `ZᵀVZ` for sparse columns, from the pairs of cells that share a row.
+fn sparse_products(problem: &Problem<'_>, inputs: &[usize], curvatures: &[f64]) -> Vec<f64> {
+    let size = inputs.len();
+    let mut starts = vec![0; problem.nrows() + 1];
+    for &input in inputs {
+        problem.cells(input).for_each(|row, _| starts[row + 1] += 1);
+    }
+    for row in 0..problem.nrows() {
+        starts[row + 1] += starts[row];
+    }
+    // Columns join their rows from the last to the first, so each meets just the later ones.
+    let mut ends = starts.clone();
+    let mut by_row = vec![(0, 0.0); starts[problem.nrows()]];
+    let mut products = vec![0.0; size * size];
+    for (at, &input) in inputs.iter().enumerate().rev() {
+        let products = &mut products[at * size..][..size];
+        problem.cells(input).for_each(|row, value| {
+            by_row[ends[row]] = (at, value);
+            ends[row] += 1;
+            let weighted = value * curvatures[row];
+            for &(other, other_value) in &by_row[starts[row]..ends[row]] {
+                products[other] += weighted * other_value;
+            }
+        });
+    }
+    products
+}

@@ -1,0 +1,81 @@
+//! The log loss and its derivatives, without branches or library calls, so that they vectorise.
+
+use crate::numeric::series::{exp_of_minus, ln_1p_up_to_one};
+use crate::numeric::simd::{dot, vectorised};
+
+/// Keeps the Hessian positive where the fit is all but certain.
+const LEAST_CURVATURE: f64 = 1e-12;
+
+/// The state of every row at one set of coefficients.
+#[derive(Clone)]
+pub(super) struct Rows {
+    pub(super) log_odds: Vec<f64>,
+    /// Unweighted.
+    pub(super) losses: Vec<f64>,
+    /// `w·(y − p)`.
+    pub(super) residuals: Vec<f64>,
+    /// `w·p·(1 − p)`.
+    pub(super) curvatures: Vec<f64>,
+    /// The weighted sum of `losses`.
+    pub(super) loss: f64,
+}
+
+impl Rows {
+    /// Not yet evaluated.
+    pub(super) fn new(nrows: usize, log_odds: f64) -> Self {
+        Self {
+            log_odds: vec![log_odds; nrows],
+            losses: vec![0.0; nrows],
+            residuals: vec![0.0; nrows],
+            curvatures: vec![0.0; nrows],
+            loss: 0.0,
+        }
+    }
+
+    /// Computes the other fields from `log_odds`. `signs` are the targets as ±1.
+    pub(super) fn evaluate(&mut self, signs: &[f64], weights: &[f64]) {
+        self.loss = vectorised(
+            #[inline(always)]
+            || {
+                let (losses, residuals) = (&mut self.losses, &mut self.residuals);
+                evaluate_rows(
+                    &self.log_odds,
+                    signs,
+                    weights,
+                    losses,
+                    residuals,
+                    &mut self.curvatures,
+                );
+                dot(losses, weights)
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn evaluate_rows(
+    log_odds: &[f64],
+    signs: &[f64],
+    weights: &[f64],
+    losses: &mut [f64],
+    residuals: &mut [f64],
+    curvatures: &mut [f64],
+) {
+    let nrows = log_odds.len();
+    let (signs, weights, losses) = (&signs[..nrows], &weights[..nrows], &mut losses[..nrows]);
+    let (residuals, curvatures) = (&mut residuals[..nrows], &mut curvatures[..nrows]);
+    for row in 0..nrows {
+        let margin = signs[row] * log_odds[row];
+        let odds = exp_of_minus(margin.abs());
+        let likelier = 1.0 / (1.0 + odds);
+        let rarer = odds * likelier;
+        let (miss, excess) = if margin >= 0.0 {
+            (rarer, 0.0)
+        } else {
+            (likelier, -margin)
+        };
+        losses[row] = excess + ln_1p_up_to_one(odds);
+        residuals[row] = weights[row] * signs[row] * miss;
+        curvatures[row] = weights[row] * (rarer * likelier + LEAST_CURVATURE);
+    }
+}

@@ -1,0 +1,19 @@
+//! Elastic-net logistic regression along a path of penalties.
+//!
+//! Minimises `Σ wᵢ·logloss(yᵢ, θ·zᵢ + b) + Σ (λ₁·|fⱼθⱼ| + λ₂·(fⱼθⱼ)²)`, where the weights sum to
+//! 1 and `fⱼ` is input j's standard deviation, or 1. The problem and the path are those of
+//! Friedman, Hastie & Tibshirani (2010). The method is proximal Newton on a working set, whose
+//! Hessian is kept for as long as it gives fast progress.
+
+mod columns;
+mod gram;
+mod loss;
+mod newton;
+mod path;
+mod problem;
+mod quadratic;
+
+pub(crate) use columns::ColumnStore;
+pub(crate) use newton::{Penalty, Solver};
+pub(crate) use path::Path;
+pub(crate) use problem::{Problem, Settings};

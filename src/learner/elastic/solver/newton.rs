@@ -1,0 +1,351 @@
+//! Proximal Newton for one penalty, starting from the solution for the last.
+
+use super::gram::{Gram, MOST_MEMBERS};
+use super::loss::Rows;
+use super::problem::Problem;
+use super::quadratic::{Coordinate, descend_on_columns};
+use crate::error::Result;
+use crate::link::{Convergence, LinearModel};
+use crate::numeric::simd::{dot, vectorised};
+
+/// A Hessian is rebuilt once a step leaves more than this share of the violation.
+const STALE_ABOVE: f64 = 0.2;
+/// The share of the violation that a step's quadratic model may leave.
+const INNER_SHARE: f64 = 0.02;
+/// Columns that take more sweeps than this are correlated enough to repay a matrix.
+const MOST_QUICK_SWEEPS: usize = 12;
+/// A matrix with a side this short is cheap, however sparse its columns.
+const SMALL_SIDE: usize = 200;
+/// Keeps a penalty finite, so that it is 0 for a coefficient of 0.
+const LARGEST_PENALTY: f64 = 1e200;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Penalty {
+    pub(crate) l1: f64,
+    pub(crate) l2: f64,
+}
+
+impl Penalty {
+    /// From glmnet's λ and α.
+    pub(crate) fn mixed(lambda: f64, alpha: f64) -> Self {
+        Self {
+            l1: alpha * lambda,
+            l2: (1.0 - alpha) * lambda / 2.0,
+        }
+    }
+}
+
+/// A solution that the solver can return to.
+#[derive(Clone)]
+pub(crate) struct Point {
+    coefficients: Vec<f64>,
+    intercept: f64,
+    penalty: Penalty,
+}
+
+/// Where a step would move some inputs' coefficients, and by how much the intercept.
+struct Step {
+    inputs: Vec<usize>,
+    targets: Vec<Coordinate>,
+    intercept: f64,
+}
+
+pub(crate) struct Solver<'a> {
+    pub(super) problem: Problem<'a>,
+    point: Point,
+    rows: Rows,
+    trial: Rows,
+    /// Each input's `zᵀ·residuals`: the loss's slope downhill. All are current between solves.
+    scores: Vec<f64>,
+    gram: Option<Gram>,
+    /// Whether descent on the columns has proved slow.
+    prefers_gram: bool,
+    iterations: usize,
+    residual: f64,
+}
+
+impl<'a> Solver<'a> {
+    /// Starts with every coefficient at 0.
+    pub(crate) fn new(problem: Problem<'a>) -> Self {
+        let point = Point {
+            coefficients: vec![0.0; problem.inputs.len()],
+            intercept: problem.null_intercept(),
+            penalty: Penalty { l1: 0.0, l2: 0.0 },
+        };
+        let rows = Rows::new(problem.nrows(), 0.0);
+        let mut solver = Self {
+            scores: vec![0.0; problem.inputs.len()],
+            point: point.clone(),
+            trial: rows.clone(),
+            rows,
+            problem,
+            gram: None,
+            prefers_gram: false,
+            iterations: 0,
+            residual: 0.0,
+        };
+        solver.return_to(point);
+        solver
+    }
+
+    pub(crate) fn point(&self) -> Point {
+        self.point.clone()
+    }
+
+    pub(crate) fn return_to(&mut self, point: Point) {
+        self.rows.log_odds.fill(point.intercept);
+        let terms = point.coefficients.iter().copied().enumerate();
+        add_columns(&self.problem, terms, &mut self.rows.log_odds);
+        self.rows
+            .evaluate(&self.problem.signs, &self.problem.weights);
+        self.point = point;
+        self.gram = None;
+        self.update_scores(0..self.scores.len());
+    }
+
+    /// The weighted mean log loss.
+    pub(crate) fn loss(&self) -> f64 {
+        self.rows.loss
+    }
+
+    /// The sum of the rows' log losses under other weights.
+    pub(crate) fn loss_under(&self, weights: &[f64]) -> f64 {
+        dot(&self.rows.losses, weights)
+    }
+
+    pub(crate) fn nonzeros(&self) -> usize {
+        self.point
+            .coefficients
+            .iter()
+            .filter(|&&value| value != 0.0)
+            .count()
+    }
+
+    /// The largest score for each unit of L1 penalty, and for each unit of spread.
+    pub(super) fn steepest(&self) -> (f64, f64) {
+        let inputs = self.problem.inputs.iter().zip(&self.scores);
+        inputs.fold((0.0, 0.0), |(by_penalty, by_spread), (input, score)| {
+            let size = score.abs();
+            (
+                by_penalty.max(size / input.factor),
+                by_spread.max(size / input.spread),
+            )
+        })
+    }
+
+    /// The current solution, on the inputs' own scale.
+    pub(crate) fn model(&self) -> LinearModel {
+        let mut weights = vec![0.0; self.problem.width];
+        let mut intercept = self.point.intercept;
+        for (input, &value) in self.problem.inputs.iter().zip(&self.point.coefficients) {
+            if value != 0.0 {
+                weights[input.index] = value / input.column.unit;
+                intercept -= value * input.column.shift;
+            }
+        }
+        let converged = self.residual <= self.problem.settings.tolerance;
+        LinearModel::logistic(weights, intercept)
+            .with_penalty(self.point.penalty.l1, self.point.penalty.l2)
+            .with_convergence(Convergence::new(converged, self.iterations, self.residual))
+    }
+
+    /// Tightens the current solution to the full tolerance.
+    pub(crate) fn finish(&mut self) -> Result<LinearModel> {
+        self.solve(self.point.penalty, 0.0)?;
+        Ok(self.model())
+    }
+
+    /// Steps until no optimality condition is off by more than `slack`, or the full tolerance.
+    pub(super) fn solve(&mut self, penalty: Penalty, slack: f64) -> Result<()> {
+        let tolerance = slack.max(self.problem.settings.tolerance);
+        // The strong rule of Tibshirani et al. (2012): scores seldom move faster than the penalty.
+        let threshold = penalty.l1.min(2.0 * penalty.l1 - self.point.penalty.l1);
+        self.point.penalty = penalty;
+        let (mut likely, mut unlikely): (Vec<usize>, Vec<usize>) = (0..self.scores.len())
+            .partition(|&input| {
+                self.point.coefficients[input] != 0.0
+                    || self.gram.as_ref().is_some_and(|gram| gram.contains(input))
+                    || self.scores[input].abs() >= threshold * self.problem.inputs[input].factor
+            });
+        let last_iteration = self
+            .iterations
+            .saturating_add(self.problem.settings.max_iterations);
+        loop {
+            let moved = self.descend(&likely, tolerance, last_iteration)?;
+            if !moved {
+                return Ok(());
+            }
+            self.update_scores(unlikely.iter().copied());
+            likely.extend(unlikely.extract_if(.., |input| self.violation(*input) > 0.0));
+            likely.sort_unstable();
+        }
+    }
+
+    /// Optimises `inputs` alone, and says whether anything changed.
+    fn descend(&mut self, inputs: &[usize], tolerance: f64, last_iteration: usize) -> Result<bool> {
+        let first_iteration = self.iterations;
+        let mut previous = f64::INFINITY;
+        loop {
+            let intercept_score = self.intercept_score();
+            let violations = inputs.iter().map(|&input| self.violation(input));
+            self.residual = violations.fold(intercept_score.abs(), f64::max);
+            if self.residual <= tolerance || self.iterations >= last_iteration {
+                return Ok(self.iterations > first_iteration);
+            }
+            self.problem.observer.poll()?;
+            if self.residual > STALE_ABOVE * previous {
+                self.gram = None;
+            }
+            previous = self.residual;
+            let inner_tolerance = (INNER_SHARE * self.residual).max(0.25 * tolerance);
+            let step = self.newton_step(inputs, intercept_score, inner_tolerance)?;
+            self.search_line(&step, intercept_score);
+            self.iterations += 1;
+            self.update_scores(inputs.iter().copied());
+        }
+    }
+
+    fn newton_step(
+        &mut self,
+        inputs: &[usize],
+        intercept_score: f64,
+        tolerance: f64,
+    ) -> Result<Step> {
+        let is_working = |&input: &usize| {
+            self.point.coefficients[input] != 0.0 || self.violation(input) > tolerance
+        };
+        let working: Vec<usize> = inputs.iter().copied().filter(is_working).collect();
+        if !self.suits_gram(&working) {
+            let mut targets = self.coordinates(&working);
+            let (intercept, sweeps) =
+                descend_on_columns(&self.problem, &self.rows, &working, &mut targets, tolerance)?;
+            self.prefers_gram |= sweeps > MOST_QUICK_SWEEPS;
+            return Ok(Step {
+                inputs: working,
+                targets,
+                intercept,
+            });
+        }
+        let kept = self
+            .gram
+            .take()
+            .and_then(|mut gram| gram.try_include(&self.problem, &working).then_some(gram));
+        let gram =
+            kept.unwrap_or_else(|| Gram::new(&self.problem, &working, &self.rows.curvatures));
+        let members = gram.members().to_vec();
+        let scores = members.iter().map(|&input| self.scores[input]).collect();
+        let mut targets = self.coordinates(&members);
+        let intercept = gram.minimise(&mut targets, scores, intercept_score, tolerance);
+        self.gram = Some(gram);
+        Ok(Step {
+            inputs: members,
+            targets,
+            intercept,
+        })
+    }
+
+    /// Many sparse columns have fewer cells than their matrix would, so they are tried without one.
+    fn suits_gram(&self, working: &[usize]) -> bool {
+        let stored = |&input: &usize| self.problem.cells(input).stored();
+        let cells: usize = working.iter().map(stored).sum();
+        let is_cheap = working.len() <= SMALL_SIDE || working.len().pow(2) <= cells;
+        working.len() <= MOST_MEMBERS && (self.prefers_gram || is_cheap)
+    }
+
+    /// Takes the step, halved until the objective falls by a fair share of what it promised.
+    fn search_line(&mut self, step: &Step, intercept_score: f64) {
+        const MOST_HALVINGS: i32 = 50;
+        let starts = self.coordinates(&step.inputs);
+        let pairs = || starts.iter().zip(&step.targets);
+        let changes = || {
+            let changes = pairs().map(|(start, target)| target.value - start.value);
+            step.inputs.iter().copied().zip(changes)
+        };
+        let partway = |length: f64| {
+            pairs().map(move |(start, target)| Coordinate {
+                value: start.value + length * (target.value - start.value),
+                ..*start
+            })
+        };
+        let penalty = |length: f64| partway(length).map(|at| at.penalty()).sum::<f64>();
+        let before = self.rows.loss + penalty(0.0);
+        let slope: f64 = changes()
+            .map(|(input, change)| change * self.scores[input])
+            .sum();
+        let promised = slope + intercept_score * step.intercept + penalty(0.0) - penalty(1.0);
+        for length in (0..MOST_HALVINGS).map(|halvings| 0.5_f64.powi(halvings)) {
+            let moved = self.trial.log_odds.iter_mut().zip(&self.rows.log_odds);
+            moved.for_each(|(new, old)| *new = old + length * step.intercept);
+            let terms = changes().map(|(input, change)| (input, length * change));
+            add_columns(&self.problem, terms, &mut self.trial.log_odds);
+            self.trial
+                .evaluate(&self.problem.signs, &self.problem.weights);
+            let gain = before - (self.trial.loss + penalty(length));
+            // Near the optimum the gain is lost in rounding.
+            if gain >= 0.01 * length * promised - 1e-13 * before {
+                std::mem::swap(&mut self.rows, &mut self.trial);
+                self.point.intercept += length * step.intercept;
+                for (&input, reached) in step.inputs.iter().zip(partway(length)) {
+                    self.point.coefficients[input] = reached.value;
+                }
+                return;
+            }
+        }
+    }
+
+    fn coordinate(&self, input: usize) -> Coordinate {
+        let (factor, penalty) = (self.problem.inputs[input].factor, self.point.penalty);
+        Coordinate {
+            value: self.point.coefficients[input],
+            l1: (penalty.l1 * factor).min(LARGEST_PENALTY),
+            l2: (penalty.l2 * factor * factor).min(LARGEST_PENALTY),
+            spread: self.problem.inputs[input].spread,
+        }
+    }
+
+    fn coordinates(&self, inputs: &[usize]) -> Vec<Coordinate> {
+        inputs.iter().map(|&input| self.coordinate(input)).collect()
+    }
+
+    fn violation(&self, input: usize) -> f64 {
+        self.coordinate(input).violation(self.scores[input])
+    }
+
+    fn intercept_score(&self) -> f64 {
+        if self.problem.settings.intercept {
+            self.rows.residuals.iter().sum()
+        } else {
+            0.0
+        }
+    }
+
+    fn update_scores(&mut self, inputs: impl Iterator<Item = usize>) {
+        vectorised(
+            #[inline(always)]
+            || {
+                for input in inputs {
+                    self.scores[input] = self.problem.cells(input).dot(&self.rows.residuals);
+                }
+            },
+        );
+    }
+}
+
+/// Adds each `(input, coefficient)`'s column to `target`.
+fn add_columns(
+    problem: &Problem<'_>,
+    terms: impl DoubleEndedIterator<Item = (usize, f64)>,
+    target: &mut [f64],
+) {
+    vectorised(
+        #[inline(always)]
+        || {
+            // Scores are summed first to last, so each pass starts on columns still in the cache.
+            for (input, coefficient) in terms.rev() {
+                if coefficient != 0.0 {
+                    problem.cells(input).add_to(target, coefficient);
+                }
+            }
+        },
+    );
+}

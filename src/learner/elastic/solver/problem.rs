@@ -1,0 +1,136 @@
+//! One link's inputs, target and weights, as the solver reads them.
+
+use super::columns::{Cells, Column, ColumnStore, normalise};
+use crate::link::BinaryTask;
+use crate::numeric::simd::vectorised;
+use crate::observe::Observer;
+
+/// A variance this small, beside the mean square, is rounding error.
+const CONSTANT_BELOW: f64 = 1e-11;
+/// The square of a penalty factor must stay finite.
+const LARGEST_FACTOR: f64 = 1e150;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Settings {
+    pub(crate) standardize: bool,
+    pub(crate) intercept: bool,
+    pub(crate) tolerance: f64,
+    pub(crate) max_iterations: usize,
+}
+
+/// An input that can take a coefficient. Coefficients apply to the stored values.
+pub(super) struct Input<'a> {
+    /// Its place among all the link's inputs.
+    pub(super) index: usize,
+    pub(super) column: &'a Column,
+    /// The spread of the stored values, which puts gradients on one scale.
+    pub(super) spread: f64,
+    /// What the coefficient is multiplied by before it is penalised.
+    pub(super) factor: f64,
+}
+
+impl<'a> Input<'a> {
+    /// `None` for a column that tells the rows no more apart than the intercept does.
+    #[inline(always)]
+    fn new(index: usize, column: &'a Column, weights: &[f64], settings: Settings) -> Option<Self> {
+        let (mean, square) = column.cells.moments(weights);
+        let variance = square - mean * mean;
+        let spread = if settings.intercept { variance } else { square }.sqrt();
+        let needs_variance = settings.intercept || settings.standardize;
+        if square == 0.0 || (needs_variance && variance <= CONSTANT_BELOW * square) {
+            return None;
+        }
+        let factor = if settings.standardize {
+            variance.sqrt()
+        } else {
+            column.unit.recip().min(LARGEST_FACTOR)
+        };
+        Some(Self {
+            index,
+            column,
+            spread,
+            factor,
+        })
+    }
+}
+
+pub(crate) struct Problem<'a> {
+    pub(super) inputs: Vec<Input<'a>>,
+    /// The number of inputs, constant ones included.
+    pub(super) width: usize,
+    /// The targets as ±1.
+    pub(super) signs: Vec<f64>,
+    /// They sum to 1.
+    pub(super) weights: Vec<f64>,
+    pub(super) settings: Settings,
+    pub(super) observer: &'a Observer<'a>,
+}
+
+impl<'a> Problem<'a> {
+    /// `weights` must be positive in some row of each class.
+    pub(crate) fn new(
+        store: &'a ColumnStore,
+        task: &BinaryTask<'a>,
+        mut weights: Vec<f64>,
+        settings: Settings,
+    ) -> Self {
+        normalise(&mut weights);
+        let nfeatures = task.data().nfeatures();
+        let parents = task.inputs().parents().iter();
+        let columns = (0..nfeatures).chain(parents.map(|parent| nfeatures + parent));
+        let mut inputs = Vec::new();
+        vectorised(
+            #[inline(always)]
+            || {
+                for (index, column) in columns.enumerate() {
+                    inputs.extend(Input::new(
+                        index,
+                        &store.columns[column],
+                        &weights,
+                        settings,
+                    ));
+                }
+            },
+        );
+        let sign = |&target: &bool| if target { 1.0 } else { -1.0 };
+        Self {
+            inputs,
+            width: task.inputs().ncols(),
+            signs: task.targets().iter().map(sign).collect(),
+            weights,
+            settings,
+            observer: task.data().observer(),
+        }
+    }
+
+    pub(super) fn nrows(&self) -> usize {
+        self.signs.len()
+    }
+
+    #[inline(always)]
+    pub(super) fn cells(&self, input: usize) -> &'a Cells {
+        &self.inputs[input].column.cells
+    }
+
+    /// The best intercept while every coefficient is 0.
+    pub(super) fn null_intercept(&self) -> f64 {
+        if !self.settings.intercept {
+            return 0.0;
+        }
+        let mut totals = [0.0; 2];
+        for (&sign, weight) in self.signs.iter().zip(&self.weights) {
+            totals[usize::from(sign > 0.0)] += weight;
+        }
+        totals[1].ln() - totals[0].ln()
+    }
+
+    /// What a sum over rows is divided by to give the intercept's share of it. Without an
+    /// intercept that share is 0.
+    pub(super) fn centring_total(&self, curvatures: &[f64]) -> f64 {
+        if self.settings.intercept {
+            curvatures.iter().sum()
+        } else {
+            f64::INFINITY
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! Logistic regression with a ridge penalty.
+
+pub(crate) mod solver;
+
+use crate::data::{Design, TrainingSet};
+use crate::error::{Error, Result, require_at_least, require_positive};
+use crate::link::{BinaryLearner, BinaryTask, LinearModel, result_per_task};
+use crate::numeric::lanes::LANES;
+use crate::tuning::{BinaryFolds, FoldLosses, TuningRule, row_weights};
+use solver::{Problem, Scaling, Spread, Stopping, Trial};
+
+/// The C, on inputs of unit variance, that stands for no penalty.
+const UNPENALISED_C: f64 = 1e6;
+
+/// Logistic regression with a ridge penalty, for dense and sparse data.
+///
+/// With `t = ±1` and row weights `s`, it minimises
+///
+/// `½‖w‖² + C Σ s·log(1 + exp(−t(w·z + b)))`
+///
+/// as scikit-learn's `LogisticRegression` does. The intercept is free. The solver is a Newton
+/// method that needs no scaling of the features to converge, and records whether it did.
+///
+/// | Parameter | Default | Range |
+/// |---|---|---|
+/// | [`c`](Self::c) | 1 | above 0; infinite for no penalty |
+/// | [`cross_validated`](Self::cross_validated) | off | |
+/// | [`folds`](Self::folds) | 5 | at least 2 |
+/// | [`seed`](Self::seed) | 0 | |
+/// | [`standardize`](Self::standardize) | off | |
+/// | [`parent_scale`](Self::parent_scale) | 1 | above 0 |
+/// | [`balanced`](Self::balanced) | off | |
+/// | [`tolerance`](Self::tolerance) | 1e-6 | above 0 |
+/// | [`max_iterations`](Self::max_iterations) | 200 | at least 1 |
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, *};
+///
+/// let data = MultiLabelData::new(array![[-2.0], [-1.0], [1.0], [2.0]], &array![[0], [0], [1], [1]])?;
+/// let model = BinaryRelevance::params(Logistic::new().c(10.0)).fit(&data)?;
+/// let p = model.probabilities(&array![[0.0], [2.0]])?;
+/// assert!((p[[0, 0]] - 0.5).abs() < 1e-6 && p[[1, 0]] > 0.95);
+///
+/// let tuned = Logistic::new().cross_validated(TuningRule::LeastLoss);
+/// assert_eq!(BinaryRelevance::params(tuned).fit(&data)?.try_predict(&data)?, data.targets()?);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(
+    alias = "LogisticRegression",
+    alias = "LogisticRegressionCV",
+    alias = "ridge"
+)]
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Logistic {
+    c: f64,
+    tuning: Option<TuningRule>,
+    folds: usize,
+    seed: u64,
+    standardize: bool,
+    parent_scale: f64,
+    balanced: bool,
+    stopping: Stopping,
+}
+
+impl Logistic {
+    /// The default parameters.
+    pub fn new() -> Self {
+        Self {
+            c: 1.0,
+            tuning: None,
+            folds: 5,
+            seed: 0,
+            standardize: false,
+            parent_scale: 1.0,
+            balanced: false,
+            stopping: Stopping {
+                tolerance: 1e-6,
+                max_iterations: 200,
+            },
+        }
+    }
+
+    /// Sets the weight of the loss: a larger C penalises less.
+    ///
+    /// `f64::INFINITY` is plain logistic regression. So that separable or collinear data still has
+    /// one finite solution, that is solved as C = 10⁶ on standardised features.
+    pub fn c(mut self, c: f64) -> Self {
+        self.c = c;
+        self
+    }
+
+    /// Chooses C for each link by its held-out log loss, along a warm-started path.
+    ///
+    /// The path starts where the weights are nearly 0, and multiplies C by √10 until the loss has
+    /// risen by 5%, or all but vanished. A label with a single row of one value cannot be held out, and gets
+    /// [`c`](Self::c). [`LinearModel::penalty`] gives the choice, as `λ₂ = 1 / (2C Σs)`.
+    pub fn cross_validated(mut self, rule: TuningRule) -> Self {
+        self.tuning = Some(rule);
+        self
+    }
+
+    /// Sets the number of folds of that choice. A label with fewer rows of one value gets fewer.
+    pub fn folds(mut self, folds: usize) -> Self {
+        self.folds = folds;
+        self
+    }
+
+    /// Sets the seed of the folds.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// Sets whether features are penalised as if they had unit variance, so that their units do
+    /// not matter. Sparse data stays sparse, and the weights come back on the original scale.
+    pub fn standardize(mut self, standardize: bool) -> Self {
+        self.standardize = standardize;
+        self
+    }
+
+    /// Fits as if a present parent label were coded `scale` instead of 1. Above 1, the parents are
+    /// penalised less than the features. Their weights come back for the 0/1 coding.
+    pub fn parent_scale(mut self, scale: f64) -> Self {
+        self.parent_scale = scale;
+        self
+    }
+
+    /// Sets whether each class gets half of the total row weight. Rare labels are then predicted
+    /// more often, and their probabilities are too high.
+    pub fn balanced(mut self, balanced: bool) -> Self {
+        self.balanced = balanced;
+        self
+    }
+
+    /// Sets the limit on the size of the gradient, measured so that the features' units do not
+    /// matter. Its square is about the objective's excess, relative to the intercept-only loss.
+    pub fn tolerance(mut self, tolerance: f64) -> Self {
+        self.stopping.tolerance = tolerance;
+        self
+    }
+
+    /// Sets the limit on Newton steps. A link that reaches it gives a warning.
+    pub fn max_iterations(mut self, max_iterations: usize) -> Self {
+        self.stopping.max_iterations = max_iterations;
+        self
+    }
+
+    fn scaling(&self) -> Scaling {
+        if self.standardize {
+            Scaling::Variance
+        } else {
+            Scaling::AsGiven
+        }
+    }
+
+    fn problem<'a>(&self, task: &BinaryTask<'a>, row_weights: Vec<f64>, c: f64) -> Problem<'a> {
+        if c.is_infinite() {
+            return Problem::new(task, row_weights, Scaling::Variance, UNPENALISED_C);
+        }
+        Problem::new(task, row_weights, self.scaling(), c).with_parent_scale(self.parent_scale)
+    }
+
+    fn row_weights(&self, task: &BinaryTask<'_>) -> Vec<f64> {
+        row_weights(task.targets(), task.weights(), self.balanced)
+    }
+
+    /// One per fold, or none if the label is too rare.
+    fn trials<'a>(&self, task: &BinaryTask<'a>) -> Vec<Trial<'a>> {
+        let Some(folds) = BinaryFolds::new(task.targets(), task.weights(), self.folds, self.seed)
+        else {
+            return Vec::new();
+        };
+        let trial = |fold| {
+            let holds_out = |row| folds.holds_out(fold, row);
+            Trial::new(self.row_weights(task), holds_out, |rows| {
+                self.problem(task, rows, 1.0)
+            })
+        };
+        (0..folds.count()).map(trial).collect()
+    }
+
+    fn choose_cs(&self, tasks: &[BinaryTask<'_>], data: &TrainingSet<'_>) -> Result<Vec<f64>> {
+        let Some(rule) = self.tuning else {
+            return Ok(vec![self.c; tasks.len()]);
+        };
+        let grid = solver::grid(data, self.scaling());
+        let mut groups: Vec<_> = tasks.iter().map(|task| self.trials(task)).collect();
+        solver::trace(&Design::of(data), &mut groups, &grid, data.observer())?;
+        let mean_losses = |trial: &Trial<'_>| {
+            let weight: f64 = trial.held_out.iter().map(|row| row.1).sum();
+            let losses = trial.losses.iter().map(|loss| loss / weight).collect();
+            FoldLosses { weight, losses }
+        };
+        let choose = |trials: &Vec<Trial<'_>>| {
+            let folds: Vec<_> = trials.iter().map(mean_losses).collect();
+            if folds.is_empty() {
+                self.c
+            } else {
+                grid[rule.pick(&folds)]
+            }
+        };
+        Ok(groups.iter().map(choose).collect())
+    }
+
+    /// `tasks` is not empty, and all are on one training set.
+    fn fit_together(&self, tasks: &[BinaryTask<'_>]) -> Result<Vec<LinearModel>> {
+        self.validate()?;
+        let data = tasks[0].data();
+        Spread::require_finite(data)?;
+        let (design, cs) = (Design::of(data), self.choose_cs(tasks, data)?);
+        let problem = |(task, &c)| self.problem(task, self.row_weights(task), c);
+        let mut problems: Vec<_> = tasks.iter().zip(&cs).map(problem).collect();
+        solver::solve(&design, &mut problems, self.stopping, data.observer())?;
+        let total_weight = Spread::of(data).total_weight;
+        let model = |(solved, c): (&Problem<'_>, f64)| {
+            solved
+                .model(&design)
+                .with_penalty(0.0, 0.5 / (c * total_weight))
+        };
+        Ok(problems.iter().zip(cs).map(model).collect())
+    }
+}
+
+impl Default for Logistic {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl BinaryLearner for Logistic {
+    type Model = LinearModel;
+
+    fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
+        Ok(self.fit_together(&[*task])?.remove(0))
+    }
+
+    fn fit_batch(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<LinearModel>> {
+        result_per_task(tasks, |tasks| self.fit_together(tasks))
+    }
+
+    fn batch_size(&self) -> usize {
+        LANES
+    }
+
+    fn validate(&self) -> Result<()> {
+        if self.c.is_nan() || self.c <= 0.0 {
+            return Err(Error::invalid_parameter("c", self.c, "above 0"));
+        }
+        require_at_least("folds", self.folds, 2)?;
+        require_positive("parent_scale", self.parent_scale)?;
+        require_positive("tolerance", self.stopping.tolerance)?;
+        require_at_least("max_iterations", self.stopping.max_iterations, 1)
+    }
+
+    fn supports_weights(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,214 @@
+//! An approximate inverse of each lane's Hessian.
+//!
+//! The intercept is eliminated exactly, which centres the columns without touching the data. For
+//! the rest a lane uses the diagonal, until slow progress pays for a Cholesky factor.
+
+use super::passes::ColumnSums;
+use crate::data::Design;
+use crate::numeric::aligned::Aligned;
+use crate::numeric::dense::{Cholesky, View, add_symmetric_product};
+use crate::numeric::lanes::{LANES, Lanes, keep_lanes};
+use crate::numeric::simd::{add_scaled, vectorised};
+
+/// Keeps a lane's factor within 32 MiB. Wider problems keep the diagonal.
+const MAX_FACTORED: usize = 2048;
+const MAX_PASSES: usize = 1000;
+/// Centring loses about this share of a column's uncentred curvature to rounding.
+const ROUNDING: f64 = 1e-15;
+
+pub(super) struct Preconditioner {
+    intercept: usize,
+    /// The share of the loss's curvature that goes into the diagonal.
+    damping: f64,
+    /// The columns' means, weighted by the rows' curvatures.
+    means: Aligned<Lanes>,
+    /// Zero for a column left out.
+    inverse_diagonal: Aligned<Lanes>,
+    factors: [Option<Factor>; LANES],
+}
+
+struct Factor {
+    columns: Vec<usize>,
+    cholesky: Cholesky,
+}
+
+impl Preconditioner {
+    pub(super) fn new(design: &Design<'_>) -> Self {
+        Self {
+            intercept: design.intercept(),
+            // In wide, sparse data the penalty alone curves most directions. The full diagonal
+            // would scatter those equal eigenvalues (Hsia, Chiang & Lin 2018).
+            damping: if design.dense_features().is_some() {
+                1.0
+            } else {
+                0.02
+            },
+            means: Aligned::zeros(design.width()),
+            inverse_diagonal: Aligned::zeros(design.width()),
+            factors: Default::default(),
+        }
+    }
+
+    /// The Hessian products that one Newton step may take before a factor would be cheaper.
+    pub(super) fn patience(design: &Design<'_>) -> usize {
+        if design.width() > MAX_FACTORED {
+            return MAX_PASSES;
+        }
+        // In multiply-adds of a dense matrix product, which are much the fastest.
+        let (width, cells) = (design.width() as f64, design.stored_cells() as f64);
+        let (building, pass) = match design.dense_features() {
+            Some(_) => (cells * (width / 2.0 + 40.0), 8.0 * cells),
+            None => (10.0 * cells * cells / design.nrows() as f64, 20.0 * cells),
+        };
+        let factoring = LANES as f64 * (building + width.powi(3) / 6.0);
+        // A factor serves for a few steps.
+        ((factoring / (pass + 100.0 * width) / 2.0) as usize).clamp(12, MAX_PASSES)
+    }
+
+    #[inline(always)]
+    pub(super) fn update(&mut self, sums: &[ColumnSums], ridge: &[Lanes], used: &[Lanes]) {
+        let total = sums[self.intercept].first + f64::MIN_POSITIVE;
+        let inverse_total = Lanes::splat(1.0) / total;
+        for (column, sums) in sums.iter().enumerate() {
+            keep_lanes();
+            let mean = sums.first * inverse_total;
+            let centred = (sums.second - sums.first * mean).positive_part();
+            let diagonal = centred * self.damping + sums.second * ROUNDING + ridge[column];
+            self.means[column] = mean.where_positive(used[column]);
+            self.inverse_diagonal[column] =
+                (Lanes::splat(1.0) / diagonal).where_positive(used[column]);
+        }
+        self.means[self.intercept] = Lanes::ZERO;
+        self.inverse_diagonal[self.intercept] = inverse_total.where_positive(used[self.intercept]);
+    }
+
+    /// Writes M⁻¹·`residual` for the lanes that are `active`, and gives its product with `residual`.
+    #[inline(always)]
+    pub(super) fn apply(&self, residual: &[Lanes], active: Lanes, out: &mut [Lanes]) -> Lanes {
+        let of_intercept = residual[self.intercept];
+        for (column, out) in out.iter_mut().enumerate() {
+            keep_lanes();
+            let centred = residual[column] - self.means[column] * of_intercept;
+            *out = centred * self.inverse_diagonal[column];
+        }
+        for (lane, factor) in self.factors.iter().enumerate() {
+            if let Some(Factor { columns, cholesky }) = factor
+                && active[lane] > 0.0
+            {
+                let centre =
+                    |&at: &usize| residual[at][lane] - self.means[at][lane] * of_intercept[lane];
+                let mut solved: Vec<f64> = columns.iter().map(centre).collect();
+                cholesky.solve(&mut solved);
+                for (&column, value) in columns.iter().zip(solved) {
+                    out[column][lane] = value;
+                }
+            }
+        }
+        let (mut shift, mut product) = (Lanes::ZERO, Lanes::ZERO);
+        for ((&out, &mean), &residual) in out.iter().zip(&self.means).zip(residual) {
+            keep_lanes();
+            shift += out * mean;
+            product += out * (residual - mean * of_intercept);
+        }
+        out[self.intercept] = out[self.intercept] - shift;
+        product
+    }
+
+    /// Factors one lane's centred Hessian. If rounding defeats that, the lane keeps the diagonal.
+    pub(super) fn factor(
+        &mut self,
+        design: &Design<'_>,
+        lane: usize,
+        curvatures: &[Lanes],
+        ridge: &[Lanes],
+    ) {
+        if design.width() > MAX_FACTORED {
+            return;
+        }
+        let is_used = |&at: &usize| at != self.intercept && self.inverse_diagonal[at][lane] > 0.0;
+        let columns: Vec<usize> = (0..design.width()).filter(is_used).collect();
+        let size = columns.len();
+        if size == 0 {
+            return;
+        }
+        let mut places = vec![None; design.width()];
+        (0..size).for_each(|at| places[columns[at]] = Some(at));
+        let means: Vec<f64> = columns.iter().map(|&at| self.means[at][lane]).collect();
+        let curvatures: Vec<f64> = curvatures.iter().map(|row| row[lane]).collect();
+        let mut hessian = match design.dense_features() {
+            Some(_) => dense_hessian(design, &places, &means, &curvatures),
+            None => sparse_hessian(design, &places, &means, &curvatures),
+        };
+        for (at, &column) in columns.iter().enumerate() {
+            // The jitter keeps equal columns apart.
+            let jitter = 1e-10 / self.inverse_diagonal[column][lane];
+            hessian[at * size + at] += ridge[column][lane] + jitter;
+        }
+        let cholesky = Cholesky::new(hessian, size);
+        self.factors[lane] = cholesky.map(|cholesky| Factor { columns, cholesky });
+    }
+}
+
+fn dense_hessian(
+    design: &Design<'_>,
+    places: &[Option<usize>],
+    means: &[f64],
+    curvatures: &[f64],
+) -> Vec<f64> {
+    const ROWS: usize = 256;
+    let size = means.len();
+    let (mut hessian, mut block) = (vec![0.0; size * size], vec![0.0; ROWS * size]);
+    let rows: Vec<usize> = (0..design.nrows())
+        .filter(|&row| curvatures[row] > 0.0)
+        .collect();
+    for rows in rows.chunks(ROWS) {
+        block.fill(0.0);
+        for (&row, line) in rows.iter().zip(block.chunks_exact_mut(size)) {
+            design.row(row).entries().for_each(|(column, value)| {
+                if let Some(at) = places[column] {
+                    line[at] = value;
+                }
+            });
+            let scale = curvatures[row].sqrt();
+            for (cell, mean) in line.iter_mut().zip(means) {
+                *cell = (*cell - mean) * scale;
+            }
+        }
+        let block = View::rows(&block, rows.len(), size);
+        add_symmetric_product(&mut hessian, 1.0, block.t(), block);
+    }
+    hessian
+}
+
+fn sparse_hessian(
+    design: &Design<'_>,
+    places: &[Option<usize>],
+    means: &[f64],
+    curvatures: &[f64],
+) -> Vec<f64> {
+    let size = means.len();
+    let mut hessian = vec![0.0; size * size];
+    let mut cells = Vec::new();
+    for (row, &curvature) in curvatures.iter().enumerate().filter(|row| *row.1 > 0.0) {
+        let entries = design.row(row).entries();
+        cells.clear();
+        cells.extend(entries.filter_map(|(column, value)| Some((places[column]?, value))));
+        cells.sort_by_key(|cell| cell.0);
+        for (done, &(at, value)) in cells.iter().enumerate() {
+            let line = &mut hessian[at * size..][..size];
+            for &(other, other_value) in &cells[done..] {
+                line[other] += curvature * value * other_value;
+            }
+        }
+    }
+    let total: f64 = curvatures.iter().sum();
+    for (at, line) in hessian.chunks_exact_mut(size).enumerate() {
+        let rounding = line[at] * ROUNDING * 100.0;
+        vectorised(
+            #[inline(always)]
+            || add_scaled(&mut line[at..], -total * means[at], &means[at..]),
+        );
+        line[at] += rounding;
+    }
+    hessian
+}

@@ -1,0 +1,129 @@
+//! The linear support vector machine.
+
+pub(crate) mod solver;
+
+use crate::data::TrainingSet;
+use crate::error::{Error, Result, require_at_least, require_positive};
+use crate::link::{BinaryLearner, BinaryTask, LinearModel, result_per_task};
+use solver::{BATCH_SIZE, Problem, Svm};
+
+/// A linear SVM with squared hinge loss: LIBLINEAR's `-s 2 -B 1`, and scikit-learn's `LinearSVC`.
+///
+/// With t = ±1 and row weights s, it minimises
+///
+/// ```text
+/// ½(‖w‖² + b²) + C Σ sᵢ max(0, 1 − tᵢ(w·zᵢ + b))²
+/// ```
+///
+/// Features are not rescaled. The solver is chosen from the data's shape and the fit's progress.
+/// Scores are margins, not probabilities.
+///
+/// | Parameter | Default | Range |
+/// |---|---|---|
+/// | [`c`](Self::c) | 1 | above 0 |
+/// | [`tolerance`](Self::tolerance) | 0.001 | between 0 and 1 |
+/// | [`max_iterations`](Self::max_iterations) | 1000 | at least 1 |
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, *};
+///
+/// let data = MultiLabelData::new(array![[-1.0], [1.0]], &array![[0], [1]])?;
+/// let model = BinaryRelevance::params(LinearSvm::new().c(0.5)).fit(&data)?;
+/// // ½w² + (1 − w)² is least at w = 2/3.
+/// assert!((model.coefficients().unwrap()[[0, 0]] - 2.0 / 3.0).abs() < 1e-9);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias = "LinearSVC", alias = "LIBLINEAR")]
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct LinearSvm {
+    c: f64,
+    tolerance: f64,
+    max_iterations: usize,
+}
+
+impl Default for LinearSvm {
+    fn default() -> Self {
+        Self {
+            c: 1.0,
+            tolerance: 1e-3,
+            max_iterations: 1000,
+        }
+    }
+}
+
+impl LinearSvm {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the weight of the loss. Smaller values regularise more.
+    pub fn c(mut self, c: f64) -> Self {
+        self.c = c;
+        self
+    }
+
+    /// Sets the accuracy: a link has converged once its distance from the optimum is proved to be
+    /// at most this share of ‖w‖. The bound reached is its [`Convergence`](crate::Convergence)
+    /// residual.
+    pub fn tolerance(mut self, tolerance: f64) -> Self {
+        self.tolerance = tolerance;
+        self
+    }
+
+    /// Sets the most Newton steps for a link. One that runs out is kept, with a warning.
+    pub fn max_iterations(mut self, max_iterations: usize) -> Self {
+        self.max_iterations = max_iterations;
+        self
+    }
+
+    pub(crate) fn solver<'a>(&self, data: &'a TrainingSet<'a>) -> Result<Svm<'a>> {
+        Svm::new(data, self.c, self.tolerance, self.max_iterations)
+    }
+
+    fn fit_together(&self, tasks: &[BinaryTask<'_>]) -> Result<Vec<LinearModel>> {
+        let problems: Vec<_> = tasks
+            .iter()
+            .map(|task| Problem {
+                label: task.label(),
+                parents: task.inputs().parents(),
+            })
+            .collect();
+        self.validate()?;
+        self.solver(tasks[0].data())?.solve(&problems)
+    }
+}
+
+impl BinaryLearner for LinearSvm {
+    type Model = LinearModel;
+
+    fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
+        Ok(self.fit_together(&[*task])?.remove(0))
+    }
+
+    fn fit_batch(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<LinearModel>> {
+        let fit = |tasks| result_per_task(tasks, |tasks| self.fit_together(tasks));
+        tasks.chunks(BATCH_SIZE).flat_map(fit).collect()
+    }
+
+    fn batch_size(&self) -> usize {
+        BATCH_SIZE
+    }
+
+    fn validate(&self) -> Result<()> {
+        require_positive("c", self.c)?;
+        if !(self.tolerance > 0.0 && self.tolerance < 1.0) {
+            return Err(Error::invalid_parameter(
+                "tolerance",
+                self.tolerance,
+                "between 0 and 1",
+            ));
+        }
+        require_at_least("max_iterations", self.max_iterations, 1)
+    }
+
+    fn supports_weights(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,172 @@
+//! A factorised choice of active rows and parents, and how its solution responds to a flip.
+//!
+//! `pivot.rs` defines the flips, and the entries of the vectors here.
+
+use rayon::prelude::*;
+
+use super::{Svm, kernel};
+use crate::data::Design;
+use crate::numeric::aligned::Aligned;
+use crate::numeric::dense::Cholesky;
+use crate::numeric::lanes::{LANES, Lanes};
+use crate::numeric::simd::vectorised;
+
+/// Reading the factor costs more than using it, so this many flips share each reading.
+const FLIPS_PER_SOLVE: usize = 4 * LANES;
+
+pub(super) struct Base {
+    /// The active rows, ascending.
+    pub(super) rows: Vec<u32>,
+    /// Which entries are active rows or parents.
+    pub(super) members: Vec<bool>,
+    factor: Cholesky,
+}
+
+/// A disturbance of the base in each lane.
+struct Push {
+    lanes: usize,
+    /// What rows outside the base add to Σ βᵢzᵢ.
+    sums: Aligned<Lanes>,
+    /// At first, how much each row's w·z − t is raised. In the end, how each entry moves.
+    entries: Aligned<Lanes>,
+}
+
+impl Base {
+    pub(super) fn new(svm: &Svm<'_>, members: Vec<bool>) -> Option<Self> {
+        let (in_rows, in_parents) = members.split_at(svm.design.nrows());
+        let rows: Vec<u32> = (0..)
+            .zip(in_rows)
+            .filter_map(|(row, &is_in)| is_in.then_some(row))
+            .collect();
+        let mask: Vec<f64> = in_parents.iter().map(|&is_in| f64::from(is_in)).collect();
+        Some(Self {
+            factor: kernel::factorise(svm, &rows, &mask)?,
+            rows,
+            members,
+        })
+    }
+
+    /// Every entry's value when nothing is flipped.
+    pub(super) fn solution(&self, design: &Design<'_>, signs: &[f64]) -> Box<[f64]> {
+        let mut push = self.no_push(design, 1);
+        for (entry, sign) in push.entries.iter_mut().zip(signs) {
+            entry[0] = -sign;
+        }
+        self.respond(design, vec![push]).swap_remove(0)
+    }
+
+    /// For each flip, how every entry moves with its unknown.
+    pub(super) fn responses(&self, design: &Design<'_>, flips: &[usize]) -> Vec<Box<[f64]>> {
+        let respond = |flips: &[usize]| {
+            let pushes = flips.chunks(LANES).map(|group| self.push(design, group));
+            self.respond(design, pushes.collect())
+        };
+        // A new base needs hundreds, which can outlast all the other labels' races.
+        flips
+            .par_chunks(FLIPS_PER_SOLVE)
+            .flat_map_iter(respond)
+            .collect()
+    }
+
+    fn no_push(&self, design: &Design<'_>, lanes: usize) -> Push {
+        Push {
+            lanes,
+            sums: Aligned::zeros(design.width()),
+            entries: Aligned::zeros(self.members.len()),
+        }
+    }
+
+    fn push(&self, design: &Design<'_>, flips: &[usize]) -> Push {
+        let mut push = self.no_push(design, flips.len());
+        for (lane, &flip) in flips.iter().enumerate() {
+            match flip.checked_sub(design.nrows()) {
+                Some(label) => design
+                    .positives(label)
+                    .iter()
+                    .for_each(|&row| push.entries[row as usize][lane] = 1.0),
+                None if self.members[flip] => push.entries[flip][lane] = -1.0,
+                None => design
+                    .row(flip)
+                    .entries()
+                    .for_each(|(column, value)| push.sums[column][lane] = value),
+            }
+        }
+        push
+    }
+
+    fn respond(&self, design: &Design<'_>, mut pushes: Vec<Push>) -> Vec<Box<[f64]>> {
+        let size = self.rows.len();
+        let lanes: usize = pushes.iter().map(|push| push.lanes).sum();
+        let mut betas = vec![0.0; lanes * size];
+        for (at, push) in pushes.iter_mut().enumerate() {
+            self.write_shortfalls(design, push, &mut betas[at * LANES * size..]);
+        }
+        self.factor.solve_many(&mut betas);
+        let mut responses = Vec::with_capacity(lanes);
+        for (at, mut push) in pushes.into_iter().enumerate() {
+            self.spread(design, &mut push, &betas[at * LANES * size..]);
+            let of_lane = |lane: usize| push.entries.iter().map(|entry| entry[lane]).collect();
+            responses.extend((0..push.lanes).map(of_lane));
+        }
+        responses
+    }
+
+    /// Writes what the active rows' β must make up for, lane after lane.
+    fn write_shortfalls(&self, design: &Design<'_>, push: &mut Push, sides: &mut [f64]) {
+        // `spread` still needs the sums of the labels that are not parents.
+        let label_sums = Aligned::copy_of(&push.sums[design.label_column(0)..]);
+        self.restrict(design, &mut push.sums);
+        let (lanes, weights, entries) = (push.lanes, &push.sums[..], &push.entries[..]);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (at, &row) in self.rows.iter().enumerate() {
+                    let row = row as usize;
+                    let excess = design.row(row).dot_lanes(weights) + entries[row];
+                    for lane in 0..lanes {
+                        sides[lane * self.rows.len() + at] = -excess[lane];
+                    }
+                }
+            },
+        );
+        push.sums[design.label_column(0)..].copy_from_slice(&label_sums);
+    }
+
+    /// Finds every entry from the active rows' β.
+    fn spread(&self, design: &Design<'_>, push: &mut Push, betas: &[f64]) {
+        let (lanes, sums) = (push.lanes, &mut push.sums[..]);
+        let (values, label_values) = push.entries.split_at_mut(design.nrows());
+        vectorised(
+            #[inline(always)]
+            || {
+                for (at, &row) in self.rows.iter().enumerate() {
+                    let beta = &mut values[row as usize];
+                    for lane in 0..lanes {
+                        beta[lane] = betas[lane * self.rows.len() + at];
+                    }
+                    design.row(row as usize).add_to_lanes(sums, *beta);
+                }
+            },
+        );
+        label_values.copy_from_slice(&sums[design.label_column(0)..]);
+        self.restrict(design, sums);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, value) in values.iter_mut().enumerate() {
+                    if !self.members[row] {
+                        *value += design.row(row).dot_lanes(sums);
+                    }
+                }
+            },
+        );
+    }
+
+    /// Makes weights of `sums`, by zeroing the labels that are not parents.
+    fn restrict(&self, design: &Design<'_>, sums: &mut [Lanes]) {
+        let is_parent = &self.members[design.nrows()..];
+        for (sum, &is_parent) in sums[design.label_column(0)..].iter_mut().zip(is_parent) {
+            *sum = *sum * f64::from(is_parent);
+        }
+    }
+}

@@ -1,0 +1,299 @@
+//! Dual coordinate descent (Hsieh et al. 2008), over-relaxed, on eight links in lockstep.
+//!
+//! The links share their rows, so each takes one vector lane and all eight cost little more than one.
+
+use bytemuck::{Pod, Zeroable};
+use rand::RngCore;
+
+use super::{Ball, Bound, Problem, Start, Svm, effort};
+use crate::error::Result;
+use crate::numeric::aligned::Aligned;
+use crate::numeric::lanes::{LANES, Lanes};
+use crate::numeric::simd::vectorised;
+use crate::random::{Generator, generator};
+
+/// Any factor between 0 and 2 converges. This one saves about a third of the passes on text.
+const OVER_RELAXATION: f64 = 1.5;
+/// Rows whose margin is within this of 1 stay in the passes, since they may soon be active.
+const NEAR_MARGIN: f64 = 0.01;
+/// The rows left out of the passes are looked at again once the gap has shrunk this much.
+const GAP_SHRINK_PER_AUDIT: f64 = 0.02;
+const MOST_PASSES_PER_AUDIT: usize = 24;
+/// Passes that miss the cache are dear enough for their progress to be judged sooner.
+const MOST_UNCACHED_PASSES_PER_AUDIT: usize = 6;
+const NEWTON_STEPS_TO_FINISH: f64 = 3.0;
+
+pub(super) struct Descent<'a> {
+    svm: &'a Svm<'a>,
+    problems: &'a [Problem<'a>],
+    /// Σ βᵢzᵢ, restricted to each lane's parents.
+    weights: Aligned<Lanes>,
+    rows: Aligned<RowState>,
+    /// For each label, 1 in the lanes that have it as a parent.
+    masks: Aligned<Lanes>,
+    /// The rows that passes visit.
+    working: Vec<u32>,
+    balls: Vec<Ball>,
+    active_counts: Lanes,
+    random: Generator,
+    passes: usize,
+    work: f64,
+}
+
+/// An unused lane has sign 0 and does not move.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct RowState {
+    alpha: Lanes,
+    sign: Lanes,
+}
+
+impl<'a> Descent<'a> {
+    pub(super) fn new(svm: &'a Svm<'a>, problems: &'a [Problem<'a>], starts: &[&Start]) -> Self {
+        let design = &svm.design;
+        let mut absent = RowState {
+            alpha: Lanes::ZERO,
+            sign: Lanes::ZERO,
+        };
+        absent.sign.0[..problems.len()].fill(-1.0);
+        let mut rows = Aligned::from_fn(design.nrows(), |_| absent);
+        let mut masks = Aligned::<Lanes>::zeros(design.nlabels());
+        for (lane, (problem, start)) in problems.iter().zip(starts).enumerate() {
+            design
+                .positives(problem.label)
+                .iter()
+                .for_each(|&row| rows[row as usize].sign[lane] = 1.0);
+            problem
+                .parents
+                .iter()
+                .for_each(|&parent| masks[parent][lane] = 1.0);
+            start
+                .betas()
+                .iter()
+                .for_each(|&(row, beta)| rows[row as usize].alpha[lane] = beta.abs());
+        }
+        let mut descent = Self {
+            svm,
+            problems,
+            weights: Aligned::zeros(design.width()),
+            rows,
+            masks,
+            working: Vec::new(),
+            balls: Vec::new(),
+            active_counts: Lanes::ZERO,
+            random: generator(0),
+            passes: 0,
+            work: 0.0,
+        };
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, state) in descent.rows.iter().enumerate() {
+                    if state.alpha.any_nonzero() {
+                        design
+                            .row(row)
+                            .add_to_lanes(&mut descent.weights, state.alpha * state.sign);
+                    }
+                }
+            },
+        );
+        let label_weights = &mut descent.weights[design.label_column(0)..];
+        for (weight, &mask) in label_weights.iter_mut().zip(&descent.masks) {
+            *weight = *weight * mask;
+        }
+        // A new parent's weight overshoots at first. A pass mends that before rows are judged by it.
+        descent.working = (0..design.nrows() as u32)
+            .filter(|&row| descent.rows[row as usize].alpha.any_nonzero())
+            .collect();
+        if descent.working.is_empty() {
+            descent.working = (0..design.nrows() as u32)
+                .filter(|&row| svm.curvatures[row as usize] > 0.0)
+                .collect();
+        }
+        descent.pass();
+        descent.pass();
+        descent.audit();
+        descent
+    }
+
+    /// Each link's certified ball, as of the last pass.
+    pub(super) fn balls(&self) -> &[Ball] {
+        &self.balls
+    }
+
+    pub(super) fn passes(&self) -> usize {
+        self.passes
+    }
+
+    pub(super) fn meets(&self, goals: &[f64]) -> bool {
+        self.balls
+            .iter()
+            .zip(goals)
+            .all(|(ball, &goal)| ball.radius <= goal)
+    }
+
+    /// Works towards these radii for a while. Returns whether going on looks cheaper than Newton's
+    /// method, of whose work only `newton_share` counts.
+    pub(super) fn advance(&mut self, goals: &[f64], newton_share: f64) -> Result<bool> {
+        self.svm.data.observer().poll()?;
+        let (before, work_before) = (self.balls.clone(), self.work);
+        let gap_goal = |lane: usize| {
+            (goals[lane].powi(2) / 2.0).max(before[lane].radius.powi(2) * GAP_SHRINK_PER_AUDIT)
+        };
+        let most_passes = match self.working.len() > effort::MOST_CACHED_ROWS {
+            true => MOST_UNCACHED_PASSES_PER_AUDIT,
+            false => MOST_PASSES_PER_AUDIT,
+        };
+        for _ in 0..most_passes {
+            let gaps = self.pass();
+            if (0..goals.len())
+                .all(|lane| before[lane].radius <= goals[lane] || gaps[lane] <= gap_goal(lane))
+            {
+                break;
+            }
+        }
+        self.audit();
+
+        let (mut rounds_left, mut newton_work) = (0.0_f64, 0.0);
+        for (lane, ball) in self
+            .balls
+            .iter()
+            .enumerate()
+            .filter(|(lane, ball)| ball.radius > goals[*lane])
+        {
+            let gained = (before[lane].radius / ball.radius).ln().max(1e-3);
+            rounds_left = rounds_left.max((ball.radius / goals[lane]).ln() / gained);
+            let (_, step) =
+                effort::newton_step(&self.svm.design, self.active_counts[lane] as usize);
+            newton_work += newton_share * NEWTON_STEPS_TO_FINISH * step;
+        }
+        // Early passes are never wasted, since they bring Newton's method a smaller active set.
+        let work_left = rounds_left * (self.work - work_before);
+        let is_warming_up = self.work < newton_work / 4.0;
+        Ok(rounds_left == 0.0
+            || is_warming_up
+            || (work_left < newton_work && self.work < 4.0 * newton_work))
+    }
+
+    pub(super) fn weights(&self, lane: usize) -> Vec<f64> {
+        self.weights.iter().map(|weights| weights[lane]).collect()
+    }
+
+    pub(super) fn start(&self, lane: usize) -> Start {
+        let beta = |&row: &u32| {
+            let state = &self.rows[row as usize];
+            (state.alpha[lane] > 0.0).then(|| (row, state.alpha[lane] * state.sign[lane]))
+        };
+        Start::dual(
+            self.working.iter().filter_map(beta).collect(),
+            self.problems[lane],
+        )
+    }
+
+    pub(super) fn bounds(&self) -> Vec<Bound> {
+        let design = &self.svm.design;
+        let mut sums = Aligned::<Lanes>::zeros(design.nlabels());
+        for &row in &self.working {
+            let state = &self.rows[row as usize];
+            for &column in design.row(row as usize).label_columns() {
+                sums[column as usize - design.label_column(0)] += state.alpha * state.sign;
+            }
+        }
+        let bound = |lane: usize| {
+            Bound::new(
+                self.balls[lane],
+                sums.iter().map(|sums| sums[lane]),
+                self.problems[lane].parents,
+            )
+        };
+        (0..self.problems.len()).map(bound).collect()
+    }
+
+    /// Updates each working row once, in a fresh random order. Returns an estimate of the gaps.
+    fn pass(&mut self) -> Lanes {
+        for last in (1..self.working.len()).rev() {
+            let other = ((self.random.next_u64() >> 32) * (last as u64 + 1)) >> 32;
+            self.working.swap(last, other as usize);
+        }
+        let Svm {
+            design, curvatures, ..
+        } = self.svm;
+        self.passes += 1;
+        self.work += effort::shuffled_pass(design, self.working.len());
+        let (weights, rows, masks) = (&mut self.weights[..], &mut self.rows[..], &self.masks[..]);
+        let (working, first_label) = (&self.working[..], design.label_column(0));
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut gaps = Lanes::ZERO;
+                for &row in working {
+                    let (cells, curvature) = (design.row(row as usize), curvatures[row as usize]);
+                    let RowState { alpha, sign } = rows[row as usize];
+                    let softness = 1.0 / curvature;
+                    let mut diagonal =
+                        Lanes::splat(design.squared_norms()[row as usize] + softness);
+                    for &column in cells.label_columns() {
+                        diagonal += masks[column as usize - first_label];
+                    }
+                    let rate = Lanes::splat(OVER_RELAXATION) / diagonal;
+                    let ascent = sign * (sign - cells.dot_lanes(weights)) - alpha * softness;
+                    let moved = (alpha + ascent * rate).positive_part();
+                    rows[row as usize].alpha = moved;
+                    gaps += (ascent * ascent).where_positive(moved) * (curvature / 2.0);
+                    let change = (moved - alpha) * sign;
+                    cells.without_labels().add_to_lanes(weights, change);
+                    for &column in cells.label_columns() {
+                        weights[column as usize] += change * masks[column as usize - first_label];
+                    }
+                }
+                gaps
+            },
+        )
+    }
+
+    /// Finds the exact duality gaps over all rows, and chooses the working rows anew.
+    fn audit(&mut self) {
+        let Svm {
+            design, curvatures, ..
+        } = self.svm;
+        self.work += effort::pass(design, design.nrows());
+        self.working.clear();
+        let (weights, rows, working) = (&self.weights[..], &self.rows[..], &mut self.working);
+        let (gaps, squares, active_counts) = vectorised(
+            #[inline(always)]
+            || {
+                let (mut gaps, mut squares, mut counts) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
+                for (row, (&RowState { alpha, sign }, &curvature)) in
+                    rows.iter().zip(curvatures).enumerate()
+                {
+                    let shortfall = sign * (sign - design.row(row).dot_lanes(weights));
+                    let nearness = (shortfall + sign * sign * NEAR_MARGIN).positive_part();
+                    if curvature > 0.0 && (nearness + alpha).any_nonzero() {
+                        let slack = shortfall.positive_part();
+                        let mismatch = slack - alpha * (1.0 / curvature);
+                        gaps +=
+                            mismatch * mismatch * (curvature / 2.0) + alpha * (slack - shortfall);
+                        counts += Lanes::splat(1.0).where_positive(alpha);
+                        working.push(row as u32);
+                    }
+                }
+                let (features, labels) = (
+                    &weights[..design.intercept()],
+                    &weights[design.label_column(0)..],
+                );
+                for part in [features, labels] {
+                    for &weight in part {
+                        squares += weight * weight;
+                    }
+                }
+                (gaps, squares, counts)
+            },
+        );
+        let ball = |lane: usize| Ball {
+            norm: squares[lane].sqrt(),
+            radius: gaps[lane].sqrt(),
+        };
+        self.balls = (0..self.problems.len().min(LANES)).map(ball).collect();
+        self.active_counts = active_counts;
+    }
+}

@@ -1,0 +1,203 @@
+//! Newton directions from the Hessian itself, for problems with few columns.
+
+use super::Svm;
+use super::newton::Iterate;
+use crate::numeric::dense::{Cholesky, View, add_symmetric_product};
+use crate::numeric::simd::{add_scaled, dot, vectorised};
+
+/// Rows gathered for one matrix product: enough to repay it, few enough to stay in cache.
+const ROWS_PER_PRODUCT: usize = 256;
+
+/// Σ 2cᵢzᵢzᵢᵀ over a set of rows, in every column of the design, kept up to date as rows enter and
+/// leave. Only the upper triangle is held.
+#[derive(Clone)]
+pub(super) struct Gram {
+    sums: Vec<f64>,
+    included: Vec<bool>,
+}
+
+/// The Gram matrix of all rows, which is every cold start's first. It depends on C.
+struct WholeGram {
+    gram: Gram,
+    curvatures: Vec<f64>,
+}
+
+impl Gram {
+    pub(super) fn new(svm: &Svm<'_>) -> Self {
+        Self {
+            sums: vec![0.0; svm.design.width().pow(2)],
+            included: vec![false; svm.design.nrows()],
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(&self.sums[..]) + self.included.len()
+    }
+
+    pub(super) fn direction(&mut self, svm: &Svm<'_>, point: &Iterate<'_>) -> Option<Vec<f64>> {
+        let design = &svm.design;
+        let mut parents: Vec<usize> = point
+            .problem
+            .parents
+            .iter()
+            .map(|&parent| design.label_column(parent))
+            .collect();
+        parents.sort_unstable();
+        let columns: Vec<usize> = (0..=design.intercept()).chain(parents).collect();
+        self.follow(svm, &point.active);
+        // Rows that have left can leave enough rounding behind to spoil the matrix.
+        let factor = self.factorise(svm, &columns).or_else(|| {
+            *self = Self::new(svm);
+            self.include(svm, &point.active);
+            self.factorise(svm, &columns)
+        })?;
+        let mut solution: Vec<f64> = columns
+            .iter()
+            .map(|&column| -point.gradient[column])
+            .collect();
+        factor.solve(&mut solution);
+        let mut direction = vec![0.0; design.width()];
+        columns
+            .iter()
+            .zip(solution)
+            .for_each(|(&column, value)| direction[column] = value);
+        Some(direction)
+    }
+
+    /// Σ βᵢzᵢ over the active rows. As β = 2c(2y − 1 − w·z), and y and 1 are columns of the design,
+    /// this is the matrix times a vector.
+    pub(super) fn dual_sum(&mut self, svm: &Svm<'_>, point: &Iterate<'_>) -> Vec<f64> {
+        self.follow(svm, &point.active);
+        let width = svm.design.width();
+        let mut vector: Vec<f64> = point.weights.iter().map(|weight| -weight).collect();
+        vector[svm.design.intercept()] -= 1.0;
+        vector[svm.design.label_column(point.problem.label)] += 2.0;
+        let mut sum = vec![0.0; width];
+        vectorised(
+            #[inline(always)]
+            || {
+                for (at, line) in self.sums.chunks_exact(width).enumerate() {
+                    sum[at] += dot(&line[at..], &vector[at..]);
+                    add_scaled(&mut sum[at + 1..], vector[at], &line[at + 1..]);
+                }
+            },
+        );
+        sum
+    }
+
+    fn follow(&mut self, svm: &Svm<'_>, active: &[u32]) {
+        if active.len() == svm.design.nrows() && !self.included.contains(&true) {
+            self.copy_whole(svm, active);
+        }
+        self.include(svm, active);
+    }
+
+    fn copy_whole(&mut self, svm: &Svm<'_>, all_rows: &[u32]) {
+        let whole = svm.data.cached(|| {
+            let mut gram = Self::new(svm);
+            gram.include(svm, all_rows);
+            WholeGram {
+                gram,
+                curvatures: svm.curvatures.clone(),
+            }
+        });
+        if whole.curvatures == svm.curvatures {
+            self.clone_from(&whole.gram);
+        }
+    }
+
+    /// Makes `rows` the included set, by changes or afresh, whichever touches fewer rows.
+    fn include(&mut self, svm: &Svm<'_>, rows: &[u32]) {
+        let mut wanted = vec![false; self.included.len()];
+        rows.iter().for_each(|&row| wanted[row as usize] = true);
+        let (mut entering, mut leaving) = (Vec::new(), Vec::new());
+        // Whole chunks are mostly unchanged, and compare at once.
+        for (chunk, (wanted, included)) in
+            wanted.chunks(16).zip(self.included.chunks(16)).enumerate()
+        {
+            if wanted != included {
+                for at in (0..wanted.len()).filter(|&at| wanted[at] != included[at]) {
+                    let list = if wanted[at] {
+                        &mut entering
+                    } else {
+                        &mut leaving
+                    };
+                    list.push((16 * chunk + at) as u32);
+                }
+            }
+        }
+        if entering.len() + leaving.len() > rows.len() {
+            self.sums.fill(0.0);
+            self.add(svm, rows, 1.0);
+        } else {
+            self.add(svm, &entering, 1.0);
+            self.add(svm, &leaving, -1.0);
+        }
+        self.included = wanted;
+    }
+
+    fn add(&mut self, svm: &Svm<'_>, rows: &[u32], sign: f64) {
+        match svm.design.dense_features() {
+            Some(_) => self.add_dense(svm, rows, sign),
+            None => self.add_sparse(svm, rows, sign),
+        }
+    }
+
+    fn add_dense(&mut self, svm: &Svm<'_>, rows: &[u32], sign: f64) {
+        let width = svm.design.width();
+        let mut block = Vec::with_capacity(rows.len().min(ROWS_PER_PRODUCT) * width);
+        for rows in rows.chunks(ROWS_PER_PRODUCT) {
+            block.clear();
+            for &row in rows {
+                let (cells, first) = (svm.design.row(row as usize), block.len());
+                let scale = svm.curvatures[row as usize].sqrt();
+                block.extend(cells.dense.iter().map(|value| scale * value));
+                block.resize(first + width, 0.0);
+                cells
+                    .units
+                    .iter()
+                    .for_each(|&column| block[first + column as usize] = scale);
+            }
+            let block = View::rows(&block, rows.len(), width);
+            add_symmetric_product(&mut self.sums, sign, block.t(), block);
+        }
+    }
+
+    fn add_sparse(&mut self, svm: &Svm<'_>, rows: &[u32], sign: f64) {
+        let width = svm.design.width();
+        let mut cells = Vec::new();
+        for &row in rows {
+            cells.clear();
+            cells.extend(svm.design.row(row as usize).entries());
+            cells.sort_unstable_by_key(|cell| cell.0);
+            let scale = sign * svm.curvatures[row as usize];
+            for (at, &(column, value)) in cells.iter().enumerate() {
+                let line = &mut self.sums[column * width..][..width];
+                for &(other, other_value) in &cells[at..] {
+                    line[other] += scale * value * other_value;
+                }
+            }
+        }
+    }
+
+    /// Factorises the Hessian on `columns`, which ascend and start with the features and intercept.
+    fn factorise(&self, svm: &Svm<'_>, columns: &[usize]) -> Option<Cholesky> {
+        let (width, shared, size) = (
+            svm.design.width(),
+            svm.design.label_column(0),
+            columns.len(),
+        );
+        let mut hessian = vec![0.0; size * size];
+        for (at, (line, &column)) in hessian.chunks_exact_mut(size).zip(columns).enumerate() {
+            let sums = &self.sums[column * width..][..width];
+            if at < shared {
+                line[at..shared].copy_from_slice(&sums[at..shared]);
+            }
+            for other in at.max(shared)..size {
+                line[other] = sums[columns[other]];
+            }
+            line[at] += 1.0;
+        }
+        Cholesky::new(hessian, size)
+    }
+}

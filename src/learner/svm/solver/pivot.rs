@@ -1,0 +1,246 @@
+//! Solves many related links from one factorisation, by block principal pivoting.
+//!
+//! A *base* fixes the active rows and the parents. Another link of the same label differs from it
+//! by a few *flips*: rows that enter or leave, and parents that are added or dropped. Each flip brings
+//! one unknown and one equation, so a Newton step is a system of only that size. The base's response to
+//! a flip is computed once and kept, since the same borderline rows flip for most candidates.
+//!
+//! Vectors here have an entry per row, then one per label:
+//!
+//! | Entry | Its value | A flip's unknown | A flip's equation |
+//! |---|---|---|---|
+//! | row in the base | β | w·z − t | value = 0 |
+//! | other row | w·z − t | β | value + β/2c = 0 |
+//! | parent in the base | Σ βᵢyᵢ | what cancels it | value + unknown = 0 |
+//! | other label | Σ βᵢyᵢ | its weight | value − unknown = 0 |
+
+use super::base::Base;
+use super::effort::{self, System};
+use super::{Ball, Bound, Problem, Start, Svm};
+use crate::numeric::dense::solve_general;
+use crate::numeric::lanes::LANES;
+use crate::numeric::simd::{add_combination, dot};
+
+/// Pivoting has no line search and can cycle. Newton's method takes over after this many steps.
+const MOST_STEPS: usize = 20;
+const MOST_BYTES: usize = 256 << 20;
+
+/// Past this many flips, a step costs about as much as a new factorisation.
+fn most_flips(active: usize) -> usize {
+    (active / 2).max(400)
+}
+
+/// Whether pivoting is likely to beat Newton's method from a start with this many active rows.
+pub(super) fn suits(svm: &Svm<'_>, active: usize) -> bool {
+    let (system, _) = effort::newton_step(&svm.design, active);
+    let entries = svm.design.nrows() + svm.design.nlabels();
+    let least_bytes = size_of::<f64>() * (active * active + most_flips(active) / 4 * entries);
+    let is_narrow = system == System::Kernel
+        || active <= svm.design.width() && svm.design.dense_features().is_none();
+    active > 0 && is_narrow && least_bytes <= MOST_BYTES && svm.is_well_scaled
+}
+
+pub(super) struct Tableau {
+    signs: Vec<f64>,
+    base: Base,
+    values: Box<[f64]>,
+    responses: Vec<Option<Box<[f64]>>>,
+    stored: usize,
+    /// The work spent on flips since the base was set.
+    work: f64,
+}
+
+/// The solution for one choice of active rows.
+struct Trial {
+    /// With each flipped row's unknown in place of its value.
+    values: Vec<f64>,
+    /// The rows on the wrong side: active with a margin above 1, or the reverse.
+    violators: Vec<usize>,
+}
+
+impl Tableau {
+    pub(super) fn new(svm: &Svm<'_>, problem: Problem<'_>, start: &Start) -> Option<Self> {
+        let base = Base::new(svm, membership(svm, start, problem.parents))?;
+        let signs = svm.signs(problem.label);
+        Some(Self {
+            values: base.solution(&svm.design, &signs),
+            responses: vec![None; base.members.len()],
+            stored: 0,
+            work: 0.0,
+            signs,
+            base,
+        })
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<f64>() * (self.base.rows.len().pow(2) + self.stored * self.values.len())
+    }
+
+    /// Whether the flips have cost more than a new base would, nearer to the present links.
+    pub(super) fn is_stale(&self, svm: &Svm<'_>) -> bool {
+        let (design, active) = (&svm.design, self.base.rows.len());
+        let response =
+            effort::flops(4.0 * active.pow(2) as f64) + effort::pass(design, design.nrows()) / 4.0;
+        self.work
+            > 2.0
+                * (effort::kernel_system(design, active)
+                    + most_flips(active) as f64 / 2.0 * response)
+    }
+
+    /// Runs until `is_done`. `None` if the link is too far from the base, or the steps cycle.
+    pub(super) fn solve(
+        &mut self,
+        svm: &Svm<'_>,
+        problem: Problem<'_>,
+        start: &Start,
+        is_done: impl Fn(Ball) -> bool,
+    ) -> Option<(Bound, Start)> {
+        let mut included = membership(svm, start, problem.parents);
+        let mask = svm.parent_mask(problem.parents);
+        for _ in 0..MOST_STEPS {
+            let flips: Vec<usize> = (0..included.len())
+                .filter(|&at| included[at] != self.base.members[at])
+                .collect();
+            if flips.len() > most_flips(self.base.rows.len()) || self.bytes() > MOST_BYTES {
+                return None;
+            }
+            let trial = self.try_flips(svm, &flips)?;
+            let bound = self.bound(svm, problem, &mask, &included, &trial);
+            if is_done(bound.ball) {
+                trial
+                    .violators
+                    .iter()
+                    .for_each(|&row| included[row] = false);
+                let rows = (0..self.signs.len()).filter(|&row| included[row]);
+                let betas = rows.map(|row| (row as u32, trial.values[row])).collect();
+                return Some((bound, Start::dual(betas, problem)));
+            }
+            trial
+                .violators
+                .iter()
+                .for_each(|&row| included[row] = !included[row]);
+        }
+        None
+    }
+
+    fn try_flips(&mut self, svm: &Svm<'_>, flips: &[usize]) -> Option<Trial> {
+        self.fetch(svm, flips);
+        let (size, nrows) = (flips.len(), self.signs.len());
+        self.work += effort::flops(2.0 * size.pow(3) as f64 + 8.0 * (size * nrows) as f64);
+        let responses: Vec<&[f64]> = flips
+            .iter()
+            .filter_map(|&flip| self.responses[flip].as_deref())
+            .collect();
+        let mut matrix = Vec::with_capacity(size * size);
+        for (at, (&flip, response)) in flips.iter().zip(&responses).enumerate() {
+            matrix.extend(flips.iter().map(|&entry| response[entry]));
+            matrix[at * (size + 1)] += match (flip < nrows, self.base.members[flip]) {
+                (true, true) => 0.0,
+                (true, false) => 1.0 / svm.curvatures[flip],
+                (false, true) => 1.0,
+                (false, false) => -1.0,
+            };
+        }
+        let mut unknowns: Vec<f64> = flips.iter().map(|&flip| -self.values[flip]).collect();
+        solve_general(&matrix, &mut unknowns)?;
+
+        let mut values = self.values.to_vec();
+        add_combination(&mut values, &unknowns, &responses);
+        for (&flip, &unknown) in flips
+            .iter()
+            .zip(&unknowns)
+            .filter(|(flip, _)| **flip < nrows)
+        {
+            values[flip] = unknown;
+        }
+        let violates = |row: &usize| values[*row] * self.signs[*row] * svm.curvatures[*row] < 0.0;
+        let violators = (0..nrows).filter(violates).collect();
+        Some(Trial { values, violators })
+    }
+
+    /// The ball of w = Σ βᵢzᵢ and the dual point that leaves out the β of the wrong sign.
+    fn bound(
+        &self,
+        svm: &Svm<'_>,
+        problem: Problem<'_>,
+        mask: &[f64],
+        included: &[bool],
+        trial: &Trial,
+    ) -> Bound {
+        let (design, nrows) = (&svm.design, self.signs.len());
+        // An active row has w·z = t − β/2c, which gives ‖w‖² without forming w.
+        let (mut squared, mut intercept) = (0.0, 0.0);
+        for row in (0..nrows).filter(|&row| included[row]) {
+            let beta = trial.values[row];
+            squared += beta * (self.signs[row] - beta / svm.curvatures[row]);
+            intercept += beta;
+        }
+        let (mut left_out, mut missed_loss) = (vec![0.0; design.width()], 0.0);
+        for &row in &trial.violators {
+            let (value, curvature) = (trial.values[row], svm.curvatures[row]);
+            if included[row] {
+                design.row(row).add_to(&mut left_out, value);
+                // The centre is w less half of what is left out.
+                squared -= value * (self.signs[row] - value / curvature);
+                intercept -= value / 2.0;
+            } else {
+                missed_loss += curvature / 2.0 * value * value;
+            }
+        }
+        let corrections = left_out[design.label_column(0)..].to_vec();
+        svm.restrict(&mut left_out, mask);
+        let squared_shift = dot(&left_out, &left_out) / 4.0;
+        let ball = Ball {
+            norm: (squared + squared_shift - intercept * intercept)
+                .max(0.0)
+                .sqrt(),
+            radius: (squared_shift + missed_loss).sqrt(),
+        };
+        let label_sums = trial.values[nrows..]
+            .iter()
+            .zip(corrections)
+            .map(|(sum, correction)| sum - correction);
+        Bound::new(ball, label_sums, problem.parents)
+    }
+
+    /// Computes the responses that are not yet stored.
+    fn fetch(&mut self, svm: &Svm<'_>, flips: &[usize]) {
+        let mut wanted: Vec<usize> = flips
+            .iter()
+            .copied()
+            .filter(|&flip| self.responses[flip].is_none())
+            .collect();
+        // Spare lanes cost nothing, so they go to the rows that are likeliest to flip next.
+        let spare = wanted.len().next_multiple_of(LANES) - wanted.len();
+        if spare > 0 {
+            let is_new =
+                |row: &usize| self.responses[*row].is_none() && wanted.binary_search(row).is_err();
+            let mut others: Vec<usize> = (0..self.signs.len()).filter(is_new).collect();
+            if others.len() > spare {
+                others.select_nth_unstable_by(spare, |&a, &b| {
+                    self.values[a].abs().total_cmp(&self.values[b].abs())
+                });
+                others.truncate(spare);
+            }
+            wanted.extend(others);
+        }
+        for (&flip, response) in wanted.iter().zip(self.base.responses(&svm.design, &wanted)) {
+            self.responses[flip] = Some(response);
+        }
+        self.stored += wanted.len();
+    }
+}
+
+/// Marks the start's active rows, then the parents.
+fn membership(svm: &Svm<'_>, start: &Start, parents: &[usize]) -> Vec<bool> {
+    let nrows = svm.design.nrows();
+    let mut included = vec![false; nrows + svm.design.nlabels()];
+    start
+        .betas()
+        .iter()
+        .for_each(|&(row, _)| included[row as usize] = true);
+    parents
+        .iter()
+        .for_each(|&parent| included[nrows + parent] = true);
+    included
+}

@@ -1,0 +1,62 @@
+//! Where a solver starts.
+
+use super::{Problem, Svm};
+use crate::numeric::simd::vectorised;
+
+/// An iterate of the same label, with some or all of the present parents.
+#[derive(Clone)]
+pub(super) enum Start {
+    Cold,
+    Primal(Vec<f64>),
+    /// The rows with non-zero β, and the parents that it was found with.
+    Dual {
+        betas: Vec<(u32, f64)>,
+        parents: Vec<usize>,
+    },
+}
+
+impl Start {
+    pub(super) fn dual(betas: Vec<(u32, f64)>, problem: Problem<'_>) -> Self {
+        Self::Dual {
+            betas,
+            parents: problem.parents.to_vec(),
+        }
+    }
+
+    /// The weights, which are zero for any new parent.
+    pub(super) fn weights(&self, svm: &Svm<'_>) -> Vec<f64> {
+        let mut weights = vec![0.0; svm.design.width()];
+        match self {
+            Self::Cold => {}
+            Self::Primal(known) => weights.copy_from_slice(known),
+            Self::Dual { betas, parents } => {
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for &(row, beta) in betas {
+                            svm.design.row(row as usize).add_to(&mut weights, beta);
+                        }
+                    },
+                );
+                svm.restrict(&mut weights, &svm.parent_mask(parents));
+            }
+        }
+        weights
+    }
+
+    /// Empty unless the start is dual. A solver that wants β starts cold from any other.
+    pub(super) fn betas(&self) -> &[(u32, f64)] {
+        match self {
+            Self::Dual { betas, .. } => betas,
+            Self::Cold | Self::Primal(_) => &[],
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        match self {
+            Self::Cold => 0,
+            Self::Primal(weights) => size_of_val(&weights[..]),
+            Self::Dual { betas, parents } => size_of_val(&betas[..]) + size_of_val(&parents[..]),
+        }
+    }
+}

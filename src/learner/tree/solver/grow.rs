@@ -1,0 +1,174 @@
+//! Growing and pruning, with explicit stacks, so that no depth overflows the call stack.
+
+use std::ops::Range;
+
+use super::cells::Cells;
+use super::split::{Cut, Sample, Totals, best_cut};
+use crate::data::TrainingSet;
+use crate::error::Result;
+use crate::link::{Inputs, Leaf, Node, Tree};
+
+/// The most that one row adds to a leaf's size, which keeps sums of sizes finite and near exact.
+const LARGEST_SIZE: f64 = 1e9;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Limits {
+    pub(crate) max_depth: usize,
+    pub(crate) min_leaf: usize,
+    /// The price of a split, as a share of the root's error.
+    pub(crate) complexity: f64,
+}
+
+/// A node before pruning.
+struct Draft {
+    /// Its span of the grower's rows.
+    rows: Range<usize>,
+    error: f64,
+    split: Option<(usize, f64, usize)>,
+}
+
+/// Fits a tree to the class of each row, from the features and `parents`, which must be finite.
+pub(crate) fn grow(
+    data: &TrainingSet<'_>,
+    parents: &[usize],
+    classes: &[usize],
+    limits: Limits,
+) -> Result<(Tree, Vec<Leaf>)> {
+    let weighted = (0..data.nrows() as u32).filter(|&row| data.weight(row as usize) > 0.0);
+    let mut grower = Grower {
+        inputs: Inputs::new(data.records(), data.targets(), parents),
+        samples: samples(data, classes),
+        nclasses: classes.iter().max().map_or(0, |last| last + 1),
+        rows: weighted.collect(),
+        goes_right: vec![false; data.nrows()],
+        drafts: Vec::new(),
+    };
+    grower.add_draft(0..grower.rows.len());
+    let price = limits.complexity * grower.drafts[0].error;
+    let min_leaf = limits.min_leaf as f64;
+    let mut open = vec![(0, 0, Cells::root(data, parents))];
+    while let Some((at, depth, cells)) = open.pop() {
+        let error = grower.drafts[at].error;
+        // Below a node whose whole error is under the price, everything would be pruned.
+        if depth >= limits.max_depth || error <= 0.0 || error < price {
+            continue;
+        }
+        data.observer().poll()?;
+        let totals = grower.totals(grower.drafts[at].rows.clone());
+        if let Some(cut) = best_cut(&grower.samples, &cells, &totals, min_leaf) {
+            let children = grower.divide(at, cut, cells);
+            open.extend(children.map(|(child, cells)| (child, depth + 1, cells)));
+        }
+    }
+    grower.prune(price);
+    Ok(grower.finish())
+}
+
+fn samples(data: &TrainingSet<'_>, classes: &[usize]) -> Vec<Sample> {
+    // Scaling by a power of two is exact, and keeps products of weights in range.
+    let heaviest = (0..data.nrows()).fold(0.0, |most, row| data.weight(row).max(most));
+    let unit = 2f64.powi(heaviest.log2().clamp(-1000.0, 1000.0) as i32);
+    let sample = |(row, &class)| Sample {
+        class,
+        weight: data.weight(row) / unit,
+        size: data.weight(row).clamp(1.0, LARGEST_SIZE),
+    };
+    classes.iter().enumerate().map(sample).collect()
+}
+
+struct Grower<'a> {
+    inputs: Inputs<'a>,
+    samples: Vec<Sample>,
+    nclasses: usize,
+    /// The rows of positive weight, arranged so that each node's are together.
+    rows: Vec<u32>,
+    goes_right: Vec<bool>,
+    drafts: Vec<Draft>,
+}
+
+impl Grower<'_> {
+    fn totals(&self, rows: Range<usize>) -> Totals {
+        Totals::new(&self.samples, &self.rows[rows], self.nclasses)
+    }
+
+    fn add_draft(&mut self, rows: Range<usize>) {
+        let error = self.totals(rows.clone()).error();
+        let split = None;
+        self.drafts.push(Draft { rows, error, split });
+    }
+
+    /// Splits node `at`, and gives its children with their cells, the smaller last.
+    fn divide(&mut self, at: usize, cut: Cut, mut cells: Cells) -> [(usize, Cells); 2] {
+        let value = |row: u32| self.inputs.get(row as usize, cut.input);
+        let [a, b] = cut.between.map(|row| row.map_or(0.0, value));
+        let threshold = threshold_between(a.min(b), a.max(b));
+        let span = self.drafts[at].rows.clone();
+        let rows = &mut self.rows[span.clone()];
+        for &row in &*rows {
+            self.goes_right[row as usize] = value(row) > threshold;
+        }
+        rows.sort_by_key(|&row| self.goes_right[row as usize]);
+        let nleft = rows.partition_point(|&row| !self.goes_right[row as usize]);
+        let right_is_smaller = 2 * nleft > rows.len();
+
+        let left = self.drafts.len();
+        self.drafts[at].split = Some((cut.input, threshold, left));
+        self.add_draft(span.start..span.start + nleft);
+        self.add_draft(span.start + nleft..span.end);
+        let moved = cells.split_off(|row| self.goes_right[row as usize] == right_is_smaller);
+        let smaller = usize::from(right_is_smaller);
+        [(left + 1 - smaller, cells), (left + smaller, moved)]
+    }
+
+    /// Keeps the largest subtree that minimises its error plus `price` per split.
+    fn prune(&mut self, price: f64) {
+        let mut costs = vec![0.0; self.drafts.len()];
+        for (at, draft) in self.drafts.iter_mut().enumerate().rev() {
+            costs[at] = draft.error;
+            if let Some((.., left)) = draft.split {
+                let cost = costs[left] + costs[left + 1] + price;
+                if price > 0.0 && cost > draft.error * (1.0 + 1e-12) {
+                    draft.split = None;
+                } else {
+                    costs[at] = cost;
+                }
+            }
+        }
+    }
+
+    /// Numbers the nodes that pruning left, level by level.
+    fn finish(&self) -> (Tree, Vec<Leaf>) {
+        let (mut kept, mut nodes, mut leaves) = (vec![0], Vec::new(), Vec::new());
+        while let Some(&at) = kept.get(nodes.len()) {
+            let draft: &Draft = &self.drafts[at];
+            if let Some((input, threshold, child)) = draft.split {
+                let left = kept.len();
+                kept.extend([child, child + 1]);
+                nodes.push(Node::Split {
+                    input,
+                    threshold,
+                    left,
+                });
+            } else {
+                nodes.push(Node::Leaf(leaves.len()));
+                leaves.push(self.leaf(draft));
+            }
+        }
+        (Tree { nodes }, leaves)
+    }
+
+    fn leaf(&self, draft: &Draft) -> Leaf {
+        let totals = self.totals(draft.rows.clone());
+        let shares = totals.by_class.iter().map(|weight| weight / totals.weight);
+        Leaf {
+            shares: shares.enumerate().filter(|class| class.1 > 0.0).collect(),
+            size: totals.size,
+        }
+    }
+}
+
+/// The midpoint, unless the two are so close that it rounds up to `high`.
+fn threshold_between(low: f64, high: f64) -> f64 {
+    let middle = low.midpoint(high);
+    if middle < high { middle } else { low }
+}

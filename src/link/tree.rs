@@ -1,0 +1,111 @@
+//! The fitted form of a tree.
+
+use ndarray::Array1;
+
+use super::{BinaryModel, Inputs};
+use crate::error::{Result, require_count};
+
+/// A link fitted by [`DecisionTree`](crate::DecisionTree). Its scores are log-odds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TreeModel {
+    /// It tests only inputs below `ninputs`.
+    pub(crate) tree: Tree,
+    /// One finite score per leaf.
+    pub(crate) scores: Vec<f64>,
+    pub(crate) ninputs: usize,
+}
+
+impl TreeModel {
+    /// The number of leaves.
+    pub fn nleaves(&self) -> usize {
+        self.scores.len()
+    }
+
+    /// The most splits on the way to a leaf.
+    pub fn depth(&self) -> usize {
+        self.tree.depth()
+    }
+}
+
+impl BinaryModel for TreeModel {
+    fn decision_function(&self, x: &Inputs<'_>) -> Result<Array1<f64>> {
+        require_count("inputs", self.ninputs, x.ncols())?;
+        let score = |row| self.scores[self.tree.leaf(|input| x.get(row, input))];
+        Ok((0..x.nrows()).map(score).collect())
+    }
+
+    fn gives_probabilities(&self) -> bool {
+        true
+    }
+
+    fn used_inputs(&self) -> Option<Vec<usize>> {
+        Some(self.tree.used_inputs())
+    }
+}
+
+/// The tests of a tree. What its leaves predict is kept by its owner, by leaf number.
+///
+/// There is at least one node, and the root is first. Every other node is the child of one split,
+/// which stands before it. The leaves are numbered from 0 in the order of their nodes.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Tree {
+    pub(crate) nodes: Vec<Node>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Node {
+    Leaf(usize),
+    /// A row goes to node `left` if its `input` is at most `threshold`, else to node `left + 1`.
+    Split {
+        input: usize,
+        threshold: f64,
+        left: usize,
+    },
+}
+
+impl Tree {
+    /// The number of the leaf that a row with these inputs reaches.
+    pub(crate) fn leaf(&self, value: impl Fn(usize) -> f64) -> usize {
+        let mut at = 0;
+        loop {
+            match self.nodes[at] {
+                Node::Leaf(leaf) => return leaf,
+                Node::Split {
+                    input,
+                    threshold,
+                    left,
+                } => at = left + usize::from(value(input) > threshold),
+            }
+        }
+    }
+
+    pub(crate) fn used_inputs(&self) -> Vec<usize> {
+        let tested = self.nodes.iter().filter_map(|node| match node {
+            Node::Leaf(_) => None,
+            Node::Split { input, .. } => Some(*input),
+        });
+        let mut inputs: Vec<usize> = tested.collect();
+        inputs.sort_unstable();
+        inputs.dedup();
+        inputs
+    }
+
+    pub(crate) fn depth(&self) -> usize {
+        let mut depths = vec![0; self.nodes.len()];
+        for (at, node) in self.nodes.iter().enumerate() {
+            if let Node::Split { left, .. } = *node {
+                let below = depths[at] + 1;
+                depths[left..=left + 1].fill(below);
+            }
+        }
+        depths.into_iter().max().unwrap_or(0)
+    }
+}
+
+/// The training rows in a leaf.
+pub(crate) struct Leaf {
+    /// Each class's share of their weight, by ascending class. Absent classes are left out.
+    pub(crate) shares: Vec<(usize, f64)>,
+    /// Their number, where a row of weight above 1 counts as that many.
+    pub(crate) size: f64,
+}

@@ -1,0 +1,8 @@
+//! Kernels that know nothing of data sets or learners.
+
+pub(crate) mod aligned;
+pub(crate) mod dense;
+pub(crate) mod eigen;
+pub(crate) mod lanes;
+pub(crate) mod series;
+pub(crate) mod simd;
