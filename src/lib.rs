@@ -115,8 +115,8 @@ pub use fit::order::{DpOrder, ExactOrder, FixedOrder, GreedyOrder, OrderWith, Ra
 pub use fit::{ChainOrderer, ChainPlan, LinkFitter};
 pub use learner::{DecisionTree, ElasticNet, LinearSvm, Logistic, PathPoint};
 pub use link::{
-    BinaryLearner, BinaryModel, BinaryTask, Convergence, Inputs, LinearModel, Link, Margin,
-    TreeModel,
+    BinaryLearner, BinaryModel, BinaryTask, Capabilities, Convergence, Inputs, LinearModel, Link,
+    Margin, TreeModel,
 };
 pub use model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel};
 pub use observe::{Progress, Stage};

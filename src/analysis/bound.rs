@@ -105,7 +105,8 @@ pub(super) fn admit<'a>(
     schema: &Schema,
     data: &'a TrainingSet<'_>,
 ) -> Result<(Features<'a>, Array2<bool>)> {
-    let x = schema.admit(data.records())?;
+    let x = schema.conform(data.records())?;
+    x.require_finite()?;
     let Some((wanted, given)) = schema.label_names().zip(data.schema().label_names()) else {
         require_count("labels", schema.nlabels(), data.nlabels())?;
         return Ok((x, data.targets().to_owned()));

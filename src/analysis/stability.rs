@@ -3,8 +3,6 @@
 use std::fmt::{self, Display};
 use std::ops::ControlFlow;
 
-use ndarray::Axis;
-
 use crate::data::{AsTrainingSet, Schema, TrainingSet};
 use crate::error::{Error, Named, Result, require_at_least};
 use crate::metrics::{self, Table};
@@ -131,8 +129,8 @@ impl Stability {
 fn with_label_order<'a>(data: &'a TrainingSet<'_>, order: &[usize]) -> Result<TrainingSet<'a>> {
     let names = data.schema().label_names();
     let names = names.map(|names| order.iter().map(|&label| names[label].clone()).collect());
-    let labels = data.targets().select(Axis(1), order);
-    let reordered = TrainingSet::from_parts(data.records().view(), labels.view(), names)?
+    let labels = data.labels().select_labels(order);
+    let reordered = TrainingSet::from_parts(data.records().view(), labels, names)?
         .with_weights((0..data.nrows()).map(|row| data.weight(row)))?;
     Ok(reordered.with_observer(|_| match data.observer().poll() {
         Ok(()) => ControlFlow::Continue(()),

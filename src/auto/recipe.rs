@@ -3,7 +3,7 @@
 use crate::data::Design;
 use crate::error::Result;
 use crate::learner::logistic::solver::{self as ridge, Problem, Scaling, Stopping};
-use crate::link::{BinaryLearner, BinaryTask, LinearModel, result_per_task};
+use crate::link::{BinaryLearner, BinaryTask, LinearModel, fit_alone, fit_in_groups};
 use crate::numeric::lanes::LANES;
 use crate::tuning::row_weights;
 
@@ -60,11 +60,11 @@ impl BinaryLearner for Recipe {
     type Model = LinearModel;
 
     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
-        Ok(self.fit_together(&[*task])?.remove(0))
+        fit_alone(task, |tasks| self.fit_together(tasks))
     }
 
     fn fit_batch(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<LinearModel>> {
-        result_per_task(tasks, |tasks| self.fit_together(tasks))
+        fit_in_groups(tasks, |tasks| self.fit_together(tasks))
     }
 
     fn batch_size(&self) -> usize {

@@ -86,7 +86,7 @@ impl Probe {
         let order = permutation(data.nlabels(), child_seed(seed, 0));
         let mut positions: Vec<usize> = (0..order.len()).collect();
         positions.sort_by_cached_key(|&at| {
-            let present = data.label(order[at]).iter().filter(|&&on| on).count();
+            let present = data.labels().positives(order[at]).len();
             Reverse(present.min(data.nrows() - present))
         });
         let rounds = (FOLDS * ENOUGH_ROWS)
@@ -95,7 +95,8 @@ impl Probe {
         // Two candidates are held at a time.
         let bytes = 2 * rounds * (20 * data.nrows() + 16 * (data.nfeatures() + data.nlabels()));
         let with_folds = |at: usize| {
-            let folds = BinaryFolds::new(data.label(order[at]), data.weights(), FOLDS, seed);
+            let folds =
+                BinaryFolds::new(data.labels().values(order[at]), data.weights(), FOLDS, seed);
             Some((at, folds?))
         };
         let links = positions.into_iter().filter_map(with_folds);

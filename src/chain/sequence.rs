@@ -26,24 +26,18 @@ pub(crate) struct LinkSequence {
 }
 
 impl LinkSequence {
-    pub(crate) fn new(schema: Schema, links: Vec<Link>) -> Result<Self> {
+    pub(crate) fn new(mut schema: Schema, links: Vec<Link>) -> Result<Self> {
         let order: Vec<usize> = links.iter().map(Link::label).collect();
         require_permutation(&order, &schema)?;
-        let mut positions = vec![usize::MAX; order.len()];
-        for (at, link) in links.iter().enumerate() {
-            let is_later =
-                |parent: &&usize| positions.get(**parent).is_none_or(|&place| place > at);
-            if let Some(&parent) = link.parents().iter().find(is_later) {
-                let (label, parent) = (schema.label(link.label()), schema.label(parent));
-                let cause = format!("label {label} reads label {parent}, which is not before it");
-                return Err(Error::InvalidOrder { cause });
-            }
+        let positions = positions(&order, links.iter().map(Link::parents), &schema)?;
+        for link in &links {
             if let Some(linear) = link.model().as_linear() {
                 let ninputs = schema.nfeatures() + link.parents().len();
                 require_count("weights in a link", ninputs, linear.weights().len())?;
             }
-            positions[link.label()] = at;
         }
+        schema.admits_missing = (links.iter())
+            .all(|link| link.constant_value().is_some() || link.model().takes_missing_features());
         let packed = PackedLinks::new(&links, &positions, schema.nfeatures()).map(Arc::new);
         Ok(Self {
             schema,
@@ -196,6 +190,25 @@ impl LinkSequence {
             .filter_map(|link| link.warning(&self.schema))
             .collect()
     }
+}
+
+/// Each label's place in `order`, which is a permutation, unless a link's parent is not before it.
+pub(crate) fn positions<'a>(
+    order: &[usize],
+    parents: impl Iterator<Item = &'a [usize]>,
+    schema: &Schema,
+) -> Result<Vec<usize>> {
+    let mut positions = vec![usize::MAX; order.len()];
+    for (at, (&label, parents)) in order.iter().zip(parents).enumerate() {
+        let is_later = |parent: &&usize| positions.get(**parent).is_none_or(|&place| place > at);
+        if let Some(&parent) = parents.iter().find(is_later) {
+            let (label, parent) = (schema.label(label), schema.label(parent));
+            let cause = format!("label {label} reads label {parent}, which is not before it");
+            return Err(Error::InvalidOrder { cause });
+        }
+        positions[label] = at;
+    }
+    Ok(positions)
 }
 
 pub(crate) fn require_permutation(order: &[usize], schema: &Schema) -> Result<()> {

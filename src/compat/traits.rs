@@ -80,8 +80,8 @@ macro_rules! impl_data {
                     let names = Some(self.target_names()).filter(|names| !names.is_empty());
                     let labels = self.targets.to_labels(names)?;
                     let features = self.as_features()?;
-                    let data =
-                        TrainingSet::from_parts(features, labels.view(), names.map(Into::into))?;
+                    let labels = $crate::data::LabelStore::from_dense(labels.view());
+                    let data = TrainingSet::from_parts(features, labels, names.map(Into::into))?;
                     if self.weights.is_empty() {
                         return Ok(data);
                     }

@@ -97,7 +97,8 @@ impl Pipeline {
     /// Puts new data through the steps, ready for the methods of [`Self::model`].
     ///
     /// # Errors
-    /// As [`Schema::admit`], except that a value may be missing if a step imputes or drops it.
+    /// As [`Schema::admit`], except that a value may be missing if a step imputes or drops it,
+    /// or the model takes it.
     pub fn transform<'a>(&self, x: &'a dyn AsFeatures) -> Result<Features<'a>> {
         let mut features = self.schema.conform(x)?;
         for (depth, step) in self.steps.iter().enumerate() {
@@ -105,7 +106,8 @@ impl Pipeline {
             features = step.apply(&features).map_err(traced)?;
         }
         let traced = |error| trace(&self.schema, &self.steps, error);
-        features.require_finite().map_err(traced)?;
+        let admits_missing = self.model.schema().admits_missing;
+        features.require_usable(admits_missing).map_err(traced)?;
         Ok(features)
     }
 

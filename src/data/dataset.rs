@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use super::sealed::Sealed;
 use super::training::require_weights;
 use super::{
-    AsFeatures, AsLabels, AsTrainingSet, FeatureMatrix, Features, TrainingSet, require_distinct,
+    AsFeatures, AsLabels, AsTrainingSet, FeatureMatrix, Features, LabelStore, TrainingSet,
+    require_distinct,
 };
 use crate::error::{Error, Named, Result, require_count};
 use crate::warning::Warning;
@@ -31,10 +32,7 @@ use crate::warning::Warning;
 #[derive(Clone, Debug)]
 pub struct MultiLabelData {
     pub(crate) features: FeatureMatrix,
-    /// False where unknown.
-    pub(crate) labels: Array2<bool>,
-    /// Which cells of `labels` are unknown, if any may be.
-    pub(crate) unknown: Option<Array2<bool>>,
+    pub(crate) labels: Arc<LabelStore>,
     pub(crate) label_names: Option<Arc<[String]>>,
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) warnings: Vec<Warning>,
@@ -50,8 +48,7 @@ impl MultiLabelData {
         require_count("label rows", features.nrows(), labels.nrows())?;
         Ok(Self {
             features,
-            labels,
-            unknown: None,
+            labels: LabelStore::from_dense(labels.view()),
             label_names: None,
             weights: None,
             warnings: Vec::new(),
@@ -108,7 +105,7 @@ impl MultiLabelData {
 
     /// The number of labels.
     pub fn nlabels(&self) -> usize {
-        self.labels.ncols()
+        self.labels.nlabels()
     }
 
     /// The features.
@@ -116,15 +113,19 @@ impl MultiLabelData {
         &self.features
     }
 
-    /// The labels, with a row per example.
+    /// The labels, with a row per example. They are stored sparse: the first call builds this table.
     ///
     /// # Errors
     /// If a label is unknown in some row.
     pub fn targets(&self) -> Result<&Array2<bool>> {
-        let mut cells = self.unknown.iter().flat_map(Array2::indexed_iter);
-        match cells.find(|(_, unknown)| **unknown) {
+        Ok(self.known_labels()?.row_major())
+    }
+
+    /// The labels, unless one is unknown in some row.
+    pub(crate) fn known_labels(&self) -> Result<&Arc<LabelStore>> {
+        match self.labels.first_unknown() {
             None => Ok(&self.labels),
-            Some(((row, label), _)) => Err(Error::UnknownLabel {
+            Some((row, label)) => Err(Error::UnknownLabel {
                 row: self.features.origin(row),
                 label: Named::among(self.label_names(), label),
             }),
@@ -133,10 +134,8 @@ impl MultiLabelData {
 
     /// A copy of the labels, with `None` where one is unknown.
     pub fn partial_targets(&self) -> Array2<Option<bool>> {
-        Array2::from_shape_fn(self.labels.dim(), |cell| {
-            let unknown = self.unknown.as_ref().is_some_and(|unknown| unknown[cell]);
-            (!unknown).then_some(self.labels[cell])
-        })
+        let shape = (self.nrows(), self.nlabels());
+        Array2::from_shape_fn(shape, |(row, label)| self.labels.get(row, label))
     }
 
     /// One name per feature, if they are named.
@@ -166,11 +165,7 @@ impl MultiLabelData {
     pub fn select_rows(&self, rows: &[usize]) -> Result<Self> {
         Ok(Self {
             features: self.features.select_rows(rows)?,
-            labels: self.labels.select(Axis(0), rows),
-            unknown: self
-                .unknown
-                .as_ref()
-                .map(|unknown| unknown.select(Axis(0), rows)),
+            labels: self.labels.select_rows(rows),
             label_names: self.label_names.clone(),
             weights: self
                 .weights()
@@ -190,8 +185,8 @@ impl AsFeatures for MultiLabelData {
 
 impl AsTrainingSet for MultiLabelData {
     fn as_training_set(&self) -> Result<TrainingSet<'_>> {
-        let names = self.label_names.clone();
-        let data = TrainingSet::from_parts(self.features.view(), self.targets()?.view(), names)?;
+        let (labels, names) = (self.known_labels()?.clone(), self.label_names.clone());
+        let data = TrainingSet::from_parts(self.features.view(), labels, names)?;
         match self.weights() {
             Some(weights) => data.with_weights(weights.iter().copied()),
             None => Ok(data),

@@ -54,7 +54,7 @@ pub(crate) struct DesignRow<'a> {
 
 impl<'a> Design<'a> {
     pub(crate) fn of(data: &'a TrainingSet<'_>) -> Self {
-        let compact = data.cached(|| Compact::new(data));
+        let compact = data.cached_for_any_weights(|| Compact::new(data));
         let (dense, dense_width) = if compact.holds_features {
             (&[][..], 0)
         } else {
@@ -265,7 +265,7 @@ impl<'a> DesignRow<'a> {
 
 impl Compact {
     fn new(data: &TrainingSet<'_>) -> Self {
-        let (x, labels) = (data.records(), data.targets());
+        let (x, labels) = (data.records(), data.labels().label_sets());
         let start = Offsets {
             cells: 0,
             units: 0,
@@ -278,9 +278,9 @@ impl Compact {
             values: Vec::new(),
             units: Vec::new(),
             squared_norms: Vec::with_capacity(x.nrows()),
-            positives: vec![Vec::new(); labels.ncols()],
+            positives: vec![Vec::new(); data.nlabels()],
         };
-        for row in 0..x.nrows() {
+        for (row, labels) in labels.into_iter().enumerate() {
             let values = x.stored_row(row).values();
             compact.squared_norms.push(1.0 + dot(values, values));
             if compact.holds_features {
@@ -289,7 +289,7 @@ impl Compact {
             }
             compact.push(x.ncols(), 1.0);
             let first_label = compact.units.len();
-            for (label, _) in labels.row(row).iter().enumerate().filter(|(_, on)| **on) {
+            for label in labels {
                 compact.push(x.ncols() + 1 + label, 1.0);
                 compact.positives[label].push(row as u32);
             }

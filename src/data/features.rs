@@ -259,16 +259,18 @@ impl<'a> Features<'a> {
 
     /// Refuses the first NaN or infinity, by row and feature.
     pub(crate) fn require_finite(&self) -> Result<()> {
+        self.require_usable(false)
+    }
+
+    /// As [`Self::require_finite`], but NaN passes if `admits_missing`.
+    pub(crate) fn require_usable(&self, admits_missing: bool) -> Result<()> {
+        let is_usable = |value: &f64| value.is_finite() | (admits_missing & value.is_nan());
         // No early exit, so that the usual case is vectorised.
-        if self
-            .values
-            .iter()
-            .fold(true, |all, value| all & value.is_finite())
-        {
+        if (self.values.iter()).fold(true, |all, value| all & is_usable(value)) {
             return Ok(());
         }
         for row in 0..self.nrows {
-            if let Some((column, value)) = self.row(row).find(|(_, value)| !value.is_finite()) {
+            if let Some((column, value)) = self.row(row).find(|(_, value)| !is_usable(value)) {
                 return Err(Error::NonFiniteFeature {
                     row: self.origin(row),
                     feature: Named::among(self.names(), column),

@@ -7,6 +7,7 @@ mod convert;
 mod dataset;
 mod design;
 mod features;
+mod label_store;
 mod labels;
 mod schema;
 mod subset;
@@ -15,6 +16,7 @@ mod training;
 
 #[cfg(feature = "io")]
 pub(crate) use align::Cell;
+pub(crate) use cache::Cache;
 pub use columns::Column;
 pub(crate) use columns::{Columns, require_distinct};
 pub use convert::{AsFeatures, Element};
@@ -22,6 +24,9 @@ pub use dataset::MultiLabelData;
 pub(crate) use design::Design;
 pub use features::{FeatureMatrix, Features};
 pub(crate) use features::{Row, SparseBuilder};
+#[cfg(feature = "io")]
+pub(crate) use label_store::LabelColumn;
+pub(crate) use label_store::LabelStore;
 pub use labels::{AsLabels, LabelValue};
 pub use schema::Schema;
 pub use summary::Summary;

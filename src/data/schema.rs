@@ -6,12 +6,22 @@ use super::{AsFeatures, Column, Columns, Features, align::align};
 use crate::error::{Named, Result, require_count};
 
 /// The sizes, names and column coding of training data, which a model keeps.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Schema {
     pub(crate) nfeatures: usize,
     pub(crate) nlabels: usize,
     pub(crate) columns: Option<Arc<Columns>>,
     pub(crate) label_names: Option<Arc<[String]>>,
+    /// Set by a model whose links all take missing features. Schemas are equal whatever it is.
+    pub(crate) admits_missing: bool,
+}
+
+impl PartialEq for Schema {
+    fn eq(&self, other: &Self) -> bool {
+        (self.nfeatures, self.nlabels) == (other.nfeatures, other.nlabels)
+            && self.columns == other.columns
+            && self.label_names == other.label_names
+    }
 }
 
 impl Schema {
@@ -58,10 +68,11 @@ impl Schema {
     ///
     /// # Errors
     /// If a column is missing, the width is wrong, a value is NaN or infinite, or a two-valued
-    /// column has a third value.
+    /// column has a third value. NaN passes if this is the schema of a model whose links all
+    /// [take missing features](crate::BinaryModel::takes_missing_features).
     pub fn admit<'a>(&self, x: &'a dyn AsFeatures) -> Result<Features<'a>> {
         let features = self.conform(x)?;
-        features.require_finite()?;
+        features.require_usable(self.admits_missing)?;
         Ok(features)
     }
 

@@ -2,8 +2,6 @@
 
 use std::cmp::Reverse;
 
-use ndarray::Axis;
-
 use super::MultiLabelData;
 use crate::error::{Error, Result, require_at_least, require_index};
 
@@ -16,14 +14,9 @@ impl MultiLabelData {
         labels
             .iter()
             .try_for_each(|&label| require_index("label", label, self.nlabels()))?;
-        let select = |cells: &ndarray::Array2<bool>| {
-            let selected = cells.select(Axis(1), labels);
-            selected.as_standard_layout().into_owned()
-        };
         let selected = Self {
             features: self.features.clone(),
-            labels: select(&self.labels),
-            unknown: self.unknown.as_ref().map(select),
+            labels: self.labels.select_labels(labels),
             label_names: None,
             weights: self.weights.clone(),
             warnings: self.warnings.clone(),
@@ -54,9 +47,8 @@ impl MultiLabelData {
     /// If `count` is 0.
     pub fn top_labels(&self, count: usize) -> Result<Self> {
         require_at_least("top_labels", count, 1)?;
-        let positives = super::summary::column_counts(&self.labels);
         let mut labels: Vec<usize> = (0..self.nlabels()).collect();
-        labels.sort_by_key(|&label| Reverse(positives[label]));
+        labels.sort_by_key(|&label| Reverse(self.labels.positives(label).len()));
         labels.truncate(count);
         labels.sort_unstable();
         self.select_labels(&labels)
@@ -67,7 +59,8 @@ impl MultiLabelData {
     /// # Errors
     /// If no row is left.
     pub fn drop_unlabelled(&self) -> Result<Self> {
-        let labelled = |&row: &usize| self.labels.row(row).iter().any(|&positive| positive);
+        let sets = self.labels.label_sets();
+        let labelled = |&row: &usize| !sets[row].is_empty();
         let rows: Vec<usize> = (0..self.nrows()).filter(labelled).collect();
         if rows.is_empty() {
             let what = "rows with a positive label";

@@ -3,8 +3,6 @@
 use std::collections::HashSet;
 use std::fmt::{self, Display};
 
-use ndarray::Array2;
-
 use super::{MultiLabelData, Schema};
 use crate::error::Named;
 
@@ -68,14 +66,18 @@ impl MultiLabelData {
             nlabels: self.nlabels(),
             columns: self.features.coding().cloned(),
             label_names: self.label_names.clone(),
+            admits_missing: false,
         }
     }
 
     /// Describes the data: its sizes, cardinality, density, and rare and constant labels.
     pub fn summary(&self) -> Summary {
-        let (rows, labels) = self.labels.dim();
-        let positives = column_counts(&self.labels);
-        let unknown = (self.unknown.as_ref()).map_or_else(|| vec![0; labels], column_counts);
+        let (rows, labels) = (self.nrows(), self.nlabels());
+        let count = |label| {
+            let unknown = self.labels.unknown_rows(label).count();
+            (self.labels.positives(label).len(), unknown)
+        };
+        let (positives, unknown): (Vec<usize>, Vec<usize>) = (0..labels).map(count).unzip();
         let known = |label: usize| rows - unknown[label];
         let varies = |label: usize| (1..known(label)).contains(&positives[label]);
         let named = |label: usize| Named::among(self.label_names(), label);
@@ -86,7 +88,7 @@ impl MultiLabelData {
 
         let values = self.features.stored_values();
         let present = || values.iter().filter(|value| !value.is_nan());
-        let label_sets = || self.labels.outer_iter();
+        let label_sets = self.labels.label_sets();
         let cardinality = positives.iter().sum::<usize>() as f64 / rows.max(1) as f64;
         Summary {
             rows,
@@ -99,34 +101,15 @@ impl MultiLabelData {
             nonzero_values: present().filter(|&&value| value != 0.0).count(),
             missing_values: values.len() - present().count(),
             unknown_labels: unknown.iter().sum(),
-            unlabelled_rows: label_sets().filter(|set| set.iter().all(|on| !on)).count(),
+            unlabelled_rows: label_sets.iter().filter(|set| set.is_empty()).count(),
             cardinality,
             density: cardinality / labels.max(1) as f64,
-            distinct_label_sets: distinct_rows(&self.labels),
+            distinct_label_sets: label_sets.iter().collect::<HashSet<_>>().len(),
             rare_labels: labels_where(&|label| varies(label) && positives[label] < RARE_BELOW),
             constant_labels: labels_where(&|label| !varies(label) && known(label) > 0),
             positives,
         }
     }
-}
-
-/// How many cells of each column are true.
-pub(super) fn column_counts(cells: &Array2<bool>) -> Vec<usize> {
-    let mut counts = vec![0; cells.ncols()];
-    for row in cells.outer_iter() {
-        for (count, &cell) in counts.iter_mut().zip(row) {
-            *count += usize::from(cell);
-        }
-    }
-    counts
-}
-
-fn distinct_rows(cells: &Array2<bool>) -> usize {
-    let sets: HashSet<Vec<usize>> = cells
-        .outer_iter()
-        .map(|row| (0..row.len()).filter(|&label| row[label]).collect())
-        .collect();
-    sets.len()
 }
 
 /// The count, then the first few names.

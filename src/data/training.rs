@@ -4,11 +4,11 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::ArrayView2;
 
 use super::cache::Cache;
 use super::sealed::Sealed;
-use super::{AsFeatures, AsLabels, Features, Schema, require_distinct};
+use super::{AsFeatures, AsLabels, Features, LabelStore, Schema, require_distinct};
 use crate::error::{Error, Result, require_count};
 use crate::observe::{Observer, Progress};
 
@@ -33,51 +33,56 @@ use crate::observe::{Observer, Progress};
 #[derive(Clone)]
 pub struct TrainingSet<'a> {
     features: Arc<Features<'a>>,
-    /// A row per label, so that a label's values are contiguous.
-    by_label: Arc<Array2<bool>>,
+    /// Every label is known in every row.
+    labels: Arc<LabelStore>,
     weights: Option<Arc<[f64]>>,
     schema: Schema,
     observer: Observer<'a>,
     cache: Arc<Cache>,
+    /// Outlasts a change of the weights.
+    unweighted_cache: Arc<Cache>,
 }
 
 impl<'a> TrainingSet<'a> {
     /// Pairs features with labels, a row of each per example.
     ///
-    /// Missing features pass here, since a pipeline may impute them. Estimators refuse them.
+    /// Missing features pass here, since a pipeline may impute them or a learner take them.
     ///
     /// # Errors
     /// If the row counts differ, there are no rows, features or labels, or a label is not 0 or 1.
     pub fn new(x: &'a dyn AsFeatures, y: &dyn AsLabels) -> Result<Self> {
-        Self::from_parts(x.as_features()?, y.to_labels(None)?.view(), None)
+        let (features, labels) = (x.as_features()?, y.to_labels(None)?);
+        Self::from_parts(features, LabelStore::from_dense(labels.view()), None)
     }
 
     pub(crate) fn from_parts(
         features: Features<'a>,
-        labels: ArrayView2<'_, bool>,
+        labels: Arc<LabelStore>,
         label_names: Option<Arc<[String]>>,
     ) -> Result<Self> {
         require_count("label rows", features.nrows(), labels.nrows())?;
         require_size("rows", features.nrows())?;
         require_size("features", features.ncols())?;
-        require_size("labels", labels.ncols())?;
+        require_size("labels", labels.nlabels())?;
         if let Some(names) = &label_names {
-            require_count("label names", labels.ncols(), names.len())?;
+            require_count("label names", labels.nlabels(), names.len())?;
             require_distinct(names.iter().map(String::as_str))?;
         }
         let schema = Schema {
             nfeatures: features.ncols(),
-            nlabels: labels.ncols(),
+            nlabels: labels.nlabels(),
             columns: features.coding().cloned(),
             label_names,
+            admits_missing: false,
         };
         Ok(Self {
             features: Arc::new(features),
-            by_label: Arc::new(labels.t().as_standard_layout().into_owned()),
+            labels,
             weights: None,
             schema,
             observer: Observer::default(),
             cache: Arc::default(),
+            unweighted_cache: Arc::default(),
         })
     }
 
@@ -134,9 +139,9 @@ impl<'a> TrainingSet<'a> {
         &self.features
     }
 
-    /// The labels, with a row per example.
+    /// The labels, with a row per example. They are stored sparse: the first call builds this table.
     pub fn targets(&self) -> ArrayView2<'_, bool> {
-        self.by_label.t()
+        self.labels.column_major().view()
     }
 
     /// The row weights, or `None` if all are 1.
@@ -156,13 +161,12 @@ impl<'a> TrainingSet<'a> {
     pub fn select_rows(&self, rows: &[usize]) -> Result<Self> {
         let features = self.features.select_rows(rows)?;
         require_size("rows", rows.len())?;
-        let shape = (self.nlabels(), rows.len());
-        let by_label = Array2::from_shape_fn(shape, |(label, at)| self.by_label[[label, rows[at]]]);
         let selected = Self {
             features: Arc::new(features),
-            by_label: Arc::new(by_label),
+            labels: self.labels.select_rows(rows),
             weights: None,
             cache: Arc::default(),
+            unweighted_cache: Arc::default(),
             ..self.clone()
         };
         match self.weights() {
@@ -180,13 +184,19 @@ impl<'a> TrainingSet<'a> {
         replaced.schema.columns = features.coding().cloned();
         replaced.features = Arc::new(features.with_origins_of(&self.features));
         replaced.cache = Arc::default();
+        replaced.unweighted_cache = Arc::default();
         Ok(replaced)
     }
 
-    /// One label's value in every row.
-    pub(crate) fn label(&self, label: usize) -> &[bool] {
-        let values = self.by_label.row(label).to_slice();
-        values.expect("labels are stored row-major")
+    pub(crate) fn labels(&self) -> &LabelStore {
+        &self.labels
+    }
+
+    /// Refuses the first NaN or infinity. Finite features are read only once.
+    pub(crate) fn require_finite(&self) -> Result<()> {
+        struct Finite;
+        let check = || self.features.require_finite().map(|()| Finite);
+        self.unweighted_cache.try_get_or_build((), check).map(drop)
     }
 
     pub(crate) fn weight(&self, row: usize) -> f64 {
@@ -200,12 +210,13 @@ impl<'a> TrainingSet<'a> {
 
     /// The label's value, if it is the same in all rows of positive weight.
     pub(crate) fn constant_value(&self, label: usize) -> Option<bool> {
-        let rows = self.label(label).iter().enumerate();
-        let mut values = rows
-            .filter(|(row, _)| self.weight(*row) > 0.0)
-            .map(|(_, &value)| value);
-        let first = values.next()?;
-        values.all(|value| value == first).then_some(first)
+        struct CountedRows(usize);
+        let counted = self.cached(|| CountedRows(self.counted_rows().count())).0;
+        let positives = self.labels.positives(label).iter();
+        match positives.filter(|&&row| self.weight(row) > 0.0).count() {
+            0 => Some(false),
+            count => (count == counted).then_some(true),
+        }
     }
 
     pub(crate) fn observer(&self) -> &Observer<'a> {
@@ -225,6 +236,14 @@ impl<'a> TrainingSet<'a> {
     /// `build` must not use rayon: a waiting worker could steal a job that needs the same value.
     pub(crate) fn cached<T: Send + Sync + 'static>(&self, build: impl FnOnce() -> T) -> Arc<T> {
         self.cache.get_or_build(build)
+    }
+
+    /// As [`Self::cached`], for a value that links share even if each has its own weights.
+    pub(crate) fn cached_for_any_weights<T: Send + Sync + 'static>(
+        &self,
+        build: impl FnOnce() -> T,
+    ) -> Arc<T> {
+        self.unweighted_cache.get_or_build(build)
     }
 }
 

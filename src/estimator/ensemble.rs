@@ -9,7 +9,7 @@ use super::ClassifierChain;
 use crate::chain::inference::{Inference, LabelDistribution, Rule};
 use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::{Result, require_at_least};
-use crate::fit::{LinkFitter, SharedLearner};
+use crate::fit::{LinkFitter, SharedLearner, WantedLink};
 use crate::link::{BinaryLearner, Link, sigmoid};
 use crate::model::{Estimator, MultiLabelModel, impl_fit};
 use crate::observe::Stage;
@@ -129,7 +129,7 @@ impl EnsembleParams {
         self
     }
 
-    /// Sets the seed of the orders, and of the resampling.
+    /// Sets the seed of the orders, the resampling and the links' tasks.
     pub fn seed(mut self, seed: u64) -> Self {
         self.seed = seed;
         self
@@ -161,11 +161,14 @@ impl EnsembleParams {
             .collect();
         // Links of one label take about as long as each other, so they share a batch well.
         places.sort_by_key(|&(member, at)| (orders[member][at], at));
-        let wanted: Vec<(usize, &[usize])> = places
-            .iter()
-            .map(|&(member, at)| (orders[member][at], &orders[member][..at]))
+        let chains: Vec<_> = (0..self.chains)
+            .map(|member| WantedLink::chain(&orders[member], self.member_seed(member)))
             .collect();
-        let links = LinkFitter::bind(&self.learner, data)?.fit_links(&wanted)?;
+        let wanted: Vec<_> = places
+            .iter()
+            .map(|&(member, at)| chains[member][at])
+            .collect();
+        let links = LinkFitter::bind(&self.learner, data)?.fit_each(&wanted, Ok)?;
         let mut placed: Vec<_> = places.into_iter().zip(links).collect();
         placed.sort_by_key(|&(place, _)| place);
         let mut links = placed.into_iter().map(|(_, link)| link);
@@ -184,7 +187,8 @@ impl EnsembleParams {
             let mut draw = || counted[random.gen_range(0..counted.len() as u32) as usize];
             let rows: Vec<usize> = counted.iter().map(|_| draw()).collect();
             let fitter = LinkFitter::bind(&self.learner, &data.muted().select_rows(&rows)?)?;
-            let links = fitter.fit_chain(&permutation(data.nlabels(), seed))?;
+            let order = permutation(data.nlabels(), seed);
+            let links = fitter.fit_each(&WantedLink::chain(&order, seed), Ok)?;
             data.observer().advance(1)?;
             Ok(links)
         })

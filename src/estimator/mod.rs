@@ -11,14 +11,13 @@ pub use relevance::{BinaryRelevance, RelevanceParams};
 use crate::chain::inference::Inference;
 use crate::error::Result;
 use crate::fit::SharedLearner;
-use crate::learner::LinearSvm;
 
-/// Checks both. An SVM is refused before the fit; other learners show what they give only after it.
+/// Checks both. A learner that declares nothing shows only after the fit what its links give.
 fn validate_inference(learner: &SharedLearner, inference: Inference) -> Result<()> {
     learner.validate()?;
     inference.validate()?;
-    match learner.downcast_ref::<LinearSvm>() {
-        Some(_) => inference.require_greedy(),
-        None => Ok(()),
+    match learner.capabilities.probabilities {
+        Some(false) => inference.require_greedy(),
+        Some(true) | None => Ok(()),
     }
 }

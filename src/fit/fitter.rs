@@ -1,65 +1,39 @@
-//! Fitting links with a learner whose type is hidden.
+//! Fitting links on demand.
 
-use std::any::{Any, type_name};
-use std::fmt;
 use std::sync::Arc;
 
-use crate::data::TrainingSet;
+use super::SharedLearner;
+use crate::data::{Cache, Schema, TrainingSet};
 use crate::error::{Error, Result, require_count, require_index};
 use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Link};
 use crate::observe::Stage;
 use crate::parallel;
 
-trait ErasedLearner: Any + Send + Sync {
-    fn fit_any(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<Arc<dyn BinaryModel>>>;
-    fn validate_any(&self) -> Result<()>;
+/// A link to fit, whose label and parents are distinct and in range.
+#[derive(Clone, Copy)]
+pub(crate) struct WantedLink<'a> {
+    pub(crate) label: usize,
+    pub(crate) parents: &'a [usize],
+    /// Tells an ensemble's chains apart.
+    pub(crate) chain_seed: u64,
 }
 
-impl<L: BinaryLearner> ErasedLearner for L {
-    fn fit_any(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<Arc<dyn BinaryModel>>> {
-        let share = |model: L::Model| -> Arc<dyn BinaryModel> { Arc::new(model) };
-        self.fit_batch(tasks)
-            .into_iter()
-            .map(|fitted| fitted.map(share))
-            .collect()
-    }
-
-    fn validate_any(&self) -> Result<()> {
-        self.validate()
-    }
-}
-
-/// A learner of any type, so that parameters need no type parameter.
-#[derive(Clone)]
-pub(crate) struct SharedLearner {
-    inner: Arc<dyn ErasedLearner>,
-    name: &'static str,
-    supports_weights: bool,
-    batch_size: usize,
-}
-
-impl SharedLearner {
-    pub(crate) fn new<L: BinaryLearner>(learner: L) -> Self {
+impl<'a> WantedLink<'a> {
+    pub(crate) fn new(label: usize, parents: &'a [usize]) -> Self {
         Self {
-            name: type_name::<L>(),
-            supports_weights: learner.supports_weights(),
-            batch_size: learner.batch_size().max(1),
-            inner: Arc::new(learner),
+            label,
+            parents,
+            chain_seed: 0,
         }
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
-        self.inner.validate_any()
-    }
-
-    pub(crate) fn downcast_ref<L: BinaryLearner>(&self) -> Option<&L> {
-        (&*self.inner as &dyn Any).downcast_ref()
-    }
-}
-
-impl fmt::Debug for SharedLearner {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name)
+    /// Each label of `order`, reading all those before it.
+    pub(crate) fn chain(order: &'a [usize], chain_seed: u64) -> Vec<Self> {
+        let link = |at: usize| Self {
+            chain_seed,
+            ..Self::new(order[at], &order[..at])
+        };
+        (0..order.len()).map(link).collect()
     }
 }
 
@@ -68,25 +42,42 @@ impl fmt::Debug for SharedLearner {
 /// An orderer is handed one. Links train on the true parents, so they are independent: you can
 /// also fit them wherever you like, and join them with
 /// [`ClassifierChain::from_links`](crate::ClassifierChain::from_links).
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, *};
+///
+/// let x = array![[-2.0], [-1.0], [1.0], [2.0]];
+/// let y = array![[1, 0, 1], [1, 0, 1], [0, 1, 0], [0, 1, 0]];
+/// let data = TrainingSet::new(&x, &y)?;
+/// let fitter = LinkFitter::new(Logistic::new(), &data)?;
+/// let links = fitter.fit_links(&[(2, vec![]), (0, vec![2]), (1, vec![0])])?;
+/// assert_eq!(ClassifierChain::from_links(data.schema(), links)?.order(), [2, 0, 1]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct LinkFitter<'a> {
     learner: SharedLearner,
     data: TrainingSet<'a>,
+    /// What the tasks share.
+    cache: Arc<Cache>,
 }
 
 impl<'a> LinkFitter<'a> {
     /// Binds a learner to data.
     ///
     /// # Errors
-    /// If a parameter is out of range, a feature is NaN or infinite, or the rows have weights
-    /// that the learner would ignore.
+    /// If a parameter is out of range, a feature is infinite, or the data has missing features or
+    /// row weights that the learner does not take.
     pub fn new(learner: impl BinaryLearner, data: &TrainingSet<'a>) -> Result<Self> {
         Self::bind(&SharedLearner::new(learner), data)
     }
 
     pub(crate) fn bind(learner: &SharedLearner, data: &TrainingSet<'a>) -> Result<Self> {
         learner.validate()?;
-        data.records().require_finite()?;
+        match learner.capabilities.missing_features {
+            true => data.records().require_usable(true)?,
+            false => data.require_finite()?,
+        }
         if data.weights().is_some() && !learner.supports_weights {
             return Err(Error::unsupported(
                 format!("{learner:?} would ignore the row weights"),
@@ -96,6 +87,7 @@ impl<'a> LinkFitter<'a> {
         Ok(Self {
             learner: learner.clone(),
             data: data.clone(),
+            cache: Arc::default(),
         })
     }
 
@@ -104,8 +96,16 @@ impl<'a> LinkFitter<'a> {
         &self.data
     }
 
-    pub(crate) fn learner(&self) -> &SharedLearner {
+    pub(super) fn learner(&self) -> &SharedLearner {
         &self.learner
+    }
+
+    /// For fits nested in a stage that the caller is counting.
+    pub(super) fn muted(&self) -> Self {
+        Self {
+            data: self.data.muted(),
+            ..self.clone()
+        }
     }
 
     /// Fits `label` from the features and `parents`. A constant label never reaches the learner.
@@ -113,34 +113,33 @@ impl<'a> LinkFitter<'a> {
     /// # Errors
     /// If a label is out of range or repeated, the learner fails, or the observer cancels.
     pub fn fit_link(&self, label: usize, parents: &[usize]) -> Result<Link> {
-        let mut seen = vec![false; self.data.nlabels()];
-        for &used in parents.iter().chain([&label]) {
-            require_index("label", used, seen.len())?;
-            if std::mem::replace(&mut seen[used], true) {
-                let cause = format!(
-                    "label {} is used twice in one link",
-                    self.data.schema().label(used)
-                );
-                return Err(Error::InvalidOrder { cause });
-            }
-        }
-        match self.constant_link(label, parents) {
-            Some(link) => Ok(link),
-            None => Ok(self.fit_batch(&[(label, parents)])?.remove(0)),
-        }
+        Ok(self.muted().fit_links(&[(label, parents)])?.remove(0))
     }
 
-    /// Fits each `(label, parents)` in parallel, as one stage of progress.
-    pub(crate) fn fit_links(&self, wanted: &[(usize, &[usize])]) -> Result<Vec<Link>> {
-        let constants: Vec<Option<Link>> = wanted
-            .iter()
-            .map(|&(label, parents)| self.constant_link(label, parents))
+    /// Fits each `(label, parents)`: in parallel, in the learner's batches, and as one
+    /// [`Stage::Fitting`] of the progress.
+    ///
+    /// # Errors
+    /// As [`Self::fit_link`]. The labels are checked before any link is fitted.
+    pub fn fit_links(&self, wanted: &[(usize, impl AsRef<[usize]>)]) -> Result<Vec<Link>> {
+        let wanted: Vec<_> = (wanted.iter())
+            .map(|(label, parents)| WantedLink::new(*label, parents.as_ref()))
             .collect();
-        let varying: Vec<(usize, &[usize])> = wanted
-            .iter()
-            .zip(&constants)
-            .filter(|(_, link)| link.is_none())
-            .map(|(&spec, _)| spec)
+        require_distinct_labels(&wanted, self.data.schema())?;
+        self.fit_each(&wanted, Ok)
+    }
+
+    /// As [`Self::fit_links`], keeping of each link only what `keep` gives.
+    pub(crate) fn fit_each<T: Send>(
+        &self,
+        wanted: &[WantedLink<'_>],
+        keep: impl Fn(Link) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let constants: Vec<Option<bool>> = (wanted.iter())
+            .map(|link| self.data.constant_value(link.label))
+            .collect();
+        let varying: Vec<WantedLink<'_>> = (wanted.iter().zip(&constants))
+            .filter_map(|(&link, constant)| constant.is_none().then_some(link))
             .collect();
         let observer = self.data.observer();
         observer.begin(Stage::Fitting, varying.len())?;
@@ -149,68 +148,107 @@ impl<'a> LinkFitter<'a> {
         let fitted = parallel::try_map(batches.len(), |batch| {
             let links = self.fit_batch(batches[batch])?;
             observer.advance(links.len())?;
-            Ok(links)
+            links.into_iter().map(&keep).collect::<Result<Vec<T>>>()
         })?;
-        let mut fitted = fitted.into_iter().flatten();
-        Ok(constants
-            .into_iter()
-            .filter_map(|link| link.or_else(|| fitted.next()))
-            .collect())
+        let (mut fitted, nfeatures) = (fitted.into_iter().flatten(), self.data.nfeatures());
+        let in_order = wanted.iter().zip(constants).filter_map(|(link, constant)| {
+            let of = |value| Link::constant(link.label, link.parents.to_vec(), nfeatures, value);
+            constant
+                .map(of)
+                .map(&keep)
+                .or_else(|| fitted.next().map(Ok))
+        });
+        in_order.collect()
     }
 
-    /// Fits each label from those before it in `order`.
-    pub(crate) fn fit_chain(&self, order: &[usize]) -> Result<Vec<Link>> {
-        let wanted: Vec<_> = (0..order.len())
-            .map(|at| (order[at], &order[..at]))
-            .collect();
-        self.fit_links(&wanted)
+    /// Puts a question about a link's task to the learner, in place of fitting it.
+    pub(super) fn ask<T>(
+        &self,
+        link: WantedLink<'_>,
+        question: impl FnOnce(&BinaryTask<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let answer = self.with_tasks(&[link], |tasks| question(&tasks[0]))?;
+        answer.map_err(|cause| self.blame(link.label, cause))
     }
 
-    fn constant_link(&self, label: usize, parents: &[usize]) -> Option<Link> {
-        let value = self.data.constant_value(label)?;
-        Some(Link::constant(
-            label,
-            parents.to_vec(),
-            self.data.nfeatures(),
-            value,
-        ))
-    }
-
-    fn fit_batch(&self, batch: &[(usize, &[usize])]) -> Result<Vec<Link>> {
+    fn with_tasks<T>(
+        &self,
+        links: &[WantedLink<'_>],
+        work: impl FnOnce(&[BinaryTask<'_>]) -> T,
+    ) -> Result<T> {
         self.data.observer().poll()?;
         let data = self.data.muted();
-        let tasks: Vec<_> = batch
-            .iter()
-            .map(|&(label, parents)| BinaryTask::new(&data, label, parents))
+        let targets: Vec<Vec<bool>> = (links.iter())
+            .map(|link| data.labels().to_values(link.label))
             .collect();
-        let models = self.learner.inner.fit_any(&tasks);
-        require_count("models from `fit_batch`", batch.len(), models.len())?;
-        let links = batch.iter().zip(models).map(|(&(label, parents), model)| {
-            let checked = model.and_then(|model| {
-                require_usable(&*model, data.nfeatures() + parents.len())?;
-                Ok(Link::fitted(label, parents.to_vec(), model))
-            });
-            checked.map_err(|cause| match cause {
-                Error::Cancelled => cause,
-                _ => Error::Link {
-                    label: data.schema().label(label),
-                    cause: Box::new(cause),
-                },
+        let tasks: Vec<_> = (links.iter().zip(&targets))
+            .map(|(link, targets)| {
+                BinaryTask::with_targets(&data, link.label, link.parents, targets)
+                    .in_fit(&self.cache, link.chain_seed)
             })
+            .collect();
+        Ok(work(&tasks))
+    }
+
+    fn fit_batch(&self, batch: &[WantedLink<'_>]) -> Result<Vec<Link>> {
+        let models = self.with_tasks(batch, |tasks| self.learner.fit_batch(tasks))?;
+        require_count("models from `fit_batch`", batch.len(), models.len())?;
+        let links = batch.iter().zip(models).map(|(link, model)| {
+            let checked = model.and_then(|model| {
+                self.require_usable(&*model, link.parents.len())?;
+                Ok(Link::fitted(link.label, link.parents.to_vec(), model))
+            });
+            checked.map_err(|cause| self.blame(link.label, cause))
         });
         links.collect()
     }
+
+    fn require_usable(&self, model: &dyn BinaryModel, nparents: usize) -> Result<()> {
+        if self.learner.capabilities.probabilities == Some(true) && !model.gives_probabilities() {
+            return Err(Error::unsupported(
+                format!(
+                    "{:?} declares probabilities, but its model gives none",
+                    self.learner
+                ),
+                "make its `capabilities` agree with the model's `gives_probabilities`",
+            ));
+        }
+        let Some(linear) = model.as_linear() else {
+            return Ok(());
+        };
+        let ninputs = self.data.nfeatures() + nparents;
+        require_count("weights", ninputs, linear.weights().len())?;
+        if linear.intercept().is_finite()
+            && linear.weights().iter().all(|weight| weight.is_finite())
+        {
+            return Ok(());
+        }
+        Err(Error::numerical(
+            "the learner gave a weight that is not finite; scale the features",
+        ))
+    }
+
+    fn blame(&self, label: usize, cause: Error) -> Error {
+        match cause {
+            Error::Cancelled => cause,
+            _ => Error::Link {
+                label: self.data.schema().label(label),
+                cause: Box::new(cause),
+            },
+        }
+    }
 }
 
-fn require_usable(model: &dyn BinaryModel, ninputs: usize) -> Result<()> {
-    let Some(linear) = model.as_linear() else {
-        return Ok(());
-    };
-    require_count("weights", ninputs, linear.weights().len())?;
-    if linear.intercept().is_finite() && linear.weights().iter().all(|weight| weight.is_finite()) {
-        return Ok(());
+fn require_distinct_labels(links: &[WantedLink<'_>], schema: &Schema) -> Result<()> {
+    let mut last_used_by = vec![None; schema.nlabels()];
+    for (at, link) in links.iter().enumerate() {
+        for &used in link.parents.iter().chain([&link.label]) {
+            require_index("label", used, schema.nlabels())?;
+            if last_used_by[used].replace(at) == Some(at) {
+                let cause = format!("label {} is used twice in one link", schema.label(used));
+                return Err(Error::InvalidOrder { cause });
+            }
+        }
     }
-    Err(Error::numerical(
-        "the learner gave a weight that is not finite; scale the features",
-    ))
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! The trait that chooses a chain's label order.
 
-use super::LinkFitter;
-use crate::chain::require_permutation;
+use super::{LinkFitter, WantedLink};
+use crate::chain::{positions, require_permutation};
 use crate::error::Result;
 use crate::link::Link;
 
@@ -43,27 +43,62 @@ pub trait ChainOrderer: Send + Sync + 'static {
     }
 }
 
-/// What an orderer decided: an order, or the links of a chain that it has already fitted.
+/// What an orderer decided: an order, perhaps with each link's parents, or links that it has fitted.
 #[derive(Clone, Debug)]
 pub struct ChainPlan {
     order: Vec<usize>,
-    links: Option<Vec<Link>>,
+    links: PlannedLinks,
+}
+
+#[derive(Clone, Debug)]
+enum PlannedLinks {
+    ReadAllEarlier,
+    /// By position.
+    Read(Vec<Vec<usize>>),
+    Fitted(Vec<Link>),
 }
 
 impl ChainPlan {
-    /// The chain will fit the labels in this order, which must hold each label once.
+    /// The chain will fit the labels in this order, which must hold each label once. Each link
+    /// reads all the labels before it.
     pub fn from_order(order: impl IntoIterator<Item = usize>) -> Self {
         Self {
             order: order.into_iter().collect(),
-            links: None,
+            links: PlannedLinks::ReadAllEarlier,
         }
+    }
+
+    /// The chain will fit each `(label, parents)`, in this order. A link's parents must come before
+    /// it.
+    ///
+    /// ```
+    /// use linfa_multilabel::{synthetic::CcnetData, *};
+    ///
+    /// /// Each label reads only the one before it.
+    /// struct Markov;
+    ///
+    /// impl ChainOrderer for Markov {
+    ///     fn plan(&self, fitter: &LinkFitter<'_>) -> Result<ChainPlan> {
+    ///         let link = |label: usize| (label, Vec::from_iter(label.checked_sub(1)));
+    ///         Ok(ChainPlan::from_parents((0..fitter.data().nlabels()).map(link)))
+    ///     }
+    /// }
+    ///
+    /// let model = presets::pcc().order(Markov).fit(&CcnetData::new(50).generate()?)?;
+    /// assert_eq!(model.links()[2].parents(), [1]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn from_parents(links: impl IntoIterator<Item = (usize, Vec<usize>)>) -> Self {
+        let (order, parents) = links.into_iter().unzip();
+        let links = PlannedLinks::Read(parents);
+        Self { order, links }
     }
 
     /// The chain will use these links as they are. Each one's parents must come before it.
     pub fn from_links(links: Vec<Link>) -> Self {
         Self {
             order: links.iter().map(Link::label).collect(),
-            links: Some(links),
+            links: PlannedLinks::Fitted(links),
         }
     }
 
@@ -72,8 +107,24 @@ impl ChainPlan {
         &self.order
     }
 
+    /// The plan for another learner to fit. Of fitted links, only the order carries over.
+    pub(super) fn without_fitted_links(self) -> Self {
+        match self.links {
+            PlannedLinks::Fitted(_) => Self::from_order(self.order),
+            _ => self,
+        }
+    }
+
     pub(crate) fn into_links(self, fitter: &LinkFitter<'_>) -> Result<Vec<Link>> {
-        require_permutation(&self.order, fitter.data().schema())?;
-        self.links.map_or_else(|| fitter.fit_chain(&self.order), Ok)
+        let schema = fitter.data().schema();
+        require_permutation(&self.order, schema)?;
+        match self.links {
+            PlannedLinks::ReadAllEarlier => fitter.fit_each(&WantedLink::chain(&self.order, 0), Ok),
+            PlannedLinks::Read(parents) => {
+                positions(&self.order, parents.iter().map(Vec::as_slice), schema)?;
+                fitter.fit_links(&self.order.into_iter().zip(parents).collect::<Vec<_>>())
+            }
+            PlannedLinks::Fitted(links) => Ok(links),
+        }
     }
 }

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use ndarray::Array2;
-
 use super::fault::{Parsed, refuse};
 use super::limits::Limits;
-use crate::data::{Columns, FeatureMatrix, Features, MultiLabelData};
+use crate::data::{Columns, FeatureMatrix, Features, LabelColumn, LabelStore, MultiLabelData};
 
 /// A table with fewer non-zero cells than one in this many is stored sparse.
 const SPARSE_BELOW_ONE_IN: usize = 10;
@@ -139,10 +137,7 @@ impl Rows {
             refuse!("the file has no rows of data");
         }
         self.limits.check_shape(shape.0, shape.1)?;
-        let labels = mask(shape, &self.positive, &[])?;
-        let unknown = (!self.unknown.is_empty() || !layout.absent_labels.is_empty())
-            .then(|| mask(shape, &self.unknown, &layout.absent_labels))
-            .transpose()?;
+        let labels = self.label_store(shape.1, &layout.absent_labels)?;
         let weights = self.weights.take();
         let mut features = self.into_features(layout.nfeatures)?;
         if let Some(columns) = layout.columns {
@@ -151,11 +146,34 @@ impl Rows {
         Ok(MultiLabelData {
             features,
             labels,
-            unknown,
             label_names: Some(layout.label_names.into()),
             weights,
             warnings: Vec::new(),
         })
+    }
+
+    fn label_store(&self, nlabels: usize, absent: &[usize]) -> Parsed<Arc<LabelStore>> {
+        let mut positives = filled(nlabels, Vec::new())?;
+        for &(row, label) in &self.positive {
+            // A row may list a tag twice.
+            if positives[label].last() != Some(&row) {
+                push(&mut positives[label], row)?;
+            }
+        }
+        let mut masks = filled(nlabels, Vec::new())?;
+        for &(row, label) in &self.unknown {
+            if masks[label].is_empty() {
+                masks[label] = filled(self.len(), true)?;
+            }
+            masks[label][row] = false;
+        }
+        let share = |mask: Vec<bool>| (!mask.is_empty()).then(|| mask.into());
+        let mut known: Vec<Option<Arc<[bool]>>> = masks.into_iter().map(share).collect();
+        let nowhere = share(filled(self.len(), false)?);
+        (absent.iter()).for_each(|&label| known[label].clone_from(&nowhere));
+        let column = |(positives, known)| LabelColumn::new(positives, known);
+        let columns = positives.into_iter().zip(known).map(column);
+        Ok(LabelStore::new(self.len(), columns.collect()))
     }
 
     fn into_features(mut self, ncols: usize) -> Parsed<FeatureMatrix> {
@@ -182,17 +200,4 @@ impl Rows {
         values.shrink_to_fit();
         Ok(Features::dense(nrows, ncols, values))
     }
-}
-
-/// A matrix that is true in the given cells and columns.
-fn mask(
-    shape: (usize, usize),
-    cells: &[(usize, usize)],
-    columns: &[usize],
-) -> Parsed<Array2<bool>> {
-    let flat = filled(shape.0.saturating_mul(shape.1), false)?;
-    let mut mask = Array2::from_shape_vec(shape, flat).expect("there is one value per cell");
-    cells.iter().for_each(|&cell| mask[cell] = true);
-    (columns.iter()).for_each(|&label| mask.column_mut(label).fill(true));
-    Ok(mask)
 }

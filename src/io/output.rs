@@ -62,11 +62,7 @@ impl<'a> Table<'a> {
     }
 
     pub(super) fn labels(&self, row: usize) -> impl Iterator<Item = Option<bool>> {
-        (0..self.data.nlabels()).map(move |label| {
-            let unknown = self.data.unknown.as_ref();
-            let known = unknown.is_none_or(|unknown| !unknown[[row, label]]);
-            known.then_some(self.data.labels[[row, label]])
-        })
+        (0..self.data.nlabels()).map(move |label| self.data.labels.get(row, label))
     }
 
     fn require_usable_names(&self) -> Result<()> {

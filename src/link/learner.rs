@@ -4,13 +4,15 @@ use std::any::Any;
 
 use ndarray::Array1;
 
-use super::{BinaryTask, Inputs, LinearModel};
-use crate::error::{Error, Result};
+use super::{BinaryTask, Capabilities, Inputs, LinearModel};
+use crate::error::Result;
 use crate::parallel;
 
 /// Fits the binary classifier of one link.
 ///
-/// A learner sees only finite inputs, and a target with both values.
+/// A learner sees a target with both values, and only finite inputs unless its [`Capabilities`]
+/// admit missing ones. The [`BinaryTask`] lends it a seed, a cache that all links share, and a check
+/// for cancellation.
 ///
 /// ```
 /// use linfa_multilabel::ndarray::{Array1, array};
@@ -75,6 +77,11 @@ pub trait BinaryLearner: Send + Sync + 'static {
     fn supports_weights(&self) -> bool {
         false
     }
+
+    /// What else the learner can do. The default declares nothing.
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::new()
+    }
 }
 
 /// The fitted classifier of one link.
@@ -89,6 +96,12 @@ pub trait BinaryModel: Any + Send + Sync {
     ///
     /// A model that knows a probability `p` scores `ln(p / (1 - p))`, which may be infinite.
     fn gives_probabilities(&self) -> bool {
+        false
+    }
+
+    /// Whether the model scores rows with missing (NaN) features. If not, which is the default,
+    /// they are refused.
+    fn takes_missing_features(&self) -> bool {
         false
     }
 
@@ -135,23 +148,5 @@ impl Convergence {
             iterations,
             residual,
         }
-    }
-}
-
-/// Fits the tasks together, but pins a failure on the task that caused it. `fit` never gets none.
-pub(crate) fn result_per_task(
-    tasks: &[BinaryTask<'_>],
-    fit: impl Fn(&[BinaryTask<'_>]) -> Result<Vec<LinearModel>>,
-) -> Vec<Result<LinearModel>> {
-    if tasks.is_empty() {
-        return Vec::new();
-    }
-    match fit(tasks) {
-        Ok(models) => models.into_iter().map(Ok).collect(),
-        Err(Error::Cancelled) => tasks.iter().map(|_| Err(Error::Cancelled)).collect(),
-        Err(_) => tasks
-            .chunks(1)
-            .map(|alone| Ok(fit(alone)?.remove(0)))
-            .collect(),
     }
 }

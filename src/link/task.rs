@@ -1,84 +1,12 @@
-//! What a link is trained on and predicts from.
+//! What a link is trained on.
 
-use ndarray::{Array2, ArrayView2};
+use std::sync::Arc;
 
-use crate::data::{Features, TrainingSet};
-
-/// A link's inputs: the features, then one 0/1 column per parent label. Nothing is copied.
-#[derive(Clone, Copy, Debug)]
-pub struct Inputs<'a> {
-    features: &'a Features<'a>,
-    labels: ArrayView2<'a, bool>,
-    parents: &'a [usize],
-}
-
-impl<'a> Inputs<'a> {
-    /// `labels` has a row for each of `features`, and `parents` picks its columns.
-    pub(crate) fn new(
-        features: &'a Features<'a>,
-        labels: ArrayView2<'a, bool>,
-        parents: &'a [usize],
-    ) -> Self {
-        Self {
-            features,
-            labels,
-            parents,
-        }
-    }
-
-    /// The number of rows.
-    pub fn nrows(&self) -> usize {
-        self.features.nrows()
-    }
-
-    /// The number of inputs: features and parents together.
-    pub fn ncols(&self) -> usize {
-        self.features.ncols() + self.parents.len()
-    }
-
-    /// The features, which are the first inputs.
-    pub fn features(&self) -> &'a Features<'a> {
-        self.features
-    }
-
-    /// The parent labels, in the order of their columns.
-    pub fn parents(&self) -> &'a [usize] {
-        self.parents
-    }
-
-    /// One cell.
-    ///
-    /// # Panics
-    /// If `row` or `input` is out of range, as indexing does.
-    pub fn get(&self, row: usize, input: usize) -> f64 {
-        match input.checked_sub(self.features.ncols()) {
-            None => self.features.stored_row(row).get(input),
-            Some(parent) => f64::from(self.labels[[row, self.parents[parent]]]),
-        }
-    }
-
-    /// The non-zero cells of a row, as `(input, value)` by ascending input.
-    ///
-    /// # Panics
-    /// If `row` is out of range, as indexing does.
-    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone + use<'a> {
-        let (labels, nfeatures) = (self.labels, self.features.ncols());
-        let parents = self.parents.iter().enumerate();
-        let present = parents.filter(move |(_, parent)| labels[[row, **parent]]);
-        let features = self.features.stored_row(row).nonzeros();
-        features.chain(present.map(move |(at, _)| (nfeatures + at, 1.0)))
-    }
-
-    /// A dense copy, for a learner that needs one.
-    pub fn to_dense(&self) -> Array2<f64> {
-        let mut dense = Array2::zeros((self.nrows(), self.ncols()));
-        for row in 0..self.nrows() {
-            self.row(row)
-                .for_each(|(input, value)| dense[[row, input]] = value);
-        }
-        dense
-    }
-}
+use super::Inputs;
+use crate::data::{Cache, TrainingSet, require_weights};
+use crate::error::{Error, Result};
+use crate::parallel;
+use crate::random::child_seed;
 
 /// One link's training problem: to predict a label from the features and its true parents.
 #[derive(Clone, Copy, Debug)]
@@ -86,30 +14,131 @@ pub struct BinaryTask<'a> {
     data: &'a TrainingSet<'a>,
     label: usize,
     parents: &'a [usize],
+    targets: &'a [bool],
+    /// In place of the data's. They are 0 wherever those are.
+    own_weights: Option<&'a [f64]>,
+    chain_seed: u64,
+    cache: Option<&'a Cache>,
 }
 
 impl<'a> BinaryTask<'a> {
+    /// A task outside a fit, which shares nothing.
     pub(crate) fn new(data: &'a TrainingSet<'a>, label: usize, parents: &'a [usize]) -> Self {
+        Self::with_targets(data, label, parents, data.labels().values(label))
+    }
+
+    /// As [`Self::new`], with the label's values lent, so that the data need not keep them dense.
+    pub(crate) fn with_targets(
+        data: &'a TrainingSet<'a>,
+        label: usize,
+        parents: &'a [usize],
+        targets: &'a [bool],
+    ) -> Self {
         Self {
             data,
             label,
             parents,
+            targets,
+            own_weights: None,
+            chain_seed: 0,
+            cache: None,
         }
+    }
+
+    pub(crate) fn in_fit(self, cache: &'a Cache, chain_seed: u64) -> Self {
+        Self {
+            chain_seed,
+            cache: Some(cache),
+            ..self
+        }
+    }
+
+    /// The same link on `data`, which has the task's own weights as its weights.
+    pub(super) fn on(self, data: &'a TrainingSet<'a>) -> Self {
+        Self {
+            data,
+            own_weights: None,
+            ..self
+        }
+    }
+
+    pub(super) fn own_weights(&self) -> Option<&'a [f64]> {
+        self.own_weights
     }
 
     /// The features and parents.
     pub fn inputs(&self) -> Inputs<'a> {
-        Inputs::new(self.data.records(), self.data.targets(), self.parents)
+        Inputs::of(self.data, self.parents)
     }
 
     /// The label's value in each row.
     pub fn targets(&self) -> &'a [bool] {
-        self.data.label(self.label)
+        self.targets
     }
 
-    /// The row weights, or `None` if all are 1.
+    /// This link's row weights, or `None` if all are 1. They may differ from the data's.
     pub fn weights(&self) -> Option<&'a [f64]> {
-        self.data.weights()
+        match self.own_weights {
+            Some(own) => Some(own).filter(|own| own.iter().any(|&weight| weight != 1.0)),
+            None => self.data.weights(),
+        }
+    }
+
+    /// The same link with other row weights, for a learner to hand on to another that
+    /// [supports weights](crate::BinaryLearner::supports_weights). A weight of 0 leaves the row out.
+    ///
+    /// ```
+    /// use linfa_multilabel::{ndarray::array, *};
+    ///
+    /// /// Counts each positive row three times.
+    /// struct Eager(Logistic);
+    ///
+    /// impl BinaryLearner for Eager {
+    ///     type Model = LinearModel;
+    ///
+    ///     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
+    ///         let weights: Vec<f64> = task.targets().iter().map(|&y| if y { 3.0 } else { 1.0 }).collect();
+    ///         self.0.fit_binary(&task.with_weights(&weights)?)
+    ///     }
+    /// }
+    ///
+    /// let data = MultiLabelData::new(array![[0.0], [0.0]], &array![[0], [1]])?;
+    /// let model = BinaryRelevance::params(Eager(Logistic::new())).fit(&data)?;
+    /// assert!((model.probabilities(&data)?[[0, 0]] - 0.75).abs() < 1e-6);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Unless there is one finite, non-negative weight per row, each value of the target keeps some
+    /// weight, and the rows that have weight 0 in the data still do.
+    pub fn with_weights(&self, weights: &'a [f64]) -> Result<Self> {
+        require_weights(weights, self.targets.len())?;
+        let mut has_weight = [false; 2];
+        for (row, &weight) in weights.iter().enumerate().filter(|row| *row.1 > 0.0) {
+            if self.data.weight(row) == 0.0 {
+                let value = format!(
+                    "{weight} in row {} (from 0)",
+                    self.data.records().origin(row)
+                );
+                return Err(Error::invalid_parameter(
+                    "a link's weight",
+                    value,
+                    "0, as in the data",
+                ));
+            }
+            has_weight[usize::from(self.targets[row])] = true;
+        }
+        let what = match has_weight {
+            [true, true] => {
+                return Ok(Self {
+                    own_weights: Some(weights),
+                    ..*self
+                });
+            }
+            [false, _] => "rows of positive weight without the label",
+            [_, false] => "rows of positive weight with the label",
+        };
+        Err(Error::Empty { what })
     }
 
     /// The label to predict.
@@ -120,5 +149,64 @@ impl<'a> BinaryTask<'a> {
     /// The whole training set.
     pub fn data(&self) -> &'a TrainingSet<'a> {
         self.data
+    }
+
+    /// A seed for the learner's random choices, to combine with any seed of its own. It differs
+    /// between labels and between an ensemble's chains, and never between runs.
+    pub fn seed(&self) -> u64 {
+        child_seed(self.chain_seed, self.label as u64)
+    }
+
+    /// Work that all the links of a fit share: the first to ask for this `key` and type builds the
+    /// value, while the others wait. It is dropped with the fit's [`LinkFitter`](crate::LinkFitter).
+    ///
+    /// The value must depend only on [`Self::data`] and `key`, so put in `key` the parameters that
+    /// shape it. `build` may use rayon.
+    ///
+    /// ```
+    /// use linfa_multilabel::{ndarray::array, *};
+    ///
+    /// /// Points from the mean of all rows to the mean of the positive ones.
+    /// struct Direction;
+    ///
+    /// impl BinaryLearner for Direction {
+    ///     type Model = LinearModel;
+    ///
+    ///     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
+    ///         let x = task.shared((), || Ok(task.data().records().to_dense()))?;
+    ///         let y: ndarray::Array1<f64> = task.targets().iter().map(|&y| f64::from(y)).collect();
+    ///         let shares = &y / y.sum() - 1.0 / y.len() as f64;
+    ///         Ok(LinearModel::new(shares.dot(&*x), 0.0))
+    ///     }
+    /// }
+    ///
+    /// let y = array![[true, false], [false, true]];
+    /// let data = MultiLabelData::new(array![[-1.0], [1.0]], &y)?;
+    /// assert_eq!(BinaryRelevance::params(Direction).fit(&data)?.try_predict(&data)?, y);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of `build`. A failure is not kept, so the next link tries again.
+    pub fn shared<T: Send + Sync + 'static>(
+        &self,
+        key: impl PartialEq + Send + Sync + 'static,
+        build: impl FnOnce() -> Result<T> + Send,
+    ) -> Result<Arc<T>> {
+        let Some(cache) = self.cache else {
+            return build().map(Arc::new);
+        };
+        cache.try_get_or_build(key, || {
+            self.check_cancelled()?;
+            parallel::in_own_pool(build)
+        })
+    }
+
+    /// Asks the observer whether to go on. Call it now and then in a long fit.
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`], once the observer has asked to stop.
+    pub fn check_cancelled(&self) -> Result<()> {
+        self.data.observer().poll()
     }
 }

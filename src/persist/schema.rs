@@ -83,6 +83,7 @@ pub(super) fn restore(schema: record::Schema, codings: &Codings) -> Result<Schem
         require(distinct.is_ok(), "two labels have the same name")?;
     }
     Ok(Schema {
+        admits_missing: false,
         nfeatures: schema.nfeatures,
         nlabels: schema.nlabels,
         columns: codings.get(schema.coding, schema.nfeatures)?,

@@ -11,7 +11,7 @@ use ndarray::{Array1, Array2};
 
 use super::dense_copy;
 use crate::error::{Error, Result, require_count};
-use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Inputs};
+use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Capabilities, Inputs};
 
 /// Prediction makes this many cells dense at a time.
 const CELLS_PER_BLOCK: usize = 1 << 20;
@@ -120,7 +120,7 @@ impl BinaryLearner for LinfaClassifier {
 
     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinfaModel> {
         let targets = Array1::from(task.targets().to_vec());
-        let mut data = Dataset::new(dense_copy(&task.inputs())?, targets);
+        let mut data = Dataset::new(dense_copy(task, self.uses_weights)?, targets);
         if let Some(weights) = task.weights() {
             data = data.with_weights(weights.iter().map(|&weight| weight as f32).collect());
         }
@@ -134,6 +134,10 @@ impl BinaryLearner for LinfaClassifier {
 
     fn supports_weights(&self) -> bool {
         self.uses_weights
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::new().probabilities(self.probabilistic)
     }
 }
 

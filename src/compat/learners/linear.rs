@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, ArrayView1};
 
 use super::dense_copy;
 use crate::error::{Error, Result};
-use crate::link::{BinaryLearner, BinaryTask, LinearModel};
+use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel};
 
 /// A centred unit column this close to the span of the earlier ones depends on them. It is above
 /// the rounding of `f32` data.
@@ -77,7 +77,7 @@ impl Standardised {
 
 /// The inputs that are independent of the intercept and the earlier inputs, by Gram-Schmidt.
 fn independent_inputs(task: &BinaryTask<'_>) -> Result<Vec<Standardised>> {
-    let x = dense_copy(&task.inputs())?;
+    let x = dense_copy(task, false)?;
     let mut basis = vec![Array1::from_elem(
         x.nrows(),
         (x.nrows() as f64).sqrt().recip(),
@@ -85,7 +85,7 @@ fn independent_inputs(task: &BinaryTask<'_>) -> Result<Vec<Standardised>> {
     let mut kept = Vec::new();
     let columns = (0..x.ncols()).filter_map(|input| Standardised::new(input, x.column(input)));
     for column in columns {
-        task.data().observer().poll()?;
+        task.check_cancelled()?;
         let mut rest = column.values.clone();
         // The second pass removes what rounding left of the first.
         for axis in basis.iter().chain(&basis) {
@@ -119,5 +119,9 @@ impl BinaryLearner for LinfaLinear {
             intercept -= weights[column.input] * column.mean;
         }
         Ok(LinearModel::new(weights, intercept))
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::new().probabilities(false)
     }
 }

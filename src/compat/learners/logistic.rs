@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, ArrayView1};
 
 use super::dense_copy;
 use crate::error::{Error, Result, require_at_least, require_positive};
-use crate::link::{BinaryLearner, BinaryTask, Convergence, LinearModel, sigmoid};
+use crate::link::{BinaryLearner, BinaryTask, Capabilities, Convergence, LinearModel, sigmoid};
 
 /// linfa-logistic as a link's learner. It minimises Σ log loss + ½·alpha·‖w‖².
 ///
@@ -89,7 +89,7 @@ impl BinaryLearner for LinfaLogistic {
     type Model = LinearModel;
 
     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
-        let (x, y) = (dense_copy(&task.inputs())?, task.targets());
+        let (x, y) = (dense_copy(task, false)?, task.targets());
         // linfa-logistic's line search has no iteration limit, so it must not meet an overflow.
         if !x
             .fold(0.0, |sum, value| sum + value * value)
@@ -125,5 +125,9 @@ impl BinaryLearner for LinfaLogistic {
         }
         require_positive("tolerance", self.tolerance)?;
         require_at_least("max_iterations", self.max_iterations, 1)
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::new().probabilities(true)
     }
 }

@@ -11,13 +11,21 @@ pub use logistic::LinfaLogistic;
 use ndarray::Array2;
 
 use crate::error::{Error, Result};
-use crate::link::Inputs;
+use crate::link::BinaryTask;
 
 /// The largest dense copy of sparse data that a link may make: 1 GiB.
 const MAX_DENSE_CELLS: u64 = 1 << 27;
 
-/// linfa's learners take only dense data.
-fn dense_copy(inputs: &Inputs<'_>) -> Result<Array2<f64>> {
+/// linfa's learners take only dense, finite data, and most ignore row weights.
+fn dense_copy(task: &BinaryTask<'_>, uses_weights: bool) -> Result<Array2<f64>> {
+    task.data().require_finite()?;
+    if task.weights().is_some() && !uses_weights {
+        return Err(Error::unsupported(
+            "this linfa learner would ignore the link's row weights",
+            "use a learner that supports weights, such as `Logistic`",
+        ));
+    }
+    let inputs = task.inputs();
     let cells = inputs.nrows() as u64 * inputs.ncols() as u64;
     if inputs.features().is_sparse() && cells > MAX_DENSE_CELLS {
         return Err(Error::LimitExceeded {

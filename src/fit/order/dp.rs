@@ -1,6 +1,6 @@
 //! CC-DP.
 
-use super::search::{Contest, Move, Prefix, Search, cheapest};
+use super::search::{Extension, OrderSearch, Prefix, Rivals, cheapest};
 use crate::error::Result;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
 use crate::link::Margin;
@@ -54,20 +54,18 @@ impl DpOrder {
         // Each later layer has at most one chain per label, to extend by each label that it lacks.
         let links_after = |length: usize| nlabels * (1..=nlabels - length).sum::<usize>();
         observer.begin(Stage::Ordering, nlabels + links_after(1))?;
-        Search::run(fitter, self.margin, |search| {
-            let mut chains = vec![Prefix::default()];
-            for length in 1..=nlabels {
-                let ending_in = |label: usize| -> Contest {
-                    let open = (0..chains.len()).filter(|&prefix| chains[prefix].lacks(label));
-                    open.map(|prefix| Move { prefix, label }).collect()
-                };
-                let contests: Vec<Contest> = (0..nlabels).map(ending_in).collect();
-                chains = search.extend(&chains, &contests, f64::INFINITY)?;
-                observer
-                    .advance_leaving(contests.iter().map(Vec::len).sum(), links_after(length))?;
-            }
-            Ok(cheapest(chains).unwrap_or_default())
-        })
+        let mut search = OrderSearch::new(fitter, self.margin)?;
+        let mut chains = vec![Prefix::default()];
+        for length in 1..=nlabels {
+            let ending_in = |label: usize| -> Rivals {
+                let open = (0..chains.len()).filter(|&prefix| chains[prefix].lacks(label));
+                open.map(|prefix| Extension { prefix, label }).collect()
+            };
+            let lists: Vec<Rivals> = (0..nlabels).map(ending_in).collect();
+            chains = search.extend(&chains, &lists, f64::INFINITY)?;
+            observer.advance_leaving(lists.iter().map(Vec::len).sum(), links_after(length))?;
+        }
+        Ok(cheapest(chains).unwrap_or_default())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::DpOrder;
-use super::search::{Contest, Move, Prefix, Search, cheapest};
+use super::search::{Extension, OrderSearch, Prefix, Rivals, cheapest};
 use crate::error::{Error, Result};
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
 use crate::link::Margin;
@@ -86,20 +86,19 @@ impl ChainOrderer for ExactOrder {
         }
         let incumbent = DpOrder::new().margin(self.margin).best_chain(fitter)?;
         observer.begin(Stage::Ordering, links_after(0, nlabels))?;
-        Search::run(fitter, self.margin, |search| {
-            let mut chains = vec![Prefix::default()];
-            for length in 1..=nlabels {
-                let contests = contests_by_set(&chains, nlabels);
-                chains = search.extend(&chains, &contests, incumbent.cost)?;
-                observer.advance_leaving(
-                    contests.iter().map(Vec::len).sum(),
-                    links_after(length, nlabels),
-                )?;
-            }
-            Ok(ChainPlan::from_order(
-                cheapest(chains).unwrap_or(incumbent).order,
-            ))
-        })
+        let mut search = OrderSearch::new(fitter, self.margin)?;
+        let mut chains = vec![Prefix::default()];
+        for length in 1..=nlabels {
+            let lists = rivals_by_set(&chains, nlabels);
+            chains = search.extend(&chains, &lists, incumbent.cost)?;
+            observer.advance_leaving(
+                lists.iter().map(Vec::len).sum(),
+                links_after(length, nlabels),
+            )?;
+        }
+        Ok(ChainPlan::from_order(
+            cheapest(chains).unwrap_or(incumbent).order,
+        ))
     }
 
     fn validate(&self) -> Result<()> {
@@ -114,9 +113,9 @@ impl ChainOrderer for ExactOrder {
     }
 }
 
-/// Groups the moves by the label set that they reach.
-fn contests_by_set(chains: &[Prefix], nlabels: usize) -> Vec<Contest> {
-    let mut contests: BTreeMap<u32, Contest> = BTreeMap::new();
+/// Groups the extensions by the label set that they reach.
+fn rivals_by_set(chains: &[Prefix], nlabels: usize) -> Vec<Rivals> {
+    let mut lists: BTreeMap<u32, Rivals> = BTreeMap::new();
     // Higher labels come first, so that a tie puts the lower label earlier in the chain.
     for label in (0..nlabels).rev() {
         for (prefix, chain) in chains
@@ -128,13 +127,13 @@ fn contests_by_set(chains: &[Prefix], nlabels: usize) -> Vec<Contest> {
                 .order
                 .iter()
                 .fold(1 << label, |set, member| set | 1 << member);
-            contests
+            lists
                 .entry(set)
                 .or_default()
-                .push(Move { prefix, label });
+                .push(Extension { prefix, label });
         }
     }
-    contests.into_values().collect()
+    lists.into_values().collect()
 }
 
 /// The links with at least `length` parents: for each label, the subsets of the others that are so large.

@@ -1,6 +1,6 @@
 //! CC-Greedy.
 
-use super::search::{Move, Prefix, Search, cheapest};
+use super::search::{Extension, OrderSearch, Prefix, cheapest};
 use crate::error::Result;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
 use crate::link::Margin;
@@ -50,18 +50,19 @@ impl ChainOrderer for GreedyOrder {
     fn plan(&self, fitter: &LinkFitter<'_>) -> Result<ChainPlan> {
         let (nlabels, observer) = (fitter.data().nlabels(), fitter.data().observer());
         observer.begin(Stage::Ordering, (1..=nlabels).sum())?;
-        Search::run(fitter, self.margin, |search| {
-            let mut chain = Prefix::default();
-            for left in (1..=nlabels).rev() {
-                let remaining = (0..nlabels).filter(|&label| chain.lacks(label));
-                let contest = remaining.map(|label| Move { prefix: 0, label }).collect();
-                // The sum so far is the same for all, and would only blur small differences.
-                chain.cost = 0.0;
-                chain = cheapest(search.extend(&[chain], &[contest], f64::INFINITY)?)
-                    .unwrap_or_default();
-                observer.advance(left)?;
-            }
-            Ok(ChainPlan::from_order(chain.order))
-        })
+        let mut search = OrderSearch::new(fitter, self.margin)?;
+        let mut chain = Prefix::default();
+        for left in (1..=nlabels).rev() {
+            let remaining = (0..nlabels).filter(|&label| chain.lacks(label));
+            let rivals = remaining
+                .map(|label| Extension { prefix: 0, label })
+                .collect();
+            // The sum so far is the same for all, and would only blur small differences.
+            chain.cost = 0.0;
+            chain =
+                cheapest(search.extend(&[chain], &[rivals], f64::INFINITY)?).unwrap_or_default();
+            observer.advance(left)?;
+        }
+        Ok(ChainPlan::from_order(chain.order))
     }
 }

@@ -1,9 +1,12 @@
 //! The built-in orderers.
 
+mod by_fitting;
+mod by_pruner;
 mod dp;
 mod exact;
 mod fixed;
 mod greedy;
+mod group;
 mod random;
 mod search;
 mod with;

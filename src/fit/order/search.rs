@@ -1,16 +1,14 @@
 //! The step that all margin searches share: lengthen some partial chains by one label, and keep the
-//! cheapest result of each contest.
+//! cheapest of each list of rivals.
 
 use std::collections::HashMap;
 
-use rayon::iter::{ParallelBridge, ParallelIterator};
-
-use crate::error::{Error, Result};
+use super::group::CandidateGroup;
+use super::{by_fitting, by_pruner};
+use crate::error::Result;
 use crate::fit::LinkFitter;
-use crate::learner::LinearSvm;
-use crate::learner::svm::solver::{Entrant, ParentSet, Racer, beats};
-use crate::link::Margin;
-use crate::parallel;
+use crate::link::pruning::{LinkCandidate, ParentSet, Pruner, Total};
+use crate::link::{LeastNorm, Margin, Pruning};
 
 /// The first labels of a chain, and their summed cost.
 #[derive(Clone, Debug, Default)]
@@ -27,113 +25,101 @@ impl Prefix {
 
 /// Appending `label` to the prefix with this index.
 #[derive(Clone, Copy)]
-pub(super) struct Move {
+pub(super) struct Extension {
     pub(super) prefix: usize,
     pub(super) label: usize,
 }
 
-/// Moves of which only the cheapest survives. Ties go to the earlier one.
-pub(super) type Contest = Vec<Move>;
+/// Extensions of which only the cheapest survives. Ties go to the earlier one.
+pub(super) type Rivals = Vec<Extension>;
 
-/// A contest's best total so far, and the place of the move that has it.
-type Standing = (f64, usize);
-const NOBODY: usize = usize::MAX;
+/// The rank of a total that no candidate has.
+const NO_RANK: usize = usize::MAX;
 
-pub(super) struct Search<'a> {
+pub(super) struct OrderSearch<'a> {
     fitter: &'a LinkFitter<'a>,
     margin: Margin,
-    /// One per label, if the learner can bound a link's norm before it is solved.
-    racers: Option<Vec<Racer<'a>>>,
+    method: Method<'a>,
     /// The last layer's parent sets, each sorted, with its index.
     last_sets: HashMap<Vec<usize>, usize>,
 }
 
-/// One label's entrants in one contest.
-struct Heat {
-    contest: usize,
-    label: usize,
-    entrants: Vec<Entrant>,
+enum Method<'a> {
+    /// One per label.
+    Pruners(Vec<Box<dyn Pruner + 'a>>),
+    Fitting(Option<&'a LeastNorm>),
 }
 
-impl Search<'_> {
-    pub(super) fn run<T>(
-        fitter: &LinkFitter<'_>,
-        margin: Margin,
-        search: impl FnOnce(&mut Search<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let data = fitter.data();
-        let svm = fitter
-            .learner()
-            .downcast_ref::<LinearSvm>()
-            .map(|svm| svm.solver(data))
-            .transpose()?;
-        let racers = svm.as_ref().map(|svm| {
-            (0..data.nlabels())
-                .map(|label| Racer::new(svm, label, margin.power()))
-                .collect()
-        });
-        search(&mut Search {
+impl<'a> OrderSearch<'a> {
+    pub(super) fn new(fitter: &'a LinkFitter<'a>, margin: Margin) -> Result<Self> {
+        let method = match &fitter.learner().capabilities.pruning {
+            Some(Pruning::Solver(source)) => {
+                Method::Pruners(source.pruners(fitter.data(), margin.power())?)
+            }
+            Some(Pruning::Bound(bound)) => Method::Fitting(Some(&**bound)),
+            None => Method::Fitting(None),
+        };
+        Ok(Self {
             fitter,
             margin,
-            racers,
+            method,
             last_sets: HashMap::new(),
         })
     }
 
-    /// Each contest's winner, in order. A contest with no total under `limit` has none.
+    /// The cheapest of each list of rivals, in order. A list with no total under `limit` has none.
     pub(super) fn extend(
         &mut self,
         prefixes: &[Prefix],
-        contests: &[Contest],
+        lists: &[Rivals],
         limit: f64,
     ) -> Result<Vec<Prefix>> {
         let (sets, set_of_prefix) = self.next_sets(prefixes);
-        let mut heats = Vec::new();
-        for (contest, moves) in contests.iter().enumerate() {
-            let mut rank = 0..;
-            for run in moves.chunk_by(|a, b| a.label == b.label) {
-                let entrant = |(step, rank): (&Move, usize)| Entrant {
-                    rank,
-                    set: set_of_prefix[step.prefix],
-                    offset: prefixes[step.prefix].cost,
-                };
-                let entrants = run.iter().zip(&mut rank).map(entrant).collect();
-                heats.push(Heat {
-                    contest,
-                    label: run[0].label,
-                    entrants,
-                });
-            }
-        }
-
-        let mut standings = vec![(limit, NOBODY); contests.len()];
         let data = self.fitter.data();
         let is_constant: Vec<bool> = (0..data.nlabels())
             .map(|label| data.constant_value(label).is_some())
             .collect();
-        let (free, heats): (Vec<Heat>, Vec<Heat>) =
-            heats.into_iter().partition(|heat| is_constant[heat.label]);
-        for heat in free {
-            heat.entrants.iter().for_each(|entrant| {
-                record(&mut standings[heat.contest], (entrant.offset, entrant.rank))
-            });
+        let (cost, rank) = (limit, NO_RANK);
+        let (mut best, mut groups) = (vec![Total { cost, rank }; lists.len()], Vec::new());
+        for (rivals, extensions) in lists.iter().enumerate() {
+            let mut ranks = 0..;
+            for run in extensions.chunk_by(|a, b| a.label == b.label) {
+                let candidate = |(extension, rank): (&Extension, usize)| LinkCandidate {
+                    rank,
+                    set: set_of_prefix[extension.prefix],
+                    offset: prefixes[extension.prefix].cost,
+                };
+                let (label, candidates) = (run[0].label, run.iter().zip(&mut ranks).map(candidate));
+                if is_constant[label] {
+                    candidates.for_each(|free| best[rivals].keep_better(free.total(0.0)));
+                } else {
+                    let candidates = candidates.collect();
+                    groups.push(CandidateGroup {
+                        rivals,
+                        label,
+                        candidates,
+                    });
+                }
+            }
         }
-        match &mut self.racers {
-            Some(racers) => race(racers, &sets, heats, &mut standings)?,
-            None => self.fit_all(&sets, &heats, &mut standings)?,
-        }
+        match &mut self.method {
+            Method::Pruners(pruners) => by_pruner::find_cheapest(pruners, &sets, groups, &mut best),
+            Method::Fitting(bound) => by_fitting::find_cheapest(
+                self.fitter,
+                self.margin,
+                *bound,
+                &sets,
+                &groups,
+                &mut best,
+            ),
+        }?;
 
-        let winner = |(moves, (cost, rank)): (&Contest, Standing)| {
-            let Move { prefix, label } = *moves.get(rank)?;
-            let order = prefixes[prefix]
-                .order
-                .iter()
-                .copied()
-                .chain([label])
-                .collect();
+        let winner = |(rivals, Total { cost, rank }): (&Rivals, Total)| {
+            let Extension { prefix, label } = *rivals.get(rank)?;
+            let order = [&prefixes[prefix].order[..], &[label]].concat();
             Some(Prefix { order, cost })
         };
-        Ok(contests.iter().zip(standings).filter_map(winner).collect())
+        Ok(lists.iter().zip(best).filter_map(winner).collect())
     }
 
     /// The distinct label sets among `prefixes`, and which one each prefix has.
@@ -162,131 +148,20 @@ impl Search<'_> {
         self.last_sets = indices;
         (sets, set_of_prefix)
     }
-
-    fn fit_all(
-        &self,
-        sets: &[ParentSet],
-        heats: &[Heat],
-        standings: &mut [Standing],
-    ) -> Result<()> {
-        let links_of = |heat: &Heat| {
-            heat.entrants
-                .iter()
-                .map(|entrant| (heat.label, entrant.set))
-                .collect::<Vec<_>>()
-        };
-        let mut links: Vec<(usize, usize)> = heats.iter().flat_map(links_of).collect();
-        links.sort_unstable();
-        links.dedup();
-        let costs = parallel::try_map(links.len(), |at| {
-            let link = self
-                .fitter
-                .fit_link(links[at].0, &sets[links[at].1].labels)?;
-            link.cost(self.margin).filter(|cost| cost.is_finite()).ok_or_else(|| {
-                Error::unsupported(
-                    format!("{:?} gives no finite weight norm to order the labels by", self.fitter.learner()),
-                    "order with another learner, as in `OrderWith::new(orderer, LinearSvm::new())`",
-                )
-            })
-        })?;
-        let costs: HashMap<(usize, usize), f64> = links.into_iter().zip(costs).collect();
-        for heat in heats {
-            for entrant in &heat.entrants {
-                let total = entrant.offset + costs[&(heat.label, entrant.set)];
-                record(&mut standings[heat.contest], (total, entrant.rank));
-            }
-        }
-        Ok(())
-    }
-}
-
-fn record(standing: &mut Standing, result: Standing) {
-    if beats(result, *standing) {
-        *standing = result;
-    }
-}
-
-/// Runs each contest's likeliest heat first, then the others in growing rounds against the best so far.
-///
-/// Within a round the labels run in parallel, each on its own heats in a fixed order, so the number of
-/// threads changes nothing.
-fn race(
-    racers: &mut [Racer<'_>],
-    sets: &[ParentSet],
-    mut heats: Vec<Heat>,
-    standings: &mut [Standing],
-) -> Result<()> {
-    racers.iter_mut().for_each(|racer| racer.begin_layer(sets));
-    let guess = |heat: &Heat| {
-        let guesses = heat
-            .entrants
-            .iter()
-            .map(|&entrant| racers[heat.label].guess(entrant));
-        guesses.fold(f64::INFINITY, f64::min)
-    };
-    heats.sort_by(|a, b| {
-        a.contest
-            .cmp(&b.contest)
-            .then_with(|| guess(a).total_cmp(&guess(b)))
-    });
-    let by_contest: Vec<&[Heat]> = heats.chunk_by(|a, b| a.contest == b.contest).collect();
-    let longest = by_contest
-        .iter()
-        .map(|heats| heats.len())
-        .max()
-        .unwrap_or(0);
-
-    let mut done = 0;
-    while done < longest {
-        let round = if done == 0 { 1 } else { 3 * done };
-        let mut by_label: Vec<Vec<&Heat>> = vec![Vec::new(); racers.len()];
-        for heat in by_contest
-            .iter()
-            .flat_map(|heats| heats.iter().skip(done).take(round))
-        {
-            by_label[heat.label].push(heat);
-        }
-        let mut jobs: Vec<_> = racers
-            .iter_mut()
-            .zip(by_label)
-            .filter(|(_, heats)| !heats.is_empty())
-            .collect();
-        // The longest jobs start first, so that the threads finish together.
-        jobs.sort_by_key(|(racer, _)| std::cmp::Reverse(racer.difficulty()));
-        let run = |(racer, mut heats): (&mut Racer<'_>, Vec<&Heat>)| {
-            heats.sort_by_cached_key(|heat| racer.likeness(&sets[heat.entrants[0].set]));
-            let run_heat = |heat: &&Heat| {
-                Ok((
-                    heat.contest,
-                    racer.race(sets, &heat.entrants, standings[heat.contest])?,
-                ))
-            };
-            let results: Result<Vec<(usize, Standing)>> = heats.iter().map(run_heat).collect();
-            racer.rest();
-            results
-        };
-        let results: Vec<_> = jobs
-            .into_iter()
-            .par_bridge()
-            .map(run)
-            .collect::<Result<_>>()?;
-        let mut results = results.concat();
-        results.sort_unstable_by_key(|&(contest, (_, rank))| (contest, rank));
-        results
-            .into_iter()
-            .for_each(|(contest, result)| record(&mut standings[contest], result));
-        done += round;
-    }
-    Ok(())
 }
 
 /// The one chain that the last layer of a search leaves, or the cheapest of several.
 pub(super) fn cheapest(chains: Vec<Prefix>) -> Option<Prefix> {
-    chains.into_iter().reduce(|best, next| {
-        if beats((next.cost, 1), (best.cost, 0)) {
+    let total = |chain: &Prefix, rank| Total {
+        cost: chain.cost,
+        rank,
+    };
+    let better = |best, next| {
+        if total(&next, 1).beats(total(&best, 0)) {
             next
         } else {
             best
         }
-    })
+    };
+    chains.into_iter().reduce(better)
 }

@@ -9,7 +9,8 @@ use crate::link::BinaryLearner;
 
 /// Runs an orderer with a learner of its own. The chain then fits that order with the chain's learner.
 ///
-/// Use it to order by SVM margins, which is fast, when the links are trees or logistic models.
+/// Use it to order by SVM margins, which is fast, when the links are trees or logistic models. The
+/// parents of a plan [`from_parents`](ChainPlan::from_parents) are kept too.
 ///
 /// ```
 /// use linfa_multilabel::*;
@@ -37,7 +38,7 @@ impl ChainOrderer for OrderWith {
         let plan = self
             .orderer
             .plan(&LinkFitter::bind(&self.learner, fitter.data())?)?;
-        Ok(ChainPlan::from_order(plan.order().iter().copied()))
+        Ok(plan.without_fitted_links())
     }
 
     fn validate(&self) -> Result<()> {

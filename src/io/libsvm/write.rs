@@ -10,7 +10,7 @@ use crate::io::output::{Number, require_no_weights};
 
 pub(in crate::io) fn writable(data: &MultiLabelData) -> Result<&MultiLabelData> {
     require_no_weights(data, "LIBSVM")?;
-    data.targets()?;
+    data.known_labels()?;
     if data.nfeatures() == 0 {
         return Err(Error::Empty { what: "features" });
     }
@@ -27,9 +27,9 @@ pub(in crate::io) fn write(out: &mut impl Write, data: &MultiLabelData) -> io::R
         BASE_COMMENTS[base]
     )?;
     let last = data.nfeatures() - 1;
-    for (row, labels) in data.labels.outer_iter().enumerate() {
-        let positives = numbers.iter().zip(labels).filter(|(_, on)| **on);
-        for (at, (number, _)) in positives.enumerate() {
+    for (row, labels) in data.labels.label_sets().into_iter().enumerate() {
+        for (at, label) in labels.into_iter().enumerate() {
+            let number = numbers[label];
             write!(out, "{}{number}", if at == 0 { "" } else { "," })?;
         }
         let mut written = None;

@@ -5,7 +5,7 @@ mod solver;
 
 use crate::data::{AsTrainingSet, TrainingSet};
 use crate::error::{Error, Result, require_at_least, require_index, require_positive};
-use crate::link::{BinaryLearner, BinaryTask, LinearModel};
+use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel};
 use crate::tuning::TuningRule;
 use choice::LinkSearch;
 use solver::{ColumnStore, Penalty, Settings};
@@ -210,7 +210,7 @@ impl ElasticNet {
     ) -> Result<Vec<PathPoint>> {
         self.validate()?;
         let data = data.as_training_set()?;
-        data.records().require_finite()?;
+        data.require_finite()?;
         require_link(&data, label, parents)?;
         let store = ColumnStore::shared(&data, self.settings.intercept);
         LinkSearch::new(self, &store, BinaryTask::new(&data, label, parents))?.whole_path()
@@ -222,6 +222,7 @@ impl BinaryLearner for ElasticNet {
 
     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
         self.validate()?;
+        task.data().require_finite()?;
         let store = ColumnStore::shared(task.data(), self.settings.intercept);
         let search = LinkSearch::new(self, &store, *task)?;
         match self.strength {
@@ -251,6 +252,10 @@ impl BinaryLearner for ElasticNet {
 
     fn supports_weights(&self) -> bool {
         true
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::new().probabilities(true)
     }
 }
 

@@ -4,7 +4,7 @@ pub(crate) mod solver;
 
 use crate::data::{Design, TrainingSet};
 use crate::error::{Error, Result, require_at_least, require_positive};
-use crate::link::{BinaryLearner, BinaryTask, LinearModel, result_per_task};
+use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
 use crate::numeric::lanes::LANES;
 use crate::tuning::{BinaryFolds, FoldLosses, TuningRule, row_weights};
 use solver::{Problem, Scaling, Spread, Stopping, Trial};
@@ -232,11 +232,11 @@ impl BinaryLearner for Logistic {
     type Model = LinearModel;
 
     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
-        Ok(self.fit_together(&[*task])?.remove(0))
+        fit_alone(task, |tasks| self.fit_together(tasks))
     }
 
     fn fit_batch(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<LinearModel>> {
-        result_per_task(tasks, |tasks| self.fit_together(tasks))
+        fit_in_groups(tasks, |tasks| self.fit_together(tasks))
     }
 
     fn batch_size(&self) -> usize {
@@ -255,5 +255,9 @@ impl BinaryLearner for Logistic {
 
     fn supports_weights(&self) -> bool {
         true
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::new().probabilities(true)
     }
 }

@@ -1,11 +1,14 @@
 //! The linear support vector machine.
 
-pub(crate) mod solver;
+mod solver;
+
+use std::sync::Arc;
 
 use crate::data::TrainingSet;
 use crate::error::{Error, Result, require_at_least, require_positive};
-use crate::link::{BinaryLearner, BinaryTask, LinearModel, result_per_task};
-use solver::{BATCH_SIZE, Problem, Svm};
+use crate::link::pruning::{Pruner, PrunerSource};
+use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
+use solver::{BATCH_SIZE, Problem, Svm, SvmPruner};
 
 /// A linear SVM with squared hinge loss: LIBLINEAR's `-s 2 -B 1`, and scikit-learn's `LinearSVC`.
 ///
@@ -78,7 +81,7 @@ impl LinearSvm {
         self
     }
 
-    pub(crate) fn solver<'a>(&self, data: &'a TrainingSet<'a>) -> Result<Svm<'a>> {
+    fn solver<'a>(&self, data: &'a TrainingSet<'a>) -> Result<Svm<'a>> {
         Svm::new(data, self.c, self.tolerance, self.max_iterations)
     }
 
@@ -99,11 +102,11 @@ impl BinaryLearner for LinearSvm {
     type Model = LinearModel;
 
     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
-        Ok(self.fit_together(&[*task])?.remove(0))
+        fit_alone(task, |tasks| self.fit_together(tasks))
     }
 
     fn fit_batch(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<LinearModel>> {
-        let fit = |tasks| result_per_task(tasks, |tasks| self.fit_together(tasks));
+        let fit = |tasks| fit_in_groups(tasks, |tasks| self.fit_together(tasks));
         tasks.chunks(BATCH_SIZE).flat_map(fit).collect()
     }
 
@@ -125,5 +128,27 @@ impl BinaryLearner for LinearSvm {
 
     fn supports_weights(&self) -> bool {
         true
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::new()
+            .probabilities(false)
+            .pruners(self.clone())
+    }
+}
+
+impl PrunerSource for LinearSvm {
+    fn pruners<'a>(
+        &self,
+        data: &'a TrainingSet<'a>,
+        power: i32,
+    ) -> Result<Vec<Box<dyn Pruner + 'a>>> {
+        // A wrapper may have passed on the capabilities, but not the checks.
+        self.validate()?;
+        data.require_finite()?;
+        let svm = Arc::new(self.solver(data)?);
+        let pruner =
+            |label| -> Box<dyn Pruner> { Box::new(SvmPruner::new(svm.clone(), label, power)) };
+        Ok((0..data.nlabels()).map(pruner).collect())
     }
 }

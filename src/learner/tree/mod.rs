@@ -4,7 +4,7 @@ mod solver;
 
 use crate::data::TrainingSet;
 use crate::error::{Error, Result, require_at_least};
-use crate::link::{BinaryLearner, BinaryTask, Leaf, Tree, TreeModel};
+use crate::link::{BinaryLearner, BinaryTask, Capabilities, Leaf, Tree, TreeModel, fit_alone};
 use solver::{Limits, grow};
 
 /// A CART classification tree, for links and for
@@ -100,12 +100,8 @@ impl DecisionTree {
         };
         grow(data, parents, classes, limits)
     }
-}
 
-impl BinaryLearner for DecisionTree {
-    type Model = TreeModel;
-
-    fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<TreeModel> {
+    fn fit_task(&self, task: &BinaryTask<'_>) -> Result<TreeModel> {
         let inputs = task.inputs();
         let classes: Vec<usize> = task.targets().iter().map(|&y| usize::from(y)).collect();
         let (tree, leaves) = self.fit_classes(task.data(), inputs.parents(), &classes)?;
@@ -114,6 +110,14 @@ impl BinaryLearner for DecisionTree {
             scores: leaves.iter().map(log_odds).collect(),
             ninputs: inputs.ncols(),
         })
+    }
+}
+
+impl BinaryLearner for DecisionTree {
+    type Model = TreeModel;
+
+    fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<TreeModel> {
+        fit_alone(task, |alone| Ok(vec![self.fit_task(&alone[0])?]))
     }
 
     fn validate(&self) -> Result<()> {
@@ -127,6 +131,10 @@ impl BinaryLearner for DecisionTree {
 
     fn supports_weights(&self) -> bool {
         true
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::new().probabilities(true)
     }
 }
 

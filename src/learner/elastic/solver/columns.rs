@@ -254,14 +254,13 @@ pub(super) fn normalise(weights: &mut [f64]) {
 
 /// Visits `(row, column, value)` for the non-zero cells, by ascending row within each column.
 fn for_each_cell(data: &TrainingSet<'_>, mut visit: impl FnMut(usize, usize, f64)) {
-    let rows = data.counted_rows();
-    for row in rows.clone() {
+    for row in data.counted_rows() {
         let cells = data.records().row(row);
         cells.for_each(|(feature, value)| visit(row, feature, value));
     }
     for label in 0..data.nlabels() {
-        let values = data.label(label);
-        for row in rows.clone().filter(|&row| values[row]) {
+        let positives = data.labels().positives(label).iter();
+        for &row in positives.filter(|&&row| data.weight(row) > 0.0) {
             visit(row, data.nfeatures() + label, 1.0);
         }
     }

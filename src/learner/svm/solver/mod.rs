@@ -17,10 +17,10 @@ mod gram;
 mod kernel;
 mod newton;
 mod pivot;
-mod race;
+mod pruner;
 mod start;
 
-pub(crate) use race::{Entrant, ParentSet, Racer, beats};
+pub(super) use pruner::SvmPruner;
 
 use crate::data::{Design, TrainingSet};
 use crate::error::{Error, Result};
@@ -153,11 +153,9 @@ impl<'a> Svm<'a> {
 
     /// Each row's t.
     fn signs(&self, label: usize) -> Vec<f64> {
-        self.data
-            .label(label)
-            .iter()
-            .map(|&present| if present { 1.0 } else { -1.0 })
-            .collect()
+        let mut signs = vec![-1.0; self.data.nrows()];
+        (self.design.positives(label).iter()).for_each(|&row| signs[row as usize] = 1.0);
+        signs
     }
 
     /// 1 for each label that is a parent, and 0 for the others.

@@ -21,7 +21,9 @@ impl Cells {
     pub(super) fn root(data: &TrainingSet<'_>, parents: &[usize]) -> Self {
         let mut root = Self::clone(&data.cached(|| Self::sort(data.records())));
         for (at, &parent) in parents.iter().enumerate() {
-            let present = (0..).zip(data.label(parent)).filter(|(_, value)| **value);
+            let present = (0..)
+                .zip(data.labels().values(parent))
+                .filter(|(_, value)| **value);
             let start = root.cells.len();
             root.cells
                 .extend(present.map(|(row, _)| Cell { row, rank: 1 }));

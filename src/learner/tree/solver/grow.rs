@@ -36,7 +36,7 @@ pub(crate) fn grow(
 ) -> Result<(Tree, Vec<Leaf>)> {
     let weighted = (0..data.nrows() as u32).filter(|&row| data.weight(row as usize) > 0.0);
     let mut grower = Grower {
-        inputs: Inputs::new(data.records(), data.targets(), parents),
+        inputs: Inputs::of(data, parents),
         samples: samples(data, classes),
         nclasses: classes.iter().max().map_or(0, |last| last + 1),
         rows: weighted.collect(),

@@ -8,60 +8,37 @@ use super::newton::Newton;
 use super::pivot::{self, Tableau};
 use super::{Ball, Bound, Problem, Start, Svm, effort};
 use crate::error::Result;
+use crate::link::pruning::{LinkCandidate, ParentSet, Pruner, Total};
 use crate::numeric::lanes::LANES;
 
-/// What all labels together may keep between races: for matrices, and for warm starts.
+/// What all labels together may keep between their turns: for matrices, and for warm starts.
 const MATRIX_BYTES: usize = 512 << 20;
 const START_BYTES: usize = 128 << 20;
 /// Pivoting spreads one factorisation over many links, so each pays only this share of Newton's work.
 const PIVOTING_SHARE: f64 = 0.25;
-/// Totals closer than this are tied: they differ by rounding.
-const TIE: f64 = 1e-10;
-
-/// A set of parents in the present layer of a search.
-pub(crate) struct ParentSet {
-    pub(crate) labels: Vec<usize>,
-    /// The sets of the layer before that lack just one of these labels.
-    pub(crate) subsets: Vec<usize>,
-}
-
-/// A candidate whose total is `offset` plus its link's cost.
-#[derive(Clone, Copy)]
-pub(crate) struct Entrant {
-    /// Ties go to the lower rank.
-    pub(crate) rank: usize,
-    pub(crate) set: usize,
-    pub(crate) offset: f64,
-}
-
-/// Whether one `(total, rank)` wins against another.
-pub(crate) fn beats((total, rank): (f64, usize), (other_total, other_rank): (f64, usize)) -> bool {
-    if (total - other_total).abs() <= TIE * total.min(other_total) {
-        return rank < other_rank;
-    }
-    total < other_total
-}
+/// A pass of coordinate descent aims to shrink an open candidate's radius to this share, or less.
+const RADIUS_SHRINK: f64 = 0.7;
 
 /// How far some link got, finished or not.
-struct Progress {
+struct Iterate {
     bound: Bound,
     start: Start,
 }
 
-impl Progress {
+impl Iterate {
     fn bytes(&self) -> usize {
         self.start.bytes() + size_of_val(&self.bound.pulls[..])
     }
 }
 
 /// One label's solvers and warm starts, for a whole search.
-pub(crate) struct Racer<'a> {
-    svm: &'a Svm<'a>,
+pub(crate) struct SvmPruner<'a> {
+    svm: Arc<Svm<'a>>,
     label: usize,
     /// A link's cost is its norm to this power.
     power: i32,
     /// For each set of the layer, the best iterate known for it or for a subset of it.
-    known: Vec<Option<Arc<Progress>>>,
+    known: Vec<Option<Arc<Iterate>>>,
     known_bytes: usize,
     /// The labels, from the one that would move this link most as its only parent.
     by_influence: Vec<usize>,
@@ -70,29 +47,15 @@ pub(crate) struct Racer<'a> {
     tableau: Option<Tableau>,
 }
 
-impl<'a> Racer<'a> {
-    pub(crate) fn new(svm: &'a Svm<'a>, label: usize, power: i32) -> Self {
-        Self {
-            svm,
-            label,
-            power,
-            known: Vec::new(),
-            known_bytes: 0,
-            by_influence: Vec::new(),
-            descends: !effort::newton_goes_first(&svm.design),
-            newton: Newton::default(),
-            tableau: None,
-        }
-    }
-
-    /// The size of the rarer class, which the work of a race grows with.
-    pub(crate) fn difficulty(&self) -> usize {
+impl Pruner for SvmPruner<'_> {
+    /// The size of the rarer class, which the work of a link grows with.
+    fn difficulty(&self) -> usize {
         let positives = self.svm.design.positives(self.label).len();
         positives.min(self.svm.design.nrows() - positives)
     }
 
-    /// Moves to the next layer. Each set inherits the iterate that bounds it most tightly.
-    pub(crate) fn begin_layer(&mut self, sets: &[ParentSet]) {
+    /// Each set inherits the iterate that bounds it most tightly.
+    fn begin_layer(&mut self, sets: &[ParentSet]) {
         if let ([Some(first)], []) = (&self.known[..], &self.by_influence[..]) {
             let pull = |label: &usize| first.bound.pulls[*label].abs();
             self.by_influence = (0..self.svm.design.nlabels()).collect();
@@ -103,7 +66,7 @@ impl<'a> Racer<'a> {
             if set.labels.contains(&self.label) {
                 return None;
             }
-            let radius = |known: &&Arc<Progress>| known.bound.extended(&set.labels).radius;
+            let radius = |known: &&Arc<Iterate>| known.bound.extended(&set.labels).radius;
             let subsets = set
                 .subsets
                 .iter()
@@ -127,44 +90,42 @@ impl<'a> Racer<'a> {
 
     /// A key that sorts together the sets with similar active rows, so that the matrices change
     /// little between them: a Gray code of the most influential parents.
-    pub(crate) fn likeness(&self, set: &ParentSet) -> u64 {
-        let parents = self.by_influence.iter().take(64);
+    fn likeness(&self, set: &ParentSet) -> u64 {
+        let parents = self.by_influence.iter().take(u64::BITS as usize);
         parents.fold(0, |key, label| {
             (key << 1) | ((key & 1) ^ u64::from(set.labels.contains(label)))
         })
     }
 
-    /// A guess at an entrant's total, for trying the likeliest first.
-    pub(crate) fn guess(&self, entrant: Entrant) -> f64 {
-        match &self.known[entrant.set] {
-            Some(known) => self.total(entrant, known.bound.ball.norm),
-            None => entrant.offset + self.difficulty() as f64,
+    fn guess(&self, candidate: LinkCandidate) -> f64 {
+        match &self.known[candidate.set] {
+            Some(known) => self.total(candidate, known.bound.ball.norm),
+            None => candidate.offset + self.difficulty() as f64,
         }
     }
 
-    /// The `(total, rank)` of the best entrant, or `bar` if none beats that.
-    pub(crate) fn race(
+    fn cheapest(
         &mut self,
         sets: &[ParentSet],
-        entrants: &[Entrant],
-        bar: (f64, usize),
-    ) -> Result<(f64, usize)> {
-        let mut queue = entrants.to_vec();
+        candidates: &[LinkCandidate],
+        to_beat: Total,
+    ) -> Result<Total> {
+        let mut queue = candidates.to_vec();
         queue.sort_by(|a, b| self.guess(*b).total_cmp(&self.guess(*a)));
-        let mut best = bar;
+        let mut best = to_beat;
         loop {
             let mut batch = Vec::new();
             while batch.len() < if self.descends { LANES } else { 1 }
-                && let Some(entrant) = queue.pop()
+                && let Some(candidate) = queue.pop()
             {
-                let ball = self.known[entrant.set]
+                let ball = self.known[candidate.set]
                     .as_ref()
-                    .map(|known| known.bound.extended(&sets[entrant.set].labels));
+                    .map(|known| known.bound.extended(&sets[candidate.set].labels));
                 match ball {
-                    Some(ball) if self.is_settled(entrant, ball, best.0) => {
-                        self.score(entrant, ball, &mut best)
+                    Some(ball) if self.is_settled(candidate, ball, best.cost) => {
+                        self.score(candidate, ball, &mut best)
                     }
-                    _ => batch.push(entrant),
+                    _ => batch.push(candidate),
                 }
             }
             match batch[..] {
@@ -172,16 +133,31 @@ impl<'a> Racer<'a> {
                 _ if self.descends => {
                     queue.extend(self.descend(sets, &batch, &mut best)?.iter().rev())
                 }
-                [entrant, ..] => self.factorise(&sets[entrant.set], entrant, &mut best)?,
+                [candidate, ..] => self.factorise(&sets[candidate.set], candidate, &mut best)?,
             }
         }
     }
 
-    /// Frees the matrices if they are over this label's share of the memory.
-    pub(crate) fn rest(&mut self) {
+    fn rest(&mut self) {
         let bytes = self.newton.bytes() + self.tableau.as_ref().map_or(0, Tableau::bytes);
         if bytes > self.matrix_share() {
             (self.newton, self.tableau) = (Newton::default(), None);
+        }
+    }
+}
+
+impl<'a> SvmPruner<'a> {
+    pub(crate) fn new(svm: Arc<Svm<'a>>, label: usize, power: i32) -> Self {
+        Self {
+            label,
+            power,
+            known: Vec::new(),
+            known_bytes: 0,
+            by_influence: Vec::new(),
+            descends: !effort::newton_goes_first(&svm.design),
+            newton: Newton::default(),
+            tableau: None,
+            svm,
         }
     }
 
@@ -195,13 +171,13 @@ impl<'a> Racer<'a> {
         (share * MATRIX_BYTES as f64) as usize
     }
 
-    fn total(&self, entrant: Entrant, norm: f64) -> f64 {
-        entrant.offset + norm.powi(self.power)
+    fn total(&self, candidate: LinkCandidate, norm: f64) -> f64 {
+        candidate.offset + norm.powi(self.power)
     }
 
-    /// The norm above which the entrant loses to `bar`. Negative if it loses at any norm.
-    fn cutoff(&self, entrant: Entrant, bar: f64) -> f64 {
-        let room = bar * (1.0 + 2.0 * TIE) - entrant.offset;
+    /// The norm above which the candidate loses to `to_beat`. Negative if it loses at any norm.
+    fn cutoff(&self, candidate: LinkCandidate, to_beat: f64) -> f64 {
+        let room = candidate.room(to_beat);
         if room < 0.0 {
             -1.0
         } else {
@@ -209,88 +185,91 @@ impl<'a> Racer<'a> {
         }
     }
 
-    fn is_settled(&self, entrant: Entrant, ball: Ball, bar: f64) -> bool {
-        ball.least_norm() > self.cutoff(entrant, bar)
+    fn is_settled(&self, candidate: LinkCandidate, ball: Ball, to_beat: f64) -> bool {
+        ball.least_norm() > self.cutoff(candidate, to_beat)
             || ball.radius <= ball.goal(self.svm.tolerance)
     }
 
-    fn score(&self, entrant: Entrant, ball: Ball, best: &mut (f64, usize)) {
-        let result = (self.total(entrant, ball.norm), entrant.rank);
-        if beats(result, *best) {
-            *best = result;
-        }
+    fn score(&self, candidate: LinkCandidate, ball: Ball, best: &mut Total) {
+        best.keep_better(candidate.total(ball.norm.powi(self.power)));
     }
 
-    fn start(&self, entrant: Entrant) -> &Start {
-        self.known[entrant.set]
+    fn start(&self, candidate: LinkCandidate) -> &Start {
+        self.known[candidate.set]
             .as_ref()
             .map_or(&Start::Cold, |known| &known.start)
     }
 
     /// Keeps an iterate in place of the inherited one, if there is room.
-    fn remember(&mut self, entrant: Entrant, progress: Progress) {
-        let slot = &mut self.known[entrant.set];
+    fn remember(&mut self, candidate: LinkCandidate, iterate: Iterate) {
+        let slot = &mut self.known[candidate.set];
         let freed = slot
             .as_ref()
             .filter(|old| Arc::strong_count(old) == 1)
             .map_or(0, |old| old.bytes());
-        let bytes = self.known_bytes - freed + progress.bytes();
+        let bytes = self.known_bytes - freed + iterate.bytes();
         if bytes <= START_BYTES / self.svm.design.nlabels() {
-            (*slot, self.known_bytes) = (Some(Arc::new(progress)), bytes);
+            (*slot, self.known_bytes) = (Some(Arc::new(iterate)), bytes);
         }
     }
 
-    /// Races a batch by coordinate descent. Returns the entrants left open if that proves too slow.
+    /// Works on a batch by coordinate descent. Returns the candidates left open if that proves too slow.
     fn descend(
         &mut self,
         sets: &[ParentSet],
-        batch: &[Entrant],
-        best: &mut (f64, usize),
-    ) -> Result<Vec<Entrant>> {
+        batch: &[LinkCandidate],
+        best: &mut Total,
+    ) -> Result<Vec<LinkCandidate>> {
         let label = self.label;
         let problems: Vec<_> = batch
             .iter()
-            .map(|entrant| Problem {
+            .map(|candidate| Problem {
                 label,
-                parents: &sets[entrant.set].labels,
+                parents: &sets[candidate.set].labels,
             })
             .collect();
-        let starts: Vec<&Start> = batch.iter().map(|&entrant| self.start(entrant)).collect();
-        let mut descent = Descent::new(self.svm, &problems, &starts);
+        let starts: Vec<&Start> = batch
+            .iter()
+            .map(|&candidate| self.start(candidate))
+            .collect();
+        let svm = self.svm.clone();
+        let mut descent = Descent::new(&svm, &problems, &starts);
         let newton_share = if sets.len() > 1 { PIVOTING_SHARE } else { 1.0 };
-        let mut bar;
+        let mut to_beat;
         loop {
             let lanes = || batch.iter().copied().zip(descent.balls().iter().copied());
-            bar = lanes()
-                .map(|(entrant, ball)| self.total(entrant, ball.greatest_norm()))
-                .fold(best.0, f64::min);
-            if !self.descends || lanes().all(|(entrant, ball)| self.is_settled(entrant, ball, bar))
+            to_beat = lanes()
+                .map(|(candidate, ball)| self.total(candidate, ball.greatest_norm()))
+                .fold(best.cost, f64::min);
+            if !self.descends
+                || lanes().all(|(candidate, ball)| self.is_settled(candidate, ball, to_beat))
             {
                 break;
             }
-            let likely_bar = lanes()
-                .map(|(entrant, ball)| self.total(entrant, ball.norm))
-                .fold(bar, f64::min);
-            let goal = |(entrant, ball): (Entrant, Ball)| match self.is_settled(entrant, ball, bar)
+            let likely_best = lanes()
+                .map(|(candidate, ball)| self.total(candidate, ball.norm))
+                .fold(to_beat, f64::min);
+            let goal = |(candidate, ball): (LinkCandidate, Ball)| match self
+                .is_settled(candidate, ball, to_beat)
             {
                 true => f64::INFINITY,
-                false => (ball.norm - self.cutoff(entrant, likely_bar))
-                    .min(ball.radius * 0.7)
+                false => (ball.norm - self.cutoff(candidate, likely_best))
+                    .min(ball.radius * RADIUS_SHRINK)
                     .max(ball.goal(self.svm.tolerance)),
             };
             let goals: Vec<f64> = lanes().map(goal).collect();
             self.descends = descent.advance(&goals, newton_share)?;
         }
         let mut open = Vec::new();
-        for (lane, (&entrant, bound)) in batch.iter().zip(descent.bounds()).enumerate() {
-            if !self.is_settled(entrant, bound.ball, bar) {
-                open.push(entrant);
-            } else if bound.ball.least_norm() <= self.cutoff(entrant, bar) {
-                self.score(entrant, bound.ball, best);
+        for (lane, (&candidate, bound)) in batch.iter().zip(descent.bounds()).enumerate() {
+            if !self.is_settled(candidate, bound.ball, to_beat) {
+                open.push(candidate);
+            } else if bound.ball.least_norm() <= self.cutoff(candidate, to_beat) {
+                self.score(candidate, bound.ball, best);
             }
             self.remember(
-                entrant,
-                Progress {
+                candidate,
+                Iterate {
                     bound,
                     start: descent.start(lane),
                 },
@@ -299,21 +278,21 @@ impl<'a> Racer<'a> {
         Ok(open)
     }
 
-    /// Settles one entrant by pivoting if it can, and else by Newton's method.
+    /// Settles one candidate by pivoting if it can, and else by Newton's method.
     fn factorise(
         &mut self,
         set: &ParentSet,
-        entrant: Entrant,
-        best: &mut (f64, usize),
+        candidate: LinkCandidate,
+        best: &mut Total,
     ) -> Result<()> {
-        let svm = self.svm;
+        let svm = &*self.svm.clone();
         svm.data.observer().poll()?;
         let problem = Problem {
             label: self.label,
             parents: &set.labels,
         };
-        let cutoff = self.cutoff(entrant, best.0);
-        let known = self.known[entrant.set].clone();
+        let cutoff = self.cutoff(candidate, best.cost);
+        let known = self.known[candidate.set].clone();
         let start = known.as_ref().map_or(&Start::Cold, |known| &known.start);
         if self
             .tableau
@@ -338,8 +317,8 @@ impl<'a> Racer<'a> {
                     }
                 }
             };
-        self.score(entrant, bound.ball, best);
-        self.remember(entrant, Progress { bound, start });
+        self.score(candidate, bound.ball, best);
+        self.remember(candidate, Iterate { bound, start });
         Ok(())
     }
 }

@@ -1,0 +1,106 @@
+//! What a learner declares of itself.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::BinaryTask;
+use super::pruning::PrunerSource;
+use crate::error::Result;
+
+pub(crate) type LeastNorm = dyn Fn(&BinaryTask<'_>) -> Result<f64> + Send + Sync;
+
+/// How a search can tell that a link will lose, without fitting it.
+#[derive(Clone)]
+pub(crate) enum Pruning {
+    /// By a bound that is known before the fit.
+    Bound(Arc<LeastNorm>),
+    /// By a solver whose bounds tighten as it works.
+    Solver(Arc<dyn PrunerSource>),
+}
+
+/// What a [`BinaryLearner`](crate::BinaryLearner) can do, besides fitting.
+///
+/// A learner that hands its tasks unchanged to another should give that one's capabilities. Those of
+/// [`LinearSvm`](crate::LinearSvm) hold its solver's bounds, so the orderers search through such a
+/// wrapper as fast, and call the wrapper only for the links of the chosen order.
+///
+/// | Capability | Default |
+/// |---|---|
+/// | [`probabilities`](Self::probabilities) | undeclared: the fitted links tell |
+/// | [`missing_features`](Self::missing_features) | refused |
+/// | [`least_norm`](Self::least_norm) | no bound: a search fits every candidate |
+///
+/// ```
+/// use linfa_multilabel::*;
+///
+/// struct Wrapper(LinearSvm);
+///
+/// impl BinaryLearner for Wrapper {
+///     type Model = LinearModel;
+///
+///     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
+///         self.0.fit_binary(task)
+///     }
+///
+///     fn capabilities(&self) -> Capabilities {
+///         self.0.capabilities()
+///     }
+/// }
+///
+/// // An SVM gives no probabilities, so this is refused before any fit.
+/// let params = ClassifierChain::params(Wrapper(LinearSvm::new()));
+/// assert!(params.inference(Inference::soft_vote()).validate().is_err());
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Capabilities {
+    pub(crate) probabilities: Option<bool>,
+    pub(crate) missing_features: bool,
+    pub(crate) pruning: Option<Pruning>,
+}
+
+impl Capabilities {
+    /// Declares nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Declares whether the models give probabilities. If not, an inference that needs them is
+    /// refused before the fit. If so, a model that gives none is an error.
+    pub fn probabilities(mut self, gives: bool) -> Self {
+        self.probabilities = Some(gives);
+        self
+    }
+
+    /// Declares whether the learner trains on missing (NaN) features. To predict from them, its
+    /// models must [take them](crate::BinaryModel::takes_missing_features) too.
+    pub fn missing_features(mut self, takes: bool) -> Self {
+        self.missing_features = takes;
+        self
+    }
+
+    /// Declares a cheap lower bound on the [`weight_norm`](crate::BinaryModel::weight_norm) that a
+    /// task's model would have. The searching orderers then skip the links that cannot win.
+    pub fn least_norm(
+        mut self,
+        bound: impl Fn(&BinaryTask<'_>) -> Result<f64> + Send + Sync + 'static,
+    ) -> Self {
+        self.pruning = Some(Pruning::Bound(Arc::new(bound)));
+        self
+    }
+
+    pub(crate) fn pruners(mut self, source: impl PrunerSource + 'static) -> Self {
+        self.pruning = Some(Pruning::Solver(Arc::new(source)));
+        self
+    }
+}
+
+impl fmt::Debug for Capabilities {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Capabilities")
+            .field("probabilities", &self.probabilities)
+            .field("missing_features", &self.missing_features)
+            .field("prunes", &self.pruning.is_some())
+            .finish()
+    }
+}
