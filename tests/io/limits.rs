@@ -50,6 +50,34 @@ fn an_endless_packed_stream_is_refused() {
 }
 
 #[test]
+fn the_line_limit_counts_one_line_without_its_end() {
+    for end in ["\n", "\r\n", "\r"] {
+        let text = ["0 1:1", "0 1:1", "0 1:1.25", "0 1:1"].join(end);
+        let wide = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [wide, text.into_bytes()] {
+            let options = |most| ReadOptions::new().limit(Limit::LineBytes, most);
+            assert_eq!(crate::read(&options(8), &bytes).nrows(), 4);
+            let error = options(7).read_from(&bytes[..]).unwrap_err();
+            assert!(matches!(error, Error::LimitExceeded { .. }), "{error}");
+            assert!(error.to_string().contains("line 3"), "{error}");
+        }
+    }
+}
+
+#[test]
+fn the_unpacked_limit_counts_the_bytes_of_packed_files_before_decoding() {
+    let text = "0 1:1\n".repeat(20_000);
+    let wide = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [wide, text.into_bytes()] {
+        let options = |most: usize| ReadOptions::new().limit(Limit::UnpackedBytes, most as u64);
+        let packed = || GzEncoder::new(&bytes[..], Compression::fast());
+        assert!(options(bytes.len()).read_from(packed()).is_ok());
+        over(&options(bytes.len() - 1), packed(), Limit::UnpackedBytes);
+        assert_eq!(crate::read(&options(1), &bytes).nrows(), 20_000);
+    }
+}
+
+#[test]
 fn one_hot_coding_cannot_blow_a_file_up() {
     let values: Vec<String> = (0..1000).map(|value| value.to_string()).collect();
     let file = |name: &str, rows: &str| {

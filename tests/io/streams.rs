@@ -1,6 +1,6 @@
 //! Encodings, compression and damage, which all formats share.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 
 use linfa_multilabel::Error;
 use linfa_multilabel::io::{self, ReadOptions};
@@ -46,6 +46,39 @@ fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(order).collect()
 }
 
+/// Gives one byte at a time, and is interrupted before each.
+struct Trickle<'a> {
+    rest: &'a [u8],
+    interrupted: bool,
+}
+
+impl<'a> Trickle<'a> {
+    fn new(rest: &'a [u8]) -> Self {
+        Self {
+            rest,
+            interrupted: false,
+        }
+    }
+}
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.interrupted = !self.interrupted;
+        match self.interrupted {
+            true => Err(ErrorKind::Interrupted.into()),
+            false => (&mut self.rest).take(1).read(buffer),
+        }
+    }
+}
+
+struct Unplugged;
+
+impl Read for Unplugged {
+    fn read(&mut self, _: &mut [u8]) -> std::io::Result<usize> {
+        Err(ErrorKind::ConnectionReset.into())
+    }
+}
+
 #[test]
 fn encoding_and_packing_do_not_matter() {
     for (options, text) in samples() {
@@ -55,20 +88,67 @@ fn encoding_and_packing_do_not_matter() {
             utf16(&marked, u16::to_le_bytes),
             utf16(&marked, u16::to_be_bytes),
             utf16(text, u16::to_le_bytes),
+            utf16(text, u16::to_be_bytes),
             text.chars().map(|latin| latin as u8).collect(),
             (text.replace('\n', "\r\n") + "\x1A").into_bytes(),
+            text.replace('\n', "\r").into_bytes(),
+            text.replace('\n', "\n\u{FEFF}").into_bytes(),
+            text.trim_end().into(),
             gzip(&utf16(&marked, u16::to_le_bytes)),
+            bzip2(&utf16(text, u16::to_be_bytes)),
             [gzip(start), gzip(end)].concat(),
             [bzip2(start), bzip2(end)].concat(),
+            [gzip(b""), gzip(start), gzip(end), gzip(b"")].concat(),
+            [bzip2(b""), bzip2(start), bzip2(end), bzip2(b"")].concat(),
         ];
         for (form, bytes) in forms.iter().enumerate() {
-            assert_same(
-                &read(&options, bytes),
-                &read(&options, text),
-                &form.to_string(),
-            );
+            let (expected, form) = (read(&options, text), form.to_string());
+            assert_same(&read(&options, bytes), &expected, &form);
+            let slowly = options.read_from(Trickle::new(bytes)).unwrap();
+            assert_same(&slowly, &expected, &form);
         }
     }
+}
+
+#[test]
+fn each_line_is_utf8_or_else_windows_1252() {
+    let options = ReadOptions::new().tags("tags");
+    for start in ["", "\u{FEFF}"] {
+        let rows: [&[u8]; 3] = [start.as_bytes(), b"x,tags\n1,\x80\xE9\n", "2,ü".as_bytes()];
+        let data = read(&options, rows.concat());
+        assert_eq!(data.label_names().unwrap(), ["ü", "€é"]);
+    }
+}
+
+#[test]
+fn a_replacement_character_in_utf16_is_no_damage() {
+    let bytes = utf16("x,tags\n1,😀\u{FFFD}", u16::to_le_bytes);
+    let data = read(&ReadOptions::new().tags("tags"), bytes);
+    assert_eq!(data.label_names().unwrap(), ["😀\u{FFFD}"]);
+}
+
+#[test]
+fn text_may_be_tiny_or_start_like_a_packed_file() {
+    assert_eq!(read(&ReadOptions::new(), "1:1").nrows(), 1);
+    for name in ["BZ", "BZh", "BZh9", "PK", "7z", "Rar!"] {
+        let data = read(&ReadOptions::new().labels(["y"]), format!("{name},y\n1,0"));
+        assert_eq!(data.feature_names().unwrap(), [name]);
+    }
+    for empty in [vec![], vec![0xFF, 0xFE], gzip(b""), bzip2(b"")] {
+        refused(&ReadOptions::new(), empty, (0, ""), "the file is empty");
+    }
+}
+
+#[test]
+fn every_kind_of_line_end_counts_once() {
+    let text = "0 1:1\n0 1:1\r\n0 1:1\r\r\n\n\rx";
+    refused(&ReadOptions::new(), text, (7, ""), "`x`");
+    refused(
+        &ReadOptions::new(),
+        text.replace('x', "0 1:1\0"),
+        (7, ""),
+        "zero byte",
+    );
 }
 
 #[test]
@@ -94,6 +174,10 @@ fn a_damaged_or_foreign_file_is_named_as_such() {
         (cut(bzip2(text)), "cut short"),
         (cut(utf16("0 1:1\n0 2:1", u16::to_le_bytes)), "cut short"),
         (b"PK\x03\x04....".to_vec(), "save it as CSV"),
+        (gzip(b"PK\x03\x04...."), "save it as CSV"),
+        (b"\xFD7zXZ\0".to_vec(), "xz"),
+        (b"\x28\xB5\x2F\xFD".to_vec(), "zstd"),
+        (b"\xFF\xFE\0\0x\0\0\0".to_vec(), "UTF-32"),
         (b"0 1:1\n\0\0\0".to_vec(), "zero byte"),
     ] {
         let error = ReadOptions::new().read_from(&bytes[..]).unwrap_err();
@@ -101,6 +185,60 @@ fn a_damaged_or_foreign_file_is_named_as_such() {
     }
     let error = io::read("no/such.arff").unwrap_err();
     assert!(matches!(error, Error::Io { .. }) && error.to_string().contains("such.arff"));
+}
+
+#[test]
+fn a_packed_file_is_read_whole_or_not_at_all() {
+    let text = samples()[1].1.as_bytes();
+    for packed in [gzip(text), bzip2(text)] {
+        let cut = (6..packed.len()).map(|length| packed[..length].to_vec());
+        let endings: [&[u8]; 3] = [b"\n", &[0; 512], b"more than a header of text"];
+        let extended = endings.map(|ending| [&packed, ending].concat());
+        for bytes in cut.chain(extended) {
+            let error = ReadOptions::new().read_from(&bytes[..]).unwrap_err();
+            assert!(matches!(error, Error::Parse { .. }), "{error}");
+            assert!(error.to_string().contains("cut short"), "{error}");
+        }
+    }
+}
+
+#[test]
+fn a_wrong_checksum_is_blamed_rather_than_the_text_it_covers() {
+    let mut bytes = gzip(b"0 1:1\nnonsense\n0 1:1\n");
+    let checksum = bytes.len() - 8;
+    bytes[checksum] ^= 1;
+    refused(&ReadOptions::new(), bytes, (1, ""), "damaged");
+}
+
+#[test]
+fn a_failing_stream_is_not_taken_for_a_damaged_file() {
+    let text = samples()[1].1;
+    let (plain, wide) = (text.as_bytes(), utf16(text, u16::to_le_bytes));
+    for bytes in [plain.to_vec(), wide, gzip(plain), bzip2(plain)] {
+        for length in [0, 3, 21] {
+            let result = ReadOptions::new().read_from(bytes[..length].chain(Unplugged));
+            let Err(Error::Io { cause, .. }) = result else {
+                panic!("{result:?}");
+            };
+            assert_eq!(cause.kind(), ErrorKind::ConnectionReset);
+        }
+    }
+}
+
+#[test]
+fn half_a_utf16_character_is_refused() {
+    let lone_surrogate = 0xD83D_u16.to_le_bytes().to_vec();
+    let [start, end] = ["x,tags\n1,a\n2,b", "\n3,c"].map(|it| utf16(it, u16::to_le_bytes));
+    for rest in [
+        vec![b'c'],
+        lone_surrogate.clone(),
+        [lone_surrogate, end].concat(),
+    ] {
+        let bytes = [start.clone(), rest].concat();
+        for bytes in [gzip(&bytes), bytes] {
+            refused(&ReadOptions::new().tags("tags"), bytes, (1, ""), "UTF-16");
+        }
+    }
 }
 
 #[test]
