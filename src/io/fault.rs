@@ -4,7 +4,6 @@ use std::collections::TryReserveError;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::Limit;
 use crate::error::{Error, place};
 
 pub(super) type Parsed<T> = Result<T, Fault>;
@@ -24,8 +23,18 @@ struct Details {
 #[derive(Debug)]
 enum Cause {
     Content(String),
-    Limit { limit: Limit, found: u64, most: u64 },
+    Limit(Excess),
     System(io::Error),
+}
+
+/// A size that is past its limit.
+#[derive(Debug)]
+pub(super) struct Excess {
+    /// What was counted, as in "the number of rows".
+    pub(super) what: &'static str,
+    pub(super) found: u64,
+    pub(super) most: u64,
+    pub(super) advice: String,
 }
 
 /// Returns a [`Fault`] whose cause is formatted from the arguments.
@@ -41,12 +50,12 @@ impl Fault {
         Self::of(Cause::Content(cause.into()))
     }
 
-    pub(super) fn over(limit: Limit, found: u64, most: u64) -> Self {
-        Self::of(Cause::Limit { limit, found, most })
+    pub(super) fn over(excess: Excess) -> Self {
+        Self::of(Cause::Limit(excess))
     }
 
     pub(super) fn is_limit(&self) -> bool {
-        matches!(self.0.cause, Cause::Limit { .. })
+        matches!(self.0.cause, Cause::Limit(_))
     }
 
     fn of(cause: Cause) -> Self {
@@ -108,13 +117,11 @@ impl From<Fault> for Error {
                 column,
                 cause,
             },
-            Cause::Limit { limit, found, most } => Self::LimitExceeded {
-                what: place(path.as_deref(), line, column.as_deref()) + limit.counts(),
-                found,
-                limit: most,
-                instead: format!(
-                    "if that is right, raise `Limit::{limit:?}` with the option `limit`"
-                ),
+            Cause::Limit(excess) => Self::LimitExceeded {
+                what: place(path.as_deref(), line, column.as_deref()) + excess.what,
+                found: excess.found,
+                limit: excess.most,
+                instead: excess.advice,
             },
             Cause::System(cause) => Self::Io {
                 path: path.unwrap_or_else(|| "<stream>".into()),

@@ -1,6 +1,6 @@
 //! How large a file may be, or claim to be.
 
-use super::fault::{Fault, Parsed};
+use super::fault::{Excess, Fault, Parsed};
 
 /// A size past which a file is refused, before the memory for it is allocated. Change one with
 /// [`ReadOptions::limit`](super::ReadOptions::limit).
@@ -47,7 +47,7 @@ impl Limit {
         }
     }
 
-    pub(super) fn counts(self) -> &'static str {
+    fn counts(self) -> &'static str {
         match self {
             Self::Rows => "the number of rows",
             Self::Features => "the number of features",
@@ -96,7 +96,12 @@ impl Limits {
 
 fn require_within(limit: Limit, found: u64, most: u64) -> Parsed<()> {
     if found > most {
-        return Err(Fault::over(limit, found, most));
+        return Err(Fault::over(Excess {
+            what: limit.counts(),
+            found,
+            most,
+            advice: format!("if that is right, raise `Limit::{limit:?}` with the option `limit`"),
+        }));
     }
     Ok(())
 }

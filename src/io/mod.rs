@@ -1,6 +1,6 @@
 //! Reading and writing data files: ARFF, LIBSVM and CSV, plain, gzip or bzip2.
 //!
-//! [`read`] loads a file that names its own labels, [`ReadOptions`] any other, and [`write()`]
+//! [`read()`] loads a file that names its own labels, [`ReadOptions`] any other, and [`write()`]
 //! saves one. `docs/formats.md` in the repository has the rules of each format.
 //!
 //! A test file is read [`like`](ReadOptions::like) the training data:
@@ -34,30 +34,12 @@ mod lines;
 mod options;
 mod output;
 mod plan;
+mod read;
 mod unpack;
 mod write;
-
-use std::path::Path;
 
 pub use format::Format;
 pub use limits::Limit;
 pub use options::ReadOptions;
+pub use read::read;
 pub use write::{write, write_to};
-
-use crate::data::MultiLabelData;
-use crate::error::Result;
-
-/// Reads an ARFF or LIBSVM file, plain, gzip or bzip2. A CSV file needs [`ReadOptions`], to say
-/// which columns are labels.
-///
-/// ```no_run
-/// let data = linfa_multilabel::io::read("yeast.arff")?;
-/// println!("{}", data.summary());
-/// # Ok::<(), linfa_multilabel::Error>(())
-/// ```
-///
-/// # Errors
-/// As [`ReadOptions::read`].
-pub fn read(path: impl AsRef<Path>) -> Result<MultiLabelData> {
-    ReadOptions::new().read(path)
-}

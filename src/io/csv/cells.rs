@@ -14,6 +14,15 @@ pub(super) enum Decimal {
     Comma,
 }
 
+impl Decimal {
+    pub(super) fn of_mark(mark: char) -> Self {
+        match mark {
+            ',' => Self::Comma,
+            _ => Self::Point,
+        }
+    }
+}
+
 /// Whether a cell of a text column is missing.
 pub(super) fn is_missing(text: &str) -> bool {
     MISSING.contains(&text)

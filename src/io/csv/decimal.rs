@@ -8,13 +8,6 @@ use crate::io::ReadOptions;
 use crate::io::fault::Parsed;
 use crate::io::plan::{Plan, Role};
 
-pub(super) fn given(options: &ReadOptions) -> Option<Decimal> {
-    options.decimal.map(|mark| match mark {
-        ',' => Decimal::Comma,
-        _ => Decimal::Point,
-    })
-}
-
 /// One mark holds for the whole file. The numeric features' cells show it, or else the delimiter.
 pub(super) fn choose(
     survey: &Survey<'_>,
@@ -22,8 +15,8 @@ pub(super) fn choose(
     plan: &Plan,
     options: &ReadOptions,
 ) -> Parsed<Decimal> {
-    if let Some(decimal) = given(options) {
-        return Ok(decimal);
+    if let Some(mark) = options.decimal {
+        return Ok(Decimal::of_mark(mark));
     }
     let is_numeric = |&at: &usize| match plan.roles[at] {
         Role::Feature(column) => plan.columns.list()[column].categories().is_none(),

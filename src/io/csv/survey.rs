@@ -163,7 +163,7 @@ impl<'a> Survey<'a> {
         labels.positions().iter().for_each(|&at| open[at] = false);
 
         let mut tallies: Vec<Tally> = open.iter().map(|_| Tally::default()).collect();
-        let decimal = super::decimal::given(options);
+        let decimal = options.decimal.map(Decimal::of_mark);
         sheet.for_each_row(|record| {
             for (at, text) in record.cells.iter().enumerate().filter(|(at, _)| open[*at]) {
                 tallies[at].add(text, record.line, decimal);

@@ -1,8 +1,10 @@
 //! Multi-label LIBSVM, and the Extreme Classification Repository's form of it.
 
+mod comments;
 mod numbering;
 mod write;
 
+use comments::{BASE_COMMENTS, LABELS_COMMENT};
 use numbering::{Indices, LabelMap};
 pub(super) use write::{writable, write};
 
@@ -14,14 +16,6 @@ use super::{Limit, ReadOptions};
 use crate::data::MultiLabelData;
 use crate::error::quoted;
 use crate::warning::Warning;
-
-/// The comments that scikit-learn writes, by the first index that they declare.
-const BASE_COMMENTS: [&str; 2] = [
-    "Column indices are zero-based",
-    "Column indices are one-based",
-];
-/// Precedes the number of labels, which the rows do not show if the last has no positive.
-const LABELS_COMMENT: &str = "Number of labels:";
 
 pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<MultiLabelData> {
     let mut reader = Reader::new(options);
