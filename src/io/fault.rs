@@ -8,8 +8,10 @@ use crate::error::{Error, place};
 
 pub(super) type Parsed<T> = Result<T, Fault>;
 
-/// Boxed, so that the result of reading one cell stays small.
-#[derive(Debug)]
+/// Boxed, so that the result of reading one cell stays small. It is an error type so that it can
+/// pass through a `Read` inside an [`io::Error`]. Callers see it only as an [`Error`].
+#[derive(Debug, thiserror::Error)]
+#[error("{0:?}")]
 pub(super) struct Fault(Box<Details>);
 
 #[derive(Debug)]
@@ -86,7 +88,7 @@ impl Fault {
 
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
-        Self::of(Cause::System(error))
+        (error.downcast()).unwrap_or_else(|error| Self::of(Cause::System(error)))
     }
 }
 

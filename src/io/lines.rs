@@ -1,19 +1,18 @@
 //! A stream as numbered lines of text, whatever its encoding and line ends.
 
 use std::collections::VecDeque;
-use std::io::Read;
+use std::io::{BufRead, Read};
 
-use encoding_rs::WINDOWS_1252;
+use memchr::memchr3;
 
+use super::encoding::{decode_line, read_fault, without_utf16};
 use super::fault::{Parsed, refuse};
 use super::limits::{Limit, Limits};
-use super::unpack::Unpacked;
+use super::unpack::unpacked;
 
 pub(super) struct Lines<'a> {
-    source: Unpacked<'a>,
-    chunk: Vec<u8>,
-    /// How much of `chunk` has been used.
-    used: usize,
+    source: Box<dyn BufRead + 'a>,
+    /// Whether the last line ended in CR, so that an LF after it ends no other.
     after_return: bool,
     raw: Vec<u8>,
     /// The lines that `peek` has decoded and `advance` has not reached.
@@ -27,9 +26,7 @@ pub(super) struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub(super) fn new(reader: impl Read + 'a, limits: Limits) -> Parsed<Self> {
         Ok(Self {
-            source: Unpacked::new(reader, limits)?,
-            chunk: Vec::new(),
-            used: 0,
+            source: without_utf16(unpacked(reader, limits)?)?,
             after_return: false,
             raw: Vec::new(),
             ahead: VecDeque::new(),
@@ -60,7 +57,7 @@ impl<'a> Lines<'a> {
         if let Some(line) = self.ahead.pop_front() {
             self.text = line;
         } else if self.fetch()? {
-            decode(&self.raw, &mut self.text);
+            decode_line(&self.raw, &mut self.text);
         } else {
             return Ok(false);
         }
@@ -73,7 +70,7 @@ impl<'a> Lines<'a> {
     pub(super) fn peek(&mut self, skipped: usize) -> Parsed<Option<&str>> {
         while self.ahead.len() <= skipped && self.fetch()? {
             let mut line = String::new();
-            decode(&self.raw, &mut line);
+            decode_line(&self.raw, &mut line);
             self.ahead.push_back(line);
         }
         Ok(self.ahead.get(skipped).map(String::as_str))
@@ -98,44 +95,27 @@ impl<'a> Lines<'a> {
     fn fill_raw(&mut self) -> Parsed<bool> {
         self.raw.clear();
         loop {
-            if self.used == self.chunk.len() {
-                self.used = 0;
-                if !self.source.refill(&mut self.chunk)? {
-                    return Ok(!self.raw.is_empty());
-                }
+            let rest = self.source.fill_buf().map_err(read_fault)?;
+            if rest.is_empty() {
+                return Ok(!self.raw.is_empty());
             }
-            if std::mem::take(&mut self.after_return) && self.chunk[self.used] == b'\n' {
-                self.used += 1;
+            if std::mem::take(&mut self.after_return) && rest[0] == b'\n' {
+                self.source.consume(1);
+                continue;
             }
-            let rest = &self.chunk[self.used..];
-            let end = rest
-                .iter()
-                .position(|byte| matches!(byte, b'\n' | b'\r' | 0));
-            let part = &rest[..end.unwrap_or(rest.len())];
-            (self.limits).check(Limit::LineBytes, self.raw.len() + part.len())?;
-            self.raw.extend_from_slice(part);
-            self.used += part.len();
-            if let Some(end) = end {
-                if rest[end] == 0 {
-                    refuse!("a zero byte: the file is damaged, or is not text");
+            let length = memchr3(b'\n', b'\r', 0, rest).unwrap_or(rest.len());
+            let end = rest.get(length).copied();
+            (self.limits).check(Limit::LineBytes, self.raw.len() + length)?;
+            self.raw.extend_from_slice(&rest[..length]);
+            self.source.consume(length + usize::from(end.is_some()));
+            match end {
+                Some(0) => refuse!("a zero byte: the file is damaged, or is not text"),
+                Some(end) => {
+                    self.after_return = end == b'\r';
+                    return Ok(true);
                 }
-                self.after_return = rest[end] == b'\r';
-                self.used += 1;
-                return Ok(true);
+                None => {}
             }
         }
-    }
-}
-
-/// Each line is decoded alone, since a UTF-8 file may have a comment from a Latin-1 editor.
-fn decode(raw: &[u8], text: &mut String) {
-    const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
-    const DOS_END_OF_FILE: &[u8] = b"\x1A";
-    let raw = raw.strip_prefix(BYTE_ORDER_MARK).unwrap_or(raw);
-    let raw = raw.strip_suffix(DOS_END_OF_FILE).unwrap_or(raw);
-    text.clear();
-    match std::str::from_utf8(raw) {
-        Ok(line) => text.push_str(line),
-        Err(_) => text.push_str(&WINDOWS_1252.decode_without_bom_handling(raw).0),
     }
 }

@@ -26,6 +26,7 @@ mod arff;
 mod assemble;
 mod coding;
 mod csv;
+mod encoding;
 mod fault;
 mod format;
 mod libsvm;

@@ -1,17 +1,18 @@
-//! Undoing compression and UTF-16, as the first bytes of a stream call for.
+//! Undoing gzip or bzip2, as the first bytes of a stream call for.
 
 use std::cell::Cell;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::rc::Rc;
 
 use bzip2::read::MultiBzDecoder;
-use encoding_rs::{Decoder, Encoding, UTF_16BE, UTF_16LE};
 use flate2::read::MultiGzDecoder;
 
 use super::fault::{Fault, Parsed, refuse};
 use super::limits::Limits;
 
 const CHUNK: usize = 64 << 10;
+/// Enough bytes to tell a packed file from text that starts with `BZh`.
+const SIGNATURE: u64 = 6;
 
 /// The first bytes of files that are taken for data files, and what to do with each.
 const FOREIGN: [(&[u8], &str); 7] = [
@@ -27,99 +28,75 @@ const FOREIGN: [(&[u8], &str); 7] = [
     (b"\xFF\xFE\0\0", "UTF-32 text: save it as UTF-8"),
 ];
 
-type Stream<'a> = Box<dyn Read + 'a>;
+/// The stream's content. Each `fill_buf` gives a whole chunk, or all that is left.
+pub(super) fn unpacked<'a>(
+    mut reader: impl Read + 'a,
+    limits: Limits,
+) -> Parsed<impl BufRead + 'a> {
+    let mut head = Vec::new();
+    reader.by_ref().take(SIGNATURE).read_to_end(&mut head)?;
+    let reader = Cursor::new(head.clone()).chain(reader);
+    let count = Rc::new(Cell::new(0));
+    let counted = |reader| Counted(reader, count.clone());
+    let (stream, packed): (Box<dyn Read + 'a>, _) = match head[..] {
+        [0x1F, 0x8B, ..] => (Box::new(MultiGzDecoder::new(counted(reader))), Some(count)),
+        [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, 0x41 | 0x72] => {
+            (Box::new(MultiBzDecoder::new(counted(reader))), Some(count))
+        }
+        _ => (Box::new(reader), None),
+    };
+    let chunks = Chunks {
+        stream,
+        packed,
+        unpacked: 0,
+        limits,
+    };
+    let mut content = BufReader::with_capacity(CHUNK, chunks);
+    let start = (content.fill_buf()).map_err(|error| Fault::from(error).at_line(1))?;
+    if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
+        refuse!("the file is {what}");
+    }
+    Ok(content)
+}
 
-/// A stream's text in chunks, as UTF-8 or a one-byte encoding.
-pub(super) struct Unpacked<'a> {
-    stream: Stream<'a>,
+/// Fills each buffer that it is given, within the limit on unpacked bytes. So a small file's
+/// checksum is tested before its damaged text can be blamed.
+struct Chunks<'a> {
+    stream: Box<dyn Read + 'a>,
     /// The packed bytes consumed, if the stream is compressed.
     packed: Option<Rc<Cell<u64>>>,
     unpacked: u64,
-    utf16: Option<Decoder>,
-    ended: bool,
     limits: Limits,
 }
 
-impl<'a> Unpacked<'a> {
-    pub(super) fn new(reader: impl Read + 'a, limits: Limits) -> Parsed<Self> {
-        let (head, stream) = peek(Box::new(reader))?;
-        let count = Rc::new(Cell::new(0));
-        let counted = |stream| Counted(stream, count.clone());
-        let (stream, packed): (Stream<'a>, _) = match head[..] {
-            [0x1F, 0x8B, ..] => (Box::new(MultiGzDecoder::new(counted(stream))), Some(count)),
-            [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, 0x41 | 0x72, ..] => {
-                (Box::new(MultiBzDecoder::new(counted(stream))), Some(count))
-            }
-            _ => (stream, None),
+impl Read for Chunks<'_> {
+    fn read(&mut self, mut buffer: &mut [u8]) -> io::Result<usize> {
+        let mut chunk = self.stream.by_ref().take(buffer.len() as u64);
+        let read = io::copy(&mut chunk, &mut buffer);
+        let Some(packed) = &self.packed else {
+            return Ok(read? as usize);
         };
-        let (head, stream) = peek(stream).map_err(|error| damaged(error, packed.is_some()))?;
-        if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| head.starts_with(magic)) {
-            refuse!("the file is {what}");
-        }
-        Ok(Self {
-            stream,
-            packed,
-            unpacked: 0,
-            utf16: utf16_kind(&head).map(Encoding::new_decoder_with_bom_removal),
-            ended: false,
-            limits,
-        })
-    }
-
-    /// Replaces `chunk` with the next one, and says whether there was one.
-    pub(super) fn refill(&mut self, chunk: &mut Vec<u8>) -> Parsed<bool> {
-        chunk.clear();
-        if self.ended {
-            return Ok(false);
-        }
-        let read = self.stream.by_ref().take(CHUNK as u64).read_to_end(chunk);
-        let read = read.map_err(|error| damaged(error, self.packed.is_some()))?;
-        self.ended = read < CHUNK;
-        self.unpacked += read as u64;
-        if let Some(packed) = &self.packed {
-            self.limits.check_unpacked(self.unpacked, packed.get())?;
-        }
-        if let Some(decoder) = &mut self.utf16 {
-            // Two bytes give at most three, and a split pair may be waiting from the last chunk.
-            let mut text = String::with_capacity(2 * read + 16);
-            let (.., malformed) = decoder.decode_to_string(chunk, &mut text, self.ended);
-            if malformed {
-                refuse!("the file starts as UTF-16, but is cut short or damaged");
-            }
-            *chunk = text.into_bytes();
-        }
-        Ok(!chunk.is_empty())
+        let read = read.map_err(damaged)?;
+        self.unpacked += read;
+        let within = self.limits.check_unpacked(self.unpacked, packed.get());
+        within.map_err(io::Error::other)?;
+        Ok(read as usize)
     }
 }
 
-/// The first bytes, and a stream that still starts with them.
-fn peek(mut stream: Stream<'_>) -> io::Result<(Vec<u8>, Stream<'_>)> {
-    let mut head = Vec::new();
-    stream.by_ref().take(8).read_to_end(&mut head)?;
-    Ok((head.clone(), Box::new(Cursor::new(head).chain(stream))))
-}
-
-fn utf16_kind(head: &[u8]) -> Option<&'static Encoding> {
-    match head {
-        [0xFF, 0xFE, ..] | [1..=255, 0, 1..=255, 0, ..] => Some(UTF_16LE),
-        [0xFE, 0xFF, ..] | [0, 1..=255, 0, 1..=255, ..] => Some(UTF_16BE),
-        _ => None,
-    }
-}
-
-fn damaged(error: io::Error, packed: bool) -> Fault {
+fn damaged(error: io::Error) -> io::Error {
     use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
-    if packed && matches!(error.kind(), InvalidData | InvalidInput | UnexpectedEof) {
-        return Fault::new(format!(
+    match error.kind() {
+        InvalidData | InvalidInput | UnexpectedEof => io::Error::other(Fault::new(format!(
             "the compressed data is cut short or damaged ({error})"
-        ));
+        ))),
+        _ => error,
     }
-    error.into()
 }
 
-struct Counted<'a>(Stream<'a>, Rc<Cell<u64>>);
+struct Counted<R>(R, Rc<Cell<u64>>);
 
-impl Read for Counted<'_> {
+impl<R: Read> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.0.read(buffer)?;
         self.1.set(self.1.get() + read as u64);

@@ -226,7 +226,7 @@ fn a_failing_stream_is_not_taken_for_a_damaged_file() {
 }
 
 #[test]
-fn half_a_utf16_character_is_refused() {
+fn half_a_utf16_character_is_refused_at_its_line() {
     let lone_surrogate = 0xD83D_u16.to_le_bytes().to_vec();
     let [start, end] = ["x,tags\n1,a\n2,b", "\n3,c"].map(|it| utf16(it, u16::to_le_bytes));
     for rest in [
@@ -236,7 +236,7 @@ fn half_a_utf16_character_is_refused() {
     ] {
         let bytes = [start.clone(), rest].concat();
         for bytes in [gzip(&bytes), bytes] {
-            refused(&ReadOptions::new().tags("tags"), bytes, (1, ""), "UTF-16");
+            refused(&ReadOptions::new().tags("tags"), bytes, (3, ""), "UTF-16");
         }
     }
 }
