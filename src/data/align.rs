@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::categories::{Categories, truth_of_word};
 use super::{Column, Columns, FeatureMatrix, Features, Row, SparseBuilder};
 use crate::error::{Error, Result};
 
@@ -33,6 +34,7 @@ pub(super) fn align(
                 from_start,
                 to,
                 to_start,
+                categories: to.categories().map(Categories::new),
             });
         }
     }
@@ -108,6 +110,8 @@ struct Recoding<'a> {
     from_start: usize,
     to: &'a Column,
     to_start: usize,
+    /// Those of `to`.
+    categories: Option<Categories<'a>>,
 }
 
 impl Recoding<'_> {
@@ -121,19 +125,10 @@ impl Recoding<'_> {
             Cell::Category(text) => (Some(text), text.parse::<f64>().ok()),
             Cell::NoCategory => (Some(""), None),
         };
-        let coded = match self.to.categories() {
-            None => number,
+        let coded = match &self.categories {
+            None => number.or_else(|| truth_of_word(text?).map(f64::from)),
             Some(categories) => {
-                let same_text = categories
-                    .iter()
-                    .position(|known| Some(known.as_str()) == text);
-                let same_number = || {
-                    let number = number?;
-                    categories
-                        .iter()
-                        .position(|known| known.parse() == Ok(number))
-                };
-                let index = same_text.or_else(same_number);
+                let index = categories.find(text, || number);
                 if self.to.one_hot().is_some() {
                     cells.extend(index.map(|index| (self.to_start + index, 1.0)));
                     return Ok(());

@@ -2,6 +2,7 @@
 
 mod align;
 mod cache;
+mod categories;
 mod columns;
 mod convert;
 mod dataset;
@@ -17,6 +18,8 @@ mod training;
 #[cfg(feature = "io")]
 pub(crate) use align::Cell;
 pub(crate) use cache::Cache;
+#[cfg(feature = "io")]
+pub(crate) use categories::{Categories, truth_of_word};
 pub use columns::Column;
 pub(crate) use columns::{Columns, require_distinct};
 pub use convert::{AsFeatures, Element};

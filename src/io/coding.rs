@@ -1,18 +1,10 @@
 //! Turning the cells of a table, ARFF or CSV, into features and labels.
 
-use std::collections::HashMap;
-
 use super::assemble::Rows;
 use super::fault::{Parsed, refuse};
-use crate::data::Column;
+use crate::data::{Categories, Column, truth_of_word};
 use crate::error::quoted;
 use crate::warning::Warning;
-
-/// The truth value that a word stands for, in any case.
-pub(super) fn truth_of_word(text: &str) -> Option<bool> {
-    let is_any = |words: [&str; 2]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
-    (is_any(["true", "yes"]).then_some(true)).or(is_any(["false", "no"]).then_some(false))
-}
 
 /// The number that a label's word or initial stands for.
 pub(super) fn label_word(text: &str) -> Option<f64> {
@@ -48,58 +40,6 @@ impl LabelStyle {
             ),
         }
     }
-}
-
-/// Finds a category by its text, or else by its number, since `1.0` and `1` are one value.
-pub(super) struct Categories<'a> {
-    list: &'a [String],
-    /// Built only for a list that is too long to search.
-    index: Option<Box<Index<'a>>>,
-}
-
-struct Index<'a> {
-    by_text: HashMap<&'a str, usize>,
-    by_number: HashMap<u64, usize>,
-}
-
-impl<'a> Categories<'a> {
-    pub(super) fn new(list: &'a [String]) -> Self {
-        let entries = || list.iter().enumerate().rev();
-        let number = |(at, text): (usize, &String)| Some((number_key(text.parse().ok()?), at));
-        let index = (list.len() > 8).then(|| {
-            Box::new(Index {
-                by_text: entries().map(|(at, text)| (text.as_str(), at)).collect(),
-                by_number: entries().filter_map(number).collect(),
-            })
-        });
-        Self { list, index }
-    }
-
-    pub(super) fn find_text(&self, text: &str) -> Option<usize> {
-        match &self.index {
-            Some(index) => index.by_text.get(text).copied(),
-            None => self.list.iter().position(|known| known == text),
-        }
-    }
-
-    pub(super) fn find_number(&self, number: f64) -> Option<usize> {
-        match &self.index {
-            Some(index) => index.by_number.get(&number_key(number)).copied(),
-            None => (self.list.iter()).position(|known| known.parse() == Ok(number)),
-        }
-    }
-
-    /// In a two-valued column, `TRUE`, `yes` and `1` are one value too.
-    fn find_truth(&self, truth: bool) -> Option<usize> {
-        let is_same = |known: &String| truth_of_word(known) == Some(truth);
-        let by_word = || self.list.iter().position(is_same);
-        (self.list.len() <= 2).then(|| by_word().or_else(|| self.find_number(truth.into())))?
-    }
-}
-
-fn number_key(number: f64) -> u64 {
-    // Adding 0 turns -0 into 0.
-    (number + 0.0).to_bits()
 }
 
 /// Writes one column's cells as its features.
@@ -157,12 +97,7 @@ impl<'a> Coder<'a> {
             }
             return Ok(());
         };
-        let found = known.find_text(text).or_else(|| match number() {
-            Some(bit @ (0.0 | 1.0)) => (known.find_number(bit)).or(known.find_truth(bit == 1.0)),
-            Some(number) => known.find_number(number),
-            None => known.find_truth(truth_of_word(text)?),
-        });
-        match (found, self.column.one_hot()) {
+        match (known.find(Some(text), number), self.column.one_hot()) {
             (Some(at), Some(_)) => rows.set_feature(self.start + at, 1.0),
             (Some(at), None) => rows.set_feature(self.start, at as f64),
             (None, Some(_)) => self.unseen.get_or_insert_with(|| (text.into(), 0)).1 += 1,

@@ -3,6 +3,7 @@
 #![cfg(feature = "io")]
 
 mod arff;
+mod categories;
 mod csv;
 mod describe;
 mod libsvm;

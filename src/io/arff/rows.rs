@@ -2,11 +2,11 @@
 
 use super::header::{Attribute, Header, Kind};
 use super::tokens::{Cursor, Spaces, Value};
-use crate::data::MultiLabelData;
+use crate::data::{Categories, MultiLabelData};
 use crate::error::quoted;
 use crate::io::ReadOptions;
 use crate::io::assemble::Rows;
-use crate::io::coding::{Categories, Coder, LabelStyle, label_word};
+use crate::io::coding::{Coder, LabelStyle, label_word};
 use crate::io::fault::{Fault, Parsed, refuse};
 use crate::io::lines::Lines;
 use crate::io::plan::{Plan, Role, finish_table};

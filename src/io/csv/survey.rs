@@ -5,9 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::cells::{CURRENCIES, Decimal, is_missing, is_missing_number, number};
 use super::sheet::Sheet;
-use crate::data::Column;
+use crate::data::{Column, truth_of_word};
 use crate::error::quoted;
-use crate::io::coding::truth_of_word;
 use crate::io::fault::{Fault, Parsed};
 use crate::io::plan::LabelColumns;
 use crate::io::{Limit, ReadOptions};
