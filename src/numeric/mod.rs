@@ -4,5 +4,6 @@ pub(crate) mod aligned;
 pub(crate) mod dense;
 pub(crate) mod eigen;
 pub(crate) mod lanes;
-pub(crate) mod series;
+pub(crate) mod logistic;
+mod series;
 pub(crate) mod simd;

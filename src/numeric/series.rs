@@ -4,7 +4,7 @@ use std::f64::consts::LOG2_E;
 
 /// `exp(−x)` for `x ≥ 0`, and no less than `exp(−100)`, which keeps clear of subnormal numbers.
 #[inline(always)]
-pub(crate) fn exp_of_minus(x: f64) -> f64 {
+pub(super) fn exp_of_minus(x: f64) -> f64 {
     // Adding this rounds to an integer, and leaves that in the low bits.
     const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
     const TAYLOR: [f64; 12] = {
@@ -23,7 +23,7 @@ pub(crate) fn exp_of_minus(x: f64) -> f64 {
 
 /// `ln(1 + x)` for `x` in 0 to 1, as `2·atanh(x / (2 + x))`.
 #[inline(always)]
-pub(crate) fn ln_1p_up_to_one(x: f64) -> f64 {
+pub(super) fn ln_1p_up_to_one(x: f64) -> f64 {
     const TAYLOR: [f64; 14] = {
         let (mut terms, mut power) = ([0.0; 14], 0);
         while power < 14 {

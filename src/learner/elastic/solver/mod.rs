@@ -7,11 +7,11 @@
 
 mod columns;
 mod gram;
-mod loss;
 mod newton;
 mod path;
 mod problem;
 mod quadratic;
+mod rows;
 
 pub(crate) use columns::ColumnStore;
 pub(crate) use newton::{Penalty, Solver};

@@ -1,9 +1,9 @@
 //! Proximal Newton for one penalty, starting from the solution for the last.
 
 use super::gram::{Gram, MOST_MEMBERS};
-use super::loss::Rows;
 use super::problem::Problem;
 use super::quadratic::{Coordinate, descend_on_columns};
+use super::rows::Rows;
 use crate::error::Result;
 use crate::link::{Convergence, LinearModel};
 use crate::numeric::simd::{dot, vectorised};

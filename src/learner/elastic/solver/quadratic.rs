@@ -2,8 +2,8 @@
 //!
 //! The intercept is eliminated by centring each column under the rows' curvatures.
 
-use super::loss::Rows;
 use super::problem::Problem;
+use super::rows::Rows;
 use crate::error::Result;
 use crate::numeric::simd::vectorised;
 

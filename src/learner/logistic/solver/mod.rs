@@ -3,7 +3,6 @@
 //! A truncated Newton method (Lin, Weng & Keerthi 2008) solves eight problems on one design in
 //! lockstep, a SIMD lane each. Lanes never mix, so a solution does not depend on its companions.
 
-mod loss;
 mod newton;
 mod passes;
 mod path;

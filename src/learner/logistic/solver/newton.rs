@@ -2,7 +2,6 @@
 
 use std::array::from_fn;
 
-use super::loss::Loss;
 use super::passes::{ColumnSums, column_sums, hessian_product};
 use super::precondition::Preconditioner;
 use super::{Problem, Stopping};
@@ -11,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::link::Convergence;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::lanes::{LANES, Lanes, add_lanes, keep_lanes};
+use crate::numeric::logistic::Loss;
 use crate::numeric::simd::vectorised;
 use crate::observe::Observer;
 
@@ -129,7 +129,7 @@ impl<'a> State<'a> {
             || {
                 for (row, (&score, &sign)) in self.scores.iter().zip(&self.signs).enumerate() {
                     keep_lanes();
-                    let loss = Loss::at(score * sign);
+                    let loss = Loss::at_each(score * sign);
                     self.slopes[row] = loss.slope * sign * self.row_weights[row];
                     self.curvatures[row] = loss.curvature * self.row_weights[row];
                 }
@@ -141,7 +141,7 @@ impl<'a> State<'a> {
     }
 
     /// The objective, less a constant, and its derivatives, at `lengths` along the step.
-    fn along(&self, descent: &Descent, penalty: [Lanes; 2], lengths: Lanes) -> Loss {
+    fn along(&self, descent: &Descent, penalty: [Lanes; 2], lengths: Lanes) -> Loss<Lanes> {
         let [linear, quadratic] = penalty;
         vectorised(
             #[inline(always)]
@@ -154,7 +154,7 @@ impl<'a> State<'a> {
                 for (row, &change) in descent.step_image.iter().enumerate() {
                     keep_lanes();
                     let (sign, weight) = (self.signs[row], self.row_weights[row]);
-                    let loss = Loss::at((self.scores[row] + change * lengths) * sign);
+                    let loss = Loss::at_each((self.scores[row] + change * lengths) * sign);
                     total.value += loss.value * weight;
                     total.slope += loss.slope * (weight * sign * change);
                     total.curvature += loss.curvature * (weight * change * change);

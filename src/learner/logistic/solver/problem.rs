@@ -3,6 +3,7 @@
 use super::{Scaling, Spread};
 use crate::data::Design;
 use crate::link::{BinaryTask, Convergence, LinearModel};
+use crate::numeric::logistic::log_loss;
 
 /// Each solve starts from the solution of the one before.
 #[derive(Clone)]
@@ -100,8 +101,7 @@ impl<'a> Problem<'a> {
     pub(super) fn loss_on(&self, rows: &[(usize, f64)]) -> f64 {
         let loss = |&(row, weight): &(usize, f64)| {
             let score = self.scores[row];
-            let wrong = if self.targets[row] { -score } else { score };
-            weight * (wrong.max(0.0) + (-score.abs()).exp().ln_1p())
+            weight * log_loss(if self.targets[row] { score } else { -score })
         };
         rows.iter().map(loss).sum()
     }

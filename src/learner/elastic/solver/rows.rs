@@ -1,6 +1,6 @@
-//! The log loss and its derivatives, without branches or library calls, so that they vectorise.
+//! Each row's loss and its derivatives.
 
-use crate::numeric::series::{exp_of_minus, ln_1p_up_to_one};
+use crate::numeric::logistic::Loss;
 use crate::numeric::simd::{dot, vectorised};
 
 /// Keeps the Hessian positive where the fit is all but certain.
@@ -65,17 +65,9 @@ fn evaluate_rows(
     let (signs, weights, losses) = (&signs[..nrows], &weights[..nrows], &mut losses[..nrows]);
     let (residuals, curvatures) = (&mut residuals[..nrows], &mut curvatures[..nrows]);
     for row in 0..nrows {
-        let margin = signs[row] * log_odds[row];
-        let odds = exp_of_minus(margin.abs());
-        let likelier = 1.0 / (1.0 + odds);
-        let rarer = odds * likelier;
-        let (miss, excess) = if margin >= 0.0 {
-            (rarer, 0.0)
-        } else {
-            (likelier, -margin)
-        };
-        losses[row] = excess + ln_1p_up_to_one(odds);
-        residuals[row] = weights[row] * signs[row] * miss;
-        curvatures[row] = weights[row] * (rarer * likelier + LEAST_CURVATURE);
+        let loss = Loss::at(signs[row] * log_odds[row]);
+        losses[row] = loss.value;
+        residuals[row] = weights[row] * signs[row] * -loss.slope;
+        curvatures[row] = weights[row] * (loss.curvature + LEAST_CURVATURE);
     }
 }

@@ -1,0 +1,68 @@
+//! The logistic loss log(1 + e⁻ᵐ) of a margin m: the log-odds of the true class.
+
+use super::lanes::{LANES, Lanes};
+use super::series::{exp_of_minus, ln_1p_up_to_one};
+
+/// The loss to full precision. Its negative is the log probability of the true class.
+#[inline]
+pub(crate) fn log_loss(margin: f64) -> f64 {
+    -(margin.min(0.0) - (-margin.abs()).exp().ln_1p())
+}
+
+/// The loss and its derivatives in the margin, to 13 digits, in a form that vectorises.
+#[derive(Default)]
+pub(crate) struct Loss<T> {
+    pub(crate) value: T,
+    pub(crate) slope: T,
+    pub(crate) curvature: T,
+}
+
+impl Loss<f64> {
+    #[inline(always)]
+    pub(crate) fn at(margin: f64) -> Self {
+        let odds = exp_of_minus(margin.abs());
+        let likelier = 1.0 / (1.0 + odds);
+        let rarer = odds * likelier;
+        let (miss, excess) = if margin >= 0.0 {
+            (rarer, 0.0)
+        } else {
+            (likelier, -margin)
+        };
+        Self {
+            value: excess + ln_1p_up_to_one(odds),
+            slope: -miss,
+            curvature: rarer * likelier,
+        }
+    }
+}
+
+impl Loss<Lanes> {
+    #[inline(always)]
+    pub(crate) fn at_each(margins: Lanes) -> Self {
+        let mut all = Self::default();
+        for lane in 0..LANES {
+            let one = Loss::at(margins[lane]);
+            all.value[lane] = one.value;
+            all.slope[lane] = one.slope;
+            all.curvature[lane] = one.curvature;
+        }
+        all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_forms_agree_with_the_definition() {
+        let close = |ours: f64, plain: f64| (ours / plain - 1.0).abs() < 1e-12;
+        for margin in (-400..=400).map(|step| f64::from(step) / 8.0) {
+            let (loss, odds) = (Loss::at(margin), (-margin).exp());
+            assert!(close(log_loss(margin), odds.ln_1p()) && close(loss.value, odds.ln_1p()));
+            assert!(close(loss.slope, -odds / (1.0 + odds)));
+            assert!(close(loss.curvature, odds / (1.0 + odds).powi(2)));
+        }
+        assert_eq!([log_loss(-1e300), log_loss(1e300)], [1e300, 0.0]);
+    }
+}
