@@ -1,15 +1,20 @@
-//! Growing and pruning, with explicit stacks, so that no depth overflows the call stack.
+//! Growing and pruning, level by level, so that no depth overflows the call stack.
 
 use std::ops::Range;
 
-use super::cells::Cells;
-use super::split::{Cut, Sample, Totals, best_cut};
+use super::cells::{Cell, SortedCells};
+use super::deal::Dealer;
+use super::split::{Cut, CutSearch, Sample, Totals};
 use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::link::{Inputs, Leaf, Node, Tree};
 
 /// The most that one row adds to a leaf's size, which keeps sums of sizes finite and near exact.
 const LARGEST_SIZE: f64 = 1e9;
+/// The nodes that are searched in one pass hold at most this many sums by class.
+const MOST_CLASS_SUMS: usize = 1 << 20;
+/// A subtree that costs at most this share more than a leaf is kept: they differ by rounding.
+const PRUNING_TIE: f64 = 1e-12;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Limits {
@@ -36,6 +41,7 @@ pub(crate) fn grow(
 ) -> Result<(Tree, Vec<Leaf>)> {
     let weighted = (0..data.nrows() as u32).filter(|&row| data.weight(row as usize) > 0.0);
     let mut grower = Grower {
+        data,
         inputs: Inputs::of(data, parents),
         samples: samples(data, classes),
         nclasses: classes.iter().max().map_or(0, |last| last + 1),
@@ -45,20 +51,25 @@ pub(crate) fn grow(
     };
     grower.add_draft(0..grower.rows.len());
     let price = limits.complexity * grower.drafts[0].error;
-    let min_leaf = limits.min_leaf as f64;
-    let mut open = vec![(0, 0, Cells::root(data, parents))];
-    while let Some((at, depth, cells)) = open.pop() {
-        let error = grower.drafts[at].error;
+    let mut level = 0..1;
+    for _ in 0..limits.max_depth {
         // Below a node whose whole error is under the price, everything would be pruned.
-        if depth >= limits.max_depth || error <= 0.0 || error < price {
-            continue;
+        let is_open =
+            |&at: &usize| grower.drafts[at].error > 0.0 && grower.drafts[at].error >= price;
+        let open: Vec<usize> = level.clone().filter(is_open).collect();
+        if open.is_empty() {
+            break;
         }
-        data.observer().poll()?;
-        let totals = grower.totals(grower.drafts[at].rows.clone());
-        if let Some(cut) = best_cut(&grower.samples, &cells, &totals, min_leaf) {
-            let children = grower.divide(at, cut, cells);
-            open.extend(children.map(|(child, cells)| (child, depth + 1, cells)));
+        for nodes in open.chunks(MOST_CLASS_SUMS.div_ceil(grower.nclasses)) {
+            data.observer().poll()?;
+            let cuts = grower.best_cuts(nodes, limits.min_leaf as f64);
+            let found = nodes
+                .iter()
+                .zip(cuts)
+                .filter_map(|(&at, cut)| Some((at, cut?)));
+            found.for_each(|(at, cut)| grower.divide(at, cut));
         }
+        level = level.end..grower.drafts.len();
     }
     grower.prune(price);
     Ok(grower.finish())
@@ -77,6 +88,7 @@ fn samples(data: &TrainingSet<'_>, classes: &[usize]) -> Vec<Sample> {
 }
 
 struct Grower<'a> {
+    data: &'a TrainingSet<'a>,
     inputs: Inputs<'a>,
     samples: Vec<Sample>,
     nclasses: usize,
@@ -97,8 +109,30 @@ impl Grower<'_> {
         self.drafts.push(Draft { rows, error, split });
     }
 
-    /// Splits node `at`, and gives its children with their cells, the smaller last.
-    fn divide(&mut self, at: usize, cut: Cut, mut cells: Cells) -> [(usize, Cells); 2] {
+    fn best_cuts(&self, nodes: &[usize], min_leaf: f64) -> Vec<Option<Cut>> {
+        let spans = nodes.iter().map(|&at| self.drafts[at].rows.clone());
+        let rows: Vec<&[u32]> = spans.clone().map(|span| &self.rows[span]).collect();
+        let mut dealer = Dealer::new(&rows, self.data.nrows());
+        let search = |span| CutSearch::new(&self.samples, self.totals(span), min_leaf);
+        let mut searches: Vec<_> = spans.map(search).collect();
+        for (feature, column) in SortedCells::of(self.data).columns() {
+            let column = column.iter().copied();
+            dealer.deal(column, |node, cells| {
+                searches[node].try_input(feature, cells)
+            });
+        }
+        for (input, &parent) in (self.data.nfeatures()..).zip(self.inputs.parents()) {
+            let present = self.data.labels().positives(parent).iter();
+            let column = present.map(|&row| Cell {
+                row: row as u32,
+                rank: 1,
+            });
+            dealer.deal(column, |node, cells| searches[node].try_input(input, cells));
+        }
+        searches.iter().map(|search| search.best).collect()
+    }
+
+    fn divide(&mut self, at: usize, cut: Cut) {
         let value = |row: u32| self.inputs.get(row as usize, cut.input);
         let [a, b] = cut.between.map(|row| row.map_or(0.0, value));
         let threshold = threshold_between(a.min(b), a.max(b));
@@ -109,15 +143,11 @@ impl Grower<'_> {
         }
         rows.sort_by_key(|&row| self.goes_right[row as usize]);
         let nleft = rows.partition_point(|&row| !self.goes_right[row as usize]);
-        let right_is_smaller = 2 * nleft > rows.len();
 
         let left = self.drafts.len();
         self.drafts[at].split = Some((cut.input, threshold, left));
         self.add_draft(span.start..span.start + nleft);
         self.add_draft(span.start + nleft..span.end);
-        let moved = cells.split_off(|row| self.goes_right[row as usize] == right_is_smaller);
-        let smaller = usize::from(right_is_smaller);
-        [(left + 1 - smaller, cells), (left + smaller, moved)]
     }
 
     /// Keeps the largest subtree that minimises its error plus `price` per split.
@@ -127,7 +157,7 @@ impl Grower<'_> {
             costs[at] = draft.error;
             if let Some((.., left)) = draft.split {
                 let cost = costs[left] + costs[left + 1] + price;
-                if price > 0.0 && cost > draft.error * (1.0 + 1e-12) {
+                if price > 0.0 && cost > draft.error * (1.0 + PRUNING_TIE) {
                     draft.split = None;
                 } else {
                     costs[at] = cost;

@@ -1,10 +1,11 @@
 //! Classification trees (Breiman, Friedman, Olshen & Stone 1984): grown by Gini impurity, then
 //! pruned by cost and complexity.
 //!
-//! Each input is sorted once, and only its non-zero cells are kept. A node hands its cells down
-//! in order, so a level of the tree costs time linear in the non-zeros.
+//! Each feature is sorted once for all links, and only its non-zero cells are kept. One pass over
+//! them finds the cuts of a whole level, so a link's own memory grows with the rows alone.
 
 mod cells;
+mod deal;
 mod grow;
 mod split;
 

@@ -1,6 +1,6 @@
 //! The search for a node's best split.
 
-use super::cells::{Cell, Cells};
+use super::cells::Cell;
 
 /// Gains closer than this share of the node's weight are ties, which the first split wins.
 const TIE: f64 = 1e-12;
@@ -51,43 +51,12 @@ pub(super) struct Cut {
     pub(super) between: [Option<u32>; 2],
 }
 
-/// The cut that lowers the Gini impurity most, of those that leave `min_leaf` on both sides.
+/// Finds the cut that lowers the Gini impurity most, of those that leave `min_leaf` on both sides.
 ///
 /// A cut that gains nothing still counts, since the cuts below it may gain, as with exclusive or.
-pub(super) fn best_cut(
-    samples: &[Sample],
-    cells: &Cells,
-    totals: &Totals,
-    min_leaf: f64,
-) -> Option<Cut> {
-    let shares: Vec<f64> = totals.by_class.iter().map(|w| w / totals.weight).collect();
-    let mut search = Search {
-        samples,
-        totals,
-        min_leaf,
-        purity: shares.iter().map(|share| share * share).sum(),
-        passed: vec![0.0; shares.len()],
-        shares,
-        to_beat: f64::NEG_INFINITY,
-        best: None,
-    };
-    for (input, column) in cells.columns() {
-        // Sweeping from both ends towards zero never visits the rows that are zero.
-        let (negative, positive) = column.split_at(column.partition_point(|cell| cell.rank < 0));
-        let has_zeros = column.len() < totals.nrows;
-        let after_negative = match has_zeros {
-            true => Some(None),
-            false => positive.first().map(|cell| Some(cell.row)),
-        };
-        search.sweep(input, negative.iter(), after_negative);
-        search.sweep(input, positive.iter().rev(), has_zeros.then_some(None));
-    }
-    search.best
-}
-
-struct Search<'a> {
+pub(super) struct CutSearch<'a> {
     samples: &'a [Sample],
-    totals: &'a Totals,
+    totals: Totals,
     min_leaf: f64,
     /// Each class's share of the node, and the sum of their squares.
     shares: Vec<f64>,
@@ -95,10 +64,37 @@ struct Search<'a> {
     /// Each class's weight behind the sweep. All zero between sweeps.
     passed: Vec<f64>,
     to_beat: f64,
-    best: Option<Cut>,
+    pub(super) best: Option<Cut>,
 }
 
-impl Search<'_> {
+impl<'a> CutSearch<'a> {
+    pub(super) fn new(samples: &'a [Sample], totals: Totals, min_leaf: f64) -> Self {
+        let shares: Vec<f64> = totals.by_class.iter().map(|w| w / totals.weight).collect();
+        Self {
+            samples,
+            totals,
+            min_leaf,
+            purity: shares.iter().map(|share| share * share).sum(),
+            passed: vec![0.0; shares.len()],
+            shares,
+            to_beat: f64::NEG_INFINITY,
+            best: None,
+        }
+    }
+
+    /// Tries every cut of an input, given its sorted cells in the node's rows.
+    pub(super) fn try_input(&mut self, input: usize, column: &[Cell]) {
+        // Sweeping from both ends towards zero never visits the rows that are zero.
+        let (negative, positive) = column.split_at(column.partition_point(|cell| cell.rank < 0));
+        let has_zeros = column.len() < self.totals.nrows;
+        let after_negative = match has_zeros {
+            true => Some(None),
+            false => positive.first().map(|cell| Some(cell.row)),
+        };
+        self.sweep(input, negative.iter(), after_negative);
+        self.sweep(input, positive.iter().rev(), has_zeros.then_some(None));
+    }
+
     /// Tries a cut after each value of `cells`. `beyond` is the value after the last, if any.
     ///
     /// With weights s behind the cut, of sum S, in a node of weight W and shares p, the weighted
