@@ -54,6 +54,7 @@
 mod error;
 mod observe;
 mod parallel;
+mod part;
 mod random;
 mod warning;
 
@@ -116,12 +117,13 @@ pub use fit::{ChainOrderer, ChainPlan, LinkFitter};
 pub use learner::{DecisionTree, ElasticNet, LinearSvm, Logistic, PathPoint};
 pub use link::{
     BinaryLearner, BinaryModel, BinaryTask, Capabilities, Convergence, Inputs, LinearModel, Link,
-    Margin, TreeModel,
+    Margin, ParentBits, PreparedRow, TreeModel,
 };
 pub use model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel};
 pub use observe::{Progress, Stage};
+pub use part::SavedPart;
 #[cfg(feature = "persist")]
-pub use persist::{load, load_from, save, save_to};
+pub use persist::{Decoders, load, load_from, load_from_with, load_with, save, save_to};
 pub use selection::{FeatureBudget, FittedSelection, SelectByModel};
 pub use tuning::TuningRule;
 pub use warning::Warning;

@@ -8,6 +8,7 @@ use ndarray::Array2;
 
 use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::{Error, Result};
+use crate::part::SavedPart;
 use crate::warning::Warning;
 
 /// A fitted multi-label classifier. Outputs have a row per example and a column per label, in
@@ -60,6 +61,14 @@ pub trait MultiLabelModel: Any + Send + Sync {
     /// What the fit noticed: constant labels, and solvers that did not converge.
     fn warnings(&self) -> Vec<Warning> {
         Vec::new()
+    }
+
+    /// The model as bytes for a model file. With `None`, the default, only the built-in models are saved.
+    ///
+    /// # Errors
+    /// Whatever stops the encoding.
+    fn to_saved_part(&self) -> Result<Option<SavedPart>> {
+        Ok(None)
     }
 }
 
@@ -218,6 +227,10 @@ impl MultiLabelModel for AnyModel {
 
     fn warnings(&self) -> Vec<Warning> {
         self.inner.warnings()
+    }
+
+    fn to_saved_part(&self) -> Result<Option<SavedPart>> {
+        self.inner.to_saved_part()
     }
 }
 

@@ -129,7 +129,7 @@ fn mean_weights(schema: &Schema, chains: &[&[Link]]) -> Result<Vec<LabelWeights>
     for link in chains.iter().copied().flatten() {
         let (model, label) = (link.linear()?, link.label());
         sums[label].intercept += model.intercept() / count;
-        for (input, &weight) in model.weights().indexed_iter().filter(|cell| *cell.1 != 0.0) {
+        for (input, weight) in model.nonzero_weights() {
             let sum = match input.checked_sub(schema.nfeatures()) {
                 None => sums[label].features.entry(input),
                 Some(parent) => sums[link.parents()[parent]].effects.entry(label),

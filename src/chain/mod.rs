@@ -1,5 +1,7 @@
 //! Prediction from a sequence of fitted links.
 
+mod effects;
+mod greedy;
 pub(crate) mod inference;
 mod packed;
 mod sequence;

@@ -1,71 +1,88 @@
-//! Linear links packed side by side, so that one pass over a row scores them all.
+//! The features' weights in a chain's linear links, laid out so that one pass over a row scores all.
 //!
 //! Sums run in a fixed order and are never fused, so a row's scores are the same bits on every
 //! processor, in every batch, dense or sparse.
 
+use std::iter::repeat_n;
+use std::sync::Arc;
+
 use crate::data::Row;
-use crate::link::Link;
+use crate::link::{BLOCK, Line, Link};
 
-const BLOCK: usize = 16;
+/// A block is stored as lines once it has a weight for one feature in this many.
+const DENSE_FROM_ONE_IN: usize = 2;
 
-/// Everything is indexed by a link's position in the sequence.
+/// Links are in the order of the chain. One that is not linear has no weights here.
 #[derive(Debug)]
-pub(crate) struct PackedLinks {
-    nfeatures: usize,
-    nlinks: usize,
-    intercepts: Vec<[f64; BLOCK]>,
-    /// For each block of links, a line per feature.
-    weights: Vec<[f64; BLOCK]>,
-    /// For each link, what its label adds to each later link. Trailing zeros are left out.
-    effects: Vec<Vec<f64>>,
+pub(super) struct PackedLinks {
+    blocks: Vec<Block>,
+    /// The weights of the blocks that have no lines, as `(position, weight)`, feature after feature.
+    scattered: Vec<(usize, f64)>,
+    /// Where each feature's weights start in `scattered`. Empty if that is.
+    starts: Vec<usize>,
+}
+
+#[derive(Debug)]
+struct Block {
+    intercepts: Line,
+    /// One per feature.
+    lines: Option<Arc<[Line]>>,
 }
 
 impl PackedLinks {
-    /// `None` unless every link is linear. `positions` gives each label's place in `links`.
-    pub(super) fn new(links: &[Link], positions: &[usize], nfeatures: usize) -> Option<Self> {
-        let models: Vec<_> = links
-            .iter()
-            .map(|link| link.model().as_linear())
-            .collect::<Option<_>>()?;
-        let blocks = links.len().div_ceil(BLOCK);
-        let mut packed = Self {
-            nfeatures,
-            nlinks: links.len(),
-            intercepts: vec![[0.0; BLOCK]; blocks],
-            weights: vec![[0.0; BLOCK]; blocks * nfeatures],
-            effects: vec![Vec::new(); links.len()],
-        };
-        for (at, (link, model)) in links.iter().zip(models).enumerate() {
-            let (block, lane) = (at / BLOCK, at % BLOCK);
-            let weights = model.weights();
-            packed.intercepts[block][lane] = model.intercept();
-            let lines = &mut packed.weights[block * nfeatures..][..nfeatures];
-            lines
-                .iter_mut()
-                .zip(weights)
-                .for_each(|(line, &weight)| line[lane] = weight);
-            for (&parent, &weight) in link.parents().iter().zip(weights.iter().skip(nfeatures)) {
-                let effects = &mut packed.effects[positions[parent]];
-                effects.resize(at - positions[parent] - 1, 0.0);
-                effects.push(weight);
-            }
+    /// The links give up their own copies of the weights that go into lines.
+    pub(super) fn new(links: &mut [Link], nfeatures: usize) -> Self {
+        let (mut blocks, mut scattered) = (Vec::new(), Vec::new());
+        for (first, links) in (0..).step_by(BLOCK).zip(links.chunks_mut(BLOCK)) {
+            let models = (links.iter().enumerate())
+                .filter_map(|(lane, link)| Some((lane, link.model().as_linear()?)));
+            let mut intercepts = [0.0; BLOCK];
+            (models.clone()).for_each(|(lane, model)| intercepts[lane] = model.intercept());
+            let weights = models.flat_map(|(lane, model)| {
+                let of_features = model
+                    .stored_weights()
+                    .take_while(|entry| entry.0 < nfeatures);
+                of_features.map(move |(feature, weight)| (feature, lane, weight))
+            });
+            let enough = nfeatures.div_ceil(DENSE_FROM_ONE_IN);
+            let lines = if weights.clone().take(enough).count() == enough {
+                let mut lines: Arc<[Line]> = repeat_n([0.0; BLOCK], nfeatures).collect();
+                let cells = Arc::make_mut(&mut lines);
+                weights.for_each(|(feature, lane, weight)| cells[feature][lane] = weight);
+                (links.iter_mut().zip(0..))
+                    .for_each(|(link, lane)| link.share_weights(&lines, lane));
+                Some(lines)
+            } else {
+                scattered.extend(
+                    weights.map(|(feature, lane, weight)| (feature, (first + lane, weight))),
+                );
+                None
+            };
+            blocks.push(Block { intercepts, lines });
         }
-        Some(packed)
+        scattered.sort_by_key(|&(feature, _)| feature);
+        let start = |feature| scattered.partition_point(|entry| entry.0 < feature);
+        let starts = (!scattered.is_empty()).then(|| (0..=nfeatures).map(start).collect());
+        Self {
+            blocks,
+            starts: starts.unwrap_or_default(),
+            scattered: scattered.iter().map(|entry| entry.1).collect(),
+        }
     }
 
     /// Writes each link's score with all its parents absent. Call it inside `vectorised`.
     #[inline(always)]
-    pub(crate) fn base_scores(&self, row: Row<'_>, scores: &mut [f64]) {
-        for (block, scores) in scores[..self.nlinks].chunks_mut(BLOCK).enumerate() {
-            let lines = &self.weights[block * self.nfeatures..][..self.nfeatures];
-            let mut sums = self.intercepts[block];
-            match row {
-                Row::Dense(values) => {
+    pub(super) fn base_scores(&self, row: Row<'_>, scores: &mut [f64]) {
+        for (block, scores) in self.blocks.iter().zip(scores.chunks_mut(BLOCK)) {
+            let mut sums = block.intercepts;
+            match (block.lines.as_deref(), row) {
+                (None, _) => {}
+                (Some(lines), Row::Dense(values)) => {
                     for (&value, line) in values.iter().zip(lines) {
                         add_line(&mut sums, value, line);
                     }
                 }
-                Row::Sparse(indices, values) => {
+                (Some(lines), Row::Sparse(indices, values)) => {
                     for (&value, &feature) in values.iter().zip(indices) {
                         add_line(&mut sums, value, &lines[feature]);
                     }
@@ -73,29 +90,21 @@ impl PackedLinks {
             }
             scores.copy_from_slice(&sums[..scores.len()]);
         }
-    }
-
-    /// What the label at position `parent` adds to the later link at `position`.
-    #[inline(always)]
-    pub(crate) fn effect(&self, parent: usize, position: usize) -> f64 {
-        let effect = self.effects[parent].get(position - parent - 1);
-        effect.copied().unwrap_or(0.0)
-    }
-
-    /// Updates the later links' scores for the presence of the label at `position`.
-    #[inline(always)]
-    pub(crate) fn add_parent(&self, position: usize, scores: &mut [f64]) {
-        for (score, effect) in scores[position + 1..]
-            .iter_mut()
-            .zip(&self.effects[position])
-        {
-            *score += effect;
+        if !self.scattered.is_empty() {
+            self.add_scattered(row, scores);
         }
+    }
+
+    fn add_scattered(&self, row: Row<'_>, scores: &mut [f64]) {
+        row.nonzeros().for_each(|(feature, value)| {
+            let weights = &self.scattered[self.starts[feature]..self.starts[feature + 1]];
+            (weights.iter()).for_each(|&(position, weight)| scores[position] += value * weight);
+        });
     }
 }
 
 #[inline(always)]
-fn add_line(sums: &mut [f64; BLOCK], value: f64, line: &[f64; BLOCK]) {
+fn add_line(sums: &mut Line, value: f64, line: &Line) {
     for lane in 0..BLOCK {
         sums[lane] += value * line[lane];
     }

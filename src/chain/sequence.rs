@@ -2,18 +2,14 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, ArrayView2, s};
-use rayon::prelude::*;
+use ndarray::{Array1, Array2, ArrayView2};
 
+use super::effects::ParentEffects;
 use super::packed::PackedLinks;
 use crate::data::{Features, Schema};
 use crate::error::{Error, Result, require_count};
 use crate::link::{Inputs, Link};
-use crate::numeric::simd::vectorised;
 use crate::warning::Warning;
-
-/// Enough rows to repay handing them to another thread.
-const ROWS_PER_JOB: usize = 512;
 
 #[derive(Clone, Debug)]
 pub(crate) struct LinkSequence {
@@ -22,29 +18,30 @@ pub(crate) struct LinkSequence {
     order: Vec<usize>,
     /// Each label's place in `order`.
     positions: Vec<usize>,
-    packed: Option<Arc<PackedLinks>>,
+    /// Ascending.
+    non_linear_positions: Vec<usize>,
+    packed: Arc<PackedLinks>,
+    effects: Arc<ParentEffects>,
 }
 
 impl LinkSequence {
-    pub(crate) fn new(mut schema: Schema, links: Vec<Link>) -> Result<Self> {
+    pub(crate) fn new(mut schema: Schema, mut links: Vec<Link>) -> Result<Self> {
         let order: Vec<usize> = links.iter().map(Link::label).collect();
         require_permutation(&order, &schema)?;
         let positions = positions(&order, links.iter().map(Link::parents), &schema)?;
-        for link in &links {
-            if let Some(linear) = link.model().as_linear() {
-                let ninputs = schema.nfeatures() + link.parents().len();
-                require_count("weights in a link", ninputs, linear.weights().len())?;
-            }
-        }
+        let nfeatures = schema.nfeatures();
+        (links.iter()).try_for_each(|link| link.require_features(nfeatures))?;
         schema.admits_missing = (links.iter())
             .all(|link| link.constant_value().is_some() || link.model().takes_missing_features());
-        let packed = PackedLinks::new(&links, &positions, schema.nfeatures()).map(Arc::new);
+        let is_non_linear = |&position: &usize| links[position].model().as_linear().is_none();
         Ok(Self {
+            non_linear_positions: (0..links.len()).filter(is_non_linear).collect(),
+            effects: Arc::new(ParentEffects::new(&links, &positions, nfeatures)),
+            packed: Arc::new(PackedLinks::new(&mut links, nfeatures)),
             schema,
             links,
             order,
             positions,
-            packed,
         })
     }
 
@@ -60,8 +57,20 @@ impl LinkSequence {
         &self.order
     }
 
-    pub(crate) fn packed(&self) -> Option<&PackedLinks> {
-        self.packed.as_deref()
+    pub(super) fn positions(&self) -> &[usize] {
+        &self.positions
+    }
+
+    pub(super) fn non_linear_positions(&self) -> &[usize] {
+        &self.non_linear_positions
+    }
+
+    pub(super) fn packed(&self) -> &PackedLinks {
+        &self.packed
+    }
+
+    pub(super) fn effects(&self) -> &ParentEffects {
+        &self.effects
     }
 
     pub(crate) fn gives_probabilities(&self) -> bool {
@@ -72,23 +81,6 @@ impl LinkSequence {
 
     pub(crate) fn is_constant(&self, label: usize) -> bool {
         self.links[self.positions[label]].constant_value().is_some()
-    }
-
-    /// Each link's score when its parents are the earlier links' predictions, in label order.
-    /// `x` must have been admitted.
-    pub(crate) fn greedy_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        let scores = match self.packed() {
-            Some(packed) => self.packed_scores(packed, x),
-            None => self.link_by_link_scores(x)?,
-        };
-        if scores.fold(false, |any, score| any | score.is_nan()) {
-            let cell = scores
-                .iter()
-                .position(|score| score.is_nan())
-                .unwrap_or_default();
-            return Err(self.not_a_number(x.origin(cell / scores.ncols()), cell % scores.ncols()));
-        }
-        Ok(scores)
     }
 
     pub(crate) fn not_a_number(&self, row: usize, label: usize) -> Error {
@@ -112,58 +104,15 @@ impl LinkSequence {
         Ok(scores)
     }
 
-    fn link_by_link_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
-        let shape = (x.nrows(), self.links.len());
-        let (mut scores, mut predicted) = (Array2::zeros(shape), Array2::from_elem(shape, false));
-        for (position, &label) in self.order.iter().enumerate() {
-            let column = self.link_scores(position, x, predicted.view())?;
-            predicted
-                .column_mut(label)
-                .assign(&column.mapv(|score| score > 0.0));
-            scores.column_mut(label).assign(&column);
-        }
-        Ok(scores)
-    }
-
-    fn packed_scores(&self, packed: &PackedLinks, x: &Features<'_>) -> Array2<f64> {
-        let nlabels = self.order.len();
-        let score_rows = |(job, out): (usize, &mut [f64])| {
-            let mut scores = vec![0.0; nlabels];
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (at, out) in out.chunks_exact_mut(nlabels).enumerate() {
-                        packed.base_scores(x.stored_row(job * ROWS_PER_JOB + at), &mut scores);
-                        for (position, &label) in self.order.iter().enumerate() {
-                            out[label] = scores[position];
-                            if scores[position] > 0.0 {
-                                packed.add_parent(position, &mut scores);
-                            }
-                        }
-                    }
-                },
-            );
-        };
-        let mut out = vec![0.0; x.nrows() * nlabels];
-        if x.nrows() <= ROWS_PER_JOB {
-            score_rows((0, &mut out));
-        } else {
-            out.par_chunks_mut(ROWS_PER_JOB * nlabels)
-                .enumerate()
-                .for_each(score_rows);
-        }
-        Array2::from_shape_vec((x.nrows(), nlabels), out).expect("one score per row and label")
-    }
-
     /// The weights of the features, with a row per label, if every link is linear.
     pub(crate) fn coefficients(&self) -> Option<Array2<f64>> {
         let nfeatures = self.schema.nfeatures();
         let mut coefficients = Array2::zeros((self.links.len(), nfeatures));
         for link in &self.links {
-            let weights = link.model().as_linear()?.weights();
-            coefficients
-                .row_mut(link.label())
-                .assign(&weights.slice(s![..nfeatures]));
+            let weights = link.model().as_linear()?.stored_weights();
+            for (feature, weight) in weights.take_while(|entry| entry.0 < nfeatures) {
+                coefficients[[link.label(), feature]] = weight;
+            }
         }
         Some(coefficients)
     }

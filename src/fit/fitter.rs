@@ -196,7 +196,12 @@ impl<'a> LinkFitter<'a> {
         let links = batch.iter().zip(models).map(|(link, model)| {
             let checked = model.and_then(|model| {
                 self.require_usable(&*model, link.parents.len())?;
-                Ok(Link::fitted(link.label, link.parents.to_vec(), model))
+                Ok(Link::fitted(
+                    link.label,
+                    link.parents.to_vec(),
+                    self.data.nfeatures(),
+                    model,
+                ))
             });
             checked.map_err(|cause| self.blame(link.label, cause))
         });
@@ -217,9 +222,11 @@ impl<'a> LinkFitter<'a> {
             return Ok(());
         };
         let ninputs = self.data.nfeatures() + nparents;
-        require_count("weights", ninputs, linear.weights().len())?;
+        require_count("weights", ninputs, linear.ninputs())?;
         if linear.intercept().is_finite()
-            && linear.weights().iter().all(|weight| weight.is_finite())
+            && linear
+                .nonzero_weights()
+                .all(|(_, weight)| weight.is_finite())
         {
             return Ok(());
         }

@@ -2,12 +2,11 @@
 
 use std::any::Any;
 use std::fmt;
-use std::iter::repeat_n;
 use std::sync::Arc;
 
-use super::{BinaryModel, LinearModel};
+use super::{BinaryModel, Line, LinearModel};
 use crate::data::Schema;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require_count};
 use crate::warning::Warning;
 
 /// Finite, so that it ranks and adds like any score, yet its probability is exactly 0 or 1.
@@ -39,15 +38,22 @@ impl Margin {
 pub struct Link {
     label: usize,
     parents: Vec<usize>,
+    nfeatures: usize,
     model: Arc<dyn BinaryModel>,
     constant: Option<bool>,
 }
 
 impl Link {
-    pub(crate) fn fitted(label: usize, parents: Vec<usize>, model: Arc<dyn BinaryModel>) -> Self {
+    pub(crate) fn fitted(
+        label: usize,
+        parents: Vec<usize>,
+        nfeatures: usize,
+        model: Arc<dyn BinaryModel>,
+    ) -> Self {
         Self {
             label,
             parents,
+            nfeatures,
             model,
             constant: None,
         }
@@ -60,10 +66,10 @@ impl Link {
         value: bool,
     ) -> Self {
         let score = if value { CERTAIN_SCORE } else { -CERTAIN_SCORE };
-        let model = LinearModel::logistic(repeat_n(0.0, nfeatures + parents.len()), score);
+        let model = LinearModel::constant(nfeatures + parents.len(), score);
         Self {
             constant: Some(value),
-            ..Self::fitted(label, parents, Arc::new(model))
+            ..Self::fitted(label, parents, nfeatures, Arc::new(model))
         }
     }
 
@@ -97,6 +103,26 @@ impl Link {
         self.model
             .weight_norm()
             .map(|norm| norm.powi(margin.power()))
+    }
+
+    /// Refuses a link that was fitted on another number of features.
+    pub(crate) fn require_features(&self, nfeatures: usize) -> Result<()> {
+        if let Some(linear) = self.model.as_linear() {
+            require_count(
+                "weights in a link",
+                nfeatures + self.parents.len(),
+                linear.ninputs(),
+            )?;
+        }
+        require_count("features in a link", nfeatures, self.nfeatures)
+    }
+
+    /// Drops the link's own copy of the weights that a lane of `lines` holds, if it can.
+    pub(crate) fn share_weights(&mut self, lines: &Arc<[Line]>, lane: usize) {
+        let linear = self.downcast_ref::<LinearModel>();
+        if let Some(packed) = linear.and_then(|linear| linear.packed(lines, lane)) {
+            self.model = Arc::new(packed);
+        }
     }
 
     /// The link's linear model, for work that needs its weights.

@@ -1,10 +1,6 @@
-//! The traits of what fits a link, and of the result.
+//! The trait of what fits a link.
 
-use std::any::Any;
-
-use ndarray::Array1;
-
-use super::{BinaryTask, Capabilities, Inputs, LinearModel};
+use super::{BinaryModel, BinaryTask, Capabilities};
 use crate::error::Result;
 use crate::parallel;
 
@@ -81,72 +77,5 @@ pub trait BinaryLearner: Send + Sync + 'static {
     /// What else the learner can do. The default declares nothing.
     fn capabilities(&self) -> Capabilities {
         Capabilities::new()
-    }
-}
-
-/// The fitted classifier of one link.
-pub trait BinaryModel: Any + Send + Sync {
-    /// A score per row. Above 0 means that the label is present.
-    ///
-    /// # Errors
-    /// If `x` has the wrong width.
-    fn decision_function(&self, x: &Inputs<'_>) -> Result<Array1<f64>>;
-
-    /// Whether the scores are log-odds, so that the link gives probabilities. The default is no.
-    ///
-    /// A model that knows a probability `p` scores `ln(p / (1 - p))`, which may be infinite.
-    fn gives_probabilities(&self) -> bool {
-        false
-    }
-
-    /// Whether the model scores rows with missing (NaN) features. If not, which is the default,
-    /// they are refused.
-    fn takes_missing_features(&self) -> bool {
-        false
-    }
-
-    /// The inputs that the scores depend on, ascending. `None`, the default, means all.
-    fn used_inputs(&self) -> Option<Vec<usize>> {
-        None
-    }
-
-    /// ‖w‖ over the features and parents, without the intercept, if the model has such a norm.
-    /// The searching orderers need it.
-    fn weight_norm(&self) -> Option<f64> {
-        None
-    }
-
-    /// How the solver ended, if the model records it.
-    fn convergence(&self) -> Option<Convergence> {
-        None
-    }
-
-    /// The linear model that gives the same scores, if there is one. Chains of linear links
-    /// predict much faster, and have coefficients.
-    fn as_linear(&self) -> Option<&LinearModel> {
-        None
-    }
-}
-
-/// How an iterative solver ended.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Convergence {
-    /// Whether it met its tolerance. If not, the fitted model carries a warning.
-    pub converged: bool,
-    /// The iterations spent.
-    pub iterations: usize,
-    /// The learner's measure of the distance left to the optimum.
-    pub residual: f64,
-}
-
-impl Convergence {
-    /// Records how a solver ended.
-    pub fn new(converged: bool, iterations: usize, residual: f64) -> Self {
-        Self {
-            converged,
-            iterations,
-            residual,
-        }
     }
 }

@@ -1,17 +1,20 @@
 //! The fitted form of every linear learner.
 
-use ndarray::{Array1, ArrayView1};
+use std::sync::Arc;
 
-use super::{BinaryModel, Convergence, Inputs};
-use crate::error::{Result, require_count};
+use ndarray::ArrayView1;
 
-/// A link that scores its inputs `z` as `w·z + b`.
+use super::weights::{Line, Weights};
+use super::{Convergence, Inputs};
+use crate::error::{Error, Result, require_index};
+
+/// A link that scores its inputs `z` as `w·z + b`. Weights that are mostly zero are stored sparse.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LinearModel {
-    weights: Vec<f64>,
+    weights: Weights,
     intercept: f64,
-    logistic: bool,
-    convergence: Option<Convergence>,
+    pub(super) logistic: bool,
+    pub(super) convergence: Option<Convergence>,
     penalty: Option<(f64, f64)>,
 }
 
@@ -19,7 +22,7 @@ impl LinearModel {
     /// A model with one weight per input. Its scores are margins, not log-odds.
     pub fn new(weights: impl IntoIterator<Item = f64>, intercept: f64) -> Self {
         Self {
-            weights: weights.into_iter().collect(),
+            weights: Weights::from_dense(weights.into_iter().collect()),
             intercept,
             logistic: false,
             convergence: None,
@@ -35,6 +38,54 @@ impl LinearModel {
         }
     }
 
+    /// Replaces the weights by `ninputs` zeros, but for each `(input, weight)` of `entries`.
+    ///
+    /// ```
+    /// use linfa_multilabel::LinearModel;
+    ///
+    /// let model = LinearModel::logistic([], -1.0).with_sparse_weights(1 << 30, [(7, 0.5)])?;
+    /// assert!(model.nonzero_weights().eq([(7, 0.5)]));
+    /// # Ok::<(), linfa_multilabel::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Unless the inputs ascend, without repeats, below `ninputs`.
+    pub fn with_sparse_weights(
+        mut self,
+        ninputs: usize,
+        entries: impl IntoIterator<Item = (usize, f64)>,
+    ) -> Result<Self> {
+        let entries: Vec<_> = entries.into_iter().collect();
+        if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 >= pair[1].0) {
+            let expected = format!("above {}, the one before it", pair[0].0);
+            return Err(Error::invalid_parameter(
+                "a weight's input",
+                pair[1].0,
+                expected,
+            ));
+        }
+        if let Some(&(last, _)) = entries.last() {
+            require_index("a weight's input", last, ninputs)?;
+        }
+        self.weights = Weights::from_entries(ninputs, entries);
+        Ok(self)
+    }
+
+    /// Gives these log-odds to every row.
+    pub(crate) fn constant(ninputs: usize, log_odds: f64) -> Self {
+        Self {
+            weights: Weights::from_entries(ninputs, Vec::new()),
+            ..Self::logistic([], log_odds)
+        }
+    }
+
+    /// The same model, reading its features' weights from a lane of `lines`, which must hold them.
+    /// `None` if they are sparse.
+    pub(crate) fn packed(&self, lines: &Arc<[Line]>, lane: usize) -> Option<Self> {
+        let weights = self.weights.packed(lines, lane)?;
+        Some(Self { weights, ..*self })
+    }
+
     /// Records how the solver ended.
     #[must_use]
     pub fn with_convergence(mut self, convergence: Convergence) -> Self {
@@ -48,8 +99,29 @@ impl LinearModel {
     }
 
     /// The weights of the features, then of the parents, on the inputs' own scale.
+    ///
+    /// The first call may build a dense copy, which the model then keeps.
+    /// [`Self::nonzero_weights`] needs none.
     pub fn weights(&self) -> ArrayView1<'_, f64> {
-        ArrayView1::from(&self.weights)
+        ArrayView1::from(self.weights.dense())
+    }
+
+    /// Each `(input, weight)` whose weight is not zero, by ascending input.
+    pub fn nonzero_weights(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
+        self.stored_weights().filter(|entry| entry.1 != 0.0)
+    }
+
+    /// As [`Self::nonzero_weights`], and those that are −0.
+    pub(crate) fn stored_weights(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
+        self.weights.entries()
+    }
+
+    pub(crate) fn weight(&self, input: usize) -> f64 {
+        self.weights.get(input)
+    }
+
+    pub(crate) fn ninputs(&self) -> usize {
+        self.weights.len()
     }
 
     /// The intercept.
@@ -62,45 +134,11 @@ impl LinearModel {
     pub fn penalty(&self) -> Option<(f64, f64)> {
         self.penalty
     }
-}
 
-impl BinaryModel for LinearModel {
-    fn decision_function(&self, x: &Inputs<'_>) -> Result<Array1<f64>> {
-        require_count("inputs", self.weights.len(), x.ncols())?;
-        let add = |score: f64, (input, value): (usize, f64)| score + value * self.weights[input];
-        Ok((0..x.nrows())
-            .map(|row| x.row(row).fold(self.intercept, add))
-            .collect())
-    }
-
-    fn gives_probabilities(&self) -> bool {
-        self.logistic
-    }
-
-    fn used_inputs(&self) -> Option<Vec<usize>> {
-        Some(
-            (0..self.weights.len())
-                .filter(|&input| self.weights[input] != 0.0)
-                .collect(),
-        )
-    }
-
-    fn weight_norm(&self) -> Option<f64> {
-        Some(
-            self.weights
-                .iter()
-                .map(|weight| weight * weight)
-                .sum::<f64>()
-                .sqrt(),
-        )
-    }
-
-    fn convergence(&self) -> Option<Convergence> {
-        self.convergence
-    }
-
-    fn as_linear(&self) -> Option<&LinearModel> {
-        Some(self)
+    /// `x` must have [`Self::ninputs`] columns.
+    pub(super) fn score(&self, x: &Inputs<'_>, row: usize) -> f64 {
+        let add = |score: f64, (input, value): (usize, f64)| score + value * self.weight(input);
+        x.row(row).fold(self.intercept, add)
     }
 }
 

@@ -2,7 +2,8 @@
 
 use ndarray::Array1;
 
-use super::{BinaryModel, Inputs};
+use super::{BinaryModel, Inputs, PreparedRow};
+use crate::data::Features;
 use crate::error::{Result, require_count};
 
 /// A link fitted by [`DecisionTree`](crate::DecisionTree). Its scores are log-odds.
@@ -32,6 +33,21 @@ impl BinaryModel for TreeModel {
         require_count("inputs", self.ninputs, x.ncols())?;
         let score = |row| self.scores[self.tree.leaf(|input| x.get(row, input))];
         Ok((0..x.nrows()).map(score).collect())
+    }
+
+    fn prepare_row<'a>(
+        &'a self,
+        x: &'a Features<'a>,
+        row: usize,
+    ) -> Result<Option<PreparedRow<'a>>> {
+        let (row, nfeatures) = (x.stored_row(row), x.ncols());
+        Ok(Some(Box::new(move |parents| {
+            let value = |input: usize| match input.checked_sub(nfeatures) {
+                None => row.get(input),
+                Some(parent) => f64::from(parents.get(parent)),
+            };
+            self.scores[self.tree.leaf(value)]
+        })))
     }
 
     fn gives_probabilities(&self) -> bool {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::checks::{require, require_ascending, require_finite, within};
+use super::own::{self, PartReader};
 use super::record::{self, Classifier};
 use super::values;
 use crate::chain::LinkSequence;
@@ -18,7 +19,7 @@ pub(super) fn capture_links(sequence: &LinkSequence) -> Result<Vec<record::Link>
         Ok(record::Link {
             label: link.label(),
             parents: link.parents().to_vec(),
-            classifier: capture_classifier(link).ok_or_else(foreign)?,
+            classifier: capture_classifier(link)?.ok_or_else(foreign)?,
         })
     };
     sequence.links().iter().map(capture).collect()
@@ -30,26 +31,32 @@ fn foreign_link(schema: &Schema, link: &Link) -> Error {
             "cannot save the link of label {}, which is neither linear nor a `TreeModel`",
             schema.label(link.label())
         ),
-        "fit with a built-in learner, or implement `BinaryModel::as_linear` if the link is linear",
+        "implement `BinaryModel::to_saved_part`, or `as_linear` if the link is linear",
     )
 }
 
-fn capture_classifier(link: &Link) -> Option<Classifier> {
+/// `None` for a link from outside the crate that has no saved form.
+fn capture_classifier(link: &Link) -> Result<Option<Classifier>> {
     if let Some(value) = link.constant_value() {
-        return Some(Classifier::Constant(value));
+        return Ok(Some(Classifier::Constant(value)));
     }
     if let Some(model) = link.downcast_ref::<TreeModel>() {
         let nodes = values::capture_tree(&model.tree);
-        return Some(Classifier::Tree(nodes, model.scores.clone()));
+        return Ok(Some(Classifier::Tree(nodes, model.scores.clone())));
+    }
+    if let Some(part) = link.model().to_saved_part()? {
+        return Ok(Some(Classifier::Own(own::capture(part))));
     }
     // A chain asks the link itself, not its linear form, for all but the scores.
-    let (model, linear) = (link.model(), link.model().as_linear()?);
-    Some(Classifier::Linear(record::Linear {
-        weights: values::capture_weights(linear.weights()),
-        intercept: linear.intercept(),
-        logistic: model.gives_probabilities(),
-        convergence: model.convergence().map(values::capture_convergence),
-        penalty: linear.penalty(),
+    let model = link.model();
+    Ok(model.as_linear().map(|linear| {
+        Classifier::Linear(record::Linear {
+            weights: values::capture_weights(linear),
+            intercept: linear.intercept(),
+            logistic: model.gives_probabilities(),
+            convergence: model.convergence().map(values::capture_convergence),
+            penalty: linear.penalty(),
+        })
     }))
 }
 
@@ -90,12 +97,13 @@ fn restore_inference(inference: &record::Inference) -> Inference {
 pub(super) fn restore_relevance(
     links: Vec<record::Link>,
     schema: &Schema,
+    parts: &dyn PartReader,
 ) -> Result<BinaryRelevance> {
     let labels = links.iter().map(|link| link.label);
     require_ascending("labels of binary relevance", schema.nlabels, labels)?;
     let independent = links.iter().all(|link| link.parents.is_empty());
     require(independent, "a link of binary relevance has parents")?;
-    let sequence = LinkSequence::new(schema.clone(), restore_links(links, schema)?)?;
+    let sequence = LinkSequence::new(schema.clone(), restore_links(links, schema, parts)?)?;
     Ok(BinaryRelevance { sequence })
 }
 
@@ -103,18 +111,21 @@ pub(super) fn restore_chain(
     links: Vec<record::Link>,
     inference: &record::Inference,
     schema: &Schema,
+    parts: &dyn PartReader,
 ) -> Result<ClassifierChain> {
-    restore_greedy_chain(links, schema)?.with_inference(restore_inference(inference))
+    restore_greedy_chain(links, schema, parts)?.with_inference(restore_inference(inference))
 }
 
 pub(super) fn restore_ensemble(
     chains: Vec<Vec<record::Link>>,
     inference: &record::Inference,
     schema: &Schema,
+    parts: &dyn PartReader,
 ) -> Result<EnsembleChain> {
     require(!chains.is_empty(), "an ensemble has no chains")?;
     let restore = |(at, links)| {
-        restore_greedy_chain(links, schema).map_err(|e| within(format_args!("chain {at}"), &e))
+        restore_greedy_chain(links, schema, parts)
+            .map_err(|e| within(format_args!("chain {at}"), &e))
     };
     let chains = chains.into_iter().enumerate().map(restore);
     let ensemble = EnsembleChain {
@@ -124,20 +135,28 @@ pub(super) fn restore_ensemble(
     ensemble.with_inference(restore_inference(inference))
 }
 
-fn restore_greedy_chain(links: Vec<record::Link>, schema: &Schema) -> Result<ClassifierChain> {
-    ClassifierChain::from_links(schema, restore_links(links, schema)?)
+fn restore_greedy_chain(
+    links: Vec<record::Link>,
+    schema: &Schema,
+    parts: &dyn PartReader,
+) -> Result<ClassifierChain> {
+    ClassifierChain::from_links(schema, restore_links(links, schema, parts)?)
 }
 
 /// The order of the labels and parents is left for `LinkSequence` to check.
-fn restore_links(links: Vec<record::Link>, schema: &Schema) -> Result<Vec<Link>> {
+fn restore_links(
+    links: Vec<record::Link>,
+    schema: &Schema,
+    parts: &dyn PartReader,
+) -> Result<Vec<Link>> {
     require_count("links", schema.nlabels, links.len())?;
     let restore = |(at, link)| {
-        restore_link(link, schema).map_err(|cause| within(format_args!("link {at}"), &cause))
+        restore_link(link, schema, parts).map_err(|cause| within(format_args!("link {at}"), &cause))
     };
     links.into_iter().enumerate().map(restore).collect()
 }
 
-fn restore_link(link: record::Link, schema: &Schema) -> Result<Link> {
+fn restore_link(link: record::Link, schema: &Schema, parts: &dyn PartReader) -> Result<Link> {
     let record::Link {
         label,
         parents,
@@ -152,6 +171,7 @@ fn restore_link(link: record::Link, schema: &Schema) -> Result<Link> {
             return Ok(Link::constant(label, parents, schema.nfeatures, value));
         }
         Classifier::Linear(linear) => Arc::new(restore_linear(linear, ninputs)?),
+        Classifier::Own(part) => parts.link(&part, ninputs)?,
         Classifier::Tree(nodes, scores) => {
             require_finite("leaves' scores", &scores)?;
             let tree = values::restore_tree(&nodes, ninputs, scores.len())?;
@@ -162,17 +182,18 @@ fn restore_link(link: record::Link, schema: &Schema) -> Result<Link> {
             })
         }
     };
-    Ok(Link::fitted(label, parents, model))
+    Ok(Link::fitted(label, parents, schema.nfeatures, model))
 }
 
 fn restore_linear(linear: record::Linear, ninputs: usize) -> Result<LinearModel> {
     let weights = values::restore_weights(linear.weights, ninputs)?;
     require(linear.intercept.is_finite(), "the intercept is not finite")?;
     let mut model = if linear.logistic {
-        LinearModel::logistic(weights, linear.intercept)
+        LinearModel::logistic([], linear.intercept)
     } else {
-        LinearModel::new(weights, linear.intercept)
+        LinearModel::new([], linear.intercept)
     };
+    model = model.with_sparse_weights(ninputs, weights)?;
     if let Some(end) = &linear.convergence {
         model = model.with_convergence(values::restore_convergence(end));
     }

@@ -52,7 +52,13 @@ pub(super) fn require_entries(what: &str, end: usize, entries: &[(usize, f64)]) 
     require_finite(what, entries.iter().map(|entry| &entry.1))
 }
 
-/// Says in which part of the model a check failed.
+/// Says in which part of the model a check failed. A decoder's failure stays a `ModelFile` error,
+/// since the file may well be consistent.
 pub(super) fn within(part: impl Display, cause: &Error) -> Error {
-    Error::custom(format!("{part}: {cause}"))
+    match cause {
+        Error::ModelFile { cause } => Error::ModelFile {
+            cause: format!("{part}: {cause}"),
+        },
+        _ => Error::custom(format!("{part}: {cause}")),
+    }
 }

@@ -1,6 +1,7 @@
 //! Pipelines and grid searches, to and from their records, without the model inside.
 
 use super::checks::{require, require_finite, within};
+use super::own::PartReader;
 use super::schema::{self, Codings};
 use super::{record, steps};
 use crate::compose::{Basis, Candidate, Cut, Decision, GridSearch, Pipeline};
@@ -38,12 +39,13 @@ pub(super) fn restore_pipeline(
     pipeline: record::Pipeline,
     model: AnyModel,
     codings: &Codings,
+    parts: &dyn PartReader,
 ) -> Result<Pipeline> {
     let schema = schema::restore(pipeline.schema, codings)?;
     let (mut steps, mut width, mut columns) =
         (Vec::new(), schema.nfeatures, schema.columns.clone());
     for (at, step) in pipeline.steps.into_iter().enumerate() {
-        let step = steps::restore(step, width, schema.nlabels, codings)
+        let step = steps::restore(step, width, schema.nlabels, codings, parts)
             .map_err(|cause| within(format_args!("step {at}"), &cause))?;
         (width, columns) = (step.nfeatures, step.columns.clone());
         steps.push(step);

@@ -1,14 +1,16 @@
 //! Keeping a model's memory in proportion to its file.
 //!
-//! Some counts stand for far more memory than their bytes: a constant link is a vector of zeros
-//! once loaded. The footprint sums all such memory before any is allocated. A reader refuses a body
+//! Some counts stand for far more memory than their bytes: a constant link is a row of zeros
+//! among the coefficients. The footprint sums all such memory before any is allocated. A reader refuses a body
 //! that is too short for its footprint, and a writer pads the rare model that would be.
 //!
 //! The sum is part of the format, so it stays as it is when the library's own types change.
 
 use std::num::Saturating;
 
-use super::record::{Classifier, Column, File, Inference, Link, Model, Rule, Schema, Wrapper};
+use super::record::{
+    Classifier, Column, File, Inference, Link, Model, Rule, Schema, Transform, Wrapper,
+};
 
 /// The footprint that any file may have.
 const ALLOWANCE: usize = 1 << 26;
@@ -38,7 +40,11 @@ fn footprint(file: &File) -> Bytes {
         Wrapper::Pipeline(pipeline) => of_schema(&pipeline.schema),
         Wrapper::Search(_) => n(0),
     });
-    let names_and_sizes = total(columns.chain(wrappers));
+    let steps = file.steps().map(|step| match step.transform {
+        Transform::Own { noutputs, .. } => n(32) * n(noutputs),
+        _ => n(0),
+    });
+    let names_and_sizes = total(columns.chain(wrappers).chain(steps));
     names_and_sizes + of_schema(&file.schema) + of_model(&file.model, &file.schema)
 }
 
@@ -65,13 +71,14 @@ fn of_model(model: &Model, schema: &Schema) -> Bytes {
             links + n(chains.len()) * of_inference(inference, schema)
         }
         Model::Neighbours(model) => n(model.labels.len()) * n(schema.nlabels),
-        Model::Powerset(_) | Model::OutputCode(_) => n(0),
+        Model::Powerset(_) | Model::OutputCode(_) | Model::Own(_) => n(0),
     }
 }
 
 /// The dense weights, their packed copy in blocks of 16 links, and each parent's effects.
 fn of_links(links: &[Link], schema: &Schema) -> Bytes {
-    let is_linear = |link: &&Link| !matches!(link.classifier, Classifier::Tree(..));
+    let is_linear =
+        |link: &&Link| !matches!(link.classifier, Classifier::Tree(..) | Classifier::Own(_));
     let nparents: usize = links.iter().map(|link| link.parents.len()).sum();
     let nlinear = links.iter().filter(is_linear).count();
     let mut cells = n(nlinear) * n(schema.nfeatures);

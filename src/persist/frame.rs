@@ -5,8 +5,8 @@ use std::ops::Range;
 
 /// A transfer that takes the file for text changes the first byte or the line ending.
 const MAGIC: &[u8; 8] = b"\x89LFML\r\n\x1a";
-/// Rises with every change to the records.
-const VERSION: u32 = 1;
+/// The newest format. It rises with each release that adds to the records.
+const VERSION: u32 = 2;
 
 const VERSION_AT: Range<usize> = 8..12;
 const LENGTH_AT: Range<usize> = 12..20;
@@ -31,17 +31,17 @@ pub(super) fn blank_header() -> Vec<u8> {
 }
 
 /// Pads the body with zeros to `least_length`, and fills in the header.
-pub(super) fn seal(file: &mut Vec<u8>, least_length: usize) {
+pub(super) fn seal(file: &mut Vec<u8>, least_length: usize, version: u32) {
     file.resize(file.len().max(HEADER_LENGTH + least_length), 0);
     let (header, body) = file.split_at_mut(HEADER_LENGTH);
     header[..MAGIC.len()].copy_from_slice(MAGIC);
-    header[VERSION_AT].copy_from_slice(&VERSION.to_le_bytes());
+    header[VERSION_AT].copy_from_slice(&version.to_le_bytes());
     header[LENGTH_AT].copy_from_slice(&(body.len() as u64).to_le_bytes());
     header[CHECKSUM_AT].copy_from_slice(&crc32fast::hash(body).to_le_bytes());
 }
 
-/// Reads one file, and gives its body if that is whole.
-pub(super) fn read(mut reader: impl Read) -> Result<Vec<u8>, Fault> {
+/// Reads one file, and gives its format version and its body if that is whole.
+pub(super) fn read(mut reader: impl Read) -> Result<(u64, Vec<u8>), Fault> {
     let header = read_up_to(&mut reader, HEADER_LENGTH as u64)?;
     check_header(&header).map_err(Fault::Invalid)?;
     let length = number(&header[LENGTH_AT]);
@@ -56,7 +56,7 @@ pub(super) fn read(mut reader: impl Read) -> Result<Vec<u8>, Fault> {
         let cause = "the file is damaged: its checksum does not match";
         return Err(Fault::Invalid(cause.into()));
     }
-    Ok(body)
+    Ok((number(&header[VERSION_AT]), body))
 }
 
 pub(super) fn require_end(reader: impl Read) -> Result<(), Fault> {

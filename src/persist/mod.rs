@@ -5,9 +5,11 @@ mod baselines;
 mod chains;
 mod checks;
 mod compose;
+mod decoders;
 mod footprint;
 mod frame;
 mod models;
+mod own;
 mod record;
 mod schema;
 mod steps;
@@ -17,7 +19,9 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+pub use self::decoders::Decoders;
 use self::frame::Fault;
+use self::own::StandIns;
 use crate::error::{Error, Result, place};
 use crate::model::{AnyModel, MultiLabelModel};
 
@@ -32,8 +36,9 @@ const STREAM: &str = "<stream>";
 /// the new one, and a failed save leaves the old one as it was. A file that is replaced keeps its
 /// permissions, and a symbolic link to it stays a link.
 ///
-/// Every built-in model can be saved. A link of your own, or one fitted by linfa, can if it has
-/// [`as_linear`](crate::BinaryModel::as_linear), and loads as that linear model.
+/// Every built-in model can be saved. A link, step or model of your own can if it gives a
+/// [`SavedPart`](crate::SavedPart), and then loads by [`load_with`]. A link that only has
+/// [`as_linear`](crate::BinaryModel::as_linear) loads as that linear model.
 ///
 /// ```
 /// use linfa_multilabel::{ndarray::array, *};
@@ -99,15 +104,23 @@ pub fn save_to(model: &dyn MultiLabelModel, mut writer: impl Write) -> Result<()
 ///
 /// # Errors
 /// [`Error::ModelFile`] if the file is not a model, or is cut short, damaged, inconsistent or in a
-/// newer format. [`Error::Io`] if it cannot be read.
+/// newer format, or holds a part that needs [`load_with`]. [`Error::Io`] if it cannot be read.
 #[doc(alias = "deserialize")]
 pub fn load(path: impl AsRef<Path>) -> Result<AnyModel> {
+    load_with(path, &Decoders::new())
+}
+
+/// As [`load`], for a file that may hold links, steps or models of your own. See [`Decoders`].
+///
+/// # Errors
+/// As [`load`]. A tag without a decoder, or a decoder's error, is an [`Error::ModelFile`] too.
+pub fn load_with(path: impl AsRef<Path>, decoders: &Decoders) -> Result<AnyModel> {
     let path = path.as_ref();
     let read = || {
         let mut file = File::open(path)?;
-        let body = frame::read(&mut file)?;
+        let (version, body) = frame::read(&mut file)?;
         frame::require_end(file)?;
-        decode(body)
+        decode(version, body, decoders)
     };
     read().map_err(|fault| load_error(Some(path), fault))
 }
@@ -118,7 +131,16 @@ pub fn load(path: impl AsRef<Path>) -> Result<AnyModel> {
 /// # Errors
 /// As [`load`].
 pub fn load_from(reader: impl Read) -> Result<AnyModel> {
-    (frame::read(reader).and_then(decode)).map_err(|fault| load_error(None, fault))
+    load_from_with(reader, &Decoders::new())
+}
+
+/// As [`load_from`], with the decoders of [`load_with`].
+///
+/// # Errors
+/// As [`load_with`].
+pub fn load_from_with(reader: impl Read, decoders: &Decoders) -> Result<AnyModel> {
+    let model = frame::read(reader).and_then(|(version, body)| decode(version, body, decoders));
+    model.map_err(|fault| load_error(None, fault))
 }
 
 fn encode(model: &dyn MultiLabelModel) -> Result<Vec<u8>> {
@@ -128,19 +150,27 @@ fn encode(model: &dyn MultiLabelModel) -> Result<Vec<u8>> {
         Error::unsupported(what, "lower the inference's `samples` or beam width")
     })?;
     let mut bytes = postcard::to_extend(&record, frame::blank_header()).map_err(Error::custom)?;
+    let version = record.version();
     // Parts from outside the crate can be joined in ways that a load would refuse. Say so now.
-    models::restore(record).map_err(|cause| {
+    models::restore(record, &StandIns).map_err(|cause| {
         let what = format!("cannot save a model that would not load ({cause})");
         Error::unsupported(what, "check the estimators that it is composed of")
     })?;
-    frame::seal(&mut bytes, least);
+    frame::seal(&mut bytes, least, version);
     Ok(bytes)
 }
 
-fn decode(body: Vec<u8>) -> Result<AnyModel, Fault> {
+fn decode(version: u64, body: Vec<u8>, decoders: &Decoders) -> Result<AnyModel, Fault> {
     let inconsistent = |cause: String| Fault::Invalid(format!("the file is inconsistent: {cause}"));
-    let (record, padding) = postcard::take_from_bytes(&body)
+    let (record, padding): (record::File, _) = postcard::take_from_bytes(&body)
         .map_err(|_| inconsistent("its records are malformed".into()))?;
+    if version != record.version().into() {
+        let cause = format!(
+            "it claims format version {version}, but has the records of {}",
+            record.version()
+        );
+        return Err(inconsistent(cause));
+    }
     let least = footprint::least_body_length(&record)
         .filter(|&least| least <= body.len())
         .ok_or_else(|| inconsistent("it claims a model too large for its length".into()))?;
@@ -149,7 +179,10 @@ fn decode(body: Vec<u8>) -> Result<AnyModel, Fault> {
         return Err(inconsistent("there is data after its records".into()));
     }
     drop(body);
-    models::restore(record).map_err(|cause| inconsistent(cause.to_string()))
+    models::restore(record, decoders).map_err(|cause| match cause {
+        Error::ModelFile { cause } => Fault::Invalid(cause),
+        _ => inconsistent(cause.to_string()),
+    })
 }
 
 fn io_error(path: &Path, cause: io::Error) -> Error {

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use super::own::{self, PartReader};
 use super::record::{File, Model, Wrapper};
 use super::schema::{self, Codings};
 use super::{baselines, chains, compose};
@@ -31,7 +32,7 @@ pub(super) fn capture(mut model: &dyn MultiLabelModel) -> Result<File> {
             model = &search.model;
         } else {
             return Ok(File {
-                model: capture_innermost(any)?.ok_or_else(|| foreign_model(type_name))?,
+                model: capture_innermost(model)?.ok_or_else(|| foreign_model(type_name))?,
                 schema: schema::capture(model.schema(), &mut codings),
                 codings: codings.capture(),
                 wrappers,
@@ -40,8 +41,12 @@ pub(super) fn capture(mut model: &dyn MultiLabelModel) -> Result<File> {
     }
 }
 
-/// `None` for a type from outside the crate.
-fn capture_innermost(model: &dyn Any) -> Result<Option<Model>> {
+/// `None` for a type from outside the crate that has no saved form.
+fn capture_innermost(model: &dyn MultiLabelModel) -> Result<Option<Model>> {
+    if let Some(part) = model.to_saved_part()? {
+        return Ok(Some(Model::Own(own::capture(part))));
+    }
+    let model: &dyn Any = model;
     Ok(Some(
         if let Some(model) = model.downcast_ref::<BinaryRelevance>() {
             Model::Relevance(chains::capture_links(&model.sequence)?)
@@ -68,32 +73,37 @@ fn foreign_model(type_name: Option<&str>) -> Error {
     let model = type_name.map_or("this model".into(), |name| format!("the model `{name}`"));
     Error::unsupported(
         format!("cannot save {model}, whose type is not one of linfa-multilabel's"),
-        "save the built-in models inside it, or store it by your own means",
+        "implement `MultiLabelModel::to_saved_part`, or save the built-in models inside it",
     )
 }
 
 /// Checks every invariant of the model. The record's footprint must have been checked.
-pub(super) fn restore(file: File) -> Result<AnyModel> {
+pub(super) fn restore(file: File, parts: &dyn PartReader) -> Result<AnyModel> {
     let (name, depth) = ("the nesting of pipelines and searches", file.wrappers.len());
     require_index(name, depth, MAX_WRAPPERS + 1)?;
     let codings = Codings::restore(file.codings)?;
-    let innermost = restore_innermost(file.model, schema::restore(file.schema, &codings)?)?;
+    let innermost = restore_innermost(file.model, schema::restore(file.schema, &codings)?, parts)?;
     let wrap = |model, wrapper| match wrapper {
-        Wrapper::Pipeline(it) => compose::restore_pipeline(it, model, &codings).map(AnyModel::new),
+        Wrapper::Pipeline(it) => {
+            compose::restore_pipeline(it, model, &codings, parts).map(AnyModel::new)
+        }
         Wrapper::Search(it) => compose::restore_search(it, model).map(AnyModel::new),
     };
     file.wrappers.into_iter().rev().try_fold(innermost, wrap)
 }
 
-fn restore_innermost(model: Model, schema: Schema) -> Result<AnyModel> {
+fn restore_innermost(model: Model, schema: Schema, parts: &dyn PartReader) -> Result<AnyModel> {
     match model {
-        Model::Relevance(links) => chains::restore_relevance(links, &schema).map(AnyModel::new),
+        Model::Relevance(links) => {
+            chains::restore_relevance(links, &schema, parts).map(AnyModel::new)
+        }
         Model::Chain(links, inference) => {
-            chains::restore_chain(links, &inference, &schema).map(AnyModel::new)
+            chains::restore_chain(links, &inference, &schema, parts).map(AnyModel::new)
         }
         Model::Ensemble(members, inference) => {
-            chains::restore_ensemble(members, &inference, &schema).map(AnyModel::new)
+            chains::restore_ensemble(members, &inference, &schema, parts).map(AnyModel::new)
         }
+        Model::Own(part) => parts.model(&part, schema),
         Model::Powerset(model) => baselines::restore_powerset(model, schema).map(AnyModel::new),
         Model::Neighbours(model) => baselines::restore_neighbours(model, schema).map(AnyModel::new),
         Model::OutputCode(model) => baselines::restore_code(model, schema).map(AnyModel::new),

@@ -49,6 +49,13 @@ records! {
         Powerset(Powerset),
         Neighbours(Neighbours),
         OutputCode(OutputCode),
+        Own(Part),
+    }
+
+    /// A link, step or model of the user's, since version 2.
+    pub(super) struct Part {
+        pub(super) tag: String,
+        pub(super) bytes: Vec<u8>,
     }
 
     pub(super) struct Link {
@@ -62,6 +69,7 @@ records! {
         Linear(Linear),
         /// With a score per leaf.
         Tree(Vec<Node>, Vec<f64>),
+        Own(Part),
     }
 
     pub(super) struct Linear {
@@ -159,6 +167,7 @@ records! {
         Scale { offsets: Vec<f64>, scales: Vec<f64> },
         TfIdf { idf: Vec<f64>, sublinear: bool, normalize: bool },
         Select { kept: Vec<usize>, warnings: Vec<Warning> },
+        Own { noutputs: usize, part: Part },
     }
 
     pub(super) struct Warning {
@@ -194,5 +203,35 @@ records! {
         pub(super) values: Vec<Option<f64>>,
         pub(super) skipped: usize,
         pub(super) unconverged_folds: usize,
+    }
+}
+
+impl File {
+    /// The lowest format version that has all its records.
+    pub(super) fn version(&self) -> u32 {
+        let mut links = self.model.chains().iter().flatten();
+        let has_own_part = matches!(self.model, Model::Own(_))
+            || links.any(|link| matches!(link.classifier, Classifier::Own(_)))
+            || self
+                .steps()
+                .any(|step| matches!(step.transform, Transform::Own { .. }));
+        if has_own_part { 2 } else { 1 }
+    }
+
+    pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.wrappers.iter().flat_map(|wrapper| match wrapper {
+            Wrapper::Pipeline(pipeline) => &pipeline.steps[..],
+            Wrapper::Search(_) => &[],
+        })
+    }
+}
+
+impl Model {
+    fn chains(&self) -> &[Vec<Link>] {
+        match self {
+            Self::Relevance(links) | Self::Chain(links, _) => std::slice::from_ref(links),
+            Self::Ensemble(chains, _) => chains,
+            Self::Powerset(_) | Self::Neighbours(_) | Self::OutputCode(_) | Self::Own(_) => &[],
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Pipeline steps, to and from their records.
 
 use super::checks::{require, require_ascending, require_numbers};
+use super::own::{self, PartReader};
 use super::record::{self, Transform, WarningKind};
 use super::schema::Codings;
 use crate::error::{Error, Named, Result, require_index};
@@ -43,9 +44,13 @@ fn capture_transform(step: &Step) -> Result<Transform> {
                 .collect::<Result<_>>()?,
         });
     }
+    if let Some(part) = step.model.to_saved_part()? {
+        let (noutputs, part) = (step.nfeatures, own::capture(part));
+        return Ok(Transform::Own { noutputs, part });
+    }
     Err(Error::unsupported(
         format!("cannot save the step `{}`", step.name),
-        "use the steps in `transform`, or apply this one to the data before the pipeline",
+        "implement `TransformModel::to_saved_part`, or apply it to the data before the pipeline",
     ))
 }
 
@@ -55,14 +60,23 @@ pub(super) fn restore(
     ninputs: usize,
     nlabels: usize,
     codings: &Codings,
+    parts: &dyn PartReader,
 ) -> Result<Step> {
     let noutputs = match &step.transform {
         // With nothing kept, the step gives a column of zeros.
         Transform::Select { kept, .. } => kept.len().max(1),
+        Transform::Own { noutputs, .. } => *noutputs,
         _ => ninputs,
     };
     let columns = codings.get(step.coding, noutputs)?;
     Ok(match step.transform {
+        Transform::Own { part, .. } => {
+            require(noutputs > 0, "a step gives no features")?;
+            let mut step = parts.step(&part)?;
+            (step.nfeatures, step.columns) = (noutputs, columns);
+            step.require_sources_below(ninputs)?;
+            step
+        }
         Transform::Impute { fills } => {
             require_numbers("fills", ninputs, &fills)?;
             Step::new(FittedImpute { fills }, noutputs, columns)

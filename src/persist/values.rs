@@ -2,33 +2,31 @@
 
 use std::mem::replace;
 
-use ndarray::ArrayView1;
-
 use super::checks::{require, require_entries, require_numbers};
 use super::record::{self, Vector};
 use crate::error::{Result, require_count, require_index};
-use crate::link::{Convergence, Node, Tree};
+use crate::link::{Convergence, LinearModel, Node, Tree};
 
-pub(super) fn capture_weights(weights: ArrayView1<'_, f64>) -> Vector {
-    // By bits, so that −0 stays −0.
-    let entries = weights.iter().copied().enumerate();
-    let stored = entries.filter(|(_, weight)| weight.to_bits() != 0);
-    if 2 * stored.clone().count() < weights.len() {
-        return Vector::Sparse(stored.collect());
+pub(super) fn capture_weights(model: &LinearModel) -> Vector {
+    if 2 * model.stored_weights().count() < model.ninputs() {
+        return Vector::Sparse(model.stored_weights().collect());
     }
-    Vector::Dense(weights.to_vec())
+    Vector::Dense(
+        (0..model.ninputs())
+            .map(|input| model.weight(input))
+            .collect(),
+    )
 }
 
-pub(super) fn restore_weights(weights: Vector, count: usize) -> Result<Vec<f64>> {
+/// The weights' `(input, weight)` entries, which ascend below `count`.
+pub(super) fn restore_weights(weights: Vector, count: usize) -> Result<Vec<(usize, f64)>> {
     match weights {
-        Vector::Dense(weights) => require_numbers("weights", count, &weights).map(|()| weights),
+        Vector::Dense(weights) => {
+            require_numbers("weights", count, &weights)?;
+            Ok(weights.into_iter().enumerate().collect())
+        }
         Vector::Sparse(entries) => {
-            require_entries("sparse weights", count, &entries)?;
-            let mut weights = vec![0.0; count];
-            for (input, weight) in entries {
-                weights[input] = weight;
-            }
-            Ok(weights)
+            require_entries("sparse weights", count, &entries).map(|()| entries)
         }
     }
 }

@@ -125,10 +125,10 @@ impl Importance {
     fn rank(&self, chain: &ClassifierChain) -> Result<Vec<usize>> {
         let mut importances = vec![0.0; self.deviations.len()];
         for link in chain.links() {
-            let weights = link.linear()?.weights();
-            for (feature, importance) in importances.iter_mut().enumerate() {
-                let effect = weights[feature] * self.deviations[feature];
-                *importance += self.variances[link.label()] * effect * effect;
+            let weights = link.linear()?.nonzero_weights();
+            for (feature, weight) in weights.take_while(|entry| entry.0 < self.deviations.len()) {
+                let effect = weight * self.deviations[feature];
+                importances[feature] += self.variances[link.label()] * effect * effect;
             }
         }
         let mut features = chain.selected_features();
@@ -144,21 +144,22 @@ fn widen(link: &Link, kept: &[usize], nfeatures: usize) -> Result<Link> {
         return Ok(Link::constant(label, parents, nfeatures, value));
     }
     let narrow = link.linear()?;
-    let mut weights = vec![0.0; nfeatures + parents.len()];
-    let places = kept.iter().copied().chain(nfeatures..);
-    for (place, &weight) in places.zip(narrow.weights()) {
-        weights[place] = weight;
-    }
-    let mut model = if link.model().gives_probabilities() {
-        LinearModel::logistic(weights, narrow.intercept())
-    } else {
-        LinearModel::new(weights, narrow.intercept())
+    let place = |input: usize| match input.checked_sub(kept.len()) {
+        None => kept[input],
+        Some(parent) => nfeatures + parent,
     };
+    let weights = (narrow.stored_weights()).map(|(input, weight)| (place(input), weight));
+    let mut model = if link.model().gives_probabilities() {
+        LinearModel::logistic([], narrow.intercept())
+    } else {
+        LinearModel::new([], narrow.intercept())
+    };
+    model = model.with_sparse_weights(nfeatures + parents.len(), weights)?;
     if let Some(convergence) = link.model().convergence() {
         model = model.with_convergence(convergence);
     }
     if let Some((l1, l2)) = narrow.penalty() {
         model = model.with_penalty(l1, l2);
     }
-    Ok(Link::fitted(label, parents, Arc::new(model)))
+    Ok(Link::fitted(label, parents, nfeatures, Arc::new(model)))
 }

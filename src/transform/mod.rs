@@ -19,6 +19,7 @@ pub use tfidf::{FittedTfIdf, TfIdf};
 
 use crate::data::{FeatureMatrix, Features, TrainingSet};
 use crate::error::Result;
+use crate::part::SavedPart;
 use crate::warning::Warning;
 
 /// A pipeline step that learns from the training rows how to change the features.
@@ -90,5 +91,13 @@ pub trait TransformModel: Any + Send + Sync {
     /// What the fit noticed.
     fn warnings(&self) -> Vec<Warning> {
         Vec::new()
+    }
+
+    /// The step as bytes for a model file. With `None`, the default, only the built-in steps are saved.
+    ///
+    /// # Errors
+    /// Whatever stops the encoding.
+    fn to_saved_part(&self) -> Result<Option<SavedPart>> {
+        Ok(None)
     }
 }

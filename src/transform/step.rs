@@ -47,8 +47,7 @@ impl SharedTransform {
         let mut step = self.inner.train_any(data)?;
         let output = step.model.transform(data.records())?;
         step.nfeatures = output.ncols();
-        let mut sources = (0..step.nfeatures).filter_map(|at| step.model.source_column(at));
-        sources.try_for_each(|source| require_index("source_column", source, data.nfeatures()))?;
+        step.require_sources_below(data.nfeatures())?;
         step.columns = match output.coding() {
             Some(own) => Some(own.clone()),
             None => step.inherited_names(data.records()),
@@ -103,6 +102,11 @@ impl Step {
     /// Their names: those that the step gives them, or else those of their source columns.
     pub fn feature_names(&self) -> Option<&[String]> {
         self.columns.as_deref().map(Columns::feature_names)
+    }
+
+    pub(crate) fn require_sources_below(&self, ninputs: usize) -> Result<()> {
+        let mut sources = (0..self.nfeatures).filter_map(|at| self.model.source_column(at));
+        sources.try_for_each(|source| require_index("source_column", source, ninputs))
     }
 
     pub(crate) fn apply(&self, x: &Features<'_>) -> Result<FeatureMatrix> {

@@ -38,8 +38,8 @@ fn any_flipped_bit_is_refused() {
 #[test]
 fn a_newer_file_asks_for_an_upgrade() {
     let mut file = fixtures::files().remove(0).1;
-    file[8] = 2;
-    assert_says(&refusal(&file), "format version 2, which is newer");
+    file[8] = 3;
+    assert_says(&refusal(&file), "format version 3, which is newer");
     assert_says(&refusal(&file), "upgrade");
 }
 

@@ -1,6 +1,6 @@
-//! Files of format version 1, which every release must read, with what they predicted when written.
+//! Files of each format version, which every release must read, with what they predicted when written.
 //!
-//! Never change or remove a fixture. To add one, add its model to the zoo and run these tests with
+//! Never change or remove a fixture. To add one, add its model to `zoo` or `own` and run these tests with
 //! `WRITE_NEW_FIXTURES=1`.
 
 use std::fs;
@@ -10,7 +10,7 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 use serde_json::{Value, json};
 
-use crate::{bytes_of, zoo};
+use crate::{bytes_of, own, zoo};
 
 /// Their scores pass through `exp` or `ln`, whose last bit depends on the platform. So do all
 /// probabilities.
@@ -24,15 +24,27 @@ const INEXACT: [&str; 7] = [
     "pipeline-top-k",
 ];
 
-fn folder() -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), "tests/persist/fixtures/v1"]
-        .iter()
-        .collect()
+fn folder(version: u32) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("tests/persist/fixtures/v{version}"))
 }
 
-/// Each fixture's name and bytes.
+/// Each version 1 fixture's name and bytes.
 pub(crate) fn files() -> Vec<(String, Vec<u8>)> {
-    let paths = fs::read_dir(folder())
+    files_of(1)
+}
+
+/// Each fixture's version, name, bytes and model.
+fn loaded() -> impl Iterator<Item = (u32, String, Vec<u8>, AnyModel)> {
+    [1, 2].into_iter().flat_map(|version| {
+        files_of(version).into_iter().map(move |(name, bytes)| {
+            let model = load_from_with(&bytes[..], &own::decoders()).unwrap();
+            (version, name, bytes, model)
+        })
+    })
+}
+
+fn files_of(version: u32) -> Vec<(String, Vec<u8>)> {
+    let paths = fs::read_dir(folder(version))
         .unwrap()
         .map(|entry| entry.unwrap().path());
     let models = paths.filter(|path| path.extension().is_some_and(|end| end == "model"));
@@ -42,7 +54,10 @@ pub(crate) fn files() -> Vec<(String, Vec<u8>)> {
     };
     let mut files: Vec<_> = models.map(read).collect();
     files.sort();
-    assert!(files.len() >= 20, "fixtures are missing");
+    assert!(
+        files.len() >= if version == 1 { 20 } else { 3 },
+        "fixtures are missing"
+    );
     files
 }
 
@@ -75,8 +90,9 @@ fn outputs(model: &AnyModel) -> Value {
 
 #[test]
 fn every_model_of_the_zoo_has_a_fixture() {
-    for (name, model) in zoo::models() {
-        let path = folder().join(name).with_extension("model");
+    let (first, second) = (zoo::models().into_iter(), own::models().into_iter());
+    for (version, (name, model)) in first.map(|it| (1, it)).chain(second.map(|it| (2, it))) {
+        let path = folder(version).join(name).with_extension("model");
         if !path.exists() && std::env::var_os("WRITE_NEW_FIXTURES").is_some() {
             save(&model, &path).unwrap();
             let expected = format!("{:#}\n", outputs(&model));
@@ -87,10 +103,10 @@ fn every_model_of_the_zoo_has_a_fixture() {
 }
 
 #[test]
-fn version_1_predicts_as_it_did() {
-    for (name, bytes) in files() {
-        let found = outputs(&load_from(&bytes[..]).unwrap());
-        let text = fs::read(folder().join(&name).with_extension("json")).unwrap();
+fn every_version_predicts_as_it_did() {
+    for (version, name, _, model) in loaded() {
+        let found = outputs(&model);
+        let text = fs::read(folder(version).join(&name).with_extension("json")).unwrap();
         let expected: Value = serde_json::from_slice(&text).unwrap();
         for (key, expected) in expected.as_object().unwrap() {
             if key == "probabilities" || (key == "scores" && INEXACT.contains(&&*name)) {
@@ -108,8 +124,8 @@ fn version_1_predicts_as_it_did() {
 
 #[test]
 fn the_layout_changes_only_with_the_version() {
-    for (name, bytes) in files() {
-        let again = bytes_of(&load_from(&bytes[..]).unwrap());
+    for (_, name, bytes, model) in loaded() {
+        let again = bytes_of(&model);
         assert!(
             again == bytes,
             "{name} is written differently: that needs a new format version"

@@ -181,7 +181,7 @@ impl<'a> LabelDistribution<'a> {
     ) -> Result<Vec<T>> {
         let answer_row = |row: usize| {
             let evidence = self.evidence(row);
-            let mixture = Mixture::new(&self.members, &self.x, row, &evidence, self.inference);
+            let mixture = Mixture::new(&self.members, &self.x, row, &evidence, self.inference)?;
             answer(row, &mixture)
         };
         // Blocks double in size, so a search that fails on every row fails soon.

@@ -7,28 +7,28 @@ use std::cmp::Ordering;
 use std::collections::{BinaryHeap, HashSet};
 
 use super::prefixes::Prefixes;
-use super::tree::{Tree, log_conditional, log_mean};
+use super::tree::{PrefixTree, log_conditional, log_mean};
 use crate::error::Result;
 
 /// A complete label set, with its log probability.
 pub(super) type Scored = (Vec<bool>, f64);
 
 /// The log probability of a label set under the mean of the chains.
-pub(super) fn log_probability(trees: &[Tree<'_>], labels: &[bool]) -> Result<f64> {
+pub(super) fn log_probability(trees: &[PrefixTree<'_>], labels: &[bool]) -> Result<f64> {
     let logs = trees.iter().map(|tree| tree.log_probability(labels));
     Ok(log_mean(&logs.collect::<Result<Vec<_>>>()?))
 }
 
 /// The best few of the sets offered, likeliest first. Ties go to the set offered first.
 pub(super) struct Shortlist<'a> {
-    trees: &'a [Tree<'a>],
+    trees: &'a [PrefixTree<'a>],
     count: usize,
     seen: HashSet<Vec<bool>>,
     pub(super) best: Vec<Scored>,
 }
 
 impl<'a> Shortlist<'a> {
-    pub(super) fn new(trees: &'a [Tree<'a>], count: usize) -> Self {
+    pub(super) fn new(trees: &'a [PrefixTree<'a>], count: usize) -> Self {
         Self {
             trees,
             count,
@@ -59,11 +59,11 @@ impl<'a> Shortlist<'a> {
 
 /// The `count` likeliest sets, or all if there are fewer. `None` if `max_nodes` do not suffice.
 pub(super) fn likeliest(
-    trees: &[Tree<'_>],
+    trees: &[PrefixTree<'_>],
     count: usize,
     max_nodes: usize,
 ) -> Result<Option<Vec<Scored>>> {
-    let mut searches: Vec<Search<'_>> = trees.iter().map(Search::new).collect();
+    let mut searches: Vec<BestFirst<'_>> = trees.iter().map(BestFirst::new).collect();
     let mut bounds = vec![0.0_f64; trees.len()];
     let mut shortlist = Shortlist::new(trees, count);
     let mut expanded = 0;
@@ -87,14 +87,14 @@ pub(super) fn likeliest(
     Ok(Some(shortlist.best))
 }
 
-struct Search<'a> {
-    tree: &'a Tree<'a>,
+struct BestFirst<'a> {
+    tree: &'a PrefixTree<'a>,
     prefixes: Prefixes,
     open: BinaryHeap<Node>,
 }
 
-impl<'a> Search<'a> {
-    fn new(tree: &'a Tree<'a>) -> Self {
+impl<'a> BestFirst<'a> {
+    fn new(tree: &'a PrefixTree<'a>) -> Self {
         let root = Node {
             log: 0.0,
             depth: 0,

@@ -9,7 +9,7 @@ use std::mem::swap;
 use rand::Rng;
 
 use super::prefixes::Prefixes;
-use super::tree::{Tree, log_conditional};
+use super::tree::{PrefixTree, log_conditional};
 use crate::error::Result;
 use crate::random::generator;
 
@@ -25,11 +25,11 @@ pub(super) struct Frontier {
 }
 
 impl Frontier {
-    pub(super) fn beam(tree: &Tree<'_>, width: usize) -> Result<Self> {
+    pub(super) fn beam(tree: &PrefixTree<'_>, width: usize) -> Result<Self> {
         Self::walk(tree, width, |weights| keep_heaviest(weights, width))
     }
 
-    pub(super) fn sample(tree: &Tree<'_>, size: usize, seed: u64) -> Result<Self> {
+    pub(super) fn sample(tree: &PrefixTree<'_>, size: usize, seed: u64) -> Result<Self> {
         let mut random = generator(seed);
         Self::walk(tree, size, |weights| {
             resample(weights, size, random.gen_range(0.0..1.0));
@@ -37,7 +37,7 @@ impl Frontier {
     }
 
     /// `thin` must leave at most `size` of the weights above 0.
-    fn walk(tree: &Tree<'_>, size: usize, mut thin: impl FnMut(&mut [f64])) -> Result<Self> {
+    fn walk(tree: &PrefixTree<'_>, size: usize, mut thin: impl FnMut(&mut [f64])) -> Result<Self> {
         let mut frontier = Self {
             sets: Prefixes::root(tree.depth()),
             weights: vec![1.0],

@@ -3,7 +3,7 @@
 use super::exact::{self, Scored, Shortlist};
 use super::fmeasure::SizeTable;
 use super::frontier::Frontier;
-use super::tree::{Evidence, Tree, log_mean};
+use super::tree::{Evidence, PrefixTree, log_mean};
 use super::{Inference, Rule};
 use crate::chain::LinkSequence;
 use crate::data::Features;
@@ -12,7 +12,7 @@ use crate::link::sigmoid;
 use crate::random::child_seed;
 
 pub(super) struct Mixture<'a> {
-    trees: Vec<Tree<'a>>,
+    trees: Vec<PrefixTree<'a>>,
     evidence: &'a [Evidence],
     inference: Inference,
     /// The row's number in the caller's data.
@@ -26,14 +26,14 @@ impl<'a> Mixture<'a> {
         row: usize,
         evidence: &'a [Evidence],
         inference: Inference,
-    ) -> Self {
-        let tree = |member: &&'a LinkSequence| Tree::new(member, x, row, evidence);
-        Self {
-            trees: members.iter().map(tree).collect(),
+    ) -> Result<Self> {
+        let tree = |member: &&'a LinkSequence| PrefixTree::new(member, x, row, evidence);
+        Ok(Self {
+            trees: members.iter().map(tree).collect::<Result<_>>()?,
             evidence,
             inference,
             origin: x.origin(row),
-        }
+        })
     }
 
     pub(super) fn predict(&self) -> Result<Vec<bool>> {

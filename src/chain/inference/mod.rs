@@ -3,6 +3,7 @@
 //! For one row, a chain is a binary tree of label prefixes (`tree`). `frontier` walks it level by
 //! level, `exact` best first, and `mixture` joins the answers of one or more chains.
 
+mod copies;
 mod distribution;
 mod exact;
 mod fmeasure;

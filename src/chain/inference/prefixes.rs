@@ -56,7 +56,7 @@ impl Prefixes {
     }
 
     #[inline]
-    fn get(&self, at: usize) -> &[u64] {
+    pub(super) fn get(&self, at: usize) -> &[u64] {
         &self.words[at * self.width..][..self.width]
     }
 }

@@ -1,19 +1,12 @@
 //! One chain on one row: a binary tree whose nodes are label prefixes.
 
-use std::cell::OnceCell;
-use std::ops::Range;
-
-use ndarray::Array2;
-
+use super::copies::RowCopies;
 use super::prefixes::Prefixes;
 use crate::chain::LinkSequence;
-use crate::data::{FeatureMatrix, Features};
+use crate::data::Features;
 use crate::error::Result;
-use crate::link::CERTAIN_SCORE;
+use crate::link::{CERTAIN_SCORE, ParentBits, PreparedRow};
 use crate::numeric::simd::vectorised;
-
-/// A link that is not linear scores up to 2⁶ prefixes in a call, on as many copies of the row.
-const COPY_SIZES: usize = 7;
 
 /// What the caller says about one label of one row.
 #[derive(Clone, Copy)]
@@ -33,40 +26,41 @@ impl Evidence {
     }
 }
 
-pub(super) struct Tree<'a> {
+pub(super) struct PrefixTree<'a> {
     sequence: &'a LinkSequence,
-    x: &'a Features<'a>,
-    row: usize,
+    /// The row's number in the caller's data.
+    origin: usize,
     /// By label.
     evidence: &'a [Evidence],
     /// Linear links' scores with all parents absent, by position.
     base: Vec<f64>,
-    copies: [OnceCell<FeatureMatrix>; COPY_SIZES],
+    /// One for each link that is not linear, in order.
+    prepared: Vec<Option<PreparedRow<'a>>>,
+    copies: RowCopies<'a>,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> PrefixTree<'a> {
     pub(super) fn new(
         sequence: &'a LinkSequence,
         x: &'a Features<'a>,
         row: usize,
         evidence: &'a [Evidence],
-    ) -> Self {
-        let mut base = Vec::new();
-        if let Some(packed) = sequence.packed() {
-            base.resize(sequence.order().len(), 0.0);
-            vectorised(
-                #[inline(always)]
-                || packed.base_scores(x.stored_row(row), &mut base),
-            );
-        }
-        Self {
+    ) -> Result<Self> {
+        let mut base = vec![0.0; sequence.order().len()];
+        vectorised(
+            #[inline(always)]
+            || sequence.packed().base_scores(x.stored_row(row), &mut base),
+        );
+        let prepare = |&position: &usize| sequence.links()[position].model().prepare_row(x, row);
+        let prepared = sequence.non_linear_positions().iter().map(prepare);
+        Ok(Self {
             sequence,
-            x,
-            row,
+            origin: x.origin(row),
             evidence,
             base,
-            copies: Default::default(),
-        }
+            prepared: prepared.collect::<Result<_>>()?,
+            copies: RowCopies::new(x, row),
+        })
     }
 
     pub(super) fn depth(&self) -> usize {
@@ -98,54 +92,33 @@ impl<'a> Tree<'a> {
         first: usize,
         scores: &mut [f64],
     ) -> Result<()> {
+        let sequence = self.sequence;
+        let non_linear = sequence.non_linear_positions().binary_search(&position);
         if let Evidence::Uninformative(value) = self.evidence[self.label(position)] {
             scores.fill(signed(f64::INFINITY, value));
-        } else if let Some(packed) = self.sequence.packed() {
-            let add = |score: f64, parent: usize| score + packed.effect(parent, position);
+        } else if let Ok(at) = non_linear {
+            match &self.prepared[at] {
+                Some(prepared) => {
+                    let (positions, parents) =
+                        (sequence.positions(), sequence.links()[position].parents());
+                    for (at, score) in (first..).zip(scores.iter_mut()) {
+                        *score = prepared(ParentBits::new(prefixes.get(at), positions, parents));
+                    }
+                }
+                None => (self.copies).score(sequence, position, prefixes, first, scores)?,
+            }
+        } else {
+            let effects = sequence.effects();
+            let add = |score: f64, parent: usize| score + effects.get(parent, position);
             for (at, score) in (first..).zip(scores.iter_mut()) {
                 *score = prefixes.present(at).fold(self.base[position], add);
             }
-        } else {
-            let most = 1 << (COPY_SIZES - 1);
-            for (start, scores) in (first..).step_by(most).zip(scores.chunks_mut(most)) {
-                self.ask_link(position, prefixes, start..start + scores.len(), scores)?;
-            }
         }
         if scores.iter().any(|score| score.is_nan()) {
-            let (row, label) = (self.x.origin(self.row), self.label(position));
-            return Err(self.sequence.not_a_number(row, label));
+            return Err(sequence.not_a_number(self.origin, self.label(position)));
         }
         for score in scores {
             *score = score.clamp(-CERTAIN_SCORE, CERTAIN_SCORE);
-        }
-        Ok(())
-    }
-
-    fn ask_link(
-        &self,
-        position: usize,
-        prefixes: &Prefixes,
-        span: Range<usize>,
-        scores: &mut [f64],
-    ) -> Result<()> {
-        let size = span.len().next_power_of_two();
-        let slot = &self.copies[size.ilog2() as usize];
-        let copies = match slot.get() {
-            Some(copies) => copies,
-            None => {
-                let copies = self.x.select_rows(&vec![self.row; size])?;
-                slot.get_or_init(|| copies)
-            }
-        };
-        let mut labels = Array2::from_elem((size, self.depth()), false);
-        for (copy, at) in span.enumerate() {
-            for parent in prefixes.present(at) {
-                labels[[copy, self.label(parent)]] = true;
-            }
-        }
-        let answers = self.sequence.link_scores(position, copies, labels.view())?;
-        for (score, answer) in scores.iter_mut().zip(answers) {
-            *score = answer;
         }
         Ok(())
     }

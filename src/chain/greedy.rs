@@ -1,0 +1,95 @@
+//! Scoring rows down a chain, each link reading the earlier links' predictions.
+//!
+//! Each run of linear links is scored row by row from the packed weights. A link that is not linear
+//! is asked once, for all the rows.
+
+use std::ops::Range;
+
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::LinkSequence;
+use crate::data::Features;
+use crate::error::Result;
+use crate::numeric::simd::vectorised;
+
+/// Enough rows to repay handing them to another thread.
+const ROWS_PER_JOB: usize = 512;
+
+impl LinkSequence {
+    /// Each link's score when its parents are the earlier links' predictions, in label order.
+    /// `x` must have been admitted.
+    pub(crate) fn greedy_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        let (order, nlabels) = (self.order(), self.order().len());
+        // By position, until the last run puts each row in label order.
+        let mut scores = vec![0.0; x.nrows() * nlabels];
+        let (mut run_start, mut predicted) = (None, None);
+        for &position in self.non_linear_positions() {
+            self.follow_run(x, run_start, position, &mut scores);
+            let predicted = predicted.get_or_insert_with(|| Array2::default((x.nrows(), nlabels)));
+            for (row, scores) in scores.chunks_exact(nlabels).enumerate() {
+                for at in run_start.unwrap_or(0)..position {
+                    predicted[[row, order[at]]] = scores[at] > 0.0;
+                }
+            }
+            let column = self.link_scores(position, x, predicted.view())?;
+            for (scores, score) in scores.chunks_exact_mut(nlabels).zip(column) {
+                scores[position] = score;
+            }
+            run_start = Some(position);
+        }
+        self.follow_run(x, run_start, nlabels, &mut scores);
+
+        if scores.iter().fold(false, |any, score| any | score.is_nan()) {
+            let cell = scores.iter().position(|score| score.is_nan());
+            let cell = cell.unwrap_or_default();
+            return Err(self.not_a_number(x.origin(cell / nlabels), cell % nlabels));
+        }
+        Ok(Array2::from_shape_vec((x.nrows(), nlabels), scores)
+            .expect("one score per row and label"))
+    }
+
+    /// Passes on the predictions of the links from `start` to `end`. The first run has no `start`,
+    /// and begins with the features.
+    fn follow_run(&self, x: &Features<'_>, start: Option<usize>, end: usize, scores: &mut [f64]) {
+        let nlabels = self.order().len();
+        let follow_rows = |(job, scores): (usize, &mut [f64])| {
+            let mut by_position = vec![0.0; if end == nlabels { nlabels } else { 0 }];
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (row, scores) in
+                        (job * ROWS_PER_JOB..).zip(scores.chunks_exact_mut(nlabels))
+                    {
+                        if start.is_none() {
+                            self.packed().base_scores(x.stored_row(row), scores);
+                        }
+                        self.add_predicted(start.unwrap_or(0)..end, scores);
+                        if end == nlabels {
+                            by_position.copy_from_slice(scores);
+                            for (&label, &score) in self.order().iter().zip(&by_position) {
+                                scores[label] = score;
+                            }
+                        }
+                    }
+                },
+            );
+        };
+        if x.nrows() <= ROWS_PER_JOB {
+            follow_rows((0, scores));
+        } else {
+            let jobs = scores.par_chunks_mut(ROWS_PER_JOB * nlabels);
+            jobs.enumerate().for_each(follow_rows);
+        }
+    }
+
+    #[inline(always)]
+    fn add_predicted(&self, positions: Range<usize>, scores: &mut [f64]) {
+        let effects = self.effects();
+        for position in positions {
+            if scores[position] > 0.0 {
+                effects.add(position, scores);
+            }
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The functions that read the user's own parts back.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use super::checks::require;
+use super::own::PartReader;
+use super::record::Part;
+use crate::data::Schema;
+use crate::error::{Error, Result, quoted};
+use crate::link::BinaryModel;
+use crate::model::{AnyModel, MultiLabelModel};
+use crate::transform::{Step, TransformModel};
+
+type ByTag<F> = BTreeMap<String, Arc<F>>;
+type Decode<T> = dyn Fn(&[u8]) -> Result<T> + Send + Sync;
+type DecodeModel = dyn Fn(&[u8], Schema) -> Result<AnyModel> + Send + Sync;
+
+/// For each tag, the function that turns a [`SavedPart`](crate::SavedPart)'s bytes back into your
+/// link, step or model. [`load_with`](crate::load_with) takes them.
+///
+/// The library checks the rest of the file, but only a decoder can check its own bytes. A second
+/// decoder of one kind and tag replaces the first.
+///
+/// ```
+/// use linfa_multilabel::{ndarray::{Array1, array}, *};
+///
+/// /// Scores every row by the label's log-odds in the training data.
+/// struct Prior(f64);
+///
+/// impl BinaryModel for Prior {
+///     fn decision_function(&self, x: &Inputs<'_>) -> Result<Array1<f64>> {
+///         Ok(Array1::from_elem(x.nrows(), self.0))
+///     }
+///
+///     fn to_saved_part(&self) -> Result<Option<SavedPart>> {
+///         Ok(Some(SavedPart::new("example/prior/1", self.0.to_le_bytes())))
+///     }
+/// }
+/// # struct Count;
+/// # impl BinaryLearner for Count {
+/// #     type Model = Prior;
+/// #     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<Prior> {
+/// #         let count = |value| task.targets().iter().filter(|&&y| y == value).count() as f64;
+/// #         Ok(Prior((count(true) / count(false)).ln()))
+/// #     }
+/// # }
+///
+/// let data = MultiLabelData::new(array![[1.0], [2.0], [3.0]], &array![[0], [1], [1]])?;
+/// let mut file = Vec::new();
+/// save_to(&BinaryRelevance::params(Count).fit(&data)?, &mut file)?;
+///
+/// let decoders = Decoders::new().link("example/prior/1", |bytes| {
+///     Ok(Prior(f64::from_le_bytes(bytes.try_into().map_err(Error::custom)?)))
+/// });
+/// let model = load_from_with(&file[..], &decoders)?;
+/// assert_eq!(model.decision_function(&array![[9.0]])?, array![[2.0_f64.ln()]]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Decoders {
+    links: ByTag<Decode<Arc<dyn BinaryModel>>>,
+    steps: ByTag<Decode<Step>>,
+    models: ByTag<DecodeModel>,
+}
+
+impl Decoders {
+    /// No decoders.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds the decoder of the links that have this tag.
+    pub fn link<M: BinaryModel>(
+        mut self,
+        tag: impl Into<String>,
+        decode: impl Fn(&[u8]) -> Result<M> + Send + Sync + 'static,
+    ) -> Self {
+        (self.links).insert(
+            tag.into(),
+            Arc::new(move |bytes| Ok(Arc::new(decode(bytes)?))),
+        );
+        self
+    }
+
+    /// Adds the decoder of the pipeline steps that have this tag.
+    pub fn step<M: TransformModel>(
+        mut self,
+        tag: impl Into<String>,
+        decode: impl Fn(&[u8]) -> Result<M> + Send + Sync + 'static,
+    ) -> Self {
+        let decode = move |bytes: &[u8]| Ok(Step::new(decode(bytes)?, 0, None));
+        self.steps.insert(tag.into(), Arc::new(decode));
+        self
+    }
+
+    /// Adds the decoder of the whole models that have this tag. The file keeps the model's
+    /// [`Schema`], and the decoder is given it.
+    pub fn model<M: MultiLabelModel>(
+        mut self,
+        tag: impl Into<String>,
+        decode: impl Fn(&[u8], Schema) -> Result<M> + Send + Sync + 'static,
+    ) -> Self {
+        let decode = move |bytes: &[u8], schema| decode(bytes, schema).map(AnyModel::new);
+        self.models.insert(tag.into(), Arc::new(decode));
+        self
+    }
+}
+
+impl PartReader for Decoders {
+    fn link(&self, part: &Part, _: usize) -> Result<Arc<dyn BinaryModel>> {
+        decode("link", &self.links, part, |decode| decode(&part.bytes))
+    }
+
+    fn step(&self, part: &Part) -> Result<Step> {
+        decode("step", &self.steps, part, |decode| decode(&part.bytes))
+    }
+
+    fn model(&self, part: &Part, schema: Schema) -> Result<AnyModel> {
+        let model = decode("model", &self.models, part, |decode| {
+            decode(&part.bytes, schema.clone())
+        })?;
+        require(
+            *model.schema() == schema,
+            "the decoded model has another schema",
+        )?;
+        Ok(model)
+    }
+}
+
+fn decode<F: ?Sized, T>(
+    kind: &str,
+    decoders: &ByTag<F>,
+    part: &Part,
+    call: impl FnOnce(&F) -> Result<T>,
+) -> Result<T> {
+    let tag = quoted(&part.tag);
+    let cause = match decoders.get(&part.tag).map(|decoder| call(decoder)) {
+        Some(Ok(decoded)) => return Ok(decoded),
+        Some(Err(cause)) => format!("the decoder of the {kind} {tag} failed: {cause}"),
+        None => format!(
+            "there is no decoder for the {kind} {tag}: add one with `Decoders::{kind}`, and call `load_with`"
+        ),
+    };
+    Err(Error::ModelFile { cause })
+}
+
+impl fmt::Debug for Decoders {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Decoders")
+            .field("links", &self.links.keys())
+            .field("steps", &self.steps.keys())
+            .field("models", &self.models.keys())
+            .finish()
+    }
+}
