@@ -1,9 +1,11 @@
 //! Kernels that know nothing of data sets or learners.
 
 pub(crate) mod aligned;
+pub(crate) mod conjugate;
 pub(crate) mod dense;
 pub(crate) mod eigen;
 pub(crate) mod lanes;
+pub(crate) mod line_search;
 pub(crate) mod logistic;
 mod series;
 pub(crate) mod simd;

@@ -9,6 +9,7 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, Zip};
 use crate::error::Result;
 use crate::link::Convergence;
 use crate::numeric::eigen::Eigen;
+use crate::numeric::line_search::backtrack;
 use crate::observe::Observer;
 
 const C: f64 = 1e6;
@@ -225,18 +226,23 @@ impl Planes {
 
     /// One projected gradient step, shortened until the quadratic bound holds.
     fn step_from(&self, from: &Point, step: &mut f64) -> Result<Point> {
+        /// Each step first tries a longer length, since the curvature varies.
+        const GROWTH: f64 = 1.2;
+        /// Below this the bound fails by rounding alone.
+        const SHORTEST: f64 = 1e-12;
         let gradient = self.gradient(&from.pulls);
-        *step = (*step * 1.2).min(C);
-        loop {
-            let moved = Eigen::new(&(&from.metric - &gradient * *step))?;
+        let attempt = |length: f64| -> Result<(Point, bool)> {
+            let moved = Eigen::new(&(&from.metric - &gradient * length))?;
             let next = Point::new(self, moved.rebuild(|value| value.max(0.0)));
             let change = &next.metric - &from.metric;
-            let bound = ((&gradient + &change / (2.0 * *step)) * &change).sum();
-            if next.value <= from.value + bound || *step < 1e-12 {
-                return Ok(next);
-            }
-            *step /= 2.0;
-        }
+            let bound = ((&gradient + &change / (2.0 * length)) * &change).sum();
+            let holds = next.value <= from.value + bound;
+            Ok((next, holds))
+        };
+        let ends = |outcome: &Result<_>| !matches!(outcome, Ok((_, false)));
+        let (length, outcome) = backtrack((*step * GROWTH).min(C), SHORTEST, attempt, ends);
+        *step = length;
+        Ok(outcome?.0)
     }
 }
 

@@ -9,6 +9,7 @@ use crate::data::{Design, TrainingSet};
 use crate::error::Result;
 use crate::link::Convergence;
 use crate::numeric::aligned::Aligned;
+use crate::numeric::conjugate::{ConjugateGradients, LinearSystem};
 use crate::numeric::lanes::{LANES, Lanes, add_lanes, keep_lanes};
 use crate::numeric::simd::vectorised;
 use crate::parallel;
@@ -192,33 +193,22 @@ impl<'a> Problem<'a> {
     ) -> Result<Solution> {
         let nfeatures = self.means.len();
         let (mut residual, label_means) = self.covariances(block);
-        let (mut direction, mut image) = (Aligned::copy_of(&weights), Aligned::copy_of(&weights));
-        let mut scaled = Aligned::<Lanes>::zeros(nfeatures);
-        let initial = self.precondition(penalty, &residual, &mut scaled);
-        self.multiply(penalty, &mut weights, &mut image);
-        add_lanes(&mut residual, Lanes::splat(-1.0), &image);
-        let mut size = self.precondition(penalty, &residual, &mut scaled);
-        direction[..nfeatures].copy_from_slice(&scaled);
+        let mut system = NormalEquations { of: self, penalty };
+        let (all, mut scratch) = (Lanes::splat(1.0), Aligned::zeros(weights.len()));
+        let initial = system.precondition(&residual, all, &mut scratch);
+        system.multiply(&mut weights, &mut scratch);
+        add_lanes(&mut residual, all * -1.0, &scratch);
+        let mut descent = ConjugateGradients::new(&system, residual, all);
 
         let mut iterations = 0;
         while iterations < MAX_ITERATIONS {
-            let unfinished = ratio(size, initial) - TOLERANCE * TOLERANCE;
+            let unfinished = ratio(descent.energy, initial) - TOLERANCE * TOLERANCE;
             if !unfinished.positive_part().any_nonzero() {
                 break;
             }
             self.data.observer().poll()?;
             iterations += 1;
-            self.multiply(penalty, &mut direction, &mut image);
-            let step = ratio(size, inner(&direction[..nfeatures], &image));
-            add_lanes(&mut weights[..nfeatures], step, &direction);
-            add_lanes(&mut residual, step * -1.0, &image);
-            let previous = size;
-            size = self.precondition(penalty, &residual, &mut scaled);
-            let memory = ratio(size, previous);
-            for (direction, &scaled) in direction.iter_mut().zip(&scaled) {
-                *direction = scaled + *direction * memory;
-                keep_lanes();
-            }
+            descent.step(&mut system, &mut weights[..nfeatures]);
         }
         // With nothing to explain, as for a constant label, the answer is zero whatever the start.
         for weight in weights.iter_mut() {
@@ -228,7 +218,7 @@ impl<'a> Problem<'a> {
         Ok(Solution {
             weights,
             iterations,
-            residual: Lanes(ratio(size, initial).0.map(f64::sqrt)),
+            residual: Lanes(ratio(descent.energy, initial).0.map(f64::sqrt)),
         })
     }
 
@@ -254,22 +244,7 @@ impl<'a> Problem<'a> {
             let x = self.design.row(row).without_labels();
             x.add_to_lanes(&mut sums, (labels(row) - means) * share);
         }
-        (Aligned::copy_of(&sums[..self.means.len()]), means)
-    }
-
-    /// `image = (covariance of the features + penalty) * vector`. The last place of both, the
-    /// intercept's, is scratch.
-    #[inline(always)]
-    fn multiply(&self, penalty: f64, vector: &mut [Lanes], image: &mut [Lanes]) {
-        vector[self.means.len()] = self.at_means(vector) * -1.0;
-        for (image, &value) in image.iter_mut().zip(&*vector) {
-            *image = value * penalty;
-            keep_lanes();
-        }
-        for &(row, share) in &self.rows {
-            let x = self.design.row(row).without_labels();
-            x.add_to_lanes(image, x.dot_lanes(vector) * share);
-        }
+        (sums, means)
     }
 
     #[inline(always)]
@@ -281,15 +256,38 @@ impl<'a> Problem<'a> {
         }
         sum
     }
+}
 
-    /// Divides `residual` by the diagonal, and gives its squared length in that metric.
+/// The features' covariance plus the penalty, preconditioned by its diagonal. The last place of
+/// each vector, the intercept's, is scratch.
+struct NormalEquations<'a> {
+    of: &'a Problem<'a>,
+    penalty: f64,
+}
+
+impl LinearSystem<Lanes> for NormalEquations<'_> {
     #[inline(always)]
-    fn precondition(&self, penalty: f64, residual: &[Lanes], scaled: &mut [Lanes]) -> Lanes {
-        for ((scaled, &value), variance) in scaled.iter_mut().zip(residual).zip(&self.variances) {
-            *scaled = value * (variance + penalty).recip();
+    fn multiply(&mut self, vector: &mut [Lanes], product: &mut [Lanes]) -> Lanes {
+        let nfeatures = self.of.means.len();
+        vector[nfeatures] = self.of.at_means(vector) * -1.0;
+        for (product, &value) in product.iter_mut().zip(&*vector) {
+            *product = value * self.penalty;
             keep_lanes();
         }
-        inner(residual, scaled)
+        for &(row, share) in &self.of.rows {
+            let x = self.of.design.row(row).without_labels();
+            x.add_to_lanes(product, x.dot_lanes(vector) * share);
+        }
+        inner(&vector[..nfeatures], product)
+    }
+
+    #[inline(always)]
+    fn precondition(&self, residual: &[Lanes], _: Lanes, out: &mut [Lanes]) -> Lanes {
+        for ((out, &value), variance) in out.iter_mut().zip(residual).zip(&self.of.variances) {
+            *out = value * (variance + self.penalty).recip();
+            keep_lanes();
+        }
+        inner(&residual[..self.of.means.len()], out)
     }
 }
 

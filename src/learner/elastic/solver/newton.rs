@@ -6,6 +6,7 @@ use super::quadratic::{Coordinate, descend_on_columns};
 use super::rows::Rows;
 use crate::error::Result;
 use crate::link::{Convergence, LinearModel};
+use crate::numeric::line_search::backtrack;
 use crate::numeric::simd::{dot, vectorised};
 
 /// A Hessian is rebuilt once a step leaves more than this share of the violation.
@@ -254,7 +255,12 @@ impl<'a> Solver<'a> {
 
     /// Takes the step, halved until the objective falls by a fair share of what it promised.
     fn search_line(&mut self, step: &Step, intercept_score: f64) {
-        const MOST_HALVINGS: i32 = 50;
+        /// A shorter step is lost in the rounding of the coefficients.
+        const SHORTEST: f64 = 2e-15;
+        /// Small, so that a full Newton step is seldom refused.
+        const FAIR_SHARE: f64 = 0.01;
+        /// Near the optimum the gain is lost in this share of the objective.
+        const ROUNDING: f64 = 1e-13;
         let starts = self.coordinates(&step.inputs);
         let pairs = || starts.iter().zip(&step.targets);
         let changes = || {
@@ -273,7 +279,7 @@ impl<'a> Solver<'a> {
             .map(|(input, change)| change * self.scores[input])
             .sum();
         let promised = slope + intercept_score * step.intercept + penalty(0.0) - penalty(1.0);
-        for length in (0..MOST_HALVINGS).map(|halvings| 0.5_f64.powi(halvings)) {
+        let gains_enough = |length: f64| {
             let moved = self.trial.log_odds.iter_mut().zip(&self.rows.log_odds);
             moved.for_each(|(new, old)| *new = old + length * step.intercept);
             let terms = changes().map(|(input, change)| (input, length * change));
@@ -281,14 +287,13 @@ impl<'a> Solver<'a> {
             self.trial
                 .evaluate(&self.problem.signs, &self.problem.weights);
             let gain = before - (self.trial.loss + penalty(length));
-            // Near the optimum the gain is lost in rounding.
-            if gain >= 0.01 * length * promised - 1e-13 * before {
-                std::mem::swap(&mut self.rows, &mut self.trial);
-                self.point.intercept += length * step.intercept;
-                for (&input, reached) in step.inputs.iter().zip(partway(length)) {
-                    self.point.coefficients[input] = reached.value;
-                }
-                return;
+            gain >= FAIR_SHARE * length * promised - ROUNDING * before
+        };
+        if let (length, true) = backtrack(1.0, SHORTEST, gains_enough, |&enough| enough) {
+            std::mem::swap(&mut self.rows, &mut self.trial);
+            self.point.intercept += length * step.intercept;
+            for (&input, reached) in step.inputs.iter().zip(partway(length)) {
+                self.point.coefficients[input] = reached.value;
             }
         }
     }

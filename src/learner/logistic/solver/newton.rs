@@ -9,10 +9,15 @@ use crate::data::Design;
 use crate::error::{Error, Result};
 use crate::link::Convergence;
 use crate::numeric::aligned::Aligned;
+use crate::numeric::conjugate::{ConjugateGradients, LinearSystem};
 use crate::numeric::lanes::{LANES, Lanes, add_lanes, keep_lanes};
+use crate::numeric::line_search::Bracket;
 use crate::numeric::logistic::Loss;
 use crate::numeric::simd::vectorised;
 use crate::observe::Observer;
+
+/// The observer takes a lock, which would show on the passes of a small problem.
+const PASSES_PER_POLL: usize = 32;
 
 /// Solves up to [`LANES`] problems.
 pub(super) fn solve(
@@ -34,7 +39,8 @@ pub(super) fn solve(
             let preconditioner = &mut state.preconditioner;
             preconditioner.factor(design, lane, &state.curvatures, &state.ridge);
         }
-        let mut descent = Descent::new(&state, active);
+        let hessian = Hessian::new(&state);
+        let mut descent = hessian.begin(active);
         let mut goals = Lanes::ZERO;
         for (lane, problem) in problems.iter_mut().enumerate() {
             if active[lane] > 0.0 {
@@ -51,9 +57,11 @@ pub(super) fn solve(
         if !active.any_nonzero() || iteration == stopping.max_iterations {
             break;
         }
-        passes = descent.run(&state, active, goals, patience, observer)?;
-        let lengths = state.search_line(&descent, active);
-        state.advance(&descent, lengths);
+        descent.active = active;
+        let step;
+        (step, passes) = hessian.solve(descent, goals, patience, observer)?;
+        let lengths = state.search_line(&step, active);
+        state.advance(&step, lengths);
         // A lane that cannot move has reached the limit of the arithmetic.
         active = active.where_positive(lengths);
     }
@@ -141,7 +149,7 @@ impl<'a> State<'a> {
     }
 
     /// The objective, less a constant, and its derivatives, at `lengths` along the step.
-    fn along(&self, descent: &Descent, penalty: [Lanes; 2], lengths: Lanes) -> Loss<Lanes> {
+    fn along(&self, step: &Step, penalty: [Lanes; 2], lengths: Lanes) -> Loss<Lanes> {
         let [linear, quadratic] = penalty;
         vectorised(
             #[inline(always)]
@@ -151,7 +159,7 @@ impl<'a> State<'a> {
                     slope: linear + quadratic * lengths,
                     curvature: quadratic,
                 };
-                for (row, &change) in descent.step_image.iter().enumerate() {
+                for (row, &change) in step.image.iter().enumerate() {
                     keep_lanes();
                     let (sign, weight) = (self.signs[row], self.row_weights[row]);
                     let loss = Loss::at_each((self.scores[row] + change * lengths) * sign);
@@ -165,21 +173,22 @@ impl<'a> State<'a> {
     }
 
     /// A bracketed Newton search for a length near the minimum. 0 if none lowers the objective.
-    fn search_line(&self, descent: &Descent, mut active: Lanes) -> Lanes {
+    fn search_line(&self, step: &Step, mut active: Lanes) -> Lanes {
         const TRIALS: usize = 60;
         const REFINEMENTS: usize = 3;
         let mut penalty = [Lanes::ZERO; 2];
-        for ((&step, &ridge), &weight) in descent.step.iter().zip(&self.ridge).zip(&self.weights) {
+        for ((&change, &ridge), &weight) in step.weights.iter().zip(&self.ridge).zip(&self.weights)
+        {
             keep_lanes();
-            penalty[0] += ridge * step * weight;
-            penalty[1] += ridge * step * step;
+            penalty[0] += ridge * change * weight;
+            penalty[1] += ridge * change * change;
         }
-        let start = self.along(descent, penalty, Lanes::ZERO);
+        let start = self.along(step, penalty, Lanes::ZERO);
         let (mut best, mut least) = (Lanes::ZERO, start.value * (1.0 + 1e-12));
-        let (mut low, mut high) = (Lanes::ZERO, Lanes::splat(f64::INFINITY));
+        let mut brackets = [Bracket::new(3.0); LANES];
         let mut lengths = active;
         for trial in 0..TRIALS {
-            let here = self.along(descent, penalty, lengths);
+            let here = self.along(step, penalty, lengths);
             for lane in 0..LANES {
                 if active[lane] == 0.0 {
                     continue;
@@ -192,15 +201,10 @@ impl<'a> State<'a> {
                 if best[lane] > 0.0 && (is_flat || trial >= REFINEMENTS) {
                     active[lane] = 0.0;
                 }
-                if slope < 0.0 && best[lane] == length {
-                    low[lane] = length;
-                } else {
-                    high[lane] = length;
-                }
                 let newton = (length - slope / here.curvature[lane]).min(2.0 * length);
-                let is_inside = low[lane] < newton && newton < high[lane] && best[lane] > 0.0;
-                let middle = 0.5 * (low[lane] + high[lane].min(3.0 * length));
-                lengths[lane] = if is_inside { newton } else { middle };
+                let falls_short = slope < 0.0 && best[lane] == length;
+                let proposal = (best[lane] > 0.0).then_some(newton);
+                lengths[lane] = brackets[lane].narrow(length, falls_short, proposal);
             }
             if !active.any_nonzero() {
                 break;
@@ -209,111 +213,106 @@ impl<'a> State<'a> {
         best
     }
 
-    fn advance(&mut self, descent: &Descent, lengths: Lanes) {
-        add_lanes(&mut self.weights, lengths, &descent.step);
-        add_lanes(&mut self.scores, lengths, &descent.step_image);
+    fn advance(&mut self, step: &Step, lengths: Lanes) {
+        add_lanes(&mut self.weights, lengths, &step.weights);
+        add_lanes(&mut self.scores, lengths, &step.image);
     }
 }
 
-/// Preconditioned conjugate gradients on the Newton system.
-struct Descent {
-    step: Aligned<Lanes>,
-    /// What the step adds to each row's score.
-    step_image: Aligned<Lanes>,
-    residual: Aligned<Lanes>,
-    direction: Aligned<Lanes>,
-    /// rᵀM⁻¹r of the residual r.
-    energy: Lanes,
+/// The Newton system's matrix.
+struct Hessian<'a> {
+    state: &'a State<'a>,
+    /// What the vector last multiplied adds to each row's score.
+    image: Aligned<Lanes>,
 }
 
-impl Descent {
-    fn new(state: &State<'_>, active: Lanes) -> Self {
-        let width = state.weights.len();
-        let mut descent = Self {
-            step: Aligned::zeros(width),
-            step_image: Aligned::zeros(state.scores.len()),
-            residual: Aligned::zeros(width),
-            direction: Aligned::zeros(width),
-            energy: Lanes::ZERO,
-        };
+/// A Newton step, before its length is chosen.
+struct Step {
+    weights: Aligned<Lanes>,
+    /// What it adds to each row's score.
+    image: Aligned<Lanes>,
+}
+
+impl<'a> Hessian<'a> {
+    fn new(state: &'a State<'a>) -> Self {
+        let image = Aligned::zeros(state.scores.len());
+        Self { state, image }
+    }
+
+    /// Conjugate gradients at a step of 0, where their energy measures the gradient.
+    fn begin(&self, active: Lanes) -> ConjugateGradients<Lanes> {
+        let state = self.state;
+        let mut residual = Aligned::<Lanes>::zeros(state.weights.len());
         vectorised(
             #[inline(always)]
             || {
-                for (at, residual) in descent.residual.iter_mut().enumerate() {
+                for (at, residual) in residual.iter_mut().enumerate() {
                     keep_lanes();
                     let gradient = state.sums[at].gradient + state.ridge[at] * state.weights[at];
                     *residual = (gradient * -1.0).where_positive(state.used[at]);
                 }
-                let (residual, direction) = (&descent.residual, &mut descent.direction);
-                descent.energy = state.preconditioner.apply(residual, active, direction);
+                ConjugateGradients::new(self, residual, active)
             },
-        );
-        descent
+        )
     }
 
     /// Goes on until each lane's energy meets its goal, and gives the passes that each took.
-    fn run(
-        &mut self,
-        state: &State<'_>,
-        mut active: Lanes,
+    fn solve(
+        mut self,
+        mut descent: ConjugateGradients<Lanes>,
         goals: Lanes,
         max_passes: usize,
         observer: &Observer<'_>,
-    ) -> Result<[usize; LANES]> {
-        let mut image = Aligned::<Lanes>::zeros(state.scores.len());
-        let mut product = Aligned::<Lanes>::zeros(state.weights.len());
+    ) -> Result<(Step, [usize; LANES])> {
+        let mut step = Step {
+            weights: Aligned::zeros(self.state.weights.len()),
+            image: Aligned::zeros(self.image.len()),
+        };
         let mut passes = [0; LANES];
         for pass in 1..=max_passes {
-            if pass % 32 == 0 {
+            if pass % PASSES_PER_POLL == 0 {
                 observer.poll()?;
             }
-            let (design, curvatures) = (state.design, &state.curvatures);
-            hessian_product(
-                design,
-                curvatures,
-                &self.direction,
-                &mut image,
-                &mut product,
-            );
-            (0..LANES).for_each(|lane| passes[lane] += usize::from(active[lane] > 0.0));
+            (0..LANES).for_each(|lane| passes[lane] += usize::from(descent.active[lane] > 0.0));
             vectorised(
                 #[inline(always)]
-                || self.iterate(state, &mut active, &image, &mut product),
+                || {
+                    let lengths = descent.step(&mut self, &mut step.weights);
+                    add_lanes(&mut step.image, lengths, &self.image);
+                },
             );
-            active = active.where_positive(self.energy - goals);
-            if !active.any_nonzero() {
+            descent.active = descent.active.where_positive(descent.energy - goals);
+            if !descent.active.any_nonzero() {
                 break;
             }
         }
-        Ok(passes)
+        Ok((step, passes))
+    }
+}
+
+impl LinearSystem<Lanes> for Hessian<'_> {
+    /// The preconditioner ignores what this puts in the columns left out.
+    #[inline(always)]
+    fn multiply(&mut self, vector: &mut [Lanes], product: &mut [Lanes]) -> Lanes {
+        let state = self.state;
+        hessian_product(
+            state.design,
+            &state.curvatures,
+            vector,
+            &mut self.image,
+            product,
+        );
+        let mut curvature = Lanes::ZERO;
+        for ((product, &value), &ridge) in product.iter_mut().zip(&*vector).zip(&state.ridge) {
+            keep_lanes();
+            *product += ridge * value;
+            curvature += *product * value;
+        }
+        curvature
     }
 
     #[inline(always)]
-    fn iterate(
-        &mut self,
-        state: &State<'_>,
-        active: &mut Lanes,
-        image: &[Lanes],
-        product: &mut [Lanes],
-    ) {
-        let mut curvature = Lanes::ZERO;
-        for (at, (product, &direction)) in product.iter_mut().zip(&self.direction).enumerate() {
-            keep_lanes();
-            *product += state.ridge[at] * direction;
-            curvature += *product * direction;
-        }
-        *active = active.where_positive(curvature);
-        let lengths = (self.energy / curvature).where_positive(*active);
-        add_lanes(&mut self.step, lengths, &self.direction);
-        add_lanes(&mut self.step_image, lengths, image);
-        // The preconditioner ignores what this puts in the columns left out.
-        add_lanes(&mut self.residual, lengths * -1.0, product);
-        let energy = state.preconditioner.apply(&self.residual, *active, product);
-        let kept = (energy / self.energy).where_positive(*active);
-        for (direction, &fresh) in self.direction.iter_mut().zip(&*product) {
-            keep_lanes();
-            *direction = fresh + *direction * kept;
-        }
-        self.energy = energy;
+    fn precondition(&self, residual: &[Lanes], active: Lanes, out: &mut [Lanes]) -> Lanes {
+        self.state.preconditioner.apply(residual, active, out)
     }
 }

@@ -3,64 +3,70 @@
 
 use super::Svm;
 use super::newton::Iterate;
-use crate::numeric::simd::{add_scaled, dot, vectorised};
+use crate::numeric::aligned::Aligned;
+use crate::numeric::conjugate::{ConjugateGradients, LinearSystem};
+use crate::numeric::simd::{dot, vectorised};
 
+/// The active rows change with the step, so a closer solution would be wasted.
 const RESIDUAL_SHRINK: f64 = 0.05;
 const MOST_PRODUCTS: usize = 1000;
 /// The Hessian's full diagonal preconditions word counts badly; a small share of it does well.
 const DIAGONAL_SHARE: f64 = 0.01;
 
+struct Hessian<'a> {
+    svm: &'a Svm<'a>,
+    point: &'a Iterate<'a>,
+    diagonal: Vec<f64>,
+}
+
 /// The direction, and the number of products with the Hessian that it took.
 pub(super) fn direction(svm: &Svm<'_>, point: &Iterate<'_>) -> (Vec<f64>, usize) {
-    let mut diagonal = vec![1.0; point.gradient.len()];
+    let width = point.gradient.len();
+    let mut diagonal = vec![1.0; width];
     for &row in &point.active {
         let scale = DIAGONAL_SHARE * svm.curvatures[row as usize];
         let entries = svm.design.row(row as usize).entries();
         entries.for_each(|(column, value)| diagonal[column] += scale * value * value);
     }
-    let precondition = |residual: &[f64]| -> Vec<f64> {
-        residual
-            .iter()
-            .zip(&diagonal)
-            .map(|(value, diagonal)| value / diagonal)
-            .collect()
+    let mut hessian = Hessian {
+        svm,
+        point,
+        diagonal,
     };
-
-    let mut solution = vec![0.0; diagonal.len()];
-    let mut residual: Vec<f64> = point.gradient.iter().map(|value| -value).collect();
-    let mut search = precondition(&residual);
-    let mut energy = dot(&residual, &search);
-    let goal = energy * RESIDUAL_SHRINK.powi(2);
-    for products in 1..=MOST_PRODUCTS {
-        let product = hessian_times(svm, point, &search);
-        let size = energy / dot(&search, &product);
-        add_scaled(&mut solution, size, &search);
-        add_scaled(&mut residual, -size, &product);
-        let mut next = precondition(&residual);
-        let next_energy = dot(&residual, &next);
-        if next_energy <= goal {
-            return (solution, products);
-        }
-        add_scaled(&mut next, next_energy / energy, &search);
-        (search, energy) = (next, next_energy);
-    }
-    (solution, MOST_PRODUCTS)
-}
-
-fn hessian_times(svm: &Svm<'_>, point: &Iterate<'_>, vector: &[f64]) -> Vec<f64> {
-    let mut product = vector.to_vec();
+    let residual = Aligned::from_fn(width, |column| -point.gradient[column]);
     vectorised(
         #[inline(always)]
         || {
-            for &row in &point.active {
-                let cells = svm.design.row(row as usize);
-                cells.add_to(
-                    &mut product,
-                    svm.curvatures[row as usize] * cells.dot(vector),
-                );
+            let mut state = ConjugateGradients::new(&hessian, residual, 1.0);
+            let goal = state.energy * RESIDUAL_SHRINK.powi(2);
+            let (mut solution, mut products) = (vec![0.0; width], 0);
+            while state.energy > goal && state.active > 0.0 && products < MOST_PRODUCTS {
+                state.step(&mut hessian, &mut solution);
+                products += 1;
             }
+            (solution, products)
         },
-    );
-    svm.restrict(&mut product, &point.mask);
-    product
+    )
+}
+
+impl LinearSystem<f64> for Hessian<'_> {
+    #[inline(always)]
+    fn multiply(&mut self, vector: &mut [f64], product: &mut [f64]) -> f64 {
+        let Self { svm, point, .. } = *self;
+        product.copy_from_slice(vector);
+        for &row in &point.active {
+            let cells = svm.design.row(row as usize);
+            cells.add_to(product, svm.curvatures[row as usize] * cells.dot(vector));
+        }
+        svm.restrict(product, &point.mask);
+        dot(vector, product)
+    }
+
+    #[inline(always)]
+    fn precondition(&self, residual: &[f64], _: f64, out: &mut [f64]) -> f64 {
+        for ((out, value), diagonal) in out.iter_mut().zip(residual).zip(&self.diagonal) {
+            *out = value / diagonal;
+        }
+        dot(residual, out)
+    }
 }

@@ -6,6 +6,7 @@ use super::effort::{self, System};
 use super::gram::Gram;
 use super::{Ball, Bound, Problem, Start, Svm, conjugate, kernel};
 use crate::error::Result;
+use crate::numeric::line_search::Bracket;
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 
 /// Margins this close to 1 cross it by rounding alone.
@@ -244,7 +245,7 @@ impl<'a> Iterate<'a> {
     fn best_step(&self, svm: &Svm<'_>, direction: &[f64], gains: &[f64]) -> f64 {
         let (along, squared) = (dot(&self.weights, direction), dot(direction, direction));
         let flat = 1e-6 * dot(&self.gradient, direction).abs();
-        let (mut low, mut high, mut size) = (0.0, f64::INFINITY, 1.0);
+        let (mut bracket, mut size) = (Bracket::new(4.0), 1.0);
         let mut bent = vec![0.0; gains.len()];
         let mut left = vec![0.0; gains.len()];
         for _ in 0..MOST_LINE_STEPS {
@@ -268,16 +269,9 @@ impl<'a> Iterate<'a> {
             if slope.abs() <= flat {
                 return size;
             }
-            *(if slope < 0.0 { &mut low } else { &mut high }) = size;
-            // The slope is piecewise linear, and Newton steps on it can cycle without a bracket.
-            let next = size - slope / curvature;
-            size = if low < next && next < high {
-                next
-            } else {
-                low.midpoint(high.min(4.0 * size))
-            };
+            size = bracket.narrow(size, slope < 0.0, Some(size - slope / curvature));
         }
-        low
+        bracket.low
     }
 
     fn advance(&mut self, direction: &[f64], gains: &[f64], size: f64) {
