@@ -41,7 +41,7 @@ pub(crate) fn add_product(target: &mut [f64], scale: f64, a: View<'_>, b: View<'
 
 /// `target += scale * a * b` for a symmetric product. Only cells `[i * size + j]` with `j >= i`
 /// are written.
-pub(crate) fn add_symmetric_product(target: &mut [f64], scale: f64, a: View<'_>, b: View<'_>) {
+pub(super) fn add_symmetric_product(target: &mut [f64], scale: f64, a: View<'_>, b: View<'_>) {
     let size = a.0.nrows();
     let target = MatMut::from_column_major_slice_mut(target, size, size);
     let full = BlockStructure::Rectangular;

@@ -4,6 +4,7 @@ pub(crate) mod aligned;
 pub(crate) mod conjugate;
 pub(crate) mod dense;
 pub(crate) mod eigen;
+pub(crate) mod gram;
 pub(crate) mod lanes;
 pub(crate) mod line_search;
 pub(crate) mod logistic;

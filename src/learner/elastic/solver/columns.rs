@@ -20,7 +20,7 @@ pub(super) enum Cells {
 impl Cells {
     /// Visits the stored cells as `(row, value)`.
     #[inline(always)]
-    pub(super) fn for_each(&self, mut visit: impl FnMut(usize, f64)) {
+    fn for_each(&self, mut visit: impl FnMut(usize, f64)) {
         match self {
             Self::Dense(values) => {
                 for (row, &value) in values.iter().enumerate() {
@@ -106,6 +106,15 @@ impl Cells {
         match self {
             Self::Dense(values) => Some(values),
             _ => None,
+        }
+    }
+
+    /// The rows and their values, which are left out if all are 1.
+    pub(super) fn sparse(&self) -> Option<(&[u32], &[f64])> {
+        match self {
+            Self::Dense(_) => None,
+            Self::Sparse(rows, values) => Some((rows, values)),
+            Self::Ones(rows) => Some((rows, &[])),
         }
     }
 

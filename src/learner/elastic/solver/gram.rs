@@ -1,13 +1,14 @@
 //! The Hessian of the loss on a working set, and Newton steps that use it.
 
+use super::columns::Cells;
 use super::problem::Problem;
 use super::quadratic::{Coordinate, JITTER, SETTLED};
-use crate::numeric::dense::{Cholesky, View, add_symmetric_product};
+use crate::numeric::dense::Cholesky;
+use crate::numeric::gram::{of_dense_columns, of_sparse_columns};
 use crate::numeric::simd::{add_scaled, vectorised};
 
 /// The largest working set that gets a matrix, which then takes 18 MB.
 pub(super) const MOST_MEMBERS: usize = 1500;
-const ROWS_PER_BLOCK: usize = 256;
 
 /// `ZᵀVZ` for the members' columns `Z`, centred under the curvatures `V` that it was built with.
 pub(super) struct Gram {
@@ -25,10 +26,13 @@ impl Gram {
         let is_dense = |input: &usize| problem.cells(*input).dense().is_some();
         let (dense, sparse): (Vec<usize>, Vec<usize>) = members.iter().copied().partition(is_dense);
         // One kind of column gets the fast product, and the other is appended to it.
+        let cells = members.iter().map(|&input| problem.cells(input));
         let (products, first, rest) = if dense.len() >= sparse.len() {
-            (dense_products(problem, &dense, curvatures), dense, sparse)
+            let columns: Vec<_> = cells.filter_map(Cells::dense).collect();
+            (of_dense_columns(&columns, curvatures), dense, sparse)
         } else {
-            (sparse_products(problem, &sparse, curvatures), sparse, dense)
+            let columns: Vec<_> = cells.filter_map(Cells::sparse).collect();
+            (of_sparse_columns(&columns, curvatures), sparse, dense)
         };
         let mut gram = Self {
             members: Vec::new(),
@@ -203,56 +207,4 @@ impl Gram {
         }
         Cholesky::new(block, size)
     }
-}
-
-/// The upper triangle of `ZᵀVZ` for dense columns, a block of rows at a time.
-fn dense_products(problem: &Problem<'_>, inputs: &[usize], curvatures: &[f64]) -> Vec<f64> {
-    let size = inputs.len();
-    let mut products = vec![0.0; size * size];
-    let mut block = Vec::with_capacity(size * ROWS_PER_BLOCK);
-    for (index, curvatures) in curvatures.chunks(ROWS_PER_BLOCK).enumerate() {
-        let roots: Vec<f64> = curvatures
-            .iter()
-            .map(|curvature| curvature.sqrt())
-            .collect();
-        block.clear();
-        for values in inputs
-            .iter()
-            .filter_map(|&input| problem.cells(input).dense())
-        {
-            let values = values[index * ROWS_PER_BLOCK..].iter().zip(&roots);
-            block.extend(values.map(|(value, root)| value * root));
-        }
-        let view = View::rows(&block, size, roots.len());
-        add_symmetric_product(&mut products, 1.0, view, view.t());
-    }
-    products
-}
-
-/// The upper triangle of `ZᵀVZ` for sparse columns, from the pairs of cells that share a row.
-fn sparse_products(problem: &Problem<'_>, inputs: &[usize], curvatures: &[f64]) -> Vec<f64> {
-    let size = inputs.len();
-    let mut starts = vec![0; problem.nrows() + 1];
-    for &input in inputs {
-        problem.cells(input).for_each(|row, _| starts[row + 1] += 1);
-    }
-    for row in 0..problem.nrows() {
-        starts[row + 1] += starts[row];
-    }
-    // Columns join their rows from the last to the first, so each meets just the later ones.
-    let mut ends = starts.clone();
-    let mut by_row = vec![(0, 0.0); starts[problem.nrows()]];
-    let mut products = vec![0.0; size * size];
-    for (at, &input) in inputs.iter().enumerate().rev() {
-        let products = &mut products[at * size..][..size];
-        problem.cells(input).for_each(|row, value| {
-            by_row[ends[row]] = (at, value);
-            ends[row] += 1;
-            let weighted = value * curvatures[row];
-            for &(other, other_value) in &by_row[starts[row]..ends[row]] {
-                products[other] += weighted * other_value;
-            }
-        });
-    }
-    products
 }

@@ -6,7 +6,8 @@
 use super::passes::ColumnSums;
 use crate::data::Design;
 use crate::numeric::aligned::Aligned;
-use crate::numeric::dense::{Cholesky, View, add_symmetric_product};
+use crate::numeric::dense::Cholesky;
+use crate::numeric::gram::{add_dense_rows, add_sparse_rows};
 use crate::numeric::lanes::{LANES, Lanes, keep_lanes};
 use crate::numeric::simd::{add_scaled, vectorised};
 
@@ -149,34 +150,36 @@ impl Preconditioner {
     }
 }
 
+/// A row's cells in the factored columns, each with its place among those.
+fn placed_cells(
+    design: &Design<'_>,
+    places: &[Option<usize>],
+    row: usize,
+) -> impl Iterator<Item = (usize, f64)> {
+    let entries = design.row(row).entries();
+    entries.filter_map(|(column, value)| Some((places[column]?, value)))
+}
+
 fn dense_hessian(
     design: &Design<'_>,
     places: &[Option<usize>],
     means: &[f64],
     curvatures: &[f64],
 ) -> Vec<f64> {
-    const ROWS: usize = 256;
     let size = means.len();
-    let (mut hessian, mut block) = (vec![0.0; size * size], vec![0.0; ROWS * size]);
-    let rows: Vec<usize> = (0..design.nrows())
-        .filter(|&row| curvatures[row] > 0.0)
-        .collect();
-    for rows in rows.chunks(ROWS) {
-        block.fill(0.0);
-        for (&row, line) in rows.iter().zip(block.chunks_exact_mut(size)) {
-            design.row(row).entries().for_each(|(column, value)| {
-                if let Some(at) = places[column] {
-                    line[at] = value;
-                }
-            });
-            let scale = curvatures[row].sqrt();
-            for (cell, mean) in line.iter_mut().zip(means) {
-                *cell = (*cell - mean) * scale;
-            }
+    let mut hessian = vec![0.0; size * size];
+    let mut rows: Vec<u32> = (0..design.nrows() as u32).collect();
+    rows.retain(|&row| curvatures[row as usize] > 0.0);
+    add_dense_rows(&mut hessian, size, 1.0, &rows, |row, block| {
+        let first = block.len();
+        block.resize(first + size, 0.0);
+        let line = &mut block[first..];
+        placed_cells(design, places, row).for_each(|(at, value)| line[at] = value);
+        let scale = curvatures[row].sqrt();
+        for (cell, mean) in line.iter_mut().zip(means) {
+            *cell = (*cell - mean) * scale;
         }
-        let block = View::rows(&block, rows.len(), size);
-        add_symmetric_product(&mut hessian, 1.0, block.t(), block);
-    }
+    });
     hessian
 }
 
@@ -188,19 +191,9 @@ fn sparse_hessian(
 ) -> Vec<f64> {
     let size = means.len();
     let mut hessian = vec![0.0; size * size];
-    let mut cells = Vec::new();
-    for (row, &curvature) in curvatures.iter().enumerate().filter(|row| *row.1 > 0.0) {
-        let entries = design.row(row).entries();
-        cells.clear();
-        cells.extend(entries.filter_map(|(column, value)| Some((places[column]?, value))));
-        cells.sort_by_key(|cell| cell.0);
-        for (done, &(at, value)) in cells.iter().enumerate() {
-            let line = &mut hessian[at * size..][..size];
-            for &(other, other_value) in &cells[done..] {
-                line[other] += curvature * value * other_value;
-            }
-        }
-    }
+    let rows = (0..design.nrows()).filter(|&row| curvatures[row] > 0.0);
+    let weighted = |row| (curvatures[row], placed_cells(design, places, row));
+    add_sparse_rows(&mut hessian, size, rows.map(weighted));
     let total: f64 = curvatures.iter().sum();
     for (at, line) in hessian.chunks_exact_mut(size).enumerate() {
         let rounding = line[at] * ROUNDING * 100.0;

@@ -2,11 +2,9 @@
 
 use super::Svm;
 use super::newton::Iterate;
-use crate::numeric::dense::{Cholesky, View, add_symmetric_product};
+use crate::numeric::dense::Cholesky;
+use crate::numeric::gram::{add_dense_rows, add_sparse_rows};
 use crate::numeric::simd::{add_scaled, dot, vectorised};
-
-/// Rows gathered for one matrix product: enough to repay it, few enough to stay in cache.
-const ROWS_PER_PRODUCT: usize = 256;
 
 /// Σ 2cᵢzᵢzᵢᵀ over a set of rows, in every column of the design, kept up to date as rows enter and
 /// leave. Only the upper triangle is held.
@@ -137,47 +135,21 @@ impl Gram {
     }
 
     fn add(&mut self, svm: &Svm<'_>, rows: &[u32], sign: f64) {
-        match svm.design.dense_features() {
-            Some(_) => self.add_dense(svm, rows, sign),
-            None => self.add_sparse(svm, rows, sign),
+        let (design, width) = (&svm.design, svm.design.width());
+        if design.dense_features().is_none() {
+            let weighted = |row: usize| (sign * svm.curvatures[row], design.row(row).entries());
+            let rows = rows.iter().map(|&row| weighted(row as usize));
+            return add_sparse_rows(&mut self.sums, width, rows);
         }
-    }
-
-    fn add_dense(&mut self, svm: &Svm<'_>, rows: &[u32], sign: f64) {
-        let width = svm.design.width();
-        let mut block = Vec::with_capacity(rows.len().min(ROWS_PER_PRODUCT) * width);
-        for rows in rows.chunks(ROWS_PER_PRODUCT) {
-            block.clear();
-            for &row in rows {
-                let (cells, first) = (svm.design.row(row as usize), block.len());
-                let scale = svm.curvatures[row as usize].sqrt();
-                block.extend(cells.dense.iter().map(|value| scale * value));
-                block.resize(first + width, 0.0);
-                cells
-                    .units
-                    .iter()
-                    .for_each(|&column| block[first + column as usize] = scale);
+        add_dense_rows(&mut self.sums, width, sign, rows, |row, block| {
+            let (cells, first) = (design.row(row), block.len());
+            let scale = svm.curvatures[row].sqrt();
+            block.extend(cells.dense.iter().map(|value| scale * value));
+            block.resize(first + width, 0.0);
+            for &column in cells.units {
+                block[first + column as usize] = scale;
             }
-            let block = View::rows(&block, rows.len(), width);
-            add_symmetric_product(&mut self.sums, sign, block.t(), block);
-        }
-    }
-
-    fn add_sparse(&mut self, svm: &Svm<'_>, rows: &[u32], sign: f64) {
-        let width = svm.design.width();
-        let mut cells = Vec::new();
-        for &row in rows {
-            cells.clear();
-            cells.extend(svm.design.row(row as usize).entries());
-            cells.sort_unstable_by_key(|cell| cell.0);
-            let scale = sign * svm.curvatures[row as usize];
-            for (at, &(column, value)) in cells.iter().enumerate() {
-                let line = &mut self.sums[column * width..][..width];
-                for &(other, other_value) in &cells[at..] {
-                    line[other] += scale * value * other_value;
-                }
-            }
-        }
+        });
     }
 
     /// Factorises the Hessian on `columns`, which ascend and start with the features and intercept.
