@@ -2,7 +2,8 @@
 
 use crate::data::Design;
 use crate::error::Result;
-use crate::learner::logistic::solver::{self as ridge, Problem, Scaling, Stopping};
+use crate::learner::logistic::Scaling;
+use crate::learner::logistic::solver::{self as ridge, Problem, Stopping};
 use crate::link::{BinaryLearner, BinaryTask, LinearModel, fit_alone, fit_in_groups};
 use crate::numeric::lanes::LANES;
 use crate::tuning::row_weights;

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use super::recipe::{Recipe, Refit};
 use crate::data::{Design, TrainingSet};
 use crate::error::Result;
-use crate::learner::logistic::solver::{self as ridge, Scaling, Spread, Trial};
+use crate::learner::logistic::solver::{self as ridge, Trial};
+use crate::learner::logistic::{Scaling, require_finite_variances};
 use crate::link::BinaryTask;
 use crate::observe::Stage;
 use crate::random::{child_seed, permutation};
@@ -24,7 +25,7 @@ const REFIT_POWERS: [i32; 2] = [1, 2];
 
 /// The step to run first, if any, and the learner for what it gives.
 pub(super) fn choose(data: &TrainingSet<'_>, seed: u64) -> Result<(Option<TfIdf>, Recipe)> {
-    Spread::require_finite(data)?;
+    require_finite_variances(data)?;
     let probe = Probe::new(data, seed);
     if probe.links.is_empty() {
         return Ok((None, untuned(Scaling::Variance)));

@@ -36,58 +36,7 @@ pub(super) fn for_each_cell(data: &TrainingSet<'_>, mut visit: impl FnMut(usize,
 }
 
 pub(super) fn total_weight(data: &TrainingSet<'_>) -> f64 {
-    (0..data.nrows()).map(|row| data.weight(row)).sum()
-}
-
-/// The weighted statistics of one column's known values.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Moments {
-    /// The weight of the zeros.
-    pub(super) zeros: f64,
-    /// The weight of the other known values.
-    pub(super) nonzeros: f64,
-    /// The largest magnitude.
-    pub(super) peak: f64,
-    /// 0 if no value is known.
-    pub(super) mean: f64,
-    /// With divisor n. Exactly 0 for a constant column.
-    pub(super) deviation: f64,
-}
-
-pub(super) fn moments(data: &TrainingSet<'_>) -> Vec<Moments> {
-    let mut columns = vec![Moments::default(); data.nfeatures()];
-    // Summed in the same order as the total, so a column with no zero leaves exactly 0.
-    let mut stored = vec![0.0; columns.len()];
-    for_each_cell(data, |column, value, weight| {
-        stored[column] += weight;
-        if !value.is_nan() {
-            columns[column].nonzeros += weight;
-            columns[column].peak = columns[column].peak.max(value.abs());
-        }
-    });
-    let total = total_weight(data);
-    // Values are taken in units of the peak: no square overflows, and a constant is exactly ±1.
-    let mean_of = |term: &dyn Fn(usize, f64) -> f64| -> Vec<f64> {
-        let zeros = |column: usize| total - stored[column];
-        let mut sums: Vec<f64> = (0..stored.len())
-            .map(|at| zeros(at) * term(at, 0.0))
-            .collect();
-        for_each_cell(data, |column, value, weight| {
-            if !value.is_nan() {
-                sums[column] += weight * term(column, value / columns[column].peak);
-            }
-        });
-        let known = |at: usize| (zeros(at) + columns[at].nonzeros).max(f64::MIN_POSITIVE);
-        (0..sums.len()).map(|at| sums[at] / known(at)).collect()
-    };
-    let means = mean_of(&|_, value| value);
-    let variances = mean_of(&|column, value| (value - means[column]).powi(2));
-    for (at, column) in columns.iter_mut().enumerate() {
-        column.zeros = total - stored[at];
-        column.mean = means[at] * column.peak;
-        column.deviation = variances[at].sqrt() * column.peak;
-    }
-    columns
+    data.total_weight()
 }
 
 /// Applies `change(column, value)` to each cell. It must map 0 to 0, except in the `filled`

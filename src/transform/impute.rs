@@ -1,8 +1,8 @@
 //! Filling in missing values.
 
-use super::columnwise::{for_each_cell, map_cells, moments, refuse_infinity};
+use super::columnwise::{for_each_cell, map_cells, refuse_infinity};
 use super::{Transform, TransformModel};
-use crate::data::{FeatureMatrix, Features, TrainingSet};
+use crate::data::{FeatureMatrix, Features, Moments, TrainingSet};
 use crate::error::{Error, Result, require_count};
 
 /// A step that replaces each NaN by a value learned for its feature. The default is the mean.
@@ -74,7 +74,7 @@ impl Transform for Impute {
         self.validate()?;
         refuse_infinity(data.records())?;
         let fills = match self.fill {
-            Fill::Mean => moments(data).iter().map(|column| column.mean).collect(),
+            Fill::Mean => Moments::of(data).iter().map(|column| column.mean).collect(),
             Fill::Median => summarise(data, median),
             Fill::MostFrequent => most_frequent(data),
             Fill::Constant(value) => vec![value; data.nfeatures()],
@@ -98,7 +98,7 @@ type Weighted = (f64, f64);
 /// Applies `summary` to each column's known values, ascending.
 fn summarise(data: &TrainingSet<'_>, summary: fn(&[Weighted]) -> Option<f64>) -> Vec<f64> {
     let zeros = |weight| Vec::from_iter((weight > 0.0).then_some((0.0, weight)));
-    let mut columns: Vec<_> = moments(data).iter().map(|c| zeros(c.zeros)).collect();
+    let mut columns: Vec<_> = Moments::of(data).iter().map(|c| zeros(c.zeros)).collect();
     for_each_cell(data, |column, value, weight| {
         columns[column].extend((!value.is_nan()).then_some((value, weight)));
     });
@@ -135,7 +135,7 @@ fn most_frequent(data: &TrainingSet<'_>) -> Vec<f64> {
     let Some(coding) = data.records().coding() else {
         return fills;
     };
-    let moments = moments(data);
+    let moments = Moments::of(data);
     for (column, start) in coding.with_starts().filter(|(c, _)| c.one_hot().is_some()) {
         let features = start..start + column.width();
         let by_weight =

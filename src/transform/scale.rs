@@ -1,8 +1,8 @@
 //! Bringing the features to a common scale.
 
-use super::columnwise::{Moments, map_cells, moments, refuse_infinity};
+use super::columnwise::{map_cells, refuse_infinity};
 use super::{Transform, TransformModel};
-use crate::data::{FeatureMatrix, Features, TrainingSet};
+use crate::data::{FeatureMatrix, Features, Moments, TrainingSet};
 use crate::error::{Result, require_count};
 
 /// A step that maps each feature x to (x − offset) / scale, and keeps sparse data sparse.
@@ -63,14 +63,17 @@ impl Scale {
     }
 
     fn offset_and_scale(&self, column: &Moments) -> (f64, f64) {
-        let (offset, scale) = match self.method {
-            Method::Standard if column.nonzeros > column.zeros => (column.mean, column.deviation),
-            Method::Standard => (0.0, column.deviation),
-            Method::MaxAbs => (0.0, column.peak),
+        let deviation = if column.is_constant() {
+            0.0
+        } else {
+            column.deviation
         };
-        // A spread of a few rounding errors is noise, which must not be blown up to 1.
-        let varies = scale > 4.0 * f64::EPSILON * column.peak;
-        (offset, if varies { scale } else { 1.0 })
+        let (offset, scale) = match self.method {
+            Method::Standard if column.nonzeros > column.zeros => (column.mean, deviation),
+            Method::Standard => (0.0, deviation),
+            Method::MaxAbs => (0.0, column.peak()),
+        };
+        (offset, if scale > 0.0 { scale } else { 1.0 })
     }
 }
 
@@ -79,7 +82,7 @@ impl Transform for Scale {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<FittedScale> {
         refuse_infinity(data.records())?;
-        let columns = moments(data);
+        let columns = Moments::of(data);
         let (offsets, scales) = columns.iter().map(|c| self.offset_and_scale(c)).unzip();
         Ok(FittedScale { offsets, scales })
     }

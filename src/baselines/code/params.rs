@@ -157,11 +157,11 @@ impl Estimator for OutputCodeParams {
         data.records().require_finite()?;
         let observer = data.observer();
         observer.begin(Stage::Fitting, 3)?;
-        let total: f64 = (0..data.nrows()).map(|row| data.weight(row)).sum();
+        let total = data.total_weight();
         let shares: Vec<f64> = (0..data.nrows())
             .map(|row| data.weight(row) / total)
             .collect();
-        let scaling = Scaling::new(data, &shares);
+        let scaling = Scaling::new(data);
         let scaled = data.muted().with_records(scaling.apply(data.records()))?;
 
         let regression = Ridge::fit(&scaled, &shares, self.ridge.map(|ridge| ridge / total))?;

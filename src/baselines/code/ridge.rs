@@ -5,7 +5,7 @@
 
 use ndarray::Array2;
 
-use crate::data::{Design, TrainingSet};
+use crate::data::{Design, Moments, TrainingSet};
 use crate::error::Result;
 use crate::link::Convergence;
 use crate::numeric::aligned::Aligned;
@@ -151,16 +151,8 @@ impl<'a> Problem<'a> {
         let mut rows: Vec<(usize, f64)> = shares.iter().copied().enumerate().filter(used).collect();
         let total: f64 = rows.iter().map(|row| row.1).sum();
         rows.iter_mut().for_each(|row| row.1 /= total);
-        let (mut means, mut variances) = (vec![0.0; data.nfeatures()], vec![0.0; data.nfeatures()]);
-        for &(row, share) in &rows {
-            for (feature, value) in data.records().row(row) {
-                means[feature] += share * value;
-                variances[feature] += share * value * value;
-            }
-        }
-        for (variance, mean) in variances.iter_mut().zip(&means) {
-            *variance = f64::max(*variance - mean * mean, 0.0);
-        }
+        let moments = Moments::of_rows(data.records(), rows.iter().copied());
+        let (means, variances) = moments.iter().map(|of| (of.mean, of.variance)).unzip();
         Self {
             data,
             design,

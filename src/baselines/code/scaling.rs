@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, s};
 
-use crate::data::{FeatureMatrix, Features, SparseBuilder, TrainingSet};
+use crate::data::{FeatureMatrix, Features, Moments, SparseBuilder, TrainingSet};
 
 /// Each feature becomes `(value - shift) * factor`. Zeros stay zero.
 pub(super) struct Scaling {
@@ -10,41 +10,17 @@ pub(super) struct Scaling {
     factors: Vec<f64>,
 }
 
-/// The weighted moments of a feature's non-zero values, in units of its largest.
-#[derive(Clone, Copy, Default)]
-struct Moments {
-    count: usize,
-    weight: f64,
-    mean: f64,
-    spread: f64,
-}
-
 impl Scaling {
     /// Gives a feature a variance equal to its share of non-zero values. Unit variance would
     /// magnify the rare features of text, which are mostly noise.
-    pub(super) fn new(data: &TrainingSet<'_>, shares: &[f64]) -> Self {
-        let rows = || (0..data.nrows()).filter(|&row| shares[row] > 0.0);
-        let mut units = vec![f64::MIN_POSITIVE; data.nfeatures()];
-        for (feature, value) in rows().flat_map(|row| data.records().row(row)) {
-            units[feature] = units[feature].max(value.abs());
-        }
-        let mut moments = vec![Moments::default(); data.nfeatures()];
-        for row in rows() {
-            for (feature, value) in data.records().row(row) {
-                moments[feature].add(value / units[feature], shares[row]);
-            }
-        }
-        let nrows = rows().count();
-        let scale = |(moments, unit): (&Moments, &f64)| {
-            let (shift, zeros) = match moments.count == nrows {
-                true => (moments.mean * unit, 0.0),
-                false => (0.0, 1.0 - moments.weight),
-            };
-            let variance = moments.spread / moments.weight + zeros * moments.mean.powi(2);
-            let factor = 1.0 / (variance.sqrt() * unit);
-            (shift, if factor.is_finite() { factor } else { 0.0 })
+    pub(super) fn new(data: &TrainingSet<'_>) -> Self {
+        let scale = |of: &Moments| {
+            let shift = if of.zeros > 0.0 { 0.0 } else { of.mean };
+            let factor = (of.nonzeros / (of.nonzeros + of.zeros)).sqrt() / of.deviation;
+            let varies = factor.is_finite() && !of.is_constant();
+            (shift, if varies { factor } else { 0.0 })
         };
-        let (shifts, factors) = moments.iter().zip(&units).map(scale).unzip();
+        let (shifts, factors) = Moments::of(data).iter().map(scale).unzip();
         Self { shifts, factors }
     }
 
@@ -72,15 +48,5 @@ impl Scaling {
             own *= factor;
             intercepts.scaled_add(-shift, &own);
         }
-    }
-}
-
-impl Moments {
-    fn add(&mut self, value: f64, weight: f64) {
-        self.count += 1;
-        self.weight += weight;
-        let before = value - self.mean;
-        self.mean += before * (weight / self.weight);
-        self.spread += weight * before * (value - self.mean);
     }
 }

@@ -6,6 +6,7 @@ use linfa_linear::LinearRegression;
 use ndarray::{Array1, Array2, ArrayView1};
 
 use super::dense_copy;
+use crate::data::{AsFeatures, Moments};
 use crate::error::{Error, Result};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel};
 
@@ -56,21 +57,15 @@ struct Standardised {
 
 impl Standardised {
     /// `None` for a constant column.
-    fn new(input: usize, column: ArrayView1<'_, f64>) -> Option<Self> {
-        if column.iter().all(|&value| value == column[0]) {
-            return None;
-        }
-        // In units of the largest value, squares neither overflow nor vanish.
-        let unit = column.fold(0.0, |most, value| value.abs().max(most));
-        let values = &column / unit;
-        let mean = values.mean()?;
-        let values = values - mean;
-        let length = values.dot(&values).sqrt();
-        Some(Self {
+    fn new(input: usize, column: ArrayView1<'_, f64>, moments: &Moments) -> Option<Self> {
+        // In units of the largest value, nothing overflows.
+        let unit = moments.peak();
+        let length = moments.deviation / unit * (column.len() as f64).sqrt();
+        (!moments.is_constant()).then(|| Self {
             input,
-            mean: mean * unit,
+            mean: moments.mean,
             scale: length * unit,
-            values: values / length,
+            values: (&column / unit - moments.mean / unit) / length,
         })
     }
 }
@@ -83,8 +78,9 @@ fn independent_inputs(task: &BinaryTask<'_>) -> Result<Vec<Standardised>> {
         (x.nrows() as f64).sqrt().recip(),
     )];
     let mut kept = Vec::new();
-    let columns = (0..x.ncols()).filter_map(|input| Standardised::new(input, x.column(input)));
-    for column in columns {
+    let moments = Moments::of_rows(&x.as_features()?, (0..x.nrows()).map(|row| (row, 1.0)));
+    let standardised = |input| Standardised::new(input, x.column(input), &moments[input]);
+    for column in (0..x.ncols()).filter_map(standardised) {
         task.check_cancelled()?;
         let mut rest = column.values.clone();
         // The second pass removes what rounding left of the first.

@@ -1,13 +1,16 @@
 //! Logistic regression with a ridge penalty.
 
+mod scaling;
 pub(crate) mod solver;
+
+pub(crate) use scaling::{Scaling, require_finite_variances};
 
 use crate::data::{Design, TrainingSet};
 use crate::error::{Error, Result, require_at_least, require_positive};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
 use crate::numeric::lanes::LANES;
 use crate::tuning::{BinaryFolds, FoldLosses, TuningRule, row_weights};
-use solver::{Problem, Scaling, Spread, Stopping, Trial};
+use solver::{Problem, Stopping, Trial};
 
 /// The C, on inputs of unit variance, that stands for no penalty.
 const UNPENALISED_C: f64 = 1e6;
@@ -207,12 +210,12 @@ impl Logistic {
     fn fit_together(&self, tasks: &[BinaryTask<'_>]) -> Result<Vec<LinearModel>> {
         self.validate()?;
         let data = tasks[0].data();
-        Spread::require_finite(data)?;
+        require_finite_variances(data)?;
         let (design, cs) = (Design::of(data), self.choose_cs(tasks, data)?);
         let problem = |(task, &c)| self.problem(task, self.row_weights(task), c);
         let mut problems: Vec<_> = tasks.iter().zip(&cs).map(problem).collect();
         solver::solve(&design, &mut problems, self.stopping, data.observer())?;
-        let total_weight = Spread::of(data).total_weight;
+        let total_weight = data.total_weight();
         let model = |(solved, c): (&Problem<'_>, f64)| {
             solved
                 .model(&design)

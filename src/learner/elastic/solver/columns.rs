@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::data::TrainingSet;
+use crate::data::{Moments, TrainingSet};
 use crate::numeric::simd::{add_scaled, dot};
 
 /// Above this share of non-zero cells, vector arithmetic beats skipping the zeros.
@@ -18,6 +18,17 @@ pub(super) enum Cells {
 }
 
 impl Cells {
+    /// With room for `count` non-zero cells.
+    fn empty(count: usize, all_ones: bool, nrows: usize) -> Self {
+        if count as f64 > DENSE_FROM * nrows as f64 {
+            Self::Dense(vec![0.0; nrows])
+        } else if all_ones {
+            Self::Ones(Vec::with_capacity(count))
+        } else {
+            Self::Sparse(Vec::with_capacity(count), Vec::with_capacity(count))
+        }
+    }
+
     /// Visits the stored cells as `(row, value)`.
     #[inline(always)]
     fn for_each(&self, mut visit: impl FnMut(usize, f64)) {
@@ -73,7 +84,7 @@ impl Cells {
 
     /// The weighted sums of the values and of their squares.
     #[inline(always)]
-    pub(super) fn moments(&self, weights: &[f64]) -> (f64, f64) {
+    pub(super) fn sums(&self, weights: &[f64]) -> (f64, f64) {
         let sum = self.dot(weights);
         let mut squares = [0.0; 8];
         match self {
@@ -169,28 +180,35 @@ pub(super) struct Column {
     pub(super) cells: Cells,
     pub(super) unit: f64,
     pub(super) shift: f64,
+    /// In all the data. A link with other weights may find more columns to be.
+    pub(super) is_constant: bool,
 }
 
 impl Column {
-    fn empty(survey: &Survey, nrows: usize) -> Self {
-        let cells = if survey.count as f64 > DENSE_FROM * nrows as f64 {
-            Cells::Dense(vec![0.0; nrows])
-        } else if survey.all_ones {
-            Cells::Ones(Vec::with_capacity(survey.count))
-        } else {
-            Cells::Sparse(
-                Vec::with_capacity(survey.count),
-                Vec::with_capacity(survey.count),
-            )
-        };
+    fn for_feature(moments: &Moments, nrows: usize) -> Self {
+        let all_ones = moments.extremes == (1.0, 1.0);
         Self {
-            cells,
-            unit: if survey.count == 0 {
+            cells: Cells::empty(moments.count, all_ones, nrows),
+            unit: if moments.count == 0 {
                 1.0
             } else {
-                survey.largest
+                moments.peak()
             },
             shift: 0.0,
+            is_constant: moments.is_constant(),
+        }
+    }
+
+    fn for_label(data: &TrainingSet<'_>, label: usize) -> Self {
+        let rows = data.labels().positives(label).iter().copied();
+        let rows = rows.filter(|&row| data.weight(row) > 0.0);
+        let mut cells = Cells::empty(rows.clone().count(), true, data.nrows());
+        rows.for_each(|row| cells.push(row, 1.0));
+        Self {
+            cells,
+            unit: 1.0,
+            shift: 0.0,
+            is_constant: data.constant_value(label).is_some(),
         }
     }
 
@@ -201,13 +219,6 @@ impl Column {
             values.iter_mut().for_each(|value| *value -= self.shift);
         }
     }
-}
-
-#[derive(Clone)]
-struct Survey {
-    count: usize,
-    largest: f64,
-    all_ones: bool,
 }
 
 /// A column for each feature, then for each label. Rows of weight 0 are left empty.
@@ -228,24 +239,17 @@ impl ColumnStore {
     }
 
     fn new(data: &TrainingSet<'_>, centred: bool) -> Self {
-        let blank = Survey {
-            count: 0,
-            largest: 0.0,
-            all_ones: true,
-        };
-        let mut surveys = vec![blank; data.nfeatures() + data.nlabels()];
-        for_each_cell(data, |_, column, value| {
-            let survey = &mut surveys[column];
-            survey.count += 1;
-            survey.largest = survey.largest.max(value.abs());
-            survey.all_ones &= value == 1.0;
-        });
-        let empty = |survey| Column::empty(survey, data.nrows());
-        let mut columns: Vec<Column> = surveys.iter().map(empty).collect();
-        for_each_cell(data, |row, column, value| {
-            let column = &mut columns[column];
-            column.cells.push(row, value / column.unit);
-        });
+        let empty = |moments| Column::for_feature(moments, data.nrows());
+        let moments = Moments::of(data);
+        let mut columns = Vec::with_capacity(data.nfeatures() + data.nlabels());
+        columns.extend(moments.iter().map(empty));
+        for row in data.counted_rows() {
+            data.records().row(row).for_each(|(feature, value)| {
+                let column = &mut columns[feature];
+                column.cells.push(row, value / column.unit);
+            });
+        }
+        columns.extend((0..data.nlabels()).map(|label| Column::for_label(data, label)));
         if centred {
             let mut shares: Vec<f64> = (0..data.nrows()).map(|row| data.weight(row)).collect();
             normalise(&mut shares);
@@ -259,18 +263,4 @@ impl ColumnStore {
 pub(super) fn normalise(weights: &mut [f64]) {
     let total: f64 = weights.iter().sum();
     weights.iter_mut().for_each(|weight| *weight /= total);
-}
-
-/// Visits `(row, column, value)` for the non-zero cells, by ascending row within each column.
-fn for_each_cell(data: &TrainingSet<'_>, mut visit: impl FnMut(usize, usize, f64)) {
-    for row in data.counted_rows() {
-        let cells = data.records().row(row);
-        cells.for_each(|(feature, value)| visit(row, feature, value));
-    }
-    for label in 0..data.nlabels() {
-        let positives = data.labels().positives(label).iter();
-        for &row in positives.filter(|&&row| data.weight(row) > 0.0) {
-            visit(row, data.nfeatures() + label, 1.0);
-        }
-    }
 }

@@ -5,8 +5,9 @@ use crate::link::BinaryTask;
 use crate::numeric::simd::vectorised;
 use crate::observe::Observer;
 
-/// A variance this small, beside the mean square, is rounding error.
-const CONSTANT_BELOW: f64 = 1e-11;
+/// The solver centres a column by subtracting sums, in which a variance under this share of the mean
+/// square is lost. That befalls a column that is constant in one fold's rows.
+const LOST_BELOW: f64 = 1e-11;
 /// The square of a penalty factor must stay finite.
 const LARGEST_FACTOR: f64 = 1e150;
 
@@ -33,11 +34,12 @@ impl<'a> Input<'a> {
     /// `None` for a column that tells the rows no more apart than the intercept does.
     #[inline(always)]
     fn new(index: usize, column: &'a Column, weights: &[f64], settings: Settings) -> Option<Self> {
-        let (mean, square) = column.cells.moments(weights);
+        let (mean, square) = column.cells.sums(weights);
         let variance = square - mean * mean;
         let spread = if settings.intercept { variance } else { square }.sqrt();
         let needs_variance = settings.intercept || settings.standardize;
-        if square == 0.0 || (needs_variance && variance <= CONSTANT_BELOW * square) {
+        let is_flat = column.is_constant || variance <= LOST_BELOW * square;
+        if square == 0.0 || (needs_variance && is_flat) {
             return None;
         }
         let factor = if settings.standardize {

@@ -62,11 +62,11 @@ pub(super) fn descend_on_columns(
 ) -> Result<(f64, usize)> {
     const MOST_SWEEPS: usize = 200;
     let total = problem.centring_total(&rows.curvatures);
-    let centred = |&input: &usize| {
-        let (sum, squares) = problem.cells(input).moments(&rows.curvatures);
+    let centre = |&input: &usize| {
+        let (sum, squares) = problem.cells(input).sums(&rows.curvatures);
         (sum, squares * (1.0 + JITTER) - sum * sum / total)
     };
-    let moments: Vec<(f64, f64)> = members.iter().map(centred).collect();
+    let centred: Vec<(f64, f64)> = members.iter().map(centre).collect();
     let mut residuals = rows.residuals.clone();
     let mut intercept = residuals.iter().sum::<f64>() / total;
     for sweeps in 1..=MOST_SWEEPS {
@@ -76,7 +76,7 @@ pub(super) fn descend_on_columns(
             #[inline(always)]
             || {
                 for (at, coordinate) in coordinates.iter_mut().enumerate() {
-                    let (cells, (sum, curvature)) = (problem.cells(members[at]), moments[at]);
+                    let (cells, (sum, curvature)) = (problem.cells(members[at]), centred[at]);
                     let score = cells.dot(&residuals) - sum * intercept;
                     let violation = coordinate.violation(score);
                     worst = worst.max(violation);

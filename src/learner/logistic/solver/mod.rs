@@ -8,13 +8,11 @@ mod passes;
 mod path;
 mod precondition;
 mod problem;
-mod spread;
 
 use rayon::prelude::*;
 
 pub(crate) use path::{GRID_RATIO, Trial, grid, total_losses, trace};
 pub(crate) use problem::Problem;
-pub(crate) use spread::{Scaling, Spread};
 
 use crate::data::Design;
 use crate::error::Result;

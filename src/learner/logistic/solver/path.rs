@@ -1,8 +1,9 @@
 //! Held-out losses along a warm-started path of growing C.
 
-use super::{Problem, Scaling, Spread, Stopping, solve};
+use super::{Problem, Stopping, solve};
 use crate::data::{Design, TrainingSet};
 use crate::error::Result;
+use crate::learner::logistic::scaling::Scaling;
 use crate::observe::Observer;
 
 /// √10.
@@ -11,9 +12,7 @@ pub(crate) const GRID_RATIO: f64 = 3.162_277_660_168_379_5;
 /// The values of C to try, from one at which the features have next to no effect.
 pub(crate) fn grid(data: &TrainingSet<'_>, scaling: Scaling) -> Vec<f64> {
     const POINTS: i32 = 32;
-    let spread = Spread::of(data);
-    let squares = spread.total_weight * spread.total_variance(scaling).unwrap_or(1.0);
-    let first = (1.0 / squares).clamp(1e-280, 1e280);
+    let first = (1.0 / scaling.total_squares(data)).clamp(1e-280, 1e280);
     (0..POINTS)
         .map(|point| first * GRID_RATIO.powi(point))
         .collect()

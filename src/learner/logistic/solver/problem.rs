@@ -1,7 +1,7 @@
 //! One link's problem, and its solution so far.
 
-use super::{Scaling, Spread};
-use crate::data::Design;
+use crate::data::{Design, Moments};
+use crate::learner::logistic::scaling::Scaling;
 use crate::link::{BinaryTask, Convergence, LinearModel};
 use crate::numeric::logistic::log_loss;
 
@@ -35,7 +35,8 @@ impl<'a> Problem<'a> {
         c: f64,
     ) -> Self {
         let (design, parents) = (Design::of(task.data()), task.inputs().parents());
-        let mut penalties = Spread::of(task.data()).penalties(scaling);
+        let moments = Moments::of(task.data());
+        let mut penalties: Vec<f64> = moments.iter().map(|of| scaling.penalty(of)).collect();
         penalties.push(0.0);
         penalties.resize(design.width(), f64::INFINITY);
         for &parent in parents {

@@ -1,0 +1,242 @@
+//! The weighted statistics of each feature, and what it means for one to be constant.
+
+use std::sync::Arc;
+
+use super::features::Features;
+use super::training::TrainingSet;
+
+/// A deviation under this share of the mean is a few rounding errors.
+const ROUNDING: f64 = 8.0 * f64::EPSILON;
+
+/// One feature's known values, in the rows of positive weight. NaN is left out.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Moments {
+    /// The weight of the zeros.
+    pub(crate) zeros: f64,
+    /// The weight of the other values.
+    pub(crate) nonzeros: f64,
+    /// The number of those.
+    pub(crate) count: usize,
+    /// The least and the greatest of those, or 0.
+    pub(crate) extremes: (f64, f64),
+    /// 0 if no value is known.
+    pub(crate) mean: f64,
+    /// With divisor n. It may overflow or vanish, which `deviation` does not.
+    pub(crate) variance: f64,
+    pub(crate) deviation: f64,
+}
+
+impl Moments {
+    /// One per feature, computed once.
+    pub(crate) fn of(data: &TrainingSet<'_>) -> Arc<Vec<Self>> {
+        let rows = (0..data.nrows()).map(|row| (row, data.weight(row)));
+        data.cached(|| Self::of_rows(data.records(), rows))
+    }
+
+    /// One per feature, over `(row, weight)` pairs. No value may be infinite.
+    pub(crate) fn of_rows(
+        x: &Features<'_>,
+        rows: impl Iterator<Item = (usize, f64)> + Clone,
+    ) -> Vec<Self> {
+        let weight_unit = unit_of(rows.clone().fold(0.0, |most, row| row.1.max(most)));
+        let (mut features, mut total) = (vec![Running::EMPTY; x.ncols()], 0.0);
+        for (row, weight) in rows.filter(|row| row.1 > 0.0) {
+            let weight = (weight / weight_unit).max(f64::MIN_POSITIVE);
+            total += weight;
+            x.row(row)
+                .for_each(|(feature, value)| features[feature].add_cell(value, weight));
+        }
+        let finish = |feature: Running| feature.finish(total, weight_unit);
+        features.into_iter().map(finish).collect()
+    }
+
+    /// Whether the values differ by rounding at most. Scaling them up would blow up noise.
+    pub(crate) fn is_constant(&self) -> bool {
+        self.deviation <= ROUNDING * self.mean.abs()
+    }
+
+    /// The largest magnitude.
+    pub(crate) fn peak(&self) -> f64 {
+        self.extremes.0.abs().max(self.extremes.1.abs())
+    }
+
+    /// The greatest value less the least.
+    pub(crate) fn range(&self) -> f64 {
+        match self.extremes {
+            (low, high) if self.zeros > 0.0 => high.max(0.0) - low.min(0.0),
+            (low, high) => high - low,
+        }
+    }
+}
+
+impl TrainingSet<'_> {
+    pub(crate) fn total_weight(&self) -> f64 {
+        let sum = |weights: &[f64]| weights.iter().sum();
+        self.weights().map_or(self.nrows() as f64, sum)
+    }
+}
+
+/// The power of two at or below `size`, by which values can be divided without rounding.
+fn unit_of(size: f64) -> f64 {
+    f64::from_bits(size.to_bits() & f64::INFINITY.to_bits()).max(f64::MIN_POSITIVE)
+}
+
+/// Welford's running moments, which a large mean does not disturb.
+#[derive(Clone, Copy)]
+struct Running {
+    /// The weight of the non-zero cells, missing ones included.
+    stored: f64,
+    weight: f64,
+    count: usize,
+    extremes: (f64, f64),
+    /// The next two are of the values times this, which brings those under 2 in size.
+    shrink: f64,
+    mean: f64,
+    squares: f64,
+}
+
+impl Running {
+    const EMPTY: Self = Self {
+        stored: 0.0,
+        weight: 0.0,
+        count: 0,
+        extremes: (f64::INFINITY, f64::NEG_INFINITY),
+        shrink: 1.0 / f64::MIN_POSITIVE,
+        mean: 0.0,
+        squares: 0.0,
+    };
+
+    #[inline]
+    fn add_cell(&mut self, value: f64, weight: f64) {
+        self.stored += weight;
+        if value.is_nan() {
+            return;
+        }
+        self.count += 1;
+        self.extremes = (self.extremes.0.min(value), self.extremes.1.max(value));
+        if (value * self.shrink).abs() >= 2.0 {
+            let shrink = unit_of(value).recip();
+            let change = shrink / self.shrink;
+            (self.mean, self.squares) = (self.mean * change, self.squares * change * change);
+            self.shrink = shrink;
+        }
+        self.add(value * self.shrink, weight);
+    }
+
+    #[inline]
+    fn add(&mut self, value: f64, weight: f64) {
+        /// Past this ratio of weights, a step from the old mean loses half the digits.
+        const SWAMPED: f64 = 1e-8;
+        let (gap, before) = (value - self.mean, self.weight);
+        self.weight += weight;
+        if before < SWAMPED * weight {
+            self.mean = value - gap * (before / self.weight);
+            self.squares += before * gap * gap * (weight / self.weight);
+        } else {
+            self.mean += gap * (weight / self.weight);
+            self.squares += weight * gap * (value - self.mean);
+        }
+    }
+
+    fn finish(mut self, total: f64, weight_unit: f64) -> Moments {
+        // Both sums add the same numbers in the same order if the feature has no zeros.
+        let (zeros, nonzeros) = (total - self.stored, self.weight);
+        if zeros > 0.0 {
+            self.add(0.0, zeros);
+        }
+        let variance = self.squares / self.weight.max(f64::MIN_POSITIVE);
+        let unit = self.shrink.recip();
+        Moments {
+            zeros: zeros * weight_unit,
+            nonzeros: nonzeros * weight_unit,
+            count: self.count,
+            extremes: if self.count > 0 {
+                self.extremes
+            } else {
+                (0.0, 0.0)
+            },
+            mean: self.mean * unit,
+            variance: variance * unit * unit,
+            deviation: (variance.sqrt() * unit).min(f64::MAX),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+    use rand::Rng;
+
+    use super::*;
+    use crate::random::generator;
+
+    fn of_column(values: &[f64], weights: &[f64]) -> Moments {
+        let x = Features::dense(values.len(), 1, values);
+        Moments::of_rows(&x, weights.iter().copied().enumerate())[0]
+    }
+
+    fn assert_close(ours: f64, expected: f64, scale: f64) {
+        assert!((ours - expected).abs() <= scale, "{ours} for {expected}");
+    }
+
+    #[test]
+    fn moments_match_two_plain_passes_in_any_unit_and_storage() {
+        for seed in 0..60 {
+            let mut random = generator(seed);
+            let x = Array2::from_shape_fn((30, 8), |(_, at)| match random.gen_range(0..8) {
+                draw if draw < at => 0.0,
+                7 if at % 2 == 1 => f64::NAN,
+                _ => random.gen_range(-9.0..9.0),
+            });
+            let weights: Vec<f64> = (0..30).map(|_| random.gen_range(0..4).into()).collect();
+            let unit = [1.0, 1e300, 1e-300][seed as usize % 3];
+            let weight_unit = [1.0, 1e305, 1e-305, 0.1][seed as usize % 4];
+            let dense = Features::from(&x * unit);
+            let stored = [Features::from(dense.to_sparse()), dense];
+            let rows = weights
+                .iter()
+                .map(|weight| weight * weight_unit)
+                .enumerate();
+            let ours = Moments::of_rows(&stored[seed as usize / 30], rows);
+            for (ours, column) in ours.iter().zip(x.columns()) {
+                let copies = column.iter().zip(&weights);
+                let copies = copies.flat_map(|(&value, &weight)| vec![value; weight as usize]);
+                let known = ndarray::Array1::from_iter(copies.filter(|value| !value.is_nan()));
+                let [low, high] =
+                    [f64::min, f64::max].map(|of| known.fold(known[0], |a, &b| of(a, b)));
+                let zeros = known.iter().filter(|&&value| value == 0.0).count();
+                assert_close(ours.mean / unit, known.mean().unwrap(), 1e-12);
+                assert_close(ours.deviation / unit, known.std(0.0), 1e-12);
+                assert_close(ours.range() / unit, high - low, 1e-12);
+                assert_close(ours.peak() / unit, high.max(-low), 1e-12);
+                assert_close(ours.zeros / weight_unit, zeros as f64, 1e-12);
+                assert_close(
+                    ours.nonzeros / weight_unit,
+                    (known.len() - zeros) as f64,
+                    1e-12,
+                );
+                assert_eq!(ours.is_constant(), low == high);
+            }
+        }
+    }
+
+    #[test]
+    fn offsets_and_uneven_weights_cost_no_accuracy() {
+        let offset = of_column(&[1e9, 1e9 + 1.0, 1e9 + 5.0], &[1.0; 3]);
+        assert_close(offset.variance, 14.0 / 3.0, 1e-6);
+        let uneven = of_column(&[1e10, 0.1, 0.3], &[1e-40, 1.0, 1.0]);
+        assert_close(uneven.deviation, 0.1, 1e-12);
+        let widest = of_column(&[f64::MAX, f64::MIN], &[f64::MAX; 2]);
+        assert_eq!((widest.mean, widest.deviation.is_finite()), (0.0, true));
+    }
+
+    #[test]
+    fn a_feature_is_constant_if_its_counted_values_differ_only_by_rounding() {
+        let is_constant = |values: [f64; 3]| of_column(&values, &[0.3, 0.7, 0.0]).is_constant();
+        for size in [0.0, 0.1, -1e300, 1e-300] {
+            assert!(is_constant([size, size, 5.0]) && is_constant([size, f64::NAN, 5.0]));
+            assert_eq!(is_constant([size, size * (1.0 + 1e-13), 5.0]), size == 0.0);
+        }
+        assert!(is_constant([0.3, 0.1 + 0.2, 5.0]) && is_constant([f64::NAN; 3]));
+    }
+}
