@@ -1,6 +1,5 @@
 //! An ensemble of logistic chains that tunes itself.
 
-mod recipe;
 mod search;
 
 use crate::chain::inference::Inference;
@@ -86,9 +85,11 @@ impl Estimator for AutoParams {
     fn train(&self, data: &TrainingSet<'_>) -> Result<Pipeline> {
         self.validate()?;
         data.records().require_finite()?;
-        let (step, recipe) = search::choose(data, self.seed)?;
+        let (step, learner) = search::choose(data, self.seed)?;
         let chains = self.chains.unwrap_or((1000 / data.nlabels()).clamp(2, 10));
-        let ensemble = EnsembleChain::params(recipe).chains(chains).seed(self.seed);
+        let ensemble = EnsembleChain::params(learner)
+            .chains(chains)
+            .seed(self.seed);
         let pipeline = Pipeline::params(ensemble.inference(self.inference));
         match step {
             Some(step) => pipeline.step(step).train(data),

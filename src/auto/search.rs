@@ -1,17 +1,17 @@
-//! Choosing a recipe by the held-out log loss of one chain's links.
+//! Choosing a learner by the held-out log loss of one chain's links.
 
 use std::cmp::Reverse;
 
-use super::recipe::{Recipe, Refit};
-use crate::data::{Design, TrainingSet};
+use crate::data::TrainingSet;
 use crate::error::Result;
-use crate::learner::logistic::solver::{self as ridge, Trial};
-use crate::learner::logistic::{Scaling, require_finite_variances};
+use crate::learner::logistic::{
+    GRID_RATIO, Logistic, Scaling, Trial, grid, require_finite_variances, trace,
+};
 use crate::link::BinaryTask;
 use crate::observe::Stage;
 use crate::random::{child_seed, permutation};
 use crate::transform::{TfIdf, Transform, TransformModel};
-use crate::tuning::{BinaryFolds, row_weights};
+use crate::tuning::BinaryFolds;
 
 const FOLDS: usize = 4;
 /// Once this many rows have been held out, the remaining folds are skipped.
@@ -22,9 +22,14 @@ const MAX_LINKS: usize = 16;
 const MEMORY: usize = 512 << 20;
 /// A refit with power 1 acts much as the lasso does, and one with power 2 selects harder.
 const REFIT_POWERS: [i32; 2] = [1, 2];
+/// The parents are few and have one scale in all data, so their penalty needs no tuning.
+const PARENT_C: f64 = 3.0;
+/// A closer fit would not change the predictions.
+const TOLERANCE: f64 = 1e-3;
+const MAX_ITERATIONS: usize = 100;
 
 /// The step to run first, if any, and the learner for what it gives.
-pub(super) fn choose(data: &TrainingSet<'_>, seed: u64) -> Result<(Option<TfIdf>, Recipe)> {
+pub(super) fn choose(data: &TrainingSet<'_>, seed: u64) -> Result<(Option<TfIdf>, Logistic)> {
     require_finite_variances(data)?;
     let probe = Probe::new(data, seed);
     if probe.links.is_empty() {
@@ -53,16 +58,13 @@ pub(super) fn choose(data: &TrainingSet<'_>, seed: u64) -> Result<(Option<TfIdf>
         best.try_refit(power)?;
         observer.advance(1)?;
     }
-    let step = (best.recipe.scaling == Scaling::AsGiven).then_some(step);
-    Ok((step, best.recipe))
+    let step = (best.scaling == Scaling::AsGiven).then_some(step);
+    Ok((step, best.learner))
 }
 
-fn untuned(scaling: Scaling) -> Recipe {
-    Recipe {
-        scaling,
-        c: 1.0,
-        refit: None,
-    }
+fn untuned(scaling: Scaling) -> Logistic {
+    let learner = Logistic::new().scaling(scaling).parent_c(PARENT_C);
+    learner.tolerance(TOLERANCE).max_iterations(MAX_ITERATIONS)
 }
 
 /// Goes by the values, so that the choice does not depend on the storage.
@@ -110,23 +112,21 @@ impl Probe {
     }
 
     fn tune<'a>(&'a self, data: &'a TrainingSet<'a>, scaling: Scaling) -> Result<Candidate<'a>> {
-        let mut recipe = untuned(scaling);
+        let learner = untuned(scaling);
         let mut trials = Vec::new();
         for (at, folds) in &self.links {
             let task = BinaryTask::new(data, self.order[*at], &self.order[..*at]);
-            trials.extend((0..folds.count().min(self.rounds)).map(|fold| {
-                let weights = row_weights(task.targets(), task.weights(), false);
-                let holds_out = |row| folds.holds_out(fold, row);
-                Trial::new(weights, holds_out, |rows| recipe.problem(&task, rows))
-            }));
+            let tried = 0..folds.count().min(self.rounds);
+            trials.extend(tried.map(|fold| learner.trial(&task, folds, fold)));
         }
         // The first two points hardly differ from the third, which is still almost a null model.
-        let (c, loss) = least_loss(data, &mut trials, &ridge::grid(data, scaling)[2..])?;
-        recipe.c = c;
+        let (c, loss) = least_loss(data, &mut trials, &grid(data, scaling)[2..])?;
         Ok(Candidate {
             data,
             trials,
-            recipe,
+            scaling,
+            c,
+            learner: learner.c(c),
             loss,
         })
     }
@@ -135,25 +135,26 @@ impl Probe {
 struct Candidate<'a> {
     data: &'a TrainingSet<'a>,
     trials: Vec<Trial<'a>>,
-    recipe: Recipe,
+    scaling: Scaling,
+    /// Of the first fit.
+    c: f64,
+    learner: Logistic,
     loss: f64,
 }
 
 impl Candidate<'_> {
     /// Brings the trials back from the end of their path to the chosen C.
     fn rewind(&mut self) -> Result<()> {
-        least_loss(self.data, &mut self.trials, &[self.recipe.c]).map(drop)
+        least_loss(self.data, &mut self.trials, &[self.c]).map(drop)
     }
 
     fn try_refit(&mut self, power: i32) -> Result<()> {
-        let mut trials = self.trials.clone();
-        trials
-            .iter_mut()
-            .for_each(|trial| trial.problem.adapt(power));
-        let grid = (-4..4).map(|step| self.recipe.c * ridge::GRID_RATIO.powi(step));
+        let refitted = self.trials.iter().map(|trial| trial.refitted(power));
+        let mut trials = refitted.collect();
+        let grid = (-4..4).map(|step| self.c * GRID_RATIO.powi(step));
         let (c, loss) = least_loss(self.data, &mut trials, &grid.collect::<Vec<_>>())?;
         if loss < self.loss {
-            (self.recipe.refit, self.loss) = (Some(Refit { power, c }), loss);
+            (self.learner, self.loss) = (self.learner.clone().refit(power, c), loss);
         }
         Ok(())
     }
@@ -165,18 +166,7 @@ fn least_loss(
     trials: &mut Vec<Trial<'_>>,
     grid: &[f64],
 ) -> Result<(f64, f64)> {
-    trials.iter_mut().for_each(|trial| trial.losses.clear());
-    let groups = std::slice::from_mut(trials);
-    ridge::trace(&Design::of(data), groups, grid, data.observer())?;
-    let losses = ridge::total_losses(trials);
-    let best = (0..losses.len()).min_by(|&a, &b| losses[a].total_cmp(&losses[b]));
-    let best = best.unwrap_or_default();
-    let (Some(before), Some(after)) = (losses[..best].last(), losses.get(best + 1)) else {
-        return Ok((grid[best], losses[best]));
-    };
-    // `before` is above the least, as ties go to the first, so the divisor is above 0.
-    let (fall, rise) = (before - losses[best], after - losses[best]);
-    let shift = 0.5 * (fall - rise) / (fall + rise);
-    let c = grid[best] * ridge::GRID_RATIO.powf(shift);
-    Ok((c, losses[best] - 0.25 * (fall - rise) * shift))
+    let (best, shift, loss) =
+        trace(data, std::slice::from_mut(trials), grid)?[0].interpolated_least();
+    Ok((grid[best] * GRID_RATIO.powf(shift), loss))
 }

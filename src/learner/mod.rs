@@ -2,7 +2,7 @@
 
 mod elastic;
 pub(crate) mod logistic;
-pub(crate) mod svm;
+mod svm;
 mod tree;
 
 pub use elastic::{ElasticNet, PathPoint};

@@ -13,11 +13,18 @@ use crate::numeric::conjugate::{ConjugateGradients, LinearSystem};
 use crate::numeric::lanes::{LANES, Lanes, add_lanes, keep_lanes};
 use crate::numeric::simd::vectorised;
 use crate::parallel;
+use crate::tuning::StopRule;
 
 const FOLDS: usize = 5;
 /// The penalties tried fall from 10 to 1e-6, two to a power of ten.
 const STRONGEST: f64 = 10.0;
 const PENALTIES: i32 = 15;
+/// The points are far apart, so the first that is no better ends the path.
+const STOP: StopRule = StopRule {
+    patience: 1,
+    rise: 1.0,
+    vanished: 0.0,
+};
 /// On the length of the gradient, relative to its length at zero weights.
 const TOLERANCE: f64 = 1e-4;
 const MAX_ITERATIONS: usize = 5000;
@@ -54,16 +61,20 @@ impl Ridge {
         let mut solutions: Vec<Vec<Solution>> = (0..FOLDS).map(|_| Vec::new()).collect();
         let (mut least, mut penalty) = (f64::INFINITY, path[0]);
         let mut held_out = Array2::zeros(data.targets().dim());
-        for candidate in path {
+        // The error is measured over all the folds at once.
+        STOP.follow(vec![1.0], |point| {
+            let Some(&candidate) = path.get(point) else {
+                return Ok(None);
+            };
             let solve = |fold: usize| problems[fold].solve(candidate, &solutions[fold]);
             let tried = parallel::try_map(FOLDS, solve)?;
             let predictions = predict_held_out(&design, &folds, &tried);
             let error = squared_error(data, shares, &predictions);
-            if error >= least {
-                break;
+            if point == 0 || error < least {
+                (least, penalty, held_out, solutions) = (error, candidate, predictions, tried);
             }
-            (least, penalty, held_out, solutions) = (error, candidate, predictions, tried);
-        }
+            Ok(Some(vec![error]))
+        })?;
 
         let whole = problem(&Vec::new()).solve(penalty, &solutions[0])?;
         let shape = (data.nfeatures() + 1, data.nlabels());

@@ -6,7 +6,14 @@ use super::solver::{ColumnStore, Path, Penalty, Problem, Solver};
 use super::{ElasticNet, PathPoint};
 use crate::error::{Error, Result};
 use crate::link::{BinaryTask, LinearModel};
-use crate::tuning::{BinaryFolds, FoldLosses, TuningRule, row_weights};
+use crate::tuning::{BinaryFolds, StopRule, TuningRule, row_weights};
+
+/// The points are close, so that the loss wavers over a few of them.
+const STOP: StopRule = StopRule {
+    patience: 10,
+    rise: 1.05,
+    vanished: 0.0,
+};
 
 pub(super) struct LinkSearch<'a> {
     params: &'a ElasticNet,
@@ -49,30 +56,31 @@ impl<'a> LinkSearch<'a> {
     }
 
     pub(super) fn whole_path(&self) -> Result<Vec<PathPoint>> {
-        let (mut solver, path) = self.start();
+        let (mut solver, mut path) = self.start();
         let mut points = Vec::new();
-        path.follow(&mut solver, |solver, point| {
+        while let Some(point) = path.advance(&mut solver)? {
             points.push(PathPoint {
                 model: solver.finish()?,
                 lambda: path.lambda(point),
-                deviance: self.deviance(solver),
-                bic: self.bic(solver),
+                deviance: self.deviance(&solver),
+                bic: self.bic(&solver),
             });
-            Ok(true)
-        })?;
+        }
         Ok(points)
     }
 
     pub(super) fn by_bic(&self) -> Result<LinearModel> {
-        let (mut solver, path) = self.start();
+        let (mut solver, mut path) = self.start();
         let (mut best, mut least) = (solver.point(), f64::INFINITY);
-        path.follow(&mut solver, |solver, _| {
-            let bic = self.bic(solver);
+        while path.advance(&mut solver)?.is_some() {
+            let bic = self.bic(&solver);
             if bic < least {
                 (best, least) = (solver.point(), bic);
             }
-            Ok(may_yet_win(bic, least, solver.nonzeros(), self.nrows.ln()))
-        })?;
+            if !may_yet_win(bic, least, solver.nonzeros(), self.nrows.ln()) {
+                break;
+            }
+        }
         solver.return_to(best);
         solver.finish()
     }
@@ -82,25 +90,23 @@ impl<'a> LinkSearch<'a> {
         let Some(folds) = BinaryFolds::new(targets, Some(&self.weights), folds, seed) else {
             return self.by_bic();
         };
-        let (mut runs, mut curves): (Vec<_>, Vec<_>) = (0..folds.count())
-            .map(|fold| self.start_fold(&folds, fold))
-            .unzip();
-        let (mut solver, path) = self.start();
-        path.follow(&mut solver, |_, point| {
-            let paired = runs.par_iter_mut().zip(&mut curves);
-            paired.try_for_each(|(run, curve)| -> Result<()> {
-                path.visit(&mut run.solver, point)?;
-                curve
-                    .losses
-                    .push(run.solver.loss_under(&run.held_out) / curve.weight);
-                Ok(())
-            })?;
-            Ok(!is_overfitting(&curves, point))
+        let start_fold = |fold| self.start_fold(&folds, fold);
+        let mut runs: Vec<_> = (0..folds.count()).map(start_fold).collect();
+        let weights = runs.iter().map(|(_, held_out)| held_out.iter().sum());
+        // The fit on all rows says where the path ends.
+        let (mut solver, mut path) = self.start();
+        let curve = STOP.follow(weights.collect(), |_| {
+            let Some(point) = path.advance(&mut solver)? else {
+                return Ok(None);
+            };
+            let losses = runs.par_iter_mut().map(|(solver, held_out)| {
+                path.visit(solver, point)?;
+                Ok(solver.loss_under(held_out))
+            });
+            losses.collect::<Result<_>>().map(Some)
         })?;
-        self.at(Penalty::mixed(
-            path.lambda(rule.pick(&curves)),
-            self.params.alpha,
-        ))
+        let lambda = path.lambda(curve.pick(rule).unwrap_or(0));
+        self.at(Penalty::mixed(lambda, self.params.alpha))
     }
 
     fn start(&self) -> (Solver<'a>, Path) {
@@ -109,8 +115,9 @@ impl<'a> LinkSearch<'a> {
         (solver, path)
     }
 
-    /// Held-out rows get weight 0, so that the folds share the data's columns.
-    fn start_fold(&self, folds: &BinaryFolds, fold: usize) -> (FoldRun<'a>, FoldLosses) {
+    /// A fold's solver, and the weights that it holds out. It gives those rows weight 0, so that the
+    /// folds share the data's columns.
+    fn start_fold(&self, folds: &BinaryFolds, fold: usize) -> (Solver<'a>, Vec<f64>) {
         let split = |(row, &weight): (usize, &f64)| {
             if folds.holds_out(fold, row) {
                 (0.0, weight)
@@ -120,12 +127,7 @@ impl<'a> LinkSearch<'a> {
         };
         let (training, held_out): (Vec<f64>, Vec<f64>) =
             self.weights.iter().enumerate().map(split).unzip();
-        let curve = FoldLosses {
-            weight: held_out.iter().sum(),
-            losses: Vec::new(),
-        };
-        let solver = self.solver(training);
-        (FoldRun { solver, held_out }, curve)
+        (self.solver(training), held_out)
     }
 
     fn solver(&self, weights: Vec<f64>) -> Solver<'a> {
@@ -146,11 +148,6 @@ impl<'a> LinkSearch<'a> {
     }
 }
 
-struct FoldRun<'a> {
-    solver: Solver<'a>,
-    held_out: Vec<f64>,
-}
-
 /// Whether a point further along the path might have a BIC under `least`. `price` is BIC's for
 /// one coefficient.
 fn may_yet_win(bic: f64, least: f64, nonzeros: usize, price: f64) -> bool {
@@ -163,17 +160,4 @@ fn may_yet_win(bic: f64, least: f64, nonzeros: usize, price: f64) -> bool {
     // No deviance is below 0.
     let floor = price * (LASTING_SHARE * nonzeros as f64 - PASSING);
     floor < least && bic - least < HOPELESS_GAP * price
-}
-
-fn is_overfitting(curves: &[FoldLosses], point: usize) -> bool {
-    const PATIENCE: usize = 10;
-    const RISE: f64 = 1.05;
-    let total = |at: usize| -> f64 {
-        curves
-            .iter()
-            .map(|fold| fold.weight * fold.losses[at])
-            .sum()
-    };
-    let best = TuningRule::LeastLoss.pick(curves);
-    point >= best + PATIENCE && total(point) > RISE * total(best)
 }

@@ -1,16 +1,18 @@
 //! Logistic regression with a ridge penalty.
 
 mod scaling;
-pub(crate) mod solver;
+mod solver;
+mod trial;
 
 pub(crate) use scaling::{Scaling, require_finite_variances};
+pub(crate) use trial::{GRID_RATIO, Trial, grid, trace};
 
 use crate::data::{Design, TrainingSet};
 use crate::error::{Error, Result, require_at_least, require_positive};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
 use crate::numeric::lanes::LANES;
-use crate::tuning::{BinaryFolds, FoldLosses, TuningRule, row_weights};
-use solver::{Problem, Stopping, Trial};
+use crate::tuning::{BinaryFolds, TuningRule, row_weights};
+use solver::{Problem, Stopping};
 
 /// The C, on inputs of unit variance, that stands for no penalty.
 const UNPENALISED_C: f64 = 1e6;
@@ -60,10 +62,20 @@ pub struct Logistic {
     tuning: Option<TuningRule>,
     folds: usize,
     seed: u64,
-    standardize: bool,
+    scaling: Scaling,
     parent_scale: f64,
+    /// The parents' C, if it is not `c`.
+    parent_c: Option<f64>,
+    refit: Option<Refit>,
     balanced: bool,
     stopping: Stopping,
+}
+
+/// A second fit, whose penalties come from the first one's weights.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Refit {
+    power: i32,
+    c: f64,
 }
 
 impl Logistic {
@@ -74,8 +86,10 @@ impl Logistic {
             tuning: None,
             folds: 5,
             seed: 0,
-            standardize: false,
+            scaling: Scaling::AsGiven,
             parent_scale: 1.0,
+            parent_c: None,
+            refit: None,
             balanced: false,
             stopping: Stopping {
                 tolerance: 1e-6,
@@ -117,9 +131,11 @@ impl Logistic {
 
     /// Sets whether features are penalised as if they had unit variance, so that their units do
     /// not matter. Sparse data stays sparse, and the weights come back on the original scale.
-    pub fn standardize(mut self, standardize: bool) -> Self {
-        self.standardize = standardize;
-        self
+    pub fn standardize(self, standardize: bool) -> Self {
+        self.scaling(match standardize {
+            true => Scaling::Variance,
+            false => Scaling::AsGiven,
+        })
     }
 
     /// Fits as if a present parent label were coded `scale` instead of 1. Above 1, the parents are
@@ -149,19 +165,43 @@ impl Logistic {
         self
     }
 
-    fn scaling(&self) -> Scaling {
-        if self.standardize {
-            Scaling::Variance
-        } else {
-            Scaling::AsGiven
-        }
+    pub(crate) fn scaling(mut self, scaling: Scaling) -> Self {
+        self.scaling = scaling;
+        self
+    }
+
+    /// Gives the parents a C of their own.
+    pub(crate) fn parent_c(mut self, c: f64) -> Self {
+        self.parent_c = Some(c);
+        self
+    }
+
+    /// Fits each link again with this `c`, having divided each feature's penalty by the size of its
+    /// first weight to this `power`.
+    pub(crate) fn refit(mut self, power: i32, c: f64) -> Self {
+        self.refit = Some(Refit { power, c });
+        self
+    }
+
+    /// The first fit of `task`, with `fold` held out.
+    pub(crate) fn trial<'a>(
+        &self,
+        task: &BinaryTask<'a>,
+        folds: &BinaryFolds,
+        fold: usize,
+    ) -> Trial<'a> {
+        let holds_out = |row| folds.holds_out(fold, row);
+        Trial::new(self.row_weights(task), holds_out, |rows| {
+            self.problem(task, rows, 1.0)
+        })
     }
 
     fn problem<'a>(&self, task: &BinaryTask<'a>, row_weights: Vec<f64>, c: f64) -> Problem<'a> {
         if c.is_infinite() {
             return Problem::new(task, row_weights, Scaling::Variance, UNPENALISED_C);
         }
-        Problem::new(task, row_weights, self.scaling(), c).with_parent_scale(self.parent_scale)
+        Problem::new(task, row_weights, self.scaling, c)
+            .with_parents(self.parent_scale, self.parent_c)
     }
 
     fn row_weights(&self, task: &BinaryTask<'_>) -> Vec<f64> {
@@ -174,12 +214,7 @@ impl Logistic {
         else {
             return Vec::new();
         };
-        let trial = |fold| {
-            let holds_out = |row| folds.holds_out(fold, row);
-            Trial::new(self.row_weights(task), holds_out, |rows| {
-                self.problem(task, rows, 1.0)
-            })
-        };
+        let trial = |fold| self.trial(task, &folds, fold);
         (0..folds.count()).map(trial).collect()
     }
 
@@ -187,23 +222,12 @@ impl Logistic {
         let Some(rule) = self.tuning else {
             return Ok(vec![self.c; tasks.len()]);
         };
-        let grid = solver::grid(data, self.scaling());
+        let grid = grid(data, self.scaling);
         let mut groups: Vec<_> = tasks.iter().map(|task| self.trials(task)).collect();
-        solver::trace(&Design::of(data), &mut groups, &grid, data.observer())?;
-        let mean_losses = |trial: &Trial<'_>| {
-            let weight: f64 = trial.held_out.iter().map(|row| row.1).sum();
-            let losses = trial.losses.iter().map(|loss| loss / weight).collect();
-            FoldLosses { weight, losses }
-        };
-        let choose = |trials: &Vec<Trial<'_>>| {
-            let folds: Vec<_> = trials.iter().map(mean_losses).collect();
-            if folds.is_empty() {
-                self.c
-            } else {
-                grid[rule.pick(&folds)]
-            }
-        };
-        Ok(groups.iter().map(choose).collect())
+        let curves = trace(data, &mut groups, &grid)?.into_iter();
+        Ok(curves
+            .map(|curve| curve.pick(rule).map_or(self.c, |point| grid[point]))
+            .collect())
     }
 
     /// `tasks` is not empty, and all are on one training set.
@@ -214,12 +238,19 @@ impl Logistic {
         let (design, cs) = (Design::of(data), self.choose_cs(tasks, data)?);
         let problem = |(task, &c)| self.problem(task, self.row_weights(task), c);
         let mut problems: Vec<_> = tasks.iter().zip(&cs).map(problem).collect();
+        if let Some(Refit { power, c }) = self.refit {
+            solver::solve(&design, &mut problems, Stopping::ROUGH, data.observer())?;
+            for problem in &mut problems {
+                problem.adapt(power);
+                problem.c = c;
+            }
+        }
         solver::solve(&design, &mut problems, self.stopping, data.observer())?;
         let total_weight = data.total_weight();
-        let model = |(solved, c): (&Problem<'_>, f64)| {
-            solved
-                .model(&design)
-                .with_penalty(0.0, 0.5 / (c * total_weight))
+        let has_one_c = self.parent_c.is_none() && self.refit.is_none();
+        let model = |(solved, c): (&Problem<'_>, f64)| match solved.model(&design) {
+            model if has_one_c => model.with_penalty(0.0, 0.5 / (c * total_weight)),
+            model => model,
         };
         Ok(problems.iter().zip(cs).map(model).collect())
     }

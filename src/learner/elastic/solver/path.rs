@@ -23,6 +23,10 @@ pub(crate) struct Path {
     /// The largest standardised gradient at the first point.
     steepest: f64,
     null_loss: f64,
+    /// The point that comes next, unless the path has ended.
+    next: Option<usize>,
+    /// The share of the null loss that the last point removed.
+    explained: f64,
 }
 
 impl Path {
@@ -36,6 +40,8 @@ impl Path {
             span: if is_wide { 1e-2 } else { 1e-4 },
             steepest,
             null_loss: solver.loss(),
+            next: Some(0),
+            explained: 0.0,
         }
     }
 
@@ -53,23 +59,18 @@ impl Path {
         solver.solve(Penalty::mixed(self.lambda(point), self.alpha), slack)
     }
 
-    /// Visits the points in turn, until the path ends or `go_on` says no.
-    pub(crate) fn follow<'a>(
-        &self,
-        solver: &mut Solver<'a>,
-        mut go_on: impl FnMut(&mut Solver<'a>, usize) -> Result<bool>,
-    ) -> Result<()> {
-        let mut explained_before = 0.0;
-        for point in 0..POINTS {
-            self.visit(solver, point)?;
-            let explained = 1.0 - solver.loss() / self.null_loss;
-            let is_spent = explained > MOST_EXPLAINED || explained - explained_before < LEAST_GAIN;
-            if !go_on(solver, point)? || (is_spent && point + 1 >= FEWEST_POINTS) {
-                break;
-            }
-            explained_before = explained;
-        }
-        Ok(())
+    /// Visits the next point, unless the path has ended.
+    pub(crate) fn advance(&mut self, solver: &mut Solver<'_>) -> Result<Option<usize>> {
+        let Some(point) = self.next else {
+            return Ok(None);
+        };
+        self.visit(solver, point)?;
+        let explained = 1.0 - solver.loss() / self.null_loss;
+        let is_spent = explained > MOST_EXPLAINED || explained - self.explained < LEAST_GAIN;
+        let npoints = if is_spent { FEWEST_POINTS } else { POINTS };
+        self.next = Some(point + 1).filter(|&next| next < npoints);
+        self.explained = explained;
+        Ok(Some(point))
     }
 
     /// Solves for one penalty, by way of a few stronger ones that keep the working set

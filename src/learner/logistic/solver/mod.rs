@@ -5,13 +5,11 @@
 
 mod newton;
 mod passes;
-mod path;
 mod precondition;
 mod problem;
 
 use rayon::prelude::*;
 
-pub(crate) use path::{GRID_RATIO, Trial, grid, total_losses, trace};
 pub(crate) use problem::Problem;
 
 use crate::data::Design;

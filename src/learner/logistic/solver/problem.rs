@@ -17,7 +17,7 @@ pub(crate) struct Problem<'a> {
     intercept: usize,
     pub(crate) c: f64,
     /// The parents' C, if it is not `c`.
-    pub(crate) parent_c: Option<f64>,
+    parent_c: Option<f64>,
     /// The loss of the best intercept alone, which sets the scale of the tolerance.
     pub(super) null_loss: f64,
     /// A weight per column of the design.
@@ -64,8 +64,9 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// Penalises the parents as if they were coded 0 and `scale`.
-    pub(crate) fn with_parent_scale(mut self, scale: f64) -> Self {
+    /// Penalises the parents as if they were coded 0 and `scale`, and with their own `c` if given.
+    pub(crate) fn with_parents(mut self, scale: f64, c: Option<f64>) -> Self {
+        self.parent_c = c;
         for penalty in &mut self.penalties[self.intercept + 1..] {
             *penalty /= scale * scale;
         }
@@ -99,7 +100,7 @@ impl<'a> Problem<'a> {
     }
 
     /// The total log loss of the solution on `(row, weight)` pairs.
-    pub(super) fn loss_on(&self, rows: &[(usize, f64)]) -> f64 {
+    pub(crate) fn loss_on(&self, rows: &[(usize, f64)]) -> f64 {
         let loss = |&(row, weight): &(usize, f64)| {
             let score = self.scores[row];
             weight * log_loss(if self.targets[row] { score } else { -score })

@@ -1,0 +1,88 @@
+//! Held-out losses along a warm-started path of growing C.
+
+use super::scaling::Scaling;
+use super::solver::{Problem, Stopping, solve};
+use crate::data::{Design, TrainingSet};
+use crate::error::Result;
+use crate::tuning::{LossCurve, StopRule};
+
+/// √10.
+pub(crate) const GRID_RATIO: f64 = 3.162_277_660_168_379_5;
+
+/// Small rises are let pass: on unscaled data the loss can stall, and then fall again.
+/// Once nearly all the loss is gone, less penalty gains little and is slow to solve.
+const STOP: StopRule = StopRule {
+    patience: 1,
+    rise: 1.05,
+    vanished: 0.02,
+};
+
+/// The values of C to try, from one at which the features have next to no effect.
+pub(crate) fn grid(data: &TrainingSet<'_>, scaling: Scaling) -> Vec<f64> {
+    const POINTS: i32 = 32;
+    /// Keeps the whole grid and its inverses finite.
+    const LARGEST_FIRST: f64 = 1e280;
+    let first = (1.0 / scaling.total_squares(data)).clamp(1.0 / LARGEST_FIRST, LARGEST_FIRST);
+    (0..POINTS)
+        .map(|point| first * GRID_RATIO.powi(point))
+        .collect()
+}
+
+/// A fit of one link that leaves some rows out, to be tested on them.
+#[derive(Clone)]
+pub(crate) struct Trial<'a> {
+    problem: Problem<'a>,
+    held_out: Vec<(usize, f64)>,
+}
+
+impl<'a> Trial<'a> {
+    /// Moves the weight of the rows that it `holds_out` from the fit to the test.
+    pub(super) fn new(
+        mut row_weights: Vec<f64>,
+        holds_out: impl Fn(usize) -> bool,
+        problem: impl FnOnce(Vec<f64>) -> Problem<'a>,
+    ) -> Self {
+        let held_out = (0..row_weights.len())
+            .filter(|&row| holds_out(row))
+            .map(|row| (row, std::mem::take(&mut row_weights[row])))
+            .collect();
+        Self {
+            problem: problem(row_weights),
+            held_out,
+        }
+    }
+
+    /// The trial of a refit with this `power`, whose penalties come from the present solution.
+    pub(crate) fn refitted(&self, power: i32) -> Self {
+        let mut trial = self.clone();
+        trial.problem.adapt(power);
+        trial
+    }
+}
+
+/// Follows `grid` for each group of trials, until the group's summed loss is past its least.
+pub(crate) fn trace(
+    data: &TrainingSet<'_>,
+    groups: &mut [Vec<Trial<'_>>],
+    grid: &[f64],
+) -> Result<Vec<LossCurve>> {
+    let design = Design::of(data);
+    let weight = |trial: &Trial<'_>| trial.held_out.iter().map(|row| row.1).sum();
+    let weights = groups
+        .iter()
+        .map(|group| group.iter().map(weight).collect());
+    STOP.follow_all(Vec::from_iter(weights), |point, open| {
+        let Some(&c) = grid.get(point) else {
+            return Ok(None);
+        };
+        let going = groups.iter_mut().zip(open).filter(|group| *group.1);
+        let mut trials: Vec<&mut Trial<'_>> = going.flat_map(|group| group.0).collect();
+        trials.iter_mut().for_each(|trial| trial.problem.c = c);
+        let problems = trials.iter_mut().map(|trial| &mut trial.problem);
+        solve(&design, problems, Stopping::ROUGH, data.observer())?;
+        let losses = trials
+            .iter()
+            .map(|trial| trial.problem.loss_on(&trial.held_out));
+        Ok(Some(losses.collect()))
+    })
+}
