@@ -22,6 +22,8 @@ const MAX_LINKS: usize = 16;
 const MEMORY: usize = 512 << 20;
 /// A refit with power 1 acts much as the lasso does, and one with power 2 selects harder.
 const REFIT_POWERS: [i32; 2] = [1, 2];
+/// A refit's penalties average about the first fit's, so its C is sought within this many points.
+const REFIT_REACH: i32 = 4;
 /// The parents are few and have one scale in all data, so their penalty needs no tuning.
 const PARENT_C: f64 = 3.0;
 /// A closer fit would not change the predictions.
@@ -95,7 +97,8 @@ impl Probe {
         let rounds = (FOLDS * ENOUGH_ROWS)
             .div_ceil(data.counted_rows().count())
             .min(FOLDS);
-        // Two candidates are held at a time.
+        // Two candidates are held at a time. A trial has two numbers for each row and column, and two
+        // more for a row that it holds out.
         let bytes = 2 * rounds * (20 * data.nrows() + 16 * (data.nfeatures() + data.nlabels()));
         let with_folds = |at: usize| {
             let folds =
@@ -151,7 +154,7 @@ impl Candidate<'_> {
     fn try_refit(&mut self, power: i32) -> Result<()> {
         let refitted = self.trials.iter().map(|trial| trial.refitted(power));
         let mut trials = refitted.collect();
-        let grid = (-4..4).map(|step| self.c * GRID_RATIO.powi(step));
+        let grid = (-REFIT_REACH..REFIT_REACH).map(|step| self.c * GRID_RATIO.powi(step));
         let (c, loss) = least_loss(self.data, &mut trials, &grid.collect::<Vec<_>>())?;
         if loss < self.loss {
             (self.learner, self.loss) = (self.learner.clone().refit(power, c), loss);

@@ -16,10 +16,13 @@ const C: f64 = 1e6;
 const SMOOTHING: f64 = 0.01;
 /// On the mean violation, relative to the objective.
 const TOLERANCE: f64 = 1e-3;
+/// A rival is kept if it adds this share of the tolerance, so that those left out cannot add up to it.
+const WORTH_KEEPING: f64 = 0.1;
 const MAX_ROUNDS: usize = 60;
 const STEPS_PER_ROUND: usize = 300;
-/// A round ends when this many steps lower the objective by under a hundredth of the tolerance.
+/// A round ends when this many steps lower the objective by under `STALLED` of the tolerance.
 const STEPS_PER_CHECK: usize = 10;
+const STALLED: f64 = 0.01;
 /// Bounds the memory. A new rival then replaces the row's least harmful one.
 const RIVALS_PER_ROW: usize = 12;
 /// Eigenvalues under this share of the largest give no direction.
@@ -80,7 +83,7 @@ impl MarginProblem<'_> {
             let excess = (loss(&rival) - known_loss).max(0.0);
             objective += self.shares[row] * (known_loss + excess);
             violation += self.shares[row] * excess;
-            if excess > 0.1 * TOLERANCE * known_loss.max(SMOOTHING) {
+            if excess > WORTH_KEEPING * TOLERANCE * known_loss.max(SMOOTHING) {
                 let mildest = (0..losses.len()).min_by(|&a, &b| losses[a].total_cmp(&losses[b]));
                 match mildest.filter(|_| known.len() == RIVALS_PER_ROW) {
                     Some(mildest) => known[mildest] = rival,
@@ -99,6 +102,8 @@ fn worst_rival(
     labels: ArrayView1<'_, f64>,
 ) -> Array1<f64> {
     const MAX_SWEEPS: usize = 200;
+    /// A smaller move changes the loss by far less than the tolerance.
+    const SETTLED: f64 = 1e-5;
     let mut rival = Array1::<f64>::zeros(labels.len());
     for _ in 0..MAX_SWEEPS {
         let mut largest = 0f64;
@@ -111,7 +116,7 @@ fn worst_rival(
                 largest = largest.max(change.abs());
             }
         }
-        if largest < 1e-5 {
+        if largest < SETTLED {
             break;
         }
     }
@@ -158,9 +163,10 @@ impl Planes {
 
     /// The smoothed objective, and its derivative by each of the `losses`.
     fn objective(&self, metric: &Array2<f64>, losses: &Array1<f64>) -> (f64, Array1<f64>) {
-        // Beyond this many widths a term is lost in rounding.
+        /// Beyond this many widths a term is lost in rounding.
+        const WIDTHS: f64 = 40.0;
         let term = |gap: f64| {
-            if gap > 40.0 * SMOOTHING {
+            if gap > WIDTHS * SMOOTHING {
                 0.0
             } else {
                 (-gap / SMOOTHING).exp()
@@ -215,7 +221,7 @@ impl Planes {
                 (current, run) = (next, run + 1.0);
             }
             if steps % STEPS_PER_CHECK == 0 {
-                if checked - current.value <= 0.01 * TOLERANCE * current.value.max(SMOOTHING) {
+                if checked - current.value <= STALLED * TOLERANCE * current.value.max(SMOOTHING) {
                     break;
                 }
                 checked = current.value;

@@ -53,8 +53,8 @@ impl Ridge {
         weighted
             .enumerate()
             .for_each(|(at, row)| folds[at % FOLDS].push(row));
-        let problem = |fold: &Vec<usize>| Problem::new(data, &design, shares, fold);
-        let problems: Vec<Problem<'_>> = folds.iter().map(problem).collect();
+        let regression = |fold: &Vec<usize>| LeastSquares::new(data, &design, shares, fold);
+        let regressions: Vec<LeastSquares<'_>> = folds.iter().map(regression).collect();
 
         let path = (0..PENALTIES).map(|step| STRONGEST / 10f64.sqrt().powi(step));
         let path: Vec<f64> = penalty.map_or_else(|| path.collect(), |penalty| vec![penalty]);
@@ -66,7 +66,7 @@ impl Ridge {
             let Some(&candidate) = path.get(point) else {
                 return Ok(None);
             };
-            let solve = |fold: usize| problems[fold].solve(candidate, &solutions[fold]);
+            let solve = |fold: usize| regressions[fold].solve(candidate, &solutions[fold]);
             let tried = parallel::try_map(FOLDS, solve)?;
             let predictions = predict_held_out(&design, &folds, &tried);
             let error = squared_error(data, shares, &predictions);
@@ -76,7 +76,7 @@ impl Ridge {
             Ok(Some(vec![error]))
         })?;
 
-        let whole = problem(&Vec::new()).solve(penalty, &solutions[0])?;
+        let whole = regression(&Vec::new()).solve(penalty, &solutions[0])?;
         let shape = (data.nfeatures() + 1, data.nlabels());
         let weight = |(at, label): (usize, usize)| whole[label / LANES].weights[at][label % LANES];
         let worst = |label: usize| {
@@ -140,7 +140,7 @@ impl Solution {
 }
 
 /// The regression on some of the rows.
-struct Problem<'a> {
+struct LeastSquares<'a> {
     data: &'a TrainingSet<'a>,
     design: &'a Design<'a>,
     /// Each row used, with its share of their weight.
@@ -149,7 +149,7 @@ struct Problem<'a> {
     variances: Vec<f64>,
 }
 
-impl<'a> Problem<'a> {
+impl<'a> LeastSquares<'a> {
     /// `left_out` ascends.
     fn new(
         data: &'a TrainingSet<'a>,
@@ -264,7 +264,7 @@ impl<'a> Problem<'a> {
 /// The features' covariance plus the penalty, preconditioned by its diagonal. The last place of
 /// each vector, the intercept's, is scratch.
 struct NormalEquations<'a> {
-    of: &'a Problem<'a>,
+    of: &'a LeastSquares<'a>,
     penalty: f64,
 }
 

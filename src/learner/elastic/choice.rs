@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::solver::{ColumnStore, Path, Penalty, Problem, Solver};
+use super::solver::{ColumnStore, LinkData, Path, Penalty, Solver};
 use super::{ElasticNet, PathPoint};
 use crate::error::{Error, Result};
 use crate::link::{BinaryTask, LinearModel};
@@ -131,7 +131,7 @@ impl<'a> LinkSearch<'a> {
     }
 
     fn solver(&self, weights: Vec<f64>) -> Solver<'a> {
-        Solver::new(Problem::new(
+        Solver::new(LinkData::new(
             self.store,
             &self.task,
             weights,

@@ -12,7 +12,7 @@ use crate::error::{Error, Result, require_at_least, require_positive};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
 use crate::numeric::lanes::LANES;
 use crate::tuning::{BinaryFolds, TuningRule, row_weights};
-use solver::{Problem, Stopping};
+use solver::{Regression, Stopping};
 
 /// The C, on inputs of unit variance, that stands for no penalty.
 const UNPENALISED_C: f64 = 1e6;
@@ -192,15 +192,20 @@ impl Logistic {
     ) -> Trial<'a> {
         let holds_out = |row| folds.holds_out(fold, row);
         Trial::new(self.row_weights(task), holds_out, |rows| {
-            self.problem(task, rows, 1.0)
+            self.regression(task, rows, 1.0)
         })
     }
 
-    fn problem<'a>(&self, task: &BinaryTask<'a>, row_weights: Vec<f64>, c: f64) -> Problem<'a> {
+    fn regression<'a>(
+        &self,
+        task: &BinaryTask<'a>,
+        row_weights: Vec<f64>,
+        c: f64,
+    ) -> Regression<'a> {
         if c.is_infinite() {
-            return Problem::new(task, row_weights, Scaling::Variance, UNPENALISED_C);
+            return Regression::new(task, row_weights, Scaling::Variance, UNPENALISED_C);
         }
-        Problem::new(task, row_weights, self.scaling, c)
+        Regression::new(task, row_weights, self.scaling, c)
             .with_parents(self.parent_scale, self.parent_c)
     }
 
@@ -236,23 +241,23 @@ impl Logistic {
         let data = tasks[0].data();
         require_finite_variances(data)?;
         let (design, cs) = (Design::of(data), self.choose_cs(tasks, data)?);
-        let problem = |(task, &c)| self.problem(task, self.row_weights(task), c);
-        let mut problems: Vec<_> = tasks.iter().zip(&cs).map(problem).collect();
+        let regression = |(task, &c)| self.regression(task, self.row_weights(task), c);
+        let mut regressions: Vec<_> = tasks.iter().zip(&cs).map(regression).collect();
         if let Some(Refit { power, c }) = self.refit {
-            solver::solve(&design, &mut problems, Stopping::ROUGH, data.observer())?;
-            for problem in &mut problems {
-                problem.adapt(power);
-                problem.c = c;
+            solver::solve(&design, &mut regressions, Stopping::ROUGH, data.observer())?;
+            for regression in &mut regressions {
+                regression.adapt(power);
+                regression.c = c;
             }
         }
-        solver::solve(&design, &mut problems, self.stopping, data.observer())?;
+        solver::solve(&design, &mut regressions, self.stopping, data.observer())?;
         let total_weight = data.total_weight();
         let has_one_c = self.parent_c.is_none() && self.refit.is_none();
-        let model = |(solved, c): (&Problem<'_>, f64)| match solved.model(&design) {
+        let model = |(solved, c): (&Regression<'_>, f64)| match solved.model(&design) {
             model if has_one_c => model.with_penalty(0.0, 0.5 / (c * total_weight)),
             model => model,
         };
-        Ok(problems.iter().zip(cs).map(model).collect())
+        Ok(regressions.iter().zip(cs).map(model).collect())
     }
 }
 

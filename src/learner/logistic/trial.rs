@@ -1,7 +1,7 @@
 //! Held-out losses along a warm-started path of growing C.
 
 use super::scaling::Scaling;
-use super::solver::{Problem, Stopping, solve};
+use super::solver::{Regression, Stopping, solve};
 use crate::data::{Design, TrainingSet};
 use crate::error::Result;
 use crate::tuning::{LossCurve, StopRule};
@@ -31,7 +31,7 @@ pub(crate) fn grid(data: &TrainingSet<'_>, scaling: Scaling) -> Vec<f64> {
 /// A fit of one link that leaves some rows out, to be tested on them.
 #[derive(Clone)]
 pub(crate) struct Trial<'a> {
-    problem: Problem<'a>,
+    regression: Regression<'a>,
     held_out: Vec<(usize, f64)>,
 }
 
@@ -40,14 +40,14 @@ impl<'a> Trial<'a> {
     pub(super) fn new(
         mut row_weights: Vec<f64>,
         holds_out: impl Fn(usize) -> bool,
-        problem: impl FnOnce(Vec<f64>) -> Problem<'a>,
+        regression: impl FnOnce(Vec<f64>) -> Regression<'a>,
     ) -> Self {
         let held_out = (0..row_weights.len())
             .filter(|&row| holds_out(row))
             .map(|row| (row, std::mem::take(&mut row_weights[row])))
             .collect();
         Self {
-            problem: problem(row_weights),
+            regression: regression(row_weights),
             held_out,
         }
     }
@@ -55,7 +55,7 @@ impl<'a> Trial<'a> {
     /// The trial of a refit with this `power`, whose penalties come from the present solution.
     pub(crate) fn refitted(&self, power: i32) -> Self {
         let mut trial = self.clone();
-        trial.problem.adapt(power);
+        trial.regression.adapt(power);
         trial
     }
 }
@@ -77,12 +77,12 @@ pub(crate) fn trace(
         };
         let going = groups.iter_mut().zip(open).filter(|group| *group.1);
         let mut trials: Vec<&mut Trial<'_>> = going.flat_map(|group| group.0).collect();
-        trials.iter_mut().for_each(|trial| trial.problem.c = c);
-        let problems = trials.iter_mut().map(|trial| &mut trial.problem);
-        solve(&design, problems, Stopping::ROUGH, data.observer())?;
+        trials.iter_mut().for_each(|trial| trial.regression.c = c);
+        let regressions = trials.iter_mut().map(|trial| &mut trial.regression);
+        solve(&design, regressions, Stopping::ROUGH, data.observer())?;
         let losses = trials
             .iter()
-            .map(|trial| trial.problem.loss_on(&trial.held_out));
+            .map(|trial| trial.regression.loss_on(&trial.held_out));
         Ok(Some(losses.collect()))
     })
 }

@@ -8,7 +8,7 @@ use crate::data::TrainingSet;
 use crate::error::{Error, Result, require_at_least, require_positive};
 use crate::link::pruning::{Pruner, PrunerSource};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
-use solver::{BATCH_SIZE, Problem, Svm, SvmPruner};
+use solver::{BATCH_SIZE, LinkSpec, Svm, SvmPruner};
 
 /// A linear SVM with squared hinge loss: LIBLINEAR's `-s 2 -B 1`, and scikit-learn's `LinearSVC`.
 ///
@@ -86,15 +86,15 @@ impl LinearSvm {
     }
 
     fn fit_together(&self, tasks: &[BinaryTask<'_>]) -> Result<Vec<LinearModel>> {
-        let problems: Vec<_> = tasks
+        let links: Vec<_> = tasks
             .iter()
-            .map(|task| Problem {
+            .map(|task| LinkSpec {
                 label: task.label(),
                 parents: task.inputs().parents(),
             })
             .collect();
         self.validate()?;
-        self.solver(tasks[0].data())?.solve(&problems)
+        self.solver(tasks[0].data())?.solve(&links)
     }
 }
 

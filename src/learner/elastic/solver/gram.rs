@@ -1,7 +1,7 @@
 //! The Hessian of the loss on a working set, and Newton steps that use it.
 
 use super::columns::Cells;
-use super::problem::Problem;
+use super::link_data::LinkData;
 use super::quadratic::{Coordinate, JITTER, SETTLED};
 use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::{of_dense_columns, of_sparse_columns};
@@ -9,6 +9,10 @@ use crate::numeric::simd::{add_scaled, vectorised};
 
 /// The largest working set that gets a matrix, which then takes 18 MB.
 pub(super) const MOST_MEMBERS: usize = 1500;
+/// Appending a member costs about as much as this many members of a new matrix's fast product.
+const APPENDING_COST: usize = 8;
+/// So few are appended even to a small matrix, since a new one has its overhead.
+const ALWAYS_APPENDED: usize = 4;
 
 /// `ZᵀVZ` for the members' columns `Z`, centred under the curvatures `V` that it was built with.
 pub(super) struct Gram {
@@ -22,11 +26,11 @@ pub(super) struct Gram {
 }
 
 impl Gram {
-    pub(super) fn new(problem: &Problem<'_>, members: &[usize], curvatures: &[f64]) -> Self {
-        let is_dense = |input: &usize| problem.cells(*input).dense().is_some();
+    pub(super) fn new(link: &LinkData<'_>, members: &[usize], curvatures: &[f64]) -> Self {
+        let is_dense = |input: &usize| link.cells(*input).dense().is_some();
         let (dense, sparse): (Vec<usize>, Vec<usize>) = members.iter().copied().partition(is_dense);
         // One kind of column gets the fast product, and the other is appended to it.
-        let cells = members.iter().map(|&input| problem.cells(input));
+        let cells = members.iter().map(|&input| link.cells(input));
         let (products, first, rest) = if dense.len() >= sparse.len() {
             let columns: Vec<_> = cells.filter_map(Cells::dense).collect();
             (of_dense_columns(&columns, curvatures), dense, sparse)
@@ -36,22 +40,22 @@ impl Gram {
         };
         let mut gram = Self {
             members: Vec::new(),
-            is_member: vec![false; problem.inputs.len()],
+            is_member: vec![false; link.inputs.len()],
             matrix: Vec::new(),
             sums: Vec::new(),
             curvatures: curvatures.to_vec(),
-            total: problem.centring_total(curvatures),
+            total: link.centring_total(curvatures),
         };
         vectorised(
             #[inline(always)]
             || {
                 for (at, &input) in first.iter().enumerate() {
                     let row = (0..=at).map(|other| products[other * first.len() + at]);
-                    gram.push(input, problem.cells(input).dot(curvatures), row.collect());
+                    gram.push(input, link.cells(input).dot(curvatures), row.collect());
                 }
             },
         );
-        gram.extend(problem, &rest);
+        gram.extend(link, &rest);
         gram
     }
 
@@ -64,31 +68,31 @@ impl Gram {
     }
 
     /// Adds those of `wanted` that are missing, unless a new matrix would cost less.
-    pub(super) fn try_include(&mut self, problem: &Problem<'_>, wanted: &[usize]) -> bool {
+    pub(super) fn try_include(&mut self, link: &LinkData<'_>, wanted: &[usize]) -> bool {
         let absent = wanted
             .iter()
             .copied()
             .filter(|&input| !self.is_member[input]);
         let absent: Vec<usize> = absent.collect();
-        let cheap = absent.len() <= 4 + self.members.len() / 8
+        let cheap = absent.len() <= ALWAYS_APPENDED + self.members.len() / APPENDING_COST
             && absent.len() + self.members.len() <= MOST_MEMBERS;
         if cheap {
-            self.extend(problem, &absent);
+            self.extend(link, &absent);
         }
         cheap
     }
 
-    fn extend(&mut self, problem: &Problem<'_>, inputs: &[usize]) {
+    fn extend(&mut self, link: &LinkData<'_>, inputs: &[usize]) {
         for &input in inputs {
-            let mut weighted = vec![0.0; problem.nrows()];
+            let mut weighted = vec![0.0; link.nrows()];
             vectorised(
                 #[inline(always)]
                 || {
-                    let cells = problem.cells(input);
+                    let cells = link.cells(input);
                     cells.add_weighted_to(&mut weighted, 1.0, &self.curvatures);
                     let mut products = Vec::with_capacity(self.members.len() + 1);
                     for &other in self.members.iter().chain([&input]) {
-                        products.push(problem.cells(other).dot(&weighted));
+                        products.push(link.cells(other).dot(&weighted));
                     }
                     self.push(input, cells.dot(&self.curvatures), products);
                 },
@@ -109,46 +113,49 @@ impl Gram {
         self.matrix.push(products);
     }
 
-    /// Minimises the quadratic model whose slopes downhill are `scores`, and `intercept_score`.
+    /// Minimises the quadratic model whose loss has this `gradient` and `intercept_slope`.
     /// Returns the intercept's change.
     pub(super) fn minimise(
         &self,
         coordinates: &mut [Coordinate],
-        mut scores: Vec<f64>,
-        intercept_score: f64,
+        mut gradient: Vec<f64>,
+        intercept_slope: f64,
         tolerance: f64,
     ) -> f64 {
+        /// An unfinished step still descends, and the next starts from fresh curvatures.
         const MOST_ROUNDS: usize = 50;
+        // A round's sweeps cost about as much as its factorisation.
+        const FEWEST_SWEEPS: usize = 8;
+        const MEMBERS_PER_SWEEP: usize = 12;
         let offset = |coordinates: &[Coordinate]| -> f64 {
             let terms = coordinates.iter().zip(&self.sums);
             terms.map(|(coordinate, sum)| coordinate.value * sum).sum()
         };
         let offset_before = offset(coordinates);
-        add_scaled(&mut scores, -intercept_score / self.total, &self.sums);
-        // About as much work as one factorisation.
-        let sweeps = 8 + self.members.len() / 12;
+        add_scaled(&mut gradient, -intercept_slope / self.total, &self.sums);
+        let sweeps = FEWEST_SWEEPS + self.members.len() / MEMBERS_PER_SWEEP;
         for _ in 0..MOST_ROUNDS {
-            if (0..sweeps).any(|_| self.sweep(coordinates, &mut scores, tolerance) <= tolerance) {
+            if (0..sweeps).any(|_| self.sweep(coordinates, &mut gradient, tolerance) <= tolerance) {
                 break;
             }
-            self.solve_on_support(coordinates, &mut scores);
+            self.solve_on_support(coordinates, &mut gradient);
         }
-        (intercept_score - (offset(coordinates) - offset_before)) / self.total
+        (-intercept_slope - (offset(coordinates) - offset_before)) / self.total
     }
 
     /// One pass of coordinate descent. Returns the worst violation that it met.
-    fn sweep(&self, coordinates: &mut [Coordinate], scores: &mut [f64], tolerance: f64) -> f64 {
+    fn sweep(&self, coordinates: &mut [Coordinate], gradient: &mut [f64], tolerance: f64) -> f64 {
         vectorised(
             #[inline(always)]
             || {
                 let mut worst: f64 = 0.0;
                 for (at, (coordinate, row)) in coordinates.iter_mut().zip(&self.matrix).enumerate()
                 {
-                    let violation = coordinate.violation(scores[at]);
+                    let violation = coordinate.violation(gradient[at]);
                     worst = worst.max(violation);
                     if violation > SETTLED * tolerance {
-                        let change = coordinate.minimise(scores[at], row[at]);
-                        add_scaled(scores, -change, row);
+                        let change = coordinate.minimise(gradient[at], row[at]);
+                        add_scaled(gradient, change, row);
                     }
                 }
                 worst
@@ -158,7 +165,8 @@ impl Gram {
 
     /// Heads for the exact minimum over the non-zero coordinates, dropping each one that reaches
     /// zero on the way. Correlated columns would take coordinate descent thousands of sweeps.
-    fn solve_on_support(&self, coordinates: &mut [Coordinate], scores: &mut [f64]) {
+    fn solve_on_support(&self, coordinates: &mut [Coordinate], gradient: &mut [f64]) {
+        /// Each drop takes a factorisation, and sweeps drop many at once.
         const MOST_DROPS: usize = 8;
         for _ in 0..MOST_DROPS {
             let support = (0..coordinates.len()).filter(|&at| coordinates[at].value != 0.0);
@@ -166,8 +174,8 @@ impl Gram {
             let Some(factor) = self.factorise(&support, coordinates) else {
                 return;
             };
-            let pull = |&at: &usize| coordinates[at].pull(scores[at]);
-            let mut steps: Vec<f64> = support.iter().map(pull).collect();
+            let downhill = |&at: &usize| -coordinates[at].penalised_slope(gradient[at]);
+            let mut steps: Vec<f64> = support.iter().map(downhill).collect();
             factor.solve(&mut steps);
             let reach = |coordinate: &Coordinate, step: f64| {
                 let has_kink = coordinate.l1 > 0.0 && coordinate.value * step < 0.0;
@@ -190,7 +198,7 @@ impl Gram {
                     length * step
                 };
                 coordinate.value += change;
-                add_scaled(scores, -change, &self.matrix[at]);
+                add_scaled(gradient, change, &self.matrix[at]);
             }
             if length == 1.0 {
                 return;

@@ -7,13 +7,13 @@
 
 mod columns;
 mod gram;
+mod link_data;
 mod newton;
 mod path;
-mod problem;
 mod quadratic;
 mod rows;
 
 pub(crate) use columns::ColumnStore;
+pub(crate) use link_data::{LinkData, Settings};
 pub(crate) use newton::{Penalty, Solver};
 pub(crate) use path::Path;
-pub(crate) use problem::{Problem, Settings};

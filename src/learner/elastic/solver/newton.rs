@@ -1,7 +1,7 @@
 //! Proximal Newton for one penalty, starting from the solution for the last.
 
 use super::gram::{Gram, MOST_MEMBERS};
-use super::problem::Problem;
+use super::link_data::LinkData;
 use super::quadratic::{Coordinate, descend_on_columns};
 use super::rows::Rows;
 use crate::error::Result;
@@ -13,6 +13,8 @@ use crate::numeric::simd::{dot, vectorised};
 const STALE_ABOVE: f64 = 0.2;
 /// The share of the violation that a step's quadratic model may leave.
 const INNER_SHARE: f64 = 0.02;
+/// The last step aims for this share of the tolerance, so that it seldom just misses.
+const FINAL_AIM: f64 = 0.25;
 /// Columns that take more sweeps than this are correlated enough to repay a matrix.
 const MOST_QUICK_SWEEPS: usize = 12;
 /// A matrix with a side this short is cheap, however sparse its columns.
@@ -52,12 +54,12 @@ struct Step {
 }
 
 pub(crate) struct Solver<'a> {
-    pub(super) problem: Problem<'a>,
+    pub(super) link: LinkData<'a>,
     point: Point,
     rows: Rows,
     trial: Rows,
-    /// Each input's `zᵀ·residuals`: the loss's slope downhill. All are current between solves.
-    scores: Vec<f64>,
+    /// The loss's slope in each input's coefficient. All are current between solves.
+    gradient: Vec<f64>,
     gram: Option<Gram>,
     /// Whether descent on the columns has proved slow.
     prefers_gram: bool,
@@ -67,19 +69,19 @@ pub(crate) struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     /// Starts with every coefficient at 0.
-    pub(crate) fn new(problem: Problem<'a>) -> Self {
+    pub(crate) fn new(link: LinkData<'a>) -> Self {
         let point = Point {
-            coefficients: vec![0.0; problem.inputs.len()],
-            intercept: problem.null_intercept(),
+            coefficients: vec![0.0; link.inputs.len()],
+            intercept: link.null_intercept(),
             penalty: Penalty { l1: 0.0, l2: 0.0 },
         };
-        let rows = Rows::new(problem.nrows(), 0.0);
+        let rows = Rows::new(link.nrows(), 0.0);
         let mut solver = Self {
-            scores: vec![0.0; problem.inputs.len()],
+            gradient: vec![0.0; link.inputs.len()],
             point: point.clone(),
             trial: rows.clone(),
             rows,
-            problem,
+            link,
             gram: None,
             prefers_gram: false,
             iterations: 0,
@@ -96,12 +98,11 @@ impl<'a> Solver<'a> {
     pub(crate) fn return_to(&mut self, point: Point) {
         self.rows.log_odds.fill(point.intercept);
         let terms = point.coefficients.iter().copied().enumerate();
-        add_columns(&self.problem, terms, &mut self.rows.log_odds);
-        self.rows
-            .evaluate(&self.problem.signs, &self.problem.weights);
+        add_columns(&self.link, terms, &mut self.rows.log_odds);
+        self.rows.evaluate(&self.link.signs, &self.link.weights);
         self.point = point;
         self.gram = None;
-        self.update_scores(0..self.scores.len());
+        self.update_gradient(0..self.gradient.len());
     }
 
     /// The weighted mean log loss.
@@ -122,11 +123,11 @@ impl<'a> Solver<'a> {
             .count()
     }
 
-    /// The largest score for each unit of L1 penalty, and for each unit of spread.
+    /// The steepest slope for each unit of L1 penalty, and for each unit of spread.
     pub(super) fn steepest(&self) -> (f64, f64) {
-        let inputs = self.problem.inputs.iter().zip(&self.scores);
-        inputs.fold((0.0, 0.0), |(by_penalty, by_spread), (input, score)| {
-            let size = score.abs();
+        let inputs = self.link.inputs.iter().zip(&self.gradient);
+        inputs.fold((0.0, 0.0), |(by_penalty, by_spread), (input, slope)| {
+            let size = slope.abs();
             (
                 by_penalty.max(size / input.factor),
                 by_spread.max(size / input.spread),
@@ -136,15 +137,15 @@ impl<'a> Solver<'a> {
 
     /// The current solution, on the inputs' own scale.
     pub(crate) fn model(&self) -> LinearModel {
-        let mut weights = vec![0.0; self.problem.width];
+        let mut weights = vec![0.0; self.link.width];
         let mut intercept = self.point.intercept;
-        for (input, &value) in self.problem.inputs.iter().zip(&self.point.coefficients) {
+        for (input, &value) in self.link.inputs.iter().zip(&self.point.coefficients) {
             if value != 0.0 {
                 weights[input.index] = value / input.column.unit;
                 intercept -= value * input.column.shift;
             }
         }
-        let converged = self.residual <= self.problem.settings.tolerance;
+        let converged = self.residual <= self.link.settings.tolerance;
         LinearModel::logistic(weights, intercept)
             .with_penalty(self.point.penalty.l1, self.point.penalty.l2)
             .with_convergence(Convergence::new(converged, self.iterations, self.residual))
@@ -158,25 +159,25 @@ impl<'a> Solver<'a> {
 
     /// Steps until no optimality condition is off by more than `slack`, or the full tolerance.
     pub(super) fn solve(&mut self, penalty: Penalty, slack: f64) -> Result<()> {
-        let tolerance = slack.max(self.problem.settings.tolerance);
-        // The strong rule of Tibshirani et al. (2012): scores seldom move faster than the penalty.
+        let tolerance = slack.max(self.link.settings.tolerance);
+        // The strong rule of Tibshirani et al. (2012): slopes seldom move faster than the penalty.
         let threshold = penalty.l1.min(2.0 * penalty.l1 - self.point.penalty.l1);
         self.point.penalty = penalty;
-        let (mut likely, mut unlikely): (Vec<usize>, Vec<usize>) = (0..self.scores.len())
+        let (mut likely, mut unlikely): (Vec<usize>, Vec<usize>) = (0..self.gradient.len())
             .partition(|&input| {
                 self.point.coefficients[input] != 0.0
                     || self.gram.as_ref().is_some_and(|gram| gram.contains(input))
-                    || self.scores[input].abs() >= threshold * self.problem.inputs[input].factor
+                    || self.gradient[input].abs() >= threshold * self.link.inputs[input].factor
             });
         let last_iteration = self
             .iterations
-            .saturating_add(self.problem.settings.max_iterations);
+            .saturating_add(self.link.settings.max_iterations);
         loop {
             let moved = self.descend(&likely, tolerance, last_iteration)?;
             if !moved {
                 return Ok(());
             }
-            self.update_scores(unlikely.iter().copied());
+            self.update_gradient(unlikely.iter().copied());
             likely.extend(unlikely.extract_if(.., |input| self.violation(*input) > 0.0));
             likely.sort_unstable();
         }
@@ -187,29 +188,29 @@ impl<'a> Solver<'a> {
         let first_iteration = self.iterations;
         let mut previous = f64::INFINITY;
         loop {
-            let intercept_score = self.intercept_score();
+            let intercept_slope = self.intercept_slope();
             let violations = inputs.iter().map(|&input| self.violation(input));
-            self.residual = violations.fold(intercept_score.abs(), f64::max);
+            self.residual = violations.fold(intercept_slope.abs(), f64::max);
             if self.residual <= tolerance || self.iterations >= last_iteration {
                 return Ok(self.iterations > first_iteration);
             }
-            self.problem.observer.poll()?;
+            self.link.observer.poll()?;
             if self.residual > STALE_ABOVE * previous {
                 self.gram = None;
             }
             previous = self.residual;
-            let inner_tolerance = (INNER_SHARE * self.residual).max(0.25 * tolerance);
-            let step = self.newton_step(inputs, intercept_score, inner_tolerance)?;
-            self.search_line(&step, intercept_score);
+            let inner_tolerance = (INNER_SHARE * self.residual).max(FINAL_AIM * tolerance);
+            let step = self.newton_step(inputs, intercept_slope, inner_tolerance)?;
+            self.search_line(&step, intercept_slope);
             self.iterations += 1;
-            self.update_scores(inputs.iter().copied());
+            self.update_gradient(inputs.iter().copied());
         }
     }
 
     fn newton_step(
         &mut self,
         inputs: &[usize],
-        intercept_score: f64,
+        intercept_slope: f64,
         tolerance: f64,
     ) -> Result<Step> {
         let is_working = |&input: &usize| {
@@ -219,7 +220,7 @@ impl<'a> Solver<'a> {
         if !self.suits_gram(&working) {
             let mut targets = self.coordinates(&working);
             let (intercept, sweeps) =
-                descend_on_columns(&self.problem, &self.rows, &working, &mut targets, tolerance)?;
+                descend_on_columns(&self.link, &self.rows, &working, &mut targets, tolerance)?;
             self.prefers_gram |= sweeps > MOST_QUICK_SWEEPS;
             return Ok(Step {
                 inputs: working,
@@ -230,13 +231,12 @@ impl<'a> Solver<'a> {
         let kept = self
             .gram
             .take()
-            .and_then(|mut gram| gram.try_include(&self.problem, &working).then_some(gram));
-        let gram =
-            kept.unwrap_or_else(|| Gram::new(&self.problem, &working, &self.rows.curvatures));
+            .and_then(|mut gram| gram.try_include(&self.link, &working).then_some(gram));
+        let gram = kept.unwrap_or_else(|| Gram::new(&self.link, &working, &self.rows.curvatures));
         let members = gram.members().to_vec();
-        let scores = members.iter().map(|&input| self.scores[input]).collect();
+        let gradient = members.iter().map(|&input| self.gradient[input]).collect();
         let mut targets = self.coordinates(&members);
-        let intercept = gram.minimise(&mut targets, scores, intercept_score, tolerance);
+        let intercept = gram.minimise(&mut targets, gradient, intercept_slope, tolerance);
         self.gram = Some(gram);
         Ok(Step {
             inputs: members,
@@ -247,14 +247,14 @@ impl<'a> Solver<'a> {
 
     /// Many sparse columns have fewer cells than their matrix would, so they are tried without one.
     fn suits_gram(&self, working: &[usize]) -> bool {
-        let stored = |&input: &usize| self.problem.cells(input).stored();
+        let stored = |&input: &usize| self.link.cells(input).stored();
         let cells: usize = working.iter().map(stored).sum();
         let is_cheap = working.len() <= SMALL_SIDE || working.len().pow(2) <= cells;
         working.len() <= MOST_MEMBERS && (self.prefers_gram || is_cheap)
     }
 
     /// Takes the step, halved until the objective falls by a fair share of what it promised.
-    fn search_line(&mut self, step: &Step, intercept_score: f64) {
+    fn search_line(&mut self, step: &Step, intercept_slope: f64) {
         /// A shorter step is lost in the rounding of the coefficients.
         const SHORTEST: f64 = 2e-15;
         /// Small, so that a full Newton step is seldom refused.
@@ -276,16 +276,15 @@ impl<'a> Solver<'a> {
         let penalty = |length: f64| partway(length).map(|at| at.penalty()).sum::<f64>();
         let before = self.rows.loss + penalty(0.0);
         let slope: f64 = changes()
-            .map(|(input, change)| change * self.scores[input])
+            .map(|(input, change)| change * self.gradient[input])
             .sum();
-        let promised = slope + intercept_score * step.intercept + penalty(0.0) - penalty(1.0);
+        let promised = -(slope + intercept_slope * step.intercept) + penalty(0.0) - penalty(1.0);
         let gains_enough = |length: f64| {
             let moved = self.trial.log_odds.iter_mut().zip(&self.rows.log_odds);
             moved.for_each(|(new, old)| *new = old + length * step.intercept);
             let terms = changes().map(|(input, change)| (input, length * change));
-            add_columns(&self.problem, terms, &mut self.trial.log_odds);
-            self.trial
-                .evaluate(&self.problem.signs, &self.problem.weights);
+            add_columns(&self.link, terms, &mut self.trial.log_odds);
+            self.trial.evaluate(&self.link.signs, &self.link.weights);
             let gain = before - (self.trial.loss + penalty(length));
             gain >= FAIR_SHARE * length * promised - ROUNDING * before
         };
@@ -299,12 +298,12 @@ impl<'a> Solver<'a> {
     }
 
     fn coordinate(&self, input: usize) -> Coordinate {
-        let (factor, penalty) = (self.problem.inputs[input].factor, self.point.penalty);
+        let (factor, penalty) = (self.link.inputs[input].factor, self.point.penalty);
         Coordinate {
             value: self.point.coefficients[input],
             l1: (penalty.l1 * factor).min(LARGEST_PENALTY),
             l2: (penalty.l2 * factor * factor).min(LARGEST_PENALTY),
-            spread: self.problem.inputs[input].spread,
+            spread: self.link.inputs[input].spread,
         }
     }
 
@@ -313,23 +312,23 @@ impl<'a> Solver<'a> {
     }
 
     fn violation(&self, input: usize) -> f64 {
-        self.coordinate(input).violation(self.scores[input])
+        self.coordinate(input).violation(self.gradient[input])
     }
 
-    fn intercept_score(&self) -> f64 {
-        if self.problem.settings.intercept {
-            self.rows.residuals.iter().sum()
+    fn intercept_slope(&self) -> f64 {
+        if self.link.settings.intercept {
+            self.rows.slopes.iter().sum()
         } else {
             0.0
         }
     }
 
-    fn update_scores(&mut self, inputs: impl Iterator<Item = usize>) {
+    fn update_gradient(&mut self, inputs: impl Iterator<Item = usize>) {
         vectorised(
             #[inline(always)]
             || {
                 for input in inputs {
-                    self.scores[input] = self.problem.cells(input).dot(&self.rows.residuals);
+                    self.gradient[input] = self.link.cells(input).dot(&self.rows.slopes);
                 }
             },
         );
@@ -338,17 +337,17 @@ impl<'a> Solver<'a> {
 
 /// Adds each `(input, coefficient)`'s column to `target`.
 fn add_columns(
-    problem: &Problem<'_>,
+    link: &LinkData<'_>,
     terms: impl DoubleEndedIterator<Item = (usize, f64)>,
     target: &mut [f64],
 ) {
     vectorised(
         #[inline(always)]
         || {
-            // Scores are summed first to last, so each pass starts on columns still in the cache.
+            // The gradient is summed first to last, so each pass starts on columns still in the cache.
             for (input, coefficient) in terms.rev() {
                 if coefficient != 0.0 {
-                    problem.cells(input).add_to(target, coefficient);
+                    link.cells(input).add_to(target, coefficient);
                 }
             }
         },

@@ -4,6 +4,10 @@ use super::newton::{Penalty, Solver};
 use crate::error::Result;
 
 const POINTS: usize = 100;
+/// The last λ over the first.
+const SPAN: f64 = 1e-4;
+/// With fewer rows than inputs, a weaker penalty would only interpolate them.
+const WIDE_SPAN: f64 = 1e-2;
 /// The path does not end before this many points.
 const FEWEST_POINTS: usize = 5;
 const MOST_EXPLAINED: f64 = 0.999;
@@ -18,7 +22,6 @@ const COMPARING_SLACK: f64 = 5e-4;
 pub(crate) struct Path {
     alpha: f64,
     first_lambda: f64,
-    /// The last λ over the first.
     span: f64,
     /// The largest standardised gradient at the first point.
     steepest: f64,
@@ -33,11 +36,11 @@ impl Path {
     /// `solver` must be new. `nrows` counts the rows by their weights.
     pub(crate) fn new(solver: &Solver<'_>, alpha: f64, nrows: f64) -> Self {
         let (first_l1, steepest) = solver.steepest();
-        let is_wide = nrows < solver.problem.width as f64;
+        let is_wide = nrows < solver.link.width as f64;
         Self {
             alpha,
             first_lambda: (first_l1 / alpha.max(LEAST_ALPHA)).min(f64::MAX),
-            span: if is_wide { 1e-2 } else { 1e-4 },
+            span: if is_wide { WIDE_SPAN } else { SPAN },
             steepest,
             null_loss: solver.loss(),
             next: Some(0),
@@ -76,15 +79,19 @@ impl Path {
     /// Solves for one penalty, by way of a few stronger ones that keep the working set
     /// small.
     pub(crate) fn approach(&self, solver: &mut Solver<'_>, penalty: Penalty) -> Result<()> {
+        /// Above ½, so that the strong rule still leaves inputs out.
         const RATIO: f64 = 0.6;
+        /// These reach the end of the path.
         const MOST_STAGES: i32 = 18;
+        /// A stage is only a start for the next, so it may be off by this share of the penalty's pull.
+        const SLACK: f64 = 0.05;
         let first_l1 = self.first_lambda * self.alpha.max(LEAST_ALPHA);
         for share in (1..=MOST_STAGES).map(|stage| RATIO.powi(stage)) {
             let l1 = share * first_l1;
             if penalty.l1 == 0.0 || l1 <= penalty.l1 {
                 break;
             }
-            solver.solve(Penalty { l1, ..penalty }, 0.05 * self.steepest * share)?;
+            solver.solve(Penalty { l1, ..penalty }, SLACK * self.steepest * share)?;
         }
         solver.solve(penalty, 0.0)
     }

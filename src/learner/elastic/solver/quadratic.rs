@@ -2,13 +2,16 @@
 //!
 //! The intercept is eliminated by centring each column under the rows' curvatures.
 
-use super::problem::Problem;
+use super::link_data::LinkData;
 use super::rows::Rows;
 use crate::error::Result;
 use crate::numeric::simd::vectorised;
 
 /// Added to the Hessian's diagonal, in proportion, so that collinear columns can be solved for.
 pub(super) const JITTER: f64 = 1e-11;
+/// A coordinate within this share of the tolerance is left alone. That saves work, and keeps
+/// rounding error from selecting a copy of a selected column.
+pub(super) const SETTLED: f64 = 0.1;
 
 /// One coefficient of the model, with its penalty `l1·|value| + l2·value²`.
 #[derive(Clone, Copy)]
@@ -24,27 +27,27 @@ impl Coordinate {
         (self.l1 + self.l2 * self.value.abs()) * self.value.abs()
     }
 
-    /// The objective's slope downhill at a non-zero value. `score` is the loss's.
+    /// The objective's slope at a non-zero value. `slope` is the loss's, as below.
     #[inline(always)]
-    pub(super) fn pull(&self, score: f64) -> f64 {
-        score - 2.0 * self.l2 * self.value - self.l1.copysign(self.value)
+    pub(super) fn penalised_slope(&self, slope: f64) -> f64 {
+        slope + 2.0 * self.l2 * self.value + self.l1.copysign(self.value)
     }
 
     /// How far the optimality condition is from holding, for an input of unit spread.
     #[inline(always)]
-    pub(super) fn violation(&self, score: f64) -> f64 {
+    pub(super) fn violation(&self, slope: f64) -> f64 {
         let excess = if self.value == 0.0 {
-            (score.abs() - self.l1).max(0.0)
+            (slope.abs() - self.l1).max(0.0)
         } else {
-            self.pull(score).abs()
+            self.penalised_slope(slope).abs()
         };
         excess / self.spread
     }
 
     /// Moves to the minimum along this coordinate, and returns the change.
     #[inline(always)]
-    pub(super) fn minimise(&mut self, score: f64, curvature: f64) -> f64 {
-        let target = score + curvature * self.value;
+    pub(super) fn minimise(&mut self, slope: f64, curvature: f64) -> f64 {
+        let target = curvature * self.value - slope;
         let size = (target.abs() - self.l1).max(0.0) / (curvature + 2.0 * self.l2);
         let old = std::mem::replace(&mut self.value, size.copysign(target));
         self.value - old
@@ -54,35 +57,36 @@ impl Coordinate {
 /// Minimises the model by coordinate descent on the columns themselves, which needs no matrix.
 /// Returns the intercept's change, and the number of sweeps.
 pub(super) fn descend_on_columns(
-    problem: &Problem<'_>,
+    link: &LinkData<'_>,
     rows: &Rows,
     members: &[usize],
     coordinates: &mut [Coordinate],
     tolerance: f64,
 ) -> Result<(f64, usize)> {
+    /// An unfinished step still descends, and the next starts from fresh curvatures.
     const MOST_SWEEPS: usize = 200;
-    let total = problem.centring_total(&rows.curvatures);
+    let total = link.centring_total(&rows.curvatures);
     let centre = |&input: &usize| {
-        let (sum, squares) = problem.cells(input).sums(&rows.curvatures);
+        let (sum, squares) = link.cells(input).sums(&rows.curvatures);
         (sum, squares * (1.0 + JITTER) - sum * sum / total)
     };
     let centred: Vec<(f64, f64)> = members.iter().map(centre).collect();
-    let mut residuals = rows.residuals.clone();
-    let mut intercept = residuals.iter().sum::<f64>() / total;
+    let mut slopes = rows.slopes.clone();
+    let mut intercept = -slopes.iter().sum::<f64>() / total;
     for sweeps in 1..=MOST_SWEEPS {
-        problem.observer.poll()?;
+        link.observer.poll()?;
         let mut worst: f64 = 0.0;
         vectorised(
             #[inline(always)]
             || {
                 for (at, coordinate) in coordinates.iter_mut().enumerate() {
-                    let (cells, (sum, curvature)) = (problem.cells(members[at]), centred[at]);
-                    let score = cells.dot(&residuals) - sum * intercept;
-                    let violation = coordinate.violation(score);
+                    let (cells, (sum, curvature)) = (link.cells(members[at]), centred[at]);
+                    let slope = cells.dot(&slopes) + sum * intercept;
+                    let violation = coordinate.violation(slope);
                     worst = worst.max(violation);
                     if violation > SETTLED * tolerance {
-                        let change = coordinate.minimise(score, curvature);
-                        cells.add_weighted_to(&mut residuals, -change, &rows.curvatures);
+                        let change = coordinate.minimise(slope, curvature);
+                        cells.add_weighted_to(&mut slopes, change, &rows.curvatures);
                         intercept -= change * sum / total;
                     }
                 }
@@ -94,7 +98,3 @@ pub(super) fn descend_on_columns(
     }
     Ok((intercept, MOST_SWEEPS))
 }
-
-/// A coordinate within this share of the tolerance is left alone. That saves work, and keeps
-/// rounding error from selecting a copy of a selected column.
-pub(super) const SETTLED: f64 = 0.1;

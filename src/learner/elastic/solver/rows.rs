@@ -12,8 +12,8 @@ pub(super) struct Rows {
     pub(super) log_odds: Vec<f64>,
     /// Unweighted.
     pub(super) losses: Vec<f64>,
-    /// `w·(y − p)`.
-    pub(super) residuals: Vec<f64>,
+    /// `w·(p − y)`.
+    pub(super) slopes: Vec<f64>,
     /// `w·p·(1 − p)`.
     pub(super) curvatures: Vec<f64>,
     /// The weighted sum of `losses`.
@@ -26,7 +26,7 @@ impl Rows {
         Self {
             log_odds: vec![log_odds; nrows],
             losses: vec![0.0; nrows],
-            residuals: vec![0.0; nrows],
+            slopes: vec![0.0; nrows],
             curvatures: vec![0.0; nrows],
             loss: 0.0,
         }
@@ -37,13 +37,13 @@ impl Rows {
         self.loss = vectorised(
             #[inline(always)]
             || {
-                let (losses, residuals) = (&mut self.losses, &mut self.residuals);
+                let (losses, slopes) = (&mut self.losses, &mut self.slopes);
                 evaluate_rows(
                     &self.log_odds,
                     signs,
                     weights,
                     losses,
-                    residuals,
+                    slopes,
                     &mut self.curvatures,
                 );
                 dot(losses, weights)
@@ -58,16 +58,16 @@ fn evaluate_rows(
     signs: &[f64],
     weights: &[f64],
     losses: &mut [f64],
-    residuals: &mut [f64],
+    slopes: &mut [f64],
     curvatures: &mut [f64],
 ) {
     let nrows = log_odds.len();
     let (signs, weights, losses) = (&signs[..nrows], &weights[..nrows], &mut losses[..nrows]);
-    let (residuals, curvatures) = (&mut residuals[..nrows], &mut curvatures[..nrows]);
+    let (slopes, curvatures) = (&mut slopes[..nrows], &mut curvatures[..nrows]);
     for row in 0..nrows {
         let loss = Loss::at(signs[row] * log_odds[row]);
         losses[row] = loss.value;
-        residuals[row] = weights[row] * signs[row] * -loss.slope;
+        slopes[row] = weights[row] * signs[row] * loss.slope;
         curvatures[row] = weights[row] * (loss.curvature + LEAST_CURVATURE);
     }
 }

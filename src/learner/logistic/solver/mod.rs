@@ -6,11 +6,11 @@
 mod newton;
 mod passes;
 mod precondition;
-mod problem;
+mod regression;
 
 use rayon::prelude::*;
 
-pub(crate) use problem::Problem;
+pub(crate) use regression::Regression;
 
 use crate::data::Design;
 use crate::error::Result;
@@ -36,12 +36,12 @@ impl Stopping {
 /// Solves the problems, eight at a time and in parallel.
 pub(crate) fn solve<'a, 'b: 'a>(
     design: &Design<'_>,
-    problems: impl IntoIterator<Item = &'a mut Problem<'b>>,
+    regressions: impl IntoIterator<Item = &'a mut Regression<'b>>,
     stopping: Stopping,
     observer: &Observer<'_>,
 ) -> Result<()> {
-    let mut problems: Vec<_> = problems.into_iter().collect();
-    let batches = problems.par_chunks_mut(LANES).with_max_len(1);
+    let mut regressions: Vec<_> = regressions.into_iter().collect();
+    let batches = regressions.par_chunks_mut(LANES).with_max_len(1);
     let outcomes: Vec<Result<()>> = batches
         .map(|batch| newton::solve(design, batch, stopping, observer))
         .collect();

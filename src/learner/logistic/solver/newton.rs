@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use super::passes::{ColumnSums, column_sums, hessian_product};
 use super::precondition::Preconditioner;
-use super::{Problem, Stopping};
+use super::{Regression, Stopping};
 use crate::data::Design;
 use crate::error::{Error, Result};
 use crate::link::Convergence;
@@ -16,21 +16,25 @@ use crate::numeric::logistic::Loss;
 use crate::numeric::simd::vectorised;
 use crate::observe::Observer;
 
+/// A Newton system is solved to at most this share of its first residual, so that each step gains.
+const LOOSEST_FORCING: f64 = 0.2;
+/// The last step aims for this share of the tolerance, so that it seldom just misses.
+const FINAL_AIM: f64 = 0.5;
 /// The observer takes a lock, which would show on the passes of a small problem.
 const PASSES_PER_POLL: usize = 32;
 
 /// Solves up to [`LANES`] problems.
 pub(super) fn solve(
     design: &Design<'_>,
-    problems: &mut [&mut Problem<'_>],
+    regressions: &mut [&mut Regression<'_>],
     stopping: Stopping,
     observer: &Observer<'_>,
 ) -> Result<()> {
-    let mut state = State::new(design, problems);
-    let null_losses = gather(problems, |problem| problem.null_loss);
+    let mut state = State::new(design, regressions);
+    let null_losses = gather(regressions, |regression| regression.null_loss);
     let patience = Preconditioner::patience(design);
     // 1 in the lanes still being solved, and 0 in the others.
-    let mut active = gather(problems, |_| 1.0);
+    let mut active = gather(regressions, |_| 1.0);
     let mut passes = [0; LANES];
     for iteration in 0..=stopping.max_iterations {
         observer.poll()?;
@@ -42,16 +46,18 @@ pub(super) fn solve(
         let hessian = Hessian::new(&state);
         let mut descent = hessian.begin(active);
         let mut goals = Lanes::ZERO;
-        for (lane, problem) in problems.iter_mut().enumerate() {
+        for (lane, regression) in regressions.iter_mut().enumerate() {
             if active[lane] > 0.0 {
                 let residual = (descent.energy[lane].abs() / null_losses[lane]).sqrt();
                 require_finite(residual)?;
                 let converged = residual <= stopping.tolerance;
-                problem.convergence = Convergence::new(converged, iteration, residual);
+                regression.convergence = Convergence::new(converged, iteration, residual);
                 active[lane] = f64::from(!converged);
                 // Solve loosely far from the optimum, and never much beyond the tolerance.
-                let forcing = residual.sqrt().max(0.5 * stopping.tolerance / residual);
-                goals[lane] = descent.energy[lane] * forcing.min(0.2).powi(2);
+                let forcing = residual
+                    .sqrt()
+                    .max(FINAL_AIM * stopping.tolerance / residual);
+                goals[lane] = descent.energy[lane] * forcing.min(LOOSEST_FORCING).powi(2);
             }
         }
         if !active.any_nonzero() || iteration == stopping.max_iterations {
@@ -65,9 +71,9 @@ pub(super) fn solve(
         // A lane that cannot move has reached the limit of the arithmetic.
         active = active.where_positive(lengths);
     }
-    for (lane, problem) in problems.iter_mut().enumerate() {
-        problem.weights = state.weights.iter().map(|weight| weight[lane]).collect();
-        problem.scores = state.scores.iter().map(|score| score[lane]).collect();
+    for (lane, regression) in regressions.iter_mut().enumerate() {
+        regression.weights = state.weights.iter().map(|weight| weight[lane]).collect();
+        regression.log_odds = state.log_odds.iter().map(|row| row[lane]).collect();
     }
     Ok(())
 }
@@ -81,9 +87,9 @@ fn require_finite(residual: f64) -> Result<()> {
     ))
 }
 
-fn gather(problems: &[&mut Problem<'_>], value: impl Fn(&Problem<'_>) -> f64) -> Lanes {
+fn gather(regressions: &[&mut Regression<'_>], value: impl Fn(&Regression<'_>) -> f64) -> Lanes {
     Lanes(from_fn(|lane| {
-        problems.get(lane).map_or(0.0, |at| value(at))
+        regressions.get(lane).map_or(0.0, |at| value(at))
     }))
 }
 
@@ -92,7 +98,7 @@ struct State<'a> {
     // By row.
     signs: Aligned<Lanes>,
     row_weights: Aligned<Lanes>,
-    scores: Aligned<Lanes>,
+    log_odds: Aligned<Lanes>,
     slopes: Aligned<Lanes>,
     curvatures: Aligned<Lanes>,
     // By column.
@@ -104,10 +110,14 @@ struct State<'a> {
 }
 
 impl<'a> State<'a> {
-    fn new(design: &'a Design<'a>, problems: &[&mut Problem<'_>]) -> Self {
+    fn new(design: &'a Design<'a>, regressions: &[&mut Regression<'_>]) -> Self {
         let (nrows, width) = (design.nrows(), design.width());
-        let table = |len: usize, value: fn(&Problem<'_>, usize, usize) -> f64| {
-            let line = |at| gather(problems, |problem| value(problem, at, design.intercept()));
+        let table = |len: usize, value: fn(&Regression<'_>, usize, usize) -> f64| {
+            let line = |at| {
+                gather(regressions, |regression| {
+                    value(regression, at, design.intercept())
+                })
+            };
             Aligned::from_fn(len, line)
         };
         Self {
@@ -115,8 +125,8 @@ impl<'a> State<'a> {
             signs: table(nrows, |of, row, _| f64::from(of.targets[row]) * 2.0 - 1.0),
             row_weights: table(nrows, |of, row, _| of.row_weights[row]),
             // Before the first solve only the intercept is set.
-            scores: table(nrows, |of, row, intercept| {
-                *of.scores.get(row).unwrap_or(&of.weights[intercept])
+            log_odds: table(nrows, |of, row, intercept| {
+                *of.log_odds.get(row).unwrap_or(&of.weights[intercept])
             }),
             slopes: Aligned::zeros(nrows),
             curvatures: Aligned::zeros(nrows),
@@ -135,9 +145,9 @@ impl<'a> State<'a> {
         vectorised(
             #[inline(always)]
             || {
-                for (row, (&score, &sign)) in self.scores.iter().zip(&self.signs).enumerate() {
+                for (row, (&log_odds, &sign)) in self.log_odds.iter().zip(&self.signs).enumerate() {
                     keep_lanes();
-                    let loss = Loss::at_each(score * sign);
+                    let loss = Loss::at_each(log_odds * sign);
                     self.slopes[row] = loss.slope * sign * self.row_weights[row];
                     self.curvatures[row] = loss.curvature * self.row_weights[row];
                 }
@@ -162,7 +172,7 @@ impl<'a> State<'a> {
                 for (row, &change) in step.image.iter().enumerate() {
                     keep_lanes();
                     let (sign, weight) = (self.signs[row], self.row_weights[row]);
-                    let loss = Loss::at_each((self.scores[row] + change * lengths) * sign);
+                    let loss = Loss::at_each((self.log_odds[row] + change * lengths) * sign);
                     total.value += loss.value * weight;
                     total.slope += loss.slope * (weight * sign * change);
                     total.curvature += loss.curvature * (weight * change * change);
@@ -174,8 +184,16 @@ impl<'a> State<'a> {
 
     /// A bracketed Newton search for a length near the minimum. 0 if none lowers the objective.
     fn search_line(&self, step: &Step, mut active: Lanes) -> Lanes {
+        /// Enough halvings to shrink any step to nothing.
         const TRIALS: usize = 60;
+        /// A trial reads every row, and the next Newton step mends a rough length.
         const REFINEMENTS: usize = 3;
+        /// A slope under this share of the first leaves 1% of the gain.
+        const FLAT: f64 = 0.1;
+        /// Near the optimum the gain is lost in this share of the objective.
+        const ROUNDING: f64 = 1e-12;
+        /// Where the loss is nearly straight, Newton's step would overshoot this many lengths.
+        const MOST_GROWTH: f64 = 2.0;
         let mut penalty = [Lanes::ZERO; 2];
         for ((&change, &ridge), &weight) in step.weights.iter().zip(&self.ridge).zip(&self.weights)
         {
@@ -184,8 +202,9 @@ impl<'a> State<'a> {
             penalty[1] += ridge * change * change;
         }
         let start = self.along(step, penalty, Lanes::ZERO);
-        let (mut best, mut least) = (Lanes::ZERO, start.value * (1.0 + 1e-12));
-        let mut brackets = [Bracket::new(3.0); LANES];
+        let (mut best, mut least) = (Lanes::ZERO, start.value * (1.0 + ROUNDING));
+        // While nothing has overshot, the middle is then at the most growth.
+        let mut brackets = [Bracket::new(2.0 * MOST_GROWTH - 1.0); LANES];
         let mut lengths = active;
         for trial in 0..TRIALS {
             let here = self.along(step, penalty, lengths);
@@ -197,11 +216,11 @@ impl<'a> State<'a> {
                 if here.value[lane] <= least[lane] {
                     (best[lane], least[lane]) = (length, here.value[lane]);
                 }
-                let is_flat = slope.abs() <= 0.1 * start.slope[lane].abs();
+                let is_flat = slope.abs() <= FLAT * start.slope[lane].abs();
                 if best[lane] > 0.0 && (is_flat || trial >= REFINEMENTS) {
                     active[lane] = 0.0;
                 }
-                let newton = (length - slope / here.curvature[lane]).min(2.0 * length);
+                let newton = (length - slope / here.curvature[lane]).min(MOST_GROWTH * length);
                 let falls_short = slope < 0.0 && best[lane] == length;
                 let proposal = (best[lane] > 0.0).then_some(newton);
                 lengths[lane] = brackets[lane].narrow(length, falls_short, proposal);
@@ -215,27 +234,27 @@ impl<'a> State<'a> {
 
     fn advance(&mut self, step: &Step, lengths: Lanes) {
         add_lanes(&mut self.weights, lengths, &step.weights);
-        add_lanes(&mut self.scores, lengths, &step.image);
+        add_lanes(&mut self.log_odds, lengths, &step.image);
     }
 }
 
 /// The Newton system's matrix.
 struct Hessian<'a> {
     state: &'a State<'a>,
-    /// What the vector last multiplied adds to each row's score.
+    /// What the vector last multiplied adds to each row's log-odds.
     image: Aligned<Lanes>,
 }
 
 /// A Newton step, before its length is chosen.
 struct Step {
     weights: Aligned<Lanes>,
-    /// What it adds to each row's score.
+    /// What it adds to each row's log-odds.
     image: Aligned<Lanes>,
 }
 
 impl<'a> Hessian<'a> {
     fn new(state: &'a State<'a>) -> Self {
-        let image = Aligned::zeros(state.scores.len());
+        let image = Aligned::zeros(state.log_odds.len());
         Self { state, image }
     }
 

@@ -13,9 +13,17 @@ use crate::numeric::simd::{add_scaled, vectorised};
 
 /// Keeps a lane's factor within 32 MiB. Wider problems keep the diagonal.
 const MAX_FACTORED: usize = 2048;
+/// Past this, a fresh Newton step does more than further passes on the old one.
 const MAX_PASSES: usize = 1000;
 /// Centring loses about this share of a column's uncentred curvature to rounding.
 const ROUNDING: f64 = 1e-15;
+/// A factor must outweigh the rounding of a whole line of the matrix, not of one cell.
+const ROUNDINGS_PER_LINE: f64 = 100.0;
+/// The share added to the factored diagonal, which keeps equal columns apart.
+const JITTER: f64 = 1e-10;
+/// In wide, sparse data the penalty alone curves most directions. The full diagonal would scatter
+/// those equal eigenvalues (Hsia, Chiang & Lin 2018), so only this share of it is used.
+const SPARSE_DAMPING: f64 = 0.02;
 
 pub(super) struct Preconditioner {
     intercept: usize,
@@ -37,12 +45,10 @@ impl Preconditioner {
     pub(super) fn new(design: &Design<'_>) -> Self {
         Self {
             intercept: design.intercept(),
-            // In wide, sparse data the penalty alone curves most directions. The full diagonal
-            // would scatter those equal eigenvalues (Hsia, Chiang & Lin 2018).
             damping: if design.dense_features().is_some() {
                 1.0
             } else {
-                0.02
+                SPARSE_DAMPING
             },
             means: Aligned::zeros(design.width()),
             inverse_diagonal: Aligned::zeros(design.width()),
@@ -52,18 +58,32 @@ impl Preconditioner {
 
     /// The Hessian products that one Newton step may take before a factor would be cheaper.
     pub(super) fn patience(design: &Design<'_>) -> usize {
+        // Work is in multiply-adds of a dense matrix product, which are much the fastest.
+        /// Copying a dense cell into a block, centred and weighted.
+        const GATHERING: f64 = 40.0;
+        /// The scattered addition for a pair of sparse cells, each pair counted twice.
+        const SPARSE_PAIR: f64 = 10.0;
+        /// A pass's work for each dense cell, sparse cell and column.
+        const PASS: [f64; 3] = [8.0, 20.0, 100.0];
+        /// The Newton steps that share the price of one factor.
+        const STEPS_SERVED: f64 = 2.0;
+        /// A well-conditioned step takes up to about this many passes.
+        const FEWEST_PASSES: usize = 12;
         if design.width() > MAX_FACTORED {
             return MAX_PASSES;
         }
-        // In multiply-adds of a dense matrix product, which are much the fastest.
         let (width, cells) = (design.width() as f64, design.stored_cells() as f64);
-        let (building, pass) = match design.dense_features() {
-            Some(_) => (cells * (width / 2.0 + 40.0), 8.0 * cells),
-            None => (10.0 * cells * cells / design.nrows() as f64, 20.0 * cells),
+        let [dense_cell, sparse_cell, column] = PASS;
+        let (building, cell) = match design.dense_features() {
+            Some(_) => (cells * (width / 2.0 + GATHERING), dense_cell),
+            None => (
+                SPARSE_PAIR * cells * cells / design.nrows() as f64,
+                sparse_cell,
+            ),
         };
         let factoring = LANES as f64 * (building + width.powi(3) / 6.0);
-        // A factor serves for a few steps.
-        ((factoring / (pass + 100.0 * width) / 2.0) as usize).clamp(12, MAX_PASSES)
+        let passes = factoring / (cell * cells + column * width) / STEPS_SERVED;
+        (passes as usize).clamp(FEWEST_PASSES, MAX_PASSES)
     }
 
     #[inline(always)]
@@ -141,8 +161,7 @@ impl Preconditioner {
             None => sparse_hessian(design, &places, &means, &curvatures),
         };
         for (at, &column) in columns.iter().enumerate() {
-            // The jitter keeps equal columns apart.
-            let jitter = 1e-10 / self.inverse_diagonal[column][lane];
+            let jitter = JITTER / self.inverse_diagonal[column][lane];
             hessian[at * size + at] += ridge[column][lane] + jitter;
         }
         let cholesky = Cholesky::new(hessian, size);
@@ -196,7 +215,7 @@ fn sparse_hessian(
     add_sparse_rows(&mut hessian, size, rows.map(weighted));
     let total: f64 = curvatures.iter().sum();
     for (at, line) in hessian.chunks_exact_mut(size).enumerate() {
-        let rounding = line[at] * ROUNDING * 100.0;
+        let rounding = line[at] * ROUNDING * ROUNDINGS_PER_LINE;
         vectorised(
             #[inline(always)]
             || add_scaled(&mut line[at..], -total * means[at], &means[at..]),

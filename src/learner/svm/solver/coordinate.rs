@@ -5,7 +5,7 @@
 use bytemuck::{Pod, Zeroable};
 use rand::RngCore;
 
-use super::{Ball, Bound, Problem, Start, Svm, effort};
+use super::{Ball, Bound, LinkSpec, Start, Svm, effort};
 use crate::error::Result;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::lanes::{LANES, Lanes};
@@ -18,14 +18,23 @@ const OVER_RELAXATION: f64 = 1.5;
 const NEAR_MARGIN: f64 = 0.01;
 /// The rows left out of the passes are looked at again once the gap has shrunk this much.
 const GAP_SHRINK_PER_AUDIT: f64 = 0.02;
+/// Bounds the work that is lost before a stall is noticed.
 const MOST_PASSES_PER_AUDIT: usize = 24;
 /// Passes that miss the cache are dear enough for their progress to be judged sooner.
 const MOST_UNCACHED_PASSES_PER_AUDIT: usize = 6;
+/// From where descent has got to, the active rows change little.
 const NEWTON_STEPS_TO_FINISH: f64 = 3.0;
+/// Descent always gets this share of Newton's work. Early passes are never wasted, since they bring
+/// Newton's method a smaller active set.
+const WARM_UP_SHARE: f64 = 0.25;
+/// Descent gets at most this multiple of Newton's work, in case its forecasts stay too hopeful.
+const MOST_OVERSPEND: f64 = 4.0;
+/// The gain in the logarithm of the radius that a stalled round counts as, so that forecasts are finite.
+const LEAST_GAIN: f64 = 1e-3;
 
 pub(super) struct Descent<'a> {
     svm: &'a Svm<'a>,
-    problems: &'a [Problem<'a>],
+    links: &'a [LinkSpec<'a>],
     /// Σ βᵢzᵢ, restricted to each lane's parents.
     weights: Aligned<Lanes>,
     rows: Aligned<RowState>,
@@ -49,22 +58,21 @@ struct RowState {
 }
 
 impl<'a> Descent<'a> {
-    pub(super) fn new(svm: &'a Svm<'a>, problems: &'a [Problem<'a>], starts: &[&Start]) -> Self {
+    pub(super) fn new(svm: &'a Svm<'a>, links: &'a [LinkSpec<'a>], starts: &[&Start]) -> Self {
         let design = &svm.design;
         let mut absent = RowState {
             alpha: Lanes::ZERO,
             sign: Lanes::ZERO,
         };
-        absent.sign.0[..problems.len()].fill(-1.0);
+        absent.sign.0[..links.len()].fill(-1.0);
         let mut rows = Aligned::from_fn(design.nrows(), |_| absent);
         let mut masks = Aligned::<Lanes>::zeros(design.nlabels());
-        for (lane, (problem, start)) in problems.iter().zip(starts).enumerate() {
+        for (lane, (link, start)) in links.iter().zip(starts).enumerate() {
             design
-                .positives(problem.label)
+                .positives(link.label)
                 .iter()
                 .for_each(|&row| rows[row as usize].sign[lane] = 1.0);
-            problem
-                .parents
+            link.parents
                 .iter()
                 .for_each(|&parent| masks[parent][lane] = 1.0);
             start
@@ -74,7 +82,7 @@ impl<'a> Descent<'a> {
         }
         let mut descent = Self {
             svm,
-            problems,
+            links,
             weights: Aligned::zeros(design.width()),
             rows,
             masks,
@@ -161,18 +169,17 @@ impl<'a> Descent<'a> {
             .enumerate()
             .filter(|(lane, ball)| ball.radius > goals[*lane])
         {
-            let gained = (before[lane].radius / ball.radius).ln().max(1e-3);
+            let gained = (before[lane].radius / ball.radius).ln().max(LEAST_GAIN);
             rounds_left = rounds_left.max((ball.radius / goals[lane]).ln() / gained);
             let (_, step) =
                 effort::newton_step(&self.svm.design, self.active_counts[lane] as usize);
             newton_work += newton_share * NEWTON_STEPS_TO_FINISH * step;
         }
-        // Early passes are never wasted, since they bring Newton's method a smaller active set.
         let work_left = rounds_left * (self.work - work_before);
-        let is_warming_up = self.work < newton_work / 4.0;
+        let is_warming_up = self.work < WARM_UP_SHARE * newton_work;
         Ok(rounds_left == 0.0
             || is_warming_up
-            || (work_left < newton_work && self.work < 4.0 * newton_work))
+            || (work_left < newton_work && self.work < MOST_OVERSPEND * newton_work))
     }
 
     pub(super) fn weights(&self, lane: usize) -> Vec<f64> {
@@ -186,7 +193,7 @@ impl<'a> Descent<'a> {
         };
         Start::dual(
             self.working.iter().filter_map(beta).collect(),
-            self.problems[lane],
+            self.links[lane],
         )
     }
 
@@ -203,10 +210,10 @@ impl<'a> Descent<'a> {
             Bound::new(
                 self.balls[lane],
                 sums.iter().map(|sums| sums[lane]),
-                self.problems[lane].parents,
+                self.links[lane].parents,
             )
         };
-        (0..self.problems.len()).map(bound).collect()
+        (0..self.links.len()).map(bound).collect()
     }
 
     /// Updates each working row once, in a fresh random order. Returns an estimate of the gaps.
@@ -293,7 +300,7 @@ impl<'a> Descent<'a> {
             norm: squares[lane].sqrt(),
             radius: gaps[lane].sqrt(),
         };
-        self.balls = (0..self.problems.len().min(LANES)).map(ball).collect();
+        self.balls = (0..self.links.len().min(LANES)).map(ball).collect();
         self.active_counts = active_counts;
     }
 }

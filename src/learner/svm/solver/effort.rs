@@ -3,6 +3,7 @@
 //! The unit is about a nanosecond. Only counts go in, never a clock, so the choices are repeatable.
 
 use crate::data::Design;
+use crate::numeric::lanes::LANES;
 
 /// The side of the largest matrix that one solver may factorise: 128 MiB.
 pub(super) const LARGEST_MATRIX: usize = 4096;
@@ -10,16 +11,23 @@ pub(super) const LARGEST_MATRIX: usize = 4096;
 /// Dense problems with a side this short are factorised faster than they are iterated on.
 const SMALL_SIDE: usize = 512;
 
+/// In a dense matrix product or factorisation.
 const PER_FLOP: f64 = 0.025;
+/// In a pass over the rows.
 const PER_CELL: f64 = 0.4;
 const PER_ROW: f64 = 10.0;
 /// Setting up and sweeping a Newton step's vectors.
 const PER_COLUMN: f64 = 30.0;
 /// Products with the Hessian that a conjugate-gradient step takes, where it is needed at all.
 const CONJUGATE_PRODUCTS: f64 = 200.0;
+/// This many active rows per column tend to make the Hessian well conditioned, and the dual badly so.
+const TALL_FROM: usize = 3;
 const TALL_CONJUGATE_PRODUCTS: f64 = 10.0;
 /// Beyond this many rows, a pass in random order mostly waits for memory.
 pub(super) const MOST_CACHED_ROWS: usize = 16_384;
+const UNCACHED_SLOWDOWN: f64 = 3.0;
+/// The share of the active rows that enter or leave in a Newton step.
+const TURNOVER: f64 = 0.25;
 
 /// How a Newton step's linear system is solved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +55,11 @@ pub(super) fn pass(design: &Design<'_>, rows: usize) -> f64 {
 
 /// Reading and updating `rows` rows once, in random order.
 pub(super) fn shuffled_pass(design: &Design<'_>, rows: usize) -> f64 {
-    let slowdown = if rows > MOST_CACHED_ROWS { 3.0 } else { 1.0 };
+    let slowdown = if rows > MOST_CACHED_ROWS {
+        UNCACHED_SLOWDOWN
+    } else {
+        1.0
+    };
     2.0 * slowdown * pass(design, rows)
 }
 
@@ -64,7 +76,8 @@ fn factorisation(side: usize) -> f64 {
 }
 
 pub(super) fn kernel_system(design: &Design<'_>, active: usize) -> f64 {
-    factorisation(active) + pass(design, active) * active as f64 / 16.0
+    // A pass fills a line per lane, and only half the matrix is needed.
+    factorisation(active) + pass(design, active) * active as f64 / (2 * LANES) as f64
 }
 
 /// The cheaper factorisation for this many active rows, and its work. `None` if neither fits.
@@ -74,8 +87,7 @@ pub(super) fn factorised_system(design: &Design<'_>, active: usize) -> Option<(S
     } else {
         PER_CELL
     };
-    // About a quarter of the active rows enter or leave in a step.
-    let gram_update = active as f64 / 4.0 * cells_per_row(design).powi(2) * per_product;
+    let gram_update = active as f64 * TURNOVER * cells_per_row(design).powi(2) * per_product;
     let gram = factorisation(design.width()) + gram_update;
     let kernel = kernel_system(design, active);
     let cheaper = if gram <= kernel {
@@ -93,8 +105,7 @@ pub(super) fn hessian_products(design: &Design<'_>, active: usize, count: f64) -
 
 /// The way to take a Newton step that looks cheapest for this many active rows, and its work.
 pub(super) fn newton_step(design: &Design<'_>, active: usize) -> (System, f64) {
-    // Many more rows than columns tend to make the Hessian well conditioned, and the dual badly so.
-    let is_tall = design.dense_features().is_none() && active >= 3 * design.width();
+    let is_tall = design.dense_features().is_none() && active >= TALL_FROM * design.width();
     let products = if is_tall {
         TALL_CONJUGATE_PRODUCTS
     } else {

@@ -35,7 +35,7 @@ impl Gram {
     pub(super) fn direction(&mut self, svm: &Svm<'_>, point: &Iterate<'_>) -> Option<Vec<f64>> {
         let design = &svm.design;
         let mut parents: Vec<usize> = point
-            .problem
+            .link
             .parents
             .iter()
             .map(|&parent| design.label_column(parent))
@@ -69,7 +69,7 @@ impl Gram {
         let width = svm.design.width();
         let mut vector: Vec<f64> = point.weights.iter().map(|weight| -weight).collect();
         vector[svm.design.intercept()] -= 1.0;
-        vector[svm.design.label_column(point.problem.label)] += 2.0;
+        vector[svm.design.label_column(point.link.label)] += 2.0;
         let mut sum = vec![0.0; width];
         vectorised(
             #[inline(always)]
@@ -106,12 +106,15 @@ impl Gram {
 
     /// Makes `rows` the included set, by changes or afresh, whichever touches fewer rows.
     fn include(&mut self, svm: &Svm<'_>, rows: &[u32]) {
+        /// So many rows are mostly unchanged, and compare in one instruction.
+        const CHUNK: usize = 16;
         let mut wanted = vec![false; self.included.len()];
         rows.iter().for_each(|&row| wanted[row as usize] = true);
         let (mut entering, mut leaving) = (Vec::new(), Vec::new());
-        // Whole chunks are mostly unchanged, and compare at once.
-        for (chunk, (wanted, included)) in
-            wanted.chunks(16).zip(self.included.chunks(16)).enumerate()
+        for (chunk, (wanted, included)) in wanted
+            .chunks(CHUNK)
+            .zip(self.included.chunks(CHUNK))
+            .enumerate()
         {
             if wanted != included {
                 for at in (0..wanted.len()).filter(|&at| wanted[at] != included[at]) {
@@ -120,7 +123,7 @@ impl Gram {
                     } else {
                         &mut leaving
                     };
-                    list.push((16 * chunk + at) as u32);
+                    list.push((CHUNK * chunk + at) as u32);
                 }
             }
         }

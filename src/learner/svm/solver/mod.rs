@@ -56,9 +56,9 @@ pub(crate) struct Svm<'a> {
     max_steps: usize,
 }
 
-/// One link's problem.
+/// Which link to solve.
 #[derive(Clone, Copy)]
-pub(crate) struct Problem<'a> {
+pub(crate) struct LinkSpec<'a> {
     pub(crate) label: usize,
     pub(crate) parents: &'a [usize],
 }
@@ -104,13 +104,11 @@ impl<'a> Svm<'a> {
     }
 
     /// Solves up to [`BATCH_SIZE`] links.
-    pub(crate) fn solve(&self, problems: &[Problem<'_>]) -> Result<Vec<LinearModel>> {
+    pub(crate) fn solve(&self, links: &[LinkSpec<'_>]) -> Result<Vec<LinearModel>> {
         if effort::newton_goes_first(&self.design) {
-            return parallel::try_map(problems.len(), |at| {
-                self.finish(problems[at], &Start::Cold, 0)
-            });
+            return parallel::try_map(links.len(), |at| self.finish(links[at], &Start::Cold, 0));
         }
-        let mut descent = Descent::new(self, problems, &vec![&Start::Cold; problems.len()]);
+        let mut descent = Descent::new(self, links, &vec![&Start::Cold; links.len()]);
         loop {
             let goals: Vec<f64> = descent
                 .balls()
@@ -121,33 +119,33 @@ impl<'a> Svm<'a> {
                 break;
             }
         }
-        parallel::try_map(problems.len(), |lane| {
+        parallel::try_map(links.len(), |lane| {
             let ball = descent.balls()[lane];
             if ball.radius > ball.goal(self.tolerance) {
-                return self.finish(problems[lane], &descent.start(lane), descent.passes());
+                return self.finish(links[lane], &descent.start(lane), descent.passes());
             }
             let end = Convergence::new(true, descent.passes(), ball.relative_radius());
-            Ok(self.model(problems[lane], &descent.weights(lane), end))
+            Ok(self.model(links[lane], &descent.weights(lane), end))
         })
     }
 
-    fn finish(&self, problem: Problem<'_>, start: &Start, passes: usize) -> Result<LinearModel> {
+    fn finish(&self, link: LinkSpec<'_>, start: &Start, passes: usize) -> Result<LinearModel> {
         let active = start.betas().len();
         let pays = active >= FEWEST_ROWS_TO_PIVOT && pivot::suits(self, active);
-        let tableau = pays.then(|| Tableau::new(self, problem, start));
+        let tableau = pays.then(|| Tableau::new(self, link, start));
         let pivoted = tableau
             .flatten()
-            .and_then(|mut tableau| tableau.solve(self, problem, start, |ball| ball.radius == 0.0));
+            .and_then(|mut tableau| tableau.solve(self, link, start, |ball| ball.radius == 0.0));
         // Newton's method checks a pivoted solution, and then has nothing left to do.
         let start = pivoted.as_ref().map_or(start, |(_, start)| start);
-        let outcome = Newton::default().solve(self, problem, start, f64::INFINITY)?;
+        let outcome = Newton::default().solve(self, link, start, f64::INFINITY)?;
         let residual = outcome.bound.ball.relative_radius();
         let end = Convergence::new(residual <= self.tolerance, passes + outcome.steps, residual);
-        Ok(self.model(problem, &outcome.weights, end))
+        Ok(self.model(link, &outcome.weights, end))
     }
 
-    fn model(&self, problem: Problem<'_>, weights: &[f64], end: Convergence) -> LinearModel {
-        let inputs = self.design.input_weights(weights, problem.parents);
+    fn model(&self, link: LinkSpec<'_>, weights: &[f64], end: Convergence) -> LinearModel {
+        let inputs = self.design.input_weights(weights, link.parents);
         LinearModel::new(inputs, weights[self.design.intercept()]).with_convergence(end)
     }
 

@@ -4,14 +4,19 @@
 
 use super::effort::{self, System};
 use super::gram::Gram;
-use super::{Ball, Bound, Problem, Start, Svm, conjugate, kernel};
+use super::{Ball, Bound, LinkSpec, Start, Svm, conjugate, kernel};
 use crate::error::Result;
 use crate::numeric::line_search::Bracket;
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 
 /// Margins this close to 1 cross it by rounding alone.
 const MARGIN_NOISE: f64 = 1e-9;
+/// Enough bisections to use up the digits of a step.
 const MOST_LINE_STEPS: usize = 60;
+/// A slope under this share of the first counts as the exact minimum of the line.
+const FLAT: f64 = 1e-6;
+/// Steps are seldom far above 1, so bisection looks only this many lengths ahead.
+const LINE_REACH: f64 = 4.0;
 
 /// Keeps its Gram matrix from one problem to the next, since related links have similar active rows.
 #[derive(Default)]
@@ -31,7 +36,7 @@ pub(super) struct Outcome {
 
 /// A point, with what a step from it needs.
 pub(super) struct Iterate<'a> {
-    pub(super) problem: Problem<'a>,
+    pub(super) link: LinkSpec<'a>,
     pub(super) mask: Vec<f64>,
     pub(super) signs: Vec<f64>,
     pub(super) weights: Vec<f64>,
@@ -46,11 +51,11 @@ impl Newton {
     pub(super) fn solve(
         &mut self,
         svm: &Svm<'_>,
-        problem: Problem<'_>,
+        link: LinkSpec<'_>,
         start: &Start,
         cutoff: f64,
     ) -> Result<Outcome> {
-        let mut point = Iterate::new(svm, problem, start);
+        let mut point = Iterate::new(svm, link, start);
         let mut steps = 0;
         loop {
             svm.data.observer().poll()?;
@@ -163,8 +168,8 @@ fn norm_without_intercept(svm: &Svm<'_>, vector: &[f64]) -> f64 {
 }
 
 impl<'a> Iterate<'a> {
-    fn new(svm: &Svm<'_>, problem: Problem<'a>, start: &Start) -> Self {
-        let (signs, weights) = (svm.signs(problem.label), start.weights(svm));
+    fn new(svm: &Svm<'_>, link: LinkSpec<'a>, start: &Start) -> Self {
+        let (signs, weights) = (svm.signs(link.label), start.weights(svm));
         let shortfalls = match start {
             Start::Cold => vec![1.0; signs.len()],
             _ => margins(svm, &weights, &signs)
@@ -173,8 +178,8 @@ impl<'a> Iterate<'a> {
                 .collect(),
         };
         Self {
-            problem,
-            mask: svm.parent_mask(problem.parents),
+            link,
+            mask: svm.parent_mask(link.parents),
             gradient: vec![0.0; weights.len()],
             active: Vec::new(),
             signs,
@@ -229,7 +234,7 @@ impl<'a> Iterate<'a> {
             norm: norm_without_intercept(svm, &dual),
             radius,
         };
-        Bound::new(ball, label_sums.into_iter(), self.problem.parents)
+        Bound::new(ball, label_sums.into_iter(), self.link.parents)
     }
 
     fn keeps_active_set(&self, svm: &Svm<'_>, gains: &[f64]) -> bool {
@@ -244,8 +249,8 @@ impl<'a> Iterate<'a> {
     /// The step that minimises the objective along `direction`, which raises the margins by `gains`.
     fn best_step(&self, svm: &Svm<'_>, direction: &[f64], gains: &[f64]) -> f64 {
         let (along, squared) = (dot(&self.weights, direction), dot(direction, direction));
-        let flat = 1e-6 * dot(&self.gradient, direction).abs();
-        let (mut bracket, mut size) = (Bracket::new(4.0), 1.0);
+        let flat = FLAT * dot(&self.gradient, direction).abs();
+        let (mut bracket, mut size) = (Bracket::new(LINE_REACH), 1.0);
         let mut bent = vec![0.0; gains.len()];
         let mut left = vec![0.0; gains.len()];
         for _ in 0..MOST_LINE_STEPS {

@@ -16,25 +16,35 @@
 
 use super::base::Base;
 use super::effort::{self, System};
-use super::{Ball, Bound, Problem, Start, Svm};
+use super::{Ball, Bound, LinkSpec, Start, Svm};
 use crate::numeric::dense::solve_general;
 use crate::numeric::lanes::LANES;
 use crate::numeric::simd::{add_combination, dot};
 
 /// Pivoting has no line search and can cycle. Newton's method takes over after this many steps.
 const MOST_STEPS: usize = 20;
+/// For one label's factor and responses.
 const MOST_BYTES: usize = 256 << 20;
+/// A system of this many flips is cheap, however small the base.
+const CHEAP_FLIPS: usize = 400;
+/// Pivoting is tried only if the responses to one in this many of the most flips fit in memory.
+const FLIPS_PER_RESERVED: usize = 4;
+/// The flips may cost this many new bases before one is made, which would need flips too.
+const STALE_AFTER: f64 = 2.0;
+/// A response shares its passes over the rows with the other lanes.
+const PASSES_PER_RESPONSE: f64 = 2.0 / LANES as f64;
 
 /// Past this many flips, a step costs about as much as a new factorisation.
 fn most_flips(active: usize) -> usize {
-    (active / 2).max(400)
+    (active / 2).max(CHEAP_FLIPS)
 }
 
 /// Whether pivoting is likely to beat Newton's method from a start with this many active rows.
 pub(super) fn suits(svm: &Svm<'_>, active: usize) -> bool {
     let (system, _) = effort::newton_step(&svm.design, active);
     let entries = svm.design.nrows() + svm.design.nlabels();
-    let least_bytes = size_of::<f64>() * (active * active + most_flips(active) / 4 * entries);
+    let least_bytes =
+        size_of::<f64>() * (active * active + most_flips(active) / FLIPS_PER_RESERVED * entries);
     let is_narrow = system == System::Kernel
         || active <= svm.design.width() && svm.design.dense_features().is_none();
     active > 0 && is_narrow && least_bytes <= MOST_BYTES && svm.is_well_scaled
@@ -59,9 +69,9 @@ struct Trial {
 }
 
 impl Tableau {
-    pub(super) fn new(svm: &Svm<'_>, problem: Problem<'_>, start: &Start) -> Option<Self> {
-        let base = Base::new(svm, membership(svm, start, problem.parents))?;
-        let signs = svm.signs(problem.label);
+    pub(super) fn new(svm: &Svm<'_>, link: LinkSpec<'_>, start: &Start) -> Option<Self> {
+        let base = Base::new(svm, membership(svm, start, link.parents))?;
+        let signs = svm.signs(link.label);
         Some(Self {
             values: base.solution(&svm.design, &signs),
             responses: vec![None; base.members.len()],
@@ -79,24 +89,22 @@ impl Tableau {
     /// Whether the flips have cost more than a new base would, nearer to the present links.
     pub(super) fn is_stale(&self, svm: &Svm<'_>) -> bool {
         let (design, active) = (&svm.design, self.base.rows.len());
-        let response =
-            effort::flops(4.0 * active.pow(2) as f64) + effort::pass(design, design.nrows()) / 4.0;
-        self.work
-            > 2.0
-                * (effort::kernel_system(design, active)
-                    + most_flips(active) as f64 / 2.0 * response)
+        let solving = effort::flops(4.0 * active.pow(2) as f64);
+        let response = solving + PASSES_PER_RESPONSE * effort::pass(design, design.nrows());
+        let responses = most_flips(active) as f64 / 2.0 * response;
+        self.work > STALE_AFTER * (effort::kernel_system(design, active) + responses)
     }
 
     /// Runs until `is_done`. `None` if the link is too far from the base, or the steps cycle.
     pub(super) fn solve(
         &mut self,
         svm: &Svm<'_>,
-        problem: Problem<'_>,
+        link: LinkSpec<'_>,
         start: &Start,
         is_done: impl Fn(Ball) -> bool,
     ) -> Option<(Bound, Start)> {
-        let mut included = membership(svm, start, problem.parents);
-        let mask = svm.parent_mask(problem.parents);
+        let mut included = membership(svm, start, link.parents);
+        let mask = svm.parent_mask(link.parents);
         for _ in 0..MOST_STEPS {
             let flips: Vec<usize> = (0..included.len())
                 .filter(|&at| included[at] != self.base.members[at])
@@ -105,7 +113,7 @@ impl Tableau {
                 return None;
             }
             let trial = self.try_flips(svm, &flips)?;
-            let bound = self.bound(svm, problem, &mask, &included, &trial);
+            let bound = self.bound(svm, link, &mask, &included, &trial);
             if is_done(bound.ball) {
                 trial
                     .violators
@@ -113,7 +121,7 @@ impl Tableau {
                     .for_each(|&row| included[row] = false);
                 let rows = (0..self.signs.len()).filter(|&row| included[row]);
                 let betas = rows.map(|row| (row as u32, trial.values[row])).collect();
-                return Some((bound, Start::dual(betas, problem)));
+                return Some((bound, Start::dual(betas, link)));
             }
             trial
                 .violators
@@ -162,7 +170,7 @@ impl Tableau {
     fn bound(
         &self,
         svm: &Svm<'_>,
-        problem: Problem<'_>,
+        link: LinkSpec<'_>,
         mask: &[f64],
         included: &[bool],
         trial: &Trial,
@@ -200,7 +208,7 @@ impl Tableau {
             .iter()
             .zip(corrections)
             .map(|(sum, correction)| sum - correction);
-        Bound::new(ball, label_sums, problem.parents)
+        Bound::new(ball, label_sums, link.parents)
     }
 
     /// Computes the responses that are not yet stored.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::coordinate::Descent;
 use super::newton::Newton;
 use super::pivot::{self, Tableau};
-use super::{Ball, Bound, Problem, Start, Svm, effort};
+use super::{Ball, Bound, LinkSpec, Start, Svm, effort};
 use crate::error::Result;
 use crate::link::pruning::{LinkCandidate, ParentSet, Pruner, Total};
 use crate::numeric::lanes::LANES;
@@ -20,12 +20,12 @@ const PIVOTING_SHARE: f64 = 0.25;
 const RADIUS_SHRINK: f64 = 0.7;
 
 /// How far some link got, finished or not.
-struct Iterate {
+struct Attempt {
     bound: Bound,
     start: Start,
 }
 
-impl Iterate {
+impl Attempt {
     fn bytes(&self) -> usize {
         self.start.bytes() + size_of_val(&self.bound.pulls[..])
     }
@@ -37,8 +37,8 @@ pub(crate) struct SvmPruner<'a> {
     label: usize,
     /// A link's cost is its norm to this power.
     power: i32,
-    /// For each set of the layer, the best iterate known for it or for a subset of it.
-    known: Vec<Option<Arc<Iterate>>>,
+    /// For each set of the layer, the best attempt known for it or for a subset of it.
+    known: Vec<Option<Arc<Attempt>>>,
     known_bytes: usize,
     /// The labels, from the one that would move this link most as its only parent.
     by_influence: Vec<usize>,
@@ -54,7 +54,7 @@ impl Pruner for SvmPruner<'_> {
         positives.min(self.svm.design.nrows() - positives)
     }
 
-    /// Each set inherits the iterate that bounds it most tightly.
+    /// Each set inherits the attempt that bounds it most tightly.
     fn begin_layer(&mut self, sets: &[ParentSet]) {
         if let ([Some(first)], []) = (&self.known[..], &self.by_influence[..]) {
             let pull = |label: &usize| first.bound.pulls[*label].abs();
@@ -66,7 +66,7 @@ impl Pruner for SvmPruner<'_> {
             if set.labels.contains(&self.label) {
                 return None;
             }
-            let radius = |known: &&Arc<Iterate>| known.bound.extended(&set.labels).radius;
+            let radius = |known: &&Arc<Attempt>| known.bound.extended(&set.labels).radius;
             let subsets = set
                 .subsets
                 .iter()
@@ -200,16 +200,16 @@ impl<'a> SvmPruner<'a> {
             .map_or(&Start::Cold, |known| &known.start)
     }
 
-    /// Keeps an iterate in place of the inherited one, if there is room.
-    fn remember(&mut self, candidate: LinkCandidate, iterate: Iterate) {
+    /// Keeps an attempt in place of the inherited one, if there is room.
+    fn remember(&mut self, candidate: LinkCandidate, attempt: Attempt) {
         let slot = &mut self.known[candidate.set];
         let freed = slot
             .as_ref()
             .filter(|old| Arc::strong_count(old) == 1)
             .map_or(0, |old| old.bytes());
-        let bytes = self.known_bytes - freed + iterate.bytes();
+        let bytes = self.known_bytes - freed + attempt.bytes();
         if bytes <= START_BYTES / self.svm.design.nlabels() {
-            (*slot, self.known_bytes) = (Some(Arc::new(iterate)), bytes);
+            (*slot, self.known_bytes) = (Some(Arc::new(attempt)), bytes);
         }
     }
 
@@ -221,9 +221,9 @@ impl<'a> SvmPruner<'a> {
         best: &mut Total,
     ) -> Result<Vec<LinkCandidate>> {
         let label = self.label;
-        let problems: Vec<_> = batch
+        let links: Vec<_> = batch
             .iter()
-            .map(|candidate| Problem {
+            .map(|candidate| LinkSpec {
                 label,
                 parents: &sets[candidate.set].labels,
             })
@@ -233,7 +233,7 @@ impl<'a> SvmPruner<'a> {
             .map(|&candidate| self.start(candidate))
             .collect();
         let svm = self.svm.clone();
-        let mut descent = Descent::new(&svm, &problems, &starts);
+        let mut descent = Descent::new(&svm, &links, &starts);
         let newton_share = if sets.len() > 1 { PIVOTING_SHARE } else { 1.0 };
         let mut to_beat;
         loop {
@@ -269,7 +269,7 @@ impl<'a> SvmPruner<'a> {
             }
             self.remember(
                 candidate,
-                Iterate {
+                Attempt {
                     bound,
                     start: descent.start(lane),
                 },
@@ -287,7 +287,7 @@ impl<'a> SvmPruner<'a> {
     ) -> Result<()> {
         let svm = &*self.svm.clone();
         svm.data.observer().poll()?;
-        let problem = Problem {
+        let link = LinkSpec {
             label: self.label,
             parents: &set.labels,
         };
@@ -300,25 +300,25 @@ impl<'a> SvmPruner<'a> {
             .is_none_or(|tableau| tableau.is_stale(svm))
         {
             let suits = pivot::suits(svm, start.betas().len());
-            self.tableau = suits.then(|| Tableau::new(svm, problem, start)).flatten();
+            self.tableau = suits.then(|| Tableau::new(svm, link, start)).flatten();
         }
         let is_done =
             |ball: Ball| ball.radius <= ball.goal(svm.tolerance) || ball.least_norm() > cutoff;
         let tableau = self.tableau.as_mut().filter(|_| !start.betas().is_empty());
         let (bound, start) =
-            match tableau.and_then(|tableau| tableau.solve(svm, problem, start, is_done)) {
+            match tableau.and_then(|tableau| tableau.solve(svm, link, start, is_done)) {
                 Some(solved) => solved,
                 None => {
                     self.tableau = None;
-                    let outcome = self.newton.solve(svm, problem, start, cutoff)?;
+                    let outcome = self.newton.solve(svm, link, start, cutoff)?;
                     match pivot::suits(svm, outcome.betas.len()) {
-                        true => (outcome.bound, Start::dual(outcome.betas, problem)),
+                        true => (outcome.bound, Start::dual(outcome.betas, link)),
                         false => (outcome.bound, Start::Primal(outcome.weights)),
                     }
                 }
             };
         self.score(candidate, bound.ball, best);
-        self.remember(candidate, Iterate { bound, start });
+        self.remember(candidate, Attempt { bound, start });
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Where a solver starts.
 
-use super::{Problem, Svm};
+use super::{LinkSpec, Svm};
 use crate::numeric::simd::vectorised;
 
 /// An iterate of the same label, with some or all of the present parents.
@@ -16,10 +16,10 @@ pub(super) enum Start {
 }
 
 impl Start {
-    pub(super) fn dual(betas: Vec<(u32, f64)>, problem: Problem<'_>) -> Self {
+    pub(super) fn dual(betas: Vec<(u32, f64)>, link: LinkSpec<'_>) -> Self {
         Self::Dual {
             betas,
-            parents: problem.parents.to_vec(),
+            parents: link.parents.to_vec(),
         }
     }
 

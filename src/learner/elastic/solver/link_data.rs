@@ -56,7 +56,7 @@ impl<'a> Input<'a> {
     }
 }
 
-pub(crate) struct Problem<'a> {
+pub(crate) struct LinkData<'a> {
     pub(super) inputs: Vec<Input<'a>>,
     /// The number of inputs, constant ones included.
     pub(super) width: usize,
@@ -68,7 +68,7 @@ pub(crate) struct Problem<'a> {
     pub(super) observer: &'a Observer<'a>,
 }
 
-impl<'a> Problem<'a> {
+impl<'a> LinkData<'a> {
     /// `weights` must be positive in some row of each class.
     pub(crate) fn new(
         store: &'a ColumnStore,

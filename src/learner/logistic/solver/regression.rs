@@ -1,4 +1,4 @@
-//! One link's problem, and its solution so far.
+//! One link's regression, and its solution so far.
 
 use crate::data::{Design, Moments};
 use crate::learner::logistic::scaling::Scaling;
@@ -7,7 +7,7 @@ use crate::numeric::logistic::log_loss;
 
 /// Each solve starts from the solution of the one before.
 #[derive(Clone)]
-pub(crate) struct Problem<'a> {
+pub(crate) struct Regression<'a> {
     pub(super) targets: &'a [bool],
     parents: &'a [usize],
     /// A weight per row. Both classes have some.
@@ -23,11 +23,11 @@ pub(crate) struct Problem<'a> {
     /// A weight per column of the design.
     pub(super) weights: Vec<f64>,
     /// The log-odds of every row, those of weight 0 included. Empty before the first solve.
-    pub(super) scores: Vec<f64>,
+    pub(super) log_odds: Vec<f64>,
     pub(super) convergence: Convergence,
 }
 
-impl<'a> Problem<'a> {
+impl<'a> Regression<'a> {
     pub(crate) fn new(
         task: &BinaryTask<'a>,
         row_weights: Vec<f64>,
@@ -59,7 +59,7 @@ impl<'a> Problem<'a> {
             parent_c: None,
             null_loss: present * (absent / present).ln_1p() + absent * (present / absent).ln_1p(),
             weights,
-            scores: Vec::new(),
+            log_odds: Vec::new(),
             convergence: Convergence::new(false, 0, f64::INFINITY),
         }
     }
@@ -102,8 +102,13 @@ impl<'a> Problem<'a> {
     /// The total log loss of the solution on `(row, weight)` pairs.
     pub(crate) fn loss_on(&self, rows: &[(usize, f64)]) -> f64 {
         let loss = |&(row, weight): &(usize, f64)| {
-            let score = self.scores[row];
-            weight * log_loss(if self.targets[row] { score } else { -score })
+            let log_odds = self.log_odds[row];
+            weight
+                * log_loss(if self.targets[row] {
+                    log_odds
+                } else {
+                    -log_odds
+                })
         };
         rows.iter().map(loss).sum()
     }
