@@ -4,9 +4,9 @@ use ndarray::{Array1, Array2, ArrayView1, s};
 
 use super::directions::{canonical, precision};
 use super::margin::{MarginProblem, principal_directions};
+use super::model::{MAX_EXACT_LABELS, OutputCode, apply};
 use super::ridge::Ridge;
 use super::scaling::Scaling;
-use super::{MAX_EXACT_LABELS, OutputCode, apply};
 use crate::baselines::constant_values;
 use crate::data::{Features, TrainingSet};
 use crate::error::{Error, Result, require_positive};
@@ -61,9 +61,10 @@ pub struct OutputCodeParams {
     logit_weight: f64,
 }
 
-impl OutputCodeParams {
-    pub(super) fn new(encoding: Encoding) -> Self {
-        Self {
+impl OutputCode {
+    /// Parameters that choose the code's directions by `encoding`.
+    pub fn params(encoding: Encoding) -> OutputCodeParams {
+        OutputCodeParams {
             encoding,
             decoding: Decoding::Auto,
             ridge: None,
@@ -71,7 +72,9 @@ impl OutputCodeParams {
             logit_weight: 1.0,
         }
     }
+}
 
+impl OutputCodeParams {
     /// Sets how a row's labels are found.
     pub fn decoding(mut self, decoding: Decoding) -> Self {
         self.decoding = decoding;

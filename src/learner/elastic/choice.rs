@@ -2,8 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::solver::{ColumnStore, LinkData, Path, Penalty, Solver};
-use super::{ElasticNet, PathPoint};
+use super::solver::{ColumnStore, LinkData, Path, Penalty, Settings, Solver};
 use crate::error::{Error, Result};
 use crate::link::{BinaryTask, LinearModel};
 use crate::tuning::{BinaryFolds, StopRule, TuningRule, row_weights};
@@ -15,8 +14,23 @@ const STOP: StopRule = StopRule {
     vanished: 0.0,
 };
 
+/// One penalty on an [`ElasticNet::path`](crate::ElasticNet::path), with its fit.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PathPoint {
+    /// glmnet's λ.
+    pub lambda: f64,
+    /// Twice the negative log-likelihood of the training rows.
+    pub deviance: f64,
+    /// `deviance + ln(n)·(non-zero weights)`.
+    pub bic: f64,
+    /// The fit, whose weights are those of the features and then of the parents.
+    pub model: LinearModel,
+}
+
 pub(super) struct LinkSearch<'a> {
-    params: &'a ElasticNet,
+    alpha: f64,
+    settings: Settings,
     store: &'a ColumnStore,
     task: BinaryTask<'a>,
     weights: Vec<f64>,
@@ -26,11 +40,13 @@ pub(super) struct LinkSearch<'a> {
 
 impl<'a> LinkSearch<'a> {
     pub(super) fn new(
-        params: &'a ElasticNet,
         store: &'a ColumnStore,
         task: BinaryTask<'a>,
+        alpha: f64,
+        balanced: bool,
+        settings: Settings,
     ) -> Result<Self> {
-        let weights = row_weights(task.targets(), task.weights(), params.balanced);
+        let weights = row_weights(task.targets(), task.weights(), balanced);
         let counted = weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
         let total = task
             .weights()
@@ -41,7 +57,8 @@ impl<'a> LinkSearch<'a> {
             ));
         }
         Ok(Self {
-            params,
+            alpha,
+            settings,
             store,
             task,
             weights,
@@ -85,8 +102,13 @@ impl<'a> LinkSearch<'a> {
         solver.finish()
     }
 
-    pub(super) fn by_cross_validation(&self, rule: TuningRule) -> Result<LinearModel> {
-        let (targets, folds, seed) = (self.task.targets(), self.params.folds, self.params.seed);
+    pub(super) fn by_cross_validation(
+        &self,
+        rule: TuningRule,
+        folds: usize,
+        seed: u64,
+    ) -> Result<LinearModel> {
+        let targets = self.task.targets();
         let Some(folds) = BinaryFolds::new(targets, Some(&self.weights), folds, seed) else {
             return self.by_bic();
         };
@@ -106,12 +128,12 @@ impl<'a> LinkSearch<'a> {
             losses.collect::<Result<_>>().map(Some)
         })?;
         let lambda = path.lambda(curve.pick(rule).unwrap_or(0));
-        self.at(Penalty::mixed(lambda, self.params.alpha))
+        self.at(Penalty::mixed(lambda, self.alpha))
     }
 
     fn start(&self) -> (Solver<'a>, Path) {
         let solver = self.solver(self.weights.clone());
-        let path = Path::new(&solver, self.params.alpha, self.nrows);
+        let path = Path::new(&solver, self.alpha, self.nrows);
         (solver, path)
     }
 
@@ -135,7 +157,7 @@ impl<'a> LinkSearch<'a> {
             self.store,
             &self.task,
             weights,
-            self.params.settings,
+            self.settings,
         ))
     }
 

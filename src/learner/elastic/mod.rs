@@ -3,6 +3,8 @@
 mod choice;
 mod solver;
 
+pub use choice::PathPoint;
+
 use crate::data::{AsTrainingSet, TrainingSet};
 use crate::error::{Error, Result, require_at_least, require_index, require_positive};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel};
@@ -56,20 +58,6 @@ enum Strength {
     CrossValidated(TuningRule),
     Lambda(f64),
     Penalties(Penalty),
-}
-
-/// One penalty on an [`ElasticNet::path`], with its fit.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct PathPoint {
-    /// glmnet's λ.
-    pub lambda: f64,
-    /// Twice the negative log-likelihood of the training rows.
-    pub deviance: f64,
-    /// `deviance + ln(n)·(non-zero weights)`.
-    pub bic: f64,
-    /// The fit, whose weights are those of the features and then of the parents.
-    pub model: LinearModel,
 }
 
 impl Default for ElasticNet {
@@ -213,7 +201,12 @@ impl ElasticNet {
         data.require_finite()?;
         require_link(&data, label, parents)?;
         let store = ColumnStore::shared(&data, self.settings.intercept);
-        LinkSearch::new(self, &store, BinaryTask::new(&data, label, parents))?.whole_path()
+        self.search(&store, BinaryTask::new(&data, label, parents))?
+            .whole_path()
+    }
+
+    fn search<'a>(&self, store: &'a ColumnStore, task: BinaryTask<'a>) -> Result<LinkSearch<'a>> {
+        LinkSearch::new(store, task, self.alpha, self.balanced, self.settings)
     }
 }
 
@@ -224,10 +217,12 @@ impl BinaryLearner for ElasticNet {
         self.validate()?;
         task.data().require_finite()?;
         let store = ColumnStore::shared(task.data(), self.settings.intercept);
-        let search = LinkSearch::new(self, &store, *task)?;
+        let search = self.search(&store, *task)?;
         match self.strength {
             Strength::Bic => search.by_bic(),
-            Strength::CrossValidated(rule) => search.by_cross_validation(rule),
+            Strength::CrossValidated(rule) => {
+                search.by_cross_validation(rule, self.folds, self.seed)
+            }
             Strength::Lambda(lambda) => search.at(Penalty::mixed(lambda, self.alpha)),
             Strength::Penalties(penalty) => search.at(penalty),
         }

@@ -2,9 +2,11 @@
 
 use std::array::from_fn;
 
+use rayon::prelude::*;
+
 use super::passes::{ColumnSums, column_sums, hessian_product};
 use super::precondition::Preconditioner;
-use super::{Regression, Stopping};
+use super::regression::Regression;
 use crate::data::Design;
 use crate::error::{Error, Result};
 use crate::link::Convergence;
@@ -23,8 +25,39 @@ const FINAL_AIM: f64 = 0.5;
 /// The observer takes a lock, which would show on the passes of a small problem.
 const PASSES_PER_POLL: usize = 32;
 
+/// When a solve ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Stopping {
+    /// The limit on √(gᵀM⁻¹g / null loss), with g the gradient and M the preconditioner.
+    pub(crate) tolerance: f64,
+    pub(crate) max_iterations: usize,
+}
+
+impl Stopping {
+    /// Enough to compare held-out losses.
+    pub(crate) const ROUGH: Self = Self {
+        tolerance: 1e-2,
+        max_iterations: 30,
+    };
+}
+
+/// Solves the problems, eight at a time and in parallel.
+pub(crate) fn solve<'a, 'b: 'a>(
+    design: &Design<'_>,
+    regressions: impl IntoIterator<Item = &'a mut Regression<'b>>,
+    stopping: Stopping,
+    observer: &Observer<'_>,
+) -> Result<()> {
+    let mut regressions: Vec<_> = regressions.into_iter().collect();
+    let batches = regressions.par_chunks_mut(LANES).with_max_len(1);
+    let outcomes: Vec<Result<()>> = batches
+        .map(|batch| solve_lanes(design, batch, stopping, observer))
+        .collect();
+    outcomes.into_iter().collect()
+}
+
 /// Solves up to [`LANES`] problems.
-pub(super) fn solve(
+fn solve_lanes(
     design: &Design<'_>,
     regressions: &mut [&mut Regression<'_>],
     stopping: Stopping,

@@ -41,3 +41,34 @@ impl Ball {
         }
     }
 }
+
+/// A ball that holds one link's optimum, with what it takes to bound links that have more parents.
+#[derive(Clone)]
+pub(super) struct Bound {
+    pub(super) ball: Ball,
+    /// Σ βᵢyᵢ for each label y that is not a parent: the dual's weight for it, were it added.
+    pub(super) pulls: Vec<f64>,
+}
+
+impl Bound {
+    /// `label_sums` is Σ βᵢyᵢ for every label.
+    pub(super) fn new(
+        ball: Ball,
+        label_sums: impl Iterator<Item = f64>,
+        parents: &[usize],
+    ) -> Self {
+        let mut pulls: Vec<f64> = label_sums.collect();
+        parents.iter().for_each(|&parent| pulls[parent] = 0.0);
+        Self { ball, pulls }
+    }
+
+    /// The ball of the link with these parents, which must include the present ones.
+    pub(super) fn extended(&self, parents: &[usize]) -> Ball {
+        self.ball.with_new_columns(
+            parents
+                .iter()
+                .map(|&parent| self.pulls[parent].powi(2))
+                .sum(),
+        )
+    }
+}

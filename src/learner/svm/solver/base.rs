@@ -4,7 +4,8 @@
 
 use rayon::prelude::*;
 
-use super::{Svm, kernel};
+use super::kernel;
+use super::objective::Svm;
 use crate::data::Design;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::dense::Cholesky;

@@ -1,8 +1,8 @@
 //! Newton directions by preconditioned conjugate gradients, for tall sparse problems and where no
 //! matrix can be factorised.
 
-use super::Svm;
-use super::newton::Iterate;
+use super::iterate::Iterate;
+use super::objective::Svm;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::conjugate::{ConjugateGradients, LinearSystem};
 use crate::numeric::simd::{dot, vectorised};

@@ -5,7 +5,10 @@
 use bytemuck::{Pod, Zeroable};
 use rand::RngCore;
 
-use super::{Ball, Bound, LinkSpec, Start, Svm, effort};
+use super::ball::{Ball, Bound};
+use super::effort;
+use super::objective::{LinkSpec, Svm};
+use super::start::Start;
 use crate::error::Result;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::lanes::{LANES, Lanes};

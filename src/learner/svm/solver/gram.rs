@@ -1,7 +1,7 @@
 //! Newton directions from the Hessian itself, for problems with few columns.
 
-use super::Svm;
-use super::newton::Iterate;
+use super::iterate::Iterate;
+use super::objective::Svm;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::{add_dense_rows, add_sparse_rows};
 use crate::numeric::simd::{add_scaled, dot, vectorised};

@@ -1,7 +1,7 @@
 //! Newton directions from the active rows' inner products, for problems with few active rows.
 
-use super::Svm;
-use super::newton::Iterate;
+use super::iterate::Iterate;
+use super::objective::Svm;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::lanes::{LANES, Lanes};

@@ -14,9 +14,11 @@
 //! | parent in the base | Σ βᵢyᵢ | what cancels it | value + unknown = 0 |
 //! | other label | Σ βᵢyᵢ | its weight | value − unknown = 0 |
 
+use super::ball::{Ball, Bound};
 use super::base::Base;
 use super::effort::{self, System};
-use super::{Ball, Bound, LinkSpec, Start, Svm};
+use super::objective::{LinkSpec, Svm};
+use super::start::Start;
 use crate::numeric::dense::solve_general;
 use crate::numeric::lanes::LANES;
 use crate::numeric::simd::{add_combination, dot};

@@ -3,10 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::ball::{Ball, Bound};
 use super::coordinate::Descent;
+use super::effort;
 use super::newton::Newton;
+use super::objective::{LinkSpec, Svm};
 use super::pivot::{self, Tableau};
-use super::{Ball, Bound, LinkSpec, Start, Svm, effort};
+use super::start::Start;
 use crate::error::Result;
 use crate::link::pruning::{LinkCandidate, ParentSet, Pruner, Total};
 use crate::numeric::lanes::LANES;

@@ -1,6 +1,6 @@
 //! Where a solver starts.
 
-use super::{LinkSpec, Svm};
+use super::objective::{LinkSpec, Svm};
 use crate::numeric::simd::vectorised;
 
 /// An iterate of the same label, with some or all of the present parents.

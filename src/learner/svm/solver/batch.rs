@@ -1,0 +1,66 @@
+//! Solves a batch of links in full, handing each from one method to the next.
+
+use super::coordinate::Descent;
+use super::effort;
+use super::newton::Newton;
+use super::objective::{LinkSpec, Svm};
+use super::pivot::{self, Tableau};
+use super::start::Start;
+use crate::error::Result;
+use crate::link::{Convergence, LinearModel};
+use crate::numeric::lanes::LANES;
+use crate::parallel;
+
+/// The most links that [`Svm::solve`] takes at once.
+pub(crate) const BATCH_SIZE: usize = LANES;
+
+/// For a single link with fewer active rows, factorising at every step costs less than pivoting.
+const FEWEST_ROWS_TO_PIVOT: usize = 300;
+
+impl Svm<'_> {
+    /// Solves up to [`BATCH_SIZE`] links.
+    pub(crate) fn solve(&self, links: &[LinkSpec<'_>]) -> Result<Vec<LinearModel>> {
+        if effort::newton_goes_first(&self.design) {
+            return parallel::try_map(links.len(), |at| self.finish(links[at], &Start::Cold, 0));
+        }
+        let mut descent = Descent::new(self, links, &vec![&Start::Cold; links.len()]);
+        loop {
+            let goals: Vec<f64> = descent
+                .balls()
+                .iter()
+                .map(|ball| ball.goal(self.tolerance))
+                .collect();
+            if descent.meets(&goals) || !descent.advance(&goals, 1.0)? {
+                break;
+            }
+        }
+        parallel::try_map(links.len(), |lane| {
+            let ball = descent.balls()[lane];
+            if ball.radius > ball.goal(self.tolerance) {
+                return self.finish(links[lane], &descent.start(lane), descent.passes());
+            }
+            let end = Convergence::new(true, descent.passes(), ball.relative_radius());
+            Ok(self.model(links[lane], &descent.weights(lane), end))
+        })
+    }
+
+    fn finish(&self, link: LinkSpec<'_>, start: &Start, passes: usize) -> Result<LinearModel> {
+        let active = start.betas().len();
+        let pays = active >= FEWEST_ROWS_TO_PIVOT && pivot::suits(self, active);
+        let tableau = pays.then(|| Tableau::new(self, link, start));
+        let pivoted = tableau
+            .flatten()
+            .and_then(|mut tableau| tableau.solve(self, link, start, |ball| ball.radius == 0.0));
+        // Newton's method checks a pivoted solution, and then has nothing left to do.
+        let start = pivoted.as_ref().map_or(start, |(_, start)| start);
+        let outcome = Newton::default().solve(self, link, start, f64::INFINITY)?;
+        let residual = outcome.bound.ball.relative_radius();
+        let end = Convergence::new(residual <= self.tolerance, passes + outcome.steps, residual);
+        Ok(self.model(link, &outcome.weights, end))
+    }
+
+    fn model(&self, link: LinkSpec<'_>, weights: &[f64], end: Convergence) -> LinearModel {
+        let inputs = self.design.input_weights(weights, link.parents);
+        LinearModel::new(inputs, weights[self.design.intercept()]).with_convergence(end)
+    }
+}
