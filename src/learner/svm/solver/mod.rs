@@ -22,6 +22,8 @@ mod objective;
 mod pivot;
 mod pruner;
 mod start;
+#[cfg(test)]
+mod tests;
 
 pub(super) use batch::BATCH_SIZE;
 pub(super) use objective::{LinkSpec, Svm};

@@ -18,6 +18,9 @@ pub(super) struct Newton {
     gram: Option<Gram>,
     /// Whether conjugate gradients have proved dearer than a factorisation.
     prefers_factorising: bool,
+    /// What gave each direction.
+    #[cfg(test)]
+    pub(super) used: Vec<System>,
 }
 
 pub(super) struct Outcome {
@@ -119,12 +122,16 @@ impl Newton {
 
     /// The Newton direction, and whether it comes from a factorisation that can be trusted.
     fn direction(&mut self, svm: &Svm<'_>, point: &Iterate<'_>) -> (Vec<f64>, bool) {
-        let factorised = match self.system(svm, point) {
+        let system = self.system(svm, point);
+        let factorised = match system {
             System::Gram => self.gram(svm).direction(svm, point),
             System::Kernel => kernel::direction(svm, point),
             System::Conjugate => None,
         };
-        match factorised.filter(|direction| dot(direction, &point.gradient) < 0.0) {
+        let factorised = factorised.filter(|direction| dot(direction, &point.gradient) < 0.0);
+        #[cfg(test)]
+        (self.used).push(factorised.as_ref().map_or(System::Conjugate, |_| system));
+        match factorised {
             Some(direction) => (direction, true),
             None => (self.conjugate_direction(svm, point), false),
         }
