@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2, AsArray, Ix2};
 
-use super::Metric;
 use crate::data::{AsLabels, require_distinct, require_weights};
 use crate::error::{Error, Named, Result, require_count};
 
-/// Predictions beside the truth, ready to be scored by any [`Metric`] or printed as a
+/// Predictions beside the truth, ready to be scored by any [`Metric`](super::Metric) or printed as a
 /// [`Report`](super::Report).
 ///
 /// [`validation::evaluate`](crate::validation::evaluate) makes one from a model and test data.
@@ -124,15 +123,6 @@ impl Evaluation {
         require_distinct(names.iter().map(String::as_str))?;
         self.label_names = Some(names.into());
         Ok(self)
-    }
-
-    /// The value of one metric.
-    ///
-    /// # Errors
-    /// If it needs scores or probabilities that are absent, or all that it averages is skipped.
-    pub fn score(&self, metric: &Metric) -> Result<f64> {
-        let value = metric.measure(self)?.value();
-        value.ok_or_else(|| metric.undefined())
     }
 
     /// The true labels, with a row per example.

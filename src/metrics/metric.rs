@@ -192,6 +192,17 @@ impl Metric {
 }
 
 /// The name, with the 0/0 rule if it is not the default.
+impl Evaluation {
+    /// The value of one metric.
+    ///
+    /// # Errors
+    /// If it needs scores or probabilities that are absent, or all that it averages is skipped.
+    pub fn score(&self, metric: &Metric) -> Result<f64> {
+        let value = metric.measure(self)?.value();
+        value.ok_or_else(|| metric.undefined())
+    }
+}
+
 impl Display for Metric {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.rule {

@@ -6,6 +6,7 @@ use crate::chain::LinkSequence;
 use crate::data::Features;
 use crate::error::Result;
 use crate::link::{CERTAIN_SCORE, ParentBits, PreparedRow};
+use crate::numeric::logistic::log_loss;
 use crate::numeric::simd::vectorised;
 
 /// What the caller says about one label of one row.
@@ -151,7 +152,7 @@ fn signed(score: f64, value: bool) -> f64 {
 
 /// The log probability that a link with these log-odds takes `value`.
 pub(super) fn log_conditional(score: f64, value: bool) -> f64 {
-    signed(score, value).min(0.0) - (-score.abs()).exp().ln_1p()
+    -log_loss(signed(score, value))
 }
 
 /// The logarithm of the mean of the exponentials.

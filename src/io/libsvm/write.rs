@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
+use super::comments::{BASE_COMMENTS, LABELS_COMMENT};
 use super::numbering::{label_numbers, recorded_base};
-use super::{BASE_COMMENTS, LABELS_COMMENT};
 use crate::data::MultiLabelData;
 use crate::error::{Error, Result};
 use crate::io::output::{Number, require_no_weights};
