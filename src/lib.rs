@@ -32,9 +32,9 @@
 //! | Evaluate | [`metrics`], [`validation`] |
 //! | Preprocess and tune | [`Pipeline`], [`transform`], [`GridSearch`] |
 //! | Explain | [`analysis`], [`FeatureBudget`] |
-//! | Save and load | `save`, `load` |
+//! | Save and load | `save`, `load`; for parts of your own, [`SavedPart`] and `load_with` |
 //! | Watch or cancel a fit | [`TrainingSet::with_observer`] |
-//! | Plug in your own parts | [`BinaryLearner`], [`ChainOrderer`], [`Estimator`], [`transform::Transform`] |
+//! | Plug in your own parts | [`BinaryLearner`] with its [`BinaryTask`] and [`Capabilities`], [`ChainOrderer`], [`Estimator`], [`transform::Transform`] |
 //!
 //! Work runs on rayon's thread pool, and the number of threads never changes a result. Nothing is
 //! printed: look at [`MultiLabelModel::warnings`] after a fit.
@@ -140,6 +140,8 @@ mod manual {
     mod evaluation {}
     #[doc = include_str!("../docs/explaining.md")]
     mod explaining {}
+    #[doc = include_str!("../docs/extending.md")]
+    mod extending {}
     #[doc = include_str!("../docs/formats.md")]
     mod formats {}
     #[doc = include_str!("../docs/pipelines.md")]

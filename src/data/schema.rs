@@ -62,8 +62,8 @@ impl Schema {
 
     /// Checks new data and puts it in the training data's form. Every model starts with this.
     ///
-    /// If both sides have names, columns are matched by name and categories by text, and extra
-    /// columns are dropped. A new category in a one-hot column is coded as none of the known
+    /// If both sides have names, columns are matched by name, categories by text, number or
+    /// truth, and extra columns are dropped. A new category in a one-hot column is coded as none of the known
     /// ones. Without names, features are matched by position.
     ///
     /// # Errors
