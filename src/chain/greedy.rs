@@ -57,12 +57,12 @@ impl LinkSequence {
             let mut by_position = vec![0.0; if end == nlabels { nlabels } else { 0 }];
             vectorised(
                 #[inline(always)]
-                || {
+                |simd| {
                     for (row, scores) in
                         (job * ROWS_PER_JOB..).zip(scores.chunks_exact_mut(nlabels))
                     {
                         if start.is_none() {
-                            self.packed().base_scores(x.stored_row(row), scores);
+                            self.packed().base_scores(simd, x.stored_row(row), scores);
                         }
                         self.add_predicted(start.unwrap_or(0)..end, scores);
                         if end == nlabels {

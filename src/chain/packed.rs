@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use crate::data::Row;
 use crate::link::{BLOCK, Line, Link};
+use crate::numeric::simd::Simd;
 
 /// A block is stored as lines once it has a weight for one feature in this many.
 const DENSE_FROM_ONE_IN: usize = 2;
@@ -70,9 +71,9 @@ impl PackedLinks {
         }
     }
 
-    /// Writes each link's score with all its parents absent. Call it inside `vectorised`.
+    /// Writes each link's score with all its parents absent.
     #[inline(always)]
-    pub(super) fn base_scores(&self, row: Row<'_>, scores: &mut [f64]) {
+    pub(super) fn base_scores(&self, _: Simd<'_>, row: Row<'_>, scores: &mut [f64]) {
         for (block, scores) in self.blocks.iter().zip(scores.chunks_mut(BLOCK)) {
             let mut sums = block.intercepts;
             match (block.lines.as_deref(), row) {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{Features, TrainingSet};
 use crate::numeric::lanes::{Lanes, keep_lanes};
-use crate::numeric::simd::{add_row_products, add_scaled, dot, vectorised};
+use crate::numeric::simd::{Simd, add_row_products, dot, vectorised};
 
 /// Dense input with fewer non-zeros than this is read faster in sparse form.
 const SPARSE_BELOW: f64 = 0.2;
@@ -131,9 +131,9 @@ impl<'a> Design<'a> {
         let Some(dense) = self.dense_features() else {
             vectorised(
                 #[inline(always)]
-                || {
+                |simd| {
                     for (row, product) in products.iter_mut().enumerate() {
-                        *product = self.row(row).dot(weights);
+                        *product = self.row(row).dot(simd, weights);
                     }
                 },
             );
@@ -163,7 +163,6 @@ impl<'a> Design<'a> {
     }
 }
 
-/// The kernels must be called inside `vectorised`.
 impl<'a> DesignRow<'a> {
     /// The columns of the labels that the row has.
     #[inline(always)]
@@ -194,10 +193,10 @@ impl<'a> DesignRow<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn dot(self, weights: &[f64]) -> f64 {
+    pub(crate) fn dot(self, simd: Simd<'_>, weights: &[f64]) -> f64 {
         let mut sums = [0.0; 2];
         if !self.dense.is_empty() {
-            sums[0] = dot(self.dense, weights);
+            sums[0] = simd.dot(self.dense, weights);
         }
         for (&at, &value) in self.cells.iter().zip(self.values) {
             sums[1] += value * weights[at as usize];
@@ -215,8 +214,8 @@ impl<'a> DesignRow<'a> {
 
     /// `target += scale * row`.
     #[inline(always)]
-    pub(crate) fn add_to(self, target: &mut [f64], scale: f64) {
-        add_scaled(target, scale, self.dense);
+    pub(crate) fn add_to(self, simd: Simd<'_>, target: &mut [f64], scale: f64) {
+        simd.add_scaled(target, scale, self.dense);
         for (&at, &value) in self.cells.iter().zip(self.values) {
             target[at as usize] += scale * value;
         }
@@ -227,7 +226,7 @@ impl<'a> DesignRow<'a> {
 
     /// [`Self::dot`] with eight weight vectors at once.
     #[inline(always)]
-    pub(crate) fn dot_lanes(self, weights: &[Lanes]) -> Lanes {
+    pub(crate) fn dot_lanes(self, _: Simd<'_>, weights: &[Lanes]) -> Lanes {
         let mut sums = [Lanes::ZERO; 2];
         for (&value, &weight) in self.dense.iter().zip(weights) {
             sums = [sums[1], sums[0] + weight * value];
@@ -249,7 +248,7 @@ impl<'a> DesignRow<'a> {
 
     /// [`Self::add_to`] for eight targets at once.
     #[inline(always)]
-    pub(crate) fn add_to_lanes(self, target: &mut [Lanes], scale: Lanes) {
+    pub(crate) fn add_to_lanes(self, _: Simd<'_>, target: &mut [Lanes], scale: Lanes) {
         for (target, &value) in target.iter_mut().zip(self.dense) {
             *target += scale * value;
             keep_lanes();

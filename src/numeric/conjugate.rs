@@ -6,6 +6,7 @@ use bytemuck::Pod;
 
 use super::aligned::Aligned;
 use super::lanes::{Lanes, keep_lanes};
+use super::simd::Simd;
 
 /// A value for each system that is being solved.
 pub(crate) trait Number:
@@ -42,10 +43,10 @@ impl Number for Lanes {
 pub(crate) trait LinearSystem<N> {
     /// Writes A·`vector`, and gives its product with `vector`. A place of `vector` that is no
     /// unknown may serve as scratch.
-    fn multiply(&mut self, vector: &mut [N], product: &mut [N]) -> N;
+    fn multiply(&mut self, simd: Simd<'_>, vector: &mut [N], product: &mut [N]) -> N;
 
     /// Writes M⁻¹·`residual`, at least where `active`, and gives its product with `residual`.
-    fn precondition(&self, residual: &[N], active: N, out: &mut [N]) -> N;
+    fn precondition(&self, simd: Simd<'_>, residual: &[N], active: N, out: &mut [N]) -> N;
 }
 
 /// The state between steps. The caller keeps the solution, and decides when to stop.
@@ -62,10 +63,15 @@ pub(crate) struct ConjugateGradients<N> {
 impl<N: Number> ConjugateGradients<N> {
     /// `residual` is the right-hand side, less A times the solution so far.
     #[inline(always)]
-    pub(crate) fn new(system: &impl LinearSystem<N>, residual: Aligned<N>, active: N) -> Self {
+    pub(crate) fn new(
+        simd: Simd<'_>,
+        system: &impl LinearSystem<N>,
+        residual: Aligned<N>,
+        active: N,
+    ) -> Self {
         let mut direction = Aligned::zeros(residual.len());
         Self {
-            energy: system.precondition(&residual, active, &mut direction),
+            energy: system.precondition(simd, &residual, active, &mut direction),
             scratch: Aligned::zeros(residual.len()),
             residual,
             direction,
@@ -75,10 +81,15 @@ impl<N: Number> ConjugateGradients<N> {
 
     /// Moves `solution` along the vector that `system` is asked to multiply, and gives how far.
     #[inline(always)]
-    pub(crate) fn step(&mut self, system: &mut impl LinearSystem<N>, solution: &mut [N]) -> N {
+    pub(crate) fn step(
+        &mut self,
+        simd: Simd<'_>,
+        system: &mut impl LinearSystem<N>,
+        solution: &mut [N],
+    ) -> N {
         let (residual, direction) = (&mut self.residual[..], &mut self.direction[..]);
         let scratch = &mut self.scratch[..];
-        let curvature = system.multiply(direction, scratch);
+        let curvature = system.multiply(simd, direction, scratch);
         let active = self.active.where_positive(curvature);
         let length = (self.energy / curvature).where_positive(active);
         for (solution, &direction) in solution.iter_mut().zip(&*direction) {
@@ -89,7 +100,7 @@ impl<N: Number> ConjugateGradients<N> {
             N::guide_loop();
             *residual = *residual - product * length;
         }
-        let energy = system.precondition(residual, active, scratch);
+        let energy = system.precondition(simd, residual, active, scratch);
         let kept = (energy / self.energy).where_positive(active);
         let kept = kept.where_positive(self.energy);
         for (direction, &fresh) in direction.iter_mut().zip(&*scratch) {
@@ -104,17 +115,18 @@ impl<N: Number> ConjugateGradients<N> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::numeric::simd::vectorised;
 
     /// Unpreconditioned, with this diagonal as its matrix.
     struct Diagonal([f64; 3]);
 
     impl LinearSystem<f64> for Diagonal {
-        fn multiply(&mut self, vector: &mut [f64], product: &mut [f64]) -> f64 {
+        fn multiply(&mut self, _: Simd<'_>, vector: &mut [f64], product: &mut [f64]) -> f64 {
             (0..3).for_each(|at| product[at] = self.0[at] * vector[at]);
             (0..3).map(|at| product[at] * vector[at]).sum()
         }
 
-        fn precondition(&self, residual: &[f64], _: f64, out: &mut [f64]) -> f64 {
+        fn precondition(&self, _: Simd<'_>, residual: &[f64], _: f64, out: &mut [f64]) -> f64 {
             out.copy_from_slice(residual);
             residual.iter().map(|value| value * value).sum()
         }
@@ -124,8 +136,11 @@ mod tests {
     fn a_step_per_unknown_solves_a_system_and_a_solved_one_stays() {
         for side in [1.0, 0.0] {
             let (mut system, mut solution) = (Diagonal([1.0, 4.0, 10.0]), [0.0; 3]);
-            let mut state = ConjugateGradients::new(&system, Aligned::copy_of(&[side; 3]), 1.0);
-            (0..3).for_each(|_| _ = state.step(&mut system, &mut solution));
+            vectorised(|simd| {
+                let mut state =
+                    ConjugateGradients::new(simd, &system, Aligned::copy_of(&[side; 3]), 1.0);
+                (0..3).for_each(|_| _ = state.step(simd, &mut system, &mut solution));
+            });
             assert!((0..3).all(|at| (system.0[at] * solution[at] - side).abs() < 1e-12));
         }
     }

@@ -12,7 +12,7 @@ use faer::linalg::triangular_solve::{
 };
 use faer::{Accum, MatMut, MatRef, Par};
 
-use super::simd::{add_scaled, dot, vectorised};
+use super::simd::vectorised;
 
 /// A borrowed matrix, or its transpose.
 #[derive(Clone, Copy)]
@@ -91,16 +91,17 @@ impl Cholesky {
         let size = self.size;
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for at in 0..size {
                     let column = &self.factor[at * size + at..(at + 1) * size];
                     vector[at] /= column[0];
                     let value = vector[at];
-                    add_scaled(&mut vector[at + 1..size], -value, &column[1..]);
+                    simd.add_scaled(&mut vector[at + 1..size], -value, &column[1..]);
                 }
                 for at in (0..size).rev() {
                     let column = &self.factor[at * size + at..(at + 1) * size];
-                    vector[at] = (vector[at] - dot(&column[1..], &vector[at + 1..])) / column[0];
+                    vector[at] =
+                        (vector[at] - simd.dot(&column[1..], &vector[at + 1..])) / column[0];
                 }
             },
         );

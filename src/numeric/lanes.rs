@@ -60,15 +60,6 @@ pub(crate) fn keep_lanes() {
     std::hint::black_box(());
 }
 
-/// `target += scale * source`. Call it inside `vectorised`.
-#[inline(always)]
-pub(crate) fn add_lanes(target: &mut [Lanes], scale: Lanes, source: &[Lanes]) {
-    for (target, &source) in target.iter_mut().zip(source) {
-        keep_lanes();
-        *target += source * scale;
-    }
-}
-
 macro_rules! lane_by_lane {
     ($($operator:ident $method:ident),*) => {$(
         impl $operator for Lanes {

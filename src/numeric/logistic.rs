@@ -2,6 +2,7 @@
 
 use super::lanes::{LANES, Lanes};
 use super::series::{exp_of_minus, ln_1p_up_to_one};
+use super::simd::Simd;
 
 /// The loss to full precision. Its negative is the log probability of the true class.
 #[inline]
@@ -38,7 +39,7 @@ impl Loss<f64> {
 
 impl Loss<Lanes> {
     #[inline(always)]
-    pub(crate) fn at_each(margins: Lanes) -> Self {
+    pub(crate) fn at_each(_: Simd<'_>, margins: Lanes) -> Self {
         let mut all = Self::default();
         for lane in 0..LANES {
             let one = Loss::at(margins[lane]);

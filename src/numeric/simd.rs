@@ -1,52 +1,89 @@
 //! Vector kernels, compiled for several instruction sets and chosen at run time.
 
-use pulp::{Simd, WithSimd};
+use std::marker::PhantomData;
 
-use super::lanes::{LANES, Lanes};
+use pulp::WithSimd;
+
+use super::lanes::{LANES, Lanes, keep_lanes};
 
 const WIDTH: usize = 4 * LANES;
+
+/// The proof of being inside [`vectorised`], which alone makes one. A kernel takes it so that it
+/// cannot be compiled for the narrowest vectors by mistake. The lifetime keeps it from getting out.
+#[derive(Clone, Copy)]
+pub(crate) struct Simd<'a>(PhantomData<&'a ()>);
 
 /// Runs `work` compiled for the widest vectors that this processor has.
 ///
 /// Only inlined code benefits: mark the closure, and the loops that it calls, `#[inline(always)]`.
 #[inline(always)]
-pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(work)
+pub(crate) fn vectorised<T>(work: impl FnOnce(Simd<'_>) -> T) -> T {
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || work(Simd(PhantomData)),
+    )
 }
 
-/// The inner product of equally long slices. Call it inside [`vectorised`].
-#[inline(always)]
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let b = &b[..a.len()];
-    let ((a_wide, a_rest), (b_wide, b_rest)) = (a.as_chunks::<WIDTH>(), b.as_chunks::<WIDTH>());
-    let mut wide = [Lanes::ZERO; 4];
-    for (a, b) in a_wide.iter().zip(b_wide) {
-        let (a, b) = (a.as_chunks::<LANES>().0, b.as_chunks::<LANES>().0);
-        for part in 0..4 {
-            wide[part] += Lanes(a[part]) * Lanes(b[part]);
+impl Simd<'_> {
+    /// The inner product of equally long slices.
+    #[inline(always)]
+    pub(crate) fn dot(self, a: &[f64], b: &[f64]) -> f64 {
+        let b = &b[..a.len()];
+        let ((a_wide, a_rest), (b_wide, b_rest)) = (a.as_chunks::<WIDTH>(), b.as_chunks::<WIDTH>());
+        let mut wide = [Lanes::ZERO; 4];
+        for (a, b) in a_wide.iter().zip(b_wide) {
+            let (a, b) = (a.as_chunks::<LANES>().0, b.as_chunks::<LANES>().0);
+            for part in 0..4 {
+                wide[part] += Lanes(a[part]) * Lanes(b[part]);
+            }
+        }
+        let mut sums = (wide[0] + wide[1]) + (wide[2] + wide[3]);
+        let ((a_narrow, a_rest), (b_narrow, b_rest)) = (a_rest.as_chunks(), b_rest.as_chunks());
+        for (&a, &b) in a_narrow.iter().zip(b_narrow) {
+            sums += Lanes(a) * Lanes(b);
+        }
+        // If the compiler sees the sum across lanes, it narrows all of the above to two lanes.
+        let sums = std::hint::black_box(sums);
+        let mut total = ((sums[0] + sums[4]) + (sums[2] + sums[6]))
+            + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+        for (a, b) in a_rest.iter().zip(b_rest) {
+            total += a * b;
+        }
+        total
+    }
+
+    /// `target += scale * source`.
+    #[inline(always)]
+    pub(crate) fn add_scaled(self, target: &mut [f64], scale: f64, source: &[f64]) {
+        for (target, source) in target.iter_mut().zip(source) {
+            *target += scale * source;
         }
     }
-    let mut sums = (wide[0] + wide[1]) + (wide[2] + wide[3]);
-    let ((a_narrow, a_rest), (b_narrow, b_rest)) = (a_rest.as_chunks(), b_rest.as_chunks());
-    for (&a, &b) in a_narrow.iter().zip(b_narrow) {
-        sums += Lanes(a) * Lanes(b);
+
+    /// [`Self::add_scaled`] for eight targets at once.
+    #[inline(always)]
+    pub(crate) fn add_lanes(self, target: &mut [Lanes], scale: Lanes, source: &[Lanes]) {
+        for (target, &source) in target.iter_mut().zip(source) {
+            keep_lanes();
+            *target += source * scale;
+        }
     }
-    // If the compiler sees the sum across lanes, it narrows all of the above to two lanes.
-    let sums = std::hint::black_box(sums);
-    let mut total =
-        ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
-    for (a, b) in a_rest.iter().zip(b_rest) {
-        total += a * b;
-    }
-    total
 }
 
-/// `target += scale * source`. Call it inside [`vectorised`].
-#[inline(always)]
+/// [`Simd::dot`], for a single call outside [`vectorised`].
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    vectorised(
+        #[inline(always)]
+        |simd| simd.dot(a, b),
+    )
+}
+
+/// [`Simd::add_scaled`], for a single call outside [`vectorised`].
 pub(crate) fn add_scaled(target: &mut [f64], scale: f64, source: &[f64]) {
-    for (target, source) in target.iter_mut().zip(source) {
-        *target += scale * source;
-    }
+    vectorised(
+        #[inline(always)]
+        |simd| simd.add_scaled(target, scale, source),
+    );
 }
 
 /// `target += Σ scale * source`, over sources as long as `target`.
@@ -55,7 +92,7 @@ pub(crate) fn add_combination(target: &mut [f64], scales: &[f64], sources: &[&[f
         (scales.as_chunks::<4>(), sources.as_chunks::<4>());
     vectorised(
         #[inline(always)]
-        || {
+        |simd| {
             // Four at a time, so that their waits for memory overlap.
             for (&[p, q, r, s], &[a, b, c, d]) in scales.iter().zip(sources) {
                 let cells = a.iter().zip(b).zip(c.iter().zip(d));
@@ -64,7 +101,7 @@ pub(crate) fn add_combination(target: &mut [f64], scales: &[f64], sources: &[&[f
                 }
             }
             for (&scale, source) in last_scales.iter().zip(last_sources) {
-                add_scaled(target, scale, source);
+                simd.add_scaled(target, scale, source);
             }
         },
     );
@@ -78,7 +115,7 @@ pub(crate) fn add_row_products(target: &mut [f64], rows: &[f64], vector: &[f64])
         type Output = ();
 
         #[inline(always)]
-        fn with_simd<S: Simd>(self, simd: S) {
+        fn with_simd<S: pulp::Simd>(self, simd: S) {
             let Self(target, rows, vector) = self;
             let (wide, rest) = S::as_simd_f64s(vector);
             let (rest, width) = (simd.partial_load_f64s(rest), vector.len());

@@ -10,8 +10,8 @@ use crate::error::Result;
 use crate::link::Convergence;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::conjugate::{ConjugateGradients, LinearSystem};
-use crate::numeric::lanes::{LANES, Lanes, add_lanes, keep_lanes};
-use crate::numeric::simd::vectorised;
+use crate::numeric::lanes::{LANES, Lanes, keep_lanes};
+use crate::numeric::simd::{Simd, vectorised};
 use crate::parallel;
 use crate::tuning::StopRule;
 
@@ -103,9 +103,13 @@ fn predict_held_out(
     for (rows, blocks) in folds.iter().zip(solutions) {
         for &row in rows {
             let x = design.row(row).without_labels();
-            let values = blocks
-                .iter()
-                .flat_map(|block| x.dot_lanes(&block.weights).0);
+            let predict = |block: &Solution| {
+                vectorised(
+                    #[inline(always)]
+                    |simd| x.dot_lanes(simd, &block.weights).0,
+                )
+            };
+            let values = blocks.iter().flat_map(predict);
             for (out, value) in predictions.row_mut(row).iter_mut().zip(values) {
                 *out = value;
             }
@@ -182,7 +186,7 @@ impl<'a> LeastSquares<'a> {
             };
             vectorised(
                 #[inline(always)]
-                || self.solve_block(block, penalty, weights),
+                |simd| self.solve_block(simd, block, penalty, weights),
             )
         })
     }
@@ -190,18 +194,19 @@ impl<'a> LeastSquares<'a> {
     #[inline(always)]
     fn solve_block(
         &self,
+        simd: Simd<'_>,
         block: usize,
         penalty: f64,
         mut weights: Aligned<Lanes>,
     ) -> Result<Solution> {
         let nfeatures = self.means.len();
-        let (mut residual, label_means) = self.covariances(block);
+        let (mut residual, label_means) = self.covariances(simd, block);
         let mut system = NormalEquations { of: self, penalty };
         let (all, mut scratch) = (Lanes::splat(1.0), Aligned::zeros(weights.len()));
-        let initial = system.precondition(&residual, all, &mut scratch);
-        system.multiply(&mut weights, &mut scratch);
-        add_lanes(&mut residual, all * -1.0, &scratch);
-        let mut descent = ConjugateGradients::new(&system, residual, all);
+        let initial = system.precondition(simd, &residual, all, &mut scratch);
+        system.multiply(simd, &mut weights, &mut scratch);
+        simd.add_lanes(&mut residual, all * -1.0, &scratch);
+        let mut descent = ConjugateGradients::new(simd, &system, residual, all);
 
         let mut iterations = 0;
         while iterations < MAX_ITERATIONS {
@@ -211,13 +216,13 @@ impl<'a> LeastSquares<'a> {
             }
             self.data.observer().poll()?;
             iterations += 1;
-            descent.step(&mut system, &mut weights[..nfeatures]);
+            descent.step(simd, &mut system, &mut weights[..nfeatures]);
         }
         // With nothing to explain, as for a constant label, the answer is zero whatever the start.
         for weight in weights.iter_mut() {
             *weight = weight.where_positive(initial);
         }
-        weights[nfeatures] = label_means - self.at_means(&weights);
+        weights[nfeatures] = label_means - self.at_means(simd, &weights);
         Ok(Solution {
             weights,
             iterations,
@@ -227,7 +232,7 @@ impl<'a> LeastSquares<'a> {
 
     /// Each feature's covariance with the labels of `block`, and those labels' means.
     #[inline(always)]
-    fn covariances(&self, block: usize) -> (Aligned<Lanes>, Lanes) {
+    fn covariances(&self, simd: Simd<'_>, block: usize) -> (Aligned<Lanes>, Lanes) {
         let targets = self.data.targets();
         let labels = |row: usize| {
             let label = |lane| targets.get((row, block * LANES + lane));
@@ -245,13 +250,13 @@ impl<'a> LeastSquares<'a> {
         let mut sums = Aligned::<Lanes>::zeros(self.means.len() + 1);
         for &(row, share) in &self.rows {
             let x = self.design.row(row).without_labels();
-            x.add_to_lanes(&mut sums, (labels(row) - means) * share);
+            x.add_to_lanes(simd, &mut sums, (labels(row) - means) * share);
         }
         (sums, means)
     }
 
     #[inline(always)]
-    fn at_means(&self, weights: &[Lanes]) -> Lanes {
+    fn at_means(&self, _: Simd<'_>, weights: &[Lanes]) -> Lanes {
         let mut sum = Lanes::ZERO;
         for (&weight, &mean) in weights.iter().zip(&self.means) {
             sum += weight * mean;
@@ -270,32 +275,38 @@ struct NormalEquations<'a> {
 
 impl LinearSystem<Lanes> for NormalEquations<'_> {
     #[inline(always)]
-    fn multiply(&mut self, vector: &mut [Lanes], product: &mut [Lanes]) -> Lanes {
+    fn multiply(&mut self, simd: Simd<'_>, vector: &mut [Lanes], product: &mut [Lanes]) -> Lanes {
         let nfeatures = self.of.means.len();
-        vector[nfeatures] = self.of.at_means(vector) * -1.0;
+        vector[nfeatures] = self.of.at_means(simd, vector) * -1.0;
         for (product, &value) in product.iter_mut().zip(&*vector) {
             *product = value * self.penalty;
             keep_lanes();
         }
         for &(row, share) in &self.of.rows {
             let x = self.of.design.row(row).without_labels();
-            x.add_to_lanes(product, x.dot_lanes(vector) * share);
+            x.add_to_lanes(simd, product, x.dot_lanes(simd, vector) * share);
         }
-        inner(&vector[..nfeatures], product)
+        inner(simd, &vector[..nfeatures], product)
     }
 
     #[inline(always)]
-    fn precondition(&self, residual: &[Lanes], _: Lanes, out: &mut [Lanes]) -> Lanes {
+    fn precondition(
+        &self,
+        simd: Simd<'_>,
+        residual: &[Lanes],
+        _: Lanes,
+        out: &mut [Lanes],
+    ) -> Lanes {
         for ((out, &value), variance) in out.iter_mut().zip(residual).zip(&self.of.variances) {
             *out = value * (variance + self.penalty).recip();
             keep_lanes();
         }
-        inner(&residual[..self.of.means.len()], out)
+        inner(simd, &residual[..self.of.means.len()], out)
     }
 }
 
 #[inline(always)]
-fn inner(a: &[Lanes], b: &[Lanes]) -> Lanes {
+fn inner(_: Simd<'_>, a: &[Lanes], b: &[Lanes]) -> Lanes {
     let mut sum = Lanes::ZERO;
     for (&a, &b) in a.iter().zip(b) {
         sum += a * b;

@@ -1,6 +1,6 @@
 //! The label set of highest expected F1 (Dembczyński et al. 2011).
 
-use crate::numeric::simd::add_scaled;
+use crate::numeric::simd::vectorised;
 
 /// All that the expected F1 of a prediction depends on: the mass of each label with each set size.
 pub(super) struct SizeTable {
@@ -44,9 +44,14 @@ impl SizeTable {
                 break;
             }
             gains.fill(0.0);
-            for &size in &seen {
-                add_scaled(&mut gains, share(size), &self.masses[size]);
-            }
+            vectorised(
+                #[inline(always)]
+                |simd| {
+                    for &size in &seen {
+                        simd.add_scaled(&mut gains, share(size), &self.masses[size]);
+                    }
+                },
+            );
             // The stable sort is quick here, as the ranking changes little with `count`.
             ranked.sort_by(|&a, &b| gains[b].total_cmp(&gains[a]).then(a.cmp(&b)));
             let value: f64 = ranked[..count].iter().map(|&label| gains[label]).sum();

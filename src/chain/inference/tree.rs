@@ -50,7 +50,11 @@ impl<'a> PrefixTree<'a> {
         let mut base = vec![0.0; sequence.order().len()];
         vectorised(
             #[inline(always)]
-            || sequence.packed().base_scores(x.stored_row(row), &mut base),
+            |simd| {
+                sequence
+                    .packed()
+                    .base_scores(simd, x.stored_row(row), &mut base)
+            },
         );
         let prepare = |&position: &usize| sequence.links()[position].model().prepare_row(x, row);
         let prepared = sequence.non_linear_positions().iter().map(prepare);

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use crate::data::{Moments, TrainingSet};
-use crate::numeric::simd::{add_scaled, dot};
+use crate::numeric::simd::{Simd, dot};
 
 /// Above this share of non-zero cells, vector arithmetic beats skipping the zeros.
 const DENSE_FROM: f64 = 0.25;
 
-/// A column's stored values. Call the methods inside `vectorised`.
+/// A column's stored values.
 pub(super) enum Cells {
     Dense(Vec<f64>),
     /// Rows, ascending, and their values.
@@ -52,9 +52,9 @@ impl Cells {
     }
 
     #[inline(always)]
-    pub(super) fn dot(&self, vector: &[f64]) -> f64 {
+    pub(super) fn dot(&self, simd: Simd<'_>, vector: &[f64]) -> f64 {
         match self {
-            Self::Dense(values) => dot(values, vector),
+            Self::Dense(values) => simd.dot(values, vector),
             Self::Sparse(rows, values) => sparse_dot(rows, values, vector),
             Self::Ones(rows) => sum_at(rows, vector),
         }
@@ -62,16 +62,22 @@ impl Cells {
 
     /// `target += scale * column`.
     #[inline(always)]
-    pub(super) fn add_to(&self, target: &mut [f64], scale: f64) {
+    pub(super) fn add_to(&self, simd: Simd<'_>, target: &mut [f64], scale: f64) {
         match self {
-            Self::Dense(values) => add_scaled(target, scale, values),
+            Self::Dense(values) => simd.add_scaled(target, scale, values),
             _ => self.for_each(|row, value| target[row] += scale * value),
         }
     }
 
     /// `target += scale * weights * column`, row by row.
     #[inline(always)]
-    pub(super) fn add_weighted_to(&self, target: &mut [f64], scale: f64, weights: &[f64]) {
+    pub(super) fn add_weighted_to(
+        &self,
+        _: Simd<'_>,
+        target: &mut [f64],
+        scale: f64,
+        weights: &[f64],
+    ) {
         match self {
             Self::Dense(values) => {
                 for ((target, value), weight) in target.iter_mut().zip(values).zip(weights) {
@@ -84,8 +90,8 @@ impl Cells {
 
     /// The weighted sums of the values and of their squares.
     #[inline(always)]
-    pub(super) fn sums(&self, weights: &[f64]) -> (f64, f64) {
-        let sum = self.dot(weights);
+    pub(super) fn sums(&self, simd: Simd<'_>, weights: &[f64]) -> (f64, f64) {
+        let sum = self.dot(simd, weights);
         let mut squares = [0.0; 8];
         match self {
             Self::Ones(_) => return (sum, sum),

@@ -48,10 +48,14 @@ impl Gram {
         };
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for (at, &input) in first.iter().enumerate() {
                     let row = (0..=at).map(|other| products[other * first.len() + at]);
-                    gram.push(input, link.cells(input).dot(curvatures), row.collect());
+                    gram.push(
+                        input,
+                        link.cells(input).dot(simd, curvatures),
+                        row.collect(),
+                    );
                 }
             },
         );
@@ -87,14 +91,14 @@ impl Gram {
             let mut weighted = vec![0.0; link.nrows()];
             vectorised(
                 #[inline(always)]
-                || {
+                |simd| {
                     let cells = link.cells(input);
-                    cells.add_weighted_to(&mut weighted, 1.0, &self.curvatures);
+                    cells.add_weighted_to(simd, &mut weighted, 1.0, &self.curvatures);
                     let mut products = Vec::with_capacity(self.members.len() + 1);
                     for &other in self.members.iter().chain([&input]) {
-                        products.push(link.cells(other).dot(&weighted));
+                        products.push(link.cells(other).dot(simd, &weighted));
                     }
-                    self.push(input, cells.dot(&self.curvatures), products);
+                    self.push(input, cells.dot(simd, &self.curvatures), products);
                 },
             );
         }
@@ -147,7 +151,7 @@ impl Gram {
     fn sweep(&self, coordinates: &mut [Coordinate], gradient: &mut [f64], tolerance: f64) -> f64 {
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 let mut worst: f64 = 0.0;
                 for (at, (coordinate, row)) in coordinates.iter_mut().zip(&self.matrix).enumerate()
                 {
@@ -155,7 +159,7 @@ impl Gram {
                     worst = worst.max(violation);
                     if violation > SETTLED * tolerance {
                         let change = coordinate.minimise(gradient[at], row[at]);
-                        add_scaled(gradient, change, row);
+                        simd.add_scaled(gradient, change, row);
                     }
                 }
                 worst

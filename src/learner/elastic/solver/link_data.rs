@@ -2,7 +2,7 @@
 
 use super::columns::{Cells, Column, ColumnStore, normalise};
 use crate::link::BinaryTask;
-use crate::numeric::simd::vectorised;
+use crate::numeric::simd::{Simd, vectorised};
 use crate::observe::Observer;
 
 /// The solver centres a column by subtracting sums, in which a variance under this share of the mean
@@ -33,8 +33,14 @@ pub(super) struct Input<'a> {
 impl<'a> Input<'a> {
     /// `None` for a column that tells the rows no more apart than the intercept does.
     #[inline(always)]
-    fn new(index: usize, column: &'a Column, weights: &[f64], settings: Settings) -> Option<Self> {
-        let (mean, square) = column.cells.sums(weights);
+    fn new(
+        simd: Simd<'_>,
+        index: usize,
+        column: &'a Column,
+        weights: &[f64],
+        settings: Settings,
+    ) -> Option<Self> {
+        let (mean, square) = column.cells.sums(simd, weights);
         let variance = square - mean * mean;
         let spread = if settings.intercept { variance } else { square }.sqrt();
         let needs_variance = settings.intercept || settings.standardize;
@@ -83,9 +89,10 @@ impl<'a> LinkData<'a> {
         let mut inputs = Vec::new();
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for (index, column) in columns.enumerate() {
                     inputs.extend(Input::new(
+                        simd,
                         index,
                         &store.columns[column],
                         &weights,

@@ -326,9 +326,9 @@ impl<'a> Solver<'a> {
     fn update_gradient(&mut self, inputs: impl Iterator<Item = usize>) {
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for input in inputs {
-                    self.gradient[input] = self.link.cells(input).dot(&self.rows.slopes);
+                    self.gradient[input] = self.link.cells(input).dot(simd, &self.rows.slopes);
                 }
             },
         );
@@ -343,11 +343,11 @@ fn add_columns(
 ) {
     vectorised(
         #[inline(always)]
-        || {
+        |simd| {
             // The gradient is summed first to last, so each pass starts on columns still in the cache.
             for (input, coefficient) in terms.rev() {
                 if coefficient != 0.0 {
-                    link.cells(input).add_to(target, coefficient);
+                    link.cells(input).add_to(simd, target, coefficient);
                 }
             }
         },

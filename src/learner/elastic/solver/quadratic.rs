@@ -66,11 +66,16 @@ pub(super) fn descend_on_columns(
     /// An unfinished step still descends, and the next starts from fresh curvatures.
     const MOST_SWEEPS: usize = 200;
     let total = link.centring_total(&rows.curvatures);
-    let centre = |&input: &usize| {
-        let (sum, squares) = link.cells(input).sums(&rows.curvatures);
-        (sum, squares * (1.0 + JITTER) - sum * sum / total)
-    };
-    let centred: Vec<(f64, f64)> = members.iter().map(centre).collect();
+    let mut centred = Vec::with_capacity(members.len());
+    vectorised(
+        #[inline(always)]
+        |simd| {
+            for &input in members {
+                let (sum, squares) = link.cells(input).sums(simd, &rows.curvatures);
+                centred.push((sum, squares * (1.0 + JITTER) - sum * sum / total));
+            }
+        },
+    );
     let mut slopes = rows.slopes.clone();
     let mut intercept = -slopes.iter().sum::<f64>() / total;
     for sweeps in 1..=MOST_SWEEPS {
@@ -78,15 +83,15 @@ pub(super) fn descend_on_columns(
         let mut worst: f64 = 0.0;
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for (at, coordinate) in coordinates.iter_mut().enumerate() {
                     let (cells, (sum, curvature)) = (link.cells(members[at]), centred[at]);
-                    let slope = cells.dot(&slopes) + sum * intercept;
+                    let slope = cells.dot(simd, &slopes) + sum * intercept;
                     let violation = coordinate.violation(slope);
                     worst = worst.max(violation);
                     if violation > SETTLED * tolerance {
                         let change = coordinate.minimise(slope, curvature);
-                        cells.add_weighted_to(&mut slopes, change, &rows.curvatures);
+                        cells.add_weighted_to(simd, &mut slopes, change, &rows.curvatures);
                         intercept -= change * sum / total;
                     }
                 }

@@ -1,7 +1,7 @@
 //! Each row's loss and its derivatives.
 
 use crate::numeric::logistic::Loss;
-use crate::numeric::simd::{dot, vectorised};
+use crate::numeric::simd::{Simd, vectorised};
 
 /// Keeps the Hessian positive where the fit is all but certain.
 const LEAST_CURVATURE: f64 = 1e-12;
@@ -36,9 +36,10 @@ impl Rows {
     pub(super) fn evaluate(&mut self, signs: &[f64], weights: &[f64]) {
         self.loss = vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 let (losses, slopes) = (&mut self.losses, &mut self.slopes);
                 evaluate_rows(
+                    simd,
                     &self.log_odds,
                     signs,
                     weights,
@@ -46,7 +47,7 @@ impl Rows {
                     slopes,
                     &mut self.curvatures,
                 );
-                dot(losses, weights)
+                simd.dot(losses, weights)
             },
         );
     }
@@ -54,6 +55,7 @@ impl Rows {
 
 #[inline(always)]
 fn evaluate_rows(
+    _: Simd<'_>,
     log_odds: &[f64],
     signs: &[f64],
     weights: &[f64],

@@ -12,10 +12,10 @@ use crate::error::{Error, Result};
 use crate::link::Convergence;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::conjugate::{ConjugateGradients, LinearSystem};
-use crate::numeric::lanes::{LANES, Lanes, add_lanes, keep_lanes};
+use crate::numeric::lanes::{LANES, Lanes, keep_lanes};
 use crate::numeric::line_search::Bracket;
 use crate::numeric::logistic::Loss;
-use crate::numeric::simd::vectorised;
+use crate::numeric::simd::{Simd, vectorised};
 use crate::observe::Observer;
 
 /// A Newton system is solved to at most this share of its first residual, so that each step gains.
@@ -177,16 +177,16 @@ impl<'a> State<'a> {
     fn differentiate(&mut self) {
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for (row, (&log_odds, &sign)) in self.log_odds.iter().zip(&self.signs).enumerate() {
                     keep_lanes();
-                    let loss = Loss::at_each(log_odds * sign);
+                    let loss = Loss::at_each(simd, log_odds * sign);
                     self.slopes[row] = loss.slope * sign * self.row_weights[row];
                     self.curvatures[row] = loss.curvature * self.row_weights[row];
                 }
                 column_sums(self.design, &self.slopes, &self.curvatures, &mut self.sums);
                 self.preconditioner
-                    .update(&self.sums, &self.ridge, &self.used);
+                    .update(simd, &self.sums, &self.ridge, &self.used);
             },
         );
     }
@@ -196,7 +196,7 @@ impl<'a> State<'a> {
         let [linear, quadratic] = penalty;
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 let mut total = Loss {
                     value: lengths * (linear + quadratic * lengths * 0.5),
                     slope: linear + quadratic * lengths,
@@ -205,7 +205,7 @@ impl<'a> State<'a> {
                 for (row, &change) in step.image.iter().enumerate() {
                     keep_lanes();
                     let (sign, weight) = (self.signs[row], self.row_weights[row]);
-                    let loss = Loss::at_each((self.log_odds[row] + change * lengths) * sign);
+                    let loss = Loss::at_each(simd, (self.log_odds[row] + change * lengths) * sign);
                     total.value += loss.value * weight;
                     total.slope += loss.slope * (weight * sign * change);
                     total.curvature += loss.curvature * (weight * change * change);
@@ -266,8 +266,13 @@ impl<'a> State<'a> {
     }
 
     fn advance(&mut self, step: &Step, lengths: Lanes) {
-        add_lanes(&mut self.weights, lengths, &step.weights);
-        add_lanes(&mut self.log_odds, lengths, &step.image);
+        vectorised(
+            #[inline(always)]
+            |simd| {
+                simd.add_lanes(&mut self.weights, lengths, &step.weights);
+                simd.add_lanes(&mut self.log_odds, lengths, &step.image);
+            },
+        );
     }
 }
 
@@ -297,13 +302,13 @@ impl<'a> Hessian<'a> {
         let mut residual = Aligned::<Lanes>::zeros(state.weights.len());
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for (at, residual) in residual.iter_mut().enumerate() {
                     keep_lanes();
                     let gradient = state.sums[at].gradient + state.ridge[at] * state.weights[at];
                     *residual = (gradient * -1.0).where_positive(state.used[at]);
                 }
-                ConjugateGradients::new(self, residual, active)
+                ConjugateGradients::new(simd, self, residual, active)
             },
         )
     }
@@ -328,9 +333,9 @@ impl<'a> Hessian<'a> {
             (0..LANES).for_each(|lane| passes[lane] += usize::from(descent.active[lane] > 0.0));
             vectorised(
                 #[inline(always)]
-                || {
-                    let lengths = descent.step(&mut self, &mut step.weights);
-                    add_lanes(&mut step.image, lengths, &self.image);
+                |simd| {
+                    let lengths = descent.step(simd, &mut self, &mut step.weights);
+                    simd.add_lanes(&mut step.image, lengths, &self.image);
                 },
             );
             descent.active = descent.active.where_positive(descent.energy - goals);
@@ -345,7 +350,7 @@ impl<'a> Hessian<'a> {
 impl LinearSystem<Lanes> for Hessian<'_> {
     /// The preconditioner ignores what this puts in the columns left out.
     #[inline(always)]
-    fn multiply(&mut self, vector: &mut [Lanes], product: &mut [Lanes]) -> Lanes {
+    fn multiply(&mut self, _: Simd<'_>, vector: &mut [Lanes], product: &mut [Lanes]) -> Lanes {
         let state = self.state;
         hessian_product(
             state.design,
@@ -364,7 +369,13 @@ impl LinearSystem<Lanes> for Hessian<'_> {
     }
 
     #[inline(always)]
-    fn precondition(&self, residual: &[Lanes], active: Lanes, out: &mut [Lanes]) -> Lanes {
-        self.state.preconditioner.apply(residual, active, out)
+    fn precondition(
+        &self,
+        simd: Simd<'_>,
+        residual: &[Lanes],
+        active: Lanes,
+        out: &mut [Lanes],
+    ) -> Lanes {
+        self.state.preconditioner.apply(simd, residual, active, out)
     }
 }

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::data::Design;
 use crate::numeric::lanes::{Lanes, keep_lanes};
-use crate::numeric::simd::vectorised;
+use crate::numeric::simd::{Simd, vectorised};
 
 /// Dense rows go in blocks, so that a weight is loaded once for them all.
 const BLOCK: usize = 4;
@@ -22,18 +22,18 @@ pub(super) fn hessian_product(
     product.fill(Lanes::ZERO);
     vectorised(
         #[inline(always)]
-        || {
+        |simd| {
             let blocked = match design.dense_features() {
                 Some(_) => design.nrows() / BLOCK * BLOCK,
                 None => 0,
             };
             for first in (0..blocked).step_by(BLOCK) {
-                dense_block(design, first, curvatures, vector, image, product);
+                dense_block(simd, design, first, curvatures, vector, image, product);
             }
             for at in blocked..design.nrows() {
                 let row = design.row(at);
-                image[at] = row.dot_lanes(vector);
-                row.add_to_lanes(product, image[at] * curvatures[at]);
+                image[at] = row.dot_lanes(simd, vector);
+                row.add_to_lanes(simd, product, image[at] * curvatures[at]);
             }
         },
     );
@@ -41,6 +41,7 @@ pub(super) fn hessian_product(
 
 #[inline(always)]
 fn dense_block(
+    simd: Simd<'_>,
     design: &Design<'_>,
     first: usize,
     curvatures: &[Lanes],
@@ -60,9 +61,9 @@ fn dense_block(
         }
     }
     for at in 0..BLOCK {
-        image[first + at] = sums[at] + rests[at].dot_lanes(vector);
+        image[first + at] = sums[at] + rests[at].dot_lanes(simd, vector);
         sums[at] = image[first + at] * curvatures[first + at];
-        rests[at].add_to_lanes(product, sums[at]);
+        rests[at].add_to_lanes(simd, product, sums[at]);
     }
     for (column, total) in product[..width].iter_mut().enumerate() {
         keep_lanes();
@@ -93,7 +94,7 @@ pub(super) fn column_sums(
     sums.fill(ColumnSums::default());
     vectorised(
         #[inline(always)]
-        || {
+        |_| {
             for (at, (&slope, &curvature)) in slopes.iter().zip(curvatures).enumerate() {
                 let row = design.row(at);
                 for (sums, &value) in sums.iter_mut().zip(row.dense) {

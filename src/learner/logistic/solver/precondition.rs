@@ -9,7 +9,7 @@ use crate::numeric::aligned::Aligned;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::{add_dense_rows, add_sparse_rows};
 use crate::numeric::lanes::{LANES, Lanes, keep_lanes};
-use crate::numeric::simd::{add_scaled, vectorised};
+use crate::numeric::simd::{Simd, add_scaled};
 
 /// Keeps a lane's factor within 32 MiB. Wider problems keep the diagonal.
 const MAX_FACTORED: usize = 2048;
@@ -87,7 +87,13 @@ impl Preconditioner {
     }
 
     #[inline(always)]
-    pub(super) fn update(&mut self, sums: &[ColumnSums], ridge: &[Lanes], used: &[Lanes]) {
+    pub(super) fn update(
+        &mut self,
+        _: Simd<'_>,
+        sums: &[ColumnSums],
+        ridge: &[Lanes],
+        used: &[Lanes],
+    ) {
         let total = sums[self.intercept].first + f64::MIN_POSITIVE;
         let inverse_total = Lanes::splat(1.0) / total;
         for (column, sums) in sums.iter().enumerate() {
@@ -105,7 +111,13 @@ impl Preconditioner {
 
     /// Writes M⁻¹·`residual` for the lanes that are `active`, and gives its product with `residual`.
     #[inline(always)]
-    pub(super) fn apply(&self, residual: &[Lanes], active: Lanes, out: &mut [Lanes]) -> Lanes {
+    pub(super) fn apply(
+        &self,
+        _: Simd<'_>,
+        residual: &[Lanes],
+        active: Lanes,
+        out: &mut [Lanes],
+    ) -> Lanes {
         let of_intercept = residual[self.intercept];
         for (column, out) in out.iter_mut().enumerate() {
             keep_lanes();
@@ -216,10 +228,7 @@ fn sparse_hessian(
     let total: f64 = curvatures.iter().sum();
     for (at, line) in hessian.chunks_exact_mut(size).enumerate() {
         let rounding = line[at] * ROUNDING * ROUNDINGS_PER_LINE;
-        vectorised(
-            #[inline(always)]
-            || add_scaled(&mut line[at..], -total * means[at], &means[at..]),
-        );
+        add_scaled(&mut line[at..], -total * means[at], &means[at..]);
         line[at] += rounding;
     }
     hessian

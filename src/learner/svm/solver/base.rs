@@ -120,10 +120,10 @@ impl Base {
         let (lanes, weights, entries) = (push.lanes, &push.sums[..], &push.entries[..]);
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for (at, &row) in self.rows.iter().enumerate() {
                     let row = row as usize;
-                    let excess = design.row(row).dot_lanes(weights) + entries[row];
+                    let excess = design.row(row).dot_lanes(simd, weights) + entries[row];
                     for lane in 0..lanes {
                         sides[lane * self.rows.len() + at] = -excess[lane];
                     }
@@ -139,13 +139,13 @@ impl Base {
         let (values, label_values) = push.entries.split_at_mut(design.nrows());
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for (at, &row) in self.rows.iter().enumerate() {
                     let beta = &mut values[row as usize];
                     for lane in 0..lanes {
                         beta[lane] = betas[lane * self.rows.len() + at];
                     }
-                    design.row(row as usize).add_to_lanes(sums, *beta);
+                    design.row(row as usize).add_to_lanes(simd, sums, *beta);
                 }
             },
         );
@@ -153,10 +153,10 @@ impl Base {
         self.restrict(design, sums);
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for (row, value) in values.iter_mut().enumerate() {
                     if !self.members[row] {
-                        *value += design.row(row).dot_lanes(sums);
+                        *value += design.row(row).dot_lanes(simd, sums);
                     }
                 }
             },

@@ -5,7 +5,7 @@ use super::iterate::Iterate;
 use super::objective::Svm;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::conjugate::{ConjugateGradients, LinearSystem};
-use crate::numeric::simd::{dot, vectorised};
+use crate::numeric::simd::{Simd, vectorised};
 
 /// The active rows change with the step, so a closer solution would be wasted.
 const RESIDUAL_SHRINK: f64 = 0.05;
@@ -36,12 +36,12 @@ pub(super) fn direction(svm: &Svm<'_>, point: &Iterate<'_>) -> (Vec<f64>, usize)
     let residual = Aligned::from_fn(width, |column| -point.gradient[column]);
     vectorised(
         #[inline(always)]
-        || {
-            let mut state = ConjugateGradients::new(&hessian, residual, 1.0);
+        |simd| {
+            let mut state = ConjugateGradients::new(simd, &hessian, residual, 1.0);
             let goal = state.energy * RESIDUAL_SHRINK.powi(2);
             let (mut solution, mut products) = (vec![0.0; width], 0);
             while state.energy > goal && state.active > 0.0 && products < MOST_PRODUCTS {
-                state.step(&mut hessian, &mut solution);
+                state.step(simd, &mut hessian, &mut solution);
                 products += 1;
             }
             (solution, products)
@@ -51,22 +51,26 @@ pub(super) fn direction(svm: &Svm<'_>, point: &Iterate<'_>) -> (Vec<f64>, usize)
 
 impl LinearSystem<f64> for Hessian<'_> {
     #[inline(always)]
-    fn multiply(&mut self, vector: &mut [f64], product: &mut [f64]) -> f64 {
+    fn multiply(&mut self, simd: Simd<'_>, vector: &mut [f64], product: &mut [f64]) -> f64 {
         let Self { svm, point, .. } = *self;
         product.copy_from_slice(vector);
         for &row in &point.active {
             let cells = svm.design.row(row as usize);
-            cells.add_to(product, svm.curvatures[row as usize] * cells.dot(vector));
+            cells.add_to(
+                simd,
+                product,
+                svm.curvatures[row as usize] * cells.dot(simd, vector),
+            );
         }
         svm.restrict(product, &point.mask);
-        dot(vector, product)
+        simd.dot(vector, product)
     }
 
     #[inline(always)]
-    fn precondition(&self, residual: &[f64], _: f64, out: &mut [f64]) -> f64 {
+    fn precondition(&self, simd: Simd<'_>, residual: &[f64], _: f64, out: &mut [f64]) -> f64 {
         for ((out, value), diagonal) in out.iter_mut().zip(residual).zip(&self.diagonal) {
             *out = value / diagonal;
         }
-        dot(residual, out)
+        simd.dot(residual, out)
     }
 }

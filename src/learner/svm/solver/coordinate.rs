@@ -98,12 +98,14 @@ impl<'a> Descent<'a> {
         };
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for (row, state) in descent.rows.iter().enumerate() {
                     if state.alpha.any_nonzero() {
-                        design
-                            .row(row)
-                            .add_to_lanes(&mut descent.weights, state.alpha * state.sign);
+                        design.row(row).add_to_lanes(
+                            simd,
+                            &mut descent.weights,
+                            state.alpha * state.sign,
+                        );
                     }
                 }
             },
@@ -234,7 +236,7 @@ impl<'a> Descent<'a> {
         let (working, first_label) = (&self.working[..], design.label_column(0));
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 let mut gaps = Lanes::ZERO;
                 for &row in working {
                     let (cells, curvature) = (design.row(row as usize), curvatures[row as usize]);
@@ -246,12 +248,12 @@ impl<'a> Descent<'a> {
                         diagonal += masks[column as usize - first_label];
                     }
                     let rate = Lanes::splat(OVER_RELAXATION) / diagonal;
-                    let ascent = sign * (sign - cells.dot_lanes(weights)) - alpha * softness;
+                    let ascent = sign * (sign - cells.dot_lanes(simd, weights)) - alpha * softness;
                     let moved = (alpha + ascent * rate).positive_part();
                     rows[row as usize].alpha = moved;
                     gaps += (ascent * ascent).where_positive(moved) * (curvature / 2.0);
                     let change = (moved - alpha) * sign;
-                    cells.without_labels().add_to_lanes(weights, change);
+                    cells.without_labels().add_to_lanes(simd, weights, change);
                     for &column in cells.label_columns() {
                         weights[column as usize] += change * masks[column as usize - first_label];
                     }
@@ -271,12 +273,12 @@ impl<'a> Descent<'a> {
         let (weights, rows, working) = (&self.weights[..], &self.rows[..], &mut self.working);
         let (gaps, squares, active_counts) = vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 let (mut gaps, mut squares, mut counts) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
                 for (row, (&RowState { alpha, sign }, &curvature)) in
                     rows.iter().zip(curvatures).enumerate()
                 {
-                    let shortfall = sign * (sign - design.row(row).dot_lanes(weights));
+                    let shortfall = sign * (sign - design.row(row).dot_lanes(simd, weights));
                     let nearness = (shortfall + sign * sign * NEAR_MARGIN).positive_part();
                     if curvature > 0.0 && (nearness + alpha).any_nonzero() {
                         let slack = shortfall.positive_part();

@@ -4,7 +4,7 @@ use super::iterate::Iterate;
 use super::objective::Svm;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::{add_dense_rows, add_sparse_rows};
-use crate::numeric::simd::{add_scaled, dot, vectorised};
+use crate::numeric::simd::vectorised;
 
 /// Σ 2cᵢzᵢzᵢᵀ over a set of rows, in every column of the design, kept up to date as rows enter and
 /// leave. Only the upper triangle is held.
@@ -73,10 +73,10 @@ impl Gram {
         let mut sum = vec![0.0; width];
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for (at, line) in self.sums.chunks_exact(width).enumerate() {
-                    sum[at] += dot(&line[at..], &vector[at..]);
-                    add_scaled(&mut sum[at + 1..], vector[at], &line[at + 1..]);
+                    sum[at] += simd.dot(&line[at..], &vector[at..]);
+                    simd.add_scaled(&mut sum[at + 1..], vector[at], &line[at + 1..]);
                 }
             },
         );

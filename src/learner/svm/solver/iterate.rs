@@ -87,11 +87,13 @@ impl<'a> Iterate<'a> {
         let mut sum = vec![0.0; self.weights.len()];
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for &row in &self.active {
-                    svm.design
-                        .row(row as usize)
-                        .add_to(&mut sum, self.beta(svm, row as usize));
+                    svm.design.row(row as usize).add_to(
+                        simd,
+                        &mut sum,
+                        self.beta(svm, row as usize),
+                    );
                 }
             },
         );
@@ -134,7 +136,7 @@ impl<'a> Iterate<'a> {
         for _ in 0..MOST_LINE_STEPS {
             let (slope, curvature) = vectorised(
                 #[inline(always)]
-                || {
+                |simd| {
                     let rows = self.shortfalls.iter().zip(gains).zip(&svm.curvatures);
                     for ((bent, left), ((shortfall, gain), curvature)) in
                         bent.iter_mut().zip(&mut left).zip(rows)
@@ -144,8 +146,8 @@ impl<'a> Iterate<'a> {
                         *bent = if *left > 0.0 { product } else { 0.0 };
                     }
                     (
-                        along + size * squared - dot(&bent, &left),
-                        squared + dot(&bent, gains),
+                        along + size * squared - simd.dot(&bent, &left),
+                        squared + simd.dot(&bent, gains),
                     )
                 },
             );

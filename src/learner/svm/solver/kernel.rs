@@ -25,9 +25,9 @@ pub(super) fn factorise(svm: &Svm<'_>, rows: &[u32], mask: &[f64]) -> Option<Cho
         }
         vectorised(
             #[inline(always)]
-            || {
+            |simd| {
                 for (other, &row) in rows.iter().enumerate().skip(first) {
-                    let products = design.row(row as usize).dot_lanes(&spread);
+                    let products = design.row(row as usize).dot_lanes(simd, &spread);
                     for lane in 0..group.len() {
                         matrix[(first + lane) * size + other] = products[lane];
                     }
@@ -55,9 +55,11 @@ pub(super) fn direction(svm: &Svm<'_>, point: &Iterate<'_>) -> Option<Vec<f64>> 
     let mut direction: Vec<f64> = point.weights.iter().map(|weight| -weight).collect();
     vectorised(
         #[inline(always)]
-        || {
+        |simd| {
             for (&row, &beta) in point.active.iter().zip(&betas) {
-                svm.design.row(row as usize).add_to(&mut direction, beta);
+                svm.design
+                    .row(row as usize)
+                    .add_to(simd, &mut direction, beta);
             }
         },
     );

@@ -21,7 +21,7 @@ use super::objective::{LinkSpec, Svm};
 use super::start::Start;
 use crate::numeric::dense::solve_general;
 use crate::numeric::lanes::LANES;
-use crate::numeric::simd::{add_combination, dot};
+use crate::numeric::simd::{add_combination, dot, vectorised};
 
 /// Pivoting has no line search and can cycle. Newton's method takes over after this many steps.
 const MOST_STEPS: usize = 20;
@@ -189,7 +189,10 @@ impl Tableau {
         for &row in &trial.violators {
             let (value, curvature) = (trial.values[row], svm.curvatures[row]);
             if included[row] {
-                design.row(row).add_to(&mut left_out, value);
+                vectorised(
+                    #[inline(always)]
+                    |simd| design.row(row).add_to(simd, &mut left_out, value),
+                );
                 // The centre is w less half of what is left out.
                 squared -= value * (self.signs[row] - value / curvature);
                 intercept -= value / 2.0;

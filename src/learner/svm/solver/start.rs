@@ -32,9 +32,11 @@ impl Start {
             Self::Dual { betas, parents } => {
                 vectorised(
                     #[inline(always)]
-                    || {
+                    |simd| {
                         for &(row, beta) in betas {
-                            svm.design.row(row as usize).add_to(&mut weights, beta);
+                            svm.design
+                                .row(row as usize)
+                                .add_to(simd, &mut weights, beta);
                         }
                     },
                 );
