@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use super::{Features, TrainingSet};
+use super::features::Features;
+use super::training::TrainingSet;
 use crate::numeric::lanes::{Lanes, keep_lanes};
 use crate::numeric::simd::{Simd, add_row_products, dot, vectorised};
 

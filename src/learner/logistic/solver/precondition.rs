@@ -168,10 +168,17 @@ impl Preconditioner {
         (0..size).for_each(|at| places[columns[at]] = Some(at));
         let means: Vec<f64> = columns.iter().map(|&at| self.means[at][lane]).collect();
         let curvatures: Vec<f64> = curvatures.iter().map(|row| row[lane]).collect();
-        let mut hessian = match design.dense_features() {
-            Some(_) => dense_hessian(design, &places, &means, &curvatures),
-            None => sparse_hessian(design, &places, &means, &curvatures),
+        let centred = CentredColumns {
+            design,
+            places,
+            means,
+            curvatures,
         };
+        let mut hessian = vec![0.0; size * size];
+        match design.dense_features() {
+            Some(_) => centred.write_dense_hessian(&mut hessian),
+            None => centred.write_sparse_hessian(&mut hessian),
+        }
         for (at, &column) in columns.iter().enumerate() {
             let jitter = JITTER / self.inverse_diagonal[column][lane];
             hessian[at * size + at] += ridge[column][lane] + jitter;
@@ -181,55 +188,51 @@ impl Preconditioner {
     }
 }
 
-/// A row's cells in the factored columns, each with its place among those.
-fn placed_cells(
-    design: &Design<'_>,
-    places: &[Option<usize>],
-    row: usize,
-) -> impl Iterator<Item = (usize, f64)> {
-    let entries = design.row(row).entries();
-    entries.filter_map(|(column, value)| Some((places[column]?, value)))
+/// One lane's factored columns, less their means.
+struct CentredColumns<'a> {
+    design: &'a Design<'a>,
+    /// Each column's place among the factored ones.
+    places: Vec<Option<usize>>,
+    means: Vec<f64>,
+    curvatures: Vec<f64>,
 }
 
-fn dense_hessian(
-    design: &Design<'_>,
-    places: &[Option<usize>],
-    means: &[f64],
-    curvatures: &[f64],
-) -> Vec<f64> {
-    let size = means.len();
-    let mut hessian = vec![0.0; size * size];
-    let mut rows: Vec<u32> = (0..design.nrows() as u32).collect();
-    rows.retain(|&row| curvatures[row as usize] > 0.0);
-    add_dense_rows(&mut hessian, size, 1.0, &rows, |row, block| {
-        let first = block.len();
-        block.resize(first + size, 0.0);
-        let line = &mut block[first..];
-        placed_cells(design, places, row).for_each(|(at, value)| line[at] = value);
-        let scale = curvatures[row].sqrt();
-        for (cell, mean) in line.iter_mut().zip(means) {
-            *cell = (*cell - mean) * scale;
-        }
-    });
-    hessian
-}
-
-fn sparse_hessian(
-    design: &Design<'_>,
-    places: &[Option<usize>],
-    means: &[f64],
-    curvatures: &[f64],
-) -> Vec<f64> {
-    let size = means.len();
-    let mut hessian = vec![0.0; size * size];
-    let rows = (0..design.nrows()).filter(|&row| curvatures[row] > 0.0);
-    let weighted = |row| (curvatures[row], placed_cells(design, places, row));
-    add_sparse_rows(&mut hessian, size, rows.map(weighted));
-    let total: f64 = curvatures.iter().sum();
-    for (at, line) in hessian.chunks_exact_mut(size).enumerate() {
-        let rounding = line[at] * ROUNDING * ROUNDINGS_PER_LINE;
-        add_scaled(&mut line[at..], -total * means[at], &means[at..]);
-        line[at] += rounding;
+impl CentredColumns<'_> {
+    fn curved_rows(&self) -> impl Iterator<Item = usize> {
+        (0..self.design.nrows()).filter(|&row| self.curvatures[row] > 0.0)
     }
-    hessian
+
+    /// As `(place, value)`, not yet centred.
+    fn cells(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        let (entries, places) = (self.design.row(row).entries(), &self.places[..]);
+        entries.filter_map(|(column, value)| Some((places[column]?, value)))
+    }
+
+    fn write_dense_hessian(&self, hessian: &mut [f64]) {
+        let size = self.means.len();
+        let rows: Vec<u32> = self.curved_rows().map(|row| row as u32).collect();
+        add_dense_rows(hessian, size, 1.0, &rows, |row, block| {
+            let first = block.len();
+            block.resize(first + size, 0.0);
+            let line = &mut block[first..];
+            self.cells(row).for_each(|(at, value)| line[at] = value);
+            let scale = self.curvatures[row].sqrt();
+            for (cell, mean) in line.iter_mut().zip(&self.means) {
+                *cell = (*cell - mean) * scale;
+            }
+        });
+    }
+
+    /// Centres the matrix instead of the rows, which would fill them in.
+    fn write_sparse_hessian(&self, hessian: &mut [f64]) {
+        let (size, means) = (self.means.len(), &self.means);
+        let weighted = |row| (self.curvatures[row], self.cells(row));
+        add_sparse_rows(hessian, size, self.curved_rows().map(weighted));
+        let total: f64 = self.curvatures.iter().sum();
+        for (at, line) in hessian.chunks_exact_mut(size).enumerate() {
+            let rounding = line[at] * ROUNDING * ROUNDINGS_PER_LINE;
+            add_scaled(&mut line[at..], -total * means[at], &means[at..]);
+            line[at] += rounding;
+        }
+    }
 }
