@@ -6,4 +6,4 @@ pub(crate) mod inference;
 mod packed;
 mod sequence;
 
-pub(crate) use sequence::{LinkSequence, positions, require_permutation};
+pub(crate) use sequence::{LinkSequence, positions, require_permutation, strictest_schema};

@@ -141,6 +141,12 @@ impl LinkSequence {
     }
 }
 
+/// The schema of an ensemble's chains, which admits missing features only if all of them do.
+pub(crate) fn strictest_schema<'a>(chains: impl Iterator<Item = &'a LinkSequence>) -> &'a Schema {
+    let schemas = chains.map(LinkSequence::schema);
+    (schemas.min_by_key(|schema| schema.admits_missing)).expect("an ensemble has a chain")
+}
+
 /// Each label's place in `order`, which is a permutation, unless a link's parent is not before it.
 pub(crate) fn positions<'a>(
     order: &[usize],

@@ -134,8 +134,7 @@ impl MultiLabelData {
 
     /// A copy of the labels, with `None` where one is unknown.
     pub fn partial_targets(&self) -> Array2<Option<bool>> {
-        let shape = (self.nrows(), self.nlabels());
-        Array2::from_shape_fn(shape, |(row, label)| self.labels.get(row, label))
+        self.labels.to_partial()
     }
 
     /// One name per feature, if they are named.

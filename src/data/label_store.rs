@@ -1,5 +1,6 @@
 //! Labels as each one's positive rows, with a mask of the rows where it is known.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
@@ -77,6 +78,7 @@ impl LabelStore {
     }
 
     /// One cell, or `None` if it is unknown.
+    #[cfg(any(feature = "io", test))]
     pub(crate) fn get(&self, row: usize, label: usize) -> Option<bool> {
         let column = &self.columns[label];
         let is_known = column.known.as_ref().is_none_or(|known| known[row]);
@@ -112,6 +114,16 @@ impl LabelStore {
         self.column_major.get_or_init(|| self.to_dense(true))
     }
 
+    /// A row per example, `None` where unknown.
+    pub(crate) fn to_partial(&self) -> Array2<Option<bool>> {
+        let mut table = Array2::from_elem((self.nrows, self.nlabels()), Some(false));
+        self.cells().for_each(|cell| table[cell] = Some(true));
+        for label in 0..self.nlabels() {
+            (self.unknown_rows(label)).for_each(|row| table[[row, label]] = None);
+        }
+        table
+    }
+
     fn to_dense(&self, column_major: bool) -> Array2<bool> {
         let mut dense = Array2::default((self.nrows, self.nlabels()).set_f(column_major));
         self.cells().for_each(|cell| dense[cell] = true);
@@ -126,15 +138,14 @@ impl LabelStore {
 
     /// `rows` must be in range, and may repeat.
     pub(crate) fn select_rows(&self, rows: &[usize]) -> Arc<Self> {
-        let mut positives = vec![Vec::new(); self.nlabels()];
-        let sets = self.label_sets();
-        for (at, &row) in rows.iter().enumerate() {
-            (sets[row].iter()).for_each(|&label| positives[label].push(at));
-        }
-        let select = |known: &Arc<[bool]>| rows.iter().map(|&row| known[row]).collect();
-        let columns = (positives.into_iter().zip(&self.columns))
-            .map(|(positives, old)| LabelColumn::new(positives, old.known.as_ref().map(select)));
-        Self::new(rows.len(), columns.collect())
+        let mut places: Vec<(usize, usize)> = rows.iter().copied().zip(0..).collect();
+        places.sort_unstable();
+        let select = |column: &LabelColumn| {
+            let known = column.known.as_ref();
+            let known = known.map(|known| rows.iter().map(|&row| known[row]).collect());
+            LabelColumn::new(places_among(&column.positives, &places), known)
+        };
+        Self::new(rows.len(), self.columns.iter().map(select).collect())
     }
 
     /// `labels` must be in range.
@@ -142,6 +153,25 @@ impl LabelStore {
         let columns = labels.iter().map(|&label| self.columns[label].clone());
         Self::new(self.nrows, columns.collect())
     }
+}
+
+/// The places whose row is among `positives`, ascending. `places` has each `(row, place)`, sorted.
+///
+/// Each list skips ahead to the other's next row, so the time follows the shorter.
+fn places_among(mut positives: &[usize], mut places: &[(usize, usize)]) -> Vec<usize> {
+    let mut found = Vec::new();
+    while let (Some(&positive), Some(&(row, place))) = (positives.first(), places.first()) {
+        match positive.cmp(&row) {
+            Ordering::Less => positives = &positives[positives.partition_point(|&it| it < row)..],
+            Ordering::Greater => places = &places[places.partition_point(|it| it.0 < positive)..],
+            Ordering::Equal => {
+                found.push(place);
+                places = &places[1..];
+            }
+        }
+    }
+    found.sort_unstable();
+    found
 }
 
 impl fmt::Debug for LabelStore {
@@ -178,6 +208,7 @@ mod tests {
         assert_eq!(store.first_unknown(), Some((1, 1)));
         let cells = [0, 1, 2].map(|row| store.get(row, 1));
         assert_eq!(cells, [Some(false), None, Some(true)]);
+        assert_eq!(store.to_partial().column(1).to_vec(), cells);
         assert_eq!(store.select_rows(&[2, 0, 1]).first_unknown(), Some((2, 1)));
         let known = store.select_rows(&[2, 0]);
         assert_eq!(known.first_unknown(), None);

@@ -7,6 +7,7 @@ use rand::Rng;
 
 use super::ClassifierChain;
 use crate::chain::inference::{Inference, LabelDistribution, Rule};
+use crate::chain::strictest_schema;
 use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::{Result, require_at_least};
 use crate::fit::{LinkFitter, SharedLearner, WantedLink};
@@ -223,7 +224,7 @@ impl_fit!(EnsembleParams);
 
 impl MultiLabelModel for EnsembleChain {
     fn schema(&self) -> &Schema {
-        self.chains[0].schema()
+        strictest_schema(self.chains.iter().map(|chain| &chain.sequence))
     }
 
     fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {

@@ -54,6 +54,24 @@ fn one_link_that_does_not_makes_the_chain_refuse_them() {
 }
 
 #[test]
+fn an_ensemble_refuses_them_though_its_first_chain_is_constant() {
+    let data =
+        MultiLabelData::new(ndarray::array![[1.0], [2.0]], &ndarray::array![[0], [1]]).unwrap();
+    let fit = |seed| {
+        EnsembleChain::params(DecisionTree::new())
+            .resample(true)
+            .seed(seed)
+            .fit(&data)
+            .unwrap()
+    };
+    let starts_constant =
+        |model: &EnsembleChain| model.chains()[0].links()[0].constant_value().is_some();
+    let model = (0..20).map(fit).find(starts_constant).unwrap();
+    assert_fails(model.try_predict(&ndarray::array![[f64::NAN]]), "is NaN");
+    assert_fails(model.probabilities(&ndarray::array![[f64::NAN]]), "is NaN");
+}
+
+#[test]
 fn the_built_in_learners_refuse_them_from_a_careless_wrapper() {
     fn assert_refuses(inner: impl BinaryLearner) {
         let capabilities = inner.capabilities().missing_features(true);

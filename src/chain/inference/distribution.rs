@@ -6,7 +6,7 @@ use super::Inference;
 use super::mixture::Mixture;
 use super::rule::require_kept;
 use super::tree::Evidence;
-use crate::chain::LinkSequence;
+use crate::chain::{LinkSequence, strictest_schema};
 use crate::data::{AsFeatures, AsLabels, Features, Schema};
 use crate::error::{Result, require_count};
 use crate::model::no_probabilities;
@@ -68,7 +68,7 @@ impl<'a> LabelDistribution<'a> {
             return Err(no_probabilities());
         }
         Ok(Self {
-            x: members[0].schema().admit(x)?,
+            x: strictest_schema(members.iter().copied()).admit(x)?,
             members,
             inference,
             known: None,
