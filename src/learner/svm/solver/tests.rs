@@ -1,6 +1,7 @@
 //! Each method on its own, against the optimality condition computed from the plain inputs.
 
 use ndarray::{Array1, Array2, Axis, concatenate};
+use rand::Rng;
 
 use super::coordinate::Descent;
 use super::effort::System;
@@ -8,8 +9,8 @@ use super::newton::Newton;
 use super::objective::{LinkSpec, Svm};
 use super::pivot::Tableau;
 use super::start::Start;
-use crate::data::{AsTrainingSet, TrainingSet};
-use crate::synthetic::ChainData;
+use crate::data::TrainingSet;
+use crate::random::generator;
 
 const C: f64 = 0.1;
 const TOLERANCE: f64 = 1e-8;
@@ -27,10 +28,20 @@ const LINKS: [LinkSpec<'_>; 2] = [
 
 /// Runs `test` on seeded data with uneven row weights, some of them 0.
 fn with_svm((nrows, nfeatures, density): (usize, usize, f64), test: impl Fn(&Svm<'_>)) {
-    let data = ChainData::new(nrows, nfeatures, 4).density(density).seed(1);
+    let mut random = generator(1);
+    let x = Array2::from_shape_simple_fn((nrows, nfeatures), || {
+        f64::from(random.gen_bool(density)) * random.gen_range(-2.0..2.0)
+    });
+    // The labels share most of their signal, so the parents matter.
+    let signal = x.sum_axis(Axis(1));
+    let y = Array2::from_shape_fn((nrows, 4), |(row, _)| {
+        signal[row] > random.gen_range(-2.0..3.0)
+    });
     let weights = (0..nrows).map(|row| (row % 7) as f64 * 0.3);
-    let data = data.generate().unwrap().with_weights(weights).unwrap();
-    let data: TrainingSet<'_> = data.as_training_set().unwrap();
+    let data = TrainingSet::new(&x, &y)
+        .unwrap()
+        .with_weights(weights)
+        .unwrap();
     test(&Svm::new(&data, C, TOLERANCE, 100).unwrap());
 }
 
