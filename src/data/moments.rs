@@ -69,13 +69,6 @@ impl Moments {
     }
 }
 
-impl TrainingSet<'_> {
-    pub(crate) fn total_weight(&self) -> f64 {
-        let sum = |weights: &[f64]| weights.iter().sum();
-        self.weights().map_or(self.nrows() as f64, sum)
-    }
-}
-
 /// The power of two at or below `size`, by which values can be divided without rounding.
 fn unit_of(size: f64) -> f64 {
     f64::from_bits(size.to_bits() & f64::INFINITY.to_bits()).max(f64::MIN_POSITIVE)

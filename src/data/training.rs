@@ -203,6 +203,11 @@ impl<'a> TrainingSet<'a> {
         self.weights().map_or(1.0, |weights| weights[row])
     }
 
+    pub(crate) fn total_weight(&self) -> f64 {
+        let sum = |weights: &[f64]| weights.iter().sum();
+        self.weights().map_or(self.nrows() as f64, sum)
+    }
+
     /// The rows whose weight is above 0.
     pub(crate) fn counted_rows(&self) -> impl Iterator<Item = usize> + Clone {
         (0..self.nrows()).filter(|&row| self.weight(row) > 0.0)

@@ -35,10 +35,6 @@ pub(super) fn for_each_cell(data: &TrainingSet<'_>, mut visit: impl FnMut(usize,
     }
 }
 
-pub(super) fn total_weight(data: &TrainingSet<'_>) -> f64 {
-    data.total_weight()
-}
-
 /// Applies `change(column, value)` to each cell. It must map 0 to 0, except in the `filled`
 /// columns, which ascend.
 pub(super) fn map_cells(

@@ -1,6 +1,6 @@
 //! Weighting word counts by how rare the words are.
 
-use super::columnwise::{find_cell, for_each_cell, total_weight};
+use super::columnwise::{find_cell, for_each_cell};
 use super::{Transform, TransformModel};
 use crate::data::{FeatureMatrix, Features, SparseBuilder, TrainingSet};
 use crate::error::{Error, Result, require_count};
@@ -77,7 +77,7 @@ impl Transform for TfIdf {
         require_counts(data.records())?;
         let mut occurrences = vec![0.0; data.nfeatures()];
         for_each_cell(data, |column, _, weight| occurrences[column] += weight);
-        let rows = total_weight(data);
+        let rows = data.total_weight();
         let idf = |occurs: f64| 1.0 + ((1.0 + rows) / (1.0 + occurs)).ln();
         Ok(FittedTfIdf {
             idf: occurrences.into_iter().map(idf).collect(),
