@@ -3,8 +3,6 @@
 //! Each run of linear links is scored row by row from the packed weights. A link that is not linear
 //! is asked once, for all the rows.
 
-use std::ops::Range;
-
 use ndarray::Array2;
 use rayon::prelude::*;
 
@@ -53,22 +51,30 @@ impl LinkSequence {
     /// and begins with the features.
     fn follow_run(&self, x: &Features<'_>, start: Option<usize>, end: usize, scores: &mut [f64]) {
         let nlabels = self.order().len();
+        let (first, is_last) = (start.unwrap_or(0), end == nlabels);
         let follow_rows = |(job, scores): (usize, &mut [f64])| {
-            let mut by_position = vec![0.0; if end == nlabels { nlabels } else { 0 }];
+            let mut by_position = vec![0.0; if is_last { nlabels } else { 0 }];
             vectorised(
                 #[inline(always)]
                 |simd| {
                     for (row, scores) in
                         (job * ROWS_PER_JOB..).zip(scores.chunks_exact_mut(nlabels))
                     {
+                        let target = if is_last {
+                            &mut by_position[..]
+                        } else {
+                            &mut *scores
+                        };
                         if start.is_none() {
-                            self.packed().base_scores(simd, x.stored_row(row), scores);
-                        }
-                        self.add_predicted(start.unwrap_or(0)..end, scores);
-                        if end == nlabels {
+                            self.packed().base_scores(simd, x.stored_row(row), target);
+                        } else if is_last {
                             by_position.copy_from_slice(scores);
-                            for (&label, &score) in self.order().iter().zip(&by_position) {
-                                scores[label] = score;
+                        }
+                        if is_last {
+                            self.finish_row(first, &mut by_position, scores);
+                        } else {
+                            for position in first..end {
+                                self.pass_on(position, scores);
                             }
                         }
                     }
@@ -83,13 +89,22 @@ impl LinkSequence {
         }
     }
 
+    /// Passes on the predictions from `first` onwards, and in the same loop puts the scores in
+    /// label order.
     #[inline(always)]
-    fn add_predicted(&self, positions: Range<usize>, scores: &mut [f64]) {
-        let effects = self.effects();
-        for position in positions {
-            if scores[position] > 0.0 {
-                effects.add(position, scores);
+    fn finish_row(&self, first: usize, by_position: &mut [f64], by_label: &mut [f64]) {
+        for (position, &label) in self.order().iter().enumerate() {
+            by_label[label] = by_position[position];
+            if position >= first {
+                self.pass_on(position, by_position);
             }
+        }
+    }
+
+    #[inline(always)]
+    fn pass_on(&self, position: usize, scores: &mut [f64]) {
+        if scores[position] > 0.0 {
+            self.effects().add(position, scores);
         }
     }
 }
