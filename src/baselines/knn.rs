@@ -111,7 +111,7 @@ impl Estimator for MlKnnParams {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<MlKnn> {
         self.validate()?;
-        data.records().require_finite()?;
+        data.require_finite()?;
         if data.weights().is_some() {
             return Err(Error::unsupported(
                 "ML-kNN would ignore the row weights",

@@ -82,7 +82,7 @@ impl Estimator for PowersetParams {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<LabelPowerset> {
         self.validate()?;
-        data.records().require_finite()?;
+        data.require_finite()?;
         data.observer().begin(Stage::Fitting, 1)?;
         let (sets, classes) = label_sets(data);
         let (tree, leaves) = self.tree.fit_classes(data, &[], &classes)?;

@@ -157,7 +157,7 @@ impl Estimator for OutputCodeParams {
     fn train(&self, data: &TrainingSet<'_>) -> Result<OutputCode> {
         self.validate()?;
         let (exact, nlabels) = (self.decodes_exactly(data.nlabels())?, data.nlabels());
-        data.records().require_finite()?;
+        data.require_finite()?;
         let observer = data.observer();
         observer.begin(Stage::Fitting, 3)?;
         let total = data.total_weight();
