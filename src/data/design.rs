@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use super::features::Features;
+use super::label_store::LabelStore;
 use super::training::TrainingSet;
 use crate::numeric::lanes::{Lanes, keep_lanes};
 use crate::numeric::simd::{Simd, add_row_products, dot, vectorised};
@@ -17,10 +18,10 @@ const SPARSE_BELOW: f64 = 0.2;
 pub(crate) struct Design<'a> {
     nrows: usize,
     nfeatures: usize,
-    nlabels: usize,
     /// The caller's values if X is read densely, else empty.
     dense: &'a [f64],
     dense_width: usize,
+    labels: &'a LabelStore,
     compact: Arc<Compact>,
 }
 
@@ -39,7 +40,6 @@ struct Compact {
     values: Vec<f64>,
     units: Vec<u32>,
     squared_norms: Vec<f64>,
-    positives: Vec<Vec<u32>>,
 }
 
 /// One row. Cells equal to 1, which include the intercept and the labels, are stored without values.
@@ -64,9 +64,9 @@ impl<'a> Design<'a> {
         Self {
             nrows: data.nrows(),
             nfeatures: data.nfeatures(),
-            nlabels: data.nlabels(),
             dense,
             dense_width,
+            labels: data.labels(),
             compact,
         }
     }
@@ -76,12 +76,12 @@ impl<'a> Design<'a> {
     }
 
     pub(crate) fn nlabels(&self) -> usize {
-        self.nlabels
+        self.labels.nlabels()
     }
 
     /// The number of columns: features, intercept and labels.
     pub(crate) fn width(&self) -> usize {
-        self.nfeatures + 1 + self.nlabels
+        self.nfeatures + 1 + self.nlabels()
     }
 
     /// The intercept's column, which is also the number of features.
@@ -109,8 +109,8 @@ impl<'a> Design<'a> {
     }
 
     /// The rows that have the label.
-    pub(crate) fn positives(&self, label: usize) -> &[u32] {
-        &self.compact.positives[label]
+    pub(crate) fn positives(&self, label: usize) -> &[usize] {
+        self.labels.positives(label)
     }
 
     #[inline(always)]
@@ -145,7 +145,7 @@ impl<'a> Design<'a> {
             if weight != 0.0 {
                 self.positives(label)
                     .iter()
-                    .for_each(|&row| products[row as usize] += weight);
+                    .for_each(|&row| products[row] += weight);
             }
         }
         products
@@ -278,7 +278,6 @@ impl Compact {
             values: Vec::new(),
             units: Vec::new(),
             squared_norms: Vec::with_capacity(x.nrows()),
-            positives: vec![Vec::new(); data.nlabels()],
         };
         for (row, labels) in labels.into_iter().enumerate() {
             let values = x.stored_row(row).values();
@@ -291,7 +290,6 @@ impl Compact {
             let first_label = compact.units.len();
             for label in labels {
                 compact.push(x.ncols() + 1 + label, 1.0);
-                compact.positives[label].push(row as u32);
             }
             compact.offsets.push(Offsets {
                 cells: compact.cells.len(),

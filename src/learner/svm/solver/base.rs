@@ -84,7 +84,7 @@ impl Base {
                 Some(label) => design
                     .positives(label)
                     .iter()
-                    .for_each(|&row| push.entries[row as usize][lane] = 1.0),
+                    .for_each(|&row| push.entries[row][lane] = 1.0),
                 None if self.members[flip] => push.entries[flip][lane] = -1.0,
                 None => design
                     .row(flip)

@@ -74,7 +74,7 @@ impl<'a> Descent<'a> {
             design
                 .positives(link.label)
                 .iter()
-                .for_each(|&row| rows[row as usize].sign[lane] = 1.0);
+                .for_each(|&row| rows[row].sign[lane] = 1.0);
             link.parents
                 .iter()
                 .for_each(|&parent| masks[parent][lane] = 1.0);

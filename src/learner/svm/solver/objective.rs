@@ -70,7 +70,7 @@ impl<'a> Svm<'a> {
     /// Each row's t.
     pub(super) fn signs(&self, label: usize) -> Vec<f64> {
         let mut signs = vec![-1.0; self.data.nrows()];
-        (self.design.positives(label).iter()).for_each(|&row| signs[row as usize] = 1.0);
+        (self.design.positives(label).iter()).for_each(|&row| signs[row] = 1.0);
         signs
     }
 
