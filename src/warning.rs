@@ -28,6 +28,41 @@ pub enum Warning {
         residual: f64,
     },
 
+    /// One value lies so far from its feature's others that it may have decided the fit.
+    #[non_exhaustive]
+    ExtremeValue {
+        /// The row, from 0.
+        row: usize,
+        /// The feature.
+        feature: Named,
+        /// The value.
+        value: f64,
+    },
+
+    /// A feature's values are far larger or smaller than the method suits, and it does not
+    /// scale them.
+    #[non_exhaustive]
+    UnscaledFeature {
+        /// The feature.
+        feature: Named,
+        /// The typical size of its values.
+        size: f64,
+    },
+
+    /// Many training rows have no label, but the model's rule gives every row at least one.
+    #[non_exhaustive]
+    UnlabelledRows {
+        /// Their share of the rows, by weight.
+        share: f64,
+    },
+
+    /// The model's search ran out of its budget on some training rows, so it will on new ones.
+    #[non_exhaustive]
+    SearchOverBudget {
+        /// The first such row, from 0.
+        row: usize,
+    },
+
     /// A feature column has a different value in all or nearly all rows, as an identifier has.
     #[non_exhaustive]
     IdentifierColumn {
@@ -114,6 +149,34 @@ impl Display for Warning {
                 f,
                 "label {label} did not converge in {iterations} iterations (residual \
                  {residual:.1e}): scale the features, penalise more or allow more iterations"
+            ),
+            Self::ExtremeValue {
+                row,
+                feature,
+                value,
+            } => write!(
+                f,
+                "row {row} (from 0), feature {feature} is {value:?}, which is far from the \
+                 feature's other values and may have decided the fit: correct it, or make it \
+                 missing and impute it"
+            ),
+            Self::UnscaledFeature { feature, size } => write!(
+                f,
+                "feature {feature} has values of about {size:.1e}, and this method is sensitive \
+                 to a feature's unit and offset: scale the features first, with `Scale::standard()`"
+            ),
+            Self::UnlabelledRows { share } => write!(
+                f,
+                "{:.0}% of the training rows have no label, but the F-measure maximiser gives \
+                 every row at least one: use `auto_subset`, or \
+                 `Inference::f_measure().empty_is_perfect(true)`",
+                100.0 * share
+            ),
+            Self::SearchOverBudget { row } => write!(
+                f,
+                "exact inference runs out of its budget on training row {row} (from 0), so \
+                 predictions will fail too: use `Inference::beam(16)` or `auto_subset`, or raise \
+                 `max_nodes`"
             ),
             Self::IdentifierColumn { column } => write!(
                 f,

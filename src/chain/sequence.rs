@@ -134,10 +134,10 @@ impl LinkSequence {
     }
 
     pub(crate) fn warnings(&self) -> Vec<Warning> {
-        self.links
-            .iter()
-            .filter_map(|link| link.warning(&self.schema))
-            .collect()
+        let origin = self.links.iter().find_map(|link| link.origin.as_deref());
+        let of_data = origin.map_or(&[][..], |origin| &origin.warnings);
+        let of_links = (self.links.iter()).filter_map(|link| link.warning(&self.schema));
+        of_data.iter().cloned().chain(of_links).collect()
     }
 }
 

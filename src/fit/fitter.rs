@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::SharedLearner;
 use crate::data::{Cache, Schema, TrainingSet};
 use crate::error::{Error, Result, require_count, require_index};
-use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Link};
+use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Link, Origin};
 use crate::observe::Stage;
 use crate::parallel;
 
@@ -60,6 +60,7 @@ pub struct LinkFitter<'a> {
     data: TrainingSet<'a>,
     /// What the tasks share.
     cache: Arc<Cache>,
+    origin: Arc<Origin>,
 }
 
 impl<'a> LinkFitter<'a> {
@@ -84,7 +85,10 @@ impl<'a> LinkFitter<'a> {
                 "remove them, or use a learner that supports weights, such as `LinearSvm`",
             ));
         }
+        let check = learner.capabilities.data_check;
+        let warnings = check.map_or_else(Vec::new, |check| check(data));
         Ok(Self {
+            origin: Arc::new(Origin { warnings }),
             learner: learner.clone(),
             data: data.clone(),
             cache: Arc::default(),
@@ -141,6 +145,10 @@ impl<'a> LinkFitter<'a> {
         let varying: Vec<WantedLink<'_>> = (wanted.iter().zip(&constants))
             .filter_map(|(&link, constant)| constant.is_none().then_some(link))
             .collect();
+        let keep = |mut link: Link| {
+            link.origin = Some(self.origin.clone());
+            keep(link)
+        };
         let observer = self.data.observer();
         observer.begin(Stage::Fitting, varying.len())?;
         // Batches do not depend on the number of threads, so neither does the model.

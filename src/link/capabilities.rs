@@ -5,9 +5,14 @@ use std::sync::Arc;
 
 use super::BinaryTask;
 use super::pruning::PrunerSource;
+use crate::data::TrainingSet;
 use crate::error::Result;
+use crate::warning::Warning;
 
 pub(crate) type LeastNorm = dyn Fn(&BinaryTask<'_>) -> Result<f64> + Send + Sync;
+
+/// Finds what in the data a learner is sensitive to.
+pub(crate) type DataCheck = fn(&TrainingSet<'_>) -> Vec<Warning>;
 
 /// How a search can tell that a link will lose, without fitting it.
 #[derive(Clone)]
@@ -57,6 +62,8 @@ pub struct Capabilities {
     pub(crate) probabilities: Option<bool>,
     pub(crate) missing_features: bool,
     pub(crate) pruning: Option<Pruning>,
+    /// Runs once in a fit, and its warnings go on the model.
+    pub(crate) data_check: Option<DataCheck>,
 }
 
 impl Capabilities {

@@ -41,6 +41,14 @@ pub struct Link {
     nfeatures: usize,
     model: Arc<dyn BinaryModel>,
     constant: Option<bool>,
+    /// Absent from a loaded link.
+    pub(crate) origin: Option<Arc<Origin>>,
+}
+
+/// What the links of one fit know of their training data.
+#[derive(Debug)]
+pub(crate) struct Origin {
+    pub(crate) warnings: Vec<Warning>,
 }
 
 impl Link {
@@ -56,6 +64,7 @@ impl Link {
             nfeatures,
             model,
             constant: None,
+            origin: None,
         }
     }
 

@@ -18,7 +18,7 @@ pub(crate) use batch::{fit_alone, fit_in_groups};
 pub use capabilities::Capabilities;
 pub(crate) use capabilities::{LeastNorm, Pruning};
 pub use convergence::Convergence;
-pub(crate) use fitted::CERTAIN_SCORE;
+pub(crate) use fitted::{CERTAIN_SCORE, Origin};
 pub use fitted::{Link, Margin};
 pub use inputs::Inputs;
 pub use learner::BinaryLearner;
