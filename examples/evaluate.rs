@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 #[derive(Parser)]
 #[command(name = "evaluate")]
 struct Options {
-    /// An ARFF, LIBSVM or CSV file [default: built-in synthetic data]
+    /// An ARFF, LIBSVM, CSV, JSON Lines or fastText file [default: built-in synthetic data]
     file: Option<PathBuf>,
     /// The methods to compare
     #[arg(

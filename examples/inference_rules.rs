@@ -3,6 +3,10 @@
 //! `cargo run --release --example inference_rules -- [FILE]` uses the file's ten commonest labels
 //! and five modulo folds. Without a file it uses synthetic data.
 
+#[macro_use]
+#[path = "common/output.rs"]
+mod output;
+
 use std::process::ExitCode;
 
 use linfa_multilabel::metrics::{Evaluation, Metric};
@@ -15,13 +19,13 @@ fn main() -> ExitCode {
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error}");
+            note!("error: {error}");
             ExitCode::FAILURE
         }
     }
 }
 
-fn run() -> Result<()> {
+fn run() -> Result<(), Box<dyn std::error::Error>> {
     let data = match std::env::args_os().nth(1) {
         Some(path) => io::read(path)?.top_labels(10)?,
         None => synthetic::ChainData::new(400, 10, 6).generate()?,
@@ -47,9 +51,9 @@ fn run() -> Result<()> {
             }
         }
     }
-    println!("{:24} subset accuracy  Example-F1  Hamming loss", "");
+    say!("{:24} subset accuracy  Example-F1  Hamming loss", "")?;
     for (name, [subset, f1, hamming]) in means {
-        println!("{name:24} {subset:15.3} {f1:11.3} {hamming:13.4}");
+        say!("{name:24} {subset:15.3} {f1:11.3} {hamming:13.4}")?;
     }
     Ok(())
 }

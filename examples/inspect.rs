@@ -14,7 +14,7 @@ use serde_json::json;
 #[derive(Parser)]
 #[command(name = "inspect")]
 struct Options {
-    /// An ARFF, LIBSVM or CSV file
+    /// An ARFF, LIBSVM, CSV, JSON Lines or fastText file
     file: PathBuf,
     #[command(flatten)]
     subsetting: Subsetting,
@@ -48,6 +48,7 @@ fn inspect(options: Options) -> Outcome<String> {
         "labels": summary.labels,
         "label_names": summary.label_names,
         "positives": summary.positives,
+        "prevalence": summary.prevalence,
         "feature_sum": summary.feature_sum,
         "missing_values": summary.missing_values,
         "unknown_labels": summary.unknown_labels,

@@ -3,6 +3,10 @@
 //! The patients are made up, and the "medicine" with them. Run with
 //! `cargo run --release --example patients`.
 
+#[macro_use]
+#[path = "common/output.rs"]
+mod output;
+
 use linfa_multilabel::analysis::{FeatureReport, Stability};
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::ndarray::Array2;
@@ -33,7 +37,7 @@ const MEASUREMENTS: [(&str, f64, f64, [f64; 4]); 6] = [
 ];
 const IRRELEVANT_ASSAYS: usize = 54;
 
-fn main() -> Result<()> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     let data = patients()?;
     let pipeline = |max_features| {
         Pipeline::params(FeatureBudget::new(presets::ccnet(), max_features))
@@ -41,26 +45,26 @@ fn main() -> Result<()> {
             .step(Scale::standard())
     };
 
-    println!("What does a shorter list cost?\nbudget  features  subset accuracy");
+    say!("What does a shorter list cost?\nbudget  features  subset accuracy")?;
     let (folds, metrics) = (Folds::stratified(5), [Metric::subset_accuracy()]);
     for budget in [2, 4, 6, 10, data.nfeatures()] {
         let scores = cross_validate(&pipeline(budget), &data, &folds, &metrics)?;
         let (features, accuracy) = (scores.selected_features().mean(), scores.scores()[0].mean());
-        println!("{budget:6}  {features:8.1}  {accuracy:15.3}");
+        say!("{budget:6}  {features:8.1}  {accuracy:15.3}")?;
     }
 
-    println!("\nWeights are log-odds per standard deviation.");
-    println!("{}", FeatureReport::new(&pipeline(6).fit(&data)?)?);
+    say!("\nWeights are log-odds per standard deviation.")?;
+    say!("{}", FeatureReport::new(&pipeline(6).fit(&data)?)?)?;
 
-    println!("\nWould other patients give the same list?");
+    say!("\nWould other patients give the same list?")?;
     let selections = Stability::across_resamples(30).run(&pipeline(6), &data)?;
     let relevant: Vec<usize> = (0..MEASUREMENTS.len()).collect();
-    println!("{selections}");
-    println!(
+    say!("{selections}")?;
+    say!(
         "PSR {:.2}, FDR {:.2}",
         selections.psr(&relevant),
         selections.fdr(&relevant)
-    );
+    )?;
     Ok(())
 }
 

@@ -18,7 +18,7 @@ use serde_json::json;
 struct Options {
     /// A model from `train --save`
     model: PathBuf,
-    /// An ARFF, LIBSVM or CSV file. Columns are matched by name, and labels may be absent
+    /// An ARFF, LIBSVM, CSV, JSON Lines or fastText file. Columns are matched by name, and labels may be absent
     file: PathBuf,
     #[command(flatten)]
     running: Running,

@@ -1,5 +1,7 @@
 //! The README's quick start.
 
+use std::io::{Write, stdout};
+
 use linfa::prelude::*;
 use linfa_multilabel::{metrics, presets};
 use ndarray::array;
@@ -12,6 +14,11 @@ fn main() -> linfa_multilabel::Result<()> {
     let model = presets::cc_dp().fit(&data)?;
     let predicted = model.predict(data.records());
     let score = metrics::subset_accuracy(data.targets(), &predicted)?;
-    println!("order {:?}, subset accuracy {score}", model.order());
+    // Unlike `println!`, this does not panic on a closed pipe.
+    let _ = writeln!(
+        stdout(),
+        "order {:?}, subset accuracy {score}",
+        model.order()
+    );
     Ok(())
 }

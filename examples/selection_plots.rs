@@ -3,6 +3,10 @@
 //! Draws PSR and FDR against the signal and against the number of rows, with a line for each of the
 //! 24 orders. Run with `cargo run --release --example selection_plots [FOLDER]`.
 
+#[macro_use]
+#[path = "common/output.rs"]
+mod output;
+
 use std::collections::hash_map::{Entry, HashMap};
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -36,7 +40,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .map_or_else(default, PathBuf::from);
     std::fs::create_dir_all(&folder)?;
 
-    println!("    n     b    PSR    FDR");
+    say!("    n     b    PSR    FDR")?;
     let by_signal = [0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0].map(|b| measure(b, 100, b));
     let by_rows = [50, 100, 200, 300, 400, 500].map(|n| measure(n as f64, n, 0.5));
     for (points, symbol, axis) in [
@@ -47,7 +51,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         for (rate, name) in RATES.iter().enumerate() {
             let path = folder.join(format!("{}-by-{symbol}.svg", name.to_lowercase()));
             draw(&path, &points, rate, axis)?;
-            println!("wrote {}", path.display());
+            say!("wrote {}", path.display())?;
         }
     }
     Ok(())
@@ -61,7 +65,7 @@ fn all_orders() -> Vec<[usize; 4]> {
 }
 
 /// Every order sees the same draws, so the lines differ by the order alone.
-fn measure(position: f64, nrows: usize, signal: f64) -> linfa_multilabel::Result<Point> {
+fn measure(position: f64, nrows: usize, signal: f64) -> Result<Point, Box<dyn Error>> {
     let orders = all_orders();
     let source = CcnetData::new(nrows).signal(signal);
     let draws: Vec<Vec<Vec<usize>>> = (0..DRAWS)
@@ -79,11 +83,11 @@ fn measure(position: f64, nrows: usize, signal: f64) -> linfa_multilabel::Result
     let rates = |order| [mean(order, metrics::psr), mean(order, metrics::fdr)];
     let by_order = (0..orders.len()).map(rates).collect();
     let point = Point { position, by_order };
-    println!(
+    say!(
         "{nrows:5} {signal:5} {:6.3} {:6.3}",
         point.mean(0),
         point.mean(1)
-    );
+    )?;
     Ok(point)
 }
 

@@ -3,6 +3,10 @@
 //! Run it with `cargo run --release --example text_tagger`, and add a path to keep the model
 //! there. The support tickets below were written and labelled by a language model.
 
+#[macro_use]
+#[path = "common/output.rs"]
+mod output;
+
 use std::error::Error;
 use std::path::PathBuf;
 
@@ -104,10 +108,10 @@ fn train() -> Result<GridSearch> {
 
     let checked = cross_validate(&search, &data, &Folds::default(), &[Metric::example_f1()])?;
     let report = checked.out_of_fold().report(ZeroDivision::Zero);
-    println!("On tickets held out from both fitting and tuning:\n\n{report}\n");
+    say!("On tickets held out from both fitting and tuning:\n\n{report}\n")?;
 
     let tagger = search.fit(&data)?;
-    println!("The search on all tickets:\n\n{tagger}\n");
+    say!("The search on all tickets:\n\n{tagger}\n")?;
     Ok(tagger)
 }
 
@@ -120,7 +124,7 @@ fn tag(tagger: &dyn MultiLabelModel, texts: &[&str]) -> Result<()> {
     for (text, row) in texts.iter().zip(predicted.rows()) {
         let chosen = tags.iter().zip(row).filter(|(_, on)| **on);
         let chosen: Vec<&str> = chosen.map(|(tag, _)| tag.as_str()).collect();
-        println!("{:<18} {text}", chosen.join(", "));
+        say!("{:<18} {text}", chosen.join(", "))?;
     }
     Ok(())
 }
@@ -131,6 +135,6 @@ fn main() -> Result<()> {
     let path = given.map_or(folder.path().join("tagger.model"), PathBuf::from);
     linfa_multilabel::save(&train()?, &path)?;
 
-    println!("New tickets, tagged by the saved model:\n");
+    say!("New tickets, tagged by the saved model:\n")?;
     tag(&linfa_multilabel::load(&path)?, &NEW_TICKETS)
 }

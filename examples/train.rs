@@ -16,7 +16,7 @@ use serde_json::json;
 #[derive(Parser)]
 #[command(name = "train")]
 struct Options {
-    /// An ARFF, LIBSVM or CSV file
+    /// An ARFF, LIBSVM, CSV, JSON Lines or fastText file
     file: PathBuf,
     /// The method to fit
     #[arg(long, default_value = "cc", value_parser = presets::names().collect::<Vec<_>>())]

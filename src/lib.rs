@@ -51,6 +51,8 @@
 #![warn(unreachable_pub)]
 
 // Each group of modules uses only the groups above it.
+#[cfg(any(feature = "io", feature = "persist"))]
+mod atomic;
 mod error;
 mod observe;
 mod parallel;

@@ -63,7 +63,7 @@ pub enum Warning {
         row: usize,
     },
 
-    /// A feature column has a different value in all or nearly all rows, as an identifier has.
+    /// A feature column has the name or the many different values of an identifier.
     #[non_exhaustive]
     IdentifierColumn {
         /// The column.
@@ -83,11 +83,27 @@ pub enum Warning {
     },
 
     /// The labels were taken from an ARFF relation's `-C`, but the relation also records a Weka
-    /// filter that moved or removed attributes, so `-C` may point at the wrong ones.
+    /// filter that can add or move attributes, so `-C` may point at the wrong ones.
     #[non_exhaustive]
     DoubtfulLabels {
         /// The first attribute that was read as a label.
         first: String,
+    },
+
+    /// Every cell of a column is a number with the same unit, as `70 kg` is. The numbers are read.
+    #[non_exhaustive]
+    DroppedUnit {
+        /// The column.
+        column: String,
+        /// The unit, as the first cell has it.
+        unit: String,
+    },
+
+    /// A column holds raw text, which gave no features.
+    #[non_exhaustive]
+    UnusedText {
+        /// The column.
+        column: String,
     },
 
     /// A line of a CSV file was taken for a title, a note or a repeated header, and left out.
@@ -180,7 +196,7 @@ impl Display for Warning {
             ),
             Self::IdentifierColumn { column } => write!(
                 f,
-                "column {} looks like an ID, since its values hardly repeat: leave it out with \
+                "column {} looks like an ID, by its name or its many values: leave it out with \
                  the option `ignore`",
                 quoted(column)
             ),
@@ -201,6 +217,19 @@ impl Display for Warning {
                 "the labels, from {} on, come from a `-C` that a Weka filter may have made \
                  stale: if they are wrong, name them with the option `xml` or `labels`",
                 quoted(first)
+            ),
+            Self::DroppedUnit { column, unit } => write!(
+                f,
+                "column {} was read as numbers, without their unit {}: if they are codes, use the \
+                 option `categorical`",
+                quoted(column),
+                quoted(unit)
+            ),
+            Self::UnusedText { column } => write!(
+                f,
+                "column {} is raw text, which gives no features: to train on it, first turn it \
+                 into numbers, such as counts of words",
+                quoted(column)
             ),
             Self::SkippedLine { line, text } => write!(
                 f,

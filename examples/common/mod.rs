@@ -3,14 +3,16 @@
 // Each example uses a part of this module.
 #![allow(dead_code)]
 
-use std::io::{ErrorKind, Write};
+#[macro_use]
+mod output;
+
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Parser, ValueEnum};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use linfa_multilabel::io::{Format, ReadOptions};
+use linfa_multilabel::io::{BlankLabels, Format, ReadOptions};
 use linfa_multilabel::transform::Impute;
 use linfa_multilabel::{
     AnyEstimator, AsTrainingSet, Error, Estimator, MultiLabelData, Pipeline, TrainingSet, presets,
@@ -24,22 +26,34 @@ pub struct Reading {
     /// Leave these columns out
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     ignore: Vec<String>,
-    /// The columns that hold the labels
+    /// The columns that hold the labels, by name or as a pattern such as 'Class*'
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     labels: Vec<String>,
-    /// The CSV column that lists each row's tags
-    #[arg(long, value_name = "COLUMN")]
+    /// The first N columns are the labels, or if N is negative the last
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    label_count: Option<isize>,
+    /// The column or columns that list each row's tags
+    #[arg(long, value_name = "A,B")]
     tags: Option<String>,
+    /// What an empty label cell means [default: unknown, but an empty cell of tags has none]
+    #[arg(long, value_name = "absent|unknown")]
+    blank_labels: Option<BlankLabels>,
+    /// A label value that means unknown
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    unknown_label: Option<String>,
+    /// The CSV file's first line is a row. Its columns are named 1, 2, ...
+    #[arg(long)]
+    no_header: bool,
     /// The file has no labels
     #[arg(long)]
     unlabelled: bool,
-    /// arff, libsvm, csv or tsv [default: by content or name]
+    /// arff, libsvm, csv, tsv, jsonl or fasttext [default: by content or name]
     #[arg(long)]
     format: Option<Format>,
     /// Mulan's label file [default: the one beside the data]
     #[arg(long, value_name = "FILE")]
     xml: Option<PathBuf>,
-    /// CSV columns to read as categories even if they hold numbers
+    /// Columns to read as categories even if they hold numbers
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     categorical: Vec<String>,
     /// The character between CSV cells, or "tab"
@@ -83,8 +97,16 @@ impl Reading {
             .ignore(&self.ignore)
             .labels(&self.labels)
             .unlabelled(self.unlabelled)
+            .no_header(self.no_header)
             .categorical(&self.categorical);
         options = set(options, self.tags.as_ref(), ReadOptions::tags);
+        options = set(options, self.label_count, ReadOptions::label_count);
+        options = set(options, self.blank_labels, ReadOptions::blank_labels);
+        options = set(
+            options,
+            self.unknown_label.as_ref(),
+            ReadOptions::unknown_label,
+        );
         options = set(options, self.format, ReadOptions::format);
         options = set(options, self.xml.as_ref(), ReadOptions::xml);
         options = set(options, self.delimiter, ReadOptions::delimiter);
@@ -183,10 +205,10 @@ pub fn warn(warnings: impl IntoIterator<Item = impl std::fmt::Display>) {
     warnings
         .by_ref()
         .take(MOST_SHOWN)
-        .for_each(|warning| eprintln!("warning: {warning}"));
+        .for_each(|warning| note!("warning: {warning}"));
     match warnings.count() {
         0 => {}
-        more => eprintln!("warning: and {more} more"),
+        more => note!("warning: and {more} more"),
     }
 }
 
@@ -214,7 +236,7 @@ pub fn run<T: Parser>(work: impl FnOnce(T) -> Outcome<String>) -> ExitCode {
         Err(error) if error.use_stderr() => {
             let message = error.to_string();
             let lines = message.lines().take_while(|line| !line.is_empty());
-            eprintln!(
+            note!(
                 "{} (see --help)",
                 lines.map(str::trim).collect::<Vec<_>>().join(" ")
             );
@@ -222,12 +244,7 @@ pub fn run<T: Parser>(work: impl FnOnce(T) -> Outcome<String>) -> ExitCode {
         }
         Err(help) => help.exit(),
     };
-    let print = |text: String| match writeln!(std::io::stdout(), "{}", text.trim_end_matches('\n'))
-    {
-        // A reader such as `head` has all that it wants.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => Ok(written?),
-    };
+    let print = |text: String| Ok(say!("{}", text.trim_end_matches('\n'))?);
     match work(options).and_then(print) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -235,7 +252,7 @@ pub fn run<T: Parser>(work: impl FnOnce(T) -> Outcome<String>) -> ExitCode {
                 Some(Error::NonFiniteFeature { .. }) => " (train and evaluate take --impute)",
                 _ => "",
             };
-            eprintln!("error: {}{hint}", error.to_string().replace('\n', "\\n"));
+            note!("error: {}{hint}", error.to_string().replace('\n', "\\n"));
             ExitCode::FAILURE
         }
     }

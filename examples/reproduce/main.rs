@@ -6,6 +6,10 @@
 //!
 //! `docs/results.md` gives the protocol, and says where to get the data.
 
+#[macro_use]
+#[path = "../common/output.rs"]
+mod output;
+
 mod data;
 mod measure;
 mod render;
@@ -13,7 +17,7 @@ mod results;
 mod studies;
 
 use std::error::Error;
-use std::io::{Write, stdout};
+use std::io::{ErrorKind::BrokenPipe, Write, stdout};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -90,17 +94,17 @@ fn fill_row(set: &DataSet, file: &Path, due: &[&str], results: &mut Results) -> 
     let data = match set.read(file) {
         Ok(data) => data,
         Err(error) => {
-            eprintln!("{}: {error}", set.name);
+            note!("{}: {error}", set.name);
             return Ok(due.len());
         }
     };
     let mut failures = 0;
     for method in due {
-        eprintln!("{}: {method}", set.key());
+        note!("{}: {method}", set.key());
         match measure::measure(method, &data) {
             Ok(cell) => results.insert(&set.key(), method, cell)?,
             Err(error) => {
-                eprintln!("{}: {method} failed: {error}", set.key());
+                note!("{}: {method} failed: {error}", set.key());
                 failures += 1;
             }
         }
@@ -142,8 +146,12 @@ fn run(options: &Options) -> Result<()> {
 fn main() -> ExitCode {
     match run(&Options::parse()) {
         Ok(()) => ExitCode::SUCCESS,
+        // A reader such as `head` has left, and the cells so far are saved.
+        Err(error) if error.downcast_ref().map(std::io::Error::kind) == Some(BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
         Err(error) => {
-            eprintln!("error: {error}");
+            note!("error: {error}");
             ExitCode::FAILURE
         }
     }

@@ -11,7 +11,8 @@ const RARE_BELOW: usize = 5;
 
 /// The figures that describe a data set, from [`MultiLabelData::summary`]. It prints as a table.
 ///
-/// Every row counts once, whatever its weight. An unknown label counts as not positive.
+/// Every row counts once, whatever its weight. An unknown label counts as not positive, except in
+/// the prevalence, which leaves it out.
 ///
 /// ```
 /// use linfa_multilabel::{MultiLabelData, ndarray::array};
@@ -36,6 +37,8 @@ pub struct Summary {
     pub label_names: Vec<String>,
     /// The number of positive rows of each label.
     pub positives: Vec<usize>,
+    /// Each label's share of positives among the rows where it is known, if there are any.
+    pub prevalence: Vec<Option<f64>>,
     /// The sum of all feature values that are not missing.
     pub feature_sum: f64,
     /// The number of feature values that are neither zero nor missing.
@@ -97,6 +100,11 @@ impl MultiLabelData {
             label_names: (0..labels)
                 .map(|label| named(label).name.unwrap_or_else(|| label.to_string()))
                 .collect(),
+            prevalence: (0..labels)
+                .map(|label| {
+                    (known(label) > 0).then(|| positives[label] as f64 / known(label) as f64)
+                })
+                .collect(),
             feature_sum: present().fold(0.0, |sum, value| sum + value),
             nonzero_values: present().filter(|&&value| value != 0.0).count(),
             missing_values: values.len() - present().count(),
@@ -144,9 +152,10 @@ impl Display for Summary {
             writeln!(f, "{name:<21}{figure}")?;
         }
         write!(f, "\npositives   share  label")?;
-        for (name, &positives) in self.label_names.iter().zip(&self.positives) {
-            let share = 100.0 * positives as f64 / self.rows.max(1) as f64;
-            write!(f, "\n{positives:>9}  {share:>5.1}%  {name}")?;
+        let counts = self.positives.iter().zip(&self.prevalence);
+        for (name, (positives, share)) in self.label_names.iter().zip(counts) {
+            let share = share.map_or("?".into(), |share| format!("{:.1}%", 100.0 * share));
+            write!(f, "\n{positives:>9}  {share:>6}  {name}")?;
         }
         Ok(())
     }

@@ -109,6 +109,15 @@ impl Rows {
         }
     }
 
+    /// Forgets what has been set in the current row.
+    pub(super) fn restart_row(&mut self) {
+        let row = self.len();
+        self.current.clear();
+        for cells in [&mut self.positive, &mut self.unknown] {
+            cells.truncate(cells.partition_point(|cell| cell.0 < row));
+        }
+    }
+
     /// Ends the current row. `text` is the number of bytes read so far.
     pub(super) fn end_row(&mut self, weight: Option<f64>, text: usize) -> Parsed<()> {
         let row = self.len();

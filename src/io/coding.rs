@@ -31,11 +31,16 @@ impl LabelStyle {
             }
             Some(0.0 | -1.0) => refuse!(
                 "the label value is {}, so the labels hold both 0 and -1: write absent labels \
-                 one way, and unknown ones as `?`",
-                quoted(text)
+                 one way, or if -1 means unknown, say so with the option `unknown_label`",
+                if text.is_empty() {
+                    "blank, which counts as 0".into()
+                } else {
+                    quoted(text)
+                }
             ),
             _ => refuse!(
-                "{} is not a label value: use 0/1, -1/1, true/false or yes/no",
+                "{} is not a label value: use 0/1, -1/1, true/false, yes/no or x/blank, or if it \
+                 means unknown, say so with the option `unknown_label`",
                 quoted(text)
             ),
         }
@@ -47,8 +52,8 @@ pub(super) struct Coder<'a> {
     column: &'a Column,
     start: usize,
     categories: Option<Categories<'a>>,
-    /// The first category that the column lacks, and how many rows have such a one.
-    unseen: Option<(String, usize)>,
+    /// The first category that the column lacks, and the rows that have such a one.
+    unseen: Option<(String, Vec<usize>)>,
 }
 
 impl<'a> Coder<'a> {
@@ -100,7 +105,13 @@ impl<'a> Coder<'a> {
         match (known.find(Some(text), number), self.column.one_hot()) {
             (Some(at), Some(_)) => rows.set_feature(self.start + at, 1.0),
             (Some(at), None) => rows.set_feature(self.start, at as f64),
-            (None, Some(_)) => self.unseen.get_or_insert_with(|| (text.into(), 0)).1 += 1,
+            (None, Some(_)) => {
+                let (_, unseen) = (self.unseen).get_or_insert_with(|| (text.into(), Vec::new()));
+                // A row may be read twice.
+                if unseen.last() != Some(&rows.len()) {
+                    unseen.push(rows.len());
+                }
+            }
             (None, None) => refuse!(
                 "the training data lacks the category {}, and coded this column as one feature, \
                  which has no room for another: correct the value, or mark it as missing",
@@ -111,11 +122,11 @@ impl<'a> Coder<'a> {
     }
 
     pub(super) fn warning(&self) -> Option<Warning> {
-        let (first, rows) = self.unseen.clone()?;
+        let (first, rows) = self.unseen.as_ref()?;
         Some(Warning::UnseenCategories {
             column: self.column.name().into(),
-            first,
-            rows,
+            first: first.clone(),
+            rows: rows.len(),
         })
     }
 }

@@ -1,14 +1,9 @@
-//! The file formats, and telling them apart.
+//! The file formats, and their extensions.
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::fault::Parsed;
-use super::lines::Lines;
 use crate::error::{Error, Result};
-
-/// How many lines are looked at for a sign of the format.
-const LOOKAHEAD: usize = 1000;
 
 /// The format of a data file. It parses from an extension, such as `"arff"`, `"libsvm"` or `"csv"`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,6 +19,11 @@ pub enum Format {
     Csv,
     /// The same, but written with tabs: `.tsv` or `.tab`.
     Tsv,
+    /// A JSON object on each line: `.jsonl` or `.ndjson`. It is only read.
+    #[doc(alias = "ndjson")]
+    JsonLines,
+    /// Lines of text with `__label__` words: `.fasttext` or `.ft`. It is only read.
+    FastText,
 }
 
 impl FromStr for Format {
@@ -35,10 +35,12 @@ impl FromStr for Format {
             "svm" | "libsvm" | "svmlight" => Ok(Self::Libsvm),
             "csv" => Ok(Self::Csv),
             "tsv" | "tab" => Ok(Self::Tsv),
+            "jsonl" | "ndjson" | "json" => Ok(Self::JsonLines),
+            "fasttext" | "ft" => Ok(Self::FastText),
             _ => Err(Error::invalid_parameter(
                 "format",
                 format!("`{extension}`"),
-                "arff, libsvm, svm, csv or tsv",
+                "arff, libsvm, svm, csv, tsv, jsonl or fasttext",
             )),
         }
     }
@@ -48,37 +50,6 @@ impl Format {
     pub(super) fn of_name(path: &Path) -> Result<Self> {
         extension(&unpacked_name(path)).parse()
     }
-
-    /// Content that can be only one format wins over the name.
-    pub(super) fn detect(lines: &mut Lines<'_>, path: Option<&Path>) -> Parsed<Self> {
-        for skipped in 0..LOOKAHEAD {
-            let Some(line) = lines.peek(skipped)?.map(str::trim_start) else {
-                break;
-            };
-            let first = line.split([' ', '\t']).next().unwrap_or_default();
-            if (["@relation", "@attribute"].iter()).any(|word| first.eq_ignore_ascii_case(word)) {
-                return Ok(Self::Arff);
-            }
-            let uncommented = line.split(['#', '%']).next().unwrap_or_default();
-            let is_label_list = |word: &&str| word.bytes().all(|b| b"0123456789,.+-".contains(&b));
-            match uncommented
-                .split_whitespace()
-                .find(|word| !is_label_list(word))
-            {
-                Some(word) if is_pair(word) => return Ok(Self::Libsvm),
-                Some(_) => break,
-                None => {}
-            }
-        }
-        Ok((path.and_then(|path| Self::of_name(path).ok())).unwrap_or(Self::Csv))
-    }
-}
-
-fn is_pair(word: &str) -> bool {
-    word.split_once(':').is_some_and(|(index, value)| {
-        let is_index = !index.is_empty() && index.bytes().all(|byte| byte.is_ascii_digit());
-        (is_index || index == "qid") && value.parse::<f64>().is_ok()
-    })
 }
 
 /// The path without a final `.gz` or `.bz2`.

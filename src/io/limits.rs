@@ -11,8 +11,8 @@ pub enum Limit {
     Rows,
     /// Features, after one-hot coding. The default is 50 million.
     Features,
-    /// The columns of an ARFF or CSV file, and apart from that their categories. The default is
-    /// 2 million.
+    /// The columns of an ARFF, CSV or JSON Lines file, and apart from that their categories. The
+    /// default is 2 million.
     Columns,
     /// Labels. The default is 1 million.
     Labels,

@@ -1,4 +1,5 @@
-//! Reading and writing data files: ARFF, LIBSVM and CSV, plain, gzip or bzip2.
+//! Reading and writing data files: ARFF, LIBSVM and CSV, plain, gzip or bzip2. JSON Lines and
+//! fastText files are read too.
 //!
 //! [`read()`] loads a file that names its own labels, [`ReadOptions`] any other, and [`write()`]
 //! saves one. `docs/formats.md` in the repository has the rules of each format.
@@ -26,21 +27,28 @@ mod arff;
 mod assemble;
 mod coding;
 mod csv;
+mod detect;
 mod encoding;
+mod fasttext;
 mod fault;
 mod format;
+mod identifiers;
+mod json;
+mod jsonl;
 mod libsvm;
 mod limits;
 mod lines;
+mod names;
 mod options;
 mod output;
 mod plan;
 mod read;
+mod table;
 mod unpack;
 mod write;
 
 pub use format::Format;
 pub use limits::Limit;
-pub use options::ReadOptions;
+pub use options::{BlankLabels, ReadOptions};
 pub use read::read;
 pub use write::{write, write_to};

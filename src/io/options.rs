@@ -1,29 +1,65 @@
 //! What a caller can say about a file that the file does not say itself.
 
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use super::format::Format;
 use super::limits::{Limit, Limits};
 use crate::data::Schema;
 use crate::error::{Error, Result};
 
+/// What an empty label cell means. It parses from `"absent"` or `"unknown"`.
+///
+/// Unless [`ReadOptions::blank_labels`] is set, an empty cell is unknown, as are a `null` and a
+/// missing key in JSON. But it is absent among labels that are marked with `x`, and an empty cell
+/// of tags has no tags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BlankLabels {
+    /// The row does not have the label.
+    Absent,
+    /// Nobody knows whether it has.
+    Unknown,
+}
+
+impl FromStr for BlankLabels {
+    type Err = Error;
+
+    fn from_str(word: &str) -> Result<Self> {
+        match word {
+            "absent" => Ok(Self::Absent),
+            "unknown" => Ok(Self::Unknown),
+            _ => Err(Error::invalid_parameter(
+                "blank_labels",
+                format!("`{word}`"),
+                "absent or unknown",
+            )),
+        }
+    }
+}
+
 /// How to read a data file.
 ///
-/// Where a file is ambiguous, the error names the option that settles it.
+/// Where a file is ambiguous, the error names the option that settles it. An option that takes
+/// columns also takes patterns such as `Class*`, where `*` is any text and `?` any one character.
+/// A column of exactly that name wins over the pattern.
 ///
 /// | Option | For | Default |
 /// |---|---|---|
-/// | [`labels`](Self::labels) | ARFF, CSV | ARFF: the XML file, else `-C`. CSV: none |
-/// | [`tags`](Self::tags) | CSV | none |
+/// | [`labels`](Self::labels), [`label_count`](Self::label_count) | ARFF, CSV, JSON Lines | ARFF: the XML file, else `-C`. Others: none |
+/// | [`tags`](Self::tags) | CSV, JSON Lines | none |
 /// | [`unlabelled`](Self::unlabelled) | all | false |
-/// | [`ignore`](Self::ignore) | ARFF, CSV | none |
+/// | [`blank_labels`](Self::blank_labels) | CSV, JSON Lines | see [`BlankLabels`] |
+/// | [`unknown_label`](Self::unknown_label) | ARFF, CSV, JSON Lines | only `?`, `NA` and the like |
+/// | [`ignore`](Self::ignore) | ARFF, CSV, JSON Lines | none |
 /// | [`like`](Self::like) | all | the file's own columns |
 /// | [`format`](Self::format) | all | by content, else by name, else CSV |
 /// | [`xml`](Self::xml) | ARFF | the file beside the data |
-/// | [`categorical`](Self::categorical) | CSV | the columns of text |
+/// | [`categorical`](Self::categorical) | CSV, JSON Lines | the columns of text |
+/// | [`no_header`](Self::no_header) | CSV | false |
 /// | [`delimiter`](Self::delimiter) | CSV | the comma, semicolon, tab or bar that splits the header |
 /// | [`decimal`](Self::decimal) | CSV | the mark that the numbers show |
-/// | [`tag_separator`](Self::tag_separator) | CSV | the comma, semicolon or bar in the cells |
+/// | [`tag_separator`](Self::tag_separator) | CSV, JSON Lines | the one that the cells show |
 /// | [`index_base`](Self::index_base) | LIBSVM | 1, unless an index 0 appears |
 /// | [`nfeatures`](Self::nfeatures), [`nlabels`](Self::nlabels) | LIBSVM | up to the highest seen |
 /// | [`limit`](Self::limit) | all | see [`Limit`] |
@@ -44,7 +80,11 @@ pub struct ReadOptions {
     pub(super) ignore: Vec<String>,
     pub(super) labels: Vec<String>,
     pub(super) tags: Option<String>,
+    pub(super) label_count: Option<isize>,
     pub(super) unlabelled: bool,
+    pub(super) blank_labels: Option<BlankLabels>,
+    pub(super) unknown_label: Option<String>,
+    pub(super) no_header: bool,
     pub(super) like: Option<Schema>,
     pub(super) xml: Option<PathBuf>,
     pub(super) format: Option<Format>,
@@ -68,7 +108,7 @@ impl ReadOptions {
         Self::default()
     }
 
-    /// Leaves these columns of an ARFF or CSV file out.
+    /// Leaves these columns out.
     pub fn ignore(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.ignore = strings(columns);
         self
@@ -81,7 +121,34 @@ impl ReadOptions {
         self
     }
 
-    /// Takes the labels from a CSV column that lists each row's tags, such as `rain, wind`.
+    /// Takes the first `count` columns as the labels, or if it is negative the last ones. Ignored
+    /// columns do not count. In an ARFF file this overrides the XML file and `-C`.
+    pub fn label_count(mut self, count: isize) -> Self {
+        self.label_count = Some(count);
+        self
+    }
+
+    /// Says what an empty label cell means.
+    pub fn blank_labels(mut self, meaning: BlankLabels) -> Self {
+        self.blank_labels = Some(meaning);
+        self
+    }
+
+    /// Names a label value that means unknown, such as `-1` or `unsure`. It matches in any case,
+    /// and as a number: `-1` is also `-1.0`.
+    pub fn unknown_label(mut self, value: impl Into<String>) -> Self {
+        self.unknown_label = Some(value.into());
+        self
+    }
+
+    /// Reads a CSV file whose first line is a row. Its columns are named `1`, `2`, ...
+    pub fn no_header(mut self, no_header: bool) -> Self {
+        self.no_header = no_header;
+        self
+    }
+
+    /// Takes the labels from a column that lists each row's tags, such as `rain, wind` or
+    /// `["rain", "wind"]`. `"tag1,tag2"` names several columns, unless one has just that name.
     pub fn tags(mut self, column: impl Into<String>) -> Self {
         self.tags = Some(column.into());
         self
@@ -118,7 +185,7 @@ impl ReadOptions {
         self
     }
 
-    /// Reads these columns of a CSV file as categories, even where they hold numbers.
+    /// Reads these columns as categories, even where they hold numbers.
     pub fn categorical(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.categorical = strings(columns);
         self
@@ -167,6 +234,26 @@ impl ReadOptions {
         self
     }
 
+    /// Whether the options say which columns hold the labels.
+    pub(super) fn locates_labels(&self) -> bool {
+        !self.labels.is_empty() || self.tags.is_some() || self.label_count.is_some()
+    }
+
+    /// Whether a file that does not name its labels would be left without any, unasked.
+    pub(super) fn needs_labels(&self) -> bool {
+        !self.locates_labels() && !self.unlabelled && self.like.is_none()
+    }
+
+    /// `number` is what the label cell `text` stands for, if it stands for one.
+    pub(super) fn means_unknown(&self, text: &str, number: Option<f64>) -> bool {
+        self.unknown_label.as_deref().is_some_and(|value| {
+            let is_same = |number| value.parse() == Ok(number);
+            // A word's number is not the caller's: `0` does not make `no` unknown.
+            let is_numeral = text.contains(|c: char| c.is_ascii_digit());
+            value.eq_ignore_ascii_case(text) || (is_numeral && number.is_some_and(is_same))
+        })
+    }
+
     pub(super) fn validate(&self) -> Result<()> {
         let invalid =
             |name, value: String, expected| Err(Error::invalid_parameter(name, value, expected));
@@ -181,17 +268,22 @@ impl ReadOptions {
         if let Some(base) = self.index_base.filter(|&base| base > 1) {
             return invalid("index_base", base.to_string(), "0 or 1");
         }
-        match (
-            !self.labels.is_empty(),
-            self.tags.is_some(),
-            self.unlabelled,
-        ) {
-            (true, true, _) => invalid("tags", "set".into(), "unset if `labels` is set"),
-            (true, _, true) | (_, true, true) => invalid(
-                "unlabelled",
-                "set".into(),
-                "unset if `labels` or `tags` is set",
-            ),
+        if self.label_count == Some(0) {
+            return invalid("label_count", "0".into(), "above or below 0");
+        }
+        let sources = [
+            ("labels", !self.labels.is_empty()),
+            ("tags", self.tags.is_some()),
+            ("label_count", self.label_count.is_some()),
+            ("unlabelled", self.unlabelled),
+        ];
+        let mut set = sources.into_iter().filter(|source| source.1);
+        match (set.next(), set.next()) {
+            (Some((first, _)), Some((second, _))) => Err(Error::invalid_parameter(
+                second,
+                "set",
+                format!("unset if `{first}` is set"),
+            )),
             _ => Ok(()),
         }
     }

@@ -76,6 +76,12 @@ impl<'a> Table<'a> {
                 return Err(Error::DuplicateName { name: name.into() });
             }
         }
+        let mut categories =
+            (self.columns.list().iter()).flat_map(|it| it.categories().unwrap_or_default());
+        if let Some(text) = categories.find(|text| text.contains('\0')) {
+            let what = format!("the category {} holds a zero character", quoted(text));
+            return Err(Error::unsupported(what, "remove that, or write LIBSVM"));
+        }
         if seen.is_empty() {
             return Err(Error::Empty { what: "columns" });
         }

@@ -1,14 +1,15 @@
-//! Deciding which columns of a table, ARFF or CSV, are features, labels or left out.
+//! Deciding which columns of a table are features, labels or left out.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::assemble::{Layout, Rows};
 use super::coding::Coder;
 use super::fault::{Fault, Parsed, refuse};
+use super::identifiers;
+use super::names::Names;
 use super::{Limit, ReadOptions};
-use crate::data::{Cell, Column, Columns, MultiLabelData, Schema};
-use crate::error::quoted;
+use crate::data::{Column, Columns, MultiLabelData, Schema};
 use crate::warning::Warning;
 
 /// What a column of the file is for.
@@ -25,68 +26,15 @@ pub(super) enum Role {
 pub(super) enum LabelColumns<'a> {
     /// One column for each label.
     Each(&'a [usize]),
-    /// One column of tags, whose labels the reader works out itself.
-    Tags(usize),
+    /// Columns of tags, whose labels the reader works out itself.
+    Tags(&'a [usize]),
 }
 
 impl LabelColumns<'_> {
     pub(super) fn positions(&self) -> &[usize] {
         match self {
-            Self::Each(positions) => positions,
-            Self::Tags(position) => std::slice::from_ref(position),
+            Self::Each(positions) | Self::Tags(positions) => positions,
         }
-    }
-}
-
-/// A table's column names.
-pub(super) struct Names<'a> {
-    list: &'a [&'a str],
-    /// `None` for a name that several columns share.
-    positions: HashMap<&'a str, Option<usize>>,
-}
-
-impl<'a> Names<'a> {
-    pub(super) fn new(list: &'a [&'a str]) -> Self {
-        let mut positions = HashMap::new();
-        for (at, &name) in list.iter().enumerate() {
-            let position = positions
-                .entry(name)
-                .and_modify(|position| *position = None);
-            position.or_insert(Some(at));
-        }
-        Self { list, positions }
-    }
-
-    pub(super) fn find(&self, name: &str) -> Parsed<Option<usize>> {
-        match (self.positions.get(name)).or_else(|| self.positions.get(name.trim())) {
-            Some(None) => {
-                Err(Fault::new("more than one column has this name: rename one").in_column(name))
-            }
-            found => Ok(found.copied().flatten()),
-        }
-    }
-
-    /// `asker` says who wants the column, as in "the option `labels` names".
-    pub(super) fn require(&self, name: &str, asker: &str) -> Parsed<usize> {
-        self.find(name)?.ok_or_else(|| self.absent(name, asker))
-    }
-
-    fn absent(&self, name: &str, asker: &str) -> Fault {
-        let simplified = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
-        let wanted = simplified(name);
-        let hint = match self.list.iter().find(|known| simplified(known) == wanted) {
-            Some(similar) => format!("it has {}", quoted(similar)),
-            None => {
-                let first: Vec<String> =
-                    self.list.iter().take(6).map(|name| quoted(name)).collect();
-                let more = if self.list.len() > 6 { ", ..." } else { "" };
-                format!("it has {}{more}", first.join(", "))
-            }
-        };
-        Fault::new(format!(
-            "{asker} this column, but the file lacks it ({hint})"
-        ))
-        .in_column(name)
     }
 }
 
@@ -105,12 +53,14 @@ impl Plan {
         options: &ReadOptions,
         describe: impl FnMut(usize) -> Parsed<Column>,
     ) -> Parsed<Self> {
-        let mut roles = ignored(names, options)?;
+        // `None` stands for a column whose role is still open.
+        let ignored = names.ignored(options)?.into_iter();
+        let mut roles: Vec<_> = ignored.map(|it| it.then_some(Role::Ignored)).collect();
         let schema = options.like.as_ref();
         let label_names = match labels {
             LabelColumns::Each(labels) => assign_labels(names, labels, schema, &mut roles)?,
-            LabelColumns::Tags(at) => {
-                roles[at] = Some(Role::Ignored);
+            LabelColumns::Tags(tags) => {
+                tags.iter().for_each(|&at| roles[at] = Some(Role::Ignored));
                 Vec::new()
             }
         };
@@ -132,6 +82,16 @@ impl Plan {
             roles: roles.collect(),
             columns,
             label_names,
+        })
+    }
+
+    /// The place of each numeric feature column in the file, and among the feature columns.
+    pub(super) fn numeric_columns(&self) -> impl Iterator<Item = (usize, usize)> {
+        (self.roles.iter().enumerate()).filter_map(|(at, role)| match *role {
+            Role::Feature(column) if self.columns.list()[column].categories().is_none() => {
+                Some((at, column))
+            }
+            _ => None,
         })
     }
 
@@ -158,7 +118,7 @@ impl Plan {
     }
 }
 
-/// Makes the data set, with the warnings that both kinds of table can have.
+/// Makes the data set, with the warnings that every kind of table can have.
 pub(super) fn finish_table(
     rows: Rows,
     layout: Layout,
@@ -167,7 +127,7 @@ pub(super) fn finish_table(
 ) -> Parsed<MultiLabelData> {
     let mut data = rows.finish(layout)?;
     data.warnings = match &options.like {
-        None => identifier_warnings(&data),
+        None => identifiers::warnings(&data),
         Some(schema) => {
             let mut warnings: Vec<_> = coders.iter().filter_map(Coder::warning).collect();
             warnings.extend(unseen_labels(&data, schema));
@@ -186,32 +146,6 @@ pub(super) fn known_labels(schema: &Schema) -> Vec<String> {
 pub(super) fn unseen_labels(data: &MultiLabelData, schema: &Schema) -> Option<Warning> {
     let names = data.label_names()?.get(schema.nlabels..)?.to_vec();
     (!names.is_empty()).then_some(Warning::UnseenLabels { names })
-}
-
-/// The positions of the columns that `asker` names. A test file need not have them.
-pub(super) fn named_columns(
-    names: &Names<'_>,
-    wanted: &[String],
-    asker: &str,
-    options: &ReadOptions,
-) -> Parsed<Vec<usize>> {
-    let find = |name: &String| match options.like {
-        Some(_) => names.find(name).transpose(),
-        None => Some(names.require(name, asker)),
-    };
-    wanted.iter().filter_map(find).collect()
-}
-
-/// `None` stands for a column whose role is still open.
-fn ignored(names: &Names<'_>, options: &ReadOptions) -> Parsed<Vec<Option<Role>>> {
-    let is_present = |name: &str| names.positions.contains_key(name);
-    let absent = |name: &&String| !is_present(name) && !is_present(name.trim());
-    if let (None, Some(name)) = (&options.like, options.ignore.iter().find(absent)) {
-        return Err(names.absent(name, "the option `ignore` names"));
-    }
-    let unwanted: HashSet<&str> = options.ignore.iter().map(|name| name.trim()).collect();
-    let role = |name: &&str| unwanted.contains(name.trim()).then_some(Role::Ignored);
-    Ok(names.list.iter().map(role).collect())
 }
 
 /// Gives the schema's labels their columns first, and then those of `labels` that remain.
@@ -286,33 +220,4 @@ fn own_features(
         columns.push(column);
     }
     Ok(Arc::new(Columns::new(columns)?))
-}
-
-/// Finds the one-hot columns, and the numeric ones named `id`, that have nine different values
-/// for every ten rows.
-fn identifier_warnings(data: &MultiLabelData) -> Vec<Warning> {
-    let (features, nrows) = (data.records(), data.nrows());
-    let is_many = |distinct: usize| nrows > 2 && distinct * 10 >= nrows * 9;
-    let is_identifier = |&(column, start): &(&Column, usize)| {
-        let cell = |row| match column.decode(features.stored_row(row), start) {
-            Cell::Category(text) => (text, 0),
-            Cell::Number(number) => ("", number.to_bits()),
-            Cell::Missing | Cell::NoCategory => ("", 0),
-        };
-        let seen: HashSet<_> = match column.one_hot() {
-            Some(categories) if is_many(categories.len()) => (0..nrows).map(cell).collect(),
-            None if column.name().eq_ignore_ascii_case("id") => (0..nrows).map(cell).collect(),
-            _ => return false,
-        };
-
-        is_many(seen.len())
-    };
-    let columns = features
-        .coding()
-        .into_iter()
-        .flat_map(|all| all.with_starts());
-    let warning = |(column, _): (&Column, usize)| Warning::IdentifierColumn {
-        column: column.name().into(),
-    };
-    columns.filter(is_identifier).map(warning).collect()
 }

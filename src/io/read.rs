@@ -8,12 +8,12 @@ use super::fault::{Fault, Parsed, refuse};
 use super::format::Format;
 use super::lines::Lines;
 use super::options::ReadOptions;
-use super::{arff, csv, libsvm};
+use super::{arff, csv, detect, fasttext, jsonl, libsvm};
 use crate::data::MultiLabelData;
 use crate::error::Result;
 
-/// Reads an ARFF or LIBSVM file, plain, gzip or bzip2. A CSV file needs [`ReadOptions`], to say
-/// which columns are labels.
+/// Reads an ARFF, LIBSVM or fastText file, plain, gzip or bzip2. CSV and JSON Lines need
+/// [`ReadOptions`], to say which columns are labels.
 ///
 /// ```no_run
 /// let data = linfa_multilabel::io::read("yeast.arff")?;
@@ -57,21 +57,51 @@ impl ReadOptions {
         let mut lines = Lines::new(reader, self.limits)?;
         let format = match self.format {
             Some(format) => format,
-            None => Format::detect(&mut lines, path)?,
+            None => detect::format(&mut lines, path, self)?,
         };
         // A test file need not be in the training file's format, for which the options were set.
-        let is_strict = self.like.is_none();
-        let names_columns = !self.labels.is_empty() || !self.ignore.is_empty();
+        if self.like.is_none() {
+            self.require_options_for(format)?;
+        }
         match format {
-            Format::Csv | Format::Tsv => csv::read(&mut lines, self),
-            _ if is_strict && (self.tags.is_some() || !self.categorical.is_empty()) => {
-                refuse!("the options `tags` and `categorical` are for CSV, which this file is not")
-            }
             Format::Arff => arff::read(&mut lines, self, path),
-            Format::Libsvm if is_strict && names_columns => {
-                refuse!("a LIBSVM file has no named columns for the option `labels` or `ignore`")
-            }
             Format::Libsvm => libsvm::read(&mut lines, self),
+            Format::Csv | Format::Tsv => csv::read(&mut lines, self),
+            Format::JsonLines => jsonl::read(&mut lines, self),
+            Format::FastText => fasttext::read(&mut lines, self),
+        }
+    }
+
+    /// Refuses an option about columns or labels that could have no effect.
+    fn require_options_for(&self, format: Format) -> Parsed<()> {
+        let first_set = |options: &[(&'static str, bool)]| Some(options.iter().find(|it| it.1)?.0);
+        let for_columns = first_set(&[
+            ("labels", !self.labels.is_empty()),
+            ("label_count", self.label_count.is_some()),
+            ("ignore", !self.ignore.is_empty()),
+            ("unknown_label", self.unknown_label.is_some()),
+        ]);
+        let for_cells = first_set(&[
+            ("tags", self.tags.is_some()),
+            ("categorical", !self.categorical.is_empty()),
+            ("blank_labels", self.blank_labels.is_some()),
+        ]);
+        let file = match format {
+            Format::Csv | Format::Tsv => return Ok(()),
+            Format::Arff => "an ARFF file",
+            Format::Libsvm => "a LIBSVM file",
+            Format::JsonLines => "a JSON Lines file",
+            Format::FastText => "a fastText file",
+        };
+        match (for_columns, for_cells) {
+            _ if self.no_header => refuse!("the option `no_header` is for CSV, but this is {file}"),
+            (_, Some(option)) if format != Format::JsonLines => {
+                refuse!("the option `{option}` is for CSV and JSON Lines, but this is {file}")
+            }
+            (Some(option), _) if matches!(format, Format::Libsvm | Format::FastText) => {
+                refuse!("{file} has no named columns for the option `{option}`")
+            }
+            _ => Ok(()),
         }
     }
 }

@@ -11,8 +11,9 @@ use super::fault::Fault;
 use super::format::extension;
 use super::output::{Table, require_no_infinity};
 use super::{Format, arff, csv, libsvm};
+use crate::atomic::Replacement;
 use crate::data::MultiLabelData;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Writes a file in the [`Format`] that its extension names, packed if `.gz` or `.bz2` follows.
 ///
@@ -28,8 +29,8 @@ use crate::error::Result;
 ///
 /// # Errors
 /// If the extension names no format, the format cannot hold the data, a feature is infinite, the
-/// label file is malformed or would relabel another file, or a file cannot be written. Only in the
-/// last case has anything been touched.
+/// label file is malformed or would relabel another file, or a file cannot be written. A file is
+/// replaced in one step, once it and its label file are complete, so a failure leaves the old ones.
 pub fn write(path: impl AsRef<Path>, data: &MultiLabelData) -> Result<()> {
     let path = path.as_ref();
     let checked = Checked::new(data, Format::of_name(path)?)?;
@@ -37,11 +38,15 @@ pub fn write(path: impl AsRef<Path>, data: &MultiLabelData) -> Result<()> {
         Checked::Arff(table) => arff::LabelFile::beside(path, &table.label_names)?,
         Checked::Delimited(..) | Checked::Libsvm(_) => None,
     };
-    (checked.write_file(path)).map_err(|error| Fault::from(error).in_file(path))?;
-    if let Some(label_file) = label_file {
-        label_file.write()?;
+    let failed = |path: &Path, error: io::Error| Fault::from(error).in_file(path);
+    let new = Replacement::new(path, |file| checked.write_packed(file, &extension(path)));
+    let new = new.map_err(|error| failed(path, error))?;
+    // Both files are complete before either takes its place.
+    if let Some(xml) = label_file {
+        let labels = Replacement::new(&xml.path, |file| file.write_all(xml.text().as_bytes()));
+        (labels.and_then(Replacement::commit)).map_err(|error| failed(&xml.path, error))?;
     }
-    Ok(())
+    Ok(new.commit().map_err(|error| failed(path, error))?)
 }
 
 /// Writes to memory or a stream, unpacked and with no XML file.
@@ -84,6 +89,13 @@ impl<'a> Checked<'a> {
             Format::Csv => Self::Delimited(csv::writable(data)?, b','),
             Format::Tsv => Self::Delimited(csv::writable(data)?, b'\t'),
             Format::Libsvm => Self::Libsvm(libsvm::writable(data)?),
+            Format::JsonLines | Format::FastText => {
+                let what = "JSON Lines and fastText files are only read";
+                return Err(Error::unsupported(
+                    what,
+                    "write the format ARFF, LIBSVM or CSV",
+                ));
+            }
         })
     }
 
@@ -97,9 +109,8 @@ impl<'a> Checked<'a> {
         out.flush()
     }
 
-    fn write_file(&self, path: &Path) -> io::Result<()> {
-        let mut file = File::create(path)?;
-        match extension(path).as_str() {
+    fn write_packed(&self, file: &mut File, extension: &str) -> io::Result<()> {
+        match extension {
             "gz" => {
                 let mut packed = GzEncoder::new(file, flate2::Compression::default());
                 self.write(&mut packed)?;
@@ -110,7 +121,7 @@ impl<'a> Checked<'a> {
                 self.write(&mut packed)?;
                 packed.finish().map(drop)
             }
-            _ => self.write(&mut file),
+            _ => self.write(file),
         }
     }
 }

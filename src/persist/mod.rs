@@ -1,6 +1,5 @@
 //! Saving a fitted model to a file, and loading it.
 
-mod atomic;
 mod baselines;
 mod chains;
 mod checks;
@@ -22,6 +21,7 @@ use std::path::Path;
 pub use self::decoders::Decoders;
 use self::frame::Fault;
 use self::own::StandIns;
+use crate::atomic::Replacement;
 use crate::error::{Error, Result, place};
 use crate::model::{AnyModel, MultiLabelModel};
 
@@ -60,7 +60,9 @@ const STREAM: &str = "<stream>";
 #[doc(alias = "dump", alias = "serialize")]
 pub fn save(model: &dyn MultiLabelModel, path: impl AsRef<Path>) -> Result<()> {
     let path = path.as_ref();
-    atomic::write(path, &encode(model)?).map_err(|cause| io_error(path, cause))
+    let bytes = encode(model)?;
+    let new = Replacement::new(path, |file| file.write_all(&bytes));
+    (new.and_then(Replacement::commit)).map_err(|cause| io_error(path, cause))
 }
 
 /// Writes the bytes of [`save`] to `writer`, and flushes it. Nothing is written if the model cannot

@@ -20,6 +20,9 @@ fn layout_does_not_matter() {
         "1\t2.5\t\"very dark\"\n0 0 clear",
         "1.0,25e-1,'very dark',\n{ }",
         "{2 'very dark', 0 1,1\t2.5}\n{1 0,2 clear}",
+        "1,2.5 'very dark'% note\n,0,,0,clear,,% note",
+        "{0 1 1 2.5f 2 'very dark'}\n{1,0,2,clear}%",
+        "{0 1, 1 2.5, 2 very dark}\n0 0 clear%",
     ] {
         assert_same(&read(&options, format!("{header}{rows}")), &clean, rows);
     }
@@ -56,7 +59,6 @@ fn a_faulty_row_is_refused_at_its_place() {
     for (row, column, words) in [
         ("1,2", "sky", "has 2 values, but 3"),
         ("1,2,grey,4", "sky", "has 4 values, but 3"),
-        ("1,2 grey", "sky", "has 2 values"),
         ("1,,grey", "temp", "empty"),
         ("1,warm,grey", "temp", "`warm` is not a number"),
         ("1,45%,grey", "temp", "not a number"),
@@ -67,7 +69,7 @@ fn a_faulty_row_is_refused_at_its_place() {
         ("{3 1}", "", "from 0 to 2"),
         ("{1 1,1 2}", "temp", "twice"),
         ("{1}", "temp", "empty"),
-        ("{1 2 0 1}", "temp", "not a number"),
+        ("{1 2 0 7}", "rain", "`7` is not declared"),
         ("{1 2} 3", "", "unexpected"),
         ("1,2,grey,{-1}", "", "weight"),
         ("1,2,grey,{nan}", "", "weight"),
@@ -149,9 +151,51 @@ fn options_say_which_attributes_are_labels() {
 
 #[test]
 fn a_count_that_a_filter_may_have_made_stale_gets_a_warning() {
-    let relation = " 'r: -C 1-weka.filters.unsupervised.attribute.Remove-R1'\n";
-    let data = read(&ReadOptions::new(), UNMARKED.replace(" r\n", relation));
-    assert!(warnings(&data).contains("from `a` on"));
+    let filtered =
+        |filter: &str| UNMARKED.replace(" r\n", &format!(" 'r: -C -1-weka.filters.{filter}'\n"));
+    for (filter, is_doubted) in [
+        ("unsupervised.attribute.Remove-R1", true),
+        ("unsupervised.attribute.StringToWordVector-R1-W1000", true),
+        ("unsupervised.attribute.Copy-R3", true),
+        (
+            "unsupervised.attribute.InterquartileRange-Rfirst-last",
+            true,
+        ),
+        ("supervised.attribute.AttributeSelection", true),
+        ("unsupervised.attribute.Discretize-D-B10", true),
+        (
+            "unsupervised.attribute.Normalize-S1.0-weka.filters.unsupervised.attribute.NominalToBinary",
+            true,
+        ),
+        ("unsupervised.attribute.Discretize-B10", false),
+        ("unsupervised.attribute.Normalize-S1.0-T0.0", false),
+        ("unsupervised.instance.RemovePercentage-P66", false),
+    ] {
+        let data = read(&ReadOptions::new(), filtered(filter));
+        assert_eq!(
+            warnings(&data).contains("from `b` on"),
+            is_doubted,
+            "{filter}"
+        );
+    }
+    let counts = filtered("unsupervised.attribute.Copy").replace("b {0,1}", "b numeric") + "1,7";
+    refused(&ReadOptions::new(), counts, (6, "b"), "Weka filter");
+}
+
+#[test]
+fn a_header_that_weka_reads_is_read() {
+    let text = "@relation 'r: -c 1'\n@attribute y {0,,1} {0.5}% note\n@attribute x numeric{2}\n\
+                @attribute z real% note\n@attribute w integer in metres\n@attribute bag relational\n\
+                @attribute inner relational\n@attribute v numeric\n@end inner\n@end bag\n\
+                @attribute id string {3}\n@attribute none {}\n@attribute share {10%,20%}\n\
+                @data 1,2,3,4,'5',a,?,20%\n{5 a 7 '20%'}";
+    let data = read(&ReadOptions::new().ignore(["bag", "id", "none"]), text);
+    assert_eq!(
+        data.records().to_dense(),
+        array![[2.0, 3.0, 4.0, 1.0], [0.0, 0.0, 0.0, 1.0]]
+    );
+    assert_eq!(labels(&data), ["1", "0"]);
+    refused(&ReadOptions::new(), text, (6, "bag"), "`ignore`");
 }
 
 #[test]

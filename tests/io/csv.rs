@@ -152,7 +152,9 @@ fn a_column_that_is_nearly_numeric_is_not_taken_for_categories() {
         (["1", "2", "5more"], 4, "not a number"),
         (["-", "-", "3"], 2, "not a number"),
         (["1", "2", "yes"], 4, "not a number"),
-        (["1 kg", "2 kg", "3 kg"], 2, "with a unit"),
+        (["1 kg", "2 kg", "3"], 2, "with a unit"),
+        (["1 kg", "2 kg", "300 g"], 4, "another unit"),
+        (["060Y", "018M", "045Y"], 3, "another unit"),
         (["$1", "€2", "$3"], 3, "another currency"),
     ] {
         let text = format!("tags,x\na,{}", cells.join("\na,"));
@@ -200,7 +202,7 @@ fn an_empty_label_is_unknown_but_an_empty_list_of_tags_is_not() {
 fn an_unclear_tag_separator_is_asked_for() {
     let names = |options: ReadOptions, text| read(&options, text).label_names().unwrap().to_vec();
     let (spaces, mixed) = ("x,tags\n1,haze road\n2,road", "x,tags\n1,\"a,b|c\"");
-    refused(&tags(), spaces, (0, "tags"), "`tag_separator`");
+    refused(&tags(), spaces, (2, "tags"), "`tag_separator`");
     refused(&tags(), mixed, (2, "tags"), "`tag_separator`");
     assert_eq!(names(tags().tag_separator(' '), spaces), ["haze", "road"]);
     assert_eq!(names(tags().tag_separator('|'), mixed), ["a,b", "c"]);
@@ -286,4 +288,144 @@ fn contradictory_options_are_refused() {
             linfa_multilabel::Error::InvalidParameter { .. }
         ));
     }
+}
+
+fn column(name: &str, cells: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    let rows: String = cells
+        .into_iter()
+        .map(|cell| format!("\na\t{cell}"))
+        .collect();
+    format!("tags\t{name}{rows}")
+}
+
+#[test]
+fn a_unit_that_every_number_has_is_taken_off_with_a_warning() {
+    for cells in [
+        ["060Y", "001Y"],
+        ["60 kg", "1 kg"],
+        ["60mm", "1.0mm"],
+        ["60 years", "1 year"],
+        ["60°C", "1°C"],
+    ] {
+        let data = read(&tags(), column("x", cells));
+        assert_eq!(data.records().to_dense(), array![[60.0], [1.0]]);
+        assert!(warnings(&data).contains("without their unit"), "{cells:?}");
+        let test = read(&tags().like(&data.schema()), column("x", [cells[0]]));
+        assert_eq!(test.records().to_dense(), array![[60.0]]);
+    }
+    for codes in [
+        ["2D", "3D", "4D"],
+        ["1st", "2nd", "3rd"],
+        ["1 Oak St", "2 Elm Rd", "3 Oak St"],
+    ] {
+        assert_eq!(read(&tags(), column("x", codes)).nfeatures(), 3);
+    }
+    let unheard_of = column("x", (1..20).map(|amount| format!("{amount}qq")));
+    refused(&tags(), unheard_of, (2, "x"), "unit");
+}
+
+#[test]
+fn an_identifier_is_noticed_by_its_name_or_its_values() {
+    let is_noticed = |text: String| warnings(&read(&tags(), text)).contains("looks like an ID");
+    let serial = || (0..30).map(|row| 1000 + 137 * row);
+    for name in [
+        "movieId",
+        "filmID",
+        "patient_id",
+        "Study Id",
+        "id_film",
+        "userid",
+        "order no.",
+    ] {
+        assert!(is_noticed(column(name, serial())), "{name}");
+    }
+    assert!(!is_noticed(column("income", serial())));
+    assert!(!is_noticed(column(
+        "lipid",
+        serial().map(|it| format!("{it}.5"))
+    )));
+    assert!(is_noticed(column("row", 0..30)));
+    assert!(is_noticed(column("userId", (0..300).map(|row| row / 10))));
+    assert!(is_noticed(column(
+        "patient",
+        (0..1500).map(|row| format!("P{}", row / 3))
+    )));
+    assert!(!is_noticed(column(
+        "state",
+        (0..1500).map(|row| format!("S{}", row % 50))
+    )));
+}
+
+#[test]
+fn a_quote_in_tsv_is_text_unless_it_quotes_a_cell() {
+    for cells in [
+        ["\"Never\" again", "fine", "tired"],
+        ["\"never again", "fine", "a screen of 27\""],
+        ["fine", "tired", "\"never closed"],
+        ["\"", "\"", "a \"b\""],
+    ] {
+        for (options, skipped) in [
+            (tags(), 0),
+            (ReadOptions::new().no_header(true).tags("1"), 7),
+        ] {
+            let data = read(&options, &column("x", cells)[skipped..]);
+            let found = data.records().columns().unwrap()[0].categories().unwrap();
+            assert!(
+                cells.iter().all(|cell| found.contains(&cell.to_string())),
+                "{found:?}"
+            );
+            assert_eq!(data.nrows(), 3);
+        }
+    }
+    let data = read(&tags(), column("x", ["\"two\nlines\"", "\"a\ttab\""]));
+    assert_eq!(
+        data.records().columns().unwrap()[0].categories().unwrap(),
+        ["a\ttab", "two\nlines"]
+    );
+}
+
+#[test]
+fn a_row_is_not_taken_for_the_header() {
+    let options = ReadOptions::new;
+    for (options, text) in [
+        (
+            options().tags("1"),
+            "so sad\t3\tk1\nfine\t1\tk2\nwell\t1\tk3",
+        ),
+        (options().tags("2"), "so sad\t2\tk1\nfine\t1\tk2"),
+        (options().labels(["1"]), "1,0.5,2.5\n0,1.5,3"),
+        (options().label_count(-2), "red,small,0,1\nblue,big,1,1"),
+        (options().label_count(1), "yes,red\nno,blue"),
+        (options().unlabelled(true), "red,small,1.5\nblue,big,2"),
+    ] {
+        refused(&options, text, (1, ""), "`no_header`");
+    }
+    refused(
+        &options().tags("2"),
+        "so sad,a\nfine,b",
+        (1, "2"),
+        "`no_header`",
+    );
+    for options in [options().labels(["0", "1"]), options().label_count(-2)] {
+        assert_eq!(labels(&read(&options, "x,0,1\n5,1,0")), ["10"]);
+    }
+}
+
+#[test]
+fn labels_may_be_ticked() {
+    for mark in ["x", "X", "✓"] {
+        let data = read(
+            &columns(),
+            format!("v,rain,wind\n1,{mark},\n2,,\n3,NA,{mark}"),
+        );
+        assert_eq!(labels(&data), ["10", "00", "?1"]);
+    }
+    // Here `x` means no, or perhaps unknown.
+    refused(&columns(), "v,rain,wind\n1,x,✓", (2, "rain"), "not a label");
+    refused(
+        &columns(),
+        "v,rain,wind\n1,0,1\n2,x,1",
+        (3, "rain"),
+        "`unknown_label`",
+    );
 }

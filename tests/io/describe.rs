@@ -57,3 +57,15 @@ fn dropping_rows_keeps_their_weights_and_unknown_cells() {
     assert!(data.select_labels(&[2]).unwrap().drop_unlabelled().is_err());
     assert!(data.select_labels(&[4]).is_err());
 }
+
+#[test]
+fn prevalence_is_of_the_known_labels() {
+    let text = "x,a,b\n1,1,\n2,NA,\n3,NA,\n4,0,";
+    let summary = read(&ReadOptions::new().labels(["a", "b"]), text).summary();
+    assert_eq!(summary.prevalence, [Some(0.5), None]);
+    assert!(
+        summary
+            .to_string()
+            .ends_with("1   50.0%  a\n        0       ?  b")
+    );
+}

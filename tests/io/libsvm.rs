@@ -97,3 +97,13 @@ fn hashed_features_cost_no_memory_for_names() {
     let data = read(&ReadOptions::new(), "0 40000000:1");
     assert_eq!((data.nfeatures(), data.feature_names()), (40_000_000, None));
 }
+
+#[test]
+fn a_declared_width_costs_no_memory() {
+    for text in ["0 1:1\n1 49999999:1", "2 16777216 2\n0 1:1\n1 7:1"] {
+        let used = allocation_counter::measure(|| {
+            assert_eq!(read(&ReadOptions::new(), text).summary().nonzero_values, 2);
+        });
+        assert!(used.bytes_total < 1 << 20, "{used:?}");
+    }
+}

@@ -9,8 +9,11 @@ mod describe;
 mod libsvm;
 mod like;
 mod limits;
+mod lines;
+mod options;
 mod samples;
 mod streams;
+mod tags;
 mod write;
 
 use linfa_multilabel::io::ReadOptions;

@@ -1,4 +1,4 @@
-//! The small files in `inputs/`, and the public benchmark files.
+//! The small files in `inputs/` and `exports/`, and the public benchmark files.
 
 use std::path::{Path, PathBuf};
 
@@ -17,15 +17,60 @@ fn assert_figures(data: &MultiLabelData, expected: &Value, name: &str) {
     let counts = json!({
         "rows": summary.rows, "features": summary.features, "labels": summary.labels,
         "label_names": summary.label_names, "positives": summary.positives,
+        "unknown_labels": summary.unknown_labels,
     });
     for (key, value) in expected.as_object().unwrap() {
         let numbers = |list: &Vec<Value>| list.iter().filter_map(Value::as_f64).collect();
         match key.as_str() {
-            "note" | "options" => {}
+            "note" | "options" | "says" | "or_says" => {}
             "feature_sum" => assert_eq!(Some(summary.feature_sum), value.as_f64(), "{name}"),
             "weights" => assert_eq!(data.weights().map(Vec::from), value.as_array().map(numbers)),
             _ => assert_eq!(&counts[key], value, "{name}: {key}"),
         }
+    }
+}
+
+/// The options that the flags in `expected` stand for.
+fn options_of(expected: &Value) -> ReadOptions {
+    let flags = expected["options"].as_array().into_iter().flatten();
+    let mut words = flags.flat_map(|flag| flag.as_str().unwrap().split('='));
+    let mut options = ReadOptions::new();
+    while let Some(flag) = words.next() {
+        let mut value = || words.next().unwrap();
+        options = match flag {
+            "--labels" => options.labels(value().split(',')),
+            "--ignore" => options.ignore(value().split(',')),
+            "--tags" => options.tags(value()),
+            "--no-header" => options.no_header(true),
+            "--label-count" => options.label_count(value().parse().unwrap()),
+            "--blank-labels" => options.blank_labels(value().parse().unwrap()),
+            "--unknown-label" => options.unknown_label(value()),
+            _ => panic!("{flag}"),
+        };
+    }
+    options
+}
+
+#[test]
+fn each_export_gives_its_figures_or_says_what_is_wrong() {
+    let expected = std::fs::read_to_string(input("../exports/expected.json")).unwrap();
+    let expected: Value = serde_json::from_str(&expected).unwrap();
+    for (name, expected) in expected.as_object().unwrap() {
+        let (options, path) = (options_of(expected), input("../exports").join(name));
+        let result = options.read(&path);
+        if let Some(word) = expected["says"][0].as_str() {
+            let said = match result {
+                Ok(data) => crate::warnings(&data),
+                Err(Error::Parse { cause, .. }) => cause,
+                Err(other) => panic!("{other}"),
+            };
+            assert!(said.contains(word), "{name}: {said}");
+            continue;
+        }
+        let data = result.unwrap();
+        assert_figures(&data, expected, name);
+        let again = options.like(&data.schema()).read(&path).unwrap();
+        crate::assert_same(&again, &data, name);
     }
 }
 
@@ -34,12 +79,7 @@ fn each_input_gives_its_figures_or_its_refusal() {
     let expected = std::fs::read_to_string(input("expected.json")).unwrap();
     let expected: Value = serde_json::from_str(&expected).unwrap();
     for (name, expected) in expected.as_object().unwrap() {
-        let option = |at: usize| expected["options"][at].as_str();
-        let options = match (option(0), option(1)) {
-            (Some("--labels"), Some(list)) => ReadOptions::new().labels(list.split(',')),
-            (Some("--tags"), Some(column)) => ReadOptions::new().tags(column),
-            _ => ReadOptions::new(),
-        };
+        let options = options_of(expected);
         match (options.read(input(name)), &expected["error"]) {
             (Ok(data), Value::Null) => assert_figures(&data, expected, name),
             (

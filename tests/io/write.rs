@@ -230,3 +230,79 @@ fn libsvm_data_converts_to_the_other_formats() {
         "",
     );
 }
+
+#[test]
+fn a_zero_based_libsvm_file_has_an_index_zero() {
+    for (rows, expected) in [
+        ("0 1:5\n0 2:1\n", "0 0:0 1:5 2:0\n0 2:1\n"),
+        ("0 0:5 1:1\n", "0 0:5 1:1\n"),
+        ("0 0:0\n0 0:0\n", "0 0:0\n0 0:0\n"),
+    ] {
+        let data = read(&ReadOptions::new().index_base(0), rows);
+        let text = written(&data, Format::Libsvm);
+        assert!(text.ends_with(&format!("labels: 1\n{expected}")), "{text}");
+        assert_same(&read(&ReadOptions::new(), expected), &data, &text);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_replaces_its_files_whole_or_not_at_all() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    let old = MultiLabelData::new(array![[1.0]], &array![[1, 0]]).unwrap();
+    let new = MultiLabelData::new(array![[2.0]], &array![[1]]).unwrap();
+    io::write(path("a.arff"), &old).unwrap();
+    // A second name for each file would show any write into it.
+    std::fs::hard_link(path("a.arff"), path("b.txt")).unwrap();
+    std::fs::hard_link(path("a.xml"), path("b.xml")).unwrap();
+    io::write(path("a.arff"), &new).unwrap();
+    assert_eq!(labels(&io::read(path("a.arff")).unwrap()), ["1"]);
+    assert_eq!(labels(&io::read(path("b.txt")).unwrap()), ["10"]);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 4);
+
+    // This name is a byte too long, though its label file's is not.
+    let long = folder.path().join("c".repeat(251) + ".arff");
+    assert!(io::write(long, &new).is_err());
+    assert_eq!(folder.path().read_dir().unwrap().count(), 4);
+}
+
+/// The test runs itself again under a limit on file size, which stands in for a full disk.
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_half_way_leaves_the_old_files() {
+    const FOLDER: &str = "MULTILABEL_FULL_FOLDER";
+    let names = ["a.arff", "a.svm", "b.svm.gz"];
+    if let Some(folder) = std::env::var_os(FOLDER) {
+        let x = Array2::from_shape_fn((5000, 1), |(row, _)| (row as f64).sqrt());
+        let large = MultiLabelData::new(x, &Array2::from_elem((5000, 1), true)).unwrap();
+        for name in names {
+            let error = io::write(std::path::Path::new(&folder).join(name), &large).unwrap_err();
+            assert!(
+                matches!(error, linfa_multilabel::Error::Io { .. }),
+                "{error}"
+            );
+        }
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let old = MultiLabelData::new(array![[1.0]], &array![[1, 0]]).unwrap();
+    names
+        .iter()
+        .for_each(|name| io::write(folder.path().join(name), &old).unwrap());
+    let limited = std::process::Command::new("sh")
+        .args([
+            "-c",
+            "trap '' XFSZ; ulimit -f 4; exec \"$0\" fails_half_way",
+        ])
+        .arg(std::env::current_exe().unwrap())
+        .env(FOLDER, folder.path())
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&limited.stdout);
+    assert!(report.contains("1 passed"), "{report}");
+    for name in names {
+        assert_eq!(labels(&io::read(folder.path().join(name)).unwrap()), ["10"]);
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 4);
+}

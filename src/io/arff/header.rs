@@ -1,9 +1,9 @@
 //! The relation and the attributes of an ARFF file.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
-use super::tokens::{Cursor, Spaces};
+use super::relation::Relation;
+use super::tokens::{Cursor, Dialect};
 use crate::error::quoted;
 use crate::io::assemble::push;
 use crate::io::fault::{Fault, Parsed, refuse};
@@ -12,8 +12,9 @@ use crate::io::lines::Lines;
 
 #[derive(Default)]
 pub(super) struct Header {
-    relation: String,
-    relation_line: usize,
+    pub(super) relation: Relation,
+    /// What follows `@data` on its line, which Weka reads as a row.
+    pub(super) first_row: String,
     pub(super) attributes: Vec<Attribute>,
     /// The number of values that the nominal attributes with more than two declare.
     categories: usize,
@@ -28,8 +29,8 @@ pub(super) struct Attribute {
 pub(super) enum Kind {
     Numeric,
     Nominal(Vec<String>),
-    /// A string or a date, by its keyword.
-    Text(&'static str),
+    /// A kind that can only be left out, as a message calls it: "a string".
+    Unusable(&'static str),
 }
 
 impl Header {
@@ -50,16 +51,17 @@ impl Header {
     fn declare(&mut self, lines: &mut Lines<'_>, limits: &Limits) -> Parsed<bool> {
         let (line, text) = (lines.number(), lines.text().to_owned());
         let mut cursor = Cursor::new(&text);
+        cursor.skip_commas();
         if cursor.peek().is_none() {
             return Ok(false);
         }
-        match cursor.word()?.to_ascii_lowercase().as_str() {
+        match cursor.keyword()?.as_str() {
             "@relation" => {
-                self.relation = match cursor.peek() {
+                let name = match cursor.peek() {
                     Some(b'\'' | b'"') => cursor.word()?.into_owned() + cursor.rest(),
                     _ => cursor.rest().into(),
                 };
-                self.relation_line = line;
+                self.relation = Relation { name, line };
             }
             "@attribute" => {
                 let name = cursor.word()?.into_owned();
@@ -74,7 +76,10 @@ impl Header {
                 limits.check(Limit::Columns, self.attributes.len())?;
             }
             "@data" if self.attributes.is_empty() => refuse!("no `@attribute` precedes `@data`"),
-            "@data" => return cursor.require_end().map(|()| true),
+            "@data" => {
+                self.first_row = cursor.rest().into();
+                return Ok(true);
+            }
             _ => refuse!(
                 "expected `@relation`, `@attribute` or `@data`, found {}",
                 quoted(&text)
@@ -93,90 +98,66 @@ impl Header {
             }
         }
     }
-
-    /// The attributes that `-C n` (the first n) or `-C -n` (the last n) makes labels.
-    pub(super) fn meka_labels(&self) -> Parsed<Option<Range<usize>>> {
-        let mut words = self
-            .relation
-            .split([' ', '\t', ':'])
-            .filter(|word| !word.is_empty());
-        let Some(attached) = words.find_map(|word| {
-            let attached = word.strip_prefix("-C")?;
-            (!attached.starts_with(char::is_alphabetic)).then_some(attached)
-        }) else {
-            return Ok(None);
-        };
-        let value = Some(attached).filter(|it| !it.is_empty()).or(words.next());
-        let value = value.unwrap_or_default();
-        // Weka's filters append their names with no space between.
-        let unsigned = value.strip_prefix('-').unwrap_or(value);
-        let digits = unsigned.split(['-', '_']).next().unwrap_or_default();
-        let total = self.attributes.len();
-        match digits.parse::<usize>() {
-            Ok(count) if (1..=total).contains(&count) => Ok(Some(match value.starts_with('-') {
-                true => total - count..total,
-                false => 0..count,
-            })),
-            _ => Err(Fault::new(format!(
-                "`-C` is followed by {}, which is no count of labels among {total} attributes: \
-                 correct it, or use the option `xml` or `labels`",
-                quoted(value)
-            ))
-            .at_line(self.relation_line)),
-        }
-    }
-
-    /// Whether a Weka filter has removed or moved attributes, which leaves `-C` as it was.
-    pub(super) fn was_rearranged(&self) -> bool {
-        let filters = ["attribute.Remove", "attribute.Reorder", "attribute.Add"];
-        filters.iter().any(|filter| self.relation.contains(filter))
-    }
 }
 
+/// Reads the type. What follows it, such as a range or a weight, has no effect on the data.
 fn kind(mut cursor: Cursor<'_>, lines: &mut Lines<'_>, limits: &Limits) -> Parsed<Kind> {
+    cursor.skip_commas();
     if cursor.eat(b'{') {
-        return nominal_values(cursor.rest(), lines, limits).map(Kind::Nominal);
+        let values = nominal_values(cursor.rest(), lines, limits)?;
+        return Ok(match values.is_empty() {
+            true => Kind::Unusable("an empty nominal"),
+            false => Kind::Nominal(values),
+        });
     }
-    let keyword = cursor.word()?;
-    let kind = match keyword.to_ascii_lowercase().as_str() {
+    Ok(match cursor.keyword()?.as_str() {
         "numeric" | "real" | "integer" => Kind::Numeric,
-        "string" => Kind::Text("string"),
-        "date" => return Ok(Kind::Text("date")),
-        "relational" => refuse!("relational (multi-instance) attributes cannot be read"),
-        _ => refuse!(
+        "string" => Kind::Unusable("a string"),
+        "date" => Kind::Unusable("a date"),
+        "relational" => skip_relation(lines).map(|()| Kind::Unusable("a multi-instance"))?,
+        other => refuse!(
             "expected `numeric`, `string`, `date` or `{{values}}` after the name, found {}: a \
              name with spaces needs quotes",
-            quoted(&keyword)
+            quoted(other)
         ),
-    };
-    // Older files follow a numeric type with its range.
-    if !matches!(cursor.peek(), Some(b'[' | b'(')) {
-        cursor.require_end()?;
+    })
+}
+
+/// Passes over the attributes inside a relational one, up to its `@end`.
+fn skip_relation(lines: &mut Lines<'_>) -> Parsed<()> {
+    let mut depth = 1;
+    while depth > 0 {
+        if !lines.advance()? {
+            refuse!("this relational (multi-instance) attribute has no `@end`");
+        }
+        let mut cursor = Cursor::new(lines.text());
+        match cursor.keyword()?.as_str() {
+            "@end" => depth -= 1,
+            "@attribute" if cursor.word().and(cursor.keyword())? == "relational" => depth += 1,
+            _ => {}
+        }
     }
-    Ok(kind)
+    Ok(())
 }
 
 /// Reads from after `{` to `}`, which may be on a later line.
 fn nominal_values(first: &str, lines: &mut Lines<'_>, limits: &Limits) -> Parsed<Vec<String>> {
     let mut values = Vec::new();
-    let spaces = if first.contains(',') {
-        Spaces::Join
-    } else {
-        Spaces::Separate
+    let list = first.split_once('}').map_or(first, |(list, _)| list);
+    let dialect = match list.contains(',') {
+        true => Dialect::Commas,
+        false => Dialect::Spaces,
     };
-    let mut closed = extend_values(first, spaces, &mut values, limits)?;
+    let mut closed = extend_values(first, dialect, &mut values, limits)?;
     while !closed {
         if !lines.advance()? || lines.text().trim_start().starts_with('@') {
             refuse!("the list of values has no closing `}}`");
         }
-        closed = extend_values(lines.text(), Spaces::Join, &mut values, limits)?;
+        closed = extend_values(lines.text(), Dialect::Commas, &mut values, limits)?;
     }
     let mut seen = HashSet::new();
     if let Some(repeated) = values.iter().find(|value| !seen.insert(*value)) {
         refuse!("the value {} is declared twice", quoted(repeated));
-    }
-    if values.is_empty() {
-        refuse!("the list of values is empty");
     }
     Ok(values)
 }
@@ -184,16 +165,21 @@ fn nominal_values(first: &str, lines: &mut Lines<'_>, limits: &Limits) -> Parsed
 /// Adds the values on one line, and says whether the list ends there.
 fn extend_values(
     text: &str,
-    spaces: Spaces,
+    dialect: Dialect,
     values: &mut Vec<String>,
     limits: &Limits,
 ) -> Parsed<bool> {
-    let (mut cursor, mut found) = (Cursor::new(text), Vec::new());
-    cursor.list(spaces, &mut found)?;
-    limits.check(Limit::Columns, values.len() + found.len())?;
-    for value in found {
-        push(values, value.map_or("?".into(), String::from))?;
+    let mut cursor = Cursor::new(text);
+    cursor.skip_commas();
+    while !matches!(cursor.peek(), None | Some(b'{' | b'}')) {
+        limits.check(Limit::Columns, values.len() + 1)?;
+        push(
+            values,
+            cursor.value(dialect)?.map_or("?".into(), String::from),
+        )?;
+        cursor.skip_commas();
     }
     let closed = cursor.eat(b'}');
+    cursor.weight()?;
     cursor.require_end().map(|()| closed)
 }

@@ -9,7 +9,6 @@ use quick_xml::escape::escape;
 use super::header::Header;
 use super::mulan;
 use crate::error::{Error, Result};
-use crate::io::fault::{Fault, Parsed};
 use crate::io::format::unpacked_name;
 use crate::io::limits::Limits;
 use crate::io::lines::Lines;
@@ -17,7 +16,7 @@ use crate::io::{Format, ReadOptions};
 
 /// A label file that is known to harm no other file.
 pub(in crate::io) struct LabelFile<'a> {
-    path: PathBuf,
+    pub(in crate::io) path: PathBuf,
     labels: &'a [String],
 }
 
@@ -51,7 +50,7 @@ impl<'a> LabelFile<'a> {
         }
     }
 
-    pub(in crate::io) fn write(&self) -> Parsed<()> {
+    pub(in crate::io) fn text(&self) -> String {
         let mut text = String::from("<?xml version=\"1.0\" encoding=\"utf-8\"?>\n");
         text += "<labels xmlns=\"http://mulan.sourceforge.net/labels\">\n";
         for label in self.labels {
@@ -61,8 +60,7 @@ impl<'a> LabelFile<'a> {
                 .replace('\r', "&#13;");
             text += &format!("<label name=\"{name}\"/>\n");
         }
-        text += "</labels>\n";
-        fs::write(&self.path, text).map_err(|error| Fault::from(error).in_file(&self.path))
+        text + "</labels>\n"
     }
 
     fn names(&self, labels: &[String]) -> bool {
@@ -96,6 +94,6 @@ fn meka_labels(path: &Path) -> Option<Vec<String>> {
     let limits = Limits::default();
     let mut lines = Lines::new(File::open(path).ok()?, limits).ok()?;
     let header = Header::read(&mut lines, &limits).ok()?;
-    let labels = &header.attributes[header.meka_labels().ok()??];
+    let labels = &header.attributes[header.relation.labels(header.attributes.len()).ok()??];
     Some(labels.iter().map(|label| label.name.clone()).collect())
 }

@@ -3,6 +3,7 @@
 mod header;
 mod label_file;
 mod mulan;
+mod relation;
 mod rows;
 mod tokens;
 mod write;
@@ -16,7 +17,8 @@ pub(super) use write::write;
 use super::ReadOptions;
 use super::fault::{Fault, Parsed, refuse};
 use super::lines::Lines;
-use super::plan::{LabelColumns, Names, Plan, named_columns};
+use super::names::Names;
+use super::plan::{LabelColumns, Plan};
 use crate::data::{Column, MultiLabelData};
 use crate::warning::Warning;
 
@@ -38,13 +40,20 @@ pub(super) fn read(
         match &attribute.kind {
             Kind::Numeric => Ok(Column::numeric(&attribute.name)),
             Kind::Nominal(values) => Ok(Column::categorical(&attribute.name, values.clone())),
-            Kind::Text(kind) => Err(Fault::new(format!(
-                "a {kind} attribute cannot be a feature: leave it out with the option `ignore`"
+            Kind::Unusable(kind) => Err(Fault::new(format!(
+                "{kind} attribute cannot be a feature: leave it out with the option `ignore`"
             ))
             .at_line(attribute.line)),
         }
     })?;
-    let mut data = rows::read(lines, &header, &plan, options)?;
+    let blame_filter = |fault: Fault| match fault.column() {
+        Some(name) if doubt.is_some() && labels.iter().any(|&at| list[at] == name) => fault.adding(
+            "A Weka filter may have made the relation's `-C` stale: if so, name the labels with \
+             the option `xml`, `labels` or `label_count`",
+        ),
+        _ => fault,
+    };
+    let mut data = rows::read(lines, &header, &plan, options).map_err(blame_filter)?;
     data.warnings.extend(doubt);
     Ok(data)
 }
@@ -57,30 +66,30 @@ fn find_labels(
     path: Option<&Path>,
 ) -> Parsed<(Vec<usize>, Option<Warning>)> {
     let schema = options.like.as_ref();
-    if !options.labels.is_empty() {
-        let asker = "the option `labels` names";
-        return Ok((named_columns(names, &options.labels, asker, options)?, None));
+    if !options.labels.is_empty() || options.label_count.is_some() {
+        return Ok((names.labels(options)?, None));
     }
     if options.unlabelled || schema.is_some_and(|schema| schema.label_names.is_some()) {
         return Ok((Vec::new(), None));
     }
     if let Some((xml, labels)) = mulan::find(options, path)? {
         let asker = format!("the label file {} names", xml.display());
-        let mut positions = named_columns(names, &labels, &asker, options)?;
+        let mut positions = names.exactly(&labels, &asker, options)?;
         positions.sort_unstable();
         return Ok((positions, None));
     }
-    match header.meka_labels()? {
+    match header.relation.labels(header.attributes.len())? {
         Some(positions) => {
             let first = header.attributes[positions.start].name.clone();
-            let doubt = (header.was_rearranged()).then_some(Warning::DoubtfulLabels { first });
+            let doubt =
+                (header.relation.was_rearranged()).then_some(Warning::DoubtfulLabels { first });
             Ok((positions.collect(), doubt))
         }
         None if schema.is_some() => Ok((Vec::new(), None)),
         None => refuse!(
             "nothing says which attributes are labels: there is no Mulan XML file beside the \
-             data and no `-C` in the relation. Use the option `xml` or `labels`, or `unlabelled` \
-             if there are none"
+             data and no `-C` in the relation. Use the option `xml` or `labels`, or `label_count` \
+             if they come first or last, or `unlabelled` if there are none"
         ),
     }
 }

@@ -1,7 +1,7 @@
 //! The dense and sparse rows of an ARFF file.
 
 use super::header::{Attribute, Header, Kind};
-use super::tokens::{Cursor, Spaces, Value};
+use super::tokens::{Cursor, Dialect, Value, number};
 use crate::data::{Categories, MultiLabelData};
 use crate::error::quoted;
 use crate::io::ReadOptions;
@@ -18,12 +18,9 @@ pub(super) fn read(
     options: &ReadOptions,
 ) -> Parsed<MultiLabelData> {
     let mut reader = RowReader::new(header, plan, options)?;
+    reader.line(&header.first_row, lines)?;
     while lines.advance()? {
-        let mut cursor = Cursor::new(lines.text());
-        if cursor.peek().is_some() {
-            let row = reader.row(cursor, lines.bytes());
-            row.map_err(|fault| fault.at_line(lines.number()))?;
-        }
+        reader.line(lines.text(), lines)?;
     }
     finish_table(reader.rows, plan.layout(), &reader.coders, options)
 }
@@ -36,8 +33,11 @@ struct RowReader<'a> {
     style: LabelStyle,
     /// The attributes whose omission from a sparse row has an effect.
     implied: Vec<usize>,
-    /// For each attribute, the last sparse row that gave it a value.
-    last_given: Vec<Option<usize>>,
+    /// How many times a sparse row has been tried.
+    sparse_readings: usize,
+    /// For each attribute, the last of those that gave it a value.
+    last_given: Vec<usize>,
+    options: &'a ReadOptions,
     rows: Rows,
 }
 
@@ -46,25 +46,27 @@ impl Attribute {
     fn omitted(&self) -> &str {
         match &self.kind {
             Kind::Nominal(values) => &values[0],
-            Kind::Numeric | Kind::Text(_) => "0",
+            Kind::Numeric | Kind::Unusable(_) => "0",
         }
     }
 
-    fn require_binary(&self) -> Parsed<()> {
-        match &self.kind {
-            Kind::Numeric => Ok(()),
-            Kind::Text(kind) => refuse!("a {kind} attribute cannot be a label"),
-            Kind::Nominal(values) if values.len() > 2 => refuse!(
-                "a label must be binary, but this one declares {} values: recode it, or leave \
-                 it out with the option `ignore`",
-                values.len()
-            ),
-            Kind::Nominal(values) => {
-                let mut style = LabelStyle::default();
-                let check = |value: &String| style.truth(value, label_number(value)).map(drop);
-                values.iter().try_for_each(check)
-            }
+    fn require_binary(&self, options: &ReadOptions) -> Parsed<()> {
+        let values = match &self.kind {
+            Kind::Numeric => return Ok(()),
+            Kind::Unusable(kind) => refuse!("{kind} attribute cannot be a label"),
+            Kind::Nominal(values) => values.iter(),
+        };
+        let mut known = values.filter(|value| !options.means_unknown(value, label_number(value)));
+        let count = known.clone().count();
+        if count > 2 {
+            refuse!(
+                "a label must be binary, but this one declares {count} values: recode it, leave it \
+                 out with the option `ignore`, or name a value that means unknown with \
+                 `unknown_label`"
+            );
         }
+        let mut style = LabelStyle::default();
+        known.try_for_each(|value| style.truth(value, label_number(value)).map(drop))
     }
 }
 
@@ -73,7 +75,7 @@ fn label_number(text: &str) -> Option<f64> {
 }
 
 impl<'a> RowReader<'a> {
-    fn new(header: &'a Header, plan: &'a Plan, options: &ReadOptions) -> Parsed<Self> {
+    fn new(header: &'a Header, plan: &'a Plan, options: &'a ReadOptions) -> Parsed<Self> {
         let (attributes, coders) = (&header.attributes[..], plan.coders());
         let mut implied = Vec::new();
         for (at, attribute) in attributes.iter().enumerate() {
@@ -82,17 +84,18 @@ impl<'a> RowReader<'a> {
                 Role::Ignored => false,
                 Role::Feature(column) => !coders[column].codes_as_zero(attribute.omitted()),
                 Role::Label(_) => {
-                    let binary = attribute.require_binary();
+                    let binary = attribute.require_binary(options);
                     binary.map_err(|it| it.at_line(attribute.line).in_column(&attribute.name))?;
                     // An omitted number is a 0, which must not stand beside a -1.
-                    !is_nominal || label_number(attribute.omitted()) == Some(1.0)
+                    let (text, number) = (attribute.omitted(), label_number(attribute.omitted()));
+                    !is_nominal || number == Some(1.0) || options.means_unknown(text, number)
                 }
             };
             implied.extend(has_effect.then_some(at));
         }
         let declared = |attribute: &'a Attribute| match &attribute.kind {
             Kind::Nominal(values) => Some(Categories::new(values)),
-            Kind::Numeric | Kind::Text(_) => None,
+            Kind::Numeric | Kind::Unusable(_) => None,
         };
         Ok(Self {
             attributes,
@@ -101,32 +104,50 @@ impl<'a> RowReader<'a> {
             coders,
             style: LabelStyle::default(),
             implied,
-            last_given: vec![None; attributes.len()],
+            sparse_readings: 0,
+            last_given: vec![0; attributes.len()],
+            options,
             rows: Rows::new(plan.label_names.len(), options.limits),
         })
     }
 
-    fn row(&mut self, mut cursor: Cursor<'_>, bytes: usize) -> Parsed<()> {
-        if cursor.eat(b'{') {
-            self.sparse_cells(&mut cursor)?;
-            cursor.eat(b',');
-        } else {
-            self.dense_cells(&mut cursor)?;
+    /// Reads a row as Weka does, or failing that as other programs write it.
+    fn line(&mut self, text: &str, lines: &Lines<'_>) -> Parsed<()> {
+        let mut cursor = Cursor::new(text);
+        cursor.skip_commas();
+        if cursor.peek().is_none() {
+            return Ok(());
         }
-        let weight = cursor.eat(b'{').then(|| weight(&mut cursor)).transpose()?;
-        cursor.require_end()?;
-        self.rows.end_row(weight, bytes)
+        let weight = self.row(cursor, Dialect::Weka).or_else(|first| {
+            self.rows.restart_row();
+            let second = self.row(Cursor::new(text), Dialect::Commas);
+            let second = second.or_else(|fault| {
+                self.rows.restart_row();
+                self.row(Cursor::new(text), Dialect::Spaces).or(Err(fault))
+            });
+            second.map_err(|second| if text.contains(',') { second } else { first })
+        });
+        (weight.and_then(|weight| self.rows.end_row(weight, lines.bytes())))
+            .map_err(|fault| fault.at_line(lines.number()))
     }
 
-    fn dense_cells(&mut self, cursor: &mut Cursor<'_>) -> Parsed<()> {
-        let (expected, mut again) = (self.attributes.len(), *cursor);
-        let mut values = Vec::with_capacity(expected);
-        cursor.list(Spaces::Join, &mut values)?;
-        let found = values.len();
-        if found < expected && again.list(Spaces::Separate, &mut values).is_ok() {
-            *cursor = again;
+    /// Gives the row's weight.
+    fn row(&mut self, mut cursor: Cursor<'_>, dialect: Dialect) -> Parsed<Option<f64>> {
+        if cursor.eat(b'{') {
+            self.sparse_cells(&mut cursor, dialect)?;
+        } else {
+            self.dense_cells(&mut cursor, dialect)?;
         }
-        if values.len() != expected || (found < expected && found > 1) {
+        let weight = cursor.weight()?;
+        cursor.require_end().map(|()| weight)
+    }
+
+    fn dense_cells(&mut self, cursor: &mut Cursor<'_>, dialect: Dialect) -> Parsed<()> {
+        let expected = self.attributes.len();
+        let mut values = Vec::with_capacity(expected);
+        cursor.list(dialect, &mut values)?;
+        let found = values.len();
+        if found != expected {
             let cause = format!("the row has {found} values, but {expected} are expected");
             let first_lacking = &self.attributes[found.min(expected - 1)];
             return Err(Fault::new(cause).in_column(&first_lacking.name));
@@ -134,17 +155,22 @@ impl<'a> RowReader<'a> {
         (values.iter().enumerate()).try_for_each(|(at, value)| self.cell(at, value))
     }
 
-    fn sparse_cells(&mut self, cursor: &mut Cursor<'_>) -> Parsed<()> {
+    fn sparse_cells(&mut self, cursor: &mut Cursor<'_>, dialect: Dialect) -> Parsed<()> {
         self.rows.sparse = true;
-        let row = Some(self.rows.len());
+        self.sparse_readings += 1;
+        let row = self.sparse_readings;
+        cursor.skip_commas();
         while !cursor.eat(b'}') {
             let at = self.sparse_index(cursor)?;
             if std::mem::replace(&mut self.last_given[at], row) == row {
                 let fault = Fault::new(format!("the row gives index {at} twice"));
                 return Err(fault.in_column(&self.attributes[at].name));
             }
-            self.cell(at, &cursor.value(Spaces::Join)?)?;
-            cursor.eat(b',');
+            if dialect == Dialect::Weka {
+                cursor.skip_commas();
+            }
+            self.cell(at, &cursor.value(dialect)?)?;
+            cursor.skip_separator(dialect);
         }
         for position in 0..self.implied.len() {
             let (at, attributes) = (self.implied[position], self.attributes);
@@ -159,7 +185,7 @@ impl<'a> RowReader<'a> {
         if cursor.peek().is_none() {
             refuse!("the sparse row has no closing `}}`");
         }
-        let text = cursor.value(Spaces::Separate)?.unwrap_or("?".into());
+        let text = cursor.value(Dialect::Spaces)?.unwrap_or("?".into());
         match text.parse() {
             Ok(at) if at < self.attributes.len() => Ok(at),
             _ => refuse!(
@@ -201,29 +227,17 @@ impl<'a> RowReader<'a> {
             }
         }
         match self.roles[at] {
-            Role::Feature(column) => {
-                self.coders[column].put(text, || text.parse().ok(), &mut self.rows)
-            }
+            Role::Feature(column) => self.coders[column].put(text, || number(text), &mut self.rows),
             Role::Label(label) => {
+                let number = label_number(text);
                 let truth = match declared {
-                    Some(_) => label_number(text) == Some(1.0),
-                    None => self.style.truth(text, label_number(text))?,
+                    _ if self.options.means_unknown(text, number) => None,
+                    Some(_) => Some(number == Some(1.0)),
+                    None => Some(self.style.truth(text, number)?),
                 };
-                self.rows.set_label(label, Some(truth))
+                self.rows.set_label(label, truth)
             }
             Role::Ignored => Ok(()),
         }
-    }
-}
-
-/// Reads from after the `{` of a row's `{2.5}`.
-fn weight(cursor: &mut Cursor<'_>) -> Parsed<f64> {
-    let text = cursor.value(Spaces::Join)?.unwrap_or("?".into());
-    match text.parse::<f64>() {
-        Ok(weight) if weight.is_finite() && weight >= 0.0 && cursor.eat(b'}') => Ok(weight),
-        _ => refuse!(
-            "a row's weight is a number from 0 up in braces, as in `{{2.5}}`, but found {}",
-            quoted(&text)
-        ),
     }
 }

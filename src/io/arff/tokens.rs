@@ -8,11 +8,22 @@ use crate::io::fault::{Parsed, refuse};
 /// A value, or `None` for a bare `?`.
 pub(super) type Value<'a> = Option<Cow<'a, str>>;
 
-/// Whether a space ends a bare value, as in `1 0 1`, or belongs to it, as in `very good, bad`.
+/// A number as Java reads it, which allows `2.5f` and `2.5d`.
+#[inline]
+pub(super) fn number(text: &str) -> Option<f64> {
+    let typed = || text.strip_suffix(['f', 'F', 'd', 'D'])?.parse().ok();
+    text.parse().ok().or_else(typed)
+}
+
+/// What ends a bare value.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Spaces {
-    Separate,
-    Join,
+pub(super) enum Dialect {
+    /// Weka's own rules: a comma is one more kind of space, and `%` starts a comment anywhere.
+    Weka,
+    /// What other programs write: each comma ends a value, which may be `very good` or `50%`.
+    Commas,
+    /// The same, but a space ends a value too.
+    Spaces,
 }
 
 /// The unread part of a line.
@@ -27,8 +38,18 @@ impl<'a> Cursor<'a> {
     /// The next byte that is not a space, unless the line ends or a comment starts there.
     #[inline]
     pub(super) fn peek(&mut self) -> Option<u8> {
-        self.0 = self.0.trim_ascii_start();
+        self.take_until(|byte| byte > b' ');
         self.0.bytes().next().filter(|&byte| byte != b'%')
+    }
+
+    /// Passes over the comma after a value, or in Weka's dialect over any number of them.
+    #[inline]
+    pub(super) fn skip_separator(&mut self, dialect: Dialect) {
+        while self.eat(b',') && dialect == Dialect::Weka {}
+    }
+
+    pub(super) fn skip_commas(&mut self) {
+        self.skip_separator(Dialect::Weka);
     }
 
     #[inline]
@@ -60,7 +81,17 @@ impl<'a> Cursor<'a> {
         taken
     }
 
-    /// A keyword or a name. Unless it is quoted, backslashes and apostrophes are literal.
+    /// A word such as `@data` or `numeric`, in lower case.
+    pub(super) fn keyword(&mut self) -> Parsed<String> {
+        self.skip_commas();
+        let word = match self.peek() {
+            Some(quote @ (b'\'' | b'"')) => self.unquote(quote)?,
+            _ => (self.take_until(|byte| byte <= b' ' || b",%{[('\"".contains(&byte))).into(),
+        };
+        Ok(word.to_ascii_lowercase())
+    }
+
+    /// A name. Unless it is quoted, backslashes and apostrophes are literal.
     pub(super) fn word(&mut self) -> Parsed<Cow<'a, str>> {
         Ok(match self.peek() {
             Some(quote @ (b'\'' | b'"')) => self.unquote(quote)?,
@@ -69,14 +100,17 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    pub(super) fn value(&mut self, spaces: Spaces) -> Parsed<Value<'a>> {
+    pub(super) fn value(&mut self, dialect: Dialect) -> Parsed<Value<'a>> {
         if let Some(quote @ (b'\'' | b'"')) = self.peek() {
             return self.unquote(quote).map(Some);
         }
         let start = self.0;
-        let ends_word = |byte| matches!(byte, b',' | b'{' | b'}' | b' ' | b'\t' | b'\x0C');
+        let ends_word = |byte| {
+            matches!(byte, b',' | b'{' | b'}' | ..=b' ')
+                || (byte == b'%' && dialect == Dialect::Weka)
+        };
         let mut bare = self.take_until(ends_word);
-        while spaces == Spaces::Join && self.0.starts_with(' ') {
+        while dialect == Dialect::Commas && self.0.starts_with(' ') {
             self.0 = self.0.trim_start_matches(' ');
             if self.0.starts_with('%') || self.take_until(ends_word).is_empty() {
                 break;
@@ -87,13 +121,31 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads values until the line ends or a brace comes. A last comma is allowed.
-    pub(super) fn list(&mut self, spaces: Spaces, values: &mut Vec<Value<'a>>) -> Parsed<()> {
+    pub(super) fn list(&mut self, dialect: Dialect, values: &mut Vec<Value<'a>>) -> Parsed<()> {
         values.clear();
         while !matches!(self.peek(), None | Some(b'{' | b'}')) {
-            values.push(self.value(spaces)?);
-            self.eat(b',');
+            values.push(self.value(dialect)?);
+            self.skip_separator(dialect);
         }
         Ok(())
+    }
+
+    /// The `{2.5}` that may end a row or an attribute.
+    pub(super) fn weight(&mut self) -> Parsed<Option<f64>> {
+        self.skip_commas();
+        if !self.eat(b'{') {
+            return Ok(None);
+        }
+        let text = self.value(Dialect::Commas)?.unwrap_or("?".into());
+        let weight = number(&text).filter(|weight| weight.is_finite() && *weight >= 0.0);
+        if weight.is_none() || !self.eat(b'}') {
+            refuse!(
+                "a weight is a number from 0 up in braces, as in `{{2.5}}`, but found {}",
+                quoted(&text)
+            );
+        }
+        self.skip_commas();
+        Ok(weight)
     }
 
     fn unquote(&mut self, quote: u8) -> Parsed<Cow<'a, str>> {

@@ -3,11 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use wildmatch::WildMatch;
+
+use super::headless::is_first_row_as_in_training;
 use super::records::{Record, Records};
-use super::spelling::folded;
 use crate::data::{Column, Schema};
 use crate::io::ReadOptions;
 use crate::io::fault::{Parsed, refuse};
+use crate::io::names::pattern;
+use crate::io::table::spelling::folded;
 
 /// Commas come late, since they also occur in the numbers and names of the other kinds.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
@@ -23,53 +27,82 @@ struct Candidate<'a> {
     matches: usize,
 }
 
-impl<'a> Candidate<'a> {
-    fn new(start: Records<'a>, record: &Record<'_>, wanted: &HashSet<String>) -> Self {
-        let names = record.filled().map(folded);
-        let matches: HashSet<String> = names.filter(|name| wanted.contains(name)).collect();
+/// The names that the options lead one to expect in the header.
+#[derive(Default)]
+struct Wanted {
+    folded: HashSet<String>,
+    patterns: Vec<WildMatch>,
+}
+
+impl Wanted {
+    fn new(options: &ReadOptions) -> Self {
+        let mut names = wanted_names(options);
+        // A row can pass for the header by holding labels, as tags or as the numbers 0 and 1.
+        let labels = options.like.as_ref().and_then(Schema::label_names);
+        (labels.into_iter().flatten()).for_each(|label| _ = names.remove(label.as_str()));
+        let given = given_names(options).filter(|name| names.contains(name));
         Self {
-            start,
-            width: record.cells.len(),
-            filled: record.filled().count(),
-            matches: matches.len(),
+            patterns: given.filter_map(pattern).collect(),
+            folded: names.into_iter().map(folded).collect(),
         }
+    }
+
+    /// How many of them a record has.
+    fn count_in(&self, record: &Record<'_>) -> usize {
+        let names = record.filled().map(folded);
+        let exact: HashSet<String> = names.filter(|name| self.folded.contains(name)).collect();
+        let is_found = |pattern: &&WildMatch| record.filled().any(|name| pattern.matches(name));
+        exact
+            .len()
+            .max(self.patterns.iter().filter(is_found).count())
     }
 }
 
-/// The records from the start of the text and from the header on, with the delimiter set.
-pub(super) fn find<'a>(
-    text: &'a str,
-    options: &'a ReadOptions,
-) -> Parsed<(Records<'a>, Records<'a>)> {
+/// Where a table starts, with the delimiter set.
+pub(super) struct Start<'a> {
+    /// The records from the start of the text.
+    pub(super) top: Records<'a>,
+    /// Those from the header on, unless there is none.
+    pub(super) header: Option<Records<'a>>,
+    /// The number of cells in the header, or else in most rows.
+    pub(super) width: usize,
+}
+
+pub(super) fn find<'a>(text: &'a str, options: &'a ReadOptions) -> Parsed<Start<'a>> {
     let mut top = Records {
         rest: text,
         line: 1,
         delimiter: b',',
+        unquoted_width: None,
         limits: &options.limits,
     };
     let declared = take_excel_hint(&mut top);
-    let chosen = options
-        .delimiter
-        .map(|delimiter| delimiter as u8)
-        .or(declared);
-    // A row can pass for the header by holding labels, as tags or as the numbers 0 and 1.
-    let labels = options.like.as_ref().and_then(Schema::label_names);
-    let mut wanted = wanted_names(options);
-    labels
-        .into_iter()
-        .flatten()
-        .for_each(|label| _ = wanted.remove(label.as_str()));
-    let wanted = wanted.into_iter().map(folded).collect();
+    let chosen = (options.delimiter.map(|delimiter| delimiter as u8)).or(declared);
+    let wanted = if options.no_header {
+        Wanted::default()
+    } else {
+        Wanted::new(options)
+    };
     let mut by_delimiter = Vec::new();
     for delimiter in chosen.map_or(DELIMITERS.to_vec(), |delimiter| vec![delimiter]) {
         by_delimiter.push(candidates(Records { delimiter, ..top }, &wanted)?);
     }
-    let header = match by_names(&by_delimiter) {
-        Some(header) => header,
-        None => by_shape(&by_delimiter, top)?,
+    let shaped = || by_shape(&by_delimiter, top);
+    let is_row = |line: &&Candidate<'_>| is_first_row_as_in_training(line.start, options);
+    let headless = match options.no_header {
+        true => Some(shaped()?),
+        false => shaped().ok().filter(is_row),
     };
-    top.delimiter = header.delimiter;
-    Ok((top, header))
+    let line = match headless.or_else(|| by_names(&by_delimiter)) {
+        Some(line) => line,
+        None => shaped()?,
+    };
+    top.delimiter = line.start.delimiter;
+    Ok(Start {
+        top,
+        header: headless.is_none().then_some(line.start),
+        width: line.width,
+    })
 }
 
 /// Passes over a first line `sep=;`, and gives its delimiter.
@@ -83,37 +116,58 @@ fn take_excel_hint(top: &mut Records<'_>) -> Option<u8> {
     })
 }
 
+fn given_names(options: &ReadOptions) -> impl Iterator<Item = &str> {
+    let lists = [&options.labels, &options.ignore, &options.categorical];
+    let names = lists
+        .into_iter()
+        .flatten()
+        .chain(&options.tags)
+        .map(String::as_str);
+    let tags = options.tags.iter().flat_map(|list| list.split(','));
+    names.chain(tags).map(str::trim)
+}
+
 /// The column names that the options and the training data lead one to expect.
 pub(super) fn wanted_names(options: &ReadOptions) -> HashSet<&str> {
     let schema = options.like.as_ref();
-    let lists = [&options.labels, &options.ignore, &options.categorical];
-    let given = lists.into_iter().flatten().chain(&options.tags);
     let labels = schema.and_then(Schema::label_names).unwrap_or_default();
     let features = schema.and_then(Schema::columns).unwrap_or_default();
-    let names = given.chain(labels).map(String::as_str);
+    let names = given_names(options).chain(labels.iter().map(String::as_str));
     (names.chain(features.iter().map(Column::name)))
         .map(str::trim)
         .collect()
 }
 
 /// Each line is tried as the start of a record, since a title may have a stray quote.
-fn candidates<'a>(top: Records<'a>, wanted: &HashSet<String>) -> Parsed<Vec<Candidate<'a>>> {
+fn candidates<'a>(top: Records<'a>, wanted: &Wanted) -> Parsed<Vec<Candidate<'a>>> {
     let (mut found, mut record, mut next) = (Vec::new(), Record::default(), top);
     let mut searched = 0;
     for line in top.rest.split_inclusive('\n') {
-        let start = next;
+        let mut start = next;
         (next.rest, next.line) = (&next.rest[line.len()..], next.line + 1);
         let is_filler = |byte| b" \n\"".contains(&byte) || DELIMITERS.contains(&byte);
         if line.bytes().all(is_filler) && line.matches('"').count() % 2 == 0 {
             continue;
         }
-        match { start }.next(&mut record) {
-            Ok(_) => found.push(Candidate::new(start, &record, wanted)),
+        // In TSV, a line of several cells stands for itself if its quotes make no record.
+        let tabs = line.matches('\t').count();
+        let mut read = { start }.next(&mut record);
+        if read.is_err() && top.delimiter == b'\t' && tabs > 0 {
+            start.unquoted_width = Some(tabs + 1);
+            read = { start }.next(&mut record);
+        }
+        match read {
+            Ok(_) => found.push(Candidate {
+                start,
+                width: record.cells.len(),
+                filled: record.filled().count(),
+                matches: wanted.count_in(&record),
+            }),
             Err(fault) if fault.is_limit() => return Err(fault),
             Err(_) => {}
         }
         searched += 1;
-        let is_complete = |it: &Candidate<'_>| it.matches == wanted.len() && it.matches > 1;
+        let is_complete = |it: &Candidate<'_>| it.matches == wanted.folded.len() && it.matches > 1;
         if searched == SEARCHED_LINES || found.last().is_some_and(is_complete) {
             break;
         }
@@ -122,7 +176,7 @@ fn candidates<'a>(top: Records<'a>, wanted: &HashSet<String>) -> Parsed<Vec<Cand
 }
 
 /// The first line with the most of the wanted names.
-fn by_names<'a>(by_delimiter: &[Vec<Candidate<'a>>]) -> Option<Records<'a>> {
+fn by_names<'a, 'c>(by_delimiter: &'c [Vec<Candidate<'a>>]) -> Option<&'c Candidate<'a>> {
     let matching = by_delimiter.iter().flatten().filter(|it| it.matches > 0);
     let rank = |it: &&Candidate<'_>| {
         (
@@ -132,12 +186,15 @@ fn by_names<'a>(by_delimiter: &[Vec<Candidate<'a>>]) -> Option<Records<'a>> {
             Reverse(it.filled),
         )
     };
-    matching.min_by_key(rank).map(|it| it.start)
+    matching.min_by_key(rank)
 }
 
 /// The first nearly full line of the usual width, by the delimiter that gives most lines one width.
-fn by_shape<'a>(by_delimiter: &[Vec<Candidate<'a>>], top: Records<'a>) -> Parsed<Records<'a>> {
-    let mut best: Option<(usize, Records<'a>)> = None;
+fn by_shape<'a, 'c>(
+    by_delimiter: &'c [Vec<Candidate<'a>>],
+    top: Records<'a>,
+) -> Parsed<&'c Candidate<'a>> {
+    let mut best: Option<(usize, &Candidate<'a>)> = None;
     for lines in by_delimiter {
         let share = |width: usize| lines.iter().filter(|it| it.width == width).count();
         let widths = lines.iter().map(|it| it.width).filter(|&width| width > 1);
@@ -151,14 +208,14 @@ fn by_shape<'a>(by_delimiter: &[Vec<Candidate<'a>>], top: Records<'a>) -> Parsed
             && 2 * share(usual) >= lines.len()
             && best.is_none_or(|(most, _)| share(usual) > most)
         {
-            best = Some((share(usual), header.start));
+            best = Some((share(usual), header));
         }
     }
     // Failing that, the table has one column.
     let first = by_delimiter.iter().find_map(|lines| lines.first());
     match (best, first) {
         (Some((_, header)), _) => Ok(header),
-        (None, Some(first)) => Ok(first.start),
+        (None, Some(first)) => Ok(first),
         (None, None) => {
             { top }.next(&mut Record::default())?;
             refuse!("the file has no header")

@@ -5,10 +5,10 @@
 
 use std::borrow::Cow;
 
-use super::cells::unguarded;
 use crate::error::quoted;
 use crate::io::fault::{Parsed, refuse};
 use crate::io::limits::{Limit, Limits};
+use crate::io::table::cells::unguarded;
 
 #[derive(Default)]
 pub(super) struct Record<'a> {
@@ -33,6 +33,8 @@ pub(super) struct Records<'a> {
     pub(super) line: usize,
     /// An ASCII character.
     pub(super) delimiter: u8,
+    /// The number of cells in a row, if the file may be TSV whose quotes are just text.
+    pub(super) unquoted_width: Option<usize>,
     pub(super) limits: &'a Limits,
 }
 
@@ -45,16 +47,40 @@ impl<'a> Records<'a> {
         if start.is_empty() {
             return Ok(false);
         }
-        (self.cells(&mut record.cells)).map_err(|fault| fault.at_line(line))?;
+        let mut read = self.cells(&mut record.cells, true);
+        let taken = &start[..start.len() - self.rest.len()];
+        if self.has_stray_quote(start, read.is_ok().then_some((taken, record.cells.len()))) {
+            (self.rest, self.line) = (start, line);
+            record.cells.clear();
+            read = self.cells(&mut record.cells, false);
+        }
+        read.map_err(|fault| fault.at_line(line))?;
         record.text = start[..start.len() - self.rest.len()].trim_end();
         Ok(true)
     }
 
-    fn cells(&mut self, cells: &mut Vec<Cow<'a, str>>) -> Parsed<()> {
+    /// Whether the first line of `text` is a whole row as it stands, which its quotes would spoil.
+    /// `quoted` is the record that they make and its number of cells, if they make one.
+    fn has_stray_quote(&self, text: &str, quoted: Option<(&str, usize)>) -> bool {
+        let Some(width) = self.unquoted_width else {
+            return false;
+        };
+        let is_row = |line: &str| line.matches('\t').count() + 1 == width;
+        let first = text.lines().next().unwrap_or_default();
+        match quoted {
+            Some((record, cells)) if record.len() == first.len() + 1 => {
+                cells != width && is_row(first)
+            }
+            Some((record, _)) => record.lines().filter(|line| !line.is_empty()).all(is_row),
+            None => is_row(first),
+        }
+    }
+
+    fn cells(&mut self, cells: &mut Vec<Cow<'a, str>>, has_quoting: bool) -> Parsed<()> {
         loop {
             self.limits.check(Limit::Columns, cells.len() + 1)?;
             self.skip_padding();
-            let cell = match self.rest.strip_prefix('"') {
+            let cell = match self.rest.strip_prefix('"').filter(|_| has_quoting) {
                 Some(inside) => self.unquote(inside)?,
                 None => self.take_bare().into(),
             };

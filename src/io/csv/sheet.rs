@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::cells::{Decimal, is_missing_number, number};
-use super::header;
+use super::header::{self, Start};
+use super::headless::{is_value, require_header};
 use super::records::{Record, Records};
-use super::spelling::respell;
 use crate::error::quoted;
-use crate::io::coding::label_word;
 use crate::io::fault::{Fault, Parsed, refuse};
+use crate::io::table::cells::is_number;
+use crate::io::table::spelling::respell;
+use crate::io::table::{RowSource, Visitor};
 use crate::io::{Limit, ReadOptions};
 use crate::warning::Warning;
 
@@ -34,10 +35,6 @@ enum Kind {
     Aside,
 }
 
-fn is_number(text: &str) -> bool {
-    (number(text, Decimal::Point).or(number(text, Decimal::Comma))).is_some()
-}
-
 fn is_unnamed(name: &str) -> bool {
     // pandas gives its index this name when it reads it back.
     name.is_empty() || name == "Unnamed: 0"
@@ -53,56 +50,64 @@ fn skipped(record: &Record<'_>) -> Warning {
 impl<'a> Sheet<'a> {
     /// Checks the shape of every row, and gives a warning for what it leaves out.
     pub(super) fn new(text: &'a str, options: &'a ReadOptions) -> Parsed<(Self, Vec<Warning>)> {
-        let (top, mut body) = header::find(text, options)?;
-        let mut record = Record::default();
-        body.next(&mut record)?;
-        let mut header = record.cells;
-        respell(&mut header, &header::wanted_names(options));
-        let last_named = header.iter().rposition(|name| !is_unnamed(name));
-        header.truncate(last_named.map_or(0, |at| at + 1));
-        let is_value =
-            |it: &str| is_missing_number(it) || is_number(it) || label_word(it).is_some();
-        let mut sheet = Self {
-            names: header
-                .iter()
-                .filter(|it| !is_unnamed(it))
-                .cloned()
-                .collect(),
-            header_line: record.line,
-            nrows: 0,
-            has_words: !header.iter().all(|name| is_value(name)),
-            header,
-            body,
+        let Start { top, header, width } = header::find(text, options)?;
+        let mut sheet = match header {
+            Some(header) => Self::with_header(header, options)?,
+            None => Self::numbered(top, width),
         };
-        (sheet.require_names(options)).map_err(|fault| fault.at_line(record.line))?;
-        let mut warnings = sheet.titles(top)?;
+        // A file that quotes its names quotes its cells too.
+        let has_quoting = header.is_some_and(|header| header.rest.starts_with('"'));
+        sheet.body.unquoted_width = (top.delimiter == b'\t' && !has_quoting).then_some(width);
+        let mut warnings = Vec::new();
+        if header.is_some() {
+            let (rows_above, wanted) = (sheet.rows_above(top), header::wanted_names(options));
+            require_header(
+                &sheet.header,
+                sheet.body,
+                rows_above.len(),
+                &wanted,
+                options,
+            )
+            .map_err(|fault| fault.at_line(*rows_above.first().unwrap_or(&sheet.header_line)))?;
+            warnings = sheet.titles(top)?;
+        }
         let footnotes = sheet.cut_footnotes();
         sheet.check_rows(&mut warnings, options)?;
         warnings.extend(footnotes);
         Ok((sheet, warnings))
     }
 
-    pub(super) fn delimiter(&self) -> u8 {
-        self.body.delimiter
+    fn with_header(mut body: Records<'a>, options: &'a ReadOptions) -> Parsed<Self> {
+        let mut record = Record::default();
+        body.next(&mut record)?;
+        let mut header = record.cells;
+        respell(&mut header, &header::wanted_names(options));
+        let last_named = header.iter().rposition(|name| !is_unnamed(name));
+        header.truncate(last_named.map_or(0, |at| at + 1));
+        Ok(Self {
+            names: (header.iter().filter(|it| !is_unnamed(it)).cloned()).collect(),
+            header_line: record.line,
+            nrows: 0,
+            has_words: !header.iter().all(|name| is_value(name)),
+            header,
+            body,
+        })
     }
 
-    /// Visits each row, with one cell per named column.
-    pub(super) fn for_each_row(
-        &self,
-        mut visit: impl FnMut(&Record<'a>) -> Parsed<()>,
-    ) -> Parsed<()> {
-        let (mut records, mut record) = (self.body, Record::default());
-        while records.next(&mut record)? {
-            if let Kind::Row = self.kind(&record) {
-                record.cells.truncate(self.header.len());
-                if self.names.len() < self.header.len() {
-                    let mut named = self.header.iter().map(|name| !is_unnamed(name));
-                    record.cells.retain(|_| named.next() == Some(true));
-                }
-                visit(&record).map_err(|fault| fault.at_line(record.line))?;
-            }
+    fn numbered(body: Records<'a>, width: usize) -> Self {
+        let header: Vec<_> = (1..=width).map(|at| Cow::from(at.to_string())).collect();
+        Self {
+            names: header.clone(),
+            header_line: body.line,
+            nrows: 0,
+            has_words: false,
+            header,
+            body,
         }
-        Ok(())
+    }
+
+    pub(super) fn delimiter(&self) -> u8 {
+        self.body.delimiter
     }
 
     fn kind(&self, record: &Record<'_>) -> Kind {
@@ -160,39 +165,49 @@ impl<'a> Sheet<'a> {
         notes
     }
 
-    /// Numbers pass for names only if the caller expects them, or they count the columns.
-    fn require_names(&self, options: &ReadOptions) -> Parsed<()> {
-        let counts_from = |first: usize| {
-            let mut numbered = self.names.iter().zip(first..);
-            numbered.all(|(name, position)| *name == position.to_string())
-        };
-        let trained = options.like.as_ref().and_then(|schema| schema.columns());
-        let expected = trained.is_some() || !options.labels.is_empty() || options.tags.is_some();
-        let numbers = self.names.iter().filter(|name| is_number(name)).count();
-        let is_row = 2 * numbers > self.names.len() && !counts_from(0) && !counts_from(1);
-        if self.names.is_empty() || (is_row && !expected) {
-            refuse!("this should be the header, but it has no names: add a line of column names");
-        }
-        Ok(())
+    /// The lines above the header, each read alone.
+    fn lines_above(&self, top: Records<'a>) -> impl Iterator<Item = Record<'a>> {
+        let lines = top
+            .rest
+            .split_inclusive('\n')
+            .zip(top.line..self.header_line);
+        let unquoted_width = self.body.unquoted_width;
+        lines.map(move |(rest, line)| {
+            let mut record = Record::default();
+            if (Records {
+                rest,
+                line,
+                unquoted_width,
+                ..top
+            }
+            .next(&mut record))
+            .is_err()
+            {
+                (record.cells, record.text) = (vec![rest.into()], rest.trim_end());
+            }
+            record
+        })
+    }
+
+    /// The numbers of those that fill as many cells as the header.
+    fn rows_above(&self, top: Records<'a>) -> Vec<usize> {
+        let is_full = |record: &Record<'_>| record.filled().count() >= self.names.len().max(2);
+        self.lines_above(top)
+            .filter(is_full)
+            .map(|record| record.line)
+            .collect()
     }
 
     /// Reports the lines above the header, and refuses one that looks like a row.
     fn titles(&self, top: Records<'a>) -> Parsed<Vec<Warning>> {
-        let (mut warnings, mut record) = (Vec::new(), Record::default());
-        for (rest, line) in top
-            .rest
-            .split_inclusive('\n')
-            .zip(top.line..self.header_line)
-        {
-            if (Records { rest, line, ..top }.next(&mut record)).is_err() {
-                (record.cells, record.text) = (vec![rest.into()], rest.trim_end());
-            }
+        let mut warnings = Vec::new();
+        for record in self.lines_above(top) {
             let numbers = record.filled().filter(|cell| is_number(cell)).count();
             if record.cells.len() >= self.header.len() && 2 * numbers > self.names.len() {
                 let header = self.header_line;
                 let cause =
                     format!("this looks like a row, but the header is below, on line {header}");
-                return Err(Fault::new(cause).at_line(line));
+                return Err(Fault::new(cause).at_line(record.line));
             }
             if record.filled().next().is_some() && warnings.len() < REPORTED_LINES {
                 warnings.push(skipped(&record));
@@ -228,7 +243,7 @@ impl<'a> Sheet<'a> {
         let miscounted = |advice: &str| {
             let delimiter = quoted(&char::from(self.delimiter()).to_string());
             refusal(format!(
-                "the row has {found} cells, but the header has {expected}: {advice}, or if the \
+                "the row has {found} cells, but the table has {expected} columns: {advice}, or if the \
                  delimiter is not {delimiter}, use the option `delimiter`"
             ))
         };
@@ -254,6 +269,23 @@ impl<'a> Sheet<'a> {
             ))),
             None => Ok((0..first_named).find(is_stray)),
         }
+    }
+}
+
+impl RowSource for Sheet<'_> {
+    fn visit_rows(&self, visit: &mut Visitor<'_>) -> Parsed<()> {
+        let (mut records, mut record) = (self.body, Record::default());
+        while records.next(&mut record)? {
+            if let Kind::Row = self.kind(&record) {
+                record.cells.truncate(self.header.len());
+                if self.names.len() < self.header.len() {
+                    let mut named = self.header.iter().map(|name| !is_unnamed(name));
+                    record.cells.retain(|_| named.next() == Some(true));
+                }
+                visit(&record.cells, record.line)?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use super::cells::is_like_formula;
 use crate::data::{Cell, MultiLabelData};
 use crate::error::Result;
 use crate::io::output::{Number, Table, require_no_weights};
+use crate::io::table::cells::is_like_formula;
 
 pub(in crate::io) fn writable(data: &MultiLabelData) -> Result<Table<'_>> {
     require_no_weights(data, "CSV")?;
@@ -13,8 +13,16 @@ pub(in crate::io) fn writable(data: &MultiLabelData) -> Result<Table<'_>> {
 }
 
 pub(in crate::io) fn write(out: impl Write, table: &Table<'_>, delimiter: u8) -> io::Result<()> {
+    // A quoted header tells the reader that a quote which spans lines of TSV is no stray one.
+    let mut categories =
+        (table.columns.list().iter()).flat_map(|it| it.categories().unwrap_or_default());
+    let style = match delimiter == b'\t' && categories.any(|text| text.contains(['\n', '\r'])) {
+        true => csv::QuoteStyle::Always,
+        false => csv::QuoteStyle::Necessary,
+    };
     let mut writer = csv::WriterBuilder::new()
         .delimiter(delimiter)
+        .quote_style(style)
         .from_writer(out);
     let mut put = |cells: &[String]| {
         writer

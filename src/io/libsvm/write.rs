@@ -33,6 +33,12 @@ pub(in crate::io) fn write(out: &mut impl Write, data: &MultiLabelData) -> io::R
             write!(out, "{}{number}", if at == 0 { "" } else { "," })?;
         }
         let mut written = None;
+        // Other readers take a file with no index 0 to count from 1, whatever its comments say.
+        let first = data.features.row(row).next();
+        if base == 0 && row == 0 && first.is_none_or(|(feature, _)| feature > 0) {
+            write!(out, " 0:0")?;
+            written = Some(0);
+        }
         for (feature, value) in data.features.row(row) {
             write!(out, " {}:{}", feature + base, Number(value))?;
             written = Some(feature);

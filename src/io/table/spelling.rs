@@ -14,7 +14,7 @@ pub(super) fn narrow(character: char) -> char {
 }
 
 /// A key that names share if they differ only in case, in width, or in the form of their accents.
-pub(super) fn folded(name: &str) -> String {
+pub(in crate::io) fn folded(name: &str) -> String {
     const ACCENTED: char = '\u{FFFD}';
     let mut key = String::with_capacity(name.len());
     for character in name.chars().map(narrow).flat_map(char::to_lowercase) {
@@ -31,7 +31,7 @@ pub(super) fn folded(name: &str) -> String {
 }
 
 /// Gives a wanted name that `names` lacks to the one other name that folds like it.
-pub(super) fn respell<'a>(names: &mut [Cow<'a, str>], wanted: &HashSet<&'a str>) {
+pub(in crate::io) fn respell<'a>(names: &mut [Cow<'a, str>], wanted: &HashSet<&'a str>) {
     let present: HashSet<&str> = names.iter().map(AsRef::as_ref).collect();
     let mut matches: HashMap<String, (Vec<&'a str>, Vec<usize>)> = HashMap::new();
     for name in wanted.iter().filter(|name| !present.contains(**name)) {

@@ -1,14 +1,13 @@
 //! Looking through a table's cells to tell its numeric columns from its categorical ones.
 
-use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 
 use super::cells::{CURRENCIES, Decimal, is_missing, is_missing_number, number};
-use super::sheet::Sheet;
+use super::grid::Grid;
+use super::units;
 use crate::data::{Column, truth_of_word};
 use crate::error::quoted;
 use crate::io::fault::{Fault, Parsed};
-use crate::io::plan::LabelColumns;
 use crate::io::{Limit, ReadOptions};
 
 /// A cell that a message can point to.
@@ -43,8 +42,12 @@ pub(super) struct Tally {
     texts: usize,
     text: First,
     texts_differ: bool,
-    /// Whether some text is not a number with the first text's unit.
-    units_differ: bool,
+    /// Whether some text is not a number with an ending.
+    has_words: bool,
+    /// Whether some ending is plainly a unit, and whether some is no known one.
+    has_clear_unit: bool,
+    has_odd_unit: bool,
+    other_unit: First,
     truth: First,
     beyond_truth: bool,
     priced: First,
@@ -57,16 +60,6 @@ pub(super) struct Tally {
     pub(super) either: First,
 }
 
-/// The `kg` of `12 kg` or `1.5kg`. Codes like `3D` have none.
-fn unit(text: &str) -> Option<&str> {
-    let (amount, unit) = text.split_at(text.find(|c: char| c.is_alphabetic() || c == '°')?);
-    let marks = [Decimal::Point, Decimal::Comma];
-    let is_amount = marks
-        .iter()
-        .any(|&mark| number(amount.trim(), mark).is_some());
-    (is_amount && amount.contains([' ', '\u{A0}', '.', ','])).then_some(unit)
-}
-
 impl Tally {
     fn add(&mut self, text: &str, line: usize, decimal: Option<Decimal>) {
         if is_missing_number(text) {
@@ -75,7 +68,7 @@ impl Tally {
         let Some(value) = self.read_number(text, line, decimal) else {
             return match truth_of_word(text) {
                 Some(_) => note(&mut self.truth, line, text),
-                None => self.add_text(text, line),
+                None => self.add_text(text, line, decimal),
             };
         };
         self.numbers += 1;
@@ -110,12 +103,42 @@ impl Tally {
         point.or(comma)
     }
 
-    fn add_text(&mut self, text: &str, line: usize) {
+    fn add_text(&mut self, text: &str, line: usize, decimal: Option<Decimal>) {
         self.texts += 1;
         note(&mut self.text, line, text);
         let first = self.text.as_ref().map_or(text, |first| &first.text);
         self.texts_differ |= first != text;
-        self.units_differ = self.units_differ || unit(text).is_none_or(|it| !first.ends_with(it));
+        if self.has_words {
+            return;
+        }
+        let (Some((amount, unit)), Some((_, first_unit))) =
+            (units::split(text), units::split(first))
+        else {
+            self.has_words = true;
+            return;
+        };
+        let is_known = units::is_known(amount, unit);
+        self.has_odd_unit |= !is_known;
+        self.has_clear_unit |= is_known || units::is_set_apart(text, unit);
+        if !units::are_same(unit, first_unit) {
+            note(&mut self.other_unit, line, text);
+        }
+        self.read_number(amount, line, decimal);
+    }
+
+    /// The unit that every cell of the column has.
+    pub(super) fn unit(&self) -> Option<&str> {
+        let is_uniform = self.numbers == 0 && self.truth.is_none() && self.other_unit.is_none();
+        let first = self
+            .text
+            .as_ref()
+            .filter(|_| is_uniform && self.is_measured())?;
+        Some(units::split(&first.text)?.1)
+    }
+
+    /// Whether all text is numbers with units: any one, or several that are known.
+    fn is_measured(&self) -> bool {
+        self.has_clear_unit && !self.has_words && !(self.has_odd_unit && self.other_unit.is_some())
     }
 
     /// Whether the column is numeric, or why that is unclear.
@@ -128,9 +151,14 @@ impl Tally {
         let are_strays = self.numbers >= self.texts || (self.numbers > 0 && !self.texts_differ);
         match (&self.text, &self.truth, &self.other_currency) {
             (Some(text), ..) if are_strays => unclear(text, stray),
-            (Some(text), ..) if !self.units_differ && self.texts_differ => {
-                unclear(text, "is a number with a unit")
-            }
+            (Some(_), ..) if self.texts_differ && self.unit().is_some() => Ok(true),
+            (Some(text), ..) if self.texts_differ && self.is_measured() => match &self.other_unit {
+                Some(other) => unclear(
+                    other,
+                    &format!("has another unit than {}", quoted(&text.text)),
+                ),
+                None => unclear(text, "is a number with a unit, but other cells have none"),
+            },
             (Some(_), ..) => Ok(false),
             (None, Some(truth), _) if self.beyond_truth => unclear(truth, stray),
             (None, _, Some(other)) => unclear(other, "is in another currency than earlier cells"),
@@ -139,33 +167,26 @@ impl Tally {
     }
 }
 
-pub(super) struct Survey<'a> {
+pub(super) struct Survey {
     pub(super) tallies: Vec<Tally>,
     /// The values of each categorical column.
-    categories: Vec<Option<BTreeSet<Cow<'a, str>>>>,
+    categories: Vec<Option<BTreeSet<String>>>,
+    /// The columns that the caller has declared categorical.
+    declared: HashSet<usize>,
 }
 
-impl<'a> Survey<'a> {
-    /// `categorical` are the columns that the caller has declared so.
+impl Survey {
     pub(super) fn new(
-        sheet: &Sheet<'a>,
-        labels: LabelColumns<'_>,
+        grid: &Grid<'_>,
+        left_out: &[bool],
         categorical: &[usize],
         options: &ReadOptions,
     ) -> Parsed<Self> {
-        let ignored: HashSet<&str> = options.ignore.iter().map(|name| name.trim()).collect();
-        let mut open: Vec<bool> = sheet
-            .names
-            .iter()
-            .map(|it| !ignored.contains(&**it))
-            .collect();
-        labels.positions().iter().for_each(|&at| open[at] = false);
-
-        let mut tallies: Vec<Tally> = open.iter().map(|_| Tally::default()).collect();
+        let mut tallies: Vec<Tally> = left_out.iter().map(|_| Tally::default()).collect();
         let decimal = options.decimal.map(Decimal::of_mark);
-        sheet.for_each_row(|record| {
-            for (at, text) in record.cells.iter().enumerate().filter(|(at, _)| open[*at]) {
-                tallies[at].add(text, record.line, decimal);
+        grid.for_each_row(|cells, line| {
+            for (at, text) in cells.iter().enumerate().filter(|(at, _)| !left_out[*at]) {
+                tallies[at].add(text, line, decimal);
             }
             Ok(())
         })?;
@@ -174,29 +195,35 @@ impl<'a> Survey<'a> {
         let categories = tallies.iter().map(|it| is_text(it).then(BTreeSet::new));
         let mut survey = Self {
             categories: categories.collect(),
+            declared: categorical
+                .iter()
+                .copied()
+                .filter(|&at| !left_out[at])
+                .collect(),
             tallies,
         };
-        for &at in categorical.iter().filter(|&&at| open[at]) {
+        for &at in &survey.declared {
             survey.categories[at] = Some(BTreeSet::new());
         }
         let is_coded = (options.like.as_ref()).is_some_and(|schema| schema.columns.is_some());
         if !is_coded && survey.categories.iter().any(Option::is_some) {
-            survey.collect_categories(sheet, options)?;
+            survey.collect_categories(grid, options)?;
         }
         Ok(survey)
     }
 
-    fn collect_categories(&mut self, sheet: &Sheet<'a>, options: &ReadOptions) -> Parsed<()> {
+    fn collect_categories(&mut self, grid: &Grid<'_>, options: &ReadOptions) -> Parsed<()> {
         let mut total = 0;
-        sheet.for_each_row(|record| {
-            for (at, text) in record.cells.iter().enumerate() {
+        grid.for_each_row(|cells, _| {
+            for (at, text) in cells.iter().enumerate() {
                 if let Some(known) = &mut self.categories[at]
                     && !is_missing(text)
-                    && known.insert(text.clone())
+                    && !known.contains(&**text)
                 {
+                    known.insert(text.to_string());
                     total += 1;
                     let within = options.limits.check(Limit::Columns, total);
-                    within.map_err(|fault| fault.in_column(&sheet.names[at]))?;
+                    within.map_err(|fault| fault.in_column(grid.names[at]))?;
                 }
             }
             Ok(())
@@ -204,14 +231,25 @@ impl<'a> Survey<'a> {
     }
 
     /// How to code a feature column. Categories are sorted, so that the rows' order has no effect.
-    pub(super) fn column(&mut self, at: usize, name: &str) -> Parsed<Column> {
-        match self.categories[at].take() {
-            Some(known) if known.is_empty() => Ok(Column::numeric(name)),
-            Some(known) => {
-                let categories = known.into_iter().map(String::from).collect();
-                Ok(Column::categorical(name, categories))
-            }
-            None => self.tallies[at].is_numeric().map(|_| Column::numeric(name)),
+    pub(super) fn column(&mut self, grid: &Grid<'_>, at: usize) -> Parsed<Column> {
+        let (name, tally) = (grid.names[at], &self.tallies[at]);
+        let is_inferred = !self.declared.contains(&at);
+        if let Some(&line) = grid.lists.get(&at).filter(|_| is_inferred) {
+            let cause = "this list cannot be a feature: use the option `tags` if it holds the labels, \
+                         or else `ignore`";
+            return Err(Fault::new(cause).at_line(line));
+        }
+        let Some(known) = self.categories[at].take() else {
+            return tally.is_numeric().map(|_| Column::numeric(name));
+        };
+        let categories = Vec::from_iter(known);
+        match &tally.text {
+            _ if categories.is_empty() => Ok(Column::numeric(name)),
+            Some(text) if is_inferred && units::seem_measured(&categories) => Err(text.fault(
+                "seems to be a number with a unit: take the unit off, or use the option \
+                 `categorical` or `ignore`",
+            )),
+            _ => Ok(Column::categorical(name, categories)),
         }
     }
 }

@@ -1,30 +1,26 @@
 //! Deciding whether a file's numbers have a decimal point or a decimal comma.
 
 use super::cells::Decimal;
-use super::sheet::Sheet;
+use super::grid::Grid;
 use super::survey::{Example, Survey, Tally};
 use crate::error::quoted;
 use crate::io::ReadOptions;
 use crate::io::fault::Parsed;
-use crate::io::plan::{Plan, Role};
+use crate::io::plan::Plan;
 
 /// One mark holds for the whole file. The numeric features' cells show it, or else the delimiter.
 pub(super) fn choose(
-    survey: &Survey<'_>,
-    sheet: &Sheet<'_>,
+    survey: &Survey,
+    grid: &Grid<'_>,
     plan: &Plan,
     options: &ReadOptions,
 ) -> Parsed<Decimal> {
     if let Some(mark) = options.decimal {
         return Ok(Decimal::of_mark(mark));
     }
-    let is_numeric = |&at: &usize| match plan.roles[at] {
-        Role::Feature(column) => plan.columns.list()[column].categories().is_none(),
-        Role::Ignored | Role::Label(_) => false,
-    };
-    let numeric = || (0..plan.roles.len()).filter(is_numeric);
+    let numeric = || plan.numeric_columns().map(|(at, _)| at);
     let first = |kind: fn(&Tally) -> Option<&Example>| {
-        numeric().find_map(|at| Some((kind(&survey.tallies[at])?, &*sheet.names[at])))
+        numeric().find_map(|at| Some((kind(&survey.tallies[at])?, grid.names[at])))
     };
     match (
         first(|it| it.point.as_deref()),
@@ -44,9 +40,9 @@ pub(super) fn choose(
             return Err(comma.fault(&cause).in_column(column));
         }
     }
-    let (usual, unusual) = match sheet.delimiter() {
-        b';' => (Decimal::Comma, '.'),
-        _ => (Decimal::Point, ','),
+    let unusual = match grid.usual_decimal {
+        Decimal::Comma => '.',
+        Decimal::Point => ',',
     };
     for at in numeric() {
         if let Some(either) = &survey.tallies[at].either
@@ -56,8 +52,8 @@ pub(super) fn choose(
                 "is ambiguous, as its `{unusual}` may mark decimals or thousands: set the option \
                  `decimal` to `.` or `,`"
             );
-            return Err(either.fault(&cause).in_column(&sheet.names[at]));
+            return Err(either.fault(&cause).in_column(grid.names[at]));
         }
     }
-    Ok(usual)
+    Ok(grid.usual_decimal)
 }

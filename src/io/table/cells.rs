@@ -9,7 +9,7 @@ pub(super) const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 
 /// The decimal mark.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Decimal {
+pub(in crate::io) enum Decimal {
     Point,
     Comma,
 }
@@ -29,18 +29,18 @@ pub(super) fn is_missing(text: &str) -> bool {
 }
 
 /// Among numbers, `None` and `Na` cannot be categories, so they are missing too.
-pub(super) fn is_missing_number(text: &str) -> bool {
+pub(in crate::io) fn is_missing_number(text: &str) -> bool {
     let is_word = |word: &&str| text.eq_ignore_ascii_case(word);
     !text.ends_with(|c: char| c.is_ascii_digit()) && MISSING.iter().chain(&["none"]).any(is_word)
 }
 
 /// Whether a spreadsheet would run this text, apart from any apostrophes before it.
-pub(super) fn is_like_formula(text: &str) -> bool {
+pub(in crate::io) fn is_like_formula(text: &str) -> bool {
     (text.trim_start_matches('\'')).starts_with(['=', '+', '-', '@'])
 }
 
 /// Takes off the apostrophe that keeps a formula as text.
-pub(super) fn unguarded(text: &str) -> &str {
+pub(in crate::io) fn unguarded(text: &str) -> &str {
     match text.strip_prefix('\'') {
         Some(rest) if is_like_formula(rest) => rest,
         _ => text,
@@ -48,7 +48,7 @@ pub(super) fn unguarded(text: &str) -> &str {
 }
 
 /// Reads a number as a spreadsheet shows it: `1,234.5`, `−2`, `(2)`, `$3` or `12%`, which is 0.12.
-pub(super) fn number(text: &str, decimal: Decimal) -> Option<f64> {
+pub(in crate::io) fn number(text: &str, decimal: Decimal) -> Option<f64> {
     if (decimal == Decimal::Point || !text.contains('.'))
         && let Ok(value) = text.parse()
     {
@@ -70,6 +70,11 @@ pub(super) fn number(text: &str, decimal: Decimal) -> Option<f64> {
     }
     let value: f64 = plain.parse().ok()?;
     Some(if negative { -value } else { value })
+}
+
+/// Whether the text is a number with either decimal mark.
+pub(in crate::io) fn is_number(text: &str) -> bool {
+    (number(text, Decimal::Point).or(number(text, Decimal::Comma))).is_some()
 }
 
 pub(super) fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {

@@ -1,0 +1,174 @@
+//! Finding a table's columns by name, by pattern or by count.
+
+use std::collections::{HashMap, HashSet};
+
+use wildmatch::WildMatch;
+
+use super::fault::{Fault, Parsed, refuse};
+use super::options::ReadOptions;
+use crate::data::{Column, Schema};
+use crate::error::quoted;
+
+/// The pattern that a name with `*` or `?` can be.
+pub(super) fn pattern(name: &str) -> Option<WildMatch> {
+    (name.contains(['*', '?'])).then(|| WildMatch::new(name.trim()))
+}
+
+/// A table's column names.
+pub(super) struct Names<'a> {
+    pub(super) list: &'a [&'a str],
+    /// `None` for a name that several columns share.
+    positions: HashMap<&'a str, Option<usize>>,
+}
+
+impl<'a> Names<'a> {
+    pub(super) fn new(list: &'a [&'a str]) -> Self {
+        let mut positions = HashMap::new();
+        for (at, &name) in list.iter().enumerate() {
+            let position = positions
+                .entry(name)
+                .and_modify(|position| *position = None);
+            position.or_insert(Some(at));
+        }
+        Self { list, positions }
+    }
+
+    pub(super) fn find(&self, name: &str) -> Parsed<Option<usize>> {
+        match (self.positions.get(name)).or_else(|| self.positions.get(name.trim())) {
+            Some(None) => {
+                Err(Fault::new("more than one column has this name: rename one").in_column(name))
+            }
+            found => Ok(found.copied().flatten()),
+        }
+    }
+
+    /// `asker` says who wants the column, as in "the option `labels` names".
+    pub(super) fn require(&self, name: &str, asker: &str) -> Parsed<usize> {
+        self.find(name)?.ok_or_else(|| self.absent(name, asker))
+    }
+
+    /// The columns of exactly these names. A test file need not have them.
+    pub(super) fn exactly(
+        &self,
+        wanted: &[String],
+        asker: &str,
+        options: &ReadOptions,
+    ) -> Parsed<Vec<usize>> {
+        let find = |name: &String| match options.like {
+            Some(_) => self.find(name).transpose(),
+            None => Some(self.require(name, asker)),
+        };
+        wanted.iter().filter_map(find).collect()
+    }
+
+    /// The columns that an option gives by name or by pattern. A test file need not have them.
+    pub(super) fn select(
+        &self,
+        wanted: &[String],
+        option: &str,
+        options: &ReadOptions,
+    ) -> Parsed<Vec<usize>> {
+        // A command line splits a name at its commas.
+        let whole = wanted.join(",");
+        if self.has(&whole) && !wanted.iter().all(|name| self.has(name)) {
+            return Ok(Vec::from_iter(self.find(&whole)?));
+        }
+        let mut found = Vec::new();
+        for name in wanted {
+            match self.find(name)? {
+                Some(at) => found.push(at),
+                None => found.extend(self.matching(name, option, options)?),
+            }
+        }
+        Ok(found)
+    }
+
+    /// Whether each column is left out. Columns that share a name can be, all together.
+    pub(super) fn ignored(&self, options: &ReadOptions) -> Parsed<Vec<bool>> {
+        let unwanted: HashSet<&str> = options.ignore.iter().map(|name| name.trim()).collect();
+        let is_unwanted = |name: &&str| unwanted.contains(name.trim());
+        let mut ignored: Vec<bool> = self.list.iter().map(is_unwanted).collect();
+        for name in options.ignore.iter().filter(|name| !self.has(name)) {
+            (self.matching(name, "ignore", options)?.into_iter()).for_each(|at| ignored[at] = true);
+        }
+        Ok(ignored)
+    }
+
+    /// The columns that the option `labels` or `label_count` gives.
+    pub(super) fn labels(&self, options: &ReadOptions) -> Parsed<Vec<usize>> {
+        // A test file's labels are found by name, and it may have none.
+        let are_named = (options.like.as_ref()).is_some_and(|it| it.label_names.is_some());
+        let Some(count) = options.label_count.filter(|_| !are_named) else {
+            return self.select(&options.labels, "labels", options);
+        };
+        let ignored = self.ignored(options)?;
+        let kept: Vec<usize> = (0..ignored.len()).filter(|&at| !ignored[at]).collect();
+        match kept.len().checked_sub(count.unsigned_abs()) {
+            Some(others) if count < 0 => Ok(kept[others..].into()),
+            Some(_) => Ok(kept[..count.unsigned_abs()].into()),
+            None => refuse!(
+                "the option `label_count` is {count}, but there are only {} columns",
+                kept.len()
+            ),
+        }
+    }
+
+    /// The columns that the option `tags` gives.
+    pub(super) fn tags(&self, options: &ReadOptions) -> Parsed<Vec<usize>> {
+        let wanted: Vec<String> = match &options.tags {
+            None => Vec::new(),
+            Some(name) if self.has(name) => vec![name.clone()],
+            Some(list) => list.split(',').map(String::from).collect(),
+        };
+        let mut found = self.select(&wanted, "tags", options)?;
+        // What a pattern takes in, `ignore` can take out again.
+        if found.len() > 1 {
+            let ignored = self.ignored(options)?;
+            found.retain(|&at| !ignored[at]);
+        }
+        Ok(found)
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.positions.contains_key(name) || self.positions.contains_key(name.trim())
+    }
+
+    /// The columns that `name` matches as a pattern, apart from the training data's features.
+    fn matching(&self, name: &str, option: &str, options: &ReadOptions) -> Parsed<Vec<usize>> {
+        let mut found = Vec::new();
+        if let Some(pattern) = pattern(name) {
+            let features = options.like.as_ref().and_then(Schema::columns);
+            let features: HashSet<&str> =
+                features.into_iter().flatten().map(Column::name).collect();
+            let is_match = |name| pattern.matches(name) && !features.contains(name);
+            found.extend((0..self.list.len()).filter(|&at| is_match(self.list[at])));
+        }
+        if found.is_empty() && options.like.is_none() {
+            return Err(self.absent(name, &format!("the option `{option}` names")));
+        }
+        Ok(found)
+    }
+
+    fn absent(&self, name: &str, asker: &str) -> Fault {
+        let simplified = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
+        let wanted = simplified(name);
+        let hint = match self.list.iter().find(|known| simplified(known) == wanted) {
+            Some(similar) => format!("it has {}", quoted(similar)),
+            None => {
+                let first: Vec<String> =
+                    self.list.iter().take(6).map(|name| quoted(name)).collect();
+                let more = if self.list.len() > 6 { ", ..." } else { "" };
+                let is_number = |name: &str| name.parse::<f64>().is_ok();
+                let header = match is_number(name) || self.list.iter().any(|it| is_number(it)) {
+                    true => "; if a CSV file has no header, use the option `no_header`",
+                    false => "",
+                };
+                format!("it has {}{more}{header}", first.join(", "))
+            }
+        };
+        Fault::new(format!(
+            "{asker} this column, but the file lacks it ({hint})"
+        ))
+        .in_column(name)
+    }
+}

@@ -1,0 +1,125 @@
+//! From cells of text, as CSV, JSON Lines and fastText files give them, to features and labels.
+
+pub(super) mod cells;
+mod decimal;
+mod grid;
+mod labels;
+pub(super) mod spelling;
+mod survey;
+mod tags;
+mod units;
+
+use std::borrow::Cow;
+
+use cells::{Decimal, is_missing, is_missing_number, number};
+pub(super) use grid::{Grid, RowSource, Visitor};
+use labels::LabelCells;
+use spelling::look_alikes;
+use survey::Survey;
+use tags::Tags;
+
+use super::ReadOptions;
+use super::assemble::Rows;
+use super::coding::Coder;
+use super::fault::{Fault, Parsed};
+use super::names::Names;
+use super::plan::{LabelColumns, Plan, Role, finish_table};
+use crate::data::MultiLabelData;
+use crate::warning::Warning;
+
+pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelData> {
+    let names = Names::new(&grid.names);
+    let in_header = |fault: Fault| fault.at_line(grid.header_line);
+    let labels = names.labels(options).map_err(in_header)?;
+    let tag_columns = names.tags(options).map_err(in_header)?;
+    let categorical =
+        (names.select(&options.categorical, "categorical", options)).map_err(in_header)?;
+    let label_columns = match tag_columns.is_empty() {
+        true => LabelColumns::Each(&labels),
+        false => LabelColumns::Tags(&tag_columns),
+    };
+    let mut left_out = names.ignored(options).map_err(in_header)?;
+    (label_columns.positions().iter()).for_each(|&at| left_out[at] = true);
+
+    let mut survey = Survey::new(grid, &left_out, &categorical, options)?;
+    let plan = Plan::new(&names, label_columns, options, |at| survey.column(grid, at));
+    let plan = plan.map_err(in_header)?;
+    let tags = (!tag_columns.is_empty()).then(|| Tags::survey(grid, &tag_columns, options));
+    let tags = tags.transpose()?;
+    let (mut layout, mut warnings) = (plan.layout(), Vec::new());
+    if let Some(tags) = &tags {
+        layout.label_names = tags.names().into();
+        warnings.extend(look_alikes(grid.names[tag_columns[0]], tags.names()));
+        layout.absent_labels.clear();
+    }
+    (options.limits).check_shape(grid.nrows, layout.label_names.len())?;
+    if options.like.is_none() {
+        let columns = plan.columns.list().iter();
+        warnings.extend(columns.filter_map(|it| look_alikes(it.name(), it.categories()?)));
+    }
+    let mut has_unit = vec![false; plan.columns.list().len()];
+    for (at, column) in plan.numeric_columns() {
+        if let Some(unit) = survey.tallies[at].unit() {
+            has_unit[column] = true;
+            let (column, unit) = (grid.names[at].into(), unit.into());
+            warnings.push(Warning::DroppedUnit { column, unit });
+        }
+    }
+
+    let decimal = decimal::choose(&survey, grid, &plan, options)?;
+    let mut reader = RowReader {
+        decimal,
+        has_unit,
+        coders: plan.coders(),
+        labels: LabelCells::of_columns(grid, &plan.roles, decimal, options)?,
+        rows: Rows::new(layout.label_names.len(), options.limits),
+    };
+    grid.for_each_row(|cells, _| {
+        reader.cells(cells, &plan.roles, &grid.names)?;
+        (tags.iter()).try_for_each(|tags| tags.put(cells, &mut reader.rows))?;
+        reader.rows.end_row(None, grid.bytes)
+    })?;
+    let mut data = finish_table(reader.rows, layout, &reader.coders, options)?;
+    data.warnings.splice(..0, warnings);
+    Ok(data)
+}
+
+struct RowReader<'a> {
+    decimal: Decimal,
+    /// For each feature column, whether a unit follows its numbers.
+    has_unit: Vec<bool>,
+    coders: Vec<Coder<'a>>,
+    labels: LabelCells<'a>,
+    rows: Rows,
+}
+
+impl RowReader<'_> {
+    fn cells(&mut self, cells: &[Cow<'_, str>], roles: &[Role], names: &[&str]) -> Parsed<()> {
+        for (at, text) in cells.iter().enumerate() {
+            let stored = match roles[at] {
+                Role::Ignored => Ok(()),
+                Role::Label(label) => {
+                    (self.labels.read(text)).and_then(|truth| self.rows.set_label(label, truth))
+                }
+                Role::Feature(column) => self.feature(column, text),
+            };
+            stored.map_err(|fault| fault.in_column(names[at]))?;
+        }
+        Ok(())
+    }
+
+    fn feature(&mut self, column: usize, text: &str) -> Parsed<()> {
+        let coder = &mut self.coders[column];
+        let missing = match coder.is_numeric() {
+            true => is_missing_number(text),
+            false => is_missing(text) && !coder.has_category(text),
+        };
+        if missing {
+            coder.put_missing(&mut self.rows);
+            return Ok(());
+        }
+        let measure = self.has_unit[column].then(|| units::split(text)).flatten();
+        let amount = measure.map_or(text, |(amount, _)| amount);
+        coder.put(text, || number(amount, self.decimal), &mut self.rows)
+    }
+}

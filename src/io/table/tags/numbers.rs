@@ -1,0 +1,81 @@
+//! Whether the numbers in a column of tags name labels, or say which labels a row has.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::form::Form;
+use super::words::value;
+
+/// The number of labels, if the lists are multi-hot like `[1, 0, 1]`, and not ids like `[0, 1]`.
+///
+/// Ids do not repeat within a list, and lists of them differ in length.
+pub(super) fn multi_hot_length(forms: &[Form<'_>], separator: char) -> Option<usize> {
+    let (mut lists, mut repeating, mut length) = (0, 0, None);
+    let (mut is_even, mut is_small, mut is_only_zero_one) = (true, true, true);
+    for form in forms {
+        let items = form.items(separator);
+        if matches!(form, Form::Keyed(_)) && !items.is_empty() {
+            return None;
+        }
+        let mut seen = HashSet::new();
+        let mut repeats = false;
+        for item in items.iter().filter(|item| !item.is_empty()) {
+            let number = value(item)?;
+            is_small &= number.abs() <= 1.0;
+            repeats |= !seen.insert(number.to_bits());
+        }
+        if !items.is_empty() {
+            (lists, repeating) = (lists + 1, repeating + usize::from(repeats));
+            is_even &= *length.get_or_insert(items.len()) == items.len();
+            is_only_zero_one &= items == ["0", "1"];
+        }
+    }
+    length.filter(|&length| match (is_even, is_small) {
+        (true, true) => length > 1 && !is_only_zero_one,
+        (true, false) => 2 * repeating > lists,
+        (false, true) => repeating > 0,
+        (false, false) => false,
+    })
+}
+
+/// Splits `0110` into its digits, if every cell is such a row of bits.
+pub(super) fn spread_bits(forms: &mut [Form<'_>]) {
+    let bits = |form: &Form<'_>| match form {
+        Form::Plain(text) if text.bytes().all(|byte| b"01".contains(&byte)) => Some(text.len()),
+        _ => None,
+    };
+    let length = forms.first().and_then(bits).filter(|&length| length > 1);
+    let is_no_id = |form: &Form<'_>| form.joined().is_some_and(|text| text.starts_with('0'));
+    if length.is_some()
+        && forms.iter().all(|form| bits(form) == length)
+        && forms.iter().any(is_no_id)
+    {
+        for form in forms {
+            let text = form.joined().unwrap_or_default();
+            *form = Form::Items(text.split_inclusive(['0', '1']).map(Into::into).collect());
+        }
+    }
+}
+
+fn entries<'a>(forms: &'a [Form<'_>]) -> impl Iterator<Item = &'a [(String, String)]> {
+    forms.iter().filter_map(|form| match form {
+        Form::Keyed(entries) if !entries.is_empty() => Some(&entries[..]),
+        _ => None,
+    })
+}
+
+/// Whether the values in cells like `{'a': 1, 'b': 0}` say yes and no. Other numbers are scores
+/// or counts, beside which a key is a tag even at 0.
+pub(super) fn are_flags(forms: &[Form<'_>]) -> bool {
+    let texts = || entries(forms).flatten().map(|entry| &*entry.1);
+    let is_flag =
+        |text: &str| value(text).is_none_or(|number| number == 0.0 || number.abs() == 1.0);
+    texts().all(is_flag) && texts().any(|text| text.parse() != Ok(0.0))
+}
+
+/// Whether each cell scores the same tags, so that the keys say nothing.
+pub(super) fn have_same_keys(forms: &[Form<'_>]) -> bool {
+    let keys = |list: &[(String, String)]| BTreeSet::from_iter(list.iter().map(|it| it.0.clone()));
+    let first = entries(forms).next().map(keys).unwrap_or_default();
+    let same = entries(forms).filter(|list| keys(list) == first).count();
+    first.len() > 1 && same > 1 && same == forms.len()
+}

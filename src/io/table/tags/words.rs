@@ -1,0 +1,23 @@
+//! The bare words that programs print in lists.
+
+use crate::data::truth_of_word;
+
+pub(super) fn is_null(word: &str) -> bool {
+    ["None", "null", "NULL", "nan", "NaN", "<NA>"].contains(&word)
+}
+
+pub(super) fn is_ellipsis(word: &str) -> bool {
+    ["...", "…"].contains(&word)
+}
+
+/// The number that a numeral, `true` or `false` stands for.
+pub(super) fn value(word: &str) -> Option<f64> {
+    let is_boolean = |_: &bool| word.len() > "yes".len();
+    let number = word.parse().ok().filter(|number: &f64| number.is_finite());
+    number.or_else(|| truth_of_word(word).filter(is_boolean).map(f64::from))
+}
+
+/// Whether the word is complete in itself, so that a space after it separates it from the next.
+pub(super) fn is_atom(word: &str) -> bool {
+    value(word).is_some() || is_null(word) || is_ellipsis(word)
+}
