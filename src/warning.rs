@@ -70,8 +70,8 @@ pub enum Warning {
         column: String,
     },
 
-    /// Two tags or categories in a CSV column differ only in case, spacing, accents or a last
-    /// full stop. They are kept apart.
+    /// Two tags or categories in a CSV column differ only in case, spacing, accents, a last
+    /// full stop or the form of a number. They are kept apart.
     #[non_exhaustive]
     SimilarValues {
         /// The column.

@@ -38,9 +38,13 @@ impl LabelStyle {
                     quoted(text)
                 }
             ),
+            None if text.contains(['[', ',', ';', '|']) => refuse!(
+                "{} is not a label value: if this column lists tags, use the option `tags`",
+                quoted(text)
+            ),
             _ => refuse!(
-                "{} is not a label value: use 0/1, -1/1, true/false, yes/no or x/blank, or if it \
-                 means unknown, say so with the option `unknown_label`",
+                "{} is not a label value: use 0/1, -1/1, true/false, yes/no, or only x and blank. \
+                 If it means unknown, say so with the option `unknown_label`",
                 quoted(text)
             ),
         }

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use super::fasttext::has_label;
 use super::fault::Parsed;
-use super::json::Json;
 use super::lines::Lines;
 use super::{Format, ReadOptions};
 
@@ -63,7 +62,9 @@ pub(super) fn format(
 
 /// A whole JSON document counts too, so that its reader can say what it needs instead.
 fn is_json(line: &str) -> bool {
-    let is_object = line.starts_with('{') && Json::parse(line).is_ok();
+    let is_object = line
+        .strip_prefix('{')
+        .is_some_and(|rest| rest.trim_start().starts_with('"') && rest.contains(':'));
     is_object || ["{", "["].contains(&line.trim_end()) || line.starts_with("[{\"")
 }
 

@@ -239,7 +239,7 @@ fn object(line: &str) -> Parsed<Vec<Entry<'_>>> {
     let cause = match Json::parse(line) {
         Ok(Json::Object(entries)) => return Ok(entries),
         Ok(_) => "this is no JSON object".into(),
-        Err(cause) => format!("malformed JSON ({})", cause.escape_debug()),
+        Err(cause) => format!("malformed JSON ({})", cause.replace(char::is_control, " ")),
     };
     refuse!(
         "{cause}: each line must be one whole object, with `null` and not `NaN` for a missing value, \

@@ -9,9 +9,9 @@ use super::options::ReadOptions;
 use crate::data::{Column, Schema};
 use crate::error::quoted;
 
-/// The pattern that a name with `*` or `?` can be.
+/// The pattern that a name with `*` or `?` can be. It matches in any case.
 pub(super) fn pattern(name: &str) -> Option<WildMatch> {
-    (name.contains(['*', '?'])).then(|| WildMatch::new(name.trim()))
+    (name.contains(['*', '?'])).then(|| WildMatch::new_case_insensitive(name.trim()))
 }
 
 /// A table's column names.
@@ -142,6 +142,11 @@ impl<'a> Names<'a> {
                 features.into_iter().flatten().map(Column::name).collect();
             let is_match = |name| pattern.matches(name) && !features.contains(name);
             found.extend((0..self.list.len()).filter(|&at| is_match(self.list[at])));
+            // As with names, another case counts only if the given one is absent.
+            let exact = WildMatch::new(name.trim());
+            if found.iter().any(|&at| exact.matches(self.list[at])) {
+                found.retain(|&at| exact.matches(self.list[at]));
+            }
         }
         if found.is_empty() && options.like.is_none() {
             return Err(self.absent(name, &format!("the option `{option}` names")));

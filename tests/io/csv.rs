@@ -182,6 +182,7 @@ fn doubtful_columns_and_lines_get_warnings() {
         assert!(warnings(&data).contains(words), "{words}");
     }
     assert_eq!(data.warnings().len(), 6);
+    assert!(warnings(&read(&tags(), "x,tags\n1,3|7\n2,3.0")).contains("`3` and `3.0`"));
     let accents = read(&tags(), "x,tags\n1,grêle\n2,gre\u{302}le");
     assert!(warnings(&accents).contains("count as different"));
 }
@@ -393,6 +394,7 @@ fn a_row_is_not_taken_for_the_header() {
             "so sad\t3\tk1\nfine\t1\tk2\nwell\t1\tk3",
         ),
         (options().tags("2"), "so sad\t2\tk1\nfine\t1\tk2"),
+        (options().tags("joy"), "so sad\tgrief\nfine\tjoy\nwell\tjoy"),
         (options().labels(["1"]), "1,0.5,2.5\n0,1.5,3"),
         (options().label_count(-2), "red,small,0,1\nblue,big,1,1"),
         (options().label_count(1), "yes,red\nno,blue"),

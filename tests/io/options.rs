@@ -33,7 +33,7 @@ fn labels_are_found_by_pattern_or_by_count() {
     for (text, bare) in files.iter().zip(in_each_format(&["z", "x"], &["3", "6"])) {
         for given in [
             options().labels(["Class*"]),
-            options().labels(["*s?"]),
+            options().labels(["*S?"]),
             options().label_count(-2),
         ] {
             let given = given.ignore(["k*"]);
@@ -60,6 +60,8 @@ fn labels_are_found_by_pattern_or_by_count() {
 fn an_exact_name_wins_over_a_pattern_or_a_list() {
     let data = read(&options().labels(["a*"]), "a1,a*\n5,1");
     assert_eq!(data.label_names().unwrap(), ["a*"]);
+    let data = read(&options().labels(["a*"]), "A1,a2\n5,1");
+    assert_eq!(data.label_names().unwrap(), ["a2"]);
     let data = read(&options().tags("a,b"), "a;b;a,b\n1;2;rain");
     assert_eq!(
         (data.nfeatures(), &*data.label_names().unwrap()[0]),
@@ -106,6 +108,13 @@ fn a_file_without_a_header_has_numbered_columns() {
         (3, "2"),
         "has 1 cells",
     );
+}
+
+#[test]
+fn without_a_header_an_unclear_delimiter_is_asked_for() {
+    let (given, text) = (options().no_header(true).tags("2"), "1,a;b\n2,b;c");
+    refused(&given, text, (0, ""), "`delimiter`");
+    assert_eq!(labels(&read(&given.delimiter(','), text)), ["110", "011"]);
 }
 
 #[test]

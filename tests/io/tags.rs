@@ -110,7 +110,7 @@ fn a_tag_keeps_its_punctuation() {
         &["C++", "C#", "C", "TCP/IP", "R&D", "R", "I/O"][..],
         &["sports/golf", "sports/tennis", "news/world", "sports"],
         &["toxic", "non-toxic", "severe_toxic", "cs.AI", "cs.LG"],
-        &["<unk>", "a"],
+        &["<unk>", "a", "None", "set(theory)"],
     ] {
         assert_eq!(tags(single), single);
     }
@@ -141,6 +141,7 @@ fn an_unusual_separator_is_found_or_asked_for() {
         &["a#b", "a"][..],
         &["a/b", "b"],
         &["a b", "b"],
+        &["a/x", "a/y", "b/x", "b/z"],
         &["a/b", "b/a", "a", "TCP/IP"],
         &["a-b", "b-c", "a", "b", "c"],
     ] {
@@ -180,6 +181,10 @@ fn multi_hot_lists_are_told_from_lists_of_ids() {
     );
     assert_eq!(tags(&["[0, 1]", "[3 7]"]), ["0 + 1", "3 + 7"]);
     assert_eq!(tags(&["[1]", "[0]"]), ["1", "0"]);
+    assert_eq!(
+        labels(&read(&options(), table(&["None", "[1, 0, 1]"]))),
+        ["???", "101"]
+    );
     let unsure = read(
         &options().unknown_label("-1"),
         table(&["[1, -1, 0]", "[nan, 0, 0]"]),
@@ -199,6 +204,9 @@ fn a_list_that_cannot_be_understood_is_refused_at_its_place() {
         ("a", r#"[{"id": 1, "name": "a"}, {"id"#, "cut short"),
         ("a", r#"c("a", "b""#, "cut short"),
         ("<a><b>", "<a><b", "cut short"),
+        ("a", r#"["['a', 'b']"]"#, "quoted twice"),
+        ("a", r#"[\"a\", \"b\"]"#, "quoted twice"),
+        ("[1, 0, 1]", "oops", "has 1 values"),
         ("a", "['it's', 'b']", "malformed"),
         ("a", "['a'] ['b']", "malformed"),
         ("a", "['a', 'b'}", "cut short"),

@@ -90,7 +90,7 @@ pub(super) fn find<'a>(text: &'a str, options: &'a ReadOptions) -> Parsed<Start<
     let shaped = || by_shape(&by_delimiter, top);
     let is_row = |line: &&Candidate<'_>| is_first_row_as_in_training(line.start, options);
     let headless = match options.no_header {
-        true => Some(shaped()?),
+        true => Some(require_one_delimiter(shaped()?, &by_delimiter)?),
         false => shaped().ok().filter(is_row),
     };
     let line = match headless.or_else(|| by_names(&by_delimiter)) {
@@ -103,6 +103,21 @@ pub(super) fn find<'a>(text: &'a str, options: &'a ReadOptions) -> Parsed<Start<
         header: headless.is_none().then_some(line.start),
         width: line.width,
     })
+}
+
+/// With no header to go by, `1,a;b` and `1,5;b` look alike.
+fn require_one_delimiter<'a, 'c>(
+    chosen: &'c Candidate<'a>,
+    by_delimiter: &[Vec<Candidate<'a>>],
+) -> Parsed<&'c Candidate<'a>> {
+    let splits_evenly = |lines: &Vec<Candidate<'_>>| {
+        let is_even = |it: &Candidate<'_>| it.width > 1 && it.width == lines[0].width;
+        lines.first().is_some_and(|it| it.start.delimiter == b',') && lines.iter().all(is_even)
+    };
+    if chosen.start.delimiter == b';' && by_delimiter.iter().any(splits_evenly) {
+        refuse!("commas and semicolons both split the lines evenly: use the option `delimiter`");
+    }
+    Ok(chosen)
 }
 
 /// Passes over a first line `sep=;`, and gives its delimiter.

@@ -120,7 +120,18 @@ pub(super) fn require_header(
         };
         is_alike && !stands_out(header, &rows)
     };
-    if names().next().is_none() || (!is_confirmed && seems_row()) {
+    // A tag can be given for the column's name, but a true name is not also one of its values.
+    let is_tag = || {
+        let at = list
+            .iter()
+            .position(|name| options.tags.as_deref() == Some(name))?;
+        let rows = sample(body);
+        let repeats = rows
+            .iter()
+            .filter(|row| row.get(at) == header.get(at) && row[..] != *header);
+        (rows_above.min(1) + repeats.count() > 1 && !stands_out(header, &rows)).then_some(())
+    };
+    if names().next().is_none() || (!is_confirmed && seems_row()) || is_tag().is_some() {
         refuse!(
             "this should be the header, but it has no names, or is like the rows below: add a line \
              of column names, or use the option `no_header`, which names them `1`, `2`, ..."

@@ -1,9 +1,11 @@
 //! What the cell of one label says.
 
+use std::borrow::Cow;
+
 use super::cells::{Decimal, is_missing_number, number};
 use super::grid::Grid;
 use crate::io::coding::{LabelStyle, label_word};
-use crate::io::fault::Parsed;
+use crate::io::fault::{Parsed, refuse};
 use crate::io::plan::Role;
 use crate::io::{BlankLabels, ReadOptions};
 
@@ -34,27 +36,26 @@ impl<'a> LabelCells<'a> {
         roles: &[Role],
         decimal: Decimal,
         options: &'a ReadOptions,
-    ) -> Parsed<Self> {
+    ) -> Self {
         let is_label = |&at: &usize| matches!(roles[at], Role::Label(_));
         let columns: Vec<usize> = (0..roles.len()).filter(is_label).collect();
-        let (mut mark, mut is_sole) = (None, !columns.is_empty());
-        if is_sole {
-            grid.for_each_row(|cells, _| {
-                let texts = columns.iter().map(|&at| &*cells[at]);
-                let is_known =
-                    |text: &&str| !is_missing_number(text) && !options.means_unknown(text, None);
-                is_sole = is_sole
-                    && texts.filter(is_known).all(|text| {
-                        let found = MARKS.iter().find(|mark| mark.eq_ignore_ascii_case(text));
-                        found.is_some_and(|found| *mark.get_or_insert(found) == found)
-                    });
-                Ok(())
-            })?;
-        }
-        Ok(Self {
+        let mut mark = None;
+        let is_known = |text: &&str| !is_missing_number(text) && !options.means_unknown(text, None);
+        let mut check = |cells: &[Cow<'_, str>], _| {
+            for text in columns.iter().map(|&at| &*cells[at]).filter(is_known) {
+                let found = MARKS.iter().find(|mark| mark.eq_ignore_ascii_case(text));
+                if found.is_none_or(|found| *mark.get_or_insert(found) != found) {
+                    // This only ends the search, which most files do in their first row.
+                    refuse!("another value");
+                }
+            }
+            Ok(())
+        };
+        let is_sole = !columns.is_empty() && grid.for_each_row(&mut check).is_ok();
+        Self {
             are_marked: is_sole && mark.is_some(),
             ..Self::new(decimal, options)
-        })
+        }
     }
 
     /// `None` stands for unknown.

@@ -71,7 +71,7 @@ pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelD
         decimal,
         has_unit,
         coders: plan.coders(),
-        labels: LabelCells::of_columns(grid, &plan.roles, decimal, options)?,
+        labels: LabelCells::of_columns(grid, &plan.roles, decimal, options),
         rows: Rows::new(layout.label_names.len(), options.limits),
     };
     grid.for_each_row(|cells, _| {

@@ -55,7 +55,15 @@ pub(in crate::io) fn respell<'a>(names: &mut [Cow<'a, str>], wanted: &HashSet<&'
 pub(super) fn look_alikes(column: &str, values: &[String]) -> Option<Warning> {
     let mut seen = HashMap::new();
     values.iter().find_map(|second| {
-        let key = folded(second.trim_end_matches('.')).replace([' ', '_', '\u{A0}'], "");
+        let mut key = folded(second.trim_end_matches('.')).replace([' ', '_', '\u{A0}'], "");
+        // A spreadsheet or pandas writes a lone id 3 as `3.0` or `3E+00`.
+        if let Some(number) = key
+            .parse::<f64>()
+            .ok()
+            .filter(|it| it.fract() == 0.0 && key.contains(['.', '+']))
+        {
+            key = number.to_string();
+        }
         Some(Warning::SimilarValues {
             column: column.into(),
             first: seen.insert(key, second)?.clone(),

@@ -165,6 +165,9 @@ impl<'a> TagColumn<'a> {
                 (self.positions.iter().zip(items))
                     .try_for_each(|(tag, value)| put(tag, values.read(value)?))
             }
+            _ if items.iter().copied().any(is_quoted_list) => {
+                Err(flawed(text, "has been quoted twice"))
+            }
             _ if form.joined().is_some() && items.iter().copied().any(is_fragment) => {
                 Err(flawed(text, "has a bracket or a quote without its partner"))
             }
@@ -172,6 +175,10 @@ impl<'a> TagColumn<'a> {
                 .try_for_each(|tag| put(tag, Some(true))),
         }
     }
+}
+
+fn is_quoted_list(tag: &str) -> bool {
+    (["['", "[\"", "[{", "\\\""].iter()).any(|start| tag.starts_with(start))
 }
 
 /// `[0-10)` is a whole tag, but `[a` and `"a` are what is left of a list.

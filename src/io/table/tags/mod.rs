@@ -57,6 +57,15 @@ impl<'a> Tags<'a> {
             }
             Ok(())
         })?;
+        // Among lists, `None` is what Python prints for a missing one.
+        let is_list = |text: &String| text == "None" || text.starts_with(['[', '{', '(']);
+        if tags.cells.len() > 1
+            && tags.cells.keys().all(is_list)
+            && let Some(none) = tags.cells.remove("None")
+        {
+            places.remove(none);
+            (tags.cells.values_mut()).for_each(|at| *at -= usize::from(*at > none));
+        }
         tags.interpret(&places)?;
         if tags.names.is_empty() && grid.nrows > 0 {
             let cause = "no row has a tag: if the file has no labels, use the option `unlabelled`";

@@ -9,17 +9,20 @@ use super::words::value;
 ///
 /// Ids do not repeat within a list, and lists of them differ in length.
 pub(super) fn multi_hot_length(forms: &[Form<'_>], separator: char) -> Option<usize> {
-    let (mut lists, mut repeating, mut length) = (0, 0, None);
+    let (mut lists, mut repeating, mut strays, mut length) = (0, 0, 0, None);
     let (mut is_even, mut is_small, mut is_only_zero_one) = (true, true, true);
     for form in forms {
         let items = form.items(separator);
         if matches!(form, Form::Keyed(_)) && !items.is_empty() {
             return None;
         }
+        if items.iter().any(|it| !it.is_empty() && value(it).is_none()) {
+            strays += 1;
+            continue;
+        }
         let mut seen = HashSet::new();
         let mut repeats = false;
-        for item in items.iter().filter(|item| !item.is_empty()) {
-            let number = value(item)?;
+        for number in items.iter().filter_map(|item| value(item)) {
             is_small &= number.abs() <= 1.0;
             repeats |= !seen.insert(number.to_bits());
         }
@@ -30,6 +33,8 @@ pub(super) fn multi_hot_length(forms: &[Form<'_>], separator: char) -> Option<us
         }
     }
     length.filter(|&length| match (is_even, is_small) {
+        // Reading the lists will then point to the cell that is none.
+        _ if strays > 0 => is_small && repeating >= strays,
         (true, true) => length > 1 && !is_only_zero_one,
         (true, false) => 2 * repeating > lists,
         (false, true) => repeating > 0,
@@ -43,7 +48,10 @@ pub(super) fn spread_bits(forms: &mut [Form<'_>]) {
         Form::Plain(text) if text.bytes().all(|byte| b"01".contains(&byte)) => Some(text.len()),
         _ => None,
     };
-    let length = forms.first().and_then(bits).filter(|&length| length > 1);
+    let length = forms
+        .first()
+        .and_then(bits)
+        .filter(|&length| length > 1 && length.max(forms.len()) > 2);
     let is_no_id = |form: &Form<'_>| form.joined().is_some_and(|text| text.starts_with('0'));
     if length.is_some()
         && forms.iter().all(|form| bits(form) == length)

@@ -15,16 +15,22 @@ const MALFORMED: Flaw = "is malformed";
 
 /// The parser's time can triple with each level.
 const DEEPEST: usize = 6;
-const CALLS: &str = "array c character factor frozenset integer list List logical numeric set tensor tuple \
-    ArrayBuffer WrappedArray";
+/// The calls whose items may be bare words, as R and Spark print them.
+const CALLS: [&str; 4] = ["c", "List", "ArrayBuffer", "WrappedArray"];
+/// Those that are also words, so that `set(theory)` is a tag, but `set()` and `list(1)` are lists.
+const WORD_CALLS: [&str; 4] = ["frozenset", "list", "set", "tuple"];
+const EMPTY_IN_R: [&str; 5] = [
+    "character(0)",
+    "factor(0)",
+    "integer(0)",
+    "logical(0)",
+    "numeric(0)",
+];
 /// What numpy, pandas and torch print after the items.
 const TRAILERS: [&str; 3] = ["dtype=", "device=", "shape="];
 
 pub(super) fn parse(text: &str) -> Result<Json<'static>, Flaw> {
-    let is_empty_vector = text.ends_with("(0)")
-        && ["character", "factor", "integer", "logical", "numeric"]
-            .contains(&&text[..text.len() - 3]);
-    if is_empty_vector {
+    if EMPTY_IN_R.contains(&text) {
         return Ok(Json::List(Vec::new()));
     }
     as_json(rewritten(text)?.parse().or(Err(MALFORMED))?)
@@ -34,7 +40,10 @@ pub(super) fn parse(text: &str) -> Result<Json<'static>, Flaw> {
 pub(super) fn call_arguments(text: &str) -> Option<&str> {
     let end = text.find(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c))?;
     let (name, arguments) = (&text[..end], text[end..].strip_prefix('(')?);
-    let is_known = name.starts_with("np.") || CALLS.split(' ').any(|known| known == name);
+    let is_known = name.starts_with("np.")
+        || CALLS.contains(&name)
+        || EMPTY_IN_R.contains(&text)
+        || (WORD_CALLS.contains(&name) && !arguments.starts_with(char::is_alphabetic));
     let wraps = !name.is_empty() && arguments.starts_with(['[', '{', '"', '\'']);
     (is_known || wraps).then_some(arguments)
 }

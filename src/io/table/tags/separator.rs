@@ -149,9 +149,10 @@ impl<'a> Split<'a> {
         let are_known =
             !self.known.is_empty() && all(&|parts| parts.iter().all(|it| self.known.contains(it)));
         let is_symbol = RARE_IN_NAMES.contains(self.separator) || IN_NAMES.contains(self.separator);
+        let crossed = count(&|parts| parts.iter().all(recurs));
         let combine = self.joined.len() > 1
             && 2 * count(&moves) >= self.joined.len()
-            && 2 * count(&|parts| parts.iter().all(recurs)) > self.joined.len();
+            && 2 * crossed > self.joined.len();
         let is_sure = match self.separator {
             _ if are_known && self.leads => return Guess::Sure(self.separator),
             _ if self.joined.is_empty() || self.ends_names || IN_WORDS.contains(self.separator) => {
@@ -165,7 +166,9 @@ impl<'a> Split<'a> {
         let is_doubtful = |parts: &[&str]| match self.separator {
             symbol if IN_WORDS.contains(symbol) => combine && parts.iter().all(is_alone),
             _ if is_one_of_several => parts.iter().all(is_alone),
-            symbol if IN_NAMES.contains(symbol) => moves(parts),
+            symbol if IN_NAMES.contains(symbol) => {
+                moves(parts) || (2 * crossed >= self.joined.len() && parts.iter().all(recurs))
+            }
             _ => parts.iter().any(recurs),
         };
         match self.joined.iter().find(|it| is_doubtful(&it.1)) {

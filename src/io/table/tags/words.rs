@@ -10,11 +10,10 @@ pub(super) fn is_ellipsis(word: &str) -> bool {
     ["...", "…"].contains(&word)
 }
 
-/// The number that a numeral, `true` or `false` stands for.
+/// The number that a numeral or a word such as `true` stands for.
 pub(super) fn value(word: &str) -> Option<f64> {
-    let is_boolean = |_: &bool| word.len() > "yes".len();
     let number = word.parse().ok().filter(|number: &f64| number.is_finite());
-    number.or_else(|| truth_of_word(word).filter(is_boolean).map(f64::from))
+    number.or_else(|| truth_of_word(word).map(f64::from))
 }
 
 /// Whether the word is complete in itself, so that a space after it separates it from the next.
