@@ -43,6 +43,7 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
     };
     let grid = Grid {
         names: vec![TEXT, TAGS],
+        is_numbered: false,
         rows: &rows,
         nrows: rows.0.len(),
         bytes: lines.bytes(),

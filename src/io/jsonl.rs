@@ -39,6 +39,7 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
         .map_err(|fault| fault.at_line(header_line))?;
     let grid = Grid {
         names: names.iter().map(String::as_str).collect(),
+        is_numbered: false,
         rows: &objects,
         nrows: objects.rows.len(),
         bytes: text.len(),

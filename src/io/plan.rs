@@ -28,12 +28,15 @@ pub(super) enum LabelColumns<'a> {
     Each(&'a [usize]),
     /// Columns of tags, whose labels the reader works out itself.
     Tags(&'a [usize]),
+    /// Nowhere, even if a column has a label's name.
+    Absent,
 }
 
 impl LabelColumns<'_> {
     pub(super) fn positions(&self) -> &[usize] {
         match self {
             Self::Each(positions) | Self::Tags(positions) => positions,
+            Self::Absent => &[],
         }
     }
 }
@@ -59,6 +62,7 @@ impl Plan {
         let schema = options.like.as_ref();
         let label_names = match labels {
             LabelColumns::Each(labels) => assign_labels(names, labels, schema, &mut roles)?,
+            LabelColumns::Absent => schema.map(known_labels).unwrap_or_default(),
             LabelColumns::Tags(tags) => {
                 tags.iter().for_each(|&at| roles[at] = Some(Role::Ignored));
                 Vec::new()

@@ -111,6 +111,15 @@ fn a_file_without_a_header_has_numbered_columns() {
 }
 
 #[test]
+fn a_numbered_column_is_not_taken_for_the_tag_of_that_number() {
+    let given = options().no_header(true).tags("2").ignore(["3"]);
+    let text = "5\t3,7\t1\n6\t7\t0";
+    let schema = read(&given, text).schema();
+    assert_eq!(labels(&read(&options().like(&schema), text)), ["??", "??"]);
+    assert_eq!(labels(&read(&given.like(&schema), text)), ["11", "01"]);
+}
+
+#[test]
 fn without_a_header_an_unclear_delimiter_is_asked_for() {
     let (given, text) = (options().no_header(true).tags("2"), "1,a;b\n2,b;c");
     refused(&given, text, (0, ""), "`delimiter`");

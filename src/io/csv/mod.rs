@@ -32,6 +32,7 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
     let (sheet, warnings) = Sheet::new(&text, options)?;
     let grid = Grid {
         names: sheet.names.iter().map(AsRef::as_ref).collect(),
+        is_numbered: sheet.is_numbered,
         rows: &sheet,
         nrows: sheet.nrows,
         bytes: text.len(),

@@ -18,6 +18,7 @@ const REPORTED_LINES: usize = 20;
 
 pub(super) struct Sheet<'a> {
     pub(super) names: Vec<Cow<'a, str>>,
+    pub(super) is_numbered: bool,
     pub(super) header_line: usize,
     pub(super) nrows: usize,
     /// The header's cells, with or without a name, up to the last that has one.
@@ -86,6 +87,7 @@ impl<'a> Sheet<'a> {
         header.truncate(last_named.map_or(0, |at| at + 1));
         Ok(Self {
             names: (header.iter().filter(|it| !is_unnamed(it)).cloned()).collect(),
+            is_numbered: false,
             header_line: record.line,
             nrows: 0,
             has_words: !header.iter().all(|name| is_value(name)),
@@ -98,6 +100,7 @@ impl<'a> Sheet<'a> {
         let header: Vec<_> = (1..=width).map(|at| Cow::from(at.to_string())).collect();
         Self {
             names: header.clone(),
+            is_numbered: true,
             header_line: body.line,
             nrows: 0,
             has_words: false,

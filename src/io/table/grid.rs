@@ -16,6 +16,8 @@ pub(in crate::io) trait RowSource {
 
 pub(in crate::io) struct Grid<'a> {
     pub(in crate::io) names: Vec<&'a str>,
+    /// Whether the names are only the columns' places, for want of a header.
+    pub(in crate::io) is_numbered: bool,
     pub(in crate::io) rows: &'a dyn RowSource,
     pub(in crate::io) nrows: usize,
     /// The length of the file's text.

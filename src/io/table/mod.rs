@@ -34,7 +34,10 @@ pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelD
     let tag_columns = names.tags(options).map_err(in_header)?;
     let categorical =
         (names.select(&options.categorical, "categorical", options)).map_err(in_header)?;
+    let are_located = !options.labels.is_empty() || options.label_count.is_some();
     let label_columns = match tag_columns.is_empty() {
+        // The third column is not the training data's tag `3`.
+        true if grid.is_numbered && !are_located => LabelColumns::Absent,
         true => LabelColumns::Each(&labels),
         false => LabelColumns::Tags(&tag_columns),
     };
