@@ -23,7 +23,8 @@ type Fitter = dyn Fn(&TrainingSet<'_>) -> Result<Fitted> + Send + Sync;
 ///
 /// linfa's transformers take dense, finite data, so NaN is refused and sparse features are
 /// expanded, up to 1 GiB. A pipeline with this step cannot be saved. The steps in
-/// [`transform`](crate::transform) have neither limit.
+/// [`transform`](crate::transform) have neither limit. A NaN or an infinity that the transformer
+/// makes is an error that names it.
 ///
 /// ```
 /// use linfa_multilabel::{compat::LinfaStep, ndarray::array, *};
@@ -125,6 +126,15 @@ impl TransformModel for FittedLinfaStep {
         if self.keeps_columns {
             let what = "features from a step that keeps its columns";
             require_count(what, self.nfeatures, output.ncols())?;
+        }
+        require_count("transformed rows", x.nrows(), output.nrows())?;
+        if let Some(((row, _), value)) = output.indexed_iter().find(|cell| !cell.1.is_finite()) {
+            return Err(Error::numerical(format!(
+                "the step {} made {value} out of row {} (from 0), whose own values are finite: \
+                 remove the row, or use a step from `transform`",
+                self.name,
+                x.origin(row)
+            )));
         }
         Ok(output.into())
     }

@@ -10,6 +10,9 @@ use crate::error::{Error, Result, require_count};
 /// The zeros that sparse data leaves out are known values. A feature with no known value in the
 /// training rows is filled with 0. Infinity is not missing, and is refused.
 ///
+/// A missing category becomes the most frequent one, except under [`mean`](Self::mean), and under
+/// [`constant`](Self::constant) if there are only two. Other steps leave plain numbers, so put this first.
+///
 /// ```
 /// use linfa_multilabel::{ndarray::array, transform::Impute, *};
 ///
@@ -48,19 +51,18 @@ impl Impute {
         Self { fill: Fill::Mean }
     }
 
-    /// Fills with the median.
+    /// Fills with the median. Categories have none, and get the most frequent.
     pub fn median() -> Self {
         Self { fill: Fill::Median }
     }
 
-    /// Fills with the most frequent value, or the least of several. A one-hot column gets its most
-    /// frequent category.
+    /// Fills with the most frequent value, or the least of several.
     pub fn most_frequent() -> Self {
         let fill = Fill::MostFrequent;
         Self { fill }
     }
 
-    /// Fills with `value`.
+    /// Fills with `value`. A one-hot column gets its most frequent category, as no one value codes any.
     pub fn constant(value: f64) -> Self {
         let fill = Fill::Constant(value);
         Self { fill }
@@ -73,12 +75,13 @@ impl Transform for Impute {
     fn train(&self, data: &TrainingSet<'_>) -> Result<FittedImpute> {
         self.validate()?;
         refuse_infinity(data.records())?;
-        let fills = match self.fill {
+        let mut fills = match self.fill {
             Fill::Mean => Moments::of(data).iter().map(|column| column.mean).collect(),
             Fill::Median => summarise(data, median),
-            Fill::MostFrequent => most_frequent(data),
+            Fill::MostFrequent => summarise(data, mode),
             Fill::Constant(value) => vec![value; data.nfeatures()],
         };
+        choose_categories(data, self.fill, &mut fills);
         Ok(FittedImpute { fills })
     }
 
@@ -130,20 +133,30 @@ fn mode(values: &[Weighted]) -> Option<f64> {
     Some(heaviest[0].0)
 }
 
-fn most_frequent(data: &TrainingSet<'_>) -> Vec<f64> {
-    let mut fills = summarise(data, mode);
+/// Mends the fills that code no category, since they were found feature by feature.
+fn choose_categories(data: &TrainingSet<'_>, fill: Fill, fills: &mut [f64]) {
     let Some(coding) = data.records().coding() else {
-        return fills;
+        return;
     };
     let moments = Moments::of(data);
-    for (column, start) in coding.with_starts().filter(|(c, _)| c.one_hot().is_some()) {
+    for (column, start) in coding
+        .with_starts()
+        .filter(|(c, _)| c.categories().is_some())
+    {
         let features = start..start + column.width();
+        let has_shares = matches!(fill, Fill::Mean) && features.clone().any(|at| fills[at] > 0.0);
+        if column.one_hot().is_none() && matches!(fill, Fill::Median) {
+            // Two categories of equal weight have their median between them.
+            fills[start] = fills[start].floor();
+        }
+        if column.one_hot().is_none() || has_shares {
+            continue;
+        }
         let by_weight =
             |&a: &usize, &b: &usize| moments[a].nonzeros.total_cmp(&moments[b].nonzeros);
         let commonest = features.clone().rev().max_by(by_weight);
         features.for_each(|at| fills[at] = f64::from(Some(at) == commonest));
     }
-    fills
 }
 
 impl FittedImpute {

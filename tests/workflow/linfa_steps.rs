@@ -63,3 +63,13 @@ fn what_linfa_would_mishandle_is_refused() {
     let wide = MultiLabelData::new(sprs::CsMat::<f64>::zero((2, 1 << 27)), &y).unwrap();
     assert_refused(params.fit(&wide), "keeps sparse data sparse");
 }
+
+#[test]
+fn a_nan_that_a_step_makes_is_blamed_on_the_step() {
+    let params = after(LinfaStep::fixed(NormScaler::l2()));
+    let data = |x| MultiLabelData::new(x, &array![[0], [1]]).unwrap();
+    let (blank, whole) = (data(array![[3.0], [0.0]]), data(array![[3.0], [-1.0]]));
+    let blame = "NormScaler made NaN out of row 1";
+    assert_refused(params.fit(&blank), blame);
+    assert_refused(params.fit(&whole).unwrap().try_predict(&blank), blame);
+}

@@ -158,3 +158,23 @@ fn steps_refuse_what_they_cannot_take() {
         "expected 2 features",
     );
 }
+
+#[cfg(feature = "io")]
+#[test]
+fn a_missing_category_becomes_a_real_one() {
+    let text = "colour,pet,y\nred,cat,0\ngreen,dog,1\ngreen,cat,1\nblue,dog,0\npink,,1\n,,0\n";
+    let options = io::ReadOptions::new().format(io::Format::Csv).labels(["y"]);
+    let data = options.read_from(text.as_bytes()).unwrap();
+    let names = data.records().names().unwrap();
+    for step in [
+        Impute::median(),
+        Impute::most_frequent(),
+        Impute::constant(0.0),
+    ] {
+        let filled = apply(&step, data.records());
+        let cells: Vec<_> = filled.row(5).map(|(at, it)| (&*names[at], it)).collect();
+        assert_eq!(cells, [("colour=green", 1.0)], "{step:?}");
+    }
+    let shares = apply(&Impute::mean(), data.records()).to_dense();
+    assert!((shares.row(5).iter().take(4).sum::<f64>() - 1.0).abs() < 1e-12);
+}
