@@ -28,25 +28,25 @@ const REFIT_REACH: i32 = 4;
 const PARENT_C: f64 = 3.0;
 /// A closer fit would not change the predictions.
 const TOLERANCE: f64 = 1e-3;
-const MAX_ITERATIONS: usize = 100;
+const MAX_ITERATIONS: usize = 200;
 
 /// The step to run first, if any, and the learner for what it gives.
 pub(super) fn choose(data: &TrainingSet<'_>, seed: u64) -> Result<(Option<TfIdf>, Logistic)> {
     require_finite_variances(data)?;
     let probe = Probe::new(data, seed);
     if probe.links.is_empty() {
-        return Ok((None, untuned(Scaling::Variance)));
+        return Ok((None, untuned(Scaling::UsualVariance)));
     }
     let (observer, plain) = (data.observer(), data.muted());
     let step = TfIdf::new().sublinear(true);
     let weighted = holds_sparse_counts(data)
         .then(|| plain.with_records(Transform::train(&step, data)?.transform(data.records())?));
     let weighted = weighted.transpose()?;
-    let mut others = vec![(&plain, Scaling::Variance)];
+    let mut others = vec![(&plain, Scaling::UsualVariance)];
     others.extend(weighted.iter().map(|data| (data, Scaling::AsGiven)));
     observer.begin(Stage::Tuning, 1 + others.len() + REFIT_POWERS.len())?;
 
-    let mut best = probe.tune(&plain, Scaling::Range)?;
+    let mut best = probe.tune(&plain, Scaling::UsualRange)?;
     observer.advance(1)?;
     for (data, scaling) in others {
         let other = probe.tune(data, scaling)?;
@@ -123,7 +123,7 @@ impl Probe {
             trials.extend(tried.map(|fold| learner.trial(&task, folds, fold)));
         }
         // The first two points hardly differ from the third, which is still almost a null model.
-        let (c, loss) = least_loss(data, &mut trials, &grid(data, scaling)[2..])?;
+        let (c, loss) = least_loss(data, &mut trials, &grid(data, scaling).0[2..])?;
         Ok(Candidate {
             data,
             trials,
@@ -170,6 +170,6 @@ fn least_loss(
     grid: &[f64],
 ) -> Result<(f64, f64)> {
     let (best, shift, loss) =
-        trace(data, std::slice::from_mut(trials), grid)?[0].interpolated_least();
+        trace(data, std::slice::from_mut(trials), grid, 0)?[0].interpolated_least();
     Ok((grid[best] * GRID_RATIO.powf(shift), loss))
 }

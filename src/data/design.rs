@@ -22,10 +22,10 @@ pub(crate) struct Design<'a> {
     dense: &'a [f64],
     dense_width: usize,
     labels: &'a LabelStore,
-    compact: Arc<Compact>,
+    compact: Arc<DesignCells>,
 }
 
-/// Where a row starts in each array of `Compact`.
+/// Where a row starts in each array of `DesignCells`.
 #[derive(Clone, Copy)]
 struct Offsets {
     cells: usize,
@@ -33,8 +33,11 @@ struct Offsets {
     labels: usize,
 }
 
-struct Compact {
+/// What a [`Design`] keeps, besides the caller's data.
+pub(crate) struct DesignCells {
     holds_features: bool,
+    /// Read in place of the caller's dense values.
+    replaced: Option<Vec<f64>>,
     offsets: Vec<Offsets>,
     cells: Vec<u32>,
     values: Vec<f64>,
@@ -48,14 +51,20 @@ pub(crate) struct DesignRow<'a> {
     pub(crate) dense: &'a [f64],
     pub(crate) cells: &'a [u32],
     pub(crate) values: &'a [f64],
-    /// Ascending, so the features come first, then the intercept, then the labels.
+    /// The features come first, then the intercept, then the labels.
     pub(crate) units: &'a [u32],
     first_label: usize,
 }
 
 impl<'a> Design<'a> {
     pub(crate) fn of(data: &'a TrainingSet<'_>) -> Self {
-        let compact = data.cached_for_any_weights(|| Compact::new(data));
+        Self::reading(data, None)
+    }
+
+    /// With `cells` made for this data, or else with its own.
+    pub(crate) fn reading(data: &'a TrainingSet<'_>, cells: Option<Arc<DesignCells>>) -> Self {
+        let own = || data.cached_for_any_weights(|| DesignCells::new(data, &[], |_, _| 0.0));
+        let compact = cells.unwrap_or_else(own);
         let (dense, dense_width) = if compact.holds_features {
             (&[][..], 0)
         } else {
@@ -94,8 +103,13 @@ impl<'a> Design<'a> {
     }
 
     /// X, row-major, if it is read densely.
-    pub(crate) fn dense_features(&self) -> Option<&'a [f64]> {
-        (self.dense_width > 0).then_some(self.dense)
+    pub(crate) fn dense_features(&self) -> Option<&[f64]> {
+        (self.dense_width > 0).then_some(self.dense())
+    }
+
+    #[inline(always)]
+    fn dense(&self) -> &[f64] {
+        self.compact.replaced.as_deref().unwrap_or(self.dense)
     }
 
     /// The cells that a pass over all rows reads.
@@ -118,7 +132,7 @@ impl<'a> Design<'a> {
         let compact = &*self.compact;
         let (from, to) = (compact.offsets[row], compact.offsets[row + 1]);
         DesignRow {
-            dense: &self.dense[row * self.dense_width..][..self.dense_width],
+            dense: &self.dense()[row * self.dense_width..][..self.dense_width],
             cells: &compact.cells[from.cells..to.cells],
             values: &compact.values[from.cells..to.cells],
             units: &compact.units[from.units..to.units],
@@ -263,16 +277,32 @@ impl<'a> DesignRow<'a> {
     }
 }
 
-impl Compact {
-    fn new(data: &TrainingSet<'_>) -> Self {
+impl DesignCells {
+    /// The data's cells, but with `value(row, at)` for each of the ascending `features[at]`.
+    /// `None` if there are none to replace.
+    pub(crate) fn replacing(
+        data: &TrainingSet<'_>,
+        features: &[usize],
+        value: impl Fn(usize, usize) -> f64,
+    ) -> Option<Arc<Self>> {
+        (!features.is_empty()).then(|| Arc::new(Self::new(data, features, value)))
+    }
+
+    fn new(
+        data: &TrainingSet<'_>,
+        features: &[usize],
+        value: impl Fn(usize, usize) -> f64,
+    ) -> Self {
         let (x, labels) = (data.records(), data.labels().label_sets());
         let start = Offsets {
             cells: 0,
             units: 0,
             labels: 0,
         };
+        let holds_features = reads_faster_sparse(x);
         let mut compact = Self {
-            holds_features: reads_faster_sparse(x),
+            holds_features,
+            replaced: (!holds_features && !features.is_empty()).then(|| x.stored_values().to_vec()),
             offsets: vec![start],
             cells: Vec::new(),
             values: Vec::new(),
@@ -280,12 +310,23 @@ impl Compact {
             squared_norms: Vec::with_capacity(x.nrows()),
         };
         for (row, labels) in labels.into_iter().enumerate() {
-            let values = x.stored_row(row).values();
-            compact.squared_norms.push(1.0 + dot(values, values));
-            if compact.holds_features {
-                x.row(row)
-                    .for_each(|(column, value)| compact.push(column, value));
-            }
+            let new_cells = (0..features.len()).map(|at| (features[at], value(row, at)));
+            let squared_norm = if holds_features {
+                let kept = (x.row(row)).filter(|cell| features.binary_search(&cell.0).is_err());
+                let cells = kept.chain(new_cells.filter(|cell| cell.1 != 0.0));
+                cells.fold(0.0, |sum, (column, value)| {
+                    compact.push(column, value);
+                    sum + value * value
+                })
+            } else if let Some(replaced) = &mut compact.replaced {
+                let values = &mut replaced[row * x.ncols()..][..x.ncols()];
+                new_cells.for_each(|(column, value)| values[column] = value);
+                dot(values, values)
+            } else {
+                let values = x.stored_row(row).values();
+                dot(values, values)
+            };
+            compact.squared_norms.push(1.0 + squared_norm);
             compact.push(x.ncols(), 1.0);
             let first_label = compact.units.len();
             for label in labels {

@@ -6,7 +6,7 @@ use super::features::Features;
 use super::training::TrainingSet;
 
 /// A deviation under this share of the mean is a few rounding errors.
-const ROUNDING: f64 = 8.0 * f64::EPSILON;
+pub(super) const ROUNDING: f64 = 8.0 * f64::EPSILON;
 
 /// One feature's known values, in the rows of positive weight. NaN is left out.
 #[derive(Clone, Copy, Debug)]

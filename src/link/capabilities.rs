@@ -96,6 +96,11 @@ impl Capabilities {
         self
     }
 
+    pub(crate) fn data_check(mut self, check: DataCheck) -> Self {
+        self.data_check = Some(check);
+        self
+    }
+
     pub(crate) fn pruners(mut self, source: impl PrunerSource + 'static) -> Self {
         self.pruning = Some(Pruning::Solver(Arc::new(source)));
         self

@@ -2,7 +2,8 @@
 
 use std::f64::consts::LOG2_E;
 
-/// `exp(−x)` for `x ≥ 0`, and no less than `exp(−100)`, which keeps clear of subnormal numbers.
+/// `exp(−x)` for `x ≥ 0`, but 0 from 200 on. That keeps clear of subnormal numbers, and leaves
+/// nothing for a huge feature to multiply.
 #[inline(always)]
 pub(super) fn exp_of_minus(x: f64) -> f64 {
     // Adding this rounds to an integer, and leaves that in the low bits.
@@ -15,9 +16,11 @@ pub(super) fn exp_of_minus(x: f64) -> f64 {
         }
         terms
     };
-    let exponent = -LOG2_E * if x < 100.0 { x } else { 100.0 };
+    const VANISHES_AT: f64 = 200.0;
+    let exponent = -LOG2_E * if x < VANISHES_AT { x } else { VANISHES_AT };
     let rounded = exponent + ROUNDER;
     let whole_power = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
+    let whole_power = if x < VANISHES_AT { whole_power } else { 0.0 };
     whole_power * polynomial(&TAYLOR, exponent - (rounded - ROUNDER))
 }
 

@@ -45,15 +45,16 @@ impl LossCurve {
         &self.totals
     }
 
-    /// The point of least loss. Ties go to the stronger penalty.
-    pub(super) fn least(&self) -> usize {
+    /// The point of least loss from `first` on, or that if there is none. Ties go to the stronger
+    /// penalty.
+    pub(super) fn least_from(&self, first: usize) -> usize {
         let by_total = |&a: &usize, &b: &usize| self.totals[a].total_cmp(&self.totals[b]);
-        (0..self.totals.len()).min_by(by_total).unwrap_or(0)
+        (first..self.totals.len()).min_by(by_total).unwrap_or(first)
     }
 
     /// The point that `rule` takes, or `None` if nothing was held out.
     pub(crate) fn pick(&self, rule: TuningRule) -> Option<usize> {
-        let best = self.least();
+        let best = self.least_from(0);
         let losses = self.losses.get(best)?;
         if rule == TuningRule::LeastLoss {
             return Some(best);
@@ -70,7 +71,7 @@ impl LossCurve {
     /// The point of least loss, how far beyond it a parabola through its neighbours is least, and
     /// the total loss there. The curve must have a point.
     pub(crate) fn interpolated_least(&self) -> (usize, f64, f64) {
-        let (best, totals) = (self.least(), &self.totals);
+        let (best, totals) = (self.least_from(0), &self.totals);
         let (Some(before), Some(after)) = (totals[..best].last(), totals.get(best + 1)) else {
             return (best, 0.0, totals[best]);
         };

@@ -9,4 +9,4 @@ pub(crate) use curve::LossCurve;
 pub use curve::TuningRule;
 pub(crate) use folds::BinaryFolds;
 pub(crate) use path::StopRule;
-pub(crate) use weights::row_weights;
+pub(crate) use weights::{balance, row_weights};

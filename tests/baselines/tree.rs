@@ -166,3 +166,30 @@ fn powerset_predicts_the_commonest_set_and_not_the_commonest_labels() {
     );
     assert!(model.selected_features().is_empty());
 }
+
+#[test]
+fn balanced_classes_are_row_weights() {
+    let (x, y) = table();
+    let y = Array2::from_shape_fn((y.nrows(), 1), |(row, _)| y[[row, 0]] && y[[row, 1]]);
+    let (data, tree) = (dense(&x, &y), DecisionTree::new().max_depth(4));
+    let sizes = [y.len() - count(&y), count(&y)];
+    let weight = |&y: &bool| 1.0 / sizes[usize::from(y)] as f64 * (x.nrows() as f64 / 2.0);
+    let weighted = data.clone().with_weights(y.iter().map(weight)).unwrap();
+    let scores = |tree, data| fit(tree, data).decision_function(&x).unwrap();
+    let balanced = tree.clone().balanced(true);
+    assert_close(
+        &scores(balanced.clone(), &data),
+        &scores(tree.clone(), &weighted),
+        1e-9,
+    );
+    assert_ne!(scores(balanced.clone(), &data), scores(tree.clone(), &data));
+
+    let sets = |tree, data| {
+        LabelPowerset::params(tree)
+            .fit(data)
+            .unwrap()
+            .try_predict(&x)
+            .unwrap()
+    };
+    assert_eq!(sets(balanced, &data), sets(tree, &weighted));
+}

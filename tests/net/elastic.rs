@@ -324,3 +324,14 @@ fn bad_parameters_are_refused_by_name() -> Result<()> {
     assert!(net().path(&data.select_rows(&[0])?, 0, &[]).is_err());
     Ok(())
 }
+
+#[test]
+fn the_path_floor_follows_the_row_count() -> Result<()> {
+    let data = ChainData::new(20, 30, 1).generate()?;
+    for weight in [0.01, 1.0, 100.0] {
+        let path = ElasticNet::new().path(&data.clone().with_weights([weight; 20])?, 0, &[])?;
+        let span = (path[1].lambda / path[0].lambda).powi(99);
+        assert!((span - 1e-2).abs() < 1e-9, "{weight}: {span}");
+    }
+    Ok(())
+}

@@ -6,7 +6,7 @@ use linfa_linear::LinearRegression;
 use ndarray::{Array1, Array2, ArrayView1};
 
 use super::dense_copy;
-use crate::data::{AsFeatures, Moments};
+use crate::data::{AsFeatures, Moments, checks};
 use crate::error::{Error, Result};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel};
 
@@ -118,6 +118,8 @@ impl BinaryLearner for LinfaLinear {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities::new().probabilities(false)
+        Capabilities::new()
+            .probabilities(false)
+            .data_check(checks::extreme_values)
     }
 }

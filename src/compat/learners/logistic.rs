@@ -6,6 +6,7 @@ use linfa_logistic::LogisticRegression;
 use ndarray::{Array1, Array2, ArrayView1};
 
 use super::dense_copy;
+use crate::data::checks;
 use crate::error::{Error, Result, require_at_least, require_positive};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, Convergence, LinearModel, sigmoid};
 
@@ -128,6 +129,8 @@ impl BinaryLearner for LinfaLogistic {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities::new().probabilities(true)
+        Capabilities::new()
+            .probabilities(true)
+            .data_check(checks::extreme_values)
     }
 }

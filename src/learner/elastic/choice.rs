@@ -133,7 +133,7 @@ impl<'a> LinkSearch<'a> {
 
     fn start(&self) -> (Solver<'a>, Path) {
         let solver = self.solver(self.weights.clone());
-        let path = Path::new(&solver, self.alpha, self.nrows);
+        let path = Path::new(&solver, self.alpha);
         (solver, path)
     }
 

@@ -5,7 +5,7 @@ mod solver;
 
 pub use choice::PathPoint;
 
-use crate::data::{AsTrainingSet, TrainingSet};
+use crate::data::{AsTrainingSet, TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_index, require_positive};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel};
 use crate::tuning::TuningRule;
@@ -18,7 +18,8 @@ use solver::{ColumnStore, Penalty, Settings};
 /// `λ₂ = (1 − α)λ/2`. As in glmnet, `θ` weighs the inputs, parents included, as if they had unit
 /// variance; the intercept is free; a constant input gets 0; and the model's weights are on the
 /// inputs' own scale. Sparse data stays sparse. The lasso may share a weight among identical
-/// inputs in any way, and an α below 1 shares it equally.
+/// inputs in any way, and an α below 1 shares it equally. A wild cell inflates its feature's
+/// variance, and so its penalty: the model then carries a warning.
 ///
 /// | Parameter | Default | Range |
 /// |---|---|---|
@@ -174,8 +175,8 @@ impl ElasticNet {
     /// Fits `label` from the features and `parents` at each λ of glmnet's path.
     ///
     /// There are up to 100 values, evenly spaced in logarithm from the least that zeroes every
-    /// weight down to 1e-4 of it, or 1e-2 with fewer rows than inputs. The path ends early once
-    /// 99.9% of the deviance is explained, or a step gains under 1e-5 of it.
+    /// weight down to 1e-4 of it, or 1e-2 with fewer rows than inputs, whatever their weights.
+    /// The path ends early once 99.9% of the deviance is explained, or a step gains under 1e-5 of it.
     ///
     /// ```
     /// use linfa_multilabel::{BinaryModel, ElasticNet, synthetic::CcnetData};
@@ -250,7 +251,12 @@ impl BinaryLearner for ElasticNet {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities::new().probabilities(true)
+        let check = match self.strength {
+            _ if self.settings.standardize => checks::extreme_values,
+            Strength::Bic | Strength::CrossValidated(_) => checks::dominant_features,
+            Strength::Lambda(_) | Strength::Penalties(_) => checks::unsuited_to_fixed_penalty,
+        };
+        Capabilities::new().probabilities(true).data_check(check)
     }
 }
 

@@ -7,12 +7,12 @@ mod trial;
 pub(crate) use scaling::{Scaling, require_finite_variances};
 pub(crate) use trial::{GRID_RATIO, Trial, grid, trace};
 
-use crate::data::{Design, TrainingSet};
+use crate::data::{TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_positive};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
 use crate::numeric::lanes::LANES;
 use crate::tuning::{BinaryFolds, TuningRule, row_weights};
-use solver::{Regression, Stopping};
+use solver::{Centred, Regression, Stopping};
 
 /// The C, on inputs of unit variance, that stands for no penalty.
 const UNPENALISED_C: f64 = 1e6;
@@ -24,7 +24,9 @@ const UNPENALISED_C: f64 = 1e6;
 /// `½‖w‖² + C Σ s·log(1 + exp(−t(w·z + b)))`
 ///
 /// as scikit-learn's `LogisticRegression` does. The intercept is free. The solver is a Newton
-/// method that needs no scaling of the features to converge, and records whether it did.
+/// method that needs no scaling of the features to converge, and records whether it did. The
+/// penalty does depend on their units: the model warns of a feature that it silences, and of a
+/// wild cell.
 ///
 /// | Parameter | Default | Range |
 /// |---|---|---|
@@ -101,7 +103,8 @@ impl Logistic {
     /// Sets the weight of the loss: a larger C penalises less.
     ///
     /// `f64::INFINITY` is plain logistic regression. So that separable or collinear data still has
-    /// one finite solution, that is solved as C = 10⁶ on standardised features.
+    /// one finite solution, that is solved as C = 10⁶ on features that are standardised without
+    /// their wild cells.
     pub fn c(mut self, c: f64) -> Self {
         self.c = c;
         self
@@ -110,7 +113,8 @@ impl Logistic {
     /// Chooses C for each link by its held-out log loss, along a warm-started path.
     ///
     /// The path starts where the weights are nearly 0, and multiplies C by √10 until the loss has
-    /// risen by 5%, or all but vanished. A label with a single row of one value cannot be held out, and gets
+    /// risen by 5%, or all but vanished. A few features in far larger units than the rest do not end
+    /// it before those have had their turn. A label with a single row of one value cannot be held out, and gets
     /// [`c`](Self::c). [`LinearModel::penalty`] gives the choice, as `λ₂ = 1 / (2C Σs)`.
     pub fn cross_validated(mut self, rule: TuningRule) -> Self {
         self.tuning = Some(rule);
@@ -203,7 +207,7 @@ impl Logistic {
         c: f64,
     ) -> Regression<'a> {
         if c.is_infinite() {
-            return Regression::new(task, row_weights, Scaling::Variance, UNPENALISED_C);
+            return Regression::new(task, row_weights, Scaling::UsualVariance, UNPENALISED_C);
         }
         Regression::new(task, row_weights, self.scaling, c)
             .with_parents(self.parent_scale, self.parent_c)
@@ -227,9 +231,9 @@ impl Logistic {
         let Some(rule) = self.tuning else {
             return Ok(vec![self.c; tasks.len()]);
         };
-        let grid = grid(data, self.scaling);
+        let (grid, opening) = grid(data, self.scaling);
         let mut groups: Vec<_> = tasks.iter().map(|task| self.trials(task)).collect();
-        let curves = trace(data, &mut groups, &grid)?.into_iter();
+        let curves = trace(data, &mut groups, &grid, opening)?.into_iter();
         Ok(curves
             .map(|curve| curve.pick(rule).map_or(self.c, |point| grid[point]))
             .collect())
@@ -240,7 +244,7 @@ impl Logistic {
         self.validate()?;
         let data = tasks[0].data();
         require_finite_variances(data)?;
-        let (design, cs) = (Design::of(data), self.choose_cs(tasks, data)?);
+        let (design, cs) = (Centred::of(data), self.choose_cs(tasks, data)?);
         let regression = |(task, &c)| self.regression(task, self.row_weights(task), c);
         let mut regressions: Vec<_> = tasks.iter().zip(&cs).map(regression).collect();
         if let Some(Refit { power, c }) = self.refit {
@@ -297,6 +301,11 @@ impl BinaryLearner for Logistic {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities::new().probabilities(true)
+        let check = match (self.scaling, self.tuning) {
+            (Scaling::AsGiven, Some(_)) => checks::unsuited_to_tuned_penalty,
+            (Scaling::AsGiven, None) if self.c.is_finite() => checks::unsuited_to_fixed_penalty,
+            _ => checks::extreme_values,
+        };
+        Capabilities::new().probabilities(true).data_check(check)
     }
 }

@@ -1,37 +1,61 @@
 //! The penalties that follow from how widely each feature varies.
 
-use crate::data::{Moments, TrainingSet};
+use std::sync::Arc;
+
+use crate::data::{Moments, Outliers, TrainingSet};
 use crate::error::{Error, Result};
 
 /// The solver divides by a variance, and multiplies that by weights.
 const LEAST_VARIANCE: f64 = 1e-290;
+
+/// A feature with more than this many times the median variance is not of the common kind.
+const MOST_COMMON_VARIANCE: f64 = 1e3;
 
 /// The units in which a feature's weight is penalised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Scaling {
     AsGiven,
     Variance,
-    /// Leaves 0/1 features as they are, where unit variance would inflate the rare ones.
-    Range,
+    /// The variance without the wild cells, one of which would silence its feature.
+    UsualVariance,
+    /// The range without them. Leaves 0/1 features as they are, where unit variance would inflate
+    /// the rare ones.
+    UsualRange,
 }
 
 impl Scaling {
+    /// What the penalties are found from.
+    pub(super) fn moments(self, data: &TrainingSet<'_>) -> Arc<Vec<Moments>> {
+        match self {
+            Self::Variance => Moments::of(data),
+            _ => Outliers::usual_moments(data),
+        }
+    }
+
     /// Infinite for a constant feature, which is left out: the intercept does its work.
     pub(super) fn penalty(self, feature: &Moments) -> f64 {
         match self {
             _ if feature.is_constant() || feature.variance <= LEAST_VARIANCE => f64::INFINITY,
             Self::AsGiven => 1.0,
-            Self::Variance => feature.variance,
-            Self::Range => feature.range().powi(2),
+            Self::Variance | Self::UsualVariance => feature.variance,
+            Self::UsualRange => feature.range().powi(2),
         }
     }
 
-    /// The weighted sum of the scaled features' squared deviations. Constant data counts as one
-    /// feature of unit variance.
-    pub(super) fn total_squares(self, data: &TrainingSet<'_>) -> f64 {
+    /// The weighted sum of the scaled features' squared deviations, and the same with no feature
+    /// counted as larger than the common kind. Constant data counts as one feature of unit variance.
+    pub(super) fn total_squares(self, data: &TrainingSet<'_>) -> [f64; 2] {
         let scaled = |feature: &Moments| feature.variance / self.penalty(feature);
-        let variance: f64 = Moments::of(data).iter().map(scaled).sum();
-        data.total_weight() * if variance > 0.0 { variance } else { 1.0 }
+        let mut variances: Vec<f64> = self.moments(data).iter().map(scaled).collect();
+        variances.retain(|&variance| variance > 0.0);
+        if variances.is_empty() {
+            variances.push(1.0);
+        }
+        let (all, middle) = (variances.iter().sum(), (variances.len() - 1) / 2);
+        let cap =
+            MOST_COMMON_VARIANCE * *variances.select_nth_unstable_by(middle, f64::total_cmp).1;
+        let common = variances.iter().map(|variance| variance.min(cap)).sum();
+        [all, common].map(|variance: f64| data.total_weight() * variance)
     }
 }
 

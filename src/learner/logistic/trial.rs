@@ -1,8 +1,8 @@
 //! Held-out losses along a warm-started path of growing C.
 
 use super::scaling::Scaling;
-use super::solver::{Regression, Stopping, solve};
-use crate::data::{Design, TrainingSet};
+use super::solver::{Centred, Regression, Stopping, solve};
+use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::tuning::{LossCurve, StopRule};
 
@@ -17,15 +17,27 @@ const STOP: StopRule = StopRule {
     vanished: 0.02,
 };
 
-/// The values of C to try, from one at which the features have next to no effect.
-pub(crate) fn grid(data: &TrainingSet<'_>, scaling: Scaling) -> Vec<f64> {
-    const POINTS: i32 = 32;
+/// The values of C to try, from one at which the features have next to no effect. Also gives the
+/// number of opening points, at which only the uncommonly large features have any.
+pub(crate) fn grid(data: &TrainingSet<'_>, scaling: Scaling) -> (Vec<f64>, usize) {
+    /// After the opening.
+    const POINTS: usize = 32;
+    /// A longer opening gains nothing: by its end those features are as good as unpenalised.
+    const LONGEST_OPENING: f64 = 16.0;
     /// Keeps the whole grid and its inverses finite.
     const LARGEST_FIRST: f64 = 1e280;
-    let first = (1.0 / scaling.total_squares(data)).clamp(1.0 / LARGEST_FIRST, LARGEST_FIRST);
-    (0..POINTS)
-        .map(|point| first * GRID_RATIO.powi(point))
-        .collect()
+    let [first, common_first] = (scaling.total_squares(data))
+        .map(|squares| squares.recip().clamp(1.0 / LARGEST_FIRST, LARGEST_FIRST));
+    let gap = ((common_first.ln() - first.ln()) / GRID_RATIO.ln() + 0.5).floor();
+    let opening = gap.min(LONGEST_OPENING) as usize;
+    let second = if gap > LONGEST_OPENING {
+        common_first
+    } else {
+        first * GRID_RATIO.powi(opening as i32)
+    };
+    let from = |first: f64| (0..).map(move |point| first * GRID_RATIO.powi(point));
+    let grid = from(first).take(opening).chain(from(second).take(POINTS));
+    (grid.collect(), opening)
 }
 
 /// A fit of one link that leaves some rows out, to be tested on them.
@@ -60,18 +72,20 @@ impl<'a> Trial<'a> {
     }
 }
 
-/// Follows `grid` for each group of trials, until the group's summed loss is past its least.
+/// Follows `grid` for each group of trials, until the group's summed loss is past its least since
+/// the `opening`.
 pub(crate) fn trace(
     data: &TrainingSet<'_>,
     groups: &mut [Vec<Trial<'_>>],
     grid: &[f64],
+    opening: usize,
 ) -> Result<Vec<LossCurve>> {
-    let design = Design::of(data);
+    let design = Centred::of(data);
     let weight = |trial: &Trial<'_>| trial.held_out.iter().map(|row| row.1).sum();
     let weights = groups
         .iter()
         .map(|group| group.iter().map(weight).collect());
-    STOP.follow_all(Vec::from_iter(weights), |point, open| {
+    STOP.follow_all(Vec::from_iter(weights), opening, |point, open| {
         let Some(&c) = grid.get(point) else {
             return Ok(None);
         };
@@ -82,7 +96,7 @@ pub(crate) fn trace(
         solve(&design, regressions, Stopping::ROUGH, data.observer())?;
         let losses = trials
             .iter()
-            .map(|trial| trial.regression.loss_on(&trial.held_out));
+            .map(|trial| trial.regression.loss_on(&design, &trial.held_out));
         Ok(Some(losses.collect()))
     })
 }

@@ -5,6 +5,7 @@ mod solver;
 use crate::data::TrainingSet;
 use crate::error::{Error, Result, require_at_least};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, Leaf, Tree, TreeModel, fit_alone};
+use crate::tuning::balance;
 use solver::{Limits, grow};
 
 /// A CART classification tree, for links and for
@@ -25,6 +26,7 @@ use solver::{Limits, grow};
 /// | [`complexity`](Self::complexity) | 0.01 | 0 to 1 |
 /// | [`min_leaf`](Self::min_leaf) | a hundredth of the rows, but from 1 to 7 | 1 or more |
 /// | [`max_depth`](Self::max_depth) | 30 | 1 or more |
+/// | [`balanced`](Self::balanced) | off | |
 ///
 /// ```
 /// use linfa_multilabel::{ndarray::array, *};
@@ -45,6 +47,7 @@ pub struct DecisionTree {
     complexity: f64,
     min_leaf: Option<usize>,
     max_depth: usize,
+    balanced: bool,
 }
 
 impl Default for DecisionTree {
@@ -53,6 +56,7 @@ impl Default for DecisionTree {
             complexity: 0.01,
             min_leaf: None,
             max_depth: 30,
+            balanced: false,
         }
     }
 }
@@ -83,6 +87,14 @@ impl DecisionTree {
         self
     }
 
+    /// Sets whether the row weights are scaled so that each class gets an equal share of their total.
+    /// Rare labels are then predicted more often, and their probabilities are too high. The classes of a
+    /// [`LabelPowerset`](crate::baselines::LabelPowerset) are its label sets.
+    pub fn balanced(mut self, balanced: bool) -> Self {
+        self.balanced = balanced;
+        self
+    }
+
     /// Fits the class of each row from the features and `parents`.
     pub(crate) fn fit_classes(
         &self,
@@ -91,6 +103,12 @@ impl DecisionTree {
         classes: &[usize],
     ) -> Result<(Tree, Vec<Leaf>)> {
         self.validate()?;
+        let mut data = data.clone();
+        if self.balanced {
+            let mut weights: Vec<f64> = (0..data.nrows()).map(|row| data.weight(row)).collect();
+            balance(&mut weights, classes.iter().copied());
+            data = data.with_weights(weights)?;
+        }
         let weights = (0..data.nrows()).map(|row| data.weight(row));
         let size: f64 = weights.filter(|&w| w > 0.0).map(|w| w.max(1.0)).sum();
         let limits = Limits {
@@ -98,7 +116,7 @@ impl DecisionTree {
             min_leaf: self.min_leaf.unwrap_or((size as usize / 100).clamp(1, 7)),
             complexity: self.complexity,
         };
-        grow(data, parents, classes, limits)
+        grow(&data, parents, classes, limits)
     }
 
     fn fit_task(&self, task: &BinaryTask<'_>) -> Result<TreeModel> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::data::{Moments, TrainingSet};
+use crate::data::{Moments, Outliers, TrainingSet};
 use crate::numeric::simd::{Simd, dot};
 
 /// Above this share of non-zero cells, vector arithmetic beats skipping the zeros.
@@ -188,13 +188,21 @@ pub(super) struct Column {
     pub(super) shift: f64,
     /// In all the data. A link with other weights may find more columns to be.
     pub(super) is_constant: bool,
+    /// If it has wild cells, the mean and the deviation of the others, in `unit`s.
+    pub(super) usual: Option<(f64, f64)>,
 }
 
 impl Column {
     fn for_feature(moments: &Moments, nrows: usize) -> Self {
         let all_ones = moments.extremes == (1.0, 1.0);
+        // Only a dense column is centred, and one without zeros may have a large offset.
+        let count = if moments.zeros == 0.0 {
+            nrows
+        } else {
+            moments.count
+        };
         Self {
-            cells: Cells::empty(moments.count, all_ones, nrows),
+            cells: Cells::empty(count, all_ones, nrows),
             unit: if moments.count == 0 {
                 1.0
             } else {
@@ -202,6 +210,7 @@ impl Column {
             },
             shift: 0.0,
             is_constant: moments.is_constant(),
+            usual: None,
         }
     }
 
@@ -215,13 +224,14 @@ impl Column {
             unit: 1.0,
             shift: 0.0,
             is_constant: data.constant_value(label).is_some(),
+            usual: None,
         }
     }
 
     /// Subtracts a dense column's mean, so that a large offset does not swamp its variance.
     fn centre(&mut self, row_shares: &[f64]) {
         if let Cells::Dense(values) = &mut self.cells {
-            self.shift = dot(values, row_shares);
+            self.shift = (self.usual).map_or_else(|| dot(values, row_shares), |(mean, _)| mean);
             values.iter_mut().for_each(|value| *value -= self.shift);
         }
     }
@@ -249,6 +259,13 @@ impl ColumnStore {
         let moments = Moments::of(data);
         let mut columns = Vec::with_capacity(data.nfeatures() + data.nlabels());
         columns.extend(moments.iter().map(empty));
+        for wild in &Outliers::of(data).features {
+            let column = &mut columns[wild.feature];
+            column.usual = Some((
+                wild.usual.mean / column.unit,
+                wild.usual.deviation / column.unit,
+            ));
+        }
         for row in data.counted_rows() {
             data.records().row(row).for_each(|(feature, value)| {
                 let column = &mut columns[feature];

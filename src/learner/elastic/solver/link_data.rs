@@ -10,6 +10,8 @@ use crate::observe::Observer;
 const LOST_BELOW: f64 = 1e-11;
 /// The square of a penalty factor must stay finite.
 const LARGEST_FACTOR: f64 = 1e150;
+/// Keeps the Hessian positive where the fit is all but certain.
+const LEAST_CURVATURE: f64 = 1e-12;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Settings {
@@ -26,6 +28,8 @@ pub(super) struct Input<'a> {
     pub(super) column: &'a Column,
     /// The spread of the stored values, which puts gradients on one scale.
     pub(super) spread: f64,
+    /// The same without the wild cells.
+    pub(super) usual_spread: f64,
     /// What the coefficient is multiplied by before it is penalised.
     pub(super) factor: f64,
 }
@@ -53,10 +57,16 @@ impl<'a> Input<'a> {
         } else {
             column.unit.recip().min(LARGEST_FACTOR)
         };
+        let usual_spread = match column.usual {
+            Some((_, deviation)) if settings.intercept => deviation,
+            Some((mean, deviation)) => deviation.hypot(mean),
+            None => spread,
+        };
         Some(Self {
             index,
             column,
             spread,
+            usual_spread: usual_spread.min(spread),
             factor,
         })
     }
@@ -70,6 +80,8 @@ pub(crate) struct LinkData<'a> {
     pub(super) signs: Vec<f64>,
     /// They sum to 1.
     pub(super) weights: Vec<f64>,
+    /// Added to each row's curvature. A wild cell's square must not make it count.
+    pub(super) least_curvature: f64,
     pub(super) settings: Settings,
     pub(super) observer: &'a Observer<'a>,
 }
@@ -102,7 +114,9 @@ impl<'a> LinkData<'a> {
             },
         );
         let sign = |&target: &bool| if target { 1.0 } else { -1.0 };
+        let usual_share = |input: &Input<'_>| (input.usual_spread / input.spread).powi(2);
         Self {
+            least_curvature: LEAST_CURVATURE * inputs.iter().map(usual_share).fold(1.0, f64::min),
             inputs,
             width: task.inputs().ncols(),
             signs: task.targets().iter().map(sign).collect(),

@@ -99,7 +99,7 @@ impl<'a> Solver<'a> {
         self.rows.log_odds.fill(point.intercept);
         let terms = point.coefficients.iter().copied().enumerate();
         add_columns(&self.link, terms, &mut self.rows.log_odds);
-        self.rows.evaluate(&self.link.signs, &self.link.weights);
+        self.rows.evaluate(&self.link);
         self.point = point;
         self.gram = None;
         self.update_gradient(0..self.gradient.len());
@@ -284,7 +284,7 @@ impl<'a> Solver<'a> {
             moved.for_each(|(new, old)| *new = old + length * step.intercept);
             let terms = changes().map(|(input, change)| (input, length * change));
             add_columns(&self.link, terms, &mut self.trial.log_odds);
-            self.trial.evaluate(&self.link.signs, &self.link.weights);
+            self.trial.evaluate(&self.link);
             let gain = before - (self.trial.loss + penalty(length));
             gain >= FAIR_SHARE * length * promised - ROUNDING * before
         };
@@ -298,12 +298,23 @@ impl<'a> Solver<'a> {
     }
 
     fn coordinate(&self, input: usize) -> Coordinate {
-        let (factor, penalty) = (self.link.inputs[input].factor, self.point.penalty);
+        /// The weakest penalty of a path is about this share of the spread.
+        const WEAKEST: f64 = 1e-4;
+        let (of, penalty) = (&self.link.inputs[input], self.point.penalty);
+        let l1 = (penalty.l1 * of.factor).min(LARGEST_PENALTY);
+        let l2 = (penalty.l2 * of.factor * of.factor).min(LARGEST_PENALTY);
+        // Wild cells would hide the slope of the others, which matters unless the penalty drowns it.
+        let spread = match of.usual_spread < of.spread {
+            true => of
+                .spread
+                .min(of.usual_spread.max(l1 / WEAKEST).max(l2.sqrt())),
+            false => of.spread,
+        };
         Coordinate {
             value: self.point.coefficients[input],
-            l1: (penalty.l1 * factor).min(LARGEST_PENALTY),
-            l2: (penalty.l2 * factor * factor).min(LARGEST_PENALTY),
-            spread: self.link.inputs[input].spread,
+            l1,
+            l2,
+            spread,
         }
     }
 

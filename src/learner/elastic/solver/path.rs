@@ -33,10 +33,10 @@ pub(crate) struct Path {
 }
 
 impl Path {
-    /// `solver` must be new. `nrows` counts the rows by their weights.
-    pub(crate) fn new(solver: &Solver<'_>, alpha: f64, nrows: f64) -> Self {
+    /// `solver` must be new.
+    pub(crate) fn new(solver: &Solver<'_>, alpha: f64) -> Self {
         let (first_l1, steepest) = solver.steepest();
-        let is_wide = nrows < solver.link.width as f64;
+        let is_wide = solver.link.nrows() < solver.link.width;
         Self {
             alpha,
             first_lambda: (first_l1 / alpha.max(LEAST_ALPHA)).min(f64::MAX),

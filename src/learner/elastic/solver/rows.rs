@@ -1,10 +1,8 @@
 //! Each row's loss and its derivatives.
 
+use super::link_data::LinkData;
 use crate::numeric::logistic::Loss;
 use crate::numeric::simd::{Simd, vectorised};
-
-/// Keeps the Hessian positive where the fit is all but certain.
-const LEAST_CURVATURE: f64 = 1e-12;
 
 /// The state of every row at one set of coefficients.
 #[derive(Clone)]
@@ -32,8 +30,8 @@ impl Rows {
         }
     }
 
-    /// Computes the other fields from `log_odds`. `signs` are the targets as ±1.
-    pub(super) fn evaluate(&mut self, signs: &[f64], weights: &[f64]) {
+    /// Computes the other fields from `log_odds`.
+    pub(super) fn evaluate(&mut self, link: &LinkData<'_>) {
         self.loss = vectorised(
             #[inline(always)]
             |simd| {
@@ -41,13 +39,12 @@ impl Rows {
                 evaluate_rows(
                     simd,
                     &self.log_odds,
-                    signs,
-                    weights,
+                    link,
                     losses,
                     slopes,
                     &mut self.curvatures,
                 );
-                simd.dot(losses, weights)
+                simd.dot(losses, &link.weights)
             },
         );
     }
@@ -57,19 +54,19 @@ impl Rows {
 fn evaluate_rows(
     _: Simd<'_>,
     log_odds: &[f64],
-    signs: &[f64],
-    weights: &[f64],
+    link: &LinkData<'_>,
     losses: &mut [f64],
     slopes: &mut [f64],
     curvatures: &mut [f64],
 ) {
     let nrows = log_odds.len();
-    let (signs, weights, losses) = (&signs[..nrows], &weights[..nrows], &mut losses[..nrows]);
+    let (signs, weights) = (&link.signs[..nrows], &link.weights[..nrows]);
+    let (losses, least_curvature) = (&mut losses[..nrows], link.least_curvature);
     let (slopes, curvatures) = (&mut slopes[..nrows], &mut curvatures[..nrows]);
     for row in 0..nrows {
         let loss = Loss::at(signs[row] * log_odds[row]);
         losses[row] = loss.value;
         slopes[row] = weights[row] * signs[row] * loss.slope;
-        curvatures[row] = weights[row] * (loss.curvature + LEAST_CURVATURE);
+        curvatures[row] = weights[row] * (loss.curvature + least_curvature);
     }
 }

@@ -3,10 +3,12 @@
 //! A truncated Newton method (Lin, Weng & Keerthi 2008) solves eight problems on one design in
 //! lockstep, a SIMD lane each. Lanes never mix, so a solution does not depend on its companions.
 
+mod centred;
 mod newton;
 mod passes;
 mod precondition;
 mod regression;
 
+pub(super) use centred::Centred;
 pub(super) use newton::{Stopping, solve};
 pub(super) use regression::Regression;

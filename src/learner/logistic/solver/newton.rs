@@ -4,6 +4,7 @@ use std::array::from_fn;
 
 use rayon::prelude::*;
 
+use super::centred::Centred;
 use super::passes::{ColumnSums, column_sums, hessian_product};
 use super::precondition::Preconditioner;
 use super::regression::Regression;
@@ -43,7 +44,7 @@ impl Stopping {
 
 /// Solves the problems, eight at a time and in parallel.
 pub(crate) fn solve<'a, 'b: 'a>(
-    design: &Design<'_>,
+    centred: &Centred<'_>,
     regressions: impl IntoIterator<Item = &'a mut Regression<'b>>,
     stopping: Stopping,
     observer: &Observer<'_>,
@@ -51,18 +52,19 @@ pub(crate) fn solve<'a, 'b: 'a>(
     let mut regressions: Vec<_> = regressions.into_iter().collect();
     let batches = regressions.par_chunks_mut(LANES).with_max_len(1);
     let outcomes: Vec<Result<()>> = batches
-        .map(|batch| solve_lanes(design, batch, stopping, observer))
+        .map(|batch| solve_lanes(centred, batch, stopping, observer))
         .collect();
     outcomes.into_iter().collect()
 }
 
 /// Solves up to [`LANES`] problems.
 fn solve_lanes(
-    design: &Design<'_>,
+    centred: &Centred<'_>,
     regressions: &mut [&mut Regression<'_>],
     stopping: Stopping,
     observer: &Observer<'_>,
 ) -> Result<()> {
+    let (design, wild_rows) = (&centred.design, &centred.outliers.rows);
     let mut state = State::new(design, regressions);
     let null_losses = gather(regressions, |regression| regression.null_loss);
     let patience = Preconditioner::patience(design);
@@ -72,16 +74,22 @@ fn solve_lanes(
     for iteration in 0..=stopping.max_iterations {
         observer.poll()?;
         state.differentiate();
-        for lane in (0..LANES).filter(|&lane| active[lane] > 0.0 && passes[lane] >= patience) {
+        for lane in (0..LANES).filter(|&lane| active[lane] > 0.0) {
             let preconditioner = &mut state.preconditioner;
-            preconditioner.factor(design, lane, &state.curvatures, &state.ridge);
+            // A wild row's curvature changes too fast for a factor to last.
+            let is_stale = !wild_rows.is_empty() && preconditioner.is_factored(lane);
+            if passes[lane] >= patience || is_stale {
+                preconditioner.factor(design, lane, &state.curvatures, &state.ridge);
+            }
         }
+        let hidden = state.hidden_gradient(centred);
         let hessian = Hessian::new(&state);
         let mut descent = hessian.begin(active);
         let mut goals = Lanes::ZERO;
         for (lane, regression) in regressions.iter_mut().enumerate() {
             if active[lane] > 0.0 {
                 let residual = (descent.energy[lane].abs() / null_losses[lane]).sqrt();
+                let residual = residual.max(hidden[lane] / null_losses[lane].sqrt());
                 require_finite(residual)?;
                 let converged = residual <= stopping.tolerance;
                 regression.convergence = Convergence::new(converged, iteration, residual);
@@ -100,7 +108,7 @@ fn solve_lanes(
         let step;
         (step, passes) = hessian.solve(descent, goals, patience, observer)?;
         let lengths = state.search_line(&step, active);
-        state.advance(&step, lengths);
+        state.advance(&step, lengths, wild_rows);
         // A lane that cannot move has reached the limit of the arithmetic.
         active = active.where_positive(lengths);
     }
@@ -191,6 +199,25 @@ impl<'a> State<'a> {
         );
     }
 
+    /// The largest gradient of a feature with wild cells, measured by its usual values. A wild
+    /// row's curvature would hide it from the energy, even once that row's loss is all but 0.
+    fn hidden_gradient(&self, centred: &Centred<'_>) -> Lanes {
+        const ROUNDING: f64 = 1e-13;
+        let totals = self.sums[self.design.intercept()];
+        (centred.outliers.features.iter()).fold(Lanes::ZERO, |largest, wild| {
+            let (at, mean) = (wild.feature, wild.usual.mean - centred.offset(wild.feature));
+            let gradient = self.sums[at].gradient - totals.gradient * mean;
+            let gradient = gradient + self.ridge[at] * self.weights[at];
+            // Wild rows that pull against each other leave their rounding.
+            let gradient = gradient.zip(self.sums[at].first, |slope, pulls| {
+                (slope.abs() - ROUNDING * pulls.abs()).max(0.0)
+            });
+            let curvature = totals.first * wild.usual.variance + self.ridge[at];
+            let size = gradient.zip(curvature, |slope, curve| slope / curve.sqrt());
+            largest.zip(size.where_positive(self.used[at]), f64::max)
+        })
+    }
+
     /// The objective, less a constant, and its derivatives, at `lengths` along the step.
     fn along(&self, step: &Step, penalty: [Lanes; 2], lengths: Lanes) -> Loss<Lanes> {
         let [linear, quadratic] = penalty;
@@ -217,8 +244,8 @@ impl<'a> State<'a> {
 
     /// A bracketed Newton search for a length near the minimum. 0 if none lowers the objective.
     fn search_line(&self, step: &Step, mut active: Lanes) -> Lanes {
-        /// Enough halvings to shrink any step to nothing.
-        const TRIALS: usize = 60;
+        /// Enough halvings to shrink any step to nothing, even for a wild row.
+        const TRIALS: usize = 200;
         /// A trial reads every row, and the next Newton step mends a rough length.
         const REFINEMENTS: usize = 3;
         /// A slope under this share of the first leaves 1% of the gain.
@@ -250,7 +277,8 @@ impl<'a> State<'a> {
                     (best[lane], least[lane]) = (length, here.value[lane]);
                 }
                 let is_flat = slope.abs() <= FLAT * start.slope[lane].abs();
-                if best[lane] > 0.0 && (is_flat || trial >= REFINEMENTS) {
+                let is_lost = start.slope[lane].abs() <= ROUNDING * start.value[lane];
+                if best[lane] > 0.0 && (is_flat || is_lost || trial >= REFINEMENTS) {
                     active[lane] = 0.0;
                 }
                 let newton = (length - slope / here.curvature[lane]).min(MOST_GROWTH * length);
@@ -265,12 +293,24 @@ impl<'a> State<'a> {
         best
     }
 
-    fn advance(&mut self, step: &Step, lengths: Lanes) {
+    fn advance(&mut self, step: &Step, lengths: Lanes, wild_rows: &[usize]) {
         vectorised(
             #[inline(always)]
             |simd| {
                 simd.add_lanes(&mut self.weights, lengths, &step.weights);
                 simd.add_lanes(&mut self.log_odds, lengths, &step.image);
+                // Their log-odds can fall by more digits than a running sum keeps.
+                for &row in wild_rows {
+                    let afresh = self.design.row(row).dot_lanes(simd, &self.weights);
+                    let moved = |lane| {
+                        if lengths[lane] > 0.0 {
+                            afresh[lane]
+                        } else {
+                            self.log_odds[row][lane]
+                        }
+                    };
+                    self.log_odds[row] = Lanes(from_fn(moved));
+                }
             },
         );
     }

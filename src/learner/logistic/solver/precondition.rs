@@ -147,6 +147,10 @@ impl Preconditioner {
         product
     }
 
+    pub(super) fn is_factored(&self, lane: usize) -> bool {
+        self.factors[lane].is_some()
+    }
+
     /// Factors one lane's centred Hessian. If rounding defeats that, the lane keeps the diagonal.
     pub(super) fn factor(
         &mut self,

@@ -1,6 +1,6 @@
 //! One link's regression, and its solution so far.
 
-use crate::data::{Design, Moments};
+use super::centred::Centred;
 use crate::learner::logistic::scaling::Scaling;
 use crate::link::{BinaryTask, Convergence, LinearModel};
 use crate::numeric::logistic::log_loss;
@@ -34,8 +34,8 @@ impl<'a> Regression<'a> {
         scaling: Scaling,
         c: f64,
     ) -> Self {
-        let (design, parents) = (Design::of(task.data()), task.inputs().parents());
-        let moments = Moments::of(task.data());
+        let (design, parents) = (Centred::of(task.data()).design, task.inputs().parents());
+        let moments = scaling.moments(task.data());
         let mut penalties: Vec<f64> = moments.iter().map(|of| scaling.penalty(of)).collect();
         penalties.push(0.0);
         penalties.resize(design.width(), f64::INFINITY);
@@ -100,22 +100,27 @@ impl<'a> Regression<'a> {
     }
 
     /// The total log loss of the solution on `(row, weight)` pairs.
-    pub(crate) fn loss_on(&self, rows: &[(usize, f64)]) -> f64 {
+    pub(crate) fn loss_on(&self, centred: &Centred<'_>, rows: &[(usize, f64)]) -> f64 {
+        /// A wild cell on the wrong side would outweigh all other rows, and so choose the null
+        /// model. Its row counts as no worse than a probability of 5%.
+        const MOST_WILD_LOSS: f64 = 3.0;
         let loss = |&(row, weight): &(usize, f64)| {
-            let log_odds = self.log_odds[row];
+            let sign = if self.targets[row] { 1.0 } else { -1.0 };
+            let loss = log_loss(sign * self.log_odds[row]);
+            let is_wild = centred.outliers.rows.binary_search(&row).is_ok();
             weight
-                * log_loss(if self.targets[row] {
-                    log_odds
+                * if is_wild {
+                    loss.min(MOST_WILD_LOSS)
                 } else {
-                    -log_odds
-                })
+                    loss
+                }
         };
         rows.iter().map(loss).sum()
     }
 
-    pub(crate) fn model(&self, design: &Design<'_>) -> LinearModel {
-        let weights = design.input_weights(&self.weights, self.parents);
-        LinearModel::logistic(weights, self.weights[self.intercept])
+    pub(crate) fn model(&self, centred: &Centred<'_>) -> LinearModel {
+        let weights = centred.design.input_weights(&self.weights, self.parents);
+        LinearModel::logistic(weights, centred.intercept(&self.weights))
             .with_convergence(self.convergence)
     }
 }

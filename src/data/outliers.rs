@@ -1,0 +1,183 @@
+//! Wild cells: those that a wide gap parts from the bulk of their feature's values.
+//!
+//! A long tail has no such gap, and neither a unit nor an offset changes one.
+
+use std::sync::Arc;
+
+use super::extents::Extents;
+use super::features::Features;
+use super::moments::{Moments, ROUNDING};
+use super::training::TrainingSet;
+
+/// A cell is wild if it is this many times the range of the usual values away from them.
+const GAP: f64 = 100.0;
+/// A range that fewer cells than this show may be narrow by chance, and needs the wider gap.
+const FEWEST_WITNESSES: usize = 20;
+const WIDER_GAP: f64 = 1e4;
+/// A rare flag whose missing cells were given its mean has two close values, and its 1s at up to
+/// the number of rows times their range. So two values need this many times that gap.
+const FLAG_MARGIN: f64 = 4.0;
+/// The values between these quantiles are always usual.
+const MIDDLE: [f64; 2] = [0.35, 0.65];
+/// The rows that are read to clear a filled feature.
+const SAMPLE: usize = 32;
+
+/// A feature with wild cells.
+pub(crate) struct WildFeature {
+    pub(crate) feature: usize,
+    /// The rows of its wild cells.
+    rows: Vec<usize>,
+    /// The row of the wildest.
+    pub(super) row: usize,
+    /// That cell's distance from the usual values, over their range.
+    pub(crate) remoteness: f64,
+    /// Of the other cells.
+    pub(crate) usual: Moments,
+}
+
+/// The wild cells in the rows of positive weight.
+pub(crate) struct Outliers {
+    /// Ascending.
+    pub(crate) features: Vec<WildFeature>,
+    /// The rows that have a wild cell, ascending.
+    pub(crate) rows: Vec<usize>,
+}
+
+/// A row and its value.
+type Cell = (usize, f64);
+
+impl Outliers {
+    pub(crate) fn of(data: &TrainingSet<'_>) -> Arc<Self> {
+        data.cached(|| Self::new(data))
+    }
+
+    /// Each feature's moments without its wild cells.
+    pub(crate) fn usual_moments(data: &TrainingSet<'_>) -> Arc<Vec<Moments>> {
+        let mut moments = Moments::of(data);
+        for wild in &Self::of(data).features {
+            Arc::make_mut(&mut moments)[wild.feature] = wild.usual;
+        }
+        moments
+    }
+
+    fn new(data: &TrainingSet<'_>) -> Self {
+        let extents = Extents::of(data);
+        let stride = extents.nrows.div_ceil(SAMPLE);
+        let sample: Vec<usize> = data.counted_rows().step_by(stride).collect();
+        let is_suspect = |&feature: &usize| is_suspect(data, &extents, &sample, feature);
+        let suspects: Vec<usize> = (0..data.nfeatures()).filter(is_suspect).collect();
+        let features: Vec<WildFeature> = (suspects.iter().zip(nonzero_cells(data, &suspects)))
+            .filter_map(|(&feature, cells)| WildFeature::find(data, extents.nrows, feature, cells))
+            .collect();
+        let mut rows: Vec<usize> = (features.iter().flat_map(|wild| &wild.rows).copied()).collect();
+        rows.sort_unstable();
+        rows.dedup();
+        Self { features, rows }
+    }
+}
+
+fn is_mostly_zero(nonzeros: usize, nrows: usize) -> bool {
+    2 * nonzeros < nrows
+}
+
+/// Clears nearly all ordinary features without reading them again.
+fn is_suspect(data: &TrainingSet<'_>, extents: &Extents, sample: &[usize], feature: usize) -> bool {
+    if is_mostly_zero(extents.nonzeros[feature] as usize, extents.nrows) {
+        return extents.peak(feature) > GAP * extents.finest[feature];
+    }
+    let value = |&row: &usize| data.records().stored_row(row).get(feature);
+    let mut values: Vec<f64> = sample.iter().map(value).collect();
+    sort_with_single_ends(&mut values);
+    let [low, high] = middle(values.len()).map(|at| values[at]);
+    let is_two_valued = extents.range(feature) == extents.finest[feature]
+        && extents.peak(feature) == extents.finest[feature];
+    extents.range(feature) > GAP * (high - low) && !is_two_valued
+}
+
+/// A code for "missing" is the least or the greatest value, and may fill most rows. Kept once, it stays
+/// out of the middle.
+fn sort_with_single_ends(values: &mut Vec<f64>) {
+    values.sort_unstable_by(f64::total_cmp);
+    let ends = [values[0], values[values.len() - 1]];
+    values.dedup_by(|a, b| a == b && *a != 0.0 && ends.contains(a));
+}
+
+fn middle(len: usize) -> [usize; 2] {
+    MIDDLE.map(|share| (share * len as f64) as usize)
+}
+
+fn nonzero_cells(data: &TrainingSet<'_>, features: &[usize]) -> Vec<Vec<Cell>> {
+    let mut columns = vec![Vec::new(); features.len()];
+    if features.is_empty() {
+        return columns;
+    }
+    let mut places = vec![None; data.nfeatures()];
+    (0..features.len()).for_each(|at| places[features[at]] = Some(at));
+    for row in data.counted_rows() {
+        for (feature, value) in data.records().row(row) {
+            if let Some(at) = places[feature] {
+                columns[at].push((row, value));
+            }
+        }
+    }
+    columns
+}
+
+impl WildFeature {
+    fn find(
+        data: &TrainingSet<'_>,
+        nrows: usize,
+        feature: usize,
+        cells: Vec<Cell>,
+    ) -> Option<Self> {
+        let mut values: Vec<f64> = cells.iter().map(|cell| cell.1).collect();
+        // More zeros than this would not change which values are in the middle.
+        values.resize(nrows.min(3 * cells.len() + 1), 0.0);
+        sort_with_single_ends(&mut values);
+        let [low, high] = usual_bounds(&values, nrows)?;
+
+        let mut column = vec![0.0; data.nrows()];
+        cells.iter().for_each(|&(row, value)| column[row] = value);
+        let distance = |row: &usize| (column[*row] - high).max(low - column[*row]);
+        let (rows, usual): (Vec<_>, Vec<_>) =
+            data.counted_rows().partition(|row| distance(row) > 0.0);
+        let by_distance = |a: &&usize, b: &&usize| distance(a).total_cmp(&distance(b));
+        let row = *rows.iter().rev().max_by(by_distance)?;
+        let usual = usual.iter().map(|&row| (row, data.weight(row)));
+        Some(Self {
+            feature,
+            row,
+            remoteness: distance(&row) / (high - low),
+            usual: Moments::of_rows(&Features::dense(data.nrows(), 1, &column[..]), usual)[0],
+            rows,
+        })
+    }
+}
+
+/// Widens the middle of the ascending `values` until a gap stops it, if one does.
+fn usual_bounds(values: &[f64], nrows: usize) -> Option<[f64; 2]> {
+    let [mut first, mut last] = middle(values.len());
+    let median = values[values.len() / 2];
+    let ties = values.iter().filter(|&&value| value == median).count();
+    while first > 0 || last + 1 < values.len() {
+        let (low, high) = (values[first], values[last]);
+        let below = values[..first].last().map_or(f64::INFINITY, |it| low - it);
+        let above = values.get(last + 1).map_or(f64::INFINITY, |it| it - high);
+        let has_witnesses = last - first >= ties + FEWEST_WITNESSES;
+        let gap = if has_witnesses { GAP } else { WIDER_GAP };
+        let remoteness = below.min(above) / (high - low);
+        let has_third_value = || values[first..last].iter().any(|&it| low < it && it < high);
+        if high - low > ROUNDING * high.max(-low)
+            && remoteness > gap
+            && (remoteness > FLAG_MARGIN * nrows as f64 || has_third_value())
+        {
+            return Some([low, high]);
+        }
+        if first > 0 && below <= above {
+            first -= 1;
+        } else {
+            last += 1;
+        }
+    }
+    None
+}
