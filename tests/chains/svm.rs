@@ -91,7 +91,7 @@ fn the_gradient_vanishes_where_no_matrix_fits() {
         .density(0.002)
         .generate()
         .unwrap();
-    // One large, shared column stalls coordinate descent.
+    // One large, shared column would stall plain coordinate descent.
     let mut x = sprs::TriMat::new((5000, 4501));
     for row in 0..5000 {
         data.records()
@@ -240,5 +240,181 @@ fn scores_are_the_links_applied_in_turn() {
             inputs.dot(&linear.weights()) + linear.intercept(),
             epsilon = 1e-10
         );
+    }
+}
+
+/// Hides the SVM's bounds, so that a search fits every candidate in full.
+struct Unpruned(LinearSvm);
+
+impl BinaryLearner for Unpruned {
+    type Model = LinearModel;
+
+    fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
+        self.0.fit_binary(task)
+    }
+}
+
+fn assert_pruning_keeps_the_order(svm: LinearSvm, data: &MultiLabelData) {
+    let pruned = ClassifierChain::params(svm.clone()).order(DpOrder::new());
+    let plain = ClassifierChain::params(Unpruned(svm)).order(DpOrder::new());
+    assert_eq!(
+        pruned.fit(data).unwrap().order(),
+        plain.fit(data).unwrap().order()
+    );
+}
+
+/// The data with a column of times, one of other times, and one of prices, in this `unit`.
+fn with_large_columns(data: &MultiLabelData, unit: f64) -> MultiLabelData {
+    let large = Array2::from_shape_fn((data.nrows(), 3), |(row, at)| {
+        let spread = |step: usize| (row * step % 101) as f64 / 101.0;
+        unit * [
+            17.0 + spread(37),
+            17.0 + spread(37) + spread(59),
+            spread(11).powi(4),
+        ][at]
+    });
+    let x = concatenate![Axis(1), data.records().to_dense(), large];
+    let x: FeatureMatrix = if data.records().is_sparse() {
+        sparse(&x).into()
+    } else {
+        x.into()
+    };
+    MultiLabelData::new(x, data.targets().unwrap()).unwrap()
+}
+
+fn iterations(model: &ClassifierChain) -> usize {
+    let ends = model
+        .links()
+        .iter()
+        .filter_map(|link| link.model().convergence());
+    ends.inspect(|end| assert!(end.converged))
+        .map(|end| end.iterations)
+        .sum()
+}
+
+#[test]
+fn large_columns_neither_stall_a_fit_nor_move_its_optimum() {
+    for shape in [
+        Shape::Tall,
+        Shape::Wide,
+        Shape::ShortTexts,
+        Shape::LongTexts,
+    ] {
+        let data = random_data(shape, 5, 6);
+        // Here the gradient can still be checked, and the columns are already all but unpenalised.
+        let moderate = with_large_columns(&data, 1e3);
+        assert_optimal(&moderate, 1.0, 1e-3);
+        let exact = ClassifierChain::params(LinearSvm::new().tolerance(1e-7));
+        let expected = exact.fit(&moderate).unwrap().coefficients().unwrap();
+        let usual = iterations(&presets::cc().fit(&data).unwrap());
+        for unit in [1e8, 1e17] {
+            let large = with_large_columns(&data, unit);
+            let model = presets::cc().fit(&large).unwrap();
+            assert!(iterations(&model) <= 3 * usual, "{shape:?}");
+            let mut weights = model.coefficients().unwrap();
+            let added = s![.., data.nfeatures()..data.nfeatures() + 3];
+            weights.slice_mut(added).mapv_inplace(|it| it * unit / 1e3);
+            assert_close(&weights, &expected, 0.01);
+        }
+        assert_pruning_keeps_the_order(
+            LinearSvm::new().tolerance(1e-6),
+            &with_large_columns(&data, 1e8),
+        );
+    }
+}
+
+#[test]
+fn a_wild_cell_in_sparse_data_costs_only_its_row_or_its_feature() {
+    for shape in [Shape::ShortTexts, Shape::LongTexts] {
+        let data = random_data(shape, 8, 7);
+        let (x, y) = (data.records().to_dense(), data.targets().unwrap());
+        let fit = |x: &Array2<f64>, weight: f64| {
+            let weights = (0..x.nrows()).map(|row| if row == 0 { weight } else { 1.0 });
+            let data = MultiLabelData::new(sparse(x), y).unwrap();
+            let model = presets::br()
+                .fit(&data.with_weights(weights).unwrap())
+                .unwrap();
+            assert!(
+                model
+                    .links()
+                    .iter()
+                    .all(|link| link.model().convergence().unwrap().converged)
+            );
+            model.coefficients().unwrap()
+        };
+        let mut changed = x.clone();
+        changed.column_mut(3).fill(0.0);
+        let (free, held) = (fit(&x, 0.0), fit(&changed, 0.0));
+        let expected = Array2::from_shape_fn(free.dim(), |(label, at)| {
+            let is_free = (free[[label, 3]] > 0.0) == y[[0, label]];
+            (if is_free { &free } else { &held })[[label, at]]
+        });
+        for wild in [99999.0, 1e9, 1e20] {
+            changed.assign(&x);
+            changed[[0, 3]] = wild;
+            assert_close(&fit(&changed, 1.0), &expected, 0.02);
+        }
+    }
+}
+
+#[test]
+fn a_tiny_c_is_solved_in_any_storage() {
+    let data = random_data(Shape::Tall, 3, 8);
+    let stored = MultiLabelData::new(data.records().to_sparse(), data.targets().unwrap()).unwrap();
+    for c in [1e-6, 1e-9, 1e-30] {
+        for data in [&data, &stored] {
+            let model = ClassifierChain::params(LinearSvm::new().c(c))
+                .fit(data)
+                .unwrap();
+            assert_eq!(model.warnings(), []);
+            assert!(
+                model
+                    .links()
+                    .iter()
+                    .all(|link| relative_gradient(link, data, c) < 2e-3)
+            );
+        }
+    }
+}
+
+#[test]
+fn large_units_give_the_hard_margin_in_few_steps() {
+    let data = ChainData::new(90, 50, 3).generate().unwrap();
+    let fit = |unit: f64| {
+        let x = data.records().to_dense() * unit;
+        let data = MultiLabelData::new(x, data.targets().unwrap()).unwrap();
+        let model = presets::br().fit(&data).unwrap();
+        for link in model.links() {
+            let end = link.model().convergence().unwrap();
+            assert!(end.converged && end.iterations < 70, "{unit}: {end:?}");
+            assert!(unit > 1e3 || relative_gradient(link, &data, 1.0) < 1e-2);
+        }
+        model.coefficients().unwrap() * unit
+    };
+    let moderate = fit(300.0);
+    for unit in [1e6, 1e9, 1e15] {
+        assert_close(&fit(unit), &moderate, 0.01);
+    }
+}
+
+#[test]
+fn balanced_classes_are_row_weights() {
+    for shape in [Shape::Tall, Shape::ShortTexts] {
+        let plain = random_data(shape, 5, 9);
+        let given = Array1::from_shape_fn(plain.nrows(), |row| (row % 3) as f64);
+        let data = plain.clone().with_weights(given.clone()).unwrap();
+        let svm = LinearSvm::new().tolerance(1e-7).balanced(true);
+        for link in ClassifierChain::params(svm.clone())
+            .fit(&data)
+            .unwrap()
+            .links()
+        {
+            let y = data.targets().unwrap().column(link.label()).mapv(f64::from);
+            let share = y.dot(&given) / given.sum();
+            let weights = &given * (&y / share + (1.0 - &y) / (1.0 - share)) / 2.0;
+            let explicit = plain.clone().with_weights(weights).unwrap();
+            assert!(relative_gradient(link, &explicit, 1.0) < 1e-4);
+        }
+        assert_pruning_keeps_the_order(svm, &plain);
     }
 }

@@ -5,5 +5,6 @@ mod common;
 mod enumeration;
 mod inference;
 mod logistic;
+mod scale;
 #[cfg(feature = "io")]
 mod shared;

@@ -1,6 +1,7 @@
 //! Checks on the public benchmark files in `$MULTILABEL_SHARED/data`.
 
 use linfa_multilabel::metrics::Metric;
+use linfa_multilabel::ndarray::Array1;
 use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::*;
 
@@ -58,4 +59,22 @@ fn logistic_converges_on_unscaled_files() {
             assert_eq!(model.warnings(), [], "{name}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs the benchmark files"]
+fn a_column_of_times_leaves_slashdot_its_score() {
+    let data = read("slashdot").top_labels(8).unwrap();
+    let mut x = data.records().to_dense();
+    let times = Array1::from_shape_fn(x.nrows(), |row| 1.7e9 + (row * 7919 % 3782) as f64 * 8e3);
+    x.push_column(times.view()).unwrap();
+    let x = FeatureMatrix::from(x).to_sparse();
+    let timed = MultiLabelData::new(x, data.targets().unwrap()).unwrap();
+    let [plain, timed] = [data, timed].map(|data| {
+        let (folds, metric) = (Folds::modulo(2), [Metric::micro_f1()]);
+        let result = cross_validate(&presets::br_tuned(), &data, &folds, &metric).unwrap();
+        assert_eq!(result.warnings(), []);
+        result.scores()[0].mean()
+    });
+    assert!((plain - timed).abs() < 0.01, "{timed} for {plain}");
 }

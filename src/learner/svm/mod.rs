@@ -4,10 +4,11 @@ mod solver;
 
 use std::sync::Arc;
 
-use crate::data::TrainingSet;
+use crate::data::{TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_positive};
 use crate::link::pruning::{Pruner, PrunerSource};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
+use crate::tuning::row_weights;
 use solver::{BATCH_SIZE, LinkSpec, Svm, SvmPruner};
 
 /// A linear SVM with squared hinge loss: LIBLINEAR's `-s 2 -B 1`, and scikit-learn's `LinearSVC`.
@@ -19,11 +20,13 @@ use solver::{BATCH_SIZE, LinkSpec, Svm, SvmPruner};
 /// ```
 ///
 /// Features are not rescaled. The solver is chosen from the data's shape and the fit's progress.
-/// Scores are margins, not probabilities.
+/// Large features and offsets do not stall it, but the penalty depends on the features' units: the model
+/// warns if they do not suit it, and of a wild cell. Scores are margins, not probabilities.
 ///
 /// | Parameter | Default | Range |
 /// |---|---|---|
 /// | [`c`](Self::c) | 1 | above 0 |
+/// | [`balanced`](Self::balanced) | off | |
 /// | [`tolerance`](Self::tolerance) | 0.001 | between 0 and 1 |
 /// | [`max_iterations`](Self::max_iterations) | 1000 | at least 1 |
 ///
@@ -41,6 +44,7 @@ use solver::{BATCH_SIZE, LinkSpec, Svm, SvmPruner};
 #[must_use]
 pub struct LinearSvm {
     c: f64,
+    balanced: bool,
     tolerance: f64,
     max_iterations: usize,
 }
@@ -49,6 +53,7 @@ impl Default for LinearSvm {
     fn default() -> Self {
         Self {
             c: 1.0,
+            balanced: false,
             tolerance: 1e-3,
             max_iterations: 1000,
         }
@@ -67,6 +72,13 @@ impl LinearSvm {
         self
     }
 
+    /// Sets whether each class gets half of the total row weight. Rare labels are then predicted
+    /// more often. Links no longer share their passes over the rows, so a fit takes longer.
+    pub fn balanced(mut self, balanced: bool) -> Self {
+        self.balanced = balanced;
+        self
+    }
+
     /// Sets the accuracy: a link has converged once its distance from the optimum is proved to be
     /// at most this share of ‖w‖. The bound reached is its [`Convergence`](crate::Convergence)
     /// residual.
@@ -81,8 +93,12 @@ impl LinearSvm {
         self
     }
 
-    fn solver<'a>(&self, data: &'a TrainingSet<'a>) -> Result<Svm<'a>> {
-        Svm::new(data, self.c, self.tolerance, self.max_iterations)
+    /// For the links of `label`. Unless the classes are balanced, it serves any other too.
+    fn solver<'a>(&self, data: &'a TrainingSet<'a>, label: usize) -> Result<Svm<'a>> {
+        let balanced = || row_weights(&data.labels().to_values(label), data.weights(), true);
+        let balanced = self.balanced.then(balanced);
+        let weights = balanced.as_deref().or(data.weights());
+        Svm::new(data, weights, self.c, self.tolerance, self.max_iterations)
     }
 
     fn fit_together(&self, tasks: &[BinaryTask<'_>]) -> Result<Vec<LinearModel>> {
@@ -94,7 +110,8 @@ impl LinearSvm {
             })
             .collect();
         self.validate()?;
-        self.solver(tasks[0].data())?.solve(&links)
+        self.solver(tasks[0].data(), tasks[0].label())?
+            .solve(&links)
     }
 }
 
@@ -107,11 +124,11 @@ impl BinaryLearner for LinearSvm {
 
     fn fit_batch(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<LinearModel>> {
         let fit = |tasks| fit_in_groups(tasks, |tasks| self.fit_together(tasks));
-        tasks.chunks(BATCH_SIZE).flat_map(fit).collect()
+        tasks.chunks(self.batch_size()).flat_map(fit).collect()
     }
 
     fn batch_size(&self) -> usize {
-        BATCH_SIZE
+        if self.balanced { 1 } else { BATCH_SIZE }
     }
 
     fn validate(&self) -> Result<()> {
@@ -133,6 +150,7 @@ impl BinaryLearner for LinearSvm {
     fn capabilities(&self) -> Capabilities {
         Capabilities::new()
             .probabilities(false)
+            .data_check(checks::unsuited_to_fixed_penalty)
             .pruners(self.clone())
     }
 }
@@ -146,9 +164,14 @@ impl PrunerSource for LinearSvm {
         // A wrapper may have passed on the capabilities, but not the checks.
         self.validate()?;
         data.require_finite()?;
-        let svm = Arc::new(self.solver(data)?);
-        let pruner =
-            |label| -> Box<dyn Pruner> { Box::new(SvmPruner::new(svm.clone(), label, power)) };
-        Ok((0..data.nlabels()).map(pruner).collect())
+        let shared = Arc::new(self.solver(data, 0)?);
+        let pruner = |label| -> Result<Box<dyn Pruner>> {
+            let svm = match self.balanced {
+                true => Arc::new(self.solver(data, label)?),
+                false => shared.clone(),
+            };
+            Ok(Box::new(SvmPruner::new(svm, label, power)))
+        };
+        (0..data.nlabels()).map(pruner).collect()
     }
 }

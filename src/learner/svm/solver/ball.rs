@@ -4,8 +4,8 @@
 //! ½‖w − w*‖² + ½‖v − w*‖² ≤ P(w) − D(β) for any w and feasible β. That puts w* in the ball with
 //! centre (w + v)/2 and squared radius P − D − ‖w − v‖²/4.
 
-/// Weights smaller than this are solved to an absolute tolerance, since the optimum may be zero.
-const SMALLEST_SCALE: f64 = 1e-3;
+/// A huge norm and radius can differ by this share through rounding alone.
+const ROUNDING: f64 = 1e-12;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Ball {
@@ -16,20 +16,11 @@ pub(super) struct Ball {
 
 impl Ball {
     pub(super) fn least_norm(self) -> f64 {
-        (self.norm - self.radius).max(0.0)
+        (self.norm - self.radius * (1.0 + ROUNDING)).max(0.0)
     }
 
     pub(super) fn greatest_norm(self) -> f64 {
         self.norm + self.radius
-    }
-
-    pub(super) fn relative_radius(self) -> f64 {
-        self.radius / self.norm.max(SMALLEST_SCALE)
-    }
-
-    /// The radius at which the link counts as solved.
-    pub(super) fn goal(self, tolerance: f64) -> f64 {
-        tolerance * self.norm.max(SMALLEST_SCALE)
     }
 
     /// New columns leave w alone and give v new coordinates, of this squared norm.

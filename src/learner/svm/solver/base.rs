@@ -6,7 +6,6 @@ use rayon::prelude::*;
 
 use super::kernel;
 use super::objective::Svm;
-use crate::data::Design;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::lanes::{LANES, Lanes};
@@ -48,19 +47,19 @@ impl Base {
     }
 
     /// Every entry's value when nothing is flipped.
-    pub(super) fn solution(&self, design: &Design<'_>, signs: &[f64]) -> Box<[f64]> {
-        let mut push = self.no_push(design, 1);
+    pub(super) fn solution(&self, svm: &Svm<'_>, signs: &[f64]) -> Box<[f64]> {
+        let mut push = self.no_push(svm, 1);
         for (entry, sign) in push.entries.iter_mut().zip(signs) {
             entry[0] = -sign;
         }
-        self.respond(design, vec![push]).swap_remove(0)
+        self.respond(svm, vec![push]).swap_remove(0)
     }
 
     /// For each flip, how every entry moves with its unknown.
-    pub(super) fn responses(&self, design: &Design<'_>, flips: &[usize]) -> Vec<Box<[f64]>> {
+    pub(super) fn responses(&self, svm: &Svm<'_>, flips: &[usize]) -> Vec<Box<[f64]>> {
         let respond = |flips: &[usize]| {
-            let pushes = flips.chunks(LANES).map(|group| self.push(design, group));
-            self.respond(design, pushes.collect())
+            let pushes = flips.chunks(LANES).map(|group| self.push(svm, group));
+            self.respond(svm, pushes.collect())
         };
         // A new base needs hundreds, which can outlast all the other labels' races.
         flips
@@ -69,24 +68,32 @@ impl Base {
             .collect()
     }
 
-    fn no_push(&self, design: &Design<'_>, lanes: usize) -> Push {
+    fn no_push(&self, svm: &Svm<'_>, lanes: usize) -> Push {
         Push {
             lanes,
-            sums: Aligned::zeros(design.width()),
+            sums: Aligned::zeros(svm.design.width()),
             entries: Aligned::zeros(self.members.len()),
         }
     }
 
-    fn push(&self, design: &Design<'_>, flips: &[usize]) -> Push {
-        let mut push = self.no_push(design, flips.len());
+    fn push(&self, svm: &Svm<'_>, flips: &[usize]) -> Push {
+        let mut push = self.no_push(svm, flips.len());
         for (lane, &flip) in flips.iter().enumerate() {
-            match flip.checked_sub(design.nrows()) {
-                Some(label) => design
+            match flip.checked_sub(svm.design.nrows()) {
+                Some(extra) if extra >= svm.design.nlabels() => {
+                    let at = extra - svm.design.nlabels();
+                    for row in 0..svm.design.nrows() {
+                        push.entries[row][lane] = svm.heavy().row(row)[at];
+                    }
+                }
+                Some(label) => svm
+                    .design
                     .positives(label)
                     .iter()
                     .for_each(|&row| push.entries[row][lane] = 1.0),
                 None if self.members[flip] => push.entries[flip][lane] = -1.0,
-                None => design
+                None => svm
+                    .design
                     .row(flip)
                     .entries()
                     .for_each(|(column, value)| push.sums[column][lane] = value),
@@ -95,17 +102,17 @@ impl Base {
         push
     }
 
-    fn respond(&self, design: &Design<'_>, mut pushes: Vec<Push>) -> Vec<Box<[f64]>> {
+    fn respond(&self, svm: &Svm<'_>, mut pushes: Vec<Push>) -> Vec<Box<[f64]>> {
         let size = self.rows.len();
         let lanes: usize = pushes.iter().map(|push| push.lanes).sum();
         let mut betas = vec![0.0; lanes * size];
         for (at, push) in pushes.iter_mut().enumerate() {
-            self.write_shortfalls(design, push, &mut betas[at * LANES * size..]);
+            self.write_shortfalls(svm, push, &mut betas[at * LANES * size..]);
         }
         self.factor.solve_many(&mut betas);
         let mut responses = Vec::with_capacity(lanes);
         for (at, mut push) in pushes.into_iter().enumerate() {
-            self.spread(design, &mut push, &betas[at * LANES * size..]);
+            self.spread(svm, &mut push, &betas[at * LANES * size..]);
             let of_lane = |lane: usize| push.entries.iter().map(|entry| entry[lane]).collect();
             responses.extend((0..push.lanes).map(of_lane));
         }
@@ -113,30 +120,30 @@ impl Base {
     }
 
     /// Writes what the active rows' β must make up for, lane after lane.
-    fn write_shortfalls(&self, design: &Design<'_>, push: &mut Push, sides: &mut [f64]) {
-        // `spread` still needs the sums of the labels that are not parents.
-        let label_sums = Aligned::copy_of(&push.sums[design.label_column(0)..]);
-        self.restrict(design, &mut push.sums);
+    fn write_shortfalls(&self, svm: &Svm<'_>, push: &mut Push, sides: &mut [f64]) {
+        // `spread` still needs the sums that are no weights.
+        let kept: Vec<_> = extra_columns(svm).map(|at| push.sums[at].0).collect();
+        self.restrict(svm, &mut push.sums);
         let (lanes, weights, entries) = (push.lanes, &push.sums[..], &push.entries[..]);
         vectorised(
             #[inline(always)]
             |simd| {
                 for (at, &row) in self.rows.iter().enumerate() {
                     let row = row as usize;
-                    let excess = design.row(row).dot_lanes(simd, weights) + entries[row];
+                    let excess = svm.design.row(row).dot_lanes(simd, weights) + entries[row];
                     for lane in 0..lanes {
                         sides[lane * self.rows.len() + at] = -excess[lane];
                     }
                 }
             },
         );
-        push.sums[design.label_column(0)..].copy_from_slice(&label_sums);
+        (extra_columns(svm).zip(kept)).for_each(|(at, sum)| push.sums[at].0 = sum);
     }
 
     /// Finds every entry from the active rows' β.
-    fn spread(&self, design: &Design<'_>, push: &mut Push, betas: &[f64]) {
+    fn spread(&self, svm: &Svm<'_>, push: &mut Push, betas: &[f64]) {
         let (lanes, sums) = (push.lanes, &mut push.sums[..]);
-        let (values, label_values) = push.entries.split_at_mut(design.nrows());
+        let (values, extras) = push.entries.split_at_mut(svm.design.nrows());
         vectorised(
             #[inline(always)]
             |simd| {
@@ -145,29 +152,34 @@ impl Base {
                     for lane in 0..lanes {
                         beta[lane] = betas[lane * self.rows.len() + at];
                     }
-                    design.row(row as usize).add_to_lanes(simd, sums, *beta);
+                    svm.design.row(row as usize).add_to_lanes(simd, sums, *beta);
                 }
             },
         );
-        label_values.copy_from_slice(&sums[design.label_column(0)..]);
-        self.restrict(design, sums);
+        (extras.iter_mut().zip(extra_columns(svm))).for_each(|(value, at)| *value = sums[at]);
+        self.restrict(svm, sums);
         vectorised(
             #[inline(always)]
             |simd| {
                 for (row, value) in values.iter_mut().enumerate() {
                     if !self.members[row] {
-                        *value += design.row(row).dot_lanes(simd, sums);
+                        *value += svm.design.row(row).dot_lanes(simd, sums);
                     }
                 }
             },
         );
     }
 
-    /// Makes weights of `sums`, by zeroing the labels that are not parents.
-    fn restrict(&self, design: &Design<'_>, sums: &mut [Lanes]) {
-        let is_parent = &self.members[design.nrows()..];
-        for (sum, &is_parent) in sums[design.label_column(0)..].iter_mut().zip(is_parent) {
-            *sum = *sum * f64::from(is_parent);
+    /// Makes weights of `sums`, by zeroing the heavy columns and the labels that are not parents.
+    fn restrict(&self, svm: &Svm<'_>, sums: &mut [Lanes]) {
+        for (at, &is_parent) in extra_columns(svm).zip(&self.members[svm.design.nrows()..]) {
+            sums[at] = sums[at] * f64::from(is_parent);
         }
     }
+}
+
+/// The columns of the entries that follow the rows'.
+fn extra_columns(svm: &Svm<'_>) -> impl Iterator<Item = usize> {
+    let labels = svm.design.label_column(0)..svm.design.width();
+    labels.chain(svm.heavy().columns.iter().copied())
 }

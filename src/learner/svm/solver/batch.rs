@@ -5,6 +5,7 @@ use super::effort;
 use super::newton::Newton;
 use super::objective::{LinkSpec, Svm};
 use super::pivot::{self, Tableau};
+use super::polish::{clear_wild_rows, settle_heavy};
 use super::start::Start;
 use crate::error::Result;
 use crate::link::{Convergence, LinearModel};
@@ -28,7 +29,7 @@ impl Svm<'_> {
             let goals: Vec<f64> = descent
                 .balls()
                 .iter()
-                .map(|ball| ball.goal(self.tolerance))
+                .map(|&ball| self.goal(ball))
                 .collect();
             if descent.meets(&goals) || !descent.advance(&goals, 1.0)? {
                 break;
@@ -36,11 +37,11 @@ impl Svm<'_> {
         }
         parallel::try_map(links.len(), |lane| {
             let ball = descent.balls()[lane];
-            if ball.radius > ball.goal(self.tolerance) {
+            if ball.radius > self.goal(ball) {
                 return self.finish(links[lane], &descent.start(lane), descent.passes());
             }
-            let end = Convergence::new(true, descent.passes(), ball.relative_radius());
-            Ok(self.model(links[lane], &descent.weights(lane), end))
+            let end = Convergence::new(true, descent.passes(), self.residual(ball));
+            Ok(self.model(links[lane], descent.weights(lane), end))
         })
     }
 
@@ -54,13 +55,16 @@ impl Svm<'_> {
         // Newton's method checks a pivoted solution, and then has nothing left to do.
         let start = pivoted.as_ref().map_or(start, |(_, start)| start);
         let outcome = Newton::default().solve(self, link, start, f64::INFINITY)?;
-        let residual = outcome.bound.ball.relative_radius();
+        let residual = self.residual(outcome.bound.ball);
         let end = Convergence::new(residual <= self.tolerance, passes + outcome.steps, residual);
-        Ok(self.model(link, &outcome.weights, end))
+        Ok(self.model(link, outcome.weights, end))
     }
 
-    fn model(&self, link: LinkSpec<'_>, weights: &[f64], end: Convergence) -> LinearModel {
-        let inputs = self.design.input_weights(weights, link.parents);
+    fn model(&self, link: LinkSpec<'_>, weights: Vec<f64>, mut end: Convergence) -> LinearModel {
+        let mut weights = settle_heavy(self, link, weights);
+        self.axes.turn_back(&mut weights);
+        end.converged &= clear_wild_rows(self, link, &mut weights);
+        let inputs = self.design.input_weights(&weights, link.parents);
         LinearModel::new(inputs, weights[self.design.intercept()]).with_convergence(end)
     }
 }

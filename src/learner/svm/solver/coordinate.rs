@@ -7,6 +7,7 @@ use rand::RngCore;
 
 use super::ball::{Ball, Bound};
 use super::effort;
+use super::lagging::Lagging;
 use super::objective::{LinkSpec, Svm};
 use super::start::Start;
 use crate::error::Result;
@@ -17,6 +18,10 @@ use crate::random::{Generator, generator};
 
 /// Any factor between 0 and 2 converges. This one saves about a third of the passes on text.
 const OVER_RELAXATION: f64 = 1.5;
+/// The other rows that a pass visits for each visit to a wild one.
+const ROWS_PER_WILD_VISIT: usize = 16;
+/// A wild row's step is lengthened or shortened by this share, to end on the side of no loss.
+const WILD_BIAS: f64 = 1e-6;
 /// Rows whose margin is within this of 1 stay in the passes, since they may soon be active.
 const NEAR_MARGIN: f64 = 0.01;
 /// The rows left out of the passes are looked at again once the gap has shrunk this much.
@@ -38,8 +43,11 @@ const LEAST_GAIN: f64 = 1e-3;
 pub(super) struct Descent<'a> {
     svm: &'a Svm<'a>,
     links: &'a [LinkSpec<'a>],
-    /// Σ βᵢzᵢ, restricted to each lane's parents.
+    /// Σ βᵢzᵢ, restricted to each lane's parents. The heavy columns have the lagging weights.
     weights: Aligned<Lanes>,
+    lagging: Lagging,
+    /// What balancing the heavy columns at the last audit would add to Σ βᵢzᵢ. Empty without them.
+    shifts: Aligned<Lanes>,
     rows: Aligned<RowState>,
     /// For each label, 1 in the lanes that have it as a parent.
     masks: Aligned<Lanes>,
@@ -83,10 +91,31 @@ impl<'a> Descent<'a> {
                 .iter()
                 .for_each(|&(row, beta)| rows[row as usize].alpha[lane] = beta.abs());
         }
+        let mut weights = Aligned::zeros(design.width());
+        vectorised(
+            #[inline(always)]
+            |simd| {
+                for (row, state) in rows.iter().enumerate() {
+                    if state.alpha.any_nonzero() {
+                        (design.row(row)).add_to_lanes(
+                            simd,
+                            &mut weights,
+                            state.alpha * state.sign,
+                        );
+                    }
+                }
+            },
+        );
+        for (weight, &mask) in weights[design.label_column(0)..].iter_mut().zip(&masks) {
+            *weight = *weight * mask;
+        }
+        let heavy_weights: Vec<_> = starts.iter().map(|start| start.heavy_weights()).collect();
         let mut descent = Self {
             svm,
             links,
-            weights: Aligned::zeros(design.width()),
+            lagging: Lagging::new(svm, &heavy_weights, &mut weights),
+            shifts: Aligned::zeros(0),
+            weights,
             rows,
             masks,
             working: Vec::new(),
@@ -96,24 +125,6 @@ impl<'a> Descent<'a> {
             passes: 0,
             work: 0.0,
         };
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (row, state) in descent.rows.iter().enumerate() {
-                    if state.alpha.any_nonzero() {
-                        design.row(row).add_to_lanes(
-                            simd,
-                            &mut descent.weights,
-                            state.alpha * state.sign,
-                        );
-                    }
-                }
-            },
-        );
-        let label_weights = &mut descent.weights[design.label_column(0)..];
-        for (weight, &mask) in label_weights.iter_mut().zip(&descent.masks) {
-            *weight = *weight * mask;
-        }
         // A new parent's weight overshoots at first. A pass mends that before rows are judged by it.
         descent.working = (0..design.nrows() as u32)
             .filter(|&row| descent.rows[row as usize].alpha.any_nonzero())
@@ -192,14 +203,16 @@ impl<'a> Descent<'a> {
     }
 
     pub(super) fn start(&self, lane: usize) -> Start {
-        let beta = |&row: &u32| {
+        let betas = self.betas(lane, self.working.iter().copied());
+        Start::dual(betas, self.links[lane], self.lagging.weights(lane))
+    }
+
+    fn betas(&self, lane: usize, rows: impl Iterator<Item = u32>) -> Vec<(u32, f64)> {
+        let beta = |row: u32| {
             let state = &self.rows[row as usize];
             (state.alpha[lane] > 0.0).then(|| (row, state.alpha[lane] * state.sign[lane]))
         };
-        Start::dual(
-            self.working.iter().filter_map(beta).collect(),
-            self.links[lane],
-        )
+        rows.filter_map(beta).collect()
     }
 
     pub(super) fn bounds(&self) -> Vec<Bound> {
@@ -211,6 +224,8 @@ impl<'a> Descent<'a> {
                 sums[column as usize - design.label_column(0)] += state.alpha * state.sign;
             }
         }
+        let shifts = self.shifts.iter().skip(design.label_column(0));
+        (sums.iter_mut().zip(shifts)).for_each(|(sum, &shift)| *sum += shift);
         let bound = |lane: usize| {
             Bound::new(
                 self.balls[lane],
@@ -227,29 +242,64 @@ impl<'a> Descent<'a> {
             let other = ((self.random.next_u64() >> 32) * (last as u64 + 1)) >> 32;
             self.working.swap(last, other as usize);
         }
+        self.passes += 1;
+        self.work += effort::shuffled_pass(&self.svm.design, self.working.len());
+        self.lagging.tie(self.svm, &mut self.weights);
+        let working = std::mem::take(&mut self.working);
+        let gaps = match self.svm.heavy().is_empty() {
+            true => self.update::<false>(&working, OVER_RELAXATION, 0.0),
+            false => self.update_with_heavy(&working),
+        };
+        self.working = working;
+        gaps
+    }
+
+    /// A wild row holds a weight in place only if it is visited again before the others move that far.
+    fn update_with_heavy(&mut self, working: &[u32]) -> Lanes {
+        let wild_rows = self.lagging.wild_rows.clone();
+        let between = match wild_rows.len() {
+            0 => usize::MAX,
+            count => count * ROWS_PER_WILD_VISIT,
+        };
+        working.chunks(between).fold(Lanes::ZERO, |gaps, rows| {
+            let gaps = gaps + self.update::<true>(rows, OVER_RELAXATION, 0.0);
+            self.update::<true>(&wild_rows, 1.0, WILD_BIAS);
+            gaps
+        })
+    }
+
+    /// Takes `relaxation` times the best step on each row in turn, and `bias` of that towards a larger α.
+    fn update<const HAS_HEAVY: bool>(
+        &mut self,
+        order: &[u32],
+        relaxation: f64,
+        bias: f64,
+    ) -> Lanes {
+        let (svm, lagging) = (self.svm, &mut self.lagging);
         let Svm {
             design, curvatures, ..
-        } = self.svm;
-        self.passes += 1;
-        self.work += effort::shuffled_pass(design, self.working.len());
+        } = svm;
         let (weights, rows, masks) = (&mut self.weights[..], &mut self.rows[..], &self.masks[..]);
-        let (working, first_label) = (&self.working[..], design.label_column(0));
+        let first_label = design.label_column(0);
         vectorised(
             #[inline(always)]
             |simd| {
                 let mut gaps = Lanes::ZERO;
-                for &row in working {
+                for &row in order {
                     let (cells, curvature) = (design.row(row as usize), curvatures[row as usize]);
                     let RowState { alpha, sign } = rows[row as usize];
                     let softness = 1.0 / curvature;
-                    let mut diagonal =
-                        Lanes::splat(design.squared_norms()[row as usize] + softness);
+                    let mut diagonal = Lanes::splat(lagging.squared_norms[row as usize] + softness);
                     for &column in cells.label_columns() {
                         diagonal += masks[column as usize - first_label];
                     }
-                    let rate = Lanes::splat(OVER_RELAXATION) / diagonal;
+                    let rate = Lanes::splat(relaxation) / diagonal;
                     let ascent = sign * (sign - cells.dot_lanes(simd, weights)) - alpha * softness;
-                    let moved = (alpha + ascent * rate).positive_part();
+                    let mut step = ascent * rate;
+                    if HAS_HEAVY {
+                        step = step.zip(step, |step, _| step + bias * step.abs());
+                    }
+                    let moved = (alpha + step).positive_part();
                     rows[row as usize].alpha = moved;
                     gaps += (ascent * ascent).where_positive(moved) * (curvature / 2.0);
                     let change = (moved - alpha) * sign;
@@ -257,21 +307,57 @@ impl<'a> Descent<'a> {
                     for &column in cells.label_columns() {
                         weights[column as usize] += change * masks[column as usize - first_label];
                     }
+                    if HAS_HEAVY {
+                        lagging.follow(svm, row as usize, change, weights);
+                    }
                 }
                 gaps
             },
         )
     }
 
+    /// Each row's α once it suits the heavy weights. Sets the shifts that go with it.
+    fn balance_heavy(&mut self) -> Aligned<Lanes> {
+        let (design, heavy) = (&self.svm.design, self.svm.heavy());
+        let mut changes = Aligned::<Lanes>::zeros(design.nrows());
+        let mut shortfalls = Vec::new();
+        for lane in 0..self.links.len() {
+            let betas = self.betas(lane, 0..design.nrows() as u32);
+            let (of_lane, left) = heavy.balance(&betas, &self.lagging.weights(lane));
+            (betas.iter().zip(of_lane)).for_each(|(beta, it)| changes[beta.0 as usize][lane] = it);
+            shortfalls.push(left);
+        }
+        self.work += effort::pass(design, self.working.len());
+        self.shifts = Aligned::zeros(design.width());
+        vectorised(
+            #[inline(always)]
+            |simd| {
+                for (row, (change, state)) in changes.iter_mut().zip(&self.rows).enumerate() {
+                    if change.any_nonzero() {
+                        design
+                            .row(row)
+                            .add_to_lanes(simd, &mut self.shifts, *change);
+                    }
+                    *change = state.alpha + *change * state.sign;
+                }
+            },
+        );
+        for (lane, left) in shortfalls.iter().enumerate() {
+            (heavy.columns.iter().zip(left)).for_each(|(&at, left)| self.shifts[at][lane] = -left);
+        }
+        changes
+    }
+
     /// Finds the exact duality gaps over all rows, and chooses the working rows anew.
     fn audit(&mut self) {
+        let balanced = (!self.svm.heavy().is_empty()).then(|| self.balance_heavy());
         let Svm {
             design, curvatures, ..
         } = self.svm;
         self.work += effort::pass(design, design.nrows());
         self.working.clear();
         let (weights, rows, working) = (&self.weights[..], &self.rows[..], &mut self.working);
-        let (gaps, squares, active_counts) = vectorised(
+        let (mut gaps, mut squares, active_counts) = vectorised(
             #[inline(always)]
             |simd| {
                 let (mut gaps, mut squares, mut counts) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
@@ -281,11 +367,12 @@ impl<'a> Descent<'a> {
                     let shortfall = sign * (sign - design.row(row).dot_lanes(simd, weights));
                     let nearness = (shortfall + sign * sign * NEAR_MARGIN).positive_part();
                     if curvature > 0.0 && (nearness + alpha).any_nonzero() {
+                        counts += Lanes::splat(1.0).where_positive(alpha);
+                        let alpha = balanced.as_ref().map_or(alpha, |alphas| alphas[row]);
                         let slack = shortfall.positive_part();
                         let mismatch = slack - alpha * (1.0 / curvature);
                         gaps +=
                             mismatch * mismatch * (curvature / 2.0) + alpha * (slack - shortfall);
-                        counts += Lanes::splat(1.0).where_positive(alpha);
                         working.push(row as u32);
                     }
                 }
@@ -301,8 +388,17 @@ impl<'a> Descent<'a> {
                 (gaps, squares, counts)
             },
         );
+        // The ball's centre is half way to the shifted sums.
+        for (column, (&shift, &weight)) in self.shifts.iter().zip(weights).enumerate() {
+            let label = column.checked_sub(design.label_column(0));
+            let half = label.map_or(shift, |label| shift * self.masks[label]) * 0.5;
+            gaps += half * half;
+            if column != design.intercept() {
+                squares += half * (half + weight * 2.0);
+            }
+        }
         let ball = |lane: usize| Ball {
-            norm: squares[lane].sqrt(),
+            norm: squares[lane].max(0.0).sqrt(),
             radius: gaps[lane].sqrt(),
         };
         self.balls = (0..self.links.len().min(LANES)).map(ball).collect();

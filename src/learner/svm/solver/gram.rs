@@ -6,6 +6,9 @@ use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::{add_dense_rows, add_sparse_rows};
 use crate::numeric::simd::vectorised;
 
+/// A sum that shrinks this many times is found afresh.
+const MOST_CANCELLED: f64 = 1e6;
+
 /// Σ 2cᵢzᵢzᵢᵀ over a set of rows, in every column of the design, kept up to date as rows enter and
 /// leave. Only the upper triangle is held.
 #[derive(Clone)]
@@ -132,9 +135,20 @@ impl Gram {
             self.add(svm, rows, 1.0);
         } else {
             self.add(svm, &entering, 1.0);
+            let before: Vec<f64> = self.diagonal(svm).collect();
             self.add(svm, &leaving, -1.0);
+            // A wild cell takes with it all that was added to its square.
+            let is_lost = |(before, after): (f64, f64)| before > MOST_CANCELLED * (after + 1.0);
+            if before.into_iter().zip(self.diagonal(svm)).any(is_lost) {
+                self.sums.fill(0.0);
+                self.add(svm, rows, 1.0);
+            }
         }
         self.included = wanted;
+    }
+
+    fn diagonal(&self, svm: &Svm<'_>) -> impl Iterator<Item = f64> {
+        self.sums.iter().step_by(svm.design.width() + 1).copied()
     }
 
     fn add(&mut self, svm: &Svm<'_>, rows: &[u32], sign: f64) {

@@ -6,12 +6,16 @@ use super::start::Start;
 use crate::numeric::line_search::Bracket;
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 
-/// Margins this close to 1 cross it by rounding alone.
-const MARGIN_NOISE: f64 = 1e-9;
+/// What is left of a difference that cancels to this share is mostly rounding.
+const CANCELLED: f64 = 1e-12;
+/// A running shortfall that has moved this far has lost too many digits.
+const LARGEST_MOVE: f64 = 1e4;
 /// Enough bisections to use up the digits of a step.
 const MOST_LINE_STEPS: usize = 60;
 /// A slope under this share of the first counts as the exact minimum of the line.
 const FLAT: f64 = 1e-6;
+/// Steps that differ by this share are the same.
+const LAST_DIGITS: f64 = 4.0 * f64::EPSILON;
 /// Steps are seldom far above 1, so bisection looks only this many lengths ahead.
 const LINE_REACH: f64 = 4.0;
 
@@ -66,8 +70,19 @@ impl<'a> Iterate<'a> {
         }
     }
 
-    pub(super) fn beta(&self, svm: &Svm<'_>, row: usize) -> f64 {
+    pub(super) fn betas(&self, svm: &Svm<'_>) -> Vec<(u32, f64)> {
+        let beta = |&row: &u32| (row, self.beta(svm, row as usize));
+        self.active.iter().map(beta).collect()
+    }
+
+    fn beta(&self, svm: &Svm<'_>, row: usize) -> f64 {
         svm.curvatures[row] * self.shortfalls[row] * self.signs[row]
+    }
+
+    pub(super) fn objective(&self, svm: &Svm<'_>) -> f64 {
+        let rows = self.shortfalls.iter().zip(&svm.curvatures);
+        let losses = rows.map(|(shortfall, curvature)| curvature * shortfall.max(0.0).powi(2));
+        (dot(&self.weights, &self.weights) + losses.sum::<f64>()) / 2.0
     }
 
     pub(super) fn find_active(&mut self, svm: &Svm<'_>) {
@@ -100,16 +115,19 @@ impl<'a> Iterate<'a> {
         sum
     }
 
-    /// Updates the gradient g from the dual sum. The ball has centre w − g/2 and radius ‖g‖/2.
+    /// Updates the gradient g from the dual sum. With no heavy column, the ball has centre w − g/2
+    /// and radius ‖g‖/2.
     pub(super) fn measure(&mut self, svm: &Svm<'_>, mut dual: Vec<f64>) -> Bound {
+        for ((gradient, dual), weight) in self.gradient.iter_mut().zip(&dual).zip(&self.weights) {
+            *gradient = weight - dual;
+        }
+        svm.restrict(&mut self.gradient, &self.mask);
+        let row_gaps = self.balance_heavy(svm, &mut dual);
         let label_sums = dual[svm.design.label_column(0)..].to_vec();
         svm.restrict(&mut dual, &self.mask);
-        for ((gradient, dual), weight) in self.gradient.iter_mut().zip(&mut dual).zip(&self.weights)
-        {
-            *gradient = weight - *dual;
-            *dual = (weight + *dual) / 2.0;
-        }
-        let radius = dot(&self.gradient, &self.gradient).sqrt() / 2.0;
+        add_scaled(&mut dual, -1.0, &self.weights);
+        let radius = (dot(&dual, &dual) / 4.0 + row_gaps).sqrt();
+        (dual.iter_mut().zip(&self.weights)).for_each(|(gap, weight)| *gap = weight + *gap / 2.0);
         let ball = Ball {
             norm: norm_without_intercept(svm, &dual),
             radius,
@@ -117,13 +135,59 @@ impl<'a> Iterate<'a> {
         Bound::new(ball, label_sums.into_iter(), self.link.parents)
     }
 
-    pub(super) fn keeps_active_set(&self, svm: &Svm<'_>, gains: &[f64]) -> bool {
-        self.shortfalls.iter().zip(gains).zip(&svm.curvatures).all(
-            |((&before, gain), &curvature)| {
-                let after = before - gain;
-                curvature == 0.0 || (before > 0.0) == (after > 0.0) || after.abs() < MARGIN_NOISE
+    /// Moves `dual` to the β that suits the heavy weights, and gives what that adds to the gap.
+    fn balance_heavy(&self, svm: &Svm<'_>, dual: &mut [f64]) -> f64 {
+        let heavy = svm.heavy();
+        if heavy.is_empty() {
+            return 0.0;
+        }
+        let mut sums = heavy.pick(&self.weights);
+        let (changes, shortfalls) = heavy.balance(&self.betas(svm), &sums);
+        let mut gap = 0.0;
+        vectorised(
+            #[inline(always)]
+            |simd| {
+                for (&row, &change) in self.active.iter().zip(&changes) {
+                    svm.design.row(row as usize).add_to(simd, dual, change);
+                    gap += change * change / (2.0 * svm.curvatures[row as usize]);
+                }
             },
-        )
+        );
+        add_scaled(&mut sums, -1.0, &shortfalls);
+        heavy.place(&sums, dual);
+        gap
+    }
+
+    /// Whether a step of this `length` takes no row across its margin by enough to move the optimum
+    /// as far as `goal`.
+    pub(super) fn keeps_active_set(
+        &self,
+        svm: &Svm<'_>,
+        gains: &[f64],
+        length: f64,
+        goal: f64,
+    ) -> bool {
+        (0..gains.len()).all(|row| {
+            let (before, curvature) = (self.shortfalls[row], svm.curvatures[row]);
+            let after = before - gains[row];
+            if before <= 0.0 {
+                return after * curvature.sqrt() <= goal;
+            }
+            // A row with a wild cell can hold a weight back, on a shortfall that rounding hides.
+            let doubt = CANCELLED * (before + length / svm.unit) - after;
+            doubt <= 0.0 || doubt * curvature * svm.design.squared_norms()[row].sqrt() <= goal
+        })
+    }
+
+    /// Puts on their margins the rows that may be inside by rounding alone, and gives whether there
+    /// were any. The next step brings back those that belong inside.
+    pub(super) fn release_rounded_rows(&mut self) -> bool {
+        let is_rounded = |shortfall: &&mut f64| 0.0 < **shortfall && **shortfall < CANCELLED;
+        let rounded = self.shortfalls.iter_mut().filter(is_rounded);
+        rounded.fold(false, |_, shortfall| {
+            *shortfall = 0.0;
+            true
+        })
     }
 
     /// The step that minimises the objective along `direction`, which raises the margins by `gains`.
@@ -132,35 +196,50 @@ impl<'a> Iterate<'a> {
         let flat = FLAT * dot(&self.gradient, direction).abs();
         let (mut bracket, mut size) = (Bracket::new(LINE_REACH), 1.0);
         let mut bent = vec![0.0; gains.len()];
-        let mut left = vec![0.0; gains.len()];
         for _ in 0..MOST_LINE_STEPS {
-            let (slope, curvature) = vectorised(
+            let (descent, curvature) = vectorised(
                 #[inline(always)]
                 |simd| {
                     let rows = self.shortfalls.iter().zip(gains).zip(&svm.curvatures);
-                    for ((bent, left), ((shortfall, gain), curvature)) in
-                        bent.iter_mut().zip(&mut left).zip(rows)
-                    {
-                        *left = shortfall - size * gain;
+                    for (bent, ((&shortfall, gain), curvature)) in bent.iter_mut().zip(rows) {
                         let product = curvature * gain;
-                        *bent = if *left > 0.0 { product } else { 0.0 };
+                        *bent = if shortfall > size * gain {
+                            product
+                        } else {
+                            0.0
+                        };
                     }
                     (
-                        along + size * squared - simd.dot(&bent, &left),
+                        simd.dot(&bent, &self.shortfalls) - along,
                         squared + simd.dot(&bent, gains),
                     )
                 },
             );
+            // The least of this quadratic piece, in a form that keeps its digits however near 0 it is.
+            let (slope, least) = (size * curvature - descent, descent / curvature);
             if slope.abs() <= flat {
                 return size;
             }
-            size = bracket.narrow(size, slope < 0.0, Some(size - slope / curvature));
+            if [size, bracket.low]
+                .iter()
+                .any(|end| (least - end).abs() <= LAST_DIGITS * end)
+            {
+                return least;
+            }
+            size = bracket.narrow(size, slope < 0.0, Some(least));
         }
         bracket.low
     }
 
-    pub(super) fn advance(&mut self, direction: &[f64], gains: &[f64], size: f64) {
+    pub(super) fn advance(&mut self, svm: &Svm<'_>, direction: &[f64], gains: &[f64], size: f64) {
         add_scaled(&mut self.weights, size, direction);
         add_scaled(&mut self.shortfalls, -size, gains);
+        if svm.is_well_scaled {
+            return;
+        }
+        for row in (0..gains.len()).filter(|&row| (size * gains[row]).abs() > LARGEST_MOVE) {
+            let score = vectorised(|simd| svm.design.row(row).dot(simd, &self.weights));
+            self.shortfalls[row] = 1.0 - self.signs[row] * score;
+        }
     }
 }

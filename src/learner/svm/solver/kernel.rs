@@ -5,9 +5,9 @@ use super::objective::Svm;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::lanes::{LANES, Lanes};
-use crate::numeric::simd::vectorised;
+use crate::numeric::simd::{add_scaled, dot, vectorised};
 
-/// Factorises ZZᵀ + diag(1/2c) on `rows`, with the parents that `mask` marks.
+/// Factorises ZZᵀ + diag(1/2c) on `rows`, with the parents that `mask` marks and no heavy column.
 pub(super) fn factorise(svm: &Svm<'_>, rows: &[u32], mask: &[f64]) -> Option<Cholesky> {
     let (design, size) = (&svm.design, rows.len());
     let mut matrix = vec![0.0; size * size];
@@ -23,6 +23,7 @@ pub(super) fn factorise(svm: &Svm<'_>, rows: &[u32], mask: &[f64]) -> Option<Cho
                     spread[column][lane] = label.map_or(value, |label| mask[label]);
                 });
         }
+        (svm.heavy().columns.iter()).for_each(|&column| spread[column] = Lanes::ZERO);
         vectorised(
             #[inline(always)]
             |simd| {
@@ -46,17 +47,56 @@ pub(super) fn factorise(svm: &Svm<'_>, rows: &[u32], mask: &[f64]) -> Option<Cho
 }
 
 pub(super) fn direction(svm: &Svm<'_>, point: &Iterate<'_>) -> Option<Vec<f64>> {
-    let mut betas: Vec<f64> = point
-        .active
-        .iter()
-        .map(|&row| point.signs[row as usize])
-        .collect();
-    factorise(svm, &point.active, &point.mask)?.solve(&mut betas);
-    let mut direction: Vec<f64> = point.weights.iter().map(|weight| -weight).collect();
+    let factor = factorise(svm, &point.active, &point.mask)?;
+    if !svm.heavy().is_empty() || !svm.is_kernel_accurate() {
+        return direction_by_changes(svm, point, &factor);
+    }
+    let sign = |&row: &u32| point.signs[row as usize];
+    let mut betas: Vec<f64> = point.active.iter().map(sign).collect();
+    factor.solve(&mut betas);
+    Some(combine(svm, point, &betas, &point.weights))
+}
+
+/// With K the factored matrix, X the light columns, U the heavy ones and g the gradient, the changes
+/// δ in β and Δ in the heavy weights solve Kδ + UΔ = Xg and Δ = Uᵀδ − g. Solving for changes lets each
+/// step mend the rounding of the last.
+fn direction_by_changes(svm: &Svm<'_>, point: &Iterate<'_>, factor: &Cholesky) -> Option<Vec<f64>> {
+    let (heavy, size) = (svm.heavy(), svm.heavy().columns.len());
+    let mut light = point.gradient.clone();
+    heavy.place(&vec![0.0; size], &mut light);
+    let (images, rows) = (svm.design.times(&light), point.active.iter());
+    let mut changes: Vec<f64> = rows.clone().map(|&row| images[row as usize]).collect();
+    factor.solve(&mut changes);
+
+    let (mut matrix, mut steps) = (vec![0.0; size * size], heavy.pick(&point.gradient));
+    let mut responses: Vec<Vec<f64>> = Vec::new();
+    for at in 0..size {
+        let column: Vec<f64> = rows
+            .clone()
+            .map(|&row| heavy.row(row as usize)[at])
+            .collect();
+        responses.push(column.clone());
+        factor.solve(&mut responses[at]);
+        (0..=at).for_each(|other| matrix[other * size + at] = dot(&responses[other], &column));
+        matrix[at * (size + 1)] += 1.0;
+        steps[at] = dot(&column, &changes) - steps[at];
+    }
+    if size > 0 {
+        Cholesky::new(matrix, size)?.solve(&mut steps);
+    }
+    (steps.iter().zip(&responses)).for_each(|(step, it)| add_scaled(&mut changes, -step, it));
+    let mut direction = combine(svm, point, &changes, &light);
+    heavy.place(&steps, &mut direction);
+    Some(direction)
+}
+
+/// Σ βᵢzᵢ over the active rows, less `origin`.
+fn combine(svm: &Svm<'_>, point: &Iterate<'_>, betas: &[f64], origin: &[f64]) -> Vec<f64> {
+    let mut direction: Vec<f64> = origin.iter().map(|value| -value).collect();
     vectorised(
         #[inline(always)]
         |simd| {
-            for (&row, &beta) in point.active.iter().zip(&betas) {
+            for (&row, &beta) in point.active.iter().zip(betas) {
                 svm.design
                     .row(row as usize)
                     .add_to(simd, &mut direction, beta);
@@ -64,5 +104,5 @@ pub(super) fn direction(svm: &Svm<'_>, point: &Iterate<'_>) -> Option<Vec<f64>> 
         },
     );
     svm.restrict(&mut direction, &point.mask);
-    Some(direction)
+    direction
 }

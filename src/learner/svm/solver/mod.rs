@@ -8,6 +8,7 @@
 //! over to Newton's method once its progress shows that to be cheaper. `docs/performance.md` has the
 //! overview.
 
+mod axes;
 mod ball;
 mod base;
 mod batch;
@@ -15,12 +16,16 @@ mod conjugate;
 mod coordinate;
 mod effort;
 mod gram;
+mod heavy;
 mod iterate;
 mod kernel;
+mod lagging;
 mod newton;
 mod objective;
 mod pivot;
+mod polish;
 mod pruner;
+mod stages;
 mod start;
 #[cfg(test)]
 mod tests;

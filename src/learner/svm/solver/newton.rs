@@ -12,6 +12,9 @@ use super::{conjugate, kernel};
 use crate::error::Result;
 use crate::numeric::simd::dot;
 
+/// Rows that come back this often are truly active.
+const MOST_RELEASES: usize = 3;
+
 /// Keeps its Gram matrix from one problem to the next, since related links have similar active rows.
 #[derive(Default)]
 pub(super) struct Newton {
@@ -32,47 +35,50 @@ pub(super) struct Outcome {
 }
 
 impl Newton {
-    /// Runs until the link is solved, or its norm is proved to exceed `cutoff`.
-    pub(super) fn solve(
+    /// Takes steps until the link is solved, or its norm is proved to exceed `cutoff`.
+    pub(super) fn run(
         &mut self,
         svm: &Svm<'_>,
         link: LinkSpec<'_>,
         start: &Start,
         cutoff: f64,
+        max_steps: usize,
     ) -> Result<Outcome> {
         let mut point = Iterate::new(svm, link, start);
-        let mut steps = 0;
+        let (mut steps, mut releases) = (0, 0);
         loop {
             svm.data.observer().poll()?;
             let mut bound = self.measure(svm, &mut point);
-            let goal = bound.ball.goal(svm.tolerance);
-            if bound.ball.radius <= goal
-                || bound.ball.least_norm() > cutoff
-                || steps == svm.max_steps
-            {
+            // However near the optimum zero weights are, they predict nothing.
+            let has_moved = steps > 0 || !matches!(start, Start::Cold);
+            if (has_moved && is_settled(svm, bound.ball, cutoff)) || steps == max_steps {
                 return Ok(Outcome::new(svm, point, bound, steps));
             }
             let (direction, is_exact) = self.direction(svm, &point);
             let gains = margins(svm, &direction, &point.signs);
-            let length = dot(&direction, &direction).sqrt();
+            let of_intercept = svm.unit * direction[svm.design.intercept()];
+            let length = norm_without_intercept(svm, &direction).hypot(of_intercept);
             // On unscaled data rounding keeps the gradient large, but the step still gives the distance.
             let norm = norm_without_intercept(svm, &point.weights);
             let near = Ball {
                 norm,
                 radius: length,
             };
-            if is_exact && length <= near.goal(svm.tolerance) && point.keeps_active_set(svm, &gains)
-            {
-                point.advance(&direction, &gains, 1.0);
+            let goal = svm.goal(near);
+            if is_exact && length <= goal && point.keeps_active_set(svm, &gains, length, goal) {
+                point.advance(svm, &direction, &gains, 1.0);
                 bound = self.measure(svm, &mut point);
                 bound.ball = near;
                 return Ok(Outcome::new(svm, point, bound, steps + 1));
             }
             let size = point.best_step(svm, &direction, &gains);
-            if size.is_nan() || size <= 0.0 {
+            if size > 0.0 {
+                point.advance(svm, &direction, &gains, size);
+            } else if releases < MOST_RELEASES && point.release_rounded_rows() {
+                releases += 1;
+            } else {
                 return Ok(Outcome::new(svm, point, bound, steps));
             }
-            point.advance(&direction, &gains, size);
             steps += 1;
         }
     }
@@ -95,11 +101,13 @@ impl Newton {
     }
 
     fn system(&self, svm: &Svm<'_>, point: &Iterate<'_>) -> System {
-        // Only the Gram matrix is factorised as accurately whatever the columns' scales.
-        if !svm.is_well_scaled && svm.design.width() <= effort::LARGEST_MATRIX {
-            return System::Gram;
-        }
         let active = point.active.len();
+        // Only the Gram matrix is factorised as accurately whatever the columns' scales.
+        if !svm.is_kernel_accurate() && svm.design.width() <= effort::LARGEST_MATRIX {
+            let cheaper = effort::factorised_system(&svm.design, active);
+            let cheaper = cheaper.filter(|_| svm.is_kernel_usable());
+            return cheaper.map_or(System::Gram, |(system, _)| system);
+        }
         let factorised =
             effort::factorised_system(&svm.design, active).filter(|_| self.prefers_factorising);
         factorised
@@ -138,11 +146,14 @@ impl Newton {
     }
 }
 
+pub(super) fn is_settled(svm: &Svm<'_>, ball: Ball, cutoff: f64) -> bool {
+    ball.radius <= svm.goal(ball) || ball.least_norm() > cutoff
+}
+
 impl Outcome {
     fn new(svm: &Svm<'_>, point: Iterate<'_>, bound: Bound, steps: usize) -> Self {
-        let beta = |&row: &u32| (row, point.beta(svm, row as usize));
         Self {
-            betas: point.active.iter().map(beta).collect(),
+            betas: point.betas(svm),
             weights: point.weights,
             bound,
             steps,

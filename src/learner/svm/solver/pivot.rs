@@ -5,7 +5,8 @@
 //! one unknown and one equation, so a Newton step is a system of only that size. The base's response to
 //! a flip is computed once and kept, since the same borderline rows flip for most candidates.
 //!
-//! Vectors here have an entry per row, then one per label:
+//! Vectors here have an entry per row, then one per label, then one per heavy column. That is never
+//! in the base, and is added as a label is.
 //!
 //! | Entry | Its value | A flip's unknown | A flip's equation |
 //! |---|---|---|---|
@@ -19,6 +20,7 @@ use super::base::Base;
 use super::effort::{self, System};
 use super::objective::{LinkSpec, Svm};
 use super::start::Start;
+use crate::data::Outliers;
 use crate::numeric::dense::solve_general;
 use crate::numeric::lanes::LANES;
 use crate::numeric::simd::{add_combination, dot, vectorised};
@@ -49,7 +51,21 @@ pub(super) fn suits(svm: &Svm<'_>, active: usize) -> bool {
         size_of::<f64>() * (active * active + most_flips(active) / FLIPS_PER_RESERVED * entries);
     let is_narrow = system == System::Kernel
         || active <= svm.design.width() && svm.design.dense_features().is_none();
-    active > 0 && is_narrow && least_bytes <= MOST_BYTES && svm.is_well_scaled
+    active > 0
+        && is_narrow
+        && least_bytes <= MOST_BYTES
+        && svm.is_kernel_accurate()
+        && is_resolved(svm)
+}
+
+/// A wild row's β is smaller than the others by about its cell's size, and its sign must outlast rounding.
+fn is_resolved(svm: &Svm<'_>) -> bool {
+    const WILDEST: f64 = 1e10;
+    let outliers = Outliers::of(svm.data);
+    outliers
+        .features
+        .iter()
+        .all(|wild| wild.remoteness < WILDEST)
 }
 
 pub(super) struct Tableau {
@@ -68,14 +84,15 @@ struct Trial {
     values: Vec<f64>,
     /// The rows on the wrong side: active with a margin above 1, or the reverse.
     violators: Vec<usize>,
+    heavy_weights: Vec<f64>,
 }
 
 impl Tableau {
     pub(super) fn new(svm: &Svm<'_>, link: LinkSpec<'_>, start: &Start) -> Option<Self> {
-        let base = Base::new(svm, membership(svm, start, link.parents))?;
+        let base = Base::new(svm, membership(svm, start, link.parents, false))?;
         let signs = svm.signs(link.label);
         Some(Self {
-            values: base.solution(&svm.design, &signs),
+            values: base.solution(svm, &signs),
             responses: vec![None; base.members.len()],
             stored: 0,
             work: 0.0,
@@ -105,7 +122,7 @@ impl Tableau {
         start: &Start,
         is_done: impl Fn(Ball) -> bool,
     ) -> Option<(Bound, Start)> {
-        let mut included = membership(svm, start, link.parents);
+        let mut included = membership(svm, start, link.parents, true);
         let mask = svm.parent_mask(link.parents);
         for _ in 0..MOST_STEPS {
             let flips: Vec<usize> = (0..included.len())
@@ -123,7 +140,7 @@ impl Tableau {
                     .for_each(|&row| included[row] = false);
                 let rows = (0..self.signs.len()).filter(|&row| included[row]);
                 let betas = rows.map(|row| (row as u32, trial.values[row])).collect();
-                return Some((bound, Start::dual(betas, link)));
+                return Some((bound, Start::dual(betas, link, trial.heavy_weights)));
             }
             trial
                 .violators
@@ -152,6 +169,13 @@ impl Tableau {
             };
         }
         let mut unknowns: Vec<f64> = flips.iter().map(|&flip| -self.values[flip]).collect();
+        // The heavy columns flip last. Their equations must not win the choice of pivots by their size.
+        let first_heavy = size - svm.heavy().columns.len();
+        for (at, square) in (first_heavy..).zip(&svm.heavy().squared_sizes) {
+            let shrink = square.max(1.0).sqrt().recip();
+            (matrix[at..].iter_mut().step_by(size)).for_each(|cell| *cell *= shrink);
+            unknowns[at] *= shrink;
+        }
         solve_general(&matrix, &mut unknowns)?;
 
         let mut values = self.values.to_vec();
@@ -165,7 +189,11 @@ impl Tableau {
         }
         let violates = |row: &usize| values[*row] * self.signs[*row] * svm.curvatures[*row] < 0.0;
         let violators = (0..nrows).filter(violates).collect();
-        Some(Trial { values, violators })
+        Some(Trial {
+            values,
+            violators,
+            heavy_weights: unknowns.split_off(first_heavy),
+        })
     }
 
     /// The ball of w = Σ βᵢzᵢ and the dual point that leaves out the β of the wrong sign.
@@ -237,15 +265,15 @@ impl Tableau {
             }
             wanted.extend(others);
         }
-        for (&flip, response) in wanted.iter().zip(self.base.responses(&svm.design, &wanted)) {
+        for (&flip, response) in wanted.iter().zip(self.base.responses(svm, &wanted)) {
             self.responses[flip] = Some(response);
         }
         self.stored += wanted.len();
     }
 }
 
-/// Marks the start's active rows, then the parents.
-fn membership(svm: &Svm<'_>, start: &Start, parents: &[usize]) -> Vec<bool> {
+/// Marks the start's active rows, then the parents, then the heavy columns.
+fn membership(svm: &Svm<'_>, start: &Start, parents: &[usize], has_heavy: bool) -> Vec<bool> {
     let nrows = svm.design.nrows();
     let mut included = vec![false; nrows + svm.design.nlabels()];
     start
@@ -255,5 +283,6 @@ fn membership(svm: &Svm<'_>, start: &Start, parents: &[usize]) -> Vec<bool> {
     parents
         .iter()
         .for_each(|&parent| included[nrows + parent] = true);
+    included.resize(included.len() + svm.heavy().columns.len(), has_heavy);
     included
 }

@@ -189,8 +189,7 @@ impl<'a> SvmPruner<'a> {
     }
 
     fn is_settled(&self, candidate: LinkCandidate, ball: Ball, to_beat: f64) -> bool {
-        ball.least_norm() > self.cutoff(candidate, to_beat)
-            || ball.radius <= ball.goal(self.svm.tolerance)
+        ball.least_norm() > self.cutoff(candidate, to_beat) || ball.radius <= self.svm.goal(ball)
     }
 
     fn score(&self, candidate: LinkCandidate, ball: Ball, best: &mut Total) {
@@ -258,7 +257,7 @@ impl<'a> SvmPruner<'a> {
                 true => f64::INFINITY,
                 false => (ball.norm - self.cutoff(candidate, likely_best))
                     .min(ball.radius * RADIUS_SHRINK)
-                    .max(ball.goal(self.svm.tolerance)),
+                    .max(self.svm.goal(ball)),
             };
             let goals: Vec<f64> = lanes().map(goal).collect();
             self.descends = descent.advance(&goals, newton_share)?;
@@ -305,8 +304,7 @@ impl<'a> SvmPruner<'a> {
             let suits = pivot::suits(svm, start.betas().len());
             self.tableau = suits.then(|| Tableau::new(svm, link, start)).flatten();
         }
-        let is_done =
-            |ball: Ball| ball.radius <= ball.goal(svm.tolerance) || ball.least_norm() > cutoff;
+        let is_done = |ball: Ball| ball.radius <= svm.goal(ball) || ball.least_norm() > cutoff;
         let tableau = self.tableau.as_mut().filter(|_| !start.betas().is_empty());
         let (bound, start) =
             match tableau.and_then(|tableau| tableau.solve(svm, link, start, is_done)) {
@@ -315,7 +313,10 @@ impl<'a> SvmPruner<'a> {
                     self.tableau = None;
                     let outcome = self.newton.solve(svm, link, start, cutoff)?;
                     match pivot::suits(svm, outcome.betas.len()) {
-                        true => (outcome.bound, Start::dual(outcome.betas, link)),
+                        true => {
+                            let heavy = svm.heavy().pick(&outcome.weights);
+                            (outcome.bound, Start::dual(outcome.betas, link, heavy))
+                        }
                         false => (outcome.bound, Start::Primal(outcome.weights)),
                     }
                 }

@@ -8,18 +8,20 @@ use crate::numeric::simd::vectorised;
 pub(super) enum Start {
     Cold,
     Primal(Vec<f64>),
-    /// The rows with non-zero β, and the parents that it was found with.
+    /// The rows with non-zero β, the parents that it was found with, and the heavy columns' weights.
     Dual {
         betas: Vec<(u32, f64)>,
         parents: Vec<usize>,
+        heavy: Vec<f64>,
     },
 }
 
 impl Start {
-    pub(super) fn dual(betas: Vec<(u32, f64)>, link: LinkSpec<'_>) -> Self {
+    pub(super) fn dual(betas: Vec<(u32, f64)>, link: LinkSpec<'_>, heavy: Vec<f64>) -> Self {
         Self::Dual {
             betas,
             parents: link.parents.to_vec(),
+            heavy,
         }
     }
 
@@ -29,7 +31,11 @@ impl Start {
         match self {
             Self::Cold => {}
             Self::Primal(known) => weights.copy_from_slice(known),
-            Self::Dual { betas, parents } => {
+            Self::Dual {
+                betas,
+                parents,
+                heavy,
+            } => {
                 vectorised(
                     #[inline(always)]
                     |simd| {
@@ -41,6 +47,7 @@ impl Start {
                     },
                 );
                 svm.restrict(&mut weights, &svm.parent_mask(parents));
+                svm.heavy().place(heavy, &mut weights);
             }
         }
         weights
@@ -54,11 +61,23 @@ impl Start {
         }
     }
 
+    /// Empty unless the start is dual.
+    pub(super) fn heavy_weights(&self) -> &[f64] {
+        match self {
+            Self::Dual { heavy, .. } => heavy,
+            Self::Cold | Self::Primal(_) => &[],
+        }
+    }
+
     pub(super) fn bytes(&self) -> usize {
         match self {
             Self::Cold => 0,
             Self::Primal(weights) => size_of_val(&weights[..]),
-            Self::Dual { betas, parents } => size_of_val(&betas[..]) + size_of_val(&parents[..]),
+            Self::Dual {
+                betas,
+                parents,
+                heavy,
+            } => size_of_val(&betas[..]) + size_of_val(&parents[..]) + size_of_val(&heavy[..]),
         }
     }
 }

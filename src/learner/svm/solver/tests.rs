@@ -42,7 +42,7 @@ fn with_svm((nrows, nfeatures, density): (usize, usize, f64), test: impl Fn(&Svm
         .unwrap()
         .with_weights(weights)
         .unwrap();
-    test(&Svm::new(&data, C, TOLERANCE, 100).unwrap());
+    test(&Svm::new(&data, data.weights(), C, TOLERANCE, 100).unwrap());
 }
 
 /// Asserts that the gradient w − 2C Σ s·t·max(0, 1 − t w·z)·z all but vanishes.
@@ -76,7 +76,7 @@ fn descend<'a>(svm: &'a Svm<'a>, tolerance: f64) -> Descent<'a> {
         let goals: Vec<f64> = descent
             .balls()
             .iter()
-            .map(|ball| ball.goal(tolerance))
+            .map(|&ball| svm.goal(ball) * tolerance / TOLERANCE)
             .collect();
         if descent.meets(&goals) {
             return descent;

@@ -1,0 +1,92 @@
+//! The heavy columns' weights in coordinate descent, by the proximal point method.
+//!
+//! Each pass works on a problem that also ties these weights to where they were. There a weight w
+//! follows its sum s = Σ βᵢuᵢ only at a small rate r, as if its cells were of about the size 1:
+//! w = (1 − r)·(w before) + r·s. The passes come to rest only at w = s, which is the true problem.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::objective::Svm;
+use crate::numeric::aligned::Aligned;
+use crate::numeric::lanes::Lanes;
+
+/// A row whose heavy cells act as this many times all its others has a wild one.
+const WILD_FROM: f64 = 1e3;
+
+pub(super) struct Lagging {
+    rates: Vec<f64>,
+    columns: Aligned<Column>,
+    /// Each row's ‖x‖² + 1, as its cells act.
+    pub(super) squared_norms: Vec<f64>,
+    /// The least step of another row throws these far from their margins.
+    pub(super) wild_rows: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Column {
+    weight: Lanes,
+    sum: Lanes,
+}
+
+impl Lagging {
+    /// Starts from the heavy weights of each lane. `weights` has Σ βᵢzᵢ, and gets those in its place.
+    pub(super) fn new(svm: &Svm<'_>, starts: &[&[f64]], weights: &mut [Lanes]) -> Self {
+        let heavy = svm.heavy();
+        let rate = |square: &f64| square.recip().min(1.0);
+        let rates: Vec<f64> = heavy.squared_sizes.iter().map(rate).collect();
+        let columns = Aligned::from_fn(rates.len(), |at| {
+            let mut weight = Lanes::ZERO;
+            for (lane, start) in starts.iter().enumerate().filter(|it| !it.1.is_empty()) {
+                weight[lane] = start[at];
+            }
+            let sum = std::mem::replace(&mut weights[heavy.columns[at]], weight);
+            Column { weight, sum }
+        });
+        let mut squared_norms = heavy.light_norms(&svm.design).to_vec();
+        let mut wild_rows = Vec::new();
+        for (row, norm) in squared_norms.iter_mut().enumerate() {
+            let cells = heavy.row(row).iter().zip(&rates);
+            let added: f64 = cells.map(|(value, rate)| rate * value * value).sum();
+            if added > WILD_FROM * *norm && svm.curvatures[row] > 0.0 {
+                wild_rows.push(row as u32);
+            }
+            *norm += added;
+        }
+        Self {
+            rates,
+            columns,
+            squared_norms,
+            wild_rows,
+        }
+    }
+
+    /// Ties the weights to where they are, before a pass.
+    pub(super) fn tie(&mut self, svm: &Svm<'_>, weights: &mut [Lanes]) {
+        for (at, column) in self.columns.iter_mut().enumerate() {
+            column.weight += (column.sum - column.weight) * self.rates[at];
+            weights[svm.heavy().columns[at]] = column.weight;
+        }
+    }
+
+    /// Follows a `change` in a row's β, and overwrites what adding the row did to `weights`.
+    #[inline(always)]
+    pub(super) fn follow(
+        &mut self,
+        svm: &Svm<'_>,
+        row: usize,
+        change: Lanes,
+        weights: &mut [Lanes],
+    ) {
+        let heavy = svm.heavy();
+        for (at, (column, &value)) in self.columns.iter_mut().zip(heavy.row(row)).enumerate() {
+            column.sum += change * value;
+            column.weight += change * (value * self.rates[at]);
+            weights[heavy.columns[at]] = column.weight;
+        }
+    }
+
+    pub(super) fn weights(&self, lane: usize) -> Vec<f64> {
+        self.columns.iter().map(|it| it.weight[lane]).collect()
+    }
+}
