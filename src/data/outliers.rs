@@ -65,7 +65,11 @@ impl Outliers {
         let stride = extents.nrows.div_ceil(SAMPLE);
         let sample: Vec<usize> = data.counted_rows().step_by(stride).collect();
         let is_suspect = |&feature: &usize| is_suspect(data, &extents, &sample, feature);
-        let suspects: Vec<usize> = (0..data.nfeatures()).filter(is_suspect).collect();
+        let mut suspects: Vec<usize> = (0..data.nfeatures()).filter(is_suspect).collect();
+        // A wrapper may let missing cells through to the checks. The learner itself refuses them.
+        if data.require_finite().is_err() {
+            suspects.clear();
+        }
         let features: Vec<WildFeature> = (suspects.iter().zip(nonzero_cells(data, &suspects)))
             .filter_map(|(&feature, cells)| WildFeature::find(data, extents.nrows, feature, cells))
             .collect();
@@ -89,9 +93,16 @@ fn is_suspect(data: &TrainingSet<'_>, extents: &Extents, sample: &[usize], featu
     let mut values: Vec<f64> = sample.iter().map(value).collect();
     sort_with_single_ends(&mut values);
     let [low, high] = middle(values.len()).map(|at| values[at]);
+    // A common value can fill the middle. The usual ones then reach at least to its neighbour.
+    values.dedup();
+    let steps = values.windows(2).filter(|pair| pair.contains(&low));
+    let spread = match high == low && values.len() > 2 {
+        true => steps.fold(f64::INFINITY, |least, pair| least.min(pair[1] - pair[0])),
+        false => high - low,
+    };
     let is_two_valued = extents.range(feature) == extents.finest[feature]
         && extents.peak(feature) == extents.finest[feature];
-    extents.range(feature) > GAP * (high - low) && !is_two_valued
+    extents.range(feature) > GAP * spread && !is_two_valued
 }
 
 /// A code for "missing" is the least or the greatest value, and may fill most rows. Kept once, it stays

@@ -256,6 +256,19 @@ fn codes_for_missing_are_found_in_any_unit_and_only_the_worst_are_named() {
 }
 
 #[test]
+fn a_wild_cell_is_found_among_flags_and_grades() {
+    let (x, y) = normal(200, 9);
+    let mut x = Array2::from_shape_fn((200, 3), |(row, feature)| match feature {
+        0 => f64::from(x[[row, 0]] > 1.0),
+        1 => f64::from(x[[row, 1]] > -1.0),
+        _ => 3.0 + (x[[row, 2]] / 1.5).round(),
+    });
+    assert_eq!(named_features("br", &stored(&x, &y, true)), []);
+    x.row_mut(WILD_ROW).assign(&array![1e7, -1e6, 99999.0]);
+    assert_eq!(named_features("br", &stored(&x, &y, true)), [0, 1, 2]);
+}
+
+#[test]
 fn long_tails_and_rare_values_are_not_wild() {
     let (normal, y) = normal(500, 7);
     let mut random = random(7);

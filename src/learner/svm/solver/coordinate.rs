@@ -318,32 +318,14 @@ impl<'a> Descent<'a> {
 
     /// Each row's α once it suits the heavy weights. Sets the shifts that go with it.
     fn balance_heavy(&mut self) -> Aligned<Lanes> {
-        let (design, heavy) = (&self.svm.design, self.svm.heavy());
-        let mut changes = Aligned::<Lanes>::zeros(design.nrows());
-        let mut shortfalls = Vec::new();
-        for lane in 0..self.links.len() {
-            let betas = self.betas(lane, 0..design.nrows() as u32);
-            let (of_lane, left) = heavy.balance(&betas, &self.lagging.weights(lane));
-            (betas.iter().zip(of_lane)).for_each(|(beta, it)| changes[beta.0 as usize][lane] = it);
-            shortfalls.push(left);
-        }
+        let design = &self.svm.design;
+        let of_lane = |lane| self.betas(lane, 0..design.nrows() as u32);
+        let betas: Vec<_> = (0..self.links.len()).map(of_lane).collect();
+        let mut changes;
+        (changes, self.shifts) = self.lagging.balance(self.svm, &betas);
         self.work += effort::pass(design, self.working.len());
-        self.shifts = Aligned::zeros(design.width());
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (row, (change, state)) in changes.iter_mut().zip(&self.rows).enumerate() {
-                    if change.any_nonzero() {
-                        design
-                            .row(row)
-                            .add_to_lanes(simd, &mut self.shifts, *change);
-                    }
-                    *change = state.alpha + *change * state.sign;
-                }
-            },
-        );
-        for (lane, left) in shortfalls.iter().enumerate() {
-            (heavy.columns.iter().zip(left)).for_each(|(&at, left)| self.shifts[at][lane] = -left);
+        for (change, state) in changes.iter_mut().zip(&self.rows) {
+            *change = state.alpha + *change * state.sign;
         }
         changes
     }

@@ -9,6 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use super::objective::Svm;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::lanes::Lanes;
+use crate::numeric::simd::vectorised;
 
 /// A row whose heavy cells act as this many times all its others has a wild one.
 const WILD_FROM: f64 = 1e3;
@@ -45,7 +46,11 @@ impl Lagging {
         });
         let mut squared_norms = heavy.light_norms(&svm.design).to_vec();
         let mut wild_rows = Vec::new();
-        for (row, norm) in squared_norms.iter_mut().enumerate() {
+        for (row, norm) in squared_norms
+            .iter_mut()
+            .enumerate()
+            .filter(|_| !heavy.is_empty())
+        {
             let cells = heavy.row(row).iter().zip(&rates);
             let added: f64 = cells.map(|(value, rate)| rate * value * value).sum();
             if added > WILD_FROM * *norm && svm.curvatures[row] > 0.0 {
@@ -84,6 +89,38 @@ impl Lagging {
             column.weight += change * (value * self.rates[at]);
             weights[heavy.columns[at]] = column.weight;
         }
+    }
+
+    /// The change in each row's β that suits each lane's `betas` to these weights. Also gives how far
+    /// Σ βᵢzᵢ then is from the weights, in every column.
+    pub(super) fn balance(
+        &self,
+        svm: &Svm<'_>,
+        betas: &[Vec<(u32, f64)>],
+    ) -> (Aligned<Lanes>, Aligned<Lanes>) {
+        let (design, heavy) = (&svm.design, svm.heavy());
+        let mut changes = Aligned::<Lanes>::zeros(design.nrows());
+        let mut shortfalls = Vec::new();
+        for (lane, betas) in betas.iter().enumerate() {
+            let (of_lane, left) = heavy.balance(betas, &self.weights(lane));
+            (betas.iter().zip(of_lane)).for_each(|(beta, it)| changes[beta.0 as usize][lane] = it);
+            shortfalls.push(left);
+        }
+        let mut shifts = Aligned::zeros(design.width());
+        vectorised(
+            #[inline(always)]
+            |simd| {
+                for (row, &change) in changes.iter().enumerate() {
+                    if change.any_nonzero() {
+                        design.row(row).add_to_lanes(simd, &mut shifts, change);
+                    }
+                }
+            },
+        );
+        for (lane, left) in shortfalls.iter().enumerate() {
+            (heavy.columns.iter().zip(left)).for_each(|(&at, left)| shifts[at][lane] = -left);
+        }
+        (changes, shifts)
     }
 
     pub(super) fn weights(&self, lane: usize) -> Vec<f64> {

@@ -6,7 +6,7 @@
 //!
 //! No one method wins on all data. Coordinate descent starts on sparse or large problems, and hands
 //! over to Newton's method once its progress shows that to be cheaper. `docs/performance.md` has the
-//! overview.
+//! overview. `axes.rs`, `heavy.rs` and `stages.rs` keep large features from stalling either.
 
 mod axes;
 mod ball;
