@@ -1,6 +1,8 @@
 //! Progress reports and cancellation.
 
+use std::collections::VecDeque;
 use std::ops::ControlFlow;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::{Error, Result};
@@ -32,23 +34,45 @@ pub struct Progress {
 }
 
 type Callback<'a> = dyn FnMut(Progress) -> ControlFlow<()> + Send + 'a;
+type Update<'a> = &'a dyn Fn(&mut Progress);
 
 /// Hides the callback's lifetime behind a shared reference, which keeps `Observer` covariant.
 trait Listener: Send + Sync {
-    fn notify(&self, update: &dyn Fn(&mut Progress)) -> Result<()>;
+    /// Without an update, repeats the latest report.
+    fn notify(&self, update: Option<Update<'_>>) -> Result<()>;
 }
 
 struct State<'a> {
-    callback: Box<Callback<'a>>,
+    /// Absent while a thread is calling it.
+    callback: Option<Box<Callback<'a>>>,
     latest: Progress,
+    undelivered: VecDeque<Progress>,
     cancelled: bool,
 }
 
+/// No thread ever waits for the callback: one that finds it busy leaves its report for the thread
+/// that is calling it. So the callback may use rayon, and run jobs of the very fit that it watches.
 impl Listener for Mutex<State<'_>> {
-    fn notify(&self, update: &dyn Fn(&mut Progress)) -> Result<()> {
-        let state = &mut *self.lock().unwrap_or_else(PoisonError::into_inner);
-        update(&mut state.latest);
-        state.cancelled = state.cancelled || (state.callback)(state.latest).is_break();
+    fn notify(&self, update: Option<Update<'_>>) -> Result<()> {
+        let lock = || self.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = lock();
+        update.inspect(|update| update(&mut state.latest));
+        if !state.cancelled && (update.is_some() || state.callback.is_some()) {
+            let latest = state.latest;
+            state.undelivered.push_back(latest);
+        }
+        while !state.cancelled
+            && !state.undelivered.is_empty()
+            && let Some(mut callback) = state.callback.take()
+        {
+            let report = state.undelivered.pop_front().unwrap_or(state.latest);
+            drop(state);
+            let answer = panic::catch_unwind(AssertUnwindSafe(|| callback(report)));
+            state = lock();
+            state.callback = Some(callback);
+            state.cancelled =
+                (answer.unwrap_or_else(|cause| panic::resume_unwind(cause))).is_break();
+        }
         if state.cancelled {
             return Err(Error::Cancelled);
         }
@@ -71,8 +95,9 @@ impl<'a> Observer<'a> {
             total: 1,
         };
         let state = State {
-            callback,
+            callback: Some(callback),
             latest,
+            undelivered: VecDeque::new(),
             cancelled: false,
         };
         Self {
@@ -108,14 +133,11 @@ impl<'a> Observer<'a> {
 
     /// Repeats the latest report, so that a long step can be cancelled.
     pub(crate) fn poll(&self) -> Result<()> {
-        self.notify(&|_| ())
+        (self.listener.as_ref()).map_or(Ok(()), |listener| listener.notify(None))
     }
 
-    fn notify(&self, update: &dyn Fn(&mut Progress)) -> Result<()> {
-        match &self.listener {
-            None => Ok(()),
-            Some(listener) if self.muted => listener.notify(&|_| ()),
-            Some(listener) => listener.notify(update),
-        }
+    fn notify(&self, update: Update<'_>) -> Result<()> {
+        let update = (!self.muted).then_some(update);
+        (self.listener.as_ref()).map_or(Ok(()), |listener| listener.notify(update))
     }
 }

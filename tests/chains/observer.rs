@@ -56,3 +56,30 @@ fn every_method_can_be_cancelled_at_any_report() {
         }
     }
 }
+
+#[test]
+fn an_observer_may_call_the_library_on_many_threads() {
+    let data = random_data(Shape::ShortTexts, 12, 0);
+    let rows: Vec<usize> = (0..6000).map(|row| row % data.nrows()).collect();
+    let many = data.select_rows(&rows).unwrap();
+    let model = presets::br().fit(&data).unwrap();
+    let expected = model.try_predict(&many).unwrap();
+    for name in ["ccnet", "cc-greedy", "br-tree"] {
+        let (method, mut last) = (presets::by_name(name, 0).unwrap(), None);
+        let unwatched = data.as_training_set().unwrap();
+        let watched = unwatched.clone().with_observer(|progress| {
+            if last.replace(progress) != Some(progress) {
+                assert_eq!(model.try_predict(&many).unwrap(), expected);
+                presets::br().fit(&unwatched).unwrap();
+            }
+            ControlFlow::Continue(())
+        });
+        let fitted = on_threads(16, || method.fit(&watched)).unwrap();
+        drop(watched);
+        assert_eq!(last.map(|end| (end.done, end.total)), Some((12, 12)));
+        assert_eq!(
+            fitted.decision_function(&data).unwrap(),
+            method.fit(&data).unwrap().decision_function(&data).unwrap()
+        );
+    }
+}
