@@ -1,5 +1,6 @@
 //! Parallel maps whose outcome does not depend on the number of threads.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{panic, thread};
 
 use rayon::ThreadPoolBuilder;
@@ -16,12 +17,18 @@ pub(crate) fn map<T: Send>(count: usize, job: impl Fn(usize) -> T + Sync + Send)
         .collect()
 }
 
-/// As [`map`]. Of several errors, the one with the lowest index is returned.
+/// As [`map`]. Of several errors, the one with the lowest index is returned, so the jobs after a
+/// failed one are not started.
 pub(crate) fn try_map<T: Send>(
     count: usize,
     job: impl Fn(usize) -> Result<T> + Sync + Send,
 ) -> Result<Vec<T>> {
-    map(count, job).into_iter().collect()
+    let first_failure = AtomicUsize::new(count);
+    let note_failure = |at| _ = first_failure.fetch_min(at, Relaxed);
+    let outcomes = map(count, |at| {
+        (at < first_failure.load(Relaxed)).then(|| job(at).inspect_err(|_| note_failure(at)))
+    });
+    outcomes.into_iter().flatten().collect()
 }
 
 /// Runs `job` in a new pool as large as the caller's. Meanwhile the caller takes on no other job, so
