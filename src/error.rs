@@ -128,6 +128,22 @@ pub enum Error {
         name: String,
     },
 
+    /// A link was fitted on other features or labels than its chain has, or on them in another order.
+    #[error(
+        "{what} {index} (from 0) is {expected} in the chain, but was {found} in the link's data"
+    )]
+    #[non_exhaustive]
+    NameMismatch {
+        /// "feature" or "label".
+        what: &'static str,
+        /// Its position.
+        index: usize,
+        /// What the chain has there.
+        expected: String,
+        /// What the link had.
+        found: String,
+    },
+
     /// Two columns have one name.
     #[error("more than one column is named `{name}`: rename one")]
     #[non_exhaustive]

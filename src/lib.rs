@@ -107,8 +107,8 @@ pub use compose::{
     Basis, Candidate, DecisionRule, Grid, GridSearch, GridSearchParams, Pipeline, PipelineParams,
 };
 pub use data::{
-    AsFeatures, AsLabels, AsTrainingSet, Column, Element, FeatureMatrix, Features, LabelValue,
-    MultiLabelData, Schema, Summary, TrainingSet,
+    AsFeatures, AsLabels, AsTrainingSet, Column, Element, FeatureMatrix, Features, FitLimit,
+    LabelValue, MultiLabelData, Schema, Summary, TrainingSet,
 };
 pub use error::{Error, Named, Result};
 pub use estimator::{

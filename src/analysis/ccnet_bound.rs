@@ -1,5 +1,7 @@
 //! Teisseyre's margin loss, and his stability bound on it.
 
+use std::collections::HashMap;
+
 use ndarray::Array2;
 
 use super::bound::{Assumption, Bound, admit, require_delta, squared_norm, unmet};
@@ -121,22 +123,26 @@ fn is_optimal(
     const TOLERANCE: f64 = 1e-5;
     let inputs = Inputs::new(x, y.view(), link.parents());
     let nrows = x.nrows() as f64;
-    let (mut slopes, mut squares) = (vec![0.0; inputs.ncols()], vec![0.0; inputs.ncols()]);
+    // The slope and the mean square of each input that occurs or has a weight.
+    let weighted = model.nonzero_weights();
+    let mut sums: HashMap<_, _> = weighted.map(|(input, _)| (input, (0.0, 0.0))).collect();
     for (row, &score) in model.decision_function(&inputs)?.iter().enumerate() {
         let residual = f64::from(y[[row, link.label()]]) - sigmoid(score);
         for (input, value) in inputs.row(row) {
-            slopes[input] += residual * value / nrows;
-            squares[input] += value * value / nrows;
+            let (slope, square): &mut (f64, f64) = sums.entry(input).or_default();
+            *slope += residual * value / nrows;
+            *square += value * value / nrows;
         }
     }
     let (l1, l2) = model.penalty().unwrap_or_default();
-    Ok(model.weights().indexed_iter().all(|(input, &weight)| {
-        let pull = slopes[input] - 2.0 * l2 * weight;
+    Ok(sums.into_iter().all(|(input, (slope, square))| {
+        let weight = model.weight(input);
+        let pull = slope - 2.0 * l2 * weight;
         let excess = if weight == 0.0 {
             pull.abs() - l1
         } else {
             (pull - l1.copysign(weight)).abs()
         };
-        excess <= TOLERANCE * squares[input].sqrt()
+        excess <= TOLERANCE * square.sqrt()
     }))
 }

@@ -57,9 +57,8 @@ pub fn margin_bound(
         } else {
             1.0
         };
-        cost += (model.weights().mapv(|weight| weight / margin))
-            .powi(2)
-            .sum();
+        let scaled = |(input, weight): (usize, f64)| (input, weight / margin);
+        cost += squared_norm(model.nonzero_weights().map(scaled));
     }
     let (m, q) = (x.nrows() as f64, y.ncols() as f64);
     let capacity = cost * (8.0 * E * m).log2() * (32.0 * m).log2();

@@ -1,21 +1,23 @@
 //! How much the selected features change with the label order, or with the rows.
 
 use std::fmt::{self, Display};
-use std::ops::ControlFlow;
 
 use crate::data::{AsTrainingSet, Schema, TrainingSet};
-use crate::error::{Error, Named, Result, require_at_least};
+use crate::error::{Error, Named, Result};
 use crate::metrics::{self, Table};
 use crate::model::{Estimator, MultiLabelModel};
 use crate::observe::Stage;
 use crate::parallel;
 use crate::random::{child_seed, permutation};
 
+/// Every run's selection is kept.
+const MOST_RUNS: usize = 10_000_000;
+
 /// Refits an estimator many times, and records the features that it selects.
 ///
 /// | Parameter | Default | Range |
 /// |---|---|---|
-/// | `runs` | given | at least 2 |
+/// | `runs` | given | 2 to 10⁷ |
 /// | [`row_share`](Self::row_share) | 1 across orders, ½ across resamples | above 0, up to 1 |
 /// | [`seed`](Self::seed) | 0 | |
 ///
@@ -92,7 +94,10 @@ impl Stability {
     }
 
     fn validate(&self) -> Result<()> {
-        require_at_least("runs", self.runs, 2)?;
+        if !(2..=MOST_RUNS).contains(&self.runs) {
+            let expected = format!("at least 2, and at most {MOST_RUNS}");
+            return Err(Error::invalid_parameter("runs", self.runs, expected));
+        }
         if self.row_share > 0.0 && self.row_share <= 1.0 {
             return Ok(());
         }
@@ -118,24 +123,12 @@ impl Stability {
         }
         let model = if self.reorders {
             let order = permutation(data.nlabels(), child_seed(seed, 1));
-            estimator.train(&with_label_order(&sample, &order)?)?
+            estimator.train(&sample.with_label_order(&order))?
         } else {
             estimator.train(&sample)?
         };
         Ok(model.selected_features())
     }
-}
-
-fn with_label_order<'a>(data: &'a TrainingSet<'_>, order: &[usize]) -> Result<TrainingSet<'a>> {
-    let names = data.schema().label_names();
-    let names = names.map(|names| order.iter().map(|&label| names[label].clone()).collect());
-    let labels = data.labels().select_labels(order);
-    let reordered = TrainingSet::from_parts(data.records().view(), labels, names)?
-        .with_weights((0..data.nrows()).map(|row| data.weight(row)))?;
-    Ok(reordered.with_observer(|_| match data.observer().poll() {
-        Ok(()) => ControlFlow::Continue(()),
-        Err(_) => ControlFlow::Break(()),
-    }))
 }
 
 /// The features that each run of a [`Stability`] selected. It prints how often each one was.

@@ -85,7 +85,7 @@ impl Estimator for AutoParams {
     fn train(&self, data: &TrainingSet<'_>) -> Result<Pipeline> {
         self.validate()?;
         data.require_finite()?;
-        let (step, learner) = search::choose(data, self.seed)?;
+        let (step, learner) = search::choose(&data.narrowed(), self.seed)?;
         let chains = self.chains.unwrap_or((1000 / data.nlabels()).clamp(2, 10));
         let ensemble = EnsembleChain::params(learner)
             .chains(chains)

@@ -74,7 +74,11 @@ fn holds_sparse_counts(data: &TrainingSet<'_>) -> bool {
     let values = data.records().stored_values();
     let nonzeros = values.iter().filter(|&&value| value != 0.0).count();
     let is_count = |value: &f64| *value >= 0.0 && value.fract() == 0.0;
-    2 * nonzeros < data.nrows().saturating_mul(data.nfeatures()) && values.iter().all(is_count)
+    2 * nonzeros
+        < data
+            .nrows()
+            .saturating_mul(data.schema().declared_features())
+        && values.iter().all(is_count)
 }
 
 /// The links that are cross-validated, and their folds: the same for every candidate.

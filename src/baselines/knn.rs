@@ -53,6 +53,8 @@ pub struct MlKnn {
     pub(crate) scores: Array2<f64>,
     /// One per label.
     pub(crate) constants: Vec<Option<bool>>,
+    /// What the fit noticed in the training data.
+    pub(crate) data_warnings: Vec<Warning>,
 }
 
 /// The parameters of [`MlKnn`].
@@ -136,6 +138,7 @@ impl Estimator for MlKnnParams {
             labels,
             scores,
             constants,
+            data_warnings: Vec::new(),
         })
     }
 
@@ -215,7 +218,16 @@ impl MultiLabelModel for MlKnn {
         Ok(self.decision_function(x)?.mapv_into(sigmoid))
     }
 
+    /// A feature that no training row has is as far from one as from another.
+    fn selected_features(&self) -> Vec<usize> {
+        match &self.index.occurring {
+            Some(occurring) => occurring.features().to_vec(),
+            None => (0..self.nfeatures()).collect(),
+        }
+    }
+
     fn warnings(&self) -> Vec<Warning> {
-        constant_warnings(&self.schema, &self.constants)
+        let constants = constant_warnings(&self.schema, &self.constants);
+        [self.data_warnings.clone(), constants].concat()
     }
 }

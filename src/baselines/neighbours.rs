@@ -6,8 +6,9 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 use std::ops::Range;
+use std::sync::Arc;
 
-use crate::data::{FeatureMatrix, Features, Row};
+use crate::data::{FeatureMatrix, Features, Occurring, Row};
 use crate::error::{Error, Result};
 use crate::numeric::dense::{View, add_product};
 
@@ -24,12 +25,19 @@ pub(crate) struct NeighbourIndex {
     squared_norms: Vec<f64>,
     /// For sparse points, each feature's non-zero `(row, value)`.
     postings: Option<Vec<Vec<(u32, f64)>>>,
+    /// If the points have few of the features, the postings go by their places among those.
+    pub(super) occurring: Option<Arc<Occurring>>,
 }
 
 impl NeighbourIndex {
     pub(crate) fn new(points: FeatureMatrix) -> Self {
         let rows = 0..points.nrows();
+        let nonzeros = rows.clone().flat_map(|row| points.row(row));
+        let occurring = Occurring::if_few(nonzeros.map(|cell| cell.0), points.ncols());
+        let occurring = occurring.filter(|_| points.is_sparse()).map(Arc::new);
         let postings = points.is_sparse().then(|| {
+            let narrowed = occurring.as_ref().map(|it| it.narrow(&points));
+            let points = narrowed.as_ref().unwrap_or(&points);
             let mut postings = vec![Vec::new(); points.ncols()];
             for row in rows.clone() {
                 for (feature, value) in points.row(row) {
@@ -42,6 +50,7 @@ impl NeighbourIndex {
         Self {
             squared_norms: squared_norms.collect(),
             postings,
+            occurring,
             points,
         }
     }
@@ -84,7 +93,8 @@ impl NeighbourIndex {
         for query in queries {
             products.fill(0.0);
             for (feature, value) in query.row.nonzeros() {
-                for &(point, other) in &postings[feature] {
+                let place = (self.occurring.as_ref()).map_or(Some(feature), |it| it.place(feature));
+                for &(point, other) in place.map_or(&[][..], |place| &postings[place]) {
                     products[point as usize] += value * other;
                 }
             }

@@ -85,7 +85,10 @@ impl Estimator for PowersetParams {
         data.require_finite()?;
         data.observer().begin(Stage::Fitting, 1)?;
         let (sets, classes) = label_sets(data);
-        let (tree, leaves) = self.tree.fit_classes(data, &[], &classes)?;
+        let (mut tree, leaves) = self.tree.fit_classes(&data.narrowed(), &[], &classes)?;
+        if let Some(occurring) = data.few_occurring() {
+            tree.widen(&occurring);
+        }
         data.observer().advance(1)?;
         Ok(LabelPowerset {
             schema: data.schema().clone(),

@@ -24,7 +24,8 @@ impl ParentEffects {
         for (position, link) in links.iter().enumerate() {
             if let Some(model) = link.model().as_linear() {
                 for (input, &parent) in (nfeatures..).zip(link.parents()) {
-                    lists[positions[parent]].push((position, model.weight(input)));
+                    let effect = model.weight(input);
+                    lists[positions[parent]].extend((effect != 0.0).then_some((position, effect)));
                 }
             }
         }

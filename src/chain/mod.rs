@@ -3,6 +3,7 @@
 mod effects;
 mod greedy;
 pub(crate) mod inference;
+mod names;
 mod packed;
 mod sequence;
 

@@ -6,8 +6,8 @@
 use std::iter::repeat_n;
 use std::sync::Arc;
 
-use crate::data::Row;
-use crate::link::{BLOCK, Line, Link};
+use crate::data::{Occurring, Row};
+use crate::link::{BLOCK, Line, LinearModel, Link};
 use crate::numeric::simd::Simd;
 
 /// A block is stored as lines once it has a weight for one feature in this many.
@@ -16,6 +16,8 @@ const DENSE_FROM_ONE_IN: usize = 2;
 /// Links are in the order of the chain. One that is not linear has no weights here.
 #[derive(Debug)]
 pub(super) struct PackedLinks {
+    /// The features that have a weight, if they are few. The rest then goes by their places.
+    weighted: Option<Occurring>,
     blocks: Vec<Block>,
     /// The weights of the blocks that have no lines, as `(position, weight)`, feature after feature.
     scattered: Vec<(usize, f64)>,
@@ -33,6 +35,11 @@ struct Block {
 impl PackedLinks {
     /// The links give up their own copies of the weights that go into lines.
     pub(super) fn new(links: &mut [Link], nfeatures: usize) -> Self {
+        let models = links.iter().filter_map(|link| link.model().as_linear());
+        let features = models.flat_map(|model| of_features(model, nfeatures));
+        let weighted = Occurring::if_few(features.map(|entry| entry.0), nfeatures);
+        let width = weighted.as_ref().map_or(nfeatures, Occurring::narrow_width);
+        let place = |feature| weighted.as_ref().and_then(|it| it.place(feature));
         let (mut blocks, mut scattered) = (Vec::new(), Vec::new());
         for (first, links) in (0..).step_by(BLOCK).zip(links.chunks_mut(BLOCK)) {
             let models = (links.iter().enumerate())
@@ -40,18 +47,18 @@ impl PackedLinks {
             let mut intercepts = [0.0; BLOCK];
             (models.clone()).for_each(|(lane, model)| intercepts[lane] = model.intercept());
             let weights = models.flat_map(|(lane, model)| {
-                let of_features = model
-                    .stored_weights()
-                    .take_while(|entry| entry.0 < nfeatures);
-                of_features.map(move |(feature, weight)| (feature, lane, weight))
+                of_features(model, nfeatures)
+                    .map(move |(feature, weight)| (place(feature).unwrap_or(feature), lane, weight))
             });
-            let enough = nfeatures.div_ceil(DENSE_FROM_ONE_IN);
+            let enough = width.div_ceil(DENSE_FROM_ONE_IN);
             let lines = if weights.clone().take(enough).count() == enough {
-                let mut lines: Arc<[Line]> = repeat_n([0.0; BLOCK], nfeatures).collect();
+                let mut lines: Arc<[Line]> = repeat_n([0.0; BLOCK], width).collect();
                 let cells = Arc::make_mut(&mut lines);
                 weights.for_each(|(feature, lane, weight)| cells[feature][lane] = weight);
-                (links.iter_mut().zip(0..))
-                    .for_each(|(link, lane)| link.share_weights(&lines, lane));
+                if weighted.is_none() {
+                    (links.iter_mut().zip(0..))
+                        .for_each(|(link, lane)| link.share_weights(&lines, lane));
+                }
                 Some(lines)
             } else {
                 scattered.extend(
@@ -63,8 +70,9 @@ impl PackedLinks {
         }
         scattered.sort_by_key(|&(feature, _)| feature);
         let start = |feature| scattered.partition_point(|entry| entry.0 < feature);
-        let starts = (!scattered.is_empty()).then(|| (0..=nfeatures).map(start).collect());
+        let starts = (!scattered.is_empty()).then(|| (0..=width).map(start).collect());
         Self {
+            weighted,
             blocks,
             starts: starts.unwrap_or_default(),
             scattered: scattered.iter().map(|entry| entry.1).collect(),
@@ -74,6 +82,14 @@ impl PackedLinks {
     /// Writes each link's score with all its parents absent.
     #[inline(always)]
     pub(super) fn base_scores(&self, _: Simd<'_>, row: Row<'_>, scores: &mut [f64]) {
+        let narrowed: (Vec<usize>, Vec<f64>);
+        let row = match &self.weighted {
+            Some(weighted) => {
+                narrowed = weighted.narrow_row(row).unzip();
+                Row::Sparse(&narrowed.0, &narrowed.1)
+            }
+            None => row,
+        };
         for (block, scores) in self.blocks.iter().zip(scores.chunks_mut(BLOCK)) {
             let mut sums = block.intercepts;
             match (block.lines.as_deref(), row) {
@@ -102,6 +118,13 @@ impl PackedLinks {
             (weights.iter()).for_each(|&(position, weight)| scores[position] += value * weight);
         });
     }
+}
+
+fn of_features(
+    model: &LinearModel,
+    nfeatures: usize,
+) -> impl Iterator<Item = (usize, f64)> + Clone {
+    (model.stored_weights()).take_while(move |entry| entry.0 < nfeatures)
 }
 
 #[inline(always)]

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2, ArrayView2};
 
 use super::effects::ParentEffects;
+use super::names::require_same_names;
 use super::packed::PackedLinks;
-use crate::data::{Features, Schema};
+use crate::data::{Features, Schema, distinct};
 use crate::error::{Error, Result, require_count};
-use crate::link::{Inputs, Link};
+use crate::link::{Inputs, Link, Origin};
 use crate::warning::Warning;
 
 #[derive(Clone, Debug)]
@@ -31,6 +32,12 @@ impl LinkSequence {
         let positions = positions(&order, links.iter().map(Link::parents), &schema)?;
         let nfeatures = schema.nfeatures();
         (links.iter()).try_for_each(|link| link.require_features(nfeatures))?;
+        require_same_names(&links, &schema)?;
+        let own = Arc::new(Origin {
+            schema: schema.clone(),
+            warnings: Vec::new(),
+        });
+        (links.iter_mut()).for_each(|link| _ = link.origin.get_or_insert_with(|| own.clone()));
         schema.admits_missing = (links.iter())
             .all(|link| link.constant_value().is_some() || link.model().takes_missing_features());
         let is_non_linear = |&position: &usize| links[position].model().as_linear().is_none();
@@ -118,26 +125,39 @@ impl LinkSequence {
     }
 
     pub(crate) fn selected_features(&self) -> Vec<usize> {
-        let mut used = vec![false; self.schema.nfeatures()];
+        let nfeatures = self.schema.nfeatures();
+        let mut used = Vec::new();
         for link in &self.links {
-            match link.model().used_inputs() {
-                None => used.fill(true),
-                Some(inputs) => {
-                    let features = inputs
-                        .into_iter()
-                        .filter(|&input| input < self.schema.nfeatures());
-                    features.for_each(|feature| used[feature] = true);
-                }
+            let Some(inputs) = link.model().used_inputs() else {
+                return (0..nfeatures).collect();
+            };
+            let is_full = used.len() + inputs.len() > used.capacity();
+            used.extend(inputs.into_iter().filter(|&input| input < nfeatures));
+            if is_full {
+                used = distinct(used.iter().copied(), nfeatures);
+                used.reserve(2 * used.len());
             }
         }
-        (0..used.len()).filter(|&feature| used[feature]).collect()
+        distinct(used.iter().copied(), nfeatures)
     }
 
-    pub(crate) fn warnings(&self) -> Vec<Warning> {
-        let origin = self.links.iter().find_map(|link| link.origin.as_deref());
-        let of_data = origin.map_or(&[][..], |origin| &origin.warnings);
-        let of_links = (self.links.iter()).filter_map(|link| link.warning(&self.schema));
-        of_data.iter().cloned().chain(of_links).collect()
+    /// What the learner noticed in the links' training data.
+    pub(crate) fn data_warnings(&self) -> Vec<Warning> {
+        let origins = self.links.iter().filter_map(|link| link.origin.as_deref());
+        let mut warnings = Vec::new();
+        for warning in origins.flat_map(|origin| &origin.warnings) {
+            if !warnings.contains(warning) {
+                warnings.push(warning.clone());
+            }
+        }
+        warnings
+    }
+
+    pub(crate) fn link_warnings(&self) -> Vec<Warning> {
+        self.links
+            .iter()
+            .filter_map(|link| link.warning(&self.schema))
+            .collect()
     }
 }
 

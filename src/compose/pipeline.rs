@@ -7,6 +7,7 @@ use ndarray::Array2;
 use super::{Basis, Cut, Decision, DecisionRule};
 use crate::data::{AsFeatures, Features, Schema, TrainingSet};
 use crate::error::{Error, Result};
+use crate::estimator::concerns_inference;
 use crate::model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel, impl_fit};
 use crate::transform::{SharedTransform, Step, Transform};
 use crate::warning::Warning;
@@ -138,6 +139,16 @@ fn trace(schema: &Schema, steps: &[Step], mut error: Error) -> Error {
     error
 }
 
+/// As [`trace`], for a warning.
+fn trace_warning(schema: &Schema, steps: &[Step], warning: &mut Warning) {
+    if let Warning::ExtremeValue { feature, .. } | Warning::UnscaledFeature { feature, .. } =
+        warning
+        && let Some(source) = source_column(steps, feature.index).filter(|_| !steps.is_empty())
+    {
+        *feature = schema.feature(source);
+    }
+}
+
 impl PipelineParams {
     /// Adds a step, which runs after those already added and before the estimator.
     pub fn step(mut self, step: impl Transform) -> Self {
@@ -228,9 +239,18 @@ impl MultiLabelModel for Pipeline {
 
     fn warnings(&self) -> Vec<Warning> {
         let mut warnings = self.model.warnings();
-        for warning in self.steps.iter().flat_map(|step| step.model.warnings()) {
-            if !warnings.contains(&warning) {
-                warnings.push(warning);
+        if !matches!(self.decision.cut, Cut::Model) {
+            warnings.retain(|warning| !concerns_inference(warning));
+        }
+        for warning in &mut warnings {
+            trace_warning(&self.schema, &self.steps, warning);
+        }
+        for (depth, step) in self.steps.iter().enumerate() {
+            for mut warning in step.model.warnings() {
+                trace_warning(&self.schema, &self.steps[..depth], &mut warning);
+                if !warnings.contains(&warning) {
+                    warnings.push(warning);
+                }
             }
         }
         warnings

@@ -24,7 +24,7 @@ pub(super) fn align(
             let name = to.name().into();
             return Err(Error::MissingColumn { name });
         };
-        if from == to || (holds_its_number(from) && holds_its_number(to)) {
+        if from.is_coded_like(to) {
             for offset in 0..to.width() {
                 destinations[from_start + offset] = Some(to_start + offset);
             }
@@ -96,12 +96,6 @@ impl Row<'_> {
             }
         }
     }
-}
-
-fn holds_its_number(column: &Column) -> bool {
-    column
-        .categories()
-        .is_none_or(|categories| categories == ["0", "1"])
 }
 
 /// A column whose categories differ between the new data and the model.

@@ -50,6 +50,12 @@ impl Column {
         self.one_hot().map_or(1, <[String]>::len)
     }
 
+    /// Whether a cell gives the same features in both.
+    pub(crate) fn is_coded_like(&self, other: &Self) -> bool {
+        let holds_its_number = |it: &Self| it.categories().is_none_or(|all| all == ["0", "1"]);
+        self.categories == other.categories || (holds_its_number(self) && holds_its_number(other))
+    }
+
     pub(crate) fn one_hot(&self) -> Option<&[String]> {
         self.categories().filter(|categories| categories.len() > 2)
     }

@@ -181,6 +181,11 @@ impl<'a> Features<'a> {
         &self.values
     }
 
+    /// The feature of every stored value, if the matrix is sparse.
+    pub(crate) fn stored_indices(&self) -> Option<&[usize]> {
+        self.pattern.as_ref().map(|pattern| &*pattern.indices)
+    }
+
     /// The number that `row` has in the caller's data.
     pub(crate) fn origin(&self, row: usize) -> usize {
         self.origins.as_ref().map_or(row, |origins| origins[row])

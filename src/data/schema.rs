@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{AsFeatures, Column, Columns, Features, align::align};
+use super::{AsFeatures, Column, Columns, Features, Occurring, align::align};
 use crate::error::{Named, Result, require_count};
 
 /// The sizes, names and column coding of training data, which a model keeps.
@@ -14,6 +14,8 @@ pub struct Schema {
     pub(crate) label_names: Option<Arc<[String]>>,
     /// Set by a model whose links all take missing features. Schemas are equal whatever it is.
     pub(crate) admits_missing: bool,
+    /// For narrowed data, the caller's columns and which of them these features are.
+    pub(super) narrowed_from: Option<(Option<Arc<Columns>>, Arc<Occurring>)>,
 }
 
 impl PartialEq for Schema {
@@ -25,6 +27,20 @@ impl PartialEq for Schema {
 }
 
 impl Schema {
+    pub(crate) fn new(
+        (nfeatures, columns): (usize, Option<Arc<Columns>>),
+        (nlabels, label_names): (usize, Option<Arc<[String]>>),
+    ) -> Self {
+        Self {
+            nfeatures,
+            nlabels,
+            columns,
+            label_names,
+            admits_missing: false,
+            narrowed_from: None,
+        }
+    }
+
     /// The number of features.
     pub fn nfeatures(&self) -> usize {
         self.nfeatures
@@ -52,12 +68,21 @@ impl Schema {
 
     /// A feature's index with its name, which prints as whichever is known.
     pub fn feature(&self, index: usize) -> Named {
-        Named::among(self.feature_names(), index)
+        let Some((columns, occurring)) = &self.narrowed_from else {
+            return Named::among(self.feature_names(), index);
+        };
+        let names = columns.as_deref().map(Columns::feature_names);
+        Named::among(names, occurring.widen(index).unwrap_or(index))
     }
 
     /// A label's index with its name, which prints as whichever is known.
     pub fn label(&self, index: usize) -> Named {
         Named::among(self.label_names(), index)
+    }
+
+    /// The caller's number of features, even if the data has been narrowed.
+    pub(crate) fn declared_features(&self) -> usize {
+        (self.narrowed_from.as_ref()).map_or(self.nfeatures, |(_, occurring)| occurring.width())
     }
 
     /// Checks new data and puts it in the training data's form. Every model starts with this.

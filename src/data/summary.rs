@@ -64,13 +64,10 @@ pub struct Summary {
 impl MultiLabelData {
     /// The sizes, names and column coding, by which a test file can be read like this data.
     pub fn schema(&self) -> Schema {
-        Schema {
-            nfeatures: self.nfeatures(),
-            nlabels: self.nlabels(),
-            columns: self.features.coding().cloned(),
-            label_names: self.label_names.clone(),
-            admits_missing: false,
-        }
+        Schema::new(
+            (self.nfeatures(), self.features.coding().cloned()),
+            (self.nlabels(), self.label_names.clone()),
+        )
     }
 
     /// Describes the data: its sizes, cardinality, density, and rare and constant labels.

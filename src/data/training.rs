@@ -7,8 +7,11 @@ use std::sync::Arc;
 use ndarray::ArrayView2;
 
 use super::cache::Cache;
+use super::limits::{FitLimit, FitLimits};
 use super::sealed::Sealed;
-use super::{AsFeatures, AsLabels, Features, LabelStore, Schema, require_distinct};
+use super::{
+    AsFeatures, AsLabels, FeatureMatrix, Features, LabelStore, Occurring, Schema, require_distinct,
+};
 use crate::error::{Error, Result, require_count};
 use crate::observe::{Observer, Progress};
 
@@ -38,6 +41,7 @@ pub struct TrainingSet<'a> {
     weights: Option<Arc<[f64]>>,
     schema: Schema,
     observer: Observer<'a>,
+    limits: FitLimits,
     cache: Arc<Cache>,
     /// Outlasts a change of the weights.
     unweighted_cache: Arc<Cache>,
@@ -68,19 +72,17 @@ impl<'a> TrainingSet<'a> {
             require_count("label names", labels.nlabels(), names.len())?;
             require_distinct(names.iter().map(String::as_str))?;
         }
-        let schema = Schema {
-            nfeatures: features.ncols(),
-            nlabels: labels.nlabels(),
-            columns: features.coding().cloned(),
-            label_names,
-            admits_missing: false,
-        };
+        let schema = Schema::new(
+            (features.ncols(), features.coding().cloned()),
+            (labels.nlabels(), label_names),
+        );
         Ok(Self {
             features: Arc::new(features),
             labels,
             weights: None,
             schema,
             observer: Observer::default(),
+            limits: FitLimits::default(),
             cache: Arc::default(),
             unweighted_cache: Arc::default(),
         })
@@ -109,13 +111,30 @@ impl<'a> TrainingSet<'a> {
     /// [`Error::Cancelled`].
     ///
     /// Calls come from the worker threads, one at a time, and may repeat a count during a long
-    /// step. Keep the observer quick.
+    /// step. The observer may call this library, or use rayon. While it runs, the other threads work
+    /// on, and their reports wait their turn.
     #[must_use]
     pub fn with_observer(
         mut self,
         observer: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a,
     ) -> Self {
         self.observer = Observer::new(Box::new(observer));
+        self
+    }
+
+    /// Raises or lowers a limit on what a fit may take.
+    ///
+    /// ```
+    /// use linfa_multilabel::{synthetic::ChainData, *};
+    ///
+    /// let data = ChainData::new(50, 5, 8).generate()?;
+    /// let data = data.as_training_set()?.with_limit(FitLimit::Work, 1_000_000);
+    /// assert!(matches!(presets::cc_dp().fit(&data), Err(Error::LimitExceeded { .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_limit(mut self, limit: FitLimit, most: u64) -> Self {
+        self.limits.set(limit, most);
         self
     }
 
@@ -186,6 +205,46 @@ impl<'a> TrainingSet<'a> {
         replaced.cache = Arc::default();
         replaced.unweighted_cache = Arc::default();
         Ok(replaced)
+    }
+
+    /// The same rows with the labels in another order.
+    pub(crate) fn with_label_order(&self, order: &[usize]) -> Self {
+        let mut reordered = self.clone();
+        let names = self.schema.label_names();
+        let in_order = |names: &[String]| order.iter().map(|&at| names[at].clone()).collect();
+        reordered.schema.label_names = names.map(in_order);
+        reordered.labels = self.labels.select_labels(order);
+        reordered.cache = Arc::default();
+        reordered.unweighted_cache = Arc::default();
+        reordered
+    }
+
+    /// The features that occur, if they are few and this data has not been narrowed to them.
+    pub(crate) fn few_occurring(&self) -> Option<Arc<Occurring>> {
+        let find = || Occurring::in_matrix(&self.features).map(Arc::new);
+        let is_wide = self.schema.narrowed_from.is_none();
+        is_wide.then(|| (*self.cached_for_any_weights(find)).clone())?
+    }
+
+    /// The data on [`Self::few_occurring`] features, or else as it is. Its schema still names
+    /// features as the caller does.
+    pub(crate) fn narrowed(&self) -> Self {
+        struct Narrow(Arc<FeatureMatrix>, Arc<Cache>);
+        struct WeightedCache(Arc<Cache>);
+        let mut data = self.clone();
+        if let Some(occurring) = self.few_occurring() {
+            let build = || Narrow(Arc::new(occurring.narrow(&self.features)), Arc::default());
+            let narrow = self.cached_for_any_weights(build);
+            (data.features, data.unweighted_cache) = (narrow.0.clone(), narrow.1.clone());
+            data.cache = self.cached(|| WeightedCache(Arc::default())).0.clone();
+            data.schema.nfeatures = occurring.narrow_width();
+            data.schema.narrowed_from = Some((data.schema.columns.take(), occurring));
+        }
+        data
+    }
+
+    pub(crate) fn limits(&self) -> FitLimits {
+        self.limits
     }
 
     pub(crate) fn labels(&self) -> &LabelStore {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
+use super::advice::{concerns_inference, inference_warning};
 use crate::chain::LinkSequence;
 use crate::chain::inference::{Inference, LabelDistribution, Rule};
 use crate::data::{AsFeatures, Schema, TrainingSet};
@@ -47,6 +48,8 @@ pub struct ClassifierChain {
     pub(crate) sequence: LinkSequence,
     /// Passes `validate_for` on `sequence`.
     pub(crate) inference: Inference,
+    /// What the fit noticed in the training data.
+    pub(crate) data_warnings: Vec<Warning>,
 }
 
 /// The parameters of a [`ClassifierChain`].
@@ -72,10 +75,12 @@ impl ClassifierChain {
     /// predicts greedily.
     ///
     /// # Errors
-    /// Unless there is one link per label, each after its parents.
+    /// Unless there is one link per label, each after its parents. If a link was fitted on features
+    /// or labels of other names, or in another order.
     pub fn from_links(schema: &Schema, links: Vec<Link>) -> Result<Self> {
         let sequence = LinkSequence::new(schema.clone(), links)?;
         Ok(Self {
+            data_warnings: sequence.data_warnings(),
             sequence,
             inference: Inference::greedy(),
         })
@@ -87,6 +92,9 @@ impl ClassifierChain {
     /// If a parameter is out of range, or the rule needs probabilities that the links do not give.
     pub fn with_inference(mut self, inference: Inference) -> Result<Self> {
         inference.validate_for(&self.sequence)?;
+        if inference != self.inference {
+            self.data_warnings.retain(|it| !concerns_inference(it));
+        }
         self.inference = inference;
         Ok(self)
     }
@@ -154,6 +162,9 @@ impl ClassifierChain {
 
     /// The weights, with a row per label and a column per feature, if the links are linear. The
     /// parents' weights and the intercepts are on the [`links`](Self::links).
+    ///
+    /// The table is dense. For millions of features, read each link's
+    /// [`nonzero_weights`](crate::LinearModel::nonzero_weights).
     pub fn coefficients(&self) -> Option<Array2<f64>> {
         self.sequence.coefficients()
     }
@@ -186,7 +197,11 @@ impl Estimator for ChainParams {
         self.validate()?;
         let fitter = LinkFitter::bind(&self.learner, data)?;
         let links = self.orderer.plan(&fitter)?.into_links(&fitter)?;
-        ClassifierChain::from_links(data.schema(), links)?.with_inference(self.inference)
+        let chain = ClassifierChain::from_links(data.schema(), links)?;
+        let mut chain = chain.with_inference(self.inference)?;
+        let advice = inference_warning(vec![&chain.sequence], self.inference, data)?;
+        chain.data_warnings.extend(advice);
+        Ok(chain)
     }
 
     fn validate(&self) -> Result<()> {
@@ -235,6 +250,6 @@ impl MultiLabelModel for ClassifierChain {
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        self.sequence.warnings()
+        [self.data_warnings.clone(), self.sequence.link_warnings()].concat()
     }
 }

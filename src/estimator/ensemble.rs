@@ -1,14 +1,15 @@
 //! An ensemble of chains in random orders.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use ndarray::Array2;
 use rand::Rng;
 
 use super::ClassifierChain;
+use super::advice::{concerns_inference, inference_warning};
 use crate::chain::inference::{Inference, LabelDistribution, Rule};
 use crate::chain::strictest_schema;
-use crate::data::{AsFeatures, Schema, TrainingSet};
+use crate::data::{AsFeatures, Schema, TrainingSet, distinct};
 use crate::error::{Result, require_at_least};
 use crate::fit::{LinkFitter, SharedLearner, WantedLink};
 use crate::link::{BinaryLearner, Link, sigmoid};
@@ -50,6 +51,8 @@ pub struct EnsembleChain {
     pub(crate) chains: Vec<ClassifierChain>,
     /// Passes `validate_for` on every chain.
     pub(crate) inference: Inference,
+    /// What the fit noticed in the training data. The chains have none of their own.
+    pub(crate) data_warnings: Vec<Warning>,
 }
 
 /// The parameters of an [`EnsembleChain`].
@@ -87,6 +90,9 @@ impl EnsembleChain {
     pub fn with_inference(mut self, inference: Inference) -> Result<Self> {
         for chain in &self.chains {
             inference.validate_for(&chain.sequence)?;
+        }
+        if inference != self.inference {
+            self.data_warnings.retain(|it| !concerns_inference(it));
         }
         self.inference = inference;
         Ok(self)
@@ -153,7 +159,8 @@ impl EnsembleParams {
     }
 
     /// Fits all the chains' links in one go, so that a learner's batches are full.
-    fn fit_together(&self, data: &TrainingSet<'_>) -> Result<Vec<Vec<Link>>> {
+    fn fit_together(&self, fitter: &LinkFitter<'_>) -> Result<Vec<Vec<Link>>> {
+        let data = fitter.data();
         let orders: Vec<Vec<usize>> = (0..self.chains)
             .map(|member| permutation(data.nlabels(), self.member_seed(member)))
             .collect();
@@ -169,7 +176,7 @@ impl EnsembleParams {
             .iter()
             .map(|&(member, at)| chains[member][at])
             .collect();
-        let links = LinkFitter::bind(&self.learner, data)?.fit_each(&wanted, Ok)?;
+        let links = fitter.fit_all(&wanted)?;
         let mut placed: Vec<_> = places.into_iter().zip(links).collect();
         placed.sort_by_key(|&(place, _)| place);
         let mut links = placed.into_iter().map(|(_, link)| link);
@@ -178,8 +185,6 @@ impl EnsembleParams {
     }
 
     fn fit_resampled(&self, data: &TrainingSet<'_>) -> Result<Vec<Vec<Link>>> {
-        // A bootstrap sample could miss a faulty row.
-        LinkFitter::bind(&self.learner, data)?;
         let counted: Vec<usize> = data.counted_rows().collect();
         data.observer().begin(Stage::Fitting, self.chains)?;
         parallel::try_map(self.chains, |member| {
@@ -189,7 +194,7 @@ impl EnsembleParams {
             let rows: Vec<usize> = counted.iter().map(|_| draw()).collect();
             let fitter = LinkFitter::bind(&self.learner, &data.muted().select_rows(&rows)?)?;
             let order = permutation(data.nlabels(), seed);
-            let links = fitter.fit_each(&WantedLink::chain(&order, seed), Ok)?;
+            let links = fitter.fit_all(&WantedLink::chain(&order, seed))?;
             data.observer().advance(1)?;
             Ok(links)
         })
@@ -201,17 +206,30 @@ impl Estimator for EnsembleParams {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<EnsembleChain> {
         self.validate()?;
+        // This checks all the rows, of which a bootstrap sample could miss a faulty one.
+        let fitter = LinkFitter::bind(&self.learner, data)?;
+        let any_order: Vec<usize> = (0..data.nlabels()).collect();
+        fitter.require_room(&WantedLink::chain(&any_order, 0), self.chains)?;
         let members = if self.resample {
             self.fit_resampled(data)?
         } else {
-            self.fit_together(data)?
+            self.fit_together(&fitter)?
         };
-        let join = |links| ClassifierChain::from_links(data.schema(), links);
+        let join = |links| {
+            let mut chain = ClassifierChain::from_links(data.schema(), links)?;
+            chain.data_warnings.clear();
+            Ok(chain)
+        };
         let ensemble = EnsembleChain {
             chains: members.into_iter().map(join).collect::<Result<_>>()?,
             inference: Inference::greedy(),
+            data_warnings: fitter.data_warnings(),
         };
-        ensemble.with_inference(self.inference)
+        let mut ensemble = ensemble.with_inference(self.inference)?;
+        let chains = ensemble.chains.iter().map(|chain| &chain.sequence);
+        let advice = inference_warning(chains.collect(), self.inference, data)?;
+        ensemble.data_warnings.extend(advice);
+        Ok(ensemble)
     }
 
     fn validate(&self) -> Result<()> {
@@ -247,21 +265,15 @@ impl MultiLabelModel for EnsembleChain {
     }
 
     fn selected_features(&self) -> Vec<usize> {
-        let union: BTreeSet<usize> = self
-            .chains
-            .iter()
-            .flat_map(|chain| chain.selected_features())
-            .collect();
-        union.into_iter().collect()
+        let of_chains = self.chains.iter().map(|chain| chain.selected_features());
+        let all: Vec<usize> = of_chains.flatten().collect();
+        distinct(all.iter().copied(), self.nfeatures())
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = Vec::new();
-        for warning in self.chains.iter().flat_map(|chain| chain.warnings()) {
-            if !warnings.contains(&warning) {
-                warnings.push(warning);
-            }
-        }
-        warnings
+        let mut seen = HashSet::new();
+        let of_links = self.chains.iter().flat_map(|chain| chain.warnings());
+        let of_links = of_links.filter(|warning| seen.insert(format!("{warning:?}")));
+        self.data_warnings.iter().cloned().chain(of_links).collect()
     }
 }

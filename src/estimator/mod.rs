@@ -1,9 +1,11 @@
 //! The multi-label estimators.
 
+mod advice;
 mod chain;
 mod ensemble;
 mod relevance;
 
+pub(crate) use advice::concerns_inference;
 pub use chain::{ChainParams, ClassifierChain};
 pub use ensemble::{EnsembleChain, EnsembleParams};
 pub use relevance::{BinaryRelevance, RelevanceParams};

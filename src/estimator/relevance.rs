@@ -31,6 +31,8 @@ use crate::warning::Warning;
 #[derive(Clone, Debug)]
 pub struct BinaryRelevance {
     pub(crate) sequence: LinkSequence,
+    /// What the fit noticed in the training data.
+    pub(crate) data_warnings: Vec<Warning>,
 }
 
 /// The parameters of [`BinaryRelevance`].
@@ -54,6 +56,9 @@ impl BinaryRelevance {
     }
 
     /// The weights, with a row per label and a column per feature, if the links are linear.
+    ///
+    /// The table is dense. For millions of features, read each link's
+    /// [`nonzero_weights`](crate::LinearModel::nonzero_weights).
     pub fn coefficients(&self) -> Option<Array2<f64>> {
         self.sequence.coefficients()
     }
@@ -75,7 +80,10 @@ impl Estimator for RelevanceParams {
             (0..data.nlabels()).map(|label| (label, &[][..])).collect();
         let links = LinkFitter::bind(&self.learner, data)?.fit_links(&wanted)?;
         let sequence = LinkSequence::new(data.schema().clone(), links)?;
-        Ok(BinaryRelevance { sequence })
+        Ok(BinaryRelevance {
+            data_warnings: sequence.data_warnings(),
+            sequence,
+        })
     }
 
     fn validate(&self) -> Result<()> {
@@ -106,6 +114,6 @@ impl MultiLabelModel for BinaryRelevance {
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        self.sequence.warnings()
+        [self.data_warnings.clone(), self.sequence.link_warnings()].concat()
     }
 }

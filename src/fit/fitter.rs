@@ -8,6 +8,7 @@ use crate::error::{Error, Result, require_count, require_index};
 use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Link, Origin};
 use crate::observe::Stage;
 use crate::parallel;
+use crate::warning::Warning;
 
 /// A link to fit, whose label and parents are distinct and in range.
 #[derive(Clone, Copy)]
@@ -58,6 +59,8 @@ impl<'a> WantedLink<'a> {
 pub struct LinkFitter<'a> {
     learner: SharedLearner,
     data: TrainingSet<'a>,
+    /// What the built-in solvers read.
+    narrowed: TrainingSet<'a>,
     /// What the tasks share.
     cache: Arc<Cache>,
     origin: Arc<Origin>,
@@ -85,10 +88,14 @@ impl<'a> LinkFitter<'a> {
                 "remove them, or use a learner that supports weights, such as `LinearSvm`",
             ));
         }
-        let check = learner.capabilities.data_check;
-        let warnings = check.map_or_else(Vec::new, |check| check(data));
+        let (check, narrowed) = (learner.capabilities.data_check, data.narrowed());
+        let origin = Origin {
+            schema: data.schema().clone(),
+            warnings: check.map_or_else(Vec::new, |check| check(&narrowed)),
+        };
         Ok(Self {
-            origin: Arc::new(Origin { warnings }),
+            origin: Arc::new(origin),
+            narrowed,
             learner: learner.clone(),
             data: data.clone(),
             cache: Arc::default(),
@@ -100,6 +107,15 @@ impl<'a> LinkFitter<'a> {
         &self.data
     }
 
+    pub(super) fn narrowed(&self) -> &TrainingSet<'a> {
+        &self.narrowed
+    }
+
+    /// What the learner noticed in the data.
+    pub(crate) fn data_warnings(&self) -> Vec<Warning> {
+        self.origin.warnings.clone()
+    }
+
     pub(super) fn learner(&self) -> &SharedLearner {
         &self.learner
     }
@@ -108,6 +124,7 @@ impl<'a> LinkFitter<'a> {
     pub(super) fn muted(&self) -> Self {
         Self {
             data: self.data.muted(),
+            narrowed: self.narrowed.muted(),
             ..self.clone()
         }
     }
@@ -124,17 +141,46 @@ impl<'a> LinkFitter<'a> {
     /// [`Stage::Fitting`] of the progress.
     ///
     /// # Errors
-    /// As [`Self::fit_link`]. The labels are checked before any link is fitted.
+    /// As [`Self::fit_link`], and if the links would pass [`FitLimit::ModelBytes`](crate::FitLimit). The
+    /// labels and the size are checked before any link is fitted.
     pub fn fit_links(&self, wanted: &[(usize, impl AsRef<[usize]>)]) -> Result<Vec<Link>> {
         let wanted: Vec<_> = (wanted.iter())
             .map(|(label, parents)| WantedLink::new(*label, parents.as_ref()))
             .collect();
         require_distinct_labels(&wanted, self.data.schema())?;
-        self.fit_each(&wanted, Ok)
+        self.fit_all(&wanted)
+    }
+
+    pub(crate) fn fit_all(&self, wanted: &[WantedLink<'_>]) -> Result<Vec<Link>> {
+        self.require_room(wanted, 1)?;
+        self.fit_each(wanted, Ok)
+    }
+
+    /// Refuses a model of so many `copies` of these links, if it would not fit in memory.
+    pub(crate) fn require_room(&self, wanted: &[WantedLink<'_>], copies: usize) -> Result<()> {
+        const LINK_BYTES: f64 = 256.0;
+        /// Its number, its weight, and the chain's record of its effect.
+        const PARENT_BYTES: f64 = 32.0;
+        /// A weight is held twice while the chain packs it.
+        const WEIGHT_BYTES: f64 = 16.0;
+        let weights = match self.learner.capabilities.dense_weights {
+            true => self.narrowed.nfeatures() as f64,
+            false => 0.0,
+        };
+        let bytes = |link: &WantedLink<'_>| {
+            let varies = f64::from(self.data.constant_value(link.label).is_none());
+            LINK_BYTES + PARENT_BYTES * link.parents.len() as f64 + WEIGHT_BYTES * weights * varies
+        };
+        let copies = copies as f64;
+        self.data.limits().require_memory(
+            copies * wanted.iter().map(bytes).sum::<f64>(),
+            &format!("{:.0} links", copies * wanted.len() as f64),
+            "use fewer chains or labels, binary relevance (br), or sparse weights (br-net)",
+        )
     }
 
     /// As [`Self::fit_links`], keeping of each link only what `keep` gives.
-    pub(crate) fn fit_each<T: Send>(
+    pub(super) fn fit_each<T: Send>(
         &self,
         wanted: &[WantedLink<'_>],
         keep: impl Fn(Link) -> Result<T> + Sync,

@@ -119,7 +119,7 @@ impl ChainPlan {
         let schema = fitter.data().schema();
         require_permutation(&self.order, schema)?;
         match self.links {
-            PlannedLinks::ReadAllEarlier => fitter.fit_each(&WantedLink::chain(&self.order, 0), Ok),
+            PlannedLinks::ReadAllEarlier => fitter.fit_all(&WantedLink::chain(&self.order, 0)),
             PlannedLinks::Read(parents) => {
                 positions(&self.order, parents.iter().map(Vec::as_slice), schema)?;
                 fitter.fit_links(&self.order.into_iter().zip(parents).collect::<Vec<_>>())

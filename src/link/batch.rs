@@ -3,14 +3,16 @@
 use std::ptr;
 
 use super::BinaryTask;
+use super::narrow::{Widen, fit_narrowed};
 use crate::error::{Error, Result};
 use crate::parallel;
 
 /// Fits neighbouring tasks together if they have the same weights, and pins a failure on the task
 /// that caused it.
 ///
-/// `fit` gets at least one task. All are on one training set, which is finite and has their weights.
-pub(crate) fn fit_in_groups<M: Send>(
+/// `fit` gets at least one task. All are on one training set, which is finite and
+/// narrowed, and has their weights.
+pub(crate) fn fit_in_groups<M: Widen + Send>(
     tasks: &[BinaryTask<'_>],
     fit: impl Fn(&[BinaryTask<'_>]) -> Result<Vec<M>> + Sync,
 ) -> Vec<Result<M>> {
@@ -31,22 +33,25 @@ pub(crate) fn fit_in_groups<M: Send>(
 }
 
 /// [`fit_in_groups`] for one task.
-pub(crate) fn fit_alone<M>(
+pub(crate) fn fit_alone<M: Widen>(
     task: &BinaryTask<'_>,
     fit: impl Fn(&[BinaryTask<'_>]) -> Result<Vec<M>>,
 ) -> Result<M> {
     Ok(fit_group(&[*task], fit)?.remove(0))
 }
 
-fn fit_group<M>(
+fn fit_group<M: Widen>(
     tasks: &[BinaryTask<'_>],
     fit: impl Fn(&[BinaryTask<'_>]) -> Result<Vec<M>>,
 ) -> Result<Vec<M>> {
-    // A wrapper may declare that it takes missing features, and still hand them on.
-    tasks[0].data().require_finite()?;
-    let Some(weights) = tasks[0].own_weights() else {
-        return fit(tasks);
-    };
-    let data = (tasks[0].data().clone()).with_weights(weights.iter().copied())?;
-    fit(&tasks.iter().map(|task| task.on(&data)).collect::<Vec<_>>())
+    fit_narrowed(tasks, |tasks| {
+        let Some(weights) = tasks[0].own_weights() else {
+            return fit(tasks);
+        };
+        let data = (tasks[0].data().clone()).with_weights(weights.iter().copied())?;
+        let tasks = tasks
+            .iter()
+            .map(|task| task.on(&data).without_own_weights());
+        fit(&tasks.collect::<Vec<_>>())
+    })
 }

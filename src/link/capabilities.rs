@@ -62,6 +62,8 @@ pub struct Capabilities {
     pub(crate) probabilities: Option<bool>,
     pub(crate) missing_features: bool,
     pub(crate) pruning: Option<Pruning>,
+    /// Whether a link has a weight for nearly every feature that occurs.
+    pub(crate) dense_weights: bool,
     /// Runs once in a fit, and its warnings go on the model.
     pub(crate) data_check: Option<DataCheck>,
 }
@@ -98,6 +100,11 @@ impl Capabilities {
 
     pub(crate) fn data_check(mut self, check: DataCheck) -> Self {
         self.data_check = Some(check);
+        self
+    }
+
+    pub(crate) fn dense_weights(mut self) -> Self {
+        self.dense_weights = true;
         self
     }
 

@@ -41,13 +41,14 @@ pub struct Link {
     nfeatures: usize,
     model: Arc<dyn BinaryModel>,
     constant: Option<bool>,
-    /// Absent from a loaded link.
+    /// A loaded link gets its model's.
     pub(crate) origin: Option<Arc<Origin>>,
 }
 
 /// What the links of one fit know of their training data.
 #[derive(Debug)]
 pub(crate) struct Origin {
+    pub(crate) schema: Schema,
     pub(crate) warnings: Vec<Warning>,
 }
 

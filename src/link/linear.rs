@@ -79,6 +79,13 @@ impl LinearModel {
         }
     }
 
+    /// Moves each weight to the input that `place` gives, among `ninputs`, keeping their order.
+    pub(crate) fn move_inputs(&mut self, ninputs: usize, place: impl Fn(usize) -> Option<usize>) {
+        let moved = |(input, weight)| Some((place(input)?, weight));
+        let entries = self.stored_weights().filter_map(moved).collect();
+        self.weights = Weights::from_entries(ninputs, entries);
+    }
+
     /// The same model, reading its features' weights from a lane of `lines`, which must hold them.
     /// `None` if they are sparse.
     pub(crate) fn packed(&self, lines: &Arc<[Line]>, lane: usize) -> Option<Self> {

@@ -53,13 +53,15 @@ impl<'a> BinaryTask<'a> {
         }
     }
 
-    /// The same link on `data`, which has the task's own weights as its weights.
+    /// The same link on `data`, which has the same rows and labels.
     pub(super) fn on(self, data: &'a TrainingSet<'a>) -> Self {
-        Self {
-            data,
-            own_weights: None,
-            ..self
-        }
+        Self { data, ..self }
+    }
+
+    /// For data that has taken them as its weights.
+    pub(super) fn without_own_weights(mut self) -> Self {
+        self.own_weights = None;
+        self
     }
 
     pub(super) fn own_weights(&self) -> Option<&'a [f64]> {
@@ -196,10 +198,9 @@ impl<'a> BinaryTask<'a> {
         let Some(cache) = self.cache else {
             return build().map(Arc::new);
         };
-        cache.try_get_or_build(key, || {
-            self.check_cancelled()?;
-            parallel::in_own_pool(build)
-        })
+        // The observer too must run in that pool, since it may use rayon while the value is locked.
+        let build_unless_cancelled = || self.check_cancelled().and_then(|()| build());
+        cache.try_get_or_build(key, || parallel::in_own_pool(build_unless_cancelled))
     }
 
     /// Asks the observer whether to go on. Call it now and then in a long fit.

@@ -3,7 +3,7 @@
 use ndarray::Array1;
 
 use super::{BinaryModel, Inputs, PreparedRow};
-use crate::data::Features;
+use crate::data::{Features, Occurring};
 use crate::error::{Result, require_count};
 
 /// A link fitted by [`DecisionTree`](crate::DecisionTree). Its scores are log-odds.
@@ -91,6 +91,15 @@ impl Tree {
                     threshold,
                     left,
                 } => at = left + usize::from(value(input) > threshold),
+            }
+        }
+    }
+
+    /// Turns a tree that was grown on narrowed data into one over all the features.
+    pub(crate) fn widen(&mut self, occurring: &Occurring) {
+        for node in &mut self.nodes {
+            if let Node::Split { input, .. } = node {
+                *input = occurring.widen(*input).expect("zeros give no split");
             }
         }
     }

@@ -70,6 +70,7 @@ pub(super) fn restore_neighbours(model: record::Neighbours, schema: Schema) -> R
         labels,
         scores: restore_matrix("scores", (schema.nlabels, model.k + 1), model.scores)?,
         constants: restore_constants(model.constants, &schema)?,
+        data_warnings: Vec::new(),
         schema,
     })
 }
@@ -92,20 +93,30 @@ fn restore_points(points: Points, nrows: usize, ncols: usize) -> Result<FeatureM
     }
 }
 
-pub(super) fn capture_code(model: &OutputCode) -> record::OutputCode {
+pub(super) fn capture_code(model: &OutputCode) -> record::Model {
     let stopped = |&(label, end): &_| (label, values::capture_convergence(end));
-    record::OutputCode {
+    let code = record::OutputCode {
         weights: row_by_row(&model.weights),
         precision: row_by_row(&model.precision),
         exact: model.exact,
         ridge: model.ridge,
         constants: model.constants.clone(),
         unconverged: model.unconverged.iter().map(stopped).collect(),
+    };
+    match &model.occurring {
+        Some(occurring) => record::Model::NarrowOutputCode(occurring.features().to_vec(), code),
+        None => record::Model::OutputCode(code),
     }
 }
 
-pub(super) fn restore_code(model: record::OutputCode, schema: Schema) -> Result<OutputCode> {
-    let (nfeatures, nlabels) = (schema.nfeatures, schema.nlabels);
+pub(super) fn restore_code(
+    model: record::OutputCode,
+    features: Option<Vec<usize>>,
+    schema: Schema,
+) -> Result<OutputCode> {
+    let restore = |features| values::restore_occurring(features, schema.nfeatures);
+    let (occurring, nlabels) = (features.map(restore).transpose()?, schema.nlabels);
+    let nfeatures = (occurring.as_ref()).map_or(schema.nfeatures, |it| it.narrow_width());
     let decodable = !model.exact || nlabels <= MAX_EXACT_LABELS;
     require(decodable, "there are too many labels for exact decoding")?;
     require_positive("the ridge penalty", model.ridge)?;
@@ -119,6 +130,8 @@ pub(super) fn restore_code(model: record::OutputCode, schema: Schema) -> Result<
         ridge: model.ridge,
         constants: restore_constants(model.constants, &schema)?,
         unconverged: model.unconverged.iter().map(stopped).collect(),
+        data_warnings: Vec::new(),
+        occurring,
         schema,
     })
 }

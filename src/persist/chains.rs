@@ -104,7 +104,10 @@ pub(super) fn restore_relevance(
     let independent = links.iter().all(|link| link.parents.is_empty());
     require(independent, "a link of binary relevance has parents")?;
     let sequence = LinkSequence::new(schema.clone(), restore_links(links, schema, parts)?)?;
-    Ok(BinaryRelevance { sequence })
+    Ok(BinaryRelevance {
+        sequence,
+        data_warnings: Vec::new(),
+    })
 }
 
 pub(super) fn restore_chain(
@@ -131,6 +134,7 @@ pub(super) fn restore_ensemble(
     let ensemble = EnsembleChain {
         chains: chains.collect::<Result<_>>()?,
         inference: Inference::greedy(),
+        data_warnings: Vec::new(),
     };
     ensemble.with_inference(restore_inference(inference))
 }

@@ -91,7 +91,7 @@ impl Decoders {
         tag: impl Into<String>,
         decode: impl Fn(&[u8]) -> Result<M> + Send + Sync + 'static,
     ) -> Self {
-        let decode = move |bytes: &[u8]| Ok(Step::new(decode(bytes)?, 0, None));
+        let decode = move |bytes: &[u8]| Ok(Step::new(decode(bytes)?));
         self.steps.insert(tag.into(), Arc::new(decode));
         self
     }

@@ -1,10 +1,11 @@
 //! Keeping a model's memory in proportion to its file.
 //!
-//! Some counts stand for far more memory than their bytes: a constant link is a row of zeros
-//! among the coefficients. The footprint sums all such memory before any is allocated. A reader refuses a body
-//! that is too short for its footprint, and a writer pads the rare model that would be.
+//! Some counts stand for far more memory than their bytes, such as the number of label sets that an
+//! inference samples. The footprint sums all such memory before any is allocated. A reader refuses a
+//! body that is too short for its footprint, and a writer pads the rare model that would be.
 //!
-//! The sum is part of the format, so it stays as it is when the library's own types change.
+//! The sum is part of the format, so it stays as it is when the library's own types change. That of
+//! version 1 counts dense weights, and that of version 2 does not grow with the number of features.
 
 use std::num::Saturating;
 
@@ -28,24 +29,36 @@ fn total(parts: impl Iterator<Item = Bytes>) -> Bytes {
     parts.fold(n(0), |sum, part| sum + part)
 }
 
-/// `None` if the footprint is beyond this target's addresses.
-pub(super) fn least_body_length(file: &File) -> Option<usize> {
-    let bytes = isize::try_from(footprint(file).0).ok()?.unsigned_abs();
-    Some(bytes.saturating_sub(ALLOWANCE) / PER_BYTE)
+/// The version in which to write a record of this `length`: the lowest that holds it, unless version 2
+/// would need so much less padding as to be half the length.
+pub(super) fn best_version(file: &File, length: usize) -> u32 {
+    let padded = |version| least_body_length(file, version).map_or(usize::MAX, |it| it.max(length));
+    match file.version() {
+        1 if padded(1) / 2 < padded(2) => 1,
+        _ => 2,
+    }
 }
 
-fn footprint(file: &File) -> Bytes {
+/// `None` if the footprint is beyond this target's addresses.
+pub(super) fn least_body_length(file: &File, version: u32) -> Option<usize> {
+    let bytes = isize::try_from(footprint(file, version).0).ok()?;
+    Some(bytes.unsigned_abs().saturating_sub(ALLOWANCE) / PER_BYTE)
+}
+
+fn footprint(file: &File, version: u32) -> Bytes {
+    let per_feature = n(if version == 1 { 32 } else { 0 });
+    let of_schema = |it: &Schema| per_feature * n(it.nfeatures) + n(32) * n(it.nlabels);
     let columns = file.codings.iter().flatten().map(of_column);
     let wrappers = file.wrappers.iter().map(|wrapper| match wrapper {
         Wrapper::Pipeline(pipeline) => of_schema(&pipeline.schema),
-        Wrapper::Search(_) => n(0),
+        Wrapper::Search(_) | Wrapper::Warnings(_) => n(0),
     });
     let steps = file.steps().map(|step| match step.transform {
-        Transform::Own { noutputs, .. } => n(32) * n(noutputs),
+        Transform::Own { noutputs, .. } => n(noutputs),
         _ => n(0),
     });
     let names_and_sizes = total(columns.chain(wrappers).chain(steps));
-    names_and_sizes + of_schema(&file.schema) + of_model(&file.model, &file.schema)
+    names_and_sizes + of_schema(&file.schema) + of_model(&file.model, &file.schema, version)
 }
 
 /// Each category's feature repeats the column's name.
@@ -53,16 +66,15 @@ fn of_column(column: &Column) -> Bytes {
     n(column.name.len()) * n(column.categories.as_ref().map_or(0, Vec::len))
 }
 
-/// Lists with an entry per feature or label.
-fn of_schema(schema: &Schema) -> Bytes {
-    n(32) * (n(schema.nfeatures) + n(schema.nlabels))
-}
-
-fn of_model(model: &Model, schema: &Schema) -> Bytes {
+fn of_model(model: &Model, schema: &Schema, version: u32) -> Bytes {
     let names = schema.label_names.iter().flatten();
     let names = total(names.map(|name| n(name.len())));
     // A chain's warnings may repeat the label names.
-    let of_chain = |links: &Vec<Link>| of_links(links, schema) + names;
+    let of_chain = |links: &Vec<Link>| match version {
+        1 => names + of_dense_links(links, schema),
+        // Where each feature's packed weights start. More features than this go by those that occur.
+        _ => names + n(8) * n(schema.nfeatures.min(4096)),
+    };
     match model {
         Model::Relevance(links) => of_chain(links),
         Model::Chain(links, inference) => of_chain(links) + of_inference(inference, schema),
@@ -71,12 +83,12 @@ fn of_model(model: &Model, schema: &Schema) -> Bytes {
             links + n(chains.len()) * of_inference(inference, schema)
         }
         Model::Neighbours(model) => n(model.labels.len()) * n(schema.nlabels),
-        Model::Powerset(_) | Model::OutputCode(_) | Model::Own(_) => n(0),
+        _ => n(0),
     }
 }
 
 /// The dense weights, their packed copy in blocks of 16 links, and each parent's effects.
-fn of_links(links: &[Link], schema: &Schema) -> Bytes {
+fn of_dense_links(links: &[Link], schema: &Schema) -> Bytes {
     let is_linear =
         |link: &&Link| !matches!(link.classifier, Classifier::Tree(..) | Classifier::Own(_));
     let nparents: usize = links.iter().map(|link| link.parents.len()).sum();

@@ -11,7 +11,7 @@ const VERSION: u32 = 2;
 const VERSION_AT: Range<usize> = 8..12;
 const LENGTH_AT: Range<usize> = 12..20;
 const CHECKSUM_AT: Range<usize> = 20..24;
-const HEADER_LENGTH: usize = CHECKSUM_AT.end;
+pub(super) const HEADER_LENGTH: usize = CHECKSUM_AT.end;
 
 /// Why a load failed, before the file's name is added.
 pub(super) enum Fault {
@@ -41,7 +41,7 @@ pub(super) fn seal(file: &mut Vec<u8>, least_length: usize, version: u32) {
 }
 
 /// Reads one file, and gives its format version and its body if that is whole.
-pub(super) fn read(mut reader: impl Read) -> Result<(u64, Vec<u8>), Fault> {
+pub(super) fn read(mut reader: impl Read) -> Result<(u32, Vec<u8>), Fault> {
     let header = read_up_to(&mut reader, HEADER_LENGTH as u64)?;
     check_header(&header).map_err(Fault::Invalid)?;
     let length = number(&header[LENGTH_AT]);
@@ -56,7 +56,7 @@ pub(super) fn read(mut reader: impl Read) -> Result<(u64, Vec<u8>), Fault> {
         let cause = "the file is damaged: its checksum does not match";
         return Err(Fault::Invalid(cause.into()));
     }
-    Ok((number(&header[VERSION_AT]), body))
+    Ok((number(&header[VERSION_AT]) as u32, body))
 }
 
 pub(super) fn require_end(reader: impl Read) -> Result<(), Fault> {

@@ -13,6 +13,7 @@ mod record;
 mod schema;
 mod steps;
 mod values;
+mod warnings;
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -147,12 +148,12 @@ pub fn load_from_with(reader: impl Read, decoders: &Decoders) -> Result<AnyModel
 
 fn encode(model: &dyn MultiLabelModel) -> Result<Vec<u8>> {
     let record = models::capture(model)?;
-    let least = footprint::least_body_length(&record).ok_or_else(|| {
+    let mut bytes = postcard::to_extend(&record, frame::blank_header()).map_err(Error::custom)?;
+    let version = footprint::best_version(&record, bytes.len() - frame::HEADER_LENGTH);
+    let least = footprint::least_body_length(&record, version).ok_or_else(|| {
         let what = "cannot save a model that needs more memory than this target can address";
         Error::unsupported(what, "lower the inference's `samples` or beam width")
     })?;
-    let mut bytes = postcard::to_extend(&record, frame::blank_header()).map_err(Error::custom)?;
-    let version = record.version();
     // Parts from outside the crate can be joined in ways that a load would refuse. Say so now.
     models::restore(record, &StandIns).map_err(|cause| {
         let what = format!("cannot save a model that would not load ({cause})");
@@ -162,21 +163,22 @@ fn encode(model: &dyn MultiLabelModel) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn decode(version: u64, body: Vec<u8>, decoders: &Decoders) -> Result<AnyModel, Fault> {
+fn decode(version: u32, body: Vec<u8>, decoders: &Decoders) -> Result<AnyModel, Fault> {
     let inconsistent = |cause: String| Fault::Invalid(format!("the file is inconsistent: {cause}"));
     let (record, padding): (record::File, _) = postcard::take_from_bytes(&body)
         .map_err(|_| inconsistent("its records are malformed".into()))?;
-    if version != record.version().into() {
+    let used = body.len() - padding.len();
+    // Release 0.1.0 wrote padded files where version 2 is now best.
+    if version != record.version() && version != footprint::best_version(&record, used) {
         let cause = format!(
             "it claims format version {version}, but has the records of {}",
             record.version()
         );
         return Err(inconsistent(cause));
     }
-    let least = footprint::least_body_length(&record)
+    let least = footprint::least_body_length(&record, version)
         .filter(|&least| least <= body.len())
         .ok_or_else(|| inconsistent("it claims a model too large for its length".into()))?;
-    let used = body.len() - padding.len();
     if body.len() > least.max(used) || padding.iter().any(|&byte| byte != 0) {
         return Err(inconsistent("there is data after its records".into()));
     }

@@ -35,7 +35,7 @@ impl PartReader for StandIns {
     }
 
     fn step(&self, _: &Part) -> Result<Step> {
-        Ok(Step::new(Unchanged, 0, None))
+        Ok(Step::new(Unchanged))
     }
 
     fn model(&self, _: &Part, schema: Schema) -> Result<AnyModel> {

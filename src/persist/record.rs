@@ -50,6 +50,8 @@ records! {
         Neighbours(Neighbours),
         OutputCode(OutputCode),
         Own(Part),
+        /// Since version 2. The weights are for these features, and then for any other.
+        NarrowOutputCode(Vec<usize>, OutputCode),
     }
 
     /// A link, step or model of the user's, since version 2.
@@ -146,6 +148,8 @@ records! {
     pub(super) enum Wrapper {
         Pipeline(Pipeline),
         Search(Search),
+        /// Since version 2, and only last: what the innermost model's fit noticed in its data.
+        Warnings(Vec<Warning>),
     }
 
     pub(super) struct Pipeline {
@@ -168,10 +172,19 @@ records! {
         TfIdf { idf: Vec<f64>, sublinear: bool, normalize: bool },
         Select { kept: Vec<usize>, warnings: Vec<Warning> },
         Own { noutputs: usize, part: Part },
+        /// Since version 2. The step has numbers for these features, and then for any other.
+        Narrow(Vec<usize>, Columnwise),
+    }
+
+    pub(super) enum Columnwise {
+        Impute { fills: Vec<f64> },
+        Scale { offsets: Vec<f64>, scales: Vec<f64> },
+        TfIdf { idf: Vec<f64>, sublinear: bool, normalize: bool },
     }
 
     pub(super) struct Warning {
-        pub(super) label: usize,
+        /// Of the label or feature that it is about, or 0.
+        pub(super) index: usize,
         pub(super) name: Option<String>,
         pub(super) kind: WarningKind,
     }
@@ -179,6 +192,11 @@ records! {
     pub(super) enum WarningKind {
         ConstantLabel(bool),
         NotConverged { iterations: usize, residual: f64 },
+        // Since version 2.
+        ExtremeValue { row: usize, value: f64 },
+        UnscaledFeature { size: f64 },
+        UnlabelledRows { share: f64 },
+        SearchOverBudget { row: usize },
     }
 
     pub(super) enum Cut {
@@ -210,18 +228,28 @@ impl File {
     /// The lowest format version that has all its records.
     pub(super) fn version(&self) -> u32 {
         let mut links = self.model.chains().iter().flatten();
-        let has_own_part = matches!(self.model, Model::Own(_))
+        let is_new_warning = |warning: &Warning| {
+            !matches!(
+                warning.kind,
+                WarningKind::ConstantLabel(_) | WarningKind::NotConverged { .. }
+            )
+        };
+        let is_new_step = |step: &Step| match &step.transform {
+            Transform::Own { .. } | Transform::Narrow(..) => true,
+            Transform::Select { warnings, .. } => warnings.iter().any(is_new_warning),
+            _ => false,
+        };
+        let has_new_record = matches!(self.model, Model::Own(_) | Model::NarrowOutputCode(..))
+            || (self.wrappers.iter()).any(|it| matches!(it, Wrapper::Warnings(_)))
             || links.any(|link| matches!(link.classifier, Classifier::Own(_)))
-            || self
-                .steps()
-                .any(|step| matches!(step.transform, Transform::Own { .. }));
-        if has_own_part { 2 } else { 1 }
+            || self.steps().any(is_new_step);
+        if has_new_record { 2 } else { 1 }
     }
 
     pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
         self.wrappers.iter().flat_map(|wrapper| match wrapper {
             Wrapper::Pipeline(pipeline) => &pipeline.steps[..],
-            Wrapper::Search(_) => &[],
+            Wrapper::Search(_) | Wrapper::Warnings(_) => &[],
         })
     }
 }
@@ -231,7 +259,7 @@ impl Model {
         match self {
             Self::Relevance(links) | Self::Chain(links, _) => std::slice::from_ref(links),
             Self::Ensemble(chains, _) => chains,
-            Self::Powerset(_) | Self::Neighbours(_) | Self::OutputCode(_) | Self::Own(_) => &[],
+            _ => &[],
         }
     }
 }

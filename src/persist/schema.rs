@@ -76,17 +76,17 @@ pub(super) fn capture(schema: &Schema, codings: &mut Codings) -> record::Schema 
 
 pub(super) fn restore(schema: record::Schema, codings: &Codings) -> Result<Schema> {
     require(schema.nfeatures > 0, "there are no features")?;
+    let is_trainable = i32::try_from(schema.nfeatures).is_ok();
+    require(is_trainable, "there are more features than a fit takes")?;
     require(schema.nlabels > 0, "there are no labels")?;
     if let Some(names) = &schema.label_names {
         require_count("label names", schema.nlabels, names.len())?;
         let distinct = require_distinct(names.iter().map(String::as_str));
         require(distinct.is_ok(), "two labels have the same name")?;
     }
-    Ok(Schema {
-        admits_missing: false,
-        nfeatures: schema.nfeatures,
-        nlabels: schema.nlabels,
-        columns: codings.get(schema.coding, schema.nfeatures)?,
-        label_names: schema.label_names.map(Arc::from),
-    })
+    let columns = codings.get(schema.coding, schema.nfeatures)?;
+    Ok(Schema::new(
+        (schema.nfeatures, columns),
+        (schema.nlabels, schema.label_names.map(Arc::from)),
+    ))
 }

@@ -1,13 +1,16 @@
 //! Pipeline steps, to and from their records.
 
+use std::sync::Arc;
+
 use super::checks::{require, require_ascending, require_numbers};
 use super::own::{self, PartReader};
-use super::record::{self, Transform, WarningKind};
+use super::record::{self, Columnwise, Transform};
 use super::schema::Codings;
-use crate::error::{Error, Named, Result, require_index};
+use super::{values, warnings};
+use crate::data::{Occurring, PerFeature};
+use crate::error::{Error, Result};
 use crate::selection::FittedSelection;
 use crate::transform::{FittedImpute, FittedScale, FittedTfIdf, Step};
-use crate::warning::Warning;
 
 pub(super) fn capture(step: &Step, codings: &mut Codings) -> Result<record::Step> {
     Ok(record::Step {
@@ -17,31 +20,29 @@ pub(super) fn capture(step: &Step, codings: &mut Codings) -> Result<record::Step
 }
 
 fn capture_transform(step: &Step) -> Result<Transform> {
-    if let Some(FittedImpute { fills }) = step.downcast_ref().cloned() {
-        return Ok(Transform::Impute { fills });
-    }
-    if let Some(FittedScale { offsets, scales }) = step.downcast_ref().cloned() {
-        return Ok(Transform::Scale { offsets, scales });
-    }
-    if let Some(FittedTfIdf {
-        idf,
-        sublinear,
-        normalize,
-    }) = step.downcast_ref().cloned()
-    {
-        return Ok(Transform::TfIdf {
-            idf,
-            sublinear,
-            normalize,
+    if let Some((numbers, step)) = capture_columnwise(step) {
+        return Ok(match (&numbers.occurring, step) {
+            (Some(occurring), step) => Transform::Narrow(occurring.features().to_vec(), step),
+            (None, Columnwise::Impute { fills }) => Transform::Impute { fills },
+            (None, Columnwise::Scale { offsets, scales }) => Transform::Scale { offsets, scales },
+            (
+                None,
+                Columnwise::TfIdf {
+                    idf,
+                    sublinear,
+                    normalize,
+                },
+            ) => Transform::TfIdf {
+                idf,
+                sublinear,
+                normalize,
+            },
         });
     }
     if let Some(FittedSelection { kept, warnings, .. }) = step.downcast_ref() {
         return Ok(Transform::Select {
             kept: kept.clone(),
-            warnings: warnings
-                .iter()
-                .map(capture_warning)
-                .collect::<Result<_>>()?,
+            warnings: warnings::capture(warnings)?,
         });
     }
     if let Some(part) = step.model.to_saved_part()? {
@@ -52,6 +53,25 @@ fn capture_transform(step: &Step) -> Result<Transform> {
         format!("cannot save the step `{}`", step.name),
         "implement `TransformModel::to_saved_part`, or apply it to the data before the pipeline",
     ))
+}
+
+/// The record, with one of the step's lists of numbers.
+fn capture_columnwise(step: &Step) -> Option<(&PerFeature, Columnwise)> {
+    if let Some(FittedImpute { fills: numbers }) = step.downcast_ref() {
+        let fills = numbers.values.clone();
+        return Some((numbers, Columnwise::Impute { fills }));
+    }
+    if let Some(step) = step.downcast_ref::<FittedScale>() {
+        let (offsets, scales) = (step.offsets.values.clone(), step.scales.values.clone());
+        return Some((&step.scales, Columnwise::Scale { offsets, scales }));
+    }
+    let step: &FittedTfIdf = step.downcast_ref()?;
+    let record = Columnwise::TfIdf {
+        idf: step.idf.values.clone(),
+        sublinear: step.sublinear,
+        normalize: step.normalize,
+    };
+    Some((&step.idf, record))
 }
 
 /// A step that takes `ninputs` features, in a pipeline of `nlabels` labels.
@@ -69,107 +89,78 @@ pub(super) fn restore(
         _ => ninputs,
     };
     let columns = codings.get(step.coding, noutputs)?;
-    Ok(match step.transform {
+    let on_all = |step| restore_columnwise(step, None, ninputs);
+    let mut restored = match step.transform {
         Transform::Own { part, .. } => {
             require(noutputs > 0, "a step gives no features")?;
-            let mut step = parts.step(&part)?;
-            (step.nfeatures, step.columns) = (noutputs, columns);
-            step.require_sources_below(ninputs)?;
-            step
+            parts.step(&part)?
         }
-        Transform::Impute { fills } => {
-            require_numbers("fills", ninputs, &fills)?;
-            Step::new(FittedImpute { fills }, noutputs, columns)
-        }
-        Transform::Scale { offsets, scales } => {
-            require_numbers("offsets", ninputs, &offsets)?;
-            require_factors("scales", ninputs, &scales)?;
-            Step::new(FittedScale { offsets, scales }, noutputs, columns)
-        }
+        Transform::Impute { fills } => on_all(Columnwise::Impute { fills })?,
+        Transform::Scale { offsets, scales } => on_all(Columnwise::Scale { offsets, scales })?,
         Transform::TfIdf {
             idf,
             sublinear,
             normalize,
-        } => {
-            require_factors("IDF weights", ninputs, &idf)?;
-            Step::new(
-                FittedTfIdf {
-                    idf,
-                    sublinear,
-                    normalize,
-                },
-                noutputs,
-                columns,
-            )
+        } => on_all(Columnwise::TfIdf {
+            idf,
+            sublinear,
+            normalize,
+        })?,
+        Transform::Narrow(features, step) => {
+            let occurring = values::restore_occurring(features, ninputs)?;
+            restore_columnwise(step, Some(occurring), ninputs)?
         }
         Transform::Select { kept, warnings } => {
             require_ascending("kept features", ninputs, kept.iter().copied())?;
-            let warnings = warnings
-                .into_iter()
-                .map(|warning| restore_warning(warning, nlabels));
-            let warnings = warnings.collect::<Result<_>>()?;
-            Step::new(
-                FittedSelection {
-                    kept,
-                    ninputs,
-                    warnings,
-                },
-                noutputs,
-                columns,
-            )
-        }
-    })
-}
-
-fn require_factors(what: &'static str, count: usize, factors: &[f64]) -> Result<()> {
-    require_numbers(what, count, factors)?;
-    let positive = factors.iter().all(|&factor| factor > 0.0);
-    require(positive, "a feature's factor is not above 0")
-}
-
-fn capture_warning(warning: &Warning) -> Result<record::Warning> {
-    let (label, kind) = match *warning {
-        Warning::ConstantLabel { ref label, value } => (label, WarningKind::ConstantLabel(value)),
-        Warning::NotConverged {
-            ref label,
-            iterations,
-            residual,
-        } => (
-            label,
-            WarningKind::NotConverged {
-                iterations,
-                residual,
-            },
-        ),
-        _ => {
-            return Err(Error::unsupported(
-                format!("cannot save a selection whose model warns of a data file ({warning})"),
-                "have its `warnings` give only those of the fit",
-            ));
+            let warnings = warnings::restore(warnings, ninputs, nlabels)?;
+            Step::new(FittedSelection {
+                kept,
+                ninputs,
+                warnings,
+            })
         }
     };
-    Ok(record::Warning {
-        label: label.index,
-        name: label.name.clone(),
-        kind,
-    })
+    (restored.nfeatures, restored.columns) = (noutputs, columns);
+    restored.require_sources_below(ninputs)?;
+    Ok(restored)
 }
 
-fn restore_warning(warning: record::Warning, nlabels: usize) -> Result<Warning> {
-    require_index("a warning's label", warning.label, nlabels)?;
-    let label = Named {
-        index: warning.label,
-        name: warning.name,
+fn restore_columnwise(
+    step: Columnwise,
+    occurring: Option<Arc<Occurring>>,
+    ninputs: usize,
+) -> Result<Step> {
+    let count = (occurring.as_deref()).map_or(ninputs, Occurring::narrow_width);
+    let numbers = |what, values: Vec<f64>| {
+        require_numbers(what, count, &values).map(|()| PerFeature::new(values, occurring.clone()))
     };
-    Ok(match warning.kind {
-        WarningKind::ConstantLabel(value) => Warning::ConstantLabel { label, value },
-        WarningKind::NotConverged {
-            iterations,
-            residual,
-        } => Warning::NotConverged {
-            label,
-            iterations,
-            residual,
-        },
+    let factors = |what, values| {
+        let factors = numbers(what, values)?;
+        let positive = factors.values.iter().all(|&factor| factor > 0.0);
+        require(positive, "a feature's factor is not above 0").map(|()| factors)
+    };
+    Ok(match step {
+        Columnwise::Impute { fills } => {
+            let fills = numbers("fills", fills)?;
+            Step::new(FittedImpute { fills })
+        }
+        Columnwise::Scale { offsets, scales } => {
+            let (offsets, scales) = (numbers("offsets", offsets)?, factors("scales", scales)?);
+            let stays_sparse = occurring.is_none() || offsets.values[count - 1] == 0.0;
+            require(stays_sparse, "the unlisted features have an offset")?;
+            Step::new(FittedScale { offsets, scales })
+        }
+        Columnwise::TfIdf {
+            idf,
+            sublinear,
+            normalize,
+        } => {
+            let idf = factors("IDF weights", idf)?;
+            Step::new(FittedTfIdf {
+                idf,
+                sublinear,
+                normalize,
+            })
+        }
     })
 }

@@ -1,9 +1,11 @@
 //! Weights, trees and convergence records, to and from their records.
 
 use std::mem::replace;
+use std::sync::Arc;
 
-use super::checks::{require, require_entries, require_numbers};
+use super::checks::{require, require_ascending, require_entries, require_numbers};
 use super::record::{self, Vector};
+use crate::data::Occurring;
 use crate::error::{Result, require_count, require_index};
 use crate::link::{Convergence, LinearModel, Node, Tree};
 
@@ -29,6 +31,11 @@ pub(super) fn restore_weights(weights: Vector, count: usize) -> Result<Vec<(usiz
             require_entries("sparse weights", count, &entries).map(|()| entries)
         }
     }
+}
+
+pub(super) fn restore_occurring(features: Vec<usize>, width: usize) -> Result<Arc<Occurring>> {
+    require_ascending("listed features", width, features.iter().copied())?;
+    Ok(Arc::new(Occurring::new(features, width)))
 }
 
 pub(super) fn capture_tree(tree: &Tree) -> Vec<record::Node> {

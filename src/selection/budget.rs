@@ -1,12 +1,13 @@
 //! A chain held to a number of features.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::keep_columns;
 use crate::chain::LinkSequence;
-use crate::data::TrainingSet;
+use crate::data::{PerFeature, TrainingSet};
 use crate::error::{Result, require_at_least};
-use crate::estimator::{ChainParams, ClassifierChain};
+use crate::estimator::{ChainParams, ClassifierChain, concerns_inference};
 use crate::link::{LinearModel, Link};
 use crate::model::{Estimator, MultiLabelModel, impl_fit};
 use crate::observe::Stage;
@@ -67,6 +68,7 @@ impl Estimator for FeatureBudget {
     fn train(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
         self.validate()?;
         let mut chain = self.chain.train(data)?;
+        let data_warnings = chain.sequence.data_warnings();
         let importance = Importance::new(data)?;
         let mut ranked = importance.rank(&chain)?;
         let mut rounds = self.rounds_from(ranked.len());
@@ -84,6 +86,8 @@ impl Estimator for FeatureBudget {
                 .map(|link| widen(link, &ranked, data.nfeatures()));
             chain.sequence =
                 LinkSequence::new(data.schema().clone(), links.collect::<Result<_>>()?)?;
+            chain.data_warnings.retain(concerns_inference);
+            chain.data_warnings.splice(..0, data_warnings.clone());
             ranked = importance.rank(&chain)?;
             let before = std::mem::replace(&mut rounds, self.rounds_from(ranked.len()));
             data.observer().advance(before - rounds)?;
@@ -100,7 +104,7 @@ impl Estimator for FeatureBudget {
 impl_fit!(FeatureBudget);
 
 struct Importance {
-    deviations: Vec<f64>,
+    deviations: PerFeature,
     /// `p(1 − p)` for each label.
     variances: Vec<f64>,
 }
@@ -116,23 +120,25 @@ impl Importance {
             share * (1.0 - share)
         };
         Ok(Self {
-            deviations: Scale::standard().train(data)?.scales().to_vec(),
+            deviations: Scale::standard().train(data)?.scales,
             variances: (0..data.nlabels()).map(variance).collect(),
         })
     }
 
     /// The chain's selected features, the most important first.
     fn rank(&self, chain: &ClassifierChain) -> Result<Vec<usize>> {
-        let mut importances = vec![0.0; self.deviations.len()];
+        let mut importances = HashMap::new();
         for link in chain.links() {
             let weights = link.linear()?.nonzero_weights();
             for (feature, weight) in weights.take_while(|entry| entry.0 < self.deviations.len()) {
-                let effect = weight * self.deviations[feature];
-                importances[feature] += self.variances[link.label()] * effect * effect;
+                let effect = weight * self.deviations.get(feature);
+                *importances.entry(feature).or_insert(0.0) +=
+                    self.variances[link.label()] * effect * effect;
             }
         }
         let mut features = chain.selected_features();
-        features.sort_by(|&a, &b| importances[b].total_cmp(&importances[a]));
+        let importance = |feature| importances.get(&feature).copied().unwrap_or(0.0_f64);
+        features.sort_by(|&a, &b| importance(b).total_cmp(&importance(a)));
         Ok(features)
     }
 }

@@ -3,6 +3,7 @@
 use super::keep_columns;
 use crate::data::{FeatureMatrix, Features, TrainingSet};
 use crate::error::{Result, require_count, require_index};
+use crate::estimator::concerns_inference;
 use crate::model::{AnyEstimator, Estimator, MultiLabelModel};
 use crate::transform::{Transform, TransformModel};
 use crate::warning::Warning;
@@ -67,10 +68,12 @@ impl Transform for SelectByModel {
         kept.iter().try_for_each(|&feature| {
             require_index("selected feature", feature, data.nfeatures())
         })?;
+        let mut warnings = model.warnings();
+        warnings.retain(|warning| !concerns_inference(warning));
         Ok(FittedSelection {
             kept,
             ninputs: data.nfeatures(),
-            warnings: model.warnings(),
+            warnings,
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::columnwise::{for_each_cell, map_cells, refuse_infinity};
 use super::{Transform, TransformModel};
-use crate::data::{FeatureMatrix, Features, Moments, TrainingSet};
+use crate::data::{FeatureMatrix, Features, Moments, PerFeature, TrainingSet};
 use crate::error::{Error, Result, require_count};
 
 /// A step that replaces each NaN by a value learned for its feature. The default is the mean.
@@ -41,8 +41,8 @@ enum Fill {
 /// A fitted [`Impute`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct FittedImpute {
-    /// One per feature, finite.
-    pub(crate) fills: Vec<f64>,
+    /// Finite.
+    pub(crate) fills: PerFeature,
 }
 
 impl Impute {
@@ -75,6 +75,12 @@ impl Transform for Impute {
     fn train(&self, data: &TrainingSet<'_>) -> Result<FittedImpute> {
         self.validate()?;
         refuse_infinity(data.records())?;
+        // Narrowing would hide which features code one column.
+        let occurring = data
+            .few_occurring()
+            .filter(|_| data.schema().columns().is_none());
+        let narrowed = occurring.is_some().then(|| data.narrowed());
+        let data = narrowed.as_ref().unwrap_or(data);
         let mut fills = match self.fill {
             Fill::Mean => Moments::of(data).iter().map(|column| column.mean).collect(),
             Fill::Median => summarise(data, median),
@@ -82,6 +88,7 @@ impl Transform for Impute {
             Fill::Constant(value) => vec![value; data.nfeatures()],
         };
         choose_categories(data, self.fill, &mut fills);
+        let fills = PerFeature::new(fills, occurring);
         Ok(FittedImpute { fills })
     }
 
@@ -162,7 +169,7 @@ fn choose_categories(data: &TrainingSet<'_>, fill: Fill, fills: &mut [f64]) {
 impl FittedImpute {
     /// What each feature's missing values become.
     pub fn fills(&self) -> &[f64] {
-        &self.fills
+        self.fills.dense()
     }
 }
 
@@ -172,7 +179,7 @@ impl TransformModel for FittedImpute {
         refuse_infinity(x)?;
         let fill = |at: usize, value: f64| {
             if value.is_nan() {
-                self.fills[at]
+                self.fills.get(at)
             } else {
                 value
             }

@@ -2,7 +2,7 @@
 
 use super::columnwise::{map_cells, refuse_infinity};
 use super::{Transform, TransformModel};
-use crate::data::{FeatureMatrix, Features, Moments, TrainingSet};
+use crate::data::{FeatureMatrix, Features, Moments, PerFeature, TrainingSet};
 use crate::error::{Result, require_count};
 
 /// A step that maps each feature x to (x − offset) / scale, and keeps sparse data sparse.
@@ -40,10 +40,10 @@ enum Method {
 /// A fitted [`Scale`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct FittedScale {
-    /// One per feature, finite.
-    pub(crate) offsets: Vec<f64>,
-    /// One per feature, finite and above 0.
-    pub(crate) scales: Vec<f64>,
+    /// Finite, and 0 for the features that did not occur.
+    pub(crate) offsets: PerFeature,
+    /// Finite and above 0, for the same features.
+    pub(crate) scales: PerFeature,
 }
 
 impl Scale {
@@ -82,8 +82,10 @@ impl Transform for Scale {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<FittedScale> {
         refuse_infinity(data.records())?;
-        let columns = Moments::of(data);
+        let columns = Moments::of(&data.narrowed());
         let (offsets, scales) = columns.iter().map(|c| self.offset_and_scale(c)).unzip();
+        let [offsets, scales] =
+            [offsets, scales].map(|values| PerFeature::new(values, data.few_occurring()));
         Ok(FittedScale { offsets, scales })
     }
 }
@@ -91,12 +93,12 @@ impl Transform for Scale {
 impl FittedScale {
     /// What is subtracted from each feature.
     pub fn offsets(&self) -> &[f64] {
-        &self.offsets
+        self.offsets.dense()
     }
 
     /// What each feature is then divided by.
     pub fn scales(&self) -> &[f64] {
-        &self.scales
+        self.scales.dense()
     }
 }
 
@@ -104,11 +106,8 @@ impl TransformModel for FittedScale {
     fn transform(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
         require_count("features", self.scales.len(), x.ncols())?;
         refuse_infinity(x)?;
-        let centred: Vec<usize> = (0..x.ncols())
-            .filter(|&at| self.offsets[at] != 0.0)
-            .collect();
-        let scale = |at: usize, value| (value - self.offsets[at]) / self.scales[at];
-        Ok(map_cells(x, &centred, scale))
+        let scale = |at: usize, value| (value - self.offsets.get(at)) / self.scales.get(at);
+        Ok(map_cells(x, &self.offsets.nonzero_features(), scale))
     }
 
     fn source_column(&self, output: usize) -> Option<usize> {

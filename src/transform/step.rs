@@ -4,7 +4,7 @@ use std::any::{Any, type_name};
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Transform, TransformModel};
+use super::{FittedImpute, FittedScale, FittedTfIdf, Transform, TransformModel};
 use crate::data::{Column, Columns, FeatureMatrix, Features, TrainingSet};
 use crate::error::{Result, require_count, require_index};
 
@@ -15,7 +15,7 @@ trait ErasedTransform: Send + Sync {
 
 impl<T: Transform> ErasedTransform for T {
     fn train_any(&self, data: &TrainingSet<'_>) -> Result<Step> {
-        Ok(Step::new(self.train(data)?, 0, None))
+        Ok(Step::new(self.train(data)?))
     }
 
     fn validate_any(&self) -> Result<()> {
@@ -76,16 +76,13 @@ pub struct Step {
 }
 
 impl Step {
-    pub(crate) fn new<M: TransformModel>(
-        model: M,
-        nfeatures: usize,
-        columns: Option<Arc<Columns>>,
-    ) -> Self {
+    /// The output has no width or names yet.
+    pub(crate) fn new<M: TransformModel>(model: M) -> Self {
         Self {
             model: Arc::new(model),
             name: type_name::<M>(),
-            nfeatures,
-            columns,
+            nfeatures: 0,
+            columns: None,
         }
     }
 
@@ -105,6 +102,11 @@ impl Step {
     }
 
     pub(crate) fn require_sources_below(&self, ninputs: usize) -> Result<()> {
+        let model: &dyn Any = &*self.model;
+        // Asking about each of millions of features would take longer than the fit.
+        if model.is::<FittedImpute>() || model.is::<FittedScale>() || model.is::<FittedTfIdf>() {
+            return Ok(());
+        }
         let mut sources = (0..self.nfeatures).filter_map(|at| self.model.source_column(at));
         sources.try_for_each(|source| require_index("source_column", source, ninputs))
     }

@@ -2,7 +2,7 @@
 
 use super::columnwise::{find_cell, for_each_cell};
 use super::{Transform, TransformModel};
-use crate::data::{FeatureMatrix, Features, SparseBuilder, TrainingSet};
+use crate::data::{FeatureMatrix, Features, PerFeature, SparseBuilder, TrainingSet};
 use crate::error::{Error, Result, require_count};
 
 /// A step that weights counts by TF-IDF, as scikit-learn's `TfidfTransformer` does.
@@ -36,8 +36,8 @@ pub struct TfIdf {
 /// A fitted [`TfIdf`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct FittedTfIdf {
-    /// One per feature, finite and above 0.
-    pub(crate) idf: Vec<f64>,
+    /// Finite and above 0.
+    pub(crate) idf: PerFeature,
     pub(crate) sublinear: bool,
     pub(crate) normalize: bool,
 }
@@ -75,12 +75,14 @@ impl Transform for TfIdf {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<FittedTfIdf> {
         require_counts(data.records())?;
+        let (occurring, data) = (data.few_occurring(), &data.narrowed());
         let mut occurrences = vec![0.0; data.nfeatures()];
         for_each_cell(data, |column, _, weight| occurrences[column] += weight);
         let rows = data.total_weight();
         let idf = |occurs: f64| 1.0 + ((1.0 + rows) / (1.0 + occurs)).ln();
+        let idf = occurrences.into_iter().map(idf).collect();
         Ok(FittedTfIdf {
-            idf: occurrences.into_iter().map(idf).collect(),
+            idf: PerFeature::new(idf, occurring),
             sublinear: self.sublinear,
             normalize: self.normalize,
         })
@@ -101,13 +103,13 @@ fn require_counts(x: &Features<'_>) -> Result<()> {
 impl FittedTfIdf {
     /// What each feature's count is multiplied by.
     pub fn idf(&self) -> &[f64] {
-        &self.idf
+        self.idf.dense()
     }
 
     fn weigh(&self, (column, count): (usize, f64)) -> (usize, f64) {
         let damped = self.sublinear && count > 1.0;
         let frequency = if damped { 1.0 + count.ln() } else { count };
-        (column, frequency * self.idf[column])
+        (column, frequency * self.idf.get(column))
     }
 }
 

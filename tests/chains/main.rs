@@ -1,11 +1,13 @@
 //! The SVM, the orderers and the chain estimators, as a user of the crate sees them.
 
+mod advice;
 mod extension;
 mod input;
 #[cfg(feature = "linfa-0_8")]
 mod linfa_0_8;
 #[cfg(feature = "linfa-0_9")]
 mod linfa_0_9;
+mod names;
 mod observer;
 mod orders;
 mod presets;

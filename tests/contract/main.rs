@@ -6,6 +6,7 @@ mod orderers;
 mod outside_learner;
 mod prediction;
 mod pruning;
+mod size;
 mod smoother;
 mod tasks;
 

@@ -6,7 +6,7 @@ use linfa_multilabel::*;
 
 use crate::{data, learner, on_threads, table, zero_model};
 
-fn measure<T: Send>(work: impl FnOnce() -> T + Send) -> (T, AllocationInfo) {
+pub(crate) fn measure<T: Send>(work: impl FnOnce() -> T + Send) -> (T, AllocationInfo) {
     on_threads(1, || {
         let mut result = None;
         let info = allocation_counter::measure(|| result = Some(work()));

@@ -1,6 +1,6 @@
 //! Files of each format version, which every release must read, with what they predicted when written.
 //!
-//! Never change or remove a fixture. To add one, add its model to `zoo` or `own` and run these tests with
+//! Never change or remove a fixture. To add one, add its model to `zoo`, `own` or `wide` and run these tests with
 //! `WRITE_NEW_FIXTURES=1`.
 
 use std::fs;
@@ -10,7 +10,7 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 use serde_json::{Value, json};
 
-use crate::{bytes_of, own, zoo};
+use crate::{bytes_of, own, wide, zoo};
 
 /// Their scores pass through `exp` or `ln`, whose last bit depends on the platform. So do all
 /// probabilities.
@@ -77,7 +77,7 @@ fn numbers(rows: &Value) -> Vec<f64> {
 fn outputs(model: &AnyModel) -> Value {
     let x = zoo::queries(8, model.nfeatures());
     json!({
-        "rows": rows(&x),
+        "rows": (x.ncols() < 100).then(|| rows(&x)),
         "feature_names": json!(model.schema().feature_names()).to_string(),
         "label_names": json!(model.schema().label_names()).to_string(),
         "selected_features": json!(model.selected_features()).to_string(),
@@ -90,7 +90,10 @@ fn outputs(model: &AnyModel) -> Value {
 
 #[test]
 fn every_model_of_the_zoo_has_a_fixture() {
-    let (first, second) = (zoo::models().into_iter(), own::models().into_iter());
+    let (first, second) = (
+        zoo::models().into_iter(),
+        own::models().into_iter().chain(wide::models()),
+    );
     for (version, (name, model)) in first.map(|it| (1, it)).chain(second.map(|it| (2, it))) {
         let path = folder(version).join(name).with_extension("model");
         if !path.exists() && std::env::var_os("WRITE_NEW_FIXTURES").is_some() {

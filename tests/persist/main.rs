@@ -9,6 +9,7 @@ mod foreign;
 mod inconsistent;
 mod own;
 mod round_trip;
+mod wide;
 mod zoo;
 
 use linfa_multilabel::ndarray::Array2;

@@ -162,18 +162,17 @@ fn a_loaded_model_matches_new_data_by_name() {
 }
 
 #[test]
-fn a_large_model_of_zeros_is_padded_and_still_loads() {
-    let nfeatures = 500_000;
-    let x = sprs::CsMat::new((2, nfeatures), vec![0, 1, 2], vec![0, 7], vec![1.0, 1.0]);
-    let data = MultiLabelData::new(x, &array![[true], [true]]).unwrap();
-    let model = presets::br().fit(&data).unwrap();
-    // 32 bytes for each feature and label, and 8 for each of 1 + 16 weights per feature.
-    let footprint = 32 * (nfeatures + 1) + 8 * 17 * nfeatures;
-    assert_eq!(
-        bytes_of(&model).len(),
-        crate::HEADER + (footprint - (1 << 26)) / 64
-    );
-    assert_same("zeros", &model, &reloaded(&model), &data);
+fn a_model_that_samples_very_many_sets_is_padded_and_still_loads() {
+    let data =
+        MultiLabelData::new(array![[0.0], [1.0]], &Array2::from_elem((2, 20), true)).unwrap();
+    let params = presets::pcc().inference(Inference::greedy().samples(1 << 20));
+    let model = params.fit(&data).unwrap();
+    let of_links = 8 * (20 + 32) + 8 * 20 * 20;
+    let footprint = 32 * 21 + of_links + (1 << 20) * (64 + 20 / 4);
+    let bytes = bytes_of(&model);
+    assert_eq!(bytes.len(), crate::HEADER + (footprint - (1 << 26)) / 64);
+    assert_eq!(bytes[8], 1);
+    assert_same("samples", &model, &reloaded(&model), &data);
 }
 
 #[test]

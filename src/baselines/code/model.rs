@@ -1,11 +1,13 @@
 //! Output codes: the fitted model.
 
+use std::sync::Arc;
+
 use ndarray::{Array2, ArrayViewMut1, Axis};
 use rayon::prelude::*;
 
 use super::decode::{Enumeration, mean_field};
 use crate::baselines::{certain_score, constant_warnings};
-use crate::data::{AsFeatures, Features, Schema};
+use crate::data::{AsFeatures, Features, Occurring, Schema};
 use crate::error::{Error, Result};
 use crate::link::Convergence;
 use crate::model::MultiLabelModel;
@@ -54,6 +56,8 @@ const ROWS_PER_JOB: usize = 64;
 #[derive(Clone, Debug)]
 pub struct OutputCode {
     pub(crate) schema: Schema,
+    /// If it is set, `weights` is for the narrowed features.
+    pub(crate) occurring: Option<Arc<Occurring>>,
     /// Finite, with a row per feature and then the intercepts. The columns give the field h of
     /// each label, and then the logit of each.
     pub(crate) weights: Array2<f64>,
@@ -66,6 +70,8 @@ pub struct OutputCode {
     pub(crate) constants: Vec<Option<bool>>,
     /// Each label whose fit involved a solver that stopped early, with how that ended.
     pub(crate) unconverged: Vec<(usize, Convergence)>,
+    /// What the fit noticed in the training data.
+    pub(crate) data_warnings: Vec<Warning>,
 }
 
 impl OutputCode {
@@ -117,6 +123,10 @@ impl MultiLabelModel for OutputCode {
 
     fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
         let (x, nlabels) = (self.schema.admit(x)?, self.nlabels());
+        let x = match &self.occurring {
+            Some(occurring) => occurring.narrow(&x),
+            None => x,
+        };
         let enumeration = self.exact.then(|| Enumeration::new(&self.precision));
         let mut scores = vec![0.0; x.nrows() * nlabels];
         let jobs = scores.par_chunks_mut(ROWS_PER_JOB * nlabels).enumerate();
@@ -135,7 +145,11 @@ impl MultiLabelModel for OutputCode {
     fn selected_features(&self) -> Vec<usize> {
         let weights = |feature| self.weights.index_axis(Axis(0), feature);
         let used = |&feature: &usize| weights(feature).iter().any(|&weight| weight != 0.0);
-        (0..self.nfeatures()).filter(used).collect()
+        let used = (0..self.weights.nrows() - 1).filter(used);
+        match &self.occurring {
+            Some(occurring) => used.filter_map(|place| occurring.widen(place)).collect(),
+            None => used.collect(),
+        }
     }
 
     fn warnings(&self) -> Vec<Warning> {
@@ -144,7 +158,8 @@ impl MultiLabelModel for OutputCode {
             iterations: end.iterations,
             residual: end.residual,
         };
-        let mut warnings = constant_warnings(&self.schema, &self.constants);
+        let mut warnings = self.data_warnings.clone();
+        warnings.extend(constant_warnings(&self.schema, &self.constants));
         warnings.extend(self.unconverged.iter().map(stopped));
         warnings
     }

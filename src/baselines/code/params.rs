@@ -123,6 +123,21 @@ impl OutputCodeParams {
         })
     }
 
+    fn require_feasible(&self, data: &TrainingSet<'_>) -> Result<()> {
+        /// Steps for each row and pair of labels. An eigendecomposition is like ten rows per label.
+        const MARGIN_STEPS: f64 = 300.0;
+        /// The folds' regressions, the logistic ones and the code's own weights.
+        const BYTES_PER_WEIGHT: f64 = 96.0;
+        let (nrows, nlabels) = (data.nrows() as f64, data.nlabels() as f64);
+        if self.encoding == Encoding::MaxMargin {
+            let steps = MARGIN_STEPS * (nrows + 10.0 * nlabels) * nlabels * nlabels;
+            let instead = "use the canonical code (cca), a chain or fewer labels";
+            (data.limits()).require_work(steps, "to find the maximum-margin code", instead)?;
+        }
+        let bytes = BYTES_PER_WEIGHT * nlabels * data.nfeatures() as f64;
+        (data.limits()).require_memory(bytes, "an output code", "use a chain, or fewer labels")
+    }
+
     /// The decoder's G, and how the search for its directions ended, if there was one.
     fn encode(
         &self,
@@ -158,6 +173,9 @@ impl Estimator for OutputCodeParams {
         self.validate()?;
         let (exact, nlabels) = (self.decodes_exactly(data.nlabels())?, data.nlabels());
         data.require_finite()?;
+        let (schema, occurring) = (data.schema().clone(), data.few_occurring());
+        let data = &data.narrowed();
+        self.require_feasible(data)?;
         let observer = data.observer();
         observer.begin(Stage::Fitting, 3)?;
         let total = data.total_weight();
@@ -197,13 +215,15 @@ impl Estimator for OutputCodeParams {
             ))
         };
         Ok(OutputCode {
-            schema: data.schema().clone(),
+            schema,
+            occurring,
             weights,
             precision,
             exact,
             ridge,
             constants: constant_values(data),
             unconverged: (0..nlabels).filter_map(stopped).collect(),
+            data_warnings: Vec::new(),
         })
     }
 

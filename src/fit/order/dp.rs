@@ -1,6 +1,7 @@
 //! CC-DP.
 
 use super::search::{Extension, OrderSearch, Prefix, Rivals, cheapest};
+use super::work;
 use crate::error::Result;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
 use crate::link::Margin;
@@ -15,7 +16,8 @@ use crate::observe::Stage;
 /// A link's cost is ‖w‖⁴. This is a heuristic, although its paper calls it optimal: later costs
 /// depend on a chain's whole label set, not just on its last label.
 /// [`ExactOrder`](crate::ExactOrder) finds the minimum. Of up to q³/2 candidate links, a
-/// [`LinearSvm`](crate::LinearSvm) solves only those that might win.
+/// [`LinearSvm`](crate::LinearSvm) solves only those that might win. A search that would pass
+/// [`FitLimit::Work`](crate::FitLimit) is refused at once.
 ///
 /// | Parameter | Default |
 /// |---|---|
@@ -51,6 +53,7 @@ impl DpOrder {
 
     pub(super) fn best_chain(&self, fitter: &LinkFitter<'_>) -> Result<Prefix> {
         let (nlabels, observer) = (fitter.data().nlabels(), fitter.data().observer());
+        work::require_feasible(fitter.data(), "CC-DP", work::dp_links(nlabels))?;
         // Each later layer has at most one chain per label, to extend by each label that it lacks.
         let links_after = |length: usize| nlabels * (1..=nlabels - length).sum::<usize>();
         observer.begin(Stage::Ordering, nlabels + links_after(1))?;

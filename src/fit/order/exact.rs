@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::DpOrder;
 use super::search::{Extension, OrderSearch, Prefix, Rivals, cheapest};
+use super::work;
 use crate::error::{Error, Result};
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
 use crate::link::Margin;
@@ -81,11 +82,13 @@ impl ChainOrderer for ExactOrder {
                 what: "the number of labels for the exact order".into(),
                 found: nlabels as u64,
                 limit: self.max_labels as u64,
-                instead: "use `DpOrder` (cc-dp) or `GreedyOrder` (cc-greedy)".into(),
+                instead: work::quick_orders(fitter.data()).into(),
             });
         }
+        let links = links_after(0, nlabels);
+        work::require_feasible(fitter.data(), "the exact order", links as f64)?;
         let incumbent = DpOrder::new().margin(self.margin).best_chain(fitter)?;
-        observer.begin(Stage::Ordering, links_after(0, nlabels))?;
+        observer.begin(Stage::Ordering, links)?;
         let mut search = OrderSearch::new(fitter, self.margin)?;
         let mut chains = vec![Prefix::default()];
         for length in 1..=nlabels {

@@ -1,6 +1,7 @@
 //! CC-Greedy.
 
 use super::search::{Extension, OrderSearch, Prefix, cheapest};
+use super::work;
 use crate::error::Result;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
 use crate::link::Margin;
@@ -49,6 +50,7 @@ impl GreedyOrder {
 impl ChainOrderer for GreedyOrder {
     fn plan(&self, fitter: &LinkFitter<'_>) -> Result<ChainPlan> {
         let (nlabels, observer) = (fitter.data().nlabels(), fitter.data().observer());
+        work::require_feasible(fitter.data(), "CC-Greedy", work::greedy_links(nlabels))?;
         observer.begin(Stage::Ordering, (1..=nlabels).sum())?;
         let mut search = OrderSearch::new(fitter, self.margin)?;
         let mut chain = Prefix::default();

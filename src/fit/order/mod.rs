@@ -10,6 +10,7 @@ mod group;
 mod random;
 mod search;
 mod with;
+mod work;
 
 pub use dp::DpOrder;
 pub use exact::ExactOrder;

@@ -54,7 +54,7 @@ impl<'a> OrderSearch<'a> {
     pub(super) fn new(fitter: &'a LinkFitter<'a>, margin: Margin) -> Result<Self> {
         let method = match &fitter.learner().capabilities.pruning {
             Some(Pruning::Solver(source)) => {
-                Method::Pruners(source.pruners(fitter.data(), margin.power())?)
+                Method::Pruners(source.pruners(fitter.narrowed(), margin.power())?)
             }
             Some(Pruning::Bound(bound)) => Method::Fitting(Some(&**bound)),
             None => Method::Fitting(None),

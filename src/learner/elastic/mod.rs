@@ -7,7 +7,7 @@ pub use choice::PathPoint;
 
 use crate::data::{AsTrainingSet, TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_index, require_positive};
-use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel};
+use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, Widen, fit_narrowed};
 use crate::tuning::TuningRule;
 use choice::LinkSearch;
 use solver::{ColumnStore, Penalty, Settings};
@@ -201,9 +201,29 @@ impl ElasticNet {
         let data = data.as_training_set()?;
         data.require_finite()?;
         require_link(&data, label, parents)?;
-        let store = ColumnStore::shared(&data, self.settings.intercept);
-        self.search(&store, BinaryTask::new(&data, label, parents))?
-            .whole_path()
+        let narrowed = data.narrowed();
+        let store = ColumnStore::shared(&narrowed, self.settings.intercept);
+        let search = self.search(&store, BinaryTask::new(&narrowed, label, parents))?;
+        let mut path = search.whole_path()?;
+        if let Some(occurring) = data.few_occurring() {
+            for point in &mut path {
+                point.model.widen(&occurring, parents.len());
+            }
+        }
+        Ok(path)
+    }
+
+    fn fit_task(&self, task: BinaryTask<'_>) -> Result<LinearModel> {
+        let store = ColumnStore::shared(task.data(), self.settings.intercept);
+        let search = self.search(&store, task)?;
+        match self.strength {
+            Strength::Bic => search.by_bic(),
+            Strength::CrossValidated(rule) => {
+                search.by_cross_validation(rule, self.folds, self.seed)
+            }
+            Strength::Lambda(lambda) => search.at(Penalty::mixed(lambda, self.alpha)),
+            Strength::Penalties(penalty) => search.at(penalty),
+        }
     }
 
     fn search<'a>(&self, store: &'a ColumnStore, task: BinaryTask<'a>) -> Result<LinkSearch<'a>> {
@@ -216,17 +236,7 @@ impl BinaryLearner for ElasticNet {
 
     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
         self.validate()?;
-        task.data().require_finite()?;
-        let store = ColumnStore::shared(task.data(), self.settings.intercept);
-        let search = self.search(&store, *task)?;
-        match self.strength {
-            Strength::Bic => search.by_bic(),
-            Strength::CrossValidated(rule) => {
-                search.by_cross_validation(rule, self.folds, self.seed)
-            }
-            Strength::Lambda(lambda) => search.at(Penalty::mixed(lambda, self.alpha)),
-            Strength::Penalties(penalty) => search.at(penalty),
-        }
+        Ok(fit_narrowed(&[*task], |alone| Ok(vec![self.fit_task(alone[0])?]))?.remove(0))
     }
 
     fn validate(&self) -> Result<()> {

@@ -306,6 +306,9 @@ impl BinaryLearner for Logistic {
             (Scaling::AsGiven, None) if self.c.is_finite() => checks::unsuited_to_fixed_penalty,
             _ => checks::extreme_values,
         };
-        Capabilities::new().probabilities(true).data_check(check)
+        Capabilities::new()
+            .probabilities(true)
+            .dense_weights()
+            .data_check(check)
     }
 }

@@ -150,6 +150,7 @@ impl BinaryLearner for LinearSvm {
     fn capabilities(&self) -> Capabilities {
         Capabilities::new()
             .probabilities(false)
+            .dense_weights()
             .data_check(checks::unsuited_to_fixed_penalty)
             .pruners(self.clone())
     }

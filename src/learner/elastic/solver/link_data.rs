@@ -76,6 +76,8 @@ pub(crate) struct LinkData<'a> {
     pub(super) inputs: Vec<Input<'a>>,
     /// The number of inputs, constant ones included.
     pub(super) width: usize,
+    /// The same, with the features that narrowing left out.
+    pub(super) declared_width: usize,
     /// The targets as ±1.
     pub(super) signs: Vec<f64>,
     /// They sum to 1.
@@ -119,6 +121,8 @@ impl<'a> LinkData<'a> {
             least_curvature: LEAST_CURVATURE * inputs.iter().map(usual_share).fold(1.0, f64::min),
             inputs,
             width: task.inputs().ncols(),
+            declared_width: task.data().schema().declared_features()
+                + task.inputs().parents().len(),
             signs: task.targets().iter().map(sign).collect(),
             weights,
             settings,

@@ -36,7 +36,7 @@ impl Path {
     /// `solver` must be new.
     pub(crate) fn new(solver: &Solver<'_>, alpha: f64) -> Self {
         let (first_l1, steepest) = solver.steepest();
-        let is_wide = solver.link.nrows() < solver.link.width;
+        let is_wide = solver.link.nrows() < solver.link.declared_width;
         Self {
             alpha,
             first_lambda: (first_l1 / alpha.max(LEAST_ALPHA)).min(f64::MAX),

@@ -1,0 +1,83 @@
+//! How much a fit may take.
+
+use std::hint::black_box;
+
+use crate::error::{Error, Result};
+
+/// A size past which a fit is refused before it starts. Change one with
+/// [`TrainingSet::with_limit`](crate::TrainingSet::with_limit).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FitLimit {
+    /// The estimated steps of a search for a label order or for a maximum-margin code. For an
+    /// order, that is the candidate links times the non-zero cells, counted as at least 100,000.
+    /// The default is 5·10¹², which is roughly half a day on one core.
+    Work,
+    /// The estimated bytes that the links of a model need. The default is 16 GiB. A fit is also
+    /// refused if the system will not allocate them.
+    ModelBytes,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct FitLimits {
+    work: u64,
+    model_bytes: u64,
+}
+
+impl Default for FitLimits {
+    fn default() -> Self {
+        Self {
+            work: 5_000_000_000_000,
+            model_bytes: 16 << 30,
+        }
+    }
+}
+
+impl FitLimits {
+    pub(super) fn set(&mut self, limit: FitLimit, most: u64) {
+        match limit {
+            FitLimit::Work => self.work = most,
+            FitLimit::ModelBytes => self.model_bytes = most,
+        }
+    }
+
+    /// `job` is what would take the `steps`.
+    pub(crate) fn require_work(self, steps: f64, job: &str, instead: &str) -> Result<()> {
+        let what = format!("the estimated number of steps {job}");
+        require_within(FitLimit::Work, steps as u64, self.work, what, instead)
+    }
+
+    pub(crate) fn require_memory(self, bytes: f64, model: &str, instead: &str) -> Result<()> {
+        /// Less than this is not worth asking the system about.
+        const SURELY_AVAILABLE: f64 = (256 << 20) as f64;
+        let what = format!("the estimated number of bytes for {model}");
+        let limit = FitLimit::ModelBytes;
+        require_within(limit, bytes as u64, self.model_bytes, what, instead)?;
+        let is_granted = || black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes as usize);
+        if bytes < SURELY_AVAILABLE || is_granted().is_ok() {
+            return Ok(());
+        }
+        let what = format!("the system will not allocate the {bytes:.0} bytes for {model}");
+        Err(Error::unsupported(what, instead))
+    }
+}
+
+fn require_within(
+    limit: FitLimit,
+    found: u64,
+    most: u64,
+    what: String,
+    instead: &str,
+) -> Result<()> {
+    if found <= most {
+        return Ok(());
+    }
+    Err(Error::LimitExceeded {
+        what,
+        found,
+        limit: most,
+        instead: format!(
+            "{instead}, or raise `FitLimit::{limit:?}` with `TrainingSet::with_limit`"
+        ),
+    })
+}

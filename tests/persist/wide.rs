@@ -1,0 +1,134 @@
+//! Version 2's records for features that hardly occur, and for warnings about the data.
+
+use linfa_multilabel::ndarray::array;
+use linfa_multilabel::sprs::CsMat;
+use linfa_multilabel::transform::{Impute, Scale, TfIdf};
+use linfa_multilabel::*;
+
+use crate::by_hand::file;
+use crate::{HEADER, assert_same, assert_says, bytes_of, framed, refusal, reloaded, zoo};
+
+/// The zoo's six features, spread over `width`.
+fn spread(width: usize) -> MultiLabelData {
+    let table = zoo::table();
+    let (starts, features, values) = table.records().to_sparse().into_raw_storage();
+    let features = features.iter().map(|at| at * (width / 6) + 1).collect();
+    let x = CsMat::new((table.nrows(), width), starts, features, values);
+    MultiLabelData::new(x, table.targets().unwrap()).unwrap()
+}
+
+pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
+    let fit = |params: AnyEstimator, width| params.fit(&spread(width)).unwrap();
+    let steps = Pipeline::params(presets::br())
+        .step(Impute::median())
+        .step(TfIdf::new())
+        .step(Scale::max_abs());
+    vec![
+        ("wide-chain", fit(presets::cc().boxed(), 500_000)),
+        ("wide-steps", fit(steps.boxed(), 5000)),
+        ("wide-code", fit(presets::cca().boxed(), 5000)),
+        ("warnings", load_from(&second(WARNED)[..]).unwrap()),
+    ]
+}
+
+const WARNED: &str = "0 1 [2 4 [(1 (1 'b) 2 7 99999.0) (0 0 3 1.7e9) (0 0 4 0.97) (0 0 5 8)]] \
+                      (2 1 0 0) 0 1 [0 0 0 1]";
+
+fn second(words: &str) -> Vec<u8> {
+    let mut file = file(words);
+    file[8] = 2;
+    file
+}
+
+#[test]
+fn they_load_as_they_were_saved() {
+    for (name, model) in models() {
+        let bytes = bytes_of(&model);
+        assert!(bytes[8] == 2 && bytes.len() < 1000, "{name}");
+        let x = zoo::queries(2, model.nfeatures());
+        assert_same(name, &model, &reloaded(&model), &x);
+    }
+}
+
+#[test]
+fn warnings_about_the_data_are_kept() {
+    let warnings = load_from(&second(WARNED)[..]).unwrap().warnings();
+    let starts = [
+        "row 7 (from 0), feature `b` is 99999",
+        "feature 0 has",
+        "97%",
+        "exact",
+    ];
+    for (warning, start) in warnings.iter().zip(starts) {
+        assert!(warning.to_string().starts_with(start), "{warning}");
+    }
+    assert_eq!(warnings.len(), 5);
+
+    let data = MultiLabelData::new(array![[0.0], [1.0], [2.0]], &array![[0], [0], [1]]).unwrap();
+    let model = presets::auto_f1().fit(&data).unwrap();
+    assert_eq!(model.warnings().len(), 1);
+    assert_same("auto", &model, &reloaded(&model), &data);
+}
+
+#[test]
+fn a_padded_file_of_version_1_still_loads_and_is_saved_small() {
+    let nfeatures = 500_000;
+    let short = file(&format!("0 0 ({nfeatures} 1 0 0) 0 1 [0 0 0 1]"));
+    assert_says(&refusal(&short), "too large");
+    // 32 bytes for each feature and label, and 8 for each of 1 + 16 weights per feature.
+    let footprint = 32 * (nfeatures + 1) + 8 * 17 * nfeatures;
+    let mut body = short[HEADER..].to_vec();
+    body.resize((footprint - (1 << 26)) / 64, 0);
+    let model = load_from(&framed(&body)[..]).unwrap();
+    assert_eq!(bytes_of(&model)[HEADER..], short[HEADER..]);
+    assert_same("zeros", &model, &reloaded(&model), &spread(nfeatures));
+}
+
+#[test]
+fn a_narrow_step_gives_its_last_numbers_to_the_unlisted_features() {
+    let pipeline = |step: &str| {
+        let link = "0 0 1 (0 3 1.0 10.0 100.0) 0.0 0 0 0";
+        second(&format!(
+            "0 1 [0 (3 1 0 0) 1 [0 5 {step}] 0 1 0] (3 1 0 0) 0 1 [{link}]"
+        ))
+    };
+    let model = load_from(&pipeline("1 [1] 1 (2 1.0 0.0) (2 2.0 4.0)")[..]).unwrap();
+    let scores = model.decision_function(&array![[4.0, 5.0, 12.0]]).unwrap();
+    assert_eq!(scores, array![[321.0]]);
+    for (step, cause) in [
+        ("1 [3] 0 (2 0.0 0.0)", "listed features"),
+        ("2 [1 1] 0 (3 0.0 0.0 0.0)", "listed features"),
+        ("1 [1] 0 (3 0.0 0.0 0.0)", "expected 2 fills"),
+        ("1 [1] 1 (2 0.0 1.0) (2 1.0 1.0)", "offset"),
+        ("1 [1] 2 (2 1.0 0.0) 0 0", "not above 0"),
+    ] {
+        assert_says(&refusal(&pipeline(step)), cause);
+    }
+}
+
+#[test]
+fn inconsistent_files_are_refused() {
+    let constant = "0 1 [0 0 0 1]";
+    for (words, cause) in [
+        (
+            format!("0 0 (2 1 0 0) {constant}"),
+            "claims format version 2",
+        ),
+        (
+            format!("0 0 (2147483648 1 0 0) {constant}"),
+            "more features",
+        ),
+        (format!("0 1 [2 0] (2 1 0 0) {constant}"), "empty"),
+        (
+            format!("0 2 [2 1 (0 0 5 8), 2 1 (0 0 5 8)] (2 1 0 0) {constant}"),
+            "out of place",
+        ),
+        (
+            format!("0 1 [2 1 (2 0 3 1.0)] (2 1 0 0) {constant}"),
+            "warning's feature",
+        ),
+    ] {
+        assert_says(&refusal(&second(&words)), cause);
+    }
+    assert_says(&refusal(&file(WARNED)), "claims format version 1");
+}
