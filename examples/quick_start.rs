@@ -3,7 +3,7 @@
 use std::io::{Write, stdout};
 
 use linfa::prelude::*;
-use linfa_multilabel::{metrics, presets};
+use linfa_multilabel::{MultiLabelModel, metrics, presets};
 use ndarray::array;
 
 fn main() -> linfa_multilabel::Result<()> {
@@ -12,7 +12,7 @@ fn main() -> linfa_multilabel::Result<()> {
     let data = Dataset::new(x, y);
 
     let model = presets::cc_dp().fit(&data)?;
-    let predicted = model.predict(data.records());
+    let predicted = model.try_predict(&data)?;
     let score = metrics::subset_accuracy(data.targets(), &predicted)?;
     // Unlike `println!`, this does not panic on a closed pipe.
     let _ = writeln!(

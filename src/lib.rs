@@ -16,7 +16,8 @@
 //! ```
 //!
 //! `x` may be `f32` or `f64`, and an ndarray matrix or a sparse [`sprs::CsMat`]. `fit` also takes a
-//! linfa `Dataset` (for sparse records, see [`FeatureMatrix`]), and models implement linfa's `Predict`.
+//! linfa `Dataset` (for sparse records, see [`FeatureMatrix`]). `try_predict` matches features by name.
+//! Models also have linfa's `predict`, which drops a `Dataset`'s names and goes by position.
 //!
 //! # Where to look
 //!
@@ -33,7 +34,7 @@
 //! | Preprocess and tune | [`Pipeline`], [`transform`], [`GridSearch`] |
 //! | Explain | [`analysis`], [`FeatureBudget`] |
 //! | Save and load | `save`, `load`; for parts of your own, [`SavedPart`] and `load_with` |
-//! | Watch or cancel a fit | [`TrainingSet::with_observer`] |
+//! | Watch, cancel or limit a fit | [`TrainingSet::with_observer`], [`FitLimit`] |
 //! | Plug in your own parts | [`BinaryLearner`] with its [`BinaryTask`] and [`Capabilities`], [`ChainOrderer`], [`Estimator`], [`transform::Transform`] |
 //!
 //! Work runs on rayon's thread pool, and the number of threads never changes a result. Nothing is

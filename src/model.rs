@@ -14,8 +14,9 @@ use crate::warning::Warning;
 /// A fitted multi-label classifier. Outputs have a row per example and a column per label, in
 /// the training data's label order.
 ///
-/// Built-in models also implement linfa's `Predict`, which cannot return an error and so panics
-/// where [`Self::try_predict`] gives one.
+/// Prefer [`Self::try_predict`] to linfa's `predict`, which the built-in models also have. That
+/// cannot return an error, so it panics. It also passes on only a `Dataset`'s records, so features
+/// are matched by position, whatever the `Dataset` names them.
 pub trait MultiLabelModel: Any + Send + Sync {
     /// The sizes and names of the training data.
     fn schema(&self) -> &Schema;
@@ -58,7 +59,8 @@ pub trait MultiLabelModel: Any + Send + Sync {
         (0..self.nfeatures()).collect()
     }
 
-    /// What the fit noticed: constant labels, and solvers that did not converge.
+    /// What the fit noticed: constant labels, solvers that did not converge, and data that does not
+    /// suit the method.
     fn warnings(&self) -> Vec<Warning> {
         Vec::new()
     }

@@ -1,6 +1,8 @@
 //! Adapters that make linfa 0.8's classifiers into learners, and its transformers into pipeline steps.
 //!
 //! linfa's `Fit` and `Predict` need no adapter: every built-in estimator and model implements them.
+//! But `predict` never sees a `Dataset`'s feature names, and goes by position. To match by name, use
+//! [`try_predict`](crate::MultiLabelModel::try_predict).
 
 mod traits;
 

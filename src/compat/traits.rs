@@ -111,6 +111,7 @@ macro_rules! impl_estimators {
 macro_rules! impl_models {
     ($linfa:ident: $($($model:ident)::+,)*) => {$(
         /// Panics on invalid input, for which linfa's trait has no error. `try_predict` returns one.
+        /// Unlike that, this never sees a `Dataset`'s feature names, and goes by position.
         impl<R> $linfa::traits::PredictInplace<R, ndarray::Array2<bool>> for $crate::$($model)::+
         where
             R: $linfa::dataset::Records + $crate::AsFeatures,

@@ -29,7 +29,8 @@ pub fn br_tuned() -> RelevanceParams {
 /// PCC, the probabilistic classifier chain: ridge logistic links with C = 1 in the data's order,
 /// which predict the likeliest label set exactly.
 ///
-/// With many uncertain labels that search exceeds its budget: then set [`Inference::beam`].
+/// With many uncertain labels that search exceeds its budget. The fit warns if it does so on the
+/// training rows that it tries: then set [`Inference::beam`].
 #[doc(alias = "PCC")]
 pub fn pcc() -> ChainParams {
     ClassifierChain::params(Logistic::new()).inference(Inference::exact())
@@ -49,6 +50,7 @@ pub fn epcc(seed: u64) -> EnsembleParams {
 ///
 /// It gives every row at least one label, since an empty prediction scores F1 = 0. If rows without
 /// labels are normal in your data, add `.inference(Inference::f_measure().empty_is_perfect(true))`.
+/// The fit warns if a third of the rows have none.
 #[doc(alias = "auto-f1")]
 pub fn auto_f1() -> AutoParams {
     AutoParams::new(Inference::f_measure().samples(128))
