@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
-use common::{Outcome, Preparing, Reading, Running, Subsetting};
+use common::{Limiting, Outcome, Preparing, Reading, Running, Subsetting};
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::synthetic::ChainData;
 use linfa_multilabel::validation::{Contender, Folds, compare};
@@ -39,6 +39,8 @@ struct Options {
     preparing: Preparing,
     #[command(flatten)]
     subsetting: Subsetting,
+    #[command(flatten)]
+    limiting: Limiting,
     #[command(flatten)]
     running: Running,
     #[command(flatten)]
@@ -79,7 +81,12 @@ fn evaluate(options: Options) -> Outcome<String> {
         Metric::hamming_loss(),
     ];
 
-    let comparison = compare(&methods, &common::with_progress(&data)?, &folds, &metrics)?;
+    let comparison = compare(
+        &methods,
+        &options.limiting.apply(common::with_progress(&data)?),
+        &folds,
+        &metrics,
+    )?;
     let warnings = comparison
         .contenders()
         .iter()

@@ -1,7 +1,7 @@
 //! Teisseyre's second experiment: does CCnet's choice of features depend on the label order?
 //!
 //! Draws PSR and FDR against the signal and against the number of rows, with a line for each of the
-//! 24 orders. Run with `cargo run --release --example selection_plots [FOLDER]`.
+//! 24 orders. Run with `cargo run --release --example selection_plots [FOLDER [DRAWS]]`.
 
 #[macro_use]
 #[path = "common/output.rs"]
@@ -9,6 +9,7 @@ mod output;
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::error::Error;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use linfa_multilabel::synthetic::CcnetData;
@@ -38,11 +39,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     let folder = std::env::args_os()
         .nth(1)
         .map_or_else(default, PathBuf::from);
+    let draws = match std::env::args().nth(2) {
+        Some(count) => count.parse::<NonZero<u64>>()?.get(),
+        None => DRAWS,
+    };
     std::fs::create_dir_all(&folder)?;
 
     say!("    n     b    PSR    FDR")?;
-    let by_signal = [0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0].map(|b| measure(b, 100, b));
-    let by_rows = [50, 100, 200, 300, 400, 500].map(|n| measure(n as f64, n, 0.5));
+    let by_signal = [0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0].map(|b| measure(b, 100, b, draws));
+    let by_rows = [50, 100, 200, 300, 400, 500].map(|n| measure(n as f64, n, 0.5, draws));
     for (points, symbol, axis) in [
         (Vec::from(by_signal), "b", "signal b, with n = 100"),
         (Vec::from(by_rows), "n", "rows n, with b = 0.5"),
@@ -65,10 +70,10 @@ fn all_orders() -> Vec<[usize; 4]> {
 }
 
 /// Every order sees the same draws, so the lines differ by the order alone.
-fn measure(position: f64, nrows: usize, signal: f64) -> Result<Point, Box<dyn Error>> {
+fn measure(position: f64, nrows: usize, signal: f64, ndraws: u64) -> Result<Point, Box<dyn Error>> {
     let orders = all_orders();
     let source = CcnetData::new(nrows).signal(signal);
-    let draws: Vec<Vec<Vec<usize>>> = (0..DRAWS)
+    let draws: Vec<Vec<Vec<usize>>> = (0..ndraws)
         .into_par_iter()
         .map(|seed| selections(&source.clone().seed(seed), &orders))
         .collect::<Result<_, _>>()?;
@@ -78,7 +83,7 @@ fn measure(position: f64, nrows: usize, signal: f64) -> Result<Point, Box<dyn Er
             .iter()
             .map(|draw| rate(&truth, &draw[order]))
             .sum::<f64>()
-            / DRAWS as f64
+            / ndraws as f64
     };
     let rates = |order| [mean(order, metrics::psr), mean(order, metrics::fdr)];
     let by_order = (0..orders.len()).map(rates).collect();

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::Parser;
-use common::{Outcome, Preparing, Reading, Running, Subsetting};
+use common::{Limiting, Outcome, Preparing, Reading, Running, Subsetting};
 use linfa_multilabel::{ClassifierChain, MultiLabelModel, Pipeline, presets, save};
 use serde_json::json;
 
@@ -28,6 +28,8 @@ struct Options {
     preparing: Preparing,
     #[command(flatten)]
     subsetting: Subsetting,
+    #[command(flatten)]
+    limiting: Limiting,
     #[command(flatten)]
     running: Running,
     #[command(flatten)]
@@ -56,7 +58,7 @@ fn train(options: Options) -> Outcome<String> {
         .apply(common::read(&options.reading.options(), &options.file)?)?;
 
     let start = Instant::now();
-    let model = method.fit(&common::with_progress(&data)?)?;
+    let model = method.fit(&options.limiting.apply(common::with_progress(&data)?))?;
     let seconds = start.elapsed().as_secs_f64();
     common::warn(model.warnings());
     if let Some(path) = &options.save {

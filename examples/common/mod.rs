@@ -15,7 +15,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use linfa_multilabel::io::{BlankLabels, Format, ReadOptions};
 use linfa_multilabel::transform::Impute;
 use linfa_multilabel::{
-    AnyEstimator, AsTrainingSet, Error, Estimator, MultiLabelData, Pipeline, TrainingSet, presets,
+    AnyEstimator, AsTrainingSet, Error, Estimator, FitLimit, MultiLabelData, Pipeline, Stage,
+    TrainingSet, presets,
 };
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -192,6 +193,29 @@ impl Running {
     }
 }
 
+#[derive(Args)]
+#[command(next_help_heading = "Limits")]
+pub struct Limiting {
+    /// Refuse a search of more estimated steps [default: 5e12]
+    #[arg(long, value_name = "N")]
+    max_work: Option<f64>,
+    /// Refuse a model that needs more memory [default: 16 GiB]
+    #[arg(long, value_name = "N")]
+    max_model_bytes: Option<f64>,
+}
+
+impl Limiting {
+    pub fn apply<'a>(&self, mut data: TrainingSet<'a>) -> TrainingSet<'a> {
+        if let Some(steps) = self.max_work {
+            data = data.with_limit(FitLimit::Work, steps as u64);
+        }
+        if let Some(bytes) = self.max_model_bytes {
+            data = data.with_limit(FitLimit::ModelBytes, bytes as u64);
+        }
+        data
+    }
+}
+
 /// Reads a file, and passes on what the reader noticed.
 pub fn read(options: &ReadOptions, file: &Path) -> Outcome<MultiLabelData> {
     let data = options.read(file)?;
@@ -212,8 +236,10 @@ pub fn warn(warnings: impl IntoIterator<Item = impl std::fmt::Display>) {
     }
 }
 
-/// Attaches a progress bar, which shows only on a terminal and goes when the data does.
+/// Attaches a progress bar, which shows only on a terminal and goes when the data does. A long
+/// search is announced in any case.
 pub fn with_progress(data: &MultiLabelData) -> Outcome<TrainingSet<'_>> {
+    const MANY_LINKS: usize = 100_000;
     let style = ProgressStyle::with_template("{msg:10} {wide_bar} {pos}/{len} {elapsed}")?;
     let bar = ProgressBar::no_length()
         .with_style(style)
@@ -221,6 +247,11 @@ pub fn with_progress(data: &MultiLabelData) -> Outcome<TrainingSet<'_>> {
     let mut shown = None;
     Ok(data.as_training_set()?.with_observer(move |progress| {
         if shown.replace(progress) != Some(progress) {
+            let (stage, links) = (progress.stage, progress.total);
+            if stage == Stage::Ordering && progress.done == 0 && links >= MANY_LINKS {
+                let advice = "which may take long (cc-greedy tries fewer than cc-dp, and cc none)";
+                bar.suspend(|| note!("warning: the search will try up to {links} links, {advice}"));
+            }
             bar.set_message(format!("{:?}", progress.stage));
             bar.set_length(progress.total as u64);
         }
@@ -250,6 +281,9 @@ pub fn run<T: Parser>(work: impl FnOnce(T) -> Outcome<String>) -> ExitCode {
         Err(error) => {
             let hint = match error.downcast_ref() {
                 Some(Error::NonFiniteFeature { .. }) => " (train and evaluate take --impute)",
+                Some(Error::LimitExceeded { instead, .. }) if instead.contains("FitLimit") => {
+                    " (train and evaluate take --max-work and --max-model-bytes)"
+                }
                 _ => "",
             };
             note!("error: {}{hint}", error.to_string().replace('\n', "\\n"));

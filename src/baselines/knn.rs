@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView2, Axis};
 
 use super::neighbours::{NeighbourIndex, QUERIES_PER_JOB};
 use super::{certain_score, constant_values, constant_warnings};
-use crate::data::{AsFeatures, Features, Schema, TrainingSet};
+use crate::data::{AsFeatures, Features, Schema, TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_positive};
 use crate::link::sigmoid;
 use crate::model::{Estimator, MultiLabelModel, impl_fit};
@@ -22,7 +22,8 @@ use crate::warning::Warning;
 /// likelihood of c is (a + N\[b\]\[c\])/(a(k + 1) + ΣN\[b\]), and the score is the posterior
 /// log-odds.
 ///
-/// Distances are Euclidean, so scale features that have different units. Ties go to the lower
+/// Distances are Euclidean, so scale features that have different units: the fit warns of one
+/// that is a thousand times larger or smaller than most. Ties go to the lower
 /// row. The search is exact and parallel, and its time grows as the product of the row counts.
 /// The model holds a copy of the training data. Row weights are refused.
 ///
@@ -138,7 +139,7 @@ impl Estimator for MlKnnParams {
             labels,
             scores,
             constants,
-            data_warnings: Vec::new(),
+            data_warnings: checks::dominant_features(&data.narrowed()),
         })
     }
 

@@ -162,3 +162,32 @@ fn a_parameter_out_of_range_is_named() {
         assert!(matches!(error, Error::InvalidParameter { name, .. } if name == expected));
     }
 }
+
+#[test]
+fn a_feature_or_cell_that_would_decide_the_fit_is_named() {
+    let mut x =
+        ndarray::Array2::from_shape_fn((200, 4), |(row, at)| ((row * 7 + at * 3) % 11) as f64);
+    let y = x
+        .column(0)
+        .mapv(|value| value > 5.0)
+        .insert_axis(ndarray::Axis(1));
+    let warnings = |name, x: &ndarray::Array2<f64>| {
+        let data = TrainingSet::new(x, &y).unwrap();
+        presets::by_name(name, 0)
+            .unwrap()
+            .fit(&data)
+            .unwrap()
+            .warnings()
+    };
+    assert_eq!([warnings("ml-knn", &x), warnings("cca", &x)].concat(), []);
+    x.column_mut(2).mapv_inplace(|value| 1e6 * value);
+    assert!(matches!(
+        &warnings("ml-knn", &x)[..],
+        [Warning::UnscaledFeature { feature, .. }] if feature.index == 2
+    ));
+    x[[17, 1]] = 1e9;
+    assert!(matches!(
+        &warnings("cca", &x)[..],
+        [Warning::ExtremeValue { row: 17, feature, .. }] if feature.index == 1
+    ));
+}

@@ -244,3 +244,23 @@ fn a_failed_link_stops_the_rest_and_the_first_failure_is_reported() {
         assert!(fitted.load(Ordering::Relaxed) <= most_fitted);
     }
 }
+
+#[test]
+fn a_warning_about_narrowed_data_names_the_callers_feature() {
+    let value = |row: usize| {
+        if row == 17 {
+            1e9
+        } else {
+            (row % 13) as f64 + 1.0
+        }
+    };
+    let values = (0..200).map(value).collect();
+    let x = CsMat::new((200, WIDTH), (0..=200).collect(), vec![70_000; 200], values);
+    let y = Array2::from_shape_fn((200, 1), |(row, _)| value(row) > 6.0);
+    let data = MultiLabelData::new(x, &y).unwrap();
+    let warnings = presets::ccnet().fit(&data).unwrap().warnings();
+    assert!(matches!(
+        &warnings[..],
+        [Warning::ExtremeValue { row: 17, feature, .. }] if feature.index == 70_000
+    ));
+}

@@ -59,7 +59,7 @@ fn columns_of_times_leave_the_score_alone() {
         let score = |(train, test): (MultiLabelData, MultiLabelData)| {
             let model = fit(method, &train);
             assert_eq!(model.warnings(), [], "{method}");
-            metrics::micro_f1(test.targets().unwrap(), &model.try_predict(&test).unwrap()).unwrap()
+            metrics::micro_f1(test.targets().unwrap(), model.try_predict(&test).unwrap()).unwrap()
         };
         let plain = score(halves(&x, false));
         for (unit, is_sparse) in [(1.0, true), (1e9, false)] {
@@ -105,7 +105,7 @@ fn a_wild_cell_is_named_and_the_tuned_presets_cope() {
     let ((x, y), (test_x, test_y)) = (normal(200, 2), normal(1000, 3));
     for method in ["br-tuned", "auto-subset", "br-logit", "pcc", "ccnet", "br"] {
         let score = |model: &AnyModel| {
-            metrics::subset_accuracy(&test_y, &model.try_predict(&test_x).unwrap()).unwrap()
+            metrics::subset_accuracy(&test_y, model.try_predict(&test_x).unwrap()).unwrap()
         };
         let plain = score(&fit(method, &stored(&x, &y, false)));
         for (wild, is_sparse) in [(99999.0, false), (1e9, true), (-1e9, false)] {

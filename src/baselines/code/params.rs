@@ -8,7 +8,7 @@ use super::model::{MAX_EXACT_LABELS, OutputCode, apply};
 use super::ridge::Ridge;
 use super::scaling::Scaling;
 use crate::baselines::constant_values;
-use crate::data::{Features, TrainingSet};
+use crate::data::{Features, TrainingSet, checks};
 use crate::error::{Error, Result, require_positive};
 use crate::estimator::BinaryRelevance;
 use crate::learner::Logistic;
@@ -223,7 +223,7 @@ impl Estimator for OutputCodeParams {
             ridge,
             constants: constant_values(data),
             unconverged: (0..nlabels).filter_map(stopped).collect(),
-            data_warnings: Vec::new(),
+            data_warnings: checks::extreme_values(data),
         })
     }
 
