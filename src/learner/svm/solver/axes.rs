@@ -5,10 +5,15 @@
 
 use std::sync::Arc;
 
-use super::heavy::{Heavy, MOST_HEAVY};
+use super::effort;
+use super::heavy::Heavy;
 use crate::data::{Design, DesignCells, Extents, TrainingSet};
 use crate::numeric::simd::dot;
 
+/// Each step takes time in the square of the number of heavy columns.
+const MOST_HEAVY: usize = 64;
+/// Where the Gram matrix is cheap, more than this cost more than they save.
+const MOST_HEAVY_IF_NARROW: usize = 8;
 /// Turning takes time in the square of this.
 const MOST_TURNED: usize = 512;
 /// Two columns with a smaller cosine are far enough apart.
@@ -57,8 +62,12 @@ impl Axes {
         let turned = if turns.is_empty() { &[] } else { &large[..] };
         let cells = DesignCells::replacing(data, turned, |row, at| columns[at][row]);
         let design = Design::reading(data, cells.clone());
+        let most = match effort::is_narrow_and_dense(&design) {
+            true => MOST_HEAVY_IF_NARROW,
+            false => MOST_HEAVY,
+        };
         Self {
-            heavy: Heavy::new(&design, dominant(&squares, extents.nrows, MOST_HEAVY)),
+            heavy: Heavy::new(&design, dominant(&squares, extents.nrows, most)),
             turns,
             cells,
         }

@@ -44,6 +44,10 @@ pub(super) fn newton_goes_first(design: &Design<'_>) -> bool {
     design.dense_features().is_some() && design.nrows().min(design.width()) <= SMALL_SIDE
 }
 
+pub(super) fn is_narrow_and_dense(design: &Design<'_>) -> bool {
+    design.dense_features().is_some() && design.intercept() <= SMALL_SIDE
+}
+
 fn cells_per_row(design: &Design<'_>) -> f64 {
     design.stored_cells() as f64 / design.nrows() as f64
 }

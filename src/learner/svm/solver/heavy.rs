@@ -8,8 +8,6 @@ use crate::data::Design;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::simd::dot;
 
-/// A ball takes time in the square of their number.
-pub(super) const MOST_HEAVY: usize = 64;
 /// A β that is corrected to under this share of itself has lost its sign to rounding.
 const CANCELLED: f64 = 1e-8;
 
