@@ -45,7 +45,7 @@ pub enum Warning {
     UnscaledFeature {
         /// The feature.
         feature: Named,
-        /// The typical size of its values.
+        /// The range of its usual values.
         size: f64,
     },
 
@@ -178,8 +178,8 @@ impl Display for Warning {
             ),
             Self::UnscaledFeature { feature, size } => write!(
                 f,
-                "feature {feature} has values of about {size:.1e}, and this method is sensitive \
-                 to a feature's unit and offset: scale the features first, with `Scale::standard()`"
+                "feature {feature} has a range of about {size:.1e}, and this method is sensitive \
+                 to a feature's unit: scale the features first, with `Scale::standard()`"
             ),
             Self::UnlabelledRows { share } => write!(
                 f,
