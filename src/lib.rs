@@ -46,7 +46,7 @@
 //! |---|---|---|
 //! | `linfa-0_8` | on | `Fit` and `Predict` of linfa 0.8, and the adapters in `compat` |
 //! | `linfa-0_9` | off | `Fit` and `Predict` of linfa 0.9 |
-//! | `io` | on | The `io` module: ARFF, LIBSVM and CSV |
+//! | `io` | on | The `io` module: ARFF, LIBSVM, CSV, JSON Lines and fastText |
 //! | `persist` | on | `save` and `load` |
 
 #![warn(unreachable_pub)]

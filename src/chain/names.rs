@@ -41,6 +41,9 @@ pub(super) fn require_same_names(links: &[Link], schema: &Schema) -> Result<()> 
 
 /// Both code the same number of features.
 fn require_same_columns(expected: &Columns, found: &Columns) -> Result<()> {
+    if expected == found {
+        return Ok(());
+    }
     let differs =
         |((a, _), b): &((&Column, usize), &Column)| a.name() != b.name() || !a.is_coded_like(b);
     match expected.with_starts().zip(found.list()).find(differs) {

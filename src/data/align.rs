@@ -50,7 +50,7 @@ pub(super) fn align(
         cells.sort_unstable_by_key(|cell| cell.0);
         builder.push_row(cells.drain(..));
     }
-    let aligned = builder.finish(wanted.feature_names().len());
+    let aligned = builder.finish(wanted.width());
     aligned.with_origins_of(given).with_columns(wanted.clone())
 }
 

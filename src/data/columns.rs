@@ -1,8 +1,9 @@
 //! The named columns of a table, and how each is coded as features.
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Named, Result};
 
 /// A named column of the source table, which is coded as one or more features.
 ///
@@ -62,10 +63,28 @@ impl Column {
 }
 
 /// All the columns of a feature matrix, with the feature names that they give.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Eq)]
 pub(crate) struct Columns {
-    columns: Vec<Column>,
-    feature_names: Vec<String>,
+    width: usize,
+    /// Set if the columns are numeric, and named after their numbers from this one on. They are then
+    /// listed only on demand.
+    first_number: Option<usize>,
+    listed: OnceLock<(Vec<Column>, Vec<String>)>,
+}
+
+impl PartialEq for Columns {
+    fn eq(&self, other: &Self) -> bool {
+        self.width == other.width
+            && match (self.first_number, other.first_number) {
+                (Some(ours), Some(theirs)) => ours == theirs,
+                _ => self.list() == other.list(),
+            }
+    }
+}
+
+/// The name of a feature that has only its number in a file.
+pub(crate) fn numbered_name(number: usize) -> String {
+    format!("#{number}")
 }
 
 impl Columns {
@@ -83,22 +102,60 @@ impl Columns {
             }
         }
         Ok(Self {
-            columns,
-            feature_names,
+            width: feature_names.len(),
+            first_number: None,
+            listed: (columns, feature_names).into(),
+        })
+    }
+
+    #[cfg(any(feature = "io", feature = "persist"))]
+    pub(crate) fn numbered(first: usize, width: usize) -> Self {
+        Self {
+            width,
+            first_number: Some(first),
+            listed: OnceLock::new(),
+        }
+    }
+
+    /// The number of features.
+    pub(crate) fn width(&self) -> usize {
+        self.width
+    }
+
+    pub(crate) fn first_number(&self) -> Option<usize> {
+        self.first_number
+    }
+
+    /// A feature with its name, if there are `columns`.
+    pub(crate) fn feature(columns: Option<&Self>, index: usize) -> Named {
+        match columns.and_then(|it| it.first_number.filter(|_| index < it.width)) {
+            Some(first) => Named {
+                index,
+                name: Some(numbered_name(first + index)),
+            },
+            None => Named::among(columns.map(Self::feature_names), index),
+        }
+    }
+
+    fn listed(&self) -> &(Vec<Column>, Vec<String>) {
+        self.listed.get_or_init(|| {
+            let numbers = (self.first_number.unwrap_or_default()..).take(self.width);
+            let names: Vec<String> = numbers.map(numbered_name).collect();
+            (names.iter().map(Column::numeric).collect(), names)
         })
     }
 
     pub(crate) fn list(&self) -> &[Column] {
-        &self.columns
+        &self.listed().0
     }
 
     pub(crate) fn feature_names(&self) -> &[String] {
-        &self.feature_names
+        &self.listed().1
     }
 
     /// Each column with the index of its first feature.
     pub(crate) fn with_starts(&self) -> impl Iterator<Item = (&Column, usize)> {
-        self.columns.iter().scan(0, |next, column| {
+        self.list().iter().scan(0, |next, column| {
             let start = *next;
             *next += column.width();
             Some((column, start))

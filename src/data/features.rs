@@ -117,7 +117,7 @@ impl<'a> Features<'a> {
     }
 
     pub(crate) fn with_columns(mut self, columns: Arc<Columns>) -> Result<Self> {
-        require_count("feature names", self.ncols, columns.feature_names().len())?;
+        require_count("feature names", self.ncols, columns.width())?;
         self.columns = Some(columns);
         Ok(self)
     }
@@ -151,6 +151,10 @@ impl<'a> Features<'a> {
     /// The source columns that the features code, if they are named.
     pub fn columns(&self) -> Option<&[Column]> {
         self.columns.as_deref().map(Columns::list)
+    }
+
+    pub(crate) fn feature(&self, index: usize) -> Named {
+        Columns::feature(self.columns.as_deref(), index)
     }
 
     pub(crate) fn coding(&self) -> Option<&Arc<Columns>> {
@@ -278,7 +282,7 @@ impl<'a> Features<'a> {
             if let Some((column, value)) = self.row(row).find(|(_, value)| !is_usable(value)) {
                 return Err(Error::NonFiniteFeature {
                     row: self.origin(row),
-                    feature: Named::among(self.names(), column),
+                    feature: self.feature(column),
                     value,
                 });
             }

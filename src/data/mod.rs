@@ -27,6 +27,8 @@ pub(crate) use cache::Cache;
 #[cfg(feature = "io")]
 pub(crate) use categories::{Categories, truth_of_word};
 pub use columns::Column;
+#[cfg(feature = "io")]
+pub(crate) use columns::numbered_name;
 pub(crate) use columns::{Columns, require_distinct};
 pub use convert::{AsFeatures, Element};
 pub use dataset::MultiLabelData;

@@ -69,10 +69,9 @@ impl Schema {
     /// A feature's index with its name, which prints as whichever is known.
     pub fn feature(&self, index: usize) -> Named {
         let Some((columns, occurring)) = &self.narrowed_from else {
-            return Named::among(self.feature_names(), index);
+            return Columns::feature(self.columns.as_deref(), index);
         };
-        let names = columns.as_deref().map(Columns::feature_names);
-        Named::among(names, occurring.widen(index).unwrap_or(index))
+        Columns::feature(columns.as_deref(), occurring.widen(index).unwrap_or(index))
     }
 
     /// A label's index with its name, which prints as whichever is known.

@@ -73,7 +73,7 @@ impl Plan {
             Some(columns) => match_features(names, columns, &mut roles)?,
             None => own_features(names, &mut roles, options, describe)?,
         };
-        let found = columns.feature_names().len();
+        let found = columns.width();
         if let Some(schema) = schema.filter(|schema| schema.nfeatures != found) {
             refuse!(
                 "the columns give {found} features, but the training data had {}, with no names \
@@ -114,7 +114,7 @@ impl Plan {
             }
         }
         Layout {
-            nfeatures: self.columns.feature_names().len(),
+            nfeatures: self.columns.width(),
             columns: Some(self.columns.clone()),
             label_names: self.label_names.clone(),
             absent_labels: (0..absent.len()).filter(|&label| absent[label]).collect(),

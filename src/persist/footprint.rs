@@ -9,9 +9,7 @@
 
 use std::num::Saturating;
 
-use super::record::{
-    Classifier, Column, File, Inference, Link, Model, Rule, Schema, Transform, Wrapper,
-};
+use super::record::{Classifier, Column, File, Inference, Link, Model, Rule, Schema, Transform};
 
 /// The footprint that any file may have.
 const ALLOWANCE: usize = 1 << 26;
@@ -47,18 +45,19 @@ pub(super) fn least_body_length(file: &File, version: u32) -> Option<usize> {
 
 fn footprint(file: &File, version: u32) -> Bytes {
     let per_feature = n(if version == 1 { 32 } else { 0 });
-    let of_schema = |it: &Schema| per_feature * n(it.nfeatures) + n(32) * n(it.nlabels);
+    let of_schema = |it: &Schema| {
+        // Matching other columns to numbered ones lists them.
+        let listed = usize::from(it.is_numbered()) * it.nfeatures.saturating_sub(1 << 21);
+        per_feature * n(it.nfeatures) + n(32) * (n(it.nlabels) + n(listed))
+    };
     let columns = file.codings.iter().flatten().map(of_column);
-    let wrappers = file.wrappers.iter().map(|wrapper| match wrapper {
-        Wrapper::Pipeline(pipeline) => of_schema(&pipeline.schema),
-        Wrapper::Search(_) | Wrapper::Warnings(_) => n(0),
-    });
+    let schemas = file.schemas().map(of_schema);
     let steps = file.steps().map(|step| match step.transform {
         Transform::Own { noutputs, .. } => n(noutputs),
         _ => n(0),
     });
-    let names_and_sizes = total(columns.chain(wrappers).chain(steps));
-    names_and_sizes + of_schema(&file.schema) + of_model(&file.model, &file.schema, version)
+    let names_and_sizes = total(columns.chain(schemas).chain(steps));
+    names_and_sizes + of_model(&file.model, &file.schema, version)
 }
 
 /// Each category's feature repeats the column's name.

@@ -6,6 +6,10 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Since version 2, this `coding` and the next stand for features named after their numbers, from 0
+/// and from 1.
+pub(super) const NUMBERED: usize = 1 << 30;
+
 macro_rules! records {
     ($($record:item)*) => {$(
         #[derive(Serialize, Deserialize)]
@@ -242,8 +246,18 @@ impl File {
         let has_new_record = matches!(self.model, Model::Own(_) | Model::NarrowOutputCode(..))
             || (self.wrappers.iter()).any(|it| matches!(it, Wrapper::Warnings(_)))
             || links.any(|link| matches!(link.classifier, Classifier::Own(_)))
-            || self.steps().any(is_new_step);
+            || self.steps().any(is_new_step)
+            || self.schemas().any(Schema::is_numbered)
+            || self.steps().any(|step| step.coding >= Some(NUMBERED));
         if has_new_record { 2 } else { 1 }
+    }
+
+    pub(super) fn schemas(&self) -> impl Iterator<Item = &Schema> {
+        let of_pipelines = self.wrappers.iter().filter_map(|wrapper| match wrapper {
+            Wrapper::Pipeline(pipeline) => Some(&pipeline.schema),
+            Wrapper::Search(_) | Wrapper::Warnings(_) => None,
+        });
+        of_pipelines.chain([&self.schema])
     }
 
     pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
@@ -251,6 +265,12 @@ impl File {
             Wrapper::Pipeline(pipeline) => &pipeline.steps[..],
             Wrapper::Search(_) | Wrapper::Warnings(_) => &[],
         })
+    }
+}
+
+impl Schema {
+    pub(super) fn is_numbered(&self) -> bool {
+        self.coding >= Some(NUMBERED)
     }
 }
 

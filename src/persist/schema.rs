@@ -15,6 +15,9 @@ impl Codings {
     /// The place of `columns` in the list, to which they are added if they are new.
     pub(super) fn index_of(&mut self, columns: Option<&Arc<Columns>>) -> Option<usize> {
         let columns = columns?;
+        if let Some(first) = columns.first_number() {
+            return Some(record::NUMBERED + first);
+        }
         let known = self.0.iter().position(|known| known == columns);
         Some(known.unwrap_or_else(|| {
             self.0.push(columns.clone());
@@ -31,9 +34,12 @@ impl Codings {
         let Some(index) = index else {
             return Ok(None);
         };
+        if let Some(first @ (0 | 1)) = index.checked_sub(record::NUMBERED) {
+            return Ok(Some(Arc::new(Columns::numbered(first, nfeatures))));
+        }
         require_index("the number of a column list", index, self.0.len())?;
         let columns = &self.0[index];
-        require_count("feature names", nfeatures, columns.feature_names().len())?;
+        require_count("feature names", nfeatures, columns.width())?;
         Ok(Some(columns.clone()))
     }
 

@@ -22,7 +22,7 @@ pub(super) fn find_cell(
 ) -> Option<(usize, Named, f64)> {
     (0..x.nrows()).find_map(|row| {
         let (column, value) = x.row(row).find(|cell| wanted(cell.1))?;
-        Some((x.origin(row), Named::among(x.names(), column), value))
+        Some((x.origin(row), x.feature(column), value))
     })
 }
 

@@ -78,7 +78,7 @@ impl Transform for Impute {
         // Narrowing would hide which features code one column.
         let occurring = data
             .few_occurring()
-            .filter(|_| data.schema().columns().is_none());
+            .filter(|_| (data.records().coding()).is_none_or(|it| it.first_number().is_some()));
         let narrowed = occurring.is_some().then(|| data.narrowed());
         let data = narrowed.as_ref().unwrap_or(data);
         let mut fills = match self.fill {

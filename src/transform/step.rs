@@ -101,10 +101,15 @@ impl Step {
         self.columns.as_deref().map(Columns::feature_names)
     }
 
-    pub(crate) fn require_sources_below(&self, ninputs: usize) -> Result<()> {
+    /// Whether each output is known to stand for the input in its place. Asking about each of
+    /// millions of features would take longer than the fit.
+    fn keeps_columns(&self) -> bool {
         let model: &dyn Any = &*self.model;
-        // Asking about each of millions of features would take longer than the fit.
-        if model.is::<FittedImpute>() || model.is::<FittedScale>() || model.is::<FittedTfIdf>() {
+        model.is::<FittedImpute>() || model.is::<FittedScale>() || model.is::<FittedTfIdf>()
+    }
+
+    pub(crate) fn require_sources_below(&self, ninputs: usize) -> Result<()> {
+        if self.keeps_columns() {
             return Ok(());
         }
         let mut sources = (0..self.nfeatures).filter_map(|at| self.model.source_column(at));
@@ -129,8 +134,12 @@ impl Step {
     /// The sources' names, if each output has a source of its own. The columns are numeric, since
     /// a changed value no longer codes a category.
     fn inherited_names(&self, input: &Features<'_>) -> Option<Arc<Columns>> {
-        let names = input.names()?;
-        let column = |output| Some(Column::numeric(&names[self.model.source_column(output)?]));
+        let coding = input.coding()?;
+        if self.keeps_columns() && coding.first_number().is_some() {
+            return Some(coding.clone());
+        }
+        let name = |output| input.feature(self.model.source_column(output)?).name;
+        let column = |output| name(output).map(Column::numeric);
         let columns = (0..self.nfeatures).map(column).collect::<Option<_>>()?;
         Columns::new(columns).ok().map(Arc::new)
     }

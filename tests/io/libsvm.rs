@@ -100,7 +100,11 @@ fn hashed_features_cost_no_memory_for_names() {
 
 #[test]
 fn a_declared_width_costs_no_memory() {
-    for text in ["0 1:1\n1 49999999:1", "2 16777216 2\n0 1:1\n1 7:1"] {
+    for text in [
+        "0 1:1\n1 49999999:1",
+        "0 1:1\n9 1000000:1",
+        "2 16777216 2\n0 1:1\n1 7:1",
+    ] {
         let used = allocation_counter::measure(|| {
             assert_eq!(read(&ReadOptions::new(), text).summary().nonzero_values, 2);
         });

@@ -223,3 +223,16 @@ fn a_list_that_cannot_be_understood_is_refused_at_its_place() {
     let scores = table(&["{'a': 0.9, 'b': 0.1}", "{'b': 0.7, 'a': 0.2}"]);
     refused(&options(), scores, (2, "tags"), "the same tags");
 }
+
+#[test]
+fn scores_joined_to_tags_are_refused_but_codes_are_not() {
+    let scored = options().read_from(table(&["a:0.9|b:0.1", "a:0.4"]).as_bytes());
+    assert!(
+        scored
+            .unwrap_err()
+            .to_string()
+            .contains("joined to a score")
+    );
+    let codes = tags(&["icd:250.1|icd:401.9", "icd:250.1"]);
+    assert_eq!(codes, ["icd:250.1 + icd:401.9", "icd:250.1"]);
+}

@@ -78,7 +78,7 @@ fn outputs(model: &AnyModel) -> Value {
     let x = zoo::queries(8, model.nfeatures());
     json!({
         "rows": (x.ncols() < 100).then(|| rows(&x)),
-        "feature_names": json!(model.schema().feature_names()).to_string(),
+        "feature_names": json!(model.schema().feature_names().map(|all| &all[..all.len().min(100)])).to_string(),
         "label_names": json!(model.schema().label_names()).to_string(),
         "selected_features": json!(model.selected_features()).to_string(),
         "warnings": model.warnings().len(),

@@ -17,6 +17,10 @@ fn spread(width: usize) -> MultiLabelData {
     MultiLabelData::new(x, table.targets().unwrap()).unwrap()
 }
 
+fn read(text: &str) -> MultiLabelData {
+    io::ReadOptions::new().read_from(text.as_bytes()).unwrap()
+}
+
 pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
     let fit = |params: AnyEstimator, width| params.fit(&spread(width)).unwrap();
     let steps = Pipeline::params(presets::br())
@@ -27,6 +31,10 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
         ("wide-chain", fit(presets::cc().boxed(), 500_000)),
         ("wide-steps", fit(steps.boxed(), 5000)),
         ("wide-code", fit(presets::cca().boxed(), 5000)),
+        (
+            "wide-numbered",
+            presets::br().boxed().fit(&read("0 1:1\n1 9000:1")).unwrap(),
+        ),
         ("warnings", load_from(&second(WARNED)[..]).unwrap()),
     ]
 }
@@ -131,4 +139,38 @@ fn inconsistent_files_are_refused() {
         assert_says(&refusal(&second(&words)), cause);
     }
     assert_says(&refusal(&file(WARNED)), "claims format version 1");
+}
+
+#[test]
+fn the_names_of_a_wide_libsvm_file_take_no_room() {
+    for first in [0, 1] {
+        let text = format!("0 {first}:1\n999 999999:1");
+        let steps = Pipeline::params(presets::br()).step(Impute::mean());
+        let steps = steps.step(TfIdf::new()).step(Scale::max_abs());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+        let used = pool.unwrap().install(|| {
+            allocation_counter::measure(|| {
+                let bytes = bytes_of(&steps.fit(&read(&text)).unwrap());
+                assert!(bytes.len() < 20_000);
+                let model = load_from(&bytes[..]).unwrap();
+                let like = io::ReadOptions::new().like(model.schema());
+                let test = like.read_from(&b" 999999:1"[..]).unwrap();
+                assert!(model.try_predict(&test).unwrap()[[0, 999]]);
+                let name = model.schema().feature(5).name.unwrap();
+                assert_eq!(name, format!("#{}", first + 5));
+            })
+        });
+        assert!(used.bytes_max < 4 << 20, "{used:?}");
+    }
+
+    // They are names like any others.
+    let numbered = read("0 1:1\n1 9000:1");
+    let model = reloaded(&presets::br().fit(&numbered).unwrap());
+    let names = (1..=9000).rev().map(|at| format!("#{at}"));
+    let x = CsMat::new((2, 9000), vec![0, 1, 2], vec![8999, 0], vec![1.0; 2]);
+    let reversed = FeatureMatrix::from(x).with_names(names).unwrap();
+    assert_eq!(
+        model.try_predict(&reversed).unwrap(),
+        numbered.targets().unwrap()
+    );
 }

@@ -13,7 +13,7 @@ use super::fault::{Fault, Parsed, refuse};
 use super::lines::Lines;
 use super::plan::unseen_labels;
 use super::{Limit, ReadOptions};
-use crate::data::MultiLabelData;
+use crate::data::{MultiLabelData, numbered_name};
 use crate::error::quoted;
 use crate::warning::Warning;
 
@@ -149,10 +149,8 @@ impl<'a> Reader<'a> {
         let (base, nfeatures) = self.indices.resolve(options)?;
         options.limits.check(Limit::Features, nfeatures)?;
         let dropped = self.rows.keep_features(base, nfeatures);
-        let columns = match &options.like {
-            Some(schema) => schema.columns.clone(),
-            None => numbering::columns(base, nfeatures, self.rows.nvalues())?,
-        };
+        let columns = (options.like.as_ref()).and_then(|schema| schema.columns.clone());
+        let nvalues = self.rows.nvalues();
 
         let nlabels = self.nlabels.filter(|_| !options.unlabelled);
         let nlabels = nlabels.unwrap_or(self.rows.nlabels);
@@ -171,6 +169,8 @@ impl<'a> Reader<'a> {
                 .into_iter()
                 .chain(unseen_labels(&data, schema))
                 .collect();
+        } else {
+            data.features = numbering::named(data.features, base, nvalues)?;
         }
         Ok(data)
     }
@@ -193,7 +193,7 @@ fn pair(word: &str) -> Parsed<(usize, f64)> {
         Some((Some(index), Ok(value))) if !value.is_infinite() => Ok((index, value)),
         Some((Some(index), _)) => {
             let cause = format!("the value in {} is not a finite number", quoted(word));
-            Err(Fault::new(cause).in_column(&numbering::feature_name(index)))
+            Err(Fault::new(cause).in_column(&numbered_name(index)))
         }
         _ => refuse!("expected `index:value`, found {}", quoted(word)),
     }

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::data::{Column, Columns, Schema, require_distinct};
+use crate::data::{Columns, FeatureMatrix, Occurring, Schema, numbered_name, require_distinct};
 use crate::io::ReadOptions;
 use crate::io::fault::{Fault, Parsed, refuse};
 use crate::io::plan::known_labels;
@@ -15,24 +15,27 @@ use crate::io::plan::known_labels;
 /// hashed features, the names would take far more memory than the file.
 const SPARE_NAMES: usize = 1 << 20;
 
-pub(super) fn feature_name(index: usize) -> String {
-    format!("#{index}")
-}
-
-pub(super) fn columns(base: usize, width: usize, values: usize) -> Parsed<Option<Arc<Columns>>> {
-    if width > values + SPARE_NAMES {
-        return Ok(None);
+/// Gives the features their names, which are listed only on demand if few of them occur.
+pub(super) fn named(x: FeatureMatrix, base: usize, values: usize) -> Parsed<FeatureMatrix> {
+    if x.ncols() > values + SPARE_NAMES {
+        return Ok(x);
     }
-    let names = (base..base + width).map(feature_name);
-    let columns = Columns::new(names.map(Column::numeric).collect())?;
-    Ok(Some(Arc::new(columns)))
+    if Occurring::in_matrix(&x).is_some() {
+        let columns = Columns::numbered(base, x.ncols());
+        return Ok(x.with_columns(Arc::new(columns))?);
+    }
+    let numbers = base..base + x.ncols();
+    Ok(x.with_names(numbers.map(numbered_name))?)
 }
 
 /// The index of the first feature, if the features were named by this reader.
 pub(super) fn recorded_base(schema: &Schema) -> Option<usize> {
+    if let Some(base) = schema.columns.as_ref()?.first_number() {
+        return Some(base);
+    }
     let names = schema.feature_names()?;
     let counts_from =
-        |&base: &usize| (names.iter().zip(base..)).all(|(name, at)| *name == feature_name(at));
+        |&base: &usize| (names.iter().zip(base..)).all(|(name, at)| *name == numbered_name(at));
     [1, 0].into_iter().find(counts_from)
 }
 

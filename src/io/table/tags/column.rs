@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::form::{Form, Style};
-use super::numbers::{are_flags, have_same_keys, multi_hot_length, spread_bits};
+use super::numbers::{
+    are_flags, have_joined_scores, have_same_keys, multi_hot_length, spread_bits,
+};
 use super::separator::{Guess, USUAL, guess, separates};
 use crate::error::quoted;
 use crate::io::ReadOptions;
@@ -84,6 +86,9 @@ impl<'a> TagColumn<'a> {
             _ if !column.are_flags && have_same_keys(&column.forms) => {
                 "every row gives a score to the same tags: keep only those that the row has, or write \
                  0 and 1".into()
+            }
+            _ if have_joined_scores(&column.forms, column.separator) => {
+                "each tag is joined to a score: remove the scores, or write `{\"a\": 0.9}`".into()
             }
             _ => return Ok(column),
         };

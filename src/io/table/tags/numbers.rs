@@ -1,6 +1,6 @@
 //! Whether the numbers in a column of tags name labels, or say which labels a row has.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::form::Form;
 use super::words::value;
@@ -86,4 +86,19 @@ pub(super) fn have_same_keys(forms: &[Form<'_>]) -> bool {
     let first = entries(forms).next().map(keys).unwrap_or_default();
     let same = entries(forms).filter(|list| keys(list) == first).count();
     first.len() > 1 && same > 1 && same == forms.len()
+}
+
+/// Whether every tag ends in a fraction, as `a:0.9` does, and some name has two of them.
+pub(super) fn have_joined_scores(forms: &[Form<'_>], separator: char) -> bool {
+    let is_fraction = |text: &str| text.contains('.') && value(text).is_some_and(|it| it <= 1.0);
+    let (mut scores, mut varies) = (HashMap::new(), false);
+    for item in forms.iter().flat_map(|form| form.items(separator)) {
+        match item.rsplit_once([':', '=']) {
+            Some((name, score)) if score.trim() == "1" || is_fraction(score.trim()) => {
+                varies |= *scores.entry(name).or_insert(score) != score;
+            }
+            _ => return false,
+        }
+    }
+    varies
 }
