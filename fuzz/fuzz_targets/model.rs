@@ -1,4 +1,4 @@
-//! Seed the corpus with `tests/persist/fixtures/v1/*.model`.
+//! Seed the corpus with `tests/persist/fixtures/*/*.model`.
 #![no_main]
 
 use linfa_multilabel::io::ReadOptions;
@@ -34,8 +34,19 @@ fn crc32(bytes: &[u8]) -> u32 {
 }
 
 fn exercise(model: &AnyModel) {
-    // A wider model is valid, but only slower.
-    if model.nfeatures() > 1000 {
+    let last = model.nfeatures() - 1;
+    let x = sprs::CsMat::new(
+        (2, last + 1),
+        vec![0, 1, 2],
+        vec![last / 2, last],
+        vec![1.0, 2.5],
+    );
+    predict(model, &x);
+    let mut saved = Vec::new();
+    save_to(model, &mut saved).expect("what loads can be saved");
+    load_from(&saved[..]).expect("what is saved loads");
+    // Dense rows for a wider model are valid, but only slower.
+    if last >= 1000 {
         return;
     }
     let cell = |(row, at): (usize, usize)| [0.0, 1.0, 2.5, 1e300][(row + at * row) % 4];
@@ -48,10 +59,6 @@ fn exercise(model: &AnyModel) {
     assert!(selected.iter().all(|&feature| feature < model.nfeatures()));
     let _ = model.warnings();
     let _ = model.downcast_ref().map(GridSearch::to_string);
-
-    let mut saved = Vec::new();
-    save_to(model, &mut saved).expect("what loads can be saved");
-    load_from(&saved[..]).expect("what is saved loads");
 }
 
 fn predict(model: &AnyModel, x: &dyn AsFeatures) {
