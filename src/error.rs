@@ -69,7 +69,9 @@ pub enum Error {
     },
 
     /// A label is neither 0 nor 1.
-    #[error("row {row} (from 0), label {label} is {value}: a label must be 0 or 1")]
+    #[error(
+        "row {row} (from 0), label {label} is {value}: a label must be 0 or 1, or `None` if unknown"
+    )]
     #[non_exhaustive]
     InvalidLabel {
         /// The row.
@@ -80,8 +82,11 @@ pub enum Error {
         value: f64,
     },
 
-    /// A label is unknown in a row that is trained on or scored.
-    #[error("row {row} (from 0), label {label} is unknown: fill it in or remove the row")]
+    /// A label is unknown, and the method or format needs them all.
+    #[error(
+        "row {row} (from 0), label {label} is unknown, and this needs every label: fill it in or \
+         remove the row (chains and binary relevance need neither)"
+    )]
     #[non_exhaustive]
     UnknownLabel {
         /// The row.

@@ -135,6 +135,14 @@ macro_rules! impl_fit {
 }
 pub(crate) use impl_fit;
 
+/// Trains an estimator that may be a user's, and may not expect unknown labels.
+pub(crate) fn train_guarded<E: Estimator>(
+    estimator: &E,
+    data: &TrainingSet<'_>,
+) -> Result<E::Model> {
+    data.guarding_unknown(|data| estimator.train(data))
+}
+
 trait ErasedEstimator: Send + Sync {
     fn train_any(&self, data: &TrainingSet<'_>) -> Result<AnyModel>;
     fn validate_any(&self) -> Result<()>;
@@ -142,7 +150,7 @@ trait ErasedEstimator: Send + Sync {
 
 impl<E: Estimator> ErasedEstimator for E {
     fn train_any(&self, data: &TrainingSet<'_>) -> Result<AnyModel> {
-        self.train(data).map(AnyModel::new)
+        train_guarded(self, data).map(AnyModel::new)
     }
 
     fn validate_any(&self) -> Result<()> {

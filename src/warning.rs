@@ -17,6 +17,24 @@ pub enum Warning {
         value: bool,
     },
 
+    /// A label has unknown cells, and no row is known to lack it. A blank may have meant absent.
+    #[non_exhaustive]
+    NeverAbsent {
+        /// The label.
+        label: Named,
+        /// The rows that are known to have it.
+        present: usize,
+    },
+
+    /// A selected feature has its commonest value in all but a handful of rows.
+    #[non_exhaustive]
+    RareFeature {
+        /// The feature.
+        feature: Named,
+        /// Those rows, or their groups if the data has groups.
+        rows: usize,
+    },
+
     /// A solver stopped before it met its tolerance.
     #[non_exhaustive]
     NotConverged {
@@ -157,6 +175,20 @@ impl Display for Warning {
                 "label {label} is {} in every training row, and is always predicted so",
                 u8::from(*value)
             ),
+            Self::NeverAbsent { label, present: 0 } => write!(
+                f,
+                "label {label} is unknown in every row, so nothing can be learnt about it"
+            ),
+            Self::NeverAbsent { label, present } => write!(
+                f,
+                "label {label} is 1 in {present} of the rows and unknown in all the others: if \
+                 blank means absent, set the option `blank_labels` to absent, or give 0 for it"
+            ),
+            Self::RareFeature { feature, rows } => write!(
+                f,
+                "feature {feature} is selected, but rests on only {rows} of the rows (or groups): \
+                 do not report its effect as a finding"
+            ),
             Self::NotConverged {
                 label,
                 iterations,
@@ -196,8 +228,8 @@ impl Display for Warning {
             ),
             Self::IdentifierColumn { column } => write!(
                 f,
-                "column {} looks like an ID, by its name or its many values: leave it out with \
-                 the option `ignore`",
+                "column {} looks like an ID, by its name or its many values: name it in the \
+                 option `id` or `groups`, or leave it out with the option `ignore`",
                 quoted(column)
             ),
             Self::SimilarValues {

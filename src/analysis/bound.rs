@@ -107,6 +107,7 @@ pub(super) fn admit<'a>(
 ) -> Result<(Features<'a>, Array2<bool>)> {
     let x = schema.conform(data.records())?;
     x.require_finite()?;
+    data.require_known()?;
     let Some((wanted, given)) = schema.label_names().zip(data.schema().label_names()) else {
         require_count("labels", schema.nlabels(), data.nlabels())?;
         return Ok((x, data.targets().to_owned()));

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use crate::data::{AsTrainingSet, Schema, TrainingSet};
 use crate::error::{Error, Named, Result};
 use crate::metrics::{self, Table};
-use crate::model::{Estimator, MultiLabelModel};
+use crate::model::{Estimator, MultiLabelModel, train_guarded};
 use crate::observe::Stage;
 use crate::parallel;
 use crate::random::{child_seed, permutation};
@@ -51,7 +51,7 @@ impl Stability {
         }
     }
 
-    /// Each run sees a random half of the rows. None is repeated, since BIC and cross-validation
+    /// Each run sees a random half of the rows, or of their groups. None is repeated, since BIC and cross-validation
     /// would take a copy for new evidence.
     #[doc(alias = "stability_selection")]
     pub fn across_resamples(runs: usize) -> Self {
@@ -116,16 +116,18 @@ impl Stability {
     ) -> Result<Vec<usize>> {
         let mut sample = data.muted();
         if self.row_share < 1.0 {
-            let mut rows = permutation(data.nrows(), child_seed(seed, 0));
-            rows.truncate((self.row_share * data.nrows() as f64).ceil() as usize);
+            let groups = data.groups_or_rows().gather(0..data.nrows());
+            let mut drawn = permutation(groups.len(), child_seed(seed, 0));
+            drawn.truncate((self.row_share * groups.len() as f64).ceil() as usize);
+            let mut rows: Vec<usize> = drawn.iter().flat_map(|&at| &groups[at]).copied().collect();
             rows.sort_unstable();
             sample = sample.select_rows(&rows)?;
         }
         let model = if self.reorders {
             let order = permutation(data.nlabels(), child_seed(seed, 1));
-            estimator.train(&sample.with_label_order(&order))?
+            train_guarded(estimator, &sample.with_label_order(&order))?
         } else {
-            estimator.train(&sample)?
+            train_guarded(estimator, &sample)?
         };
         Ok(model.selected_features())
     }

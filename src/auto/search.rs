@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::data::TrainingSet;
+use crate::data::{Guess, TrainingSet};
 use crate::error::Result;
 use crate::learner::logistic::{
     GRID_RATIO, Logistic, Scaling, Trial, grid, require_finite_variances, trace,
@@ -37,7 +37,7 @@ pub(super) fn choose(data: &TrainingSet<'_>, seed: u64) -> Result<(Option<TfIdf>
     if probe.links.is_empty() {
         return Ok((None, untuned(Scaling::UsualVariance)));
     }
-    let (observer, plain) = (data.observer(), data.muted());
+    let (observer, plain) = (data.observer(), with_prevalences(data).muted());
     let step = TfIdf::new().sublinear(true);
     let weighted = holds_sparse_counts(data)
         .then(|| plain.with_records(Transform::train(&step, data)?.transform(data.records())?));
@@ -64,6 +64,16 @@ pub(super) fn choose(data: &TrainingSet<'_>, seed: u64) -> Result<(Option<TfIdf>
     Ok((step, best.learner))
 }
 
+/// No learner has been chosen yet that could guess an unknown parent, so its prevalence stands in.
+fn with_prevalences<'a>(data: &TrainingSet<'a>) -> TrainingSet<'a> {
+    if !data.labels().has_unknown() {
+        return data.clone();
+    }
+    let partial = (0..data.nlabels()).filter(|&label| data.labels().known(label).is_some());
+    let guess = |label| Guess::Chances(vec![data.prevalence(label); data.nrows()]);
+    data.with_guesses(partial.map(|label| (label, guess(label))))
+}
+
 fn untuned(scaling: Scaling) -> Logistic {
     let learner = Logistic::new().scaling(scaling).parent_c(PARENT_C);
     learner.tolerance(TOLERANCE).max_iterations(MAX_ITERATIONS)
@@ -84,8 +94,8 @@ fn holds_sparse_counts(data: &TrainingSet<'_>) -> bool {
 /// The links that are cross-validated, and their folds: the same for every candidate.
 struct Probe {
     order: Vec<usize>,
-    /// Positions in `order`.
-    links: Vec<(usize, BinaryFolds)>,
+    /// Positions in `order`, each with its folds and, if its label has unknown cells, its row weights.
+    links: Vec<(usize, BinaryFolds, Option<Vec<f64>>)>,
     /// How many of each link's folds are tried, at most.
     rounds: usize,
 }
@@ -96,7 +106,8 @@ impl Probe {
         let mut positions: Vec<usize> = (0..order.len()).collect();
         positions.sort_by_cached_key(|&at| {
             let present = data.labels().positives(order[at]).len();
-            Reverse(present.min(data.nrows() - present))
+            let known = data.nrows() - data.labels().unknown_rows(order[at]).count();
+            Reverse(present.min(known - present))
         });
         let rounds = (FOLDS * ENOUGH_ROWS)
             .div_ceil(data.counted_rows().count())
@@ -104,10 +115,18 @@ impl Probe {
         // Two candidates are held at a time. A trial has two numbers for each row and column, and two
         // more for a row that it holds out.
         let bytes = 2 * rounds * (20 * data.nrows() + 16 * (data.nfeatures() + data.nlabels()));
+        let groups = data.groups_or_rows();
         let with_folds = |at: usize| {
-            let folds =
-                BinaryFolds::new(data.labels().values(order[at]), data.weights(), FOLDS, seed);
-            Some((at, folds?))
+            let (targets, known) = (
+                data.labels().values(order[at]),
+                data.known_weights(order[at]),
+            );
+            let weights = known.as_deref().or(data.weights());
+            Some((
+                at,
+                BinaryFolds::new(targets, weights, &groups, FOLDS, seed)?,
+                known,
+            ))
         };
         let links = positions.into_iter().filter_map(with_folds);
         let links = links.take((MEMORY / bytes).clamp(2, MAX_LINKS)).collect();
@@ -121,8 +140,13 @@ impl Probe {
     fn tune<'a>(&'a self, data: &'a TrainingSet<'a>, scaling: Scaling) -> Result<Candidate<'a>> {
         let learner = untuned(scaling);
         let mut trials = Vec::new();
-        for (at, folds) in &self.links {
-            let task = BinaryTask::new(data, self.order[*at], &self.order[..*at]);
+        for (at, folds, weights) in &self.links {
+            let task = BinaryTask::new(
+                data,
+                self.order[*at],
+                &self.order[..*at],
+                weights.as_deref(),
+            );
             let tried = 0..folds.count().min(self.rounds);
             trials.extend(tried.map(|fold| learner.trial(&task, folds, fold)));
         }

@@ -115,6 +115,7 @@ impl Estimator for MlKnnParams {
     fn train(&self, data: &TrainingSet<'_>) -> Result<MlKnn> {
         self.validate()?;
         data.require_finite()?;
+        data.require_known()?;
         if data.weights().is_some() {
             return Err(Error::unsupported(
                 "ML-kNN would ignore the row weights",
@@ -159,11 +160,12 @@ fn tally_counts(
     k: usize,
 ) -> Result<Vec<Vec<[usize; 2]>>> {
     let tallies = Mutex::new(vec![vec![[0; 2]; k + 1]; data.nlabels()]);
+    let groups = data.groups_or_rows();
     let njobs = data.nrows().div_ceil(QUERIES_PER_JOB);
     data.observer().begin(Stage::Fitting, njobs)?;
     parallel::try_map(njobs, |job| {
         data.observer().poll()?;
-        let counts = count_positives(index, labels, data.records(), job, k, true)?;
+        let counts = count_positives(index, labels, data.records(), job, k, Some(&groups.of_row))?;
         let mut tallies = tallies.lock().unwrap_or_else(PoisonError::into_inner);
         for ((at, label), &count) in counts.indexed_iter() {
             let value = labels[[job * QUERIES_PER_JOB + at, label]];
@@ -181,11 +183,11 @@ fn count_positives(
     x: &Features<'_>,
     job: usize,
     k: usize,
-    skip_self: bool,
+    groups: Option<&[usize]>,
 ) -> Result<Array2<usize>> {
     let rows = job * QUERIES_PER_JOB..x.nrows().min((job + 1) * QUERIES_PER_JOB);
     let mut counts = Array2::zeros((rows.len(), labels.ncols()));
-    let found = index.search(x, rows, k, skip_self)?;
+    let found = index.search(x, rows, k, groups)?;
     for (neighbours, mut counts) in found.iter().zip(counts.outer_iter_mut()) {
         for &neighbour in neighbours {
             counts.zip_mut_with(&labels.row(neighbour), |n, &y| *n += usize::from(y));
@@ -203,7 +205,7 @@ impl MultiLabelModel for MlKnn {
         let x = self.schema.admit(x)?;
         let blocks = parallel::try_map(x.nrows().div_ceil(QUERIES_PER_JOB), |job| {
             let (labels, k) = (self.labels.view(), self.neighbours());
-            count_positives(&self.index, labels, &x, job, k, false)
+            count_positives(&self.index, labels, &x, job, k, None)
         })?;
         let mut scores = Array2::zeros((x.nrows(), self.nlabels()));
         let outputs = scores.axis_chunks_iter_mut(Axis(0), QUERIES_PER_JOB);

@@ -55,19 +55,19 @@ impl NeighbourIndex {
         }
     }
 
-    /// The `k` nearest points to each of `rows` of `x`, in no order. With `skip_self`, a row is
-    /// not a neighbour of the point that has its number.
+    /// The `k` nearest points to each of `rows` of `x`, in no order. If `x` is the points, `groups`
+    /// has each one's, and a row has no neighbour in its own.
     pub(super) fn search(
         &self,
         x: &Features<'_>,
         rows: Range<usize>,
         k: usize,
-        skip_self: bool,
+        groups: Option<&[usize]>,
     ) -> Result<Vec<Vec<usize>>> {
         let query = |row| Query {
             row: x.stored_row(row),
             squared_norm: squared_norm(x.stored_row(row)),
-            skipped: skip_self.then_some(row),
+            skipped: groups.map(|groups| (groups, groups[row])),
             nearest: BinaryHeap::with_capacity(k + 1),
             k,
         };
@@ -132,7 +132,8 @@ const INFINITE: Distance = f64::INFINITY.to_bits();
 struct Query<'a> {
     row: Row<'a>,
     squared_norm: f64,
-    skipped: Option<usize>,
+    /// Each point's group, and the one to pass over.
+    skipped: Option<(&'a [usize], usize)>,
     /// The best points so far, with the farthest on top.
     nearest: BinaryHeap<(Distance, usize)>,
     k: usize,
@@ -147,7 +148,8 @@ impl Query<'_> {
         let norms = &index.squared_norms[first..];
         for (point, (product, norm)) in (first..).zip(products.iter().zip(norms)) {
             let at_least = (self.squared_norm + norm) * shrink - 2.0 * product;
-            if (at_least.max(0.0) >= radius && at_least.is_finite()) || self.skipped == Some(point)
+            if (at_least.max(0.0) >= radius && at_least.is_finite())
+                || (self.skipped).is_some_and(|(groups, own)| groups[point] == own)
             {
                 continue;
             }

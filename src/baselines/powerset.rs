@@ -83,6 +83,7 @@ impl Estimator for PowersetParams {
     fn train(&self, data: &TrainingSet<'_>) -> Result<LabelPowerset> {
         self.validate()?;
         data.require_finite()?;
+        data.require_known()?;
         data.observer().begin(Stage::Fitting, 1)?;
         let (sets, classes) = label_sets(data);
         let (mut tree, leaves) = self.tree.fit_classes(&data.narrowed(), &[], &classes)?;

@@ -70,6 +70,7 @@ impl LinfaStep {
                     "drop the weights, or use a step from `transform`",
                 ));
             }
+            data.require_known()?;
             let labels = data.targets().as_standard_layout().into_owned();
             let dense = DatasetBase::new(to_dense(data.records())?, labels);
             Ok(Arc::new(params.fit(&dense).map_err(Error::custom)?))

@@ -78,9 +78,8 @@ macro_rules! impl_data {
             {
                 fn as_training_set(&self) -> Result<TrainingSet<'_>> {
                     let names = Some(self.target_names()).filter(|names| !names.is_empty());
-                    let labels = self.targets.to_labels(names)?;
+                    let labels = $crate::data::LabelStore::of(&self.targets, names)?;
                     let features = self.as_features()?;
-                    let labels = $crate::data::LabelStore::from_dense(labels.view());
                     let data = TrainingSet::from_parts(features, labels, names.map(Into::into))?;
                     if self.weights.is_empty() {
                         return Ok(data);

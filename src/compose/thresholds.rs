@@ -97,7 +97,8 @@ impl<'a> ThresholdSearch<'a> {
     fn has_evidence(&self, label: usize) -> bool {
         let truth = self.evaluation.truth.column(label);
         [false, true].into_iter().all(|value| {
-            let counts = |&row: &usize| truth[row] == value && self.evaluation.weight(row) > 0.0;
+            let counts =
+                |&row: &usize| truth[row] == value && self.evaluation.cell_weight(row, label) > 0.0;
             (0..truth.len()).filter(counts).count() >= LEAST_ROWS
         })
     }

@@ -7,15 +7,16 @@ use ndarray::Array2;
 use super::sealed::Sealed;
 use super::training::require_weights;
 use super::{
-    AsFeatures, AsLabels, AsTrainingSet, FeatureMatrix, Features, LabelStore, TrainingSet,
-    require_distinct,
+    AsFeatures, AsLabels, AsTrainingSet, FeatureMatrix, Features, LabelStore, RowNames,
+    TrainingSet, require_distinct,
 };
 use crate::error::{Error, Named, Result, require_count};
 use crate::warning::Warning;
 
-/// An owned multi-label data set, with names and row weights. It needs no linfa.
+/// An owned multi-label data set, with names, row weights, ids and groups. It needs no linfa.
 ///
-/// Data from a file may have missing features and unknown labels. It can still be predicted on.
+/// A missing feature is NaN. An unknown label is `None` in an array of `Option`s: chains and binary
+/// relevance train on the known cells, and metrics count only those.
 ///
 /// ```
 /// use linfa_multilabel::{MultiLabelData, MultiLabelModel, ndarray::array, presets};
@@ -35,6 +36,8 @@ pub struct MultiLabelData {
     pub(crate) labels: Arc<LabelStore>,
     pub(crate) label_names: Option<Arc<[String]>>,
     pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) ids: Option<RowNames>,
+    pub(crate) groups: Option<RowNames>,
     pub(crate) warnings: Vec<Warning>,
 }
 
@@ -44,13 +47,15 @@ impl MultiLabelData {
     /// # Errors
     /// If the row counts differ, or a label is not 0 or 1.
     pub fn new(x: impl Into<FeatureMatrix>, y: &dyn AsLabels) -> Result<Self> {
-        let (features, labels) = (x.into(), y.to_labels(None)?);
+        let (features, labels) = (x.into(), LabelStore::of(y, None)?);
         require_count("label rows", features.nrows(), labels.nrows())?;
         Ok(Self {
             features,
-            labels: LabelStore::from_dense(labels.view()),
+            labels,
             label_names: None,
             weights: None,
+            ids: None,
+            groups: None,
             warnings: Vec::new(),
         })
     }
@@ -90,6 +95,37 @@ impl MultiLabelData {
         let weights: Vec<f64> = weights.into_iter().collect();
         require_weights(&weights, self.nrows())?;
         self.weights = Some(weights);
+        Ok(self)
+    }
+
+    /// Names the rows. The names may repeat, and come out beside predictions.
+    ///
+    /// # Errors
+    /// Unless there is one per row.
+    pub fn with_ids(mut self, ids: impl IntoIterator<Item = impl ToString>) -> Result<Self> {
+        self.ids = Some(RowNames::new("ids, one per row", ids, self.nrows())?);
+        Ok(self)
+    }
+
+    /// Takes a key per row. Rows that share one belong together, as a patient's visits do.
+    ///
+    /// Every fold and resample then keeps a group whole, also inside a method's own tuning. BIC, the
+    /// short list and intervals count a group's rows as less evidence, the more alike their labels are.
+    ///
+    /// ```
+    /// use linfa_multilabel::{MultiLabelData, ndarray::array, validation::Folds};
+    ///
+    /// let y = array![[Some(true)], [None], [Some(false)], [Some(true)]];
+    /// let data = MultiLabelData::new(array![[5.1], [5.3], [7.0], [6.8]], &y)?
+    ///     .with_groups(["Ada", "Bo", "Bo", "Ada"])?;
+    /// assert_eq!(Folds::modulo(2).split_data(&data)?[0].test, [0, 3]);
+    /// # Ok::<(), linfa_multilabel::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Unless there is one key per row.
+    pub fn with_groups(mut self, keys: impl IntoIterator<Item = impl ToString>) -> Result<Self> {
+        self.groups = Some(RowNames::new("groups, one per row", keys, self.nrows())?);
         Ok(self)
     }
 
@@ -152,12 +188,22 @@ impl MultiLabelData {
         self.weights.as_deref()
     }
 
+    /// Each row's name, if they have any.
+    pub fn ids(&self) -> Option<&[String]> {
+        self.ids.as_ref().map(|ids| &*ids.values)
+    }
+
+    /// Each row's group, if they have any.
+    pub fn groups(&self) -> Option<&[String]> {
+        self.groups.as_ref().map(|groups| &*groups.values)
+    }
+
     /// What the reader noticed in the file.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
 
-    /// Copies the given rows, which may repeat, with their weights and names.
+    /// Copies the given rows, which may repeat, with their weights, groups and names.
     ///
     /// # Errors
     /// If a row is out of range.
@@ -169,6 +215,8 @@ impl MultiLabelData {
             weights: self
                 .weights()
                 .map(|weights| rows.iter().map(|&row| weights[row]).collect()),
+            ids: self.ids.as_ref().map(|ids| ids.select_rows(rows)),
+            groups: self.groups.as_ref().map(|groups| groups.select_rows(rows)),
             warnings: self.warnings.clone(),
         })
     }
@@ -184,8 +232,12 @@ impl AsFeatures for MultiLabelData {
 
 impl AsTrainingSet for MultiLabelData {
     fn as_training_set(&self) -> Result<TrainingSet<'_>> {
-        let (labels, names) = (self.known_labels()?.clone(), self.label_names.clone());
-        let data = TrainingSet::from_parts(self.features.view(), labels, names)?;
+        let (labels, names) = (self.labels.clone(), self.label_names.clone());
+        let mut data = TrainingSet::from_parts(self.features.view(), labels, names)?
+            .with_ids(self.ids.clone());
+        if let Some(groups) = self.groups() {
+            data = data.with_groups(groups)?;
+        }
         match self.weights() {
             Some(weights) => data.with_weights(weights.iter().copied()),
             None => Ok(data),

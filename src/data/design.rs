@@ -63,7 +63,7 @@ impl<'a> Design<'a> {
 
     /// With `cells` made for this data, or else with its own.
     pub(crate) fn reading(data: &'a TrainingSet<'_>, cells: Option<Arc<DesignCells>>) -> Self {
-        let own = || data.cached_for_any_weights(|| DesignCells::new(data, &[], |_, _| 0.0));
+        let own = || data.cached_for_any_weights(|| DesignCells::new(data, false, &[], |_, _| 0.0));
         let compact = cells.unwrap_or_else(own);
         let (dense, dense_width) = if compact.holds_features {
             (&[][..], 0)
@@ -278,22 +278,35 @@ impl<'a> DesignRow<'a> {
 }
 
 impl DesignCells {
-    /// The data's cells, but with `value(row, at)` for each of the ascending `features[at]`.
-    /// `None` if there are none to replace.
+    /// The data's cells, but with `value(row, at)` for each of the ascending `features[at]`, and with
+    /// probabilities where those stand in for unknown labels. `None` if there is nothing to replace.
+    ///
+    /// A probability is an ordinary cell, so read such a design only by whole rows.
     pub(crate) fn replacing(
         data: &TrainingSet<'_>,
         features: &[usize],
         value: impl Fn(usize, usize) -> f64,
     ) -> Option<Arc<Self>> {
-        (!features.is_empty()).then(|| Arc::new(Self::new(data, features, value)))
+        struct WithChances(Arc<DesignCells>);
+        let build = || Arc::new(Self::new(data, true, features, &value));
+        if !features.is_empty() {
+            return Some(build());
+        }
+        let shared = || data.cached_for_any_weights(|| WithChances(build()));
+        data.labels().is_filled().then(|| shared().0.clone())
     }
 
     fn new(
         data: &TrainingSet<'_>,
+        with_chances: bool,
         features: &[usize],
         value: impl Fn(usize, usize) -> f64,
     ) -> Self {
         let (x, labels) = (data.records(), data.labels().label_sets());
+        let chances = |label| data.labels().chances(label).filter(|_| with_chances);
+        let uncertain: Vec<(usize, &[f64])> = (0..data.nlabels())
+            .filter_map(|label| Some((label, chances(label)?)))
+            .collect();
         let start = Offsets {
             cells: 0,
             units: 0,
@@ -329,8 +342,11 @@ impl DesignCells {
             compact.squared_norms.push(1.0 + squared_norm);
             compact.push(x.ncols(), 1.0);
             let first_label = compact.units.len();
-            for label in labels {
+            for label in labels.into_iter().filter(|&it| chances(it).is_none()) {
                 compact.push(x.ncols() + 1 + label, 1.0);
+            }
+            for (label, chances) in uncertain.iter().filter(|it| it.1[row] > 0.0) {
+                compact.push(x.ncols() + 1 + label, chances[row]);
             }
             compact.offsets.push(Offsets {
                 cells: compact.cells.len(),

@@ -6,10 +6,16 @@ use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array2, ArrayView2, ShapeBuilder};
 
+use super::AsLabels;
+use crate::error::{Named, Result};
+use crate::warning::Warning;
+
 /// The labels of a data set. The dense forms are built when they are first asked for.
 pub(crate) struct LabelStore {
     nrows: usize,
     columns: Vec<LabelColumn>,
+    /// Whether guesses stand in for unknown cells. Those that say present are among the positives.
+    is_filled: bool,
     row_major: OnceLock<Array2<bool>>,
     column_major: OnceLock<Array2<bool>>,
 }
@@ -19,7 +25,15 @@ pub(crate) struct LabelColumn {
     positives: Vec<usize>,
     /// `None` if the label is known in every row.
     known: Option<Arc<[bool]>>,
+    /// If the guesses are probabilities, each row's: 0 or 1 where the label is known.
+    chances: Option<Arc<[f64]>>,
     dense: OnceLock<Vec<bool>>,
+}
+
+/// What a label is thought to be in each row.
+pub(crate) enum Guess {
+    Values(Vec<bool>),
+    Chances(Vec<f64>),
 }
 
 impl LabelColumn {
@@ -28,6 +42,7 @@ impl LabelColumn {
         Self {
             positives,
             known: known.filter(|known| known.contains(&false)),
+            chances: None,
             dense: OnceLock::new(),
         }
     }
@@ -35,21 +50,97 @@ impl LabelColumn {
 
 impl LabelStore {
     pub(crate) fn new(nrows: usize, columns: Vec<LabelColumn>) -> Arc<Self> {
+        Self::of_columns(nrows, columns, false)
+    }
+
+    fn of_columns(nrows: usize, columns: Vec<LabelColumn>, is_filled: bool) -> Arc<Self> {
         Arc::new(Self {
             nrows,
             columns,
+            is_filled,
             row_major: OnceLock::new(),
             column_major: OnceLock::new(),
         })
     }
 
-    pub(crate) fn from_dense(labels: ArrayView2<'_, bool>) -> Arc<Self> {
+    /// `names` are for the errors.
+    pub(crate) fn of(labels: &dyn AsLabels, names: Option<&[String]>) -> Result<Arc<Self>> {
+        let (values, known) = (labels.to_labels(names)?, labels.to_known());
+        Ok(Self::from_dense(values.view(), known))
+    }
+
+    fn from_dense(labels: ArrayView2<'_, bool>, known: Option<Array2<bool>>) -> Arc<Self> {
         let mut columns = vec![LabelColumn::default(); labels.ncols()];
         for (row, values) in labels.outer_iter().enumerate() {
             let present = columns.iter_mut().zip(values).filter(|(_, on)| **on);
             present.for_each(|(column, _)| column.positives.push(row));
         }
+        for (column, known) in columns
+            .iter_mut()
+            .zip(known.iter().flat_map(Array2::columns))
+        {
+            let known = known.iter().copied().collect();
+            *column = LabelColumn::new(std::mem::take(&mut column.positives), Some(known));
+        }
         Self::new(labels.nrows(), columns)
+    }
+
+    /// With each `(label, guess)` standing in where that label is unknown.
+    pub(super) fn filled(&self, guesses: impl IntoIterator<Item = (usize, Guess)>) -> Arc<Self> {
+        let mut columns = self.columns.clone();
+        for (label, guess) in guesses {
+            let mut chances: Vec<f64> = self.to_values(label).into_iter().map(f64::from).collect();
+            for row in self.unknown_rows(label) {
+                chances[row] = match &guess {
+                    Guess::Values(values) => f64::from(values[row]),
+                    Guess::Chances(chances) => chances[row],
+                };
+            }
+            let positives = (0..self.nrows).filter(|&row| chances[row] > 0.5).collect();
+            columns[label] = LabelColumn {
+                chances: matches!(guess, Guess::Chances(_)).then(|| chances.into()),
+                ..LabelColumn::new(positives, columns[label].known.take())
+            };
+        }
+        Self::of_columns(self.nrows, columns, true)
+    }
+
+    pub(crate) fn is_filled(&self) -> bool {
+        self.is_filled
+    }
+
+    pub(crate) fn has_unknown(&self) -> bool {
+        self.columns.iter().any(|column| column.known.is_some())
+    }
+
+    /// Whether the label is known in each row, or `None` if it always is.
+    pub(crate) fn known(&self, label: usize) -> Option<&[bool]> {
+        self.columns[label].known.as_deref()
+    }
+
+    /// Whether each cell is known, or `None` if all are.
+    pub(crate) fn known_cells(&self) -> Option<Array2<bool>> {
+        let is_known = |(row, label)| self.known(label).is_none_or(|known: &[bool]| known[row]);
+        (self.has_unknown()).then(|| Array2::from_shape_fn((self.nrows, self.nlabels()), is_known))
+    }
+
+    /// The label's probability in each row, if probabilities stand in for its unknown cells.
+    pub(crate) fn chances(&self, label: usize) -> Option<&[f64]> {
+        self.columns[label].chances.as_deref()
+    }
+
+    /// A warning for each label that has unknown cells, and no row known to lack it.
+    pub(crate) fn never_absent(&self, names: Option<&[String]>) -> Vec<Warning> {
+        let warning = |label| {
+            let known = self.known(label)?;
+            let count = known.iter().filter(|&&known| known).count();
+            let present = self.positives(label).iter().filter(|&&row| known[row]);
+            (present.count() == count).then(|| Warning::NeverAbsent {
+                label: Named::among(names, label),
+                present: count,
+            })
+        };
+        (0..self.nlabels()).filter_map(warning).collect()
     }
 
     pub(crate) fn nrows(&self) -> usize {
@@ -78,7 +169,6 @@ impl LabelStore {
     }
 
     /// One cell, or `None` if it is unknown.
-    #[cfg(any(feature = "io", test))]
     pub(crate) fn get(&self, row: usize, label: usize) -> Option<bool> {
         let column = &self.columns[label];
         let is_known = column.known.as_ref().is_none_or(|known| known[row]);
@@ -143,15 +233,20 @@ impl LabelStore {
         let select = |column: &LabelColumn| {
             let known = column.known.as_ref();
             let known = known.map(|known| rows.iter().map(|&row| known[row]).collect());
-            LabelColumn::new(places_among(&column.positives, &places), known)
+            let chances = column.chances.as_ref();
+            LabelColumn {
+                chances: chances.map(|chances| rows.iter().map(|&row| chances[row]).collect()),
+                ..LabelColumn::new(places_among(&column.positives, &places), known)
+            }
         };
-        Self::new(rows.len(), self.columns.iter().map(select).collect())
+        let columns = self.columns.iter().map(select).collect();
+        Self::of_columns(rows.len(), columns, self.is_filled)
     }
 
     /// `labels` must be in range.
     pub(crate) fn select_labels(&self, labels: &[usize]) -> Arc<Self> {
         let columns = labels.iter().map(|&label| self.columns[label].clone());
-        Self::new(self.nrows, columns.collect())
+        Self::of_columns(self.nrows, columns.collect(), self.is_filled)
     }
 }
 
@@ -192,7 +287,7 @@ mod tests {
     #[test]
     fn selections_agree_with_those_of_the_dense_labels() {
         let dense = Array2::from_shape_fn((9, 4), |(row, label)| (row * 7 + label * 3) % 5 < 2);
-        let store = LabelStore::from_dense(dense.view());
+        let store = LabelStore::from_dense(dense.view(), None);
         assert_eq!((store.row_major(), store.column_major()), (&dense, &dense));
         let (rows, labels) = ([8, 2, 2, 0], [3, 1]);
         let selected = store.select_rows(&rows).select_labels(&labels);

@@ -5,10 +5,28 @@ use ndarray::{Array2, ArrayBase, Data, Ix2};
 use super::sealed::Sealed;
 use crate::error::{Error, Named, Result};
 
-/// A type that labels can have: `bool`, or a number that is 0 or 1. Sealed.
+/// A type that labels can have: `bool`, a number that is 0 or 1, or an `Option` of either, in which
+/// `None` is unknown. Sealed.
 pub trait LabelValue: Sealed + Copy {
     #[doc(hidden)]
     fn as_number(self) -> f64;
+
+    #[doc(hidden)]
+    fn is_known(self) -> bool {
+        true
+    }
+}
+
+impl<T: LabelValue> Sealed for Option<T> {}
+
+impl<T: LabelValue> LabelValue for Option<T> {
+    fn as_number(self) -> f64 {
+        self.map_or(0.0, T::as_number)
+    }
+
+    fn is_known(self) -> bool {
+        self.is_some_and(T::is_known)
+    }
 }
 
 impl Sealed for bool {}
@@ -38,13 +56,22 @@ numeric_label_values!(u8, i8, u32, i32, u64, i64, usize, f32, f64);
     note = "labels are a 2-D array of bool, or of 0 and 1, with one column per label"
 )]
 pub trait AsLabels: Sealed {
+    /// False where unknown.
     #[doc(hidden)]
     fn to_labels(&self, names: Option<&[String]>) -> Result<Array2<bool>>;
+
+    /// `None` if every label is known.
+    #[doc(hidden)]
+    fn to_known(&self) -> Option<Array2<bool>>;
 }
 
 impl<T: AsLabels + ?Sized> AsLabels for &T {
     fn to_labels(&self, names: Option<&[String]>) -> Result<Array2<bool>> {
         (**self).to_labels(names)
+    }
+
+    fn to_known(&self) -> Option<Array2<bool>> {
+        (**self).to_known()
     }
 }
 
@@ -60,5 +87,10 @@ impl<S: Data<Elem: LabelValue>> AsLabels for ArrayBase<S, Ix2> {
                 value: value.as_number(),
             }),
         }
+    }
+
+    fn to_known(&self) -> Option<Array2<bool>> {
+        let has_unknown = !self.iter().all(|value| value.is_known());
+        has_unknown.then(|| self.map(|value| value.is_known()))
     }
 }

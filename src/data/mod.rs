@@ -10,6 +10,7 @@ mod dataset;
 mod design;
 mod extents;
 mod features;
+mod groups;
 mod label_store;
 mod labels;
 mod limits;
@@ -20,6 +21,7 @@ mod schema;
 mod subset;
 mod summary;
 mod training;
+mod unknown;
 
 #[cfg(feature = "io")]
 pub(crate) use align::Cell;
@@ -36,9 +38,8 @@ pub(crate) use design::{Design, DesignCells};
 pub(crate) use extents::Extents;
 pub use features::{FeatureMatrix, Features};
 pub(crate) use features::{Row, SparseBuilder};
-#[cfg(feature = "io")]
-pub(crate) use label_store::LabelColumn;
-pub(crate) use label_store::LabelStore;
+pub(crate) use groups::{Groups, RowNames};
+pub(crate) use label_store::{Guess, LabelColumn, LabelStore};
 pub use labels::{AsLabels, LabelValue};
 pub use limits::FitLimit;
 pub(crate) use moments::Moments;

@@ -12,6 +12,8 @@ pub struct Schema {
     pub(crate) nlabels: usize,
     pub(crate) columns: Option<Arc<Columns>>,
     pub(crate) label_names: Option<Arc<[String]>>,
+    /// Schemas are equal whatever it is.
+    pub(crate) id_column: Option<Arc<str>>,
     /// Set by a model whose links all take missing features. Schemas are equal whatever it is.
     pub(crate) admits_missing: bool,
     /// For narrowed data, the caller's columns and which of them these features are.
@@ -36,6 +38,7 @@ impl Schema {
             nlabels,
             columns,
             label_names,
+            id_column: None,
             admits_missing: false,
             narrowed_from: None,
         }

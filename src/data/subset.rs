@@ -15,11 +15,9 @@ impl MultiLabelData {
             .iter()
             .try_for_each(|&label| require_index("label", label, self.nlabels()))?;
         let selected = Self {
-            features: self.features.clone(),
             labels: self.labels.select_labels(labels),
             label_names: None,
-            weights: self.weights.clone(),
-            warnings: self.warnings.clone(),
+            ..self.clone()
         };
         match self.label_names() {
             Some(names) => selected.with_label_names(labels.iter().map(|&label| &names[label])),

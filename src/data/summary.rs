@@ -64,10 +64,12 @@ pub struct Summary {
 impl MultiLabelData {
     /// The sizes, names and column coding, by which a test file can be read like this data.
     pub fn schema(&self) -> Schema {
-        Schema::new(
+        let mut schema = Schema::new(
             (self.nfeatures(), self.features.coding().cloned()),
             (self.nlabels(), self.label_names.clone()),
-        )
+        );
+        schema.id_column = self.ids.as_ref().and_then(|ids| ids.column.clone());
+        schema
     }
 
     /// Describes the data: its sizes, cardinality, density, and rare and constant labels.

@@ -1,21 +1,22 @@
 //! Checked training data, with the caches that a fit shares.
 
 use std::fmt;
+use std::hash::Hash;
 use std::ops::ControlFlow;
 use std::sync::Arc;
-
-use ndarray::ArrayView2;
+use std::sync::atomic::AtomicBool;
 
 use super::cache::Cache;
 use super::limits::{FitLimit, FitLimits};
 use super::sealed::Sealed;
 use super::{
-    AsFeatures, AsLabels, FeatureMatrix, Features, LabelStore, Occurring, Schema, require_distinct,
+    AsFeatures, AsLabels, Columns, FeatureMatrix, Features, Groups, LabelStore, Occurring,
+    RowNames, Schema, require_distinct,
 };
 use crate::error::{Error, Result, require_count};
 use crate::observe::{Observer, Progress};
 
-/// Features, labels and row weights whose shapes have been checked: what an
+/// Features, labels, row weights and groups whose shapes have been checked: what an
 /// [`Estimator`](crate::Estimator) trains on.
 ///
 /// `fit` makes one for you. Make your own to attach an observer, or to share precomputed work
@@ -36,9 +37,15 @@ use crate::observe::{Observer, Progress};
 #[derive(Clone)]
 pub struct TrainingSet<'a> {
     features: Arc<Features<'a>>,
-    /// Every label is known in every row.
-    labels: Arc<LabelStore>,
+    pub(super) labels: Arc<LabelStore>,
     weights: Option<Arc<[f64]>>,
+    /// Some group has more than one row.
+    groups: Option<Groups>,
+    ids: Option<RowNames>,
+    /// The caller's columns, which outlast the steps of a pipeline.
+    source_columns: Option<Arc<Columns>>,
+    /// Raised if unknown labels are read as if they were known.
+    pub(super) read_as_known: Option<Arc<AtomicBool>>,
     schema: Schema,
     observer: Observer<'a>,
     limits: FitLimits,
@@ -50,13 +57,13 @@ pub struct TrainingSet<'a> {
 impl<'a> TrainingSet<'a> {
     /// Pairs features with labels, a row of each per example.
     ///
-    /// Missing features pass here, since a pipeline may impute them or a learner take them.
+    /// Missing features pass here, since a pipeline may impute them or a learner take them. So do
+    /// unknown labels.
     ///
     /// # Errors
-    /// If the row counts differ, there are no rows, features or labels, or a label is not 0 or 1.
+    /// If the row counts differ, there are no rows, features or known labels, or a label is not 0 or 1.
     pub fn new(x: &'a dyn AsFeatures, y: &dyn AsLabels) -> Result<Self> {
-        let (features, labels) = (x.as_features()?, y.to_labels(None)?);
-        Self::from_parts(features, LabelStore::from_dense(labels.view()), None)
+        Self::from_parts(x.as_features()?, LabelStore::of(y, None)?, None)
     }
 
     pub(crate) fn from_parts(
@@ -68,6 +75,11 @@ impl<'a> TrainingSet<'a> {
         require_size("rows", features.nrows())?;
         require_size("features", features.ncols())?;
         require_size("labels", labels.nlabels())?;
+        let is_blank = |label| labels.known(label).is_some_and(|it| !it.contains(&true));
+        if (0..labels.nlabels()).all(is_blank) {
+            let what = "known labels";
+            return Err(Error::Empty { what });
+        }
         if let Some(names) = &label_names {
             require_count("label names", labels.nlabels(), names.len())?;
             require_distinct(names.iter().map(String::as_str))?;
@@ -80,6 +92,10 @@ impl<'a> TrainingSet<'a> {
             features: Arc::new(features),
             labels,
             weights: None,
+            groups: None,
+            ids: None,
+            source_columns: schema.columns.clone(),
+            read_as_known: None,
             schema,
             observer: Observer::default(),
             limits: FitLimits::default(),
@@ -105,6 +121,24 @@ impl<'a> TrainingSet<'a> {
             .then_some(weights);
         self.cache = Arc::default();
         Ok(self)
+    }
+
+    /// Takes a key per row. Rows that share one belong together, as a patient's visits do: see
+    /// [`MultiLabelData::with_groups`](crate::MultiLabelData::with_groups).
+    ///
+    /// # Errors
+    /// Unless there is one key per row.
+    pub fn with_groups(mut self, keys: impl IntoIterator<Item = impl Hash + Eq>) -> Result<Self> {
+        let groups = Groups::new(keys);
+        require_count("groups, one per row", self.nrows(), groups.of_row.len())?;
+        self.groups = (groups.count < self.nrows()).then_some(groups);
+        Ok(self)
+    }
+
+    pub(super) fn with_ids(mut self, ids: Option<RowNames>) -> Self {
+        self.schema.id_column = ids.as_ref().and_then(|ids| ids.column.clone());
+        self.ids = ids;
+        self
     }
 
     /// Calls `observer` as a fit goes on. If it returns `Break`, the fit ends with
@@ -158,14 +192,14 @@ impl<'a> TrainingSet<'a> {
         &self.features
     }
 
-    /// The labels, with a row per example. They are stored sparse: the first call builds this table.
-    pub fn targets(&self) -> ArrayView2<'_, bool> {
-        self.labels.column_major().view()
-    }
-
     /// The row weights, or `None` if all are 1.
     pub fn weights(&self) -> Option<&[f64]> {
         self.weights.as_deref()
+    }
+
+    /// Each row's group, numbered from 0 as they first appear, or `None` if no two rows share one.
+    pub fn groups(&self) -> Option<&[usize]> {
+        self.groups.as_ref().map(|groups| &*groups.of_row)
     }
 
     /// The sizes and names.
@@ -173,7 +207,7 @@ impl<'a> TrainingSet<'a> {
         &self.schema
     }
 
-    /// Copies the given rows, which may repeat, with their weights and names.
+    /// Copies the given rows, which may repeat, with their weights, groups and names.
     ///
     /// # Errors
     /// If a row is out of range, or no row of positive weight is left.
@@ -184,6 +218,9 @@ impl<'a> TrainingSet<'a> {
             features: Arc::new(features),
             labels: self.labels.select_rows(rows),
             weights: None,
+            groups: (self.groups.as_ref().map(|groups| groups.select_rows(rows)))
+                .filter(|groups| groups.count < rows.len()),
+            ids: self.ids.as_ref().map(|ids| ids.select_rows(rows)),
             cache: Arc::default(),
             unweighted_cache: Arc::default(),
             ..self.clone()
@@ -209,14 +246,20 @@ impl<'a> TrainingSet<'a> {
 
     /// The same rows with the labels in another order.
     pub(crate) fn with_label_order(&self, order: &[usize]) -> Self {
-        let mut reordered = self.clone();
+        let mut reordered = self.with_labels(self.labels.select_labels(order));
         let names = self.schema.label_names();
         let in_order = |names: &[String]| order.iter().map(|&at| names[at].clone()).collect();
         reordered.schema.label_names = names.map(in_order);
-        reordered.labels = self.labels.select_labels(order);
-        reordered.cache = Arc::default();
-        reordered.unweighted_cache = Arc::default();
         reordered
+    }
+
+    pub(super) fn with_labels(&self, labels: Arc<LabelStore>) -> Self {
+        Self {
+            labels,
+            cache: Arc::default(),
+            unweighted_cache: Arc::default(),
+            ..self.clone()
+        }
     }
 
     /// The features that occur, if they are few and this data has not been narrowed to them.
@@ -251,6 +294,23 @@ impl<'a> TrainingSet<'a> {
         &self.labels
     }
 
+    pub(crate) fn shared_groups(&self) -> Option<&Groups> {
+        self.groups.as_ref()
+    }
+
+    /// What counts as independent: the groups, or else each row alone.
+    pub(crate) fn groups_or_rows(&self) -> Groups {
+        Groups::or_rows(self.shared_groups(), self.nrows())
+    }
+
+    pub(crate) fn ids(&self) -> Option<&RowNames> {
+        self.ids.as_ref()
+    }
+
+    pub(crate) fn source_columns(&self) -> Option<&Columns> {
+        self.source_columns.as_deref()
+    }
+
     /// Refuses the first NaN or infinity. Finite features are read only once.
     pub(crate) fn require_finite(&self) -> Result<()> {
         struct Finite;
@@ -270,17 +330,6 @@ impl<'a> TrainingSet<'a> {
     /// The rows whose weight is above 0.
     pub(crate) fn counted_rows(&self) -> impl Iterator<Item = usize> + Clone {
         (0..self.nrows()).filter(|&row| self.weight(row) > 0.0)
-    }
-
-    /// The label's value, if it is the same in all rows of positive weight.
-    pub(crate) fn constant_value(&self, label: usize) -> Option<bool> {
-        struct CountedRows(usize);
-        let counted = self.cached(|| CountedRows(self.counted_rows().count())).0;
-        let positives = self.labels.positives(label).iter();
-        match positives.filter(|&&row| self.weight(row) > 0.0).count() {
-            0 => Some(false),
-            count => (count == counted).then_some(true),
-        }
     }
 
     pub(crate) fn observer(&self) -> &Observer<'a> {
@@ -356,10 +405,10 @@ pub(crate) fn require_weights(weights: &[f64], nrows: usize) -> Result<()> {
     note = "a `Dataset` of linfa 0.9 needs the `linfa-0_9` feature of linfa-multilabel"
 )]
 pub trait AsTrainingSet: Sealed {
-    /// Checks the data and views it as a [`TrainingSet`], with its names and weights.
+    /// Checks the data and views it as a [`TrainingSet`], with its names, weights and groups.
     ///
     /// # Errors
-    /// As [`TrainingSet::new`], and if a label is unknown or a weight invalid.
+    /// As [`TrainingSet::new`], and if a weight is invalid.
     fn as_training_set(&self) -> Result<TrainingSet<'_>>;
 }
 

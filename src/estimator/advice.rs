@@ -35,8 +35,14 @@ pub(crate) fn concerns_inference(warning: &Warning) -> bool {
 
 fn unlabelled_rows(data: &TrainingSet<'_>) -> Option<Warning> {
     let sets = data.labels().label_sets();
+    let mut weights: Vec<f64> = (0..data.nrows()).map(|row| data.weight(row)).collect();
+    // Only a row whose labels are all known can show that it has none.
+    for label in 0..data.nlabels() {
+        (data.labels().unknown_rows(label)).for_each(|row| weights[row] = 0.0);
+    }
     let unlabelled = (0..data.nrows()).filter(|&row| sets[row].is_empty());
-    let share = unlabelled.map(|row| data.weight(row)).sum::<f64>() / data.total_weight();
+    let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    let share = unlabelled.map(|row| weights[row]).sum::<f64>() / total;
     (share >= MANY_UNLABELLED).then_some(Warning::UnlabelledRows { share })
 }
 

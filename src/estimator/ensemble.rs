@@ -142,7 +142,7 @@ impl EnsembleParams {
         self
     }
 
-    /// Sets whether each chain trains on its own bootstrap sample of the rows.
+    /// Sets whether each chain trains on its own bootstrap sample of the rows, or of their groups.
     pub fn resample(mut self, resample: bool) -> Self {
         self.resample = resample;
         self
@@ -185,13 +185,13 @@ impl EnsembleParams {
     }
 
     fn fit_resampled(&self, data: &TrainingSet<'_>) -> Result<Vec<Vec<Link>>> {
-        let counted: Vec<usize> = data.counted_rows().collect();
+        let groups = data.groups_or_rows().gather(data.counted_rows());
         data.observer().begin(Stage::Fitting, self.chains)?;
         parallel::try_map(self.chains, |member| {
             let seed = self.member_seed(member);
             let mut random = generator(child_seed(seed, 0));
-            let mut draw = || counted[random.gen_range(0..counted.len() as u32) as usize];
-            let rows: Vec<usize> = counted.iter().map(|_| draw()).collect();
+            let mut draw = || &groups[random.gen_range(0..groups.len() as u32) as usize];
+            let rows: Vec<usize> = groups.iter().flat_map(|_| draw()).copied().collect();
             let fitter = LinkFitter::bind(&self.learner, &data.muted().select_rows(&rows)?)?;
             let order = permutation(data.nlabels(), seed);
             let links = fitter.fit_all(&WantedLink::chain(&order, seed))?;
@@ -207,13 +207,13 @@ impl Estimator for EnsembleParams {
     fn train(&self, data: &TrainingSet<'_>) -> Result<EnsembleChain> {
         self.validate()?;
         // This checks all the rows, of which a bootstrap sample could miss a faulty one.
-        let fitter = LinkFitter::bind(&self.learner, data)?;
+        let fitter = LinkFitter::bind_without_parents(&self.learner, data)?;
         let any_order: Vec<usize> = (0..data.nlabels()).collect();
         fitter.require_room(&WantedLink::chain(&any_order, 0), self.chains)?;
         let members = if self.resample {
             self.fit_resampled(data)?
         } else {
-            self.fit_together(&fitter)?
+            self.fit_together(&fitter.clone().with_guesses()?)?
         };
         let join = |links| {
             let mut chain = ClassifierChain::from_links(data.schema(), links)?;

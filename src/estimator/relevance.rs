@@ -78,7 +78,7 @@ impl Estimator for RelevanceParams {
     fn train(&self, data: &TrainingSet<'_>) -> Result<BinaryRelevance> {
         let wanted: Vec<(usize, &[usize])> =
             (0..data.nlabels()).map(|label| (label, &[][..])).collect();
-        let links = LinkFitter::bind(&self.learner, data)?.fit_links(&wanted)?;
+        let links = LinkFitter::bind_without_parents(&self.learner, data)?.fit_links(&wanted)?;
         let sequence = LinkSequence::new(data.schema().clone(), links)?;
         Ok(BinaryRelevance {
             data_warnings: sequence.data_warnings(),

@@ -1,11 +1,12 @@
 //! Fitting links on demand.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::SharedLearner;
 use crate::data::{Cache, Schema, TrainingSet};
 use crate::error::{Error, Result, require_count, require_index};
-use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Link, Origin};
+use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Link, Origin, guess};
 use crate::observe::Stage;
 use crate::parallel;
 use crate::warning::Warning;
@@ -44,6 +45,9 @@ impl<'a> WantedLink<'a> {
 /// also fit them wherever you like, and join them with
 /// [`ClassifierChain::from_links`](crate::ClassifierChain::from_links).
 ///
+/// A link trains on the rows in which its label is known. Where a parent is unknown it reads a guess,
+/// which the learner makes once from the features alone, so the links stay independent.
+///
 /// ```
 /// use linfa_multilabel::{ndarray::array, *};
 ///
@@ -77,6 +81,33 @@ impl<'a> LinkFitter<'a> {
     }
 
     pub(crate) fn bind(learner: &SharedLearner, data: &TrainingSet<'a>) -> Result<Self> {
+        Self::bind_without_parents(learner, data)?.with_guesses()
+    }
+
+    /// Guesses the unknown labels, so that links can read them as parents.
+    pub(crate) fn with_guesses(self) -> Result<Self> {
+        let data = &self.data;
+        if !data.labels().has_unknown() || data.labels().is_filled() {
+            return Ok(self);
+        }
+        let partial: Vec<_> = (0..data.nlabels())
+            .filter(|&label| data.labels().known(label).is_some())
+            .map(|label| WantedLink::new(label, &[]))
+            .collect();
+        let guess = |link: Link| Ok((link.label(), guess(link.model(), data, link.label())?));
+        let filled = data.with_guesses(self.muted().fit_each(&partial, guess)?);
+        Ok(Self {
+            narrowed: filled.narrowed(),
+            data: filled,
+            cache: Arc::default(),
+            ..self
+        })
+    }
+
+    pub(crate) fn bind_without_parents(
+        learner: &SharedLearner,
+        data: &TrainingSet<'a>,
+    ) -> Result<Self> {
         learner.validate()?;
         match learner.capabilities.missing_features {
             true => data.records().require_usable(true)?,
@@ -89,10 +120,10 @@ impl<'a> LinkFitter<'a> {
             ));
         }
         let (check, narrowed) = (learner.capabilities.data_check, data.narrowed());
-        let origin = Origin {
-            schema: data.schema().clone(),
-            warnings: check.map_or_else(Vec::new, |check| check(&narrowed)),
-        };
+        let mut warnings = data.labels().never_absent(data.schema().label_names());
+        warnings.extend(check.into_iter().flat_map(|check| check(&narrowed)));
+        let schema = data.schema().clone();
+        let origin = Origin { schema, warnings };
         Ok(Self {
             origin: Arc::new(origin),
             narrowed,
@@ -195,10 +226,15 @@ impl<'a> LinkFitter<'a> {
             link.origin = Some(self.origin.clone());
             keep(link)
         };
-        let observer = self.data.observer();
+        let (observer, has_unknown) = (self.data.observer(), self.data.labels().has_unknown());
         observer.begin(Stage::Fitting, varying.len())?;
         // Batches do not depend on the number of threads, so neither does the model.
-        let batches: Vec<_> = varying.chunks(self.learner.batch_size).collect();
+        let share_rows = |a: &WantedLink<'_>, b: &WantedLink<'_>| {
+            self.learner.supports_weights || !has_unknown || a.label == b.label
+        };
+        let batches: Vec<_> = (varying.chunk_by(share_rows))
+            .flat_map(|links| links.chunks(self.learner.batch_size))
+            .collect();
         let fitted = parallel::try_map(batches.len(), |batch| {
             let links = self.fit_batch(batches[batch])?;
             observer.advance(links.len())?;
@@ -221,8 +257,22 @@ impl<'a> LinkFitter<'a> {
         link: WantedLink<'_>,
         question: impl FnOnce(&BinaryTask<'_>) -> Result<T>,
     ) -> Result<T> {
-        let answer = self.with_tasks(&[link], |tasks| question(&tasks[0]))?;
+        let fitter = self.on_known_rows(link.label)?;
+        let answer = fitter.with_tasks(&[link], |tasks| question(&tasks[0]))?;
         answer.map_err(|cause| self.blame(link.label, cause))
+    }
+
+    /// A learner that takes no weights is given a copy of the rows in which `label` is known.
+    fn on_known_rows(&self, label: usize) -> Result<Cow<'_, Self>> {
+        if self.learner.supports_weights || self.data.labels().known(label).is_none() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let rows: Vec<usize> = self.data.known_rows(label).collect();
+        Ok(Cow::Owned(Self {
+            data: self.data.select_rows(&rows)?,
+            cache: Arc::default(),
+            ..self.clone()
+        }))
     }
 
     fn with_tasks<T>(
@@ -232,20 +282,32 @@ impl<'a> LinkFitter<'a> {
     ) -> Result<T> {
         self.data.observer().poll()?;
         let data = self.data.muted();
-        let targets: Vec<Vec<bool>> = (links.iter())
-            .map(|link| data.labels().to_values(link.label))
+        let targets: Vec<_> = (links.iter())
+            .map(|link| {
+                (
+                    data.labels().to_values(link.label),
+                    data.known_weights(link.label),
+                )
+            })
             .collect();
         let tasks: Vec<_> = (links.iter().zip(&targets))
-            .map(|(link, targets)| {
-                BinaryTask::with_targets(&data, link.label, link.parents, targets)
-                    .in_fit(&self.cache, link.chain_seed)
+            .map(|(link, (targets, weights))| {
+                BinaryTask::with_targets(
+                    &data,
+                    link.label,
+                    link.parents,
+                    targets,
+                    weights.as_deref(),
+                )
+                .in_fit(&self.cache, link.chain_seed)
             })
             .collect();
         Ok(work(&tasks))
     }
 
     fn fit_batch(&self, batch: &[WantedLink<'_>]) -> Result<Vec<Link>> {
-        let models = self.with_tasks(batch, |tasks| self.learner.fit_batch(tasks))?;
+        let fitter = self.on_known_rows(batch[0].label)?;
+        let models = fitter.with_tasks(batch, |tasks| self.learner.fit_batch(tasks))?;
         require_count("models from `fit_batch`", batch.len(), models.len())?;
         let links = batch.iter().zip(models).map(|(link, model)| {
             let checked = model.and_then(|model| {

@@ -157,6 +157,8 @@ impl Rows {
             labels,
             label_names: Some(layout.label_names.into()),
             weights,
+            ids: None,
+            groups: None,
             warnings: Vec::new(),
         })
     }

@@ -83,7 +83,7 @@ impl<'a> Names<'a> {
         Ok(found)
     }
 
-    /// Whether each column is left out. Columns that share a name can be, all together.
+    /// Whether each column is neither a feature nor a label. Columns that share a name can be, all together.
     pub(super) fn ignored(&self, options: &ReadOptions) -> Parsed<Vec<bool>> {
         let unwanted: HashSet<&str> = options.ignore.iter().map(|name| name.trim()).collect();
         let is_unwanted = |name: &&str| unwanted.contains(name.trim());
@@ -91,7 +91,24 @@ impl<'a> Names<'a> {
         for name in options.ignore.iter().filter(|name| !self.has(name)) {
             (self.matching(name, "ignore", options)?.into_iter()).for_each(|at| ignored[at] = true);
         }
+        (self.id_and_groups(options)?.into_iter().flatten()).for_each(|at| ignored[at] = true);
         Ok(ignored)
+    }
+
+    /// The columns that name the rows and their groups. A test file need not have them, and has its
+    /// ids where the training data did.
+    pub(super) fn id_and_groups(&self, options: &ReadOptions) -> Parsed<[Option<usize>; 2]> {
+        let find = |option: &str, name: Option<&str>| match (name, &options.like) {
+            (None, _) => Ok(None),
+            (Some(name), Some(_)) => self.find(name),
+            (Some(name), None) => {
+                (self.require(name, &format!("the option `{option}` names"))).map(Some)
+            }
+        };
+        Ok([
+            find("id", options.id_column())?,
+            find("groups", options.groups.as_deref())?,
+        ])
     }
 
     /// The columns that the option `labels` or `label_count` gives.

@@ -52,6 +52,7 @@ impl FromStr for BlankLabels {
 /// | [`blank_labels`](Self::blank_labels) | CSV, JSON Lines | see [`BlankLabels`] |
 /// | [`unknown_label`](Self::unknown_label) | ARFF, CSV, JSON Lines | only `?`, `NA` and the like |
 /// | [`ignore`](Self::ignore) | ARFF, CSV, JSON Lines | none |
+/// | [`id`](Self::id), [`groups`](Self::groups) | ARFF, CSV, JSON Lines | none |
 /// | [`like`](Self::like) | all | the file's own columns |
 /// | [`format`](Self::format) | all | by content, else by name, else CSV |
 /// | [`xml`](Self::xml) | ARFF | the file beside the data |
@@ -78,6 +79,8 @@ impl FromStr for BlankLabels {
 #[must_use]
 pub struct ReadOptions {
     pub(super) ignore: Vec<String>,
+    pub(super) id: Option<String>,
+    pub(super) groups: Option<String>,
     pub(super) labels: Vec<String>,
     pub(super) tags: Option<String>,
     pub(super) label_count: Option<isize>,
@@ -114,6 +117,20 @@ impl ReadOptions {
         self
     }
 
+    /// Takes this column's text as the rows' [ids](crate::MultiLabelData::ids), and not as a feature. A
+    /// model remembers the column, so a file that is read [`like`](Self::like) it needs no option.
+    pub fn id(mut self, column: impl Into<String>) -> Self {
+        self.id = Some(column.into());
+        self
+    }
+
+    /// Takes this column's text as the rows' [groups](crate::MultiLabelData::with_groups), and not as a
+    /// feature. No cell may be missing. It may be the column of the ids.
+    pub fn groups(mut self, column: impl Into<String>) -> Self {
+        self.groups = Some(column.into());
+        self
+    }
+
     /// Takes these columns as the labels, in this order. In an ARFF file this overrides the XML
     /// file and `-C`. An empty list sets nothing.
     pub fn labels(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
@@ -122,7 +139,7 @@ impl ReadOptions {
     }
 
     /// Takes the first `count` columns as the labels, or if it is negative the last ones. Ignored
-    /// columns do not count. In an ARFF file this overrides the XML file and `-C`.
+    /// columns, ids and groups do not count. In an ARFF file this overrides the XML file and `-C`.
     pub fn label_count(mut self, count: isize) -> Self {
         self.label_count = Some(count);
         self
@@ -232,6 +249,16 @@ impl ReadOptions {
     pub fn limit(mut self, limit: Limit, most: u64) -> Self {
         self.limits.set(limit, most);
         self
+    }
+
+    /// The column of ids: the one given, or else the training data's.
+    pub(super) fn id_column(&self) -> Option<&str> {
+        (self.id.as_deref()).or_else(|| self.like.as_ref()?.id_column.as_deref())
+    }
+
+    /// The columns that name the rows and their groups.
+    pub(super) fn row_name_columns(&self) -> impl Iterator<Item = &str> {
+        self.id_column().into_iter().chain(self.groups.as_deref())
     }
 
     /// Whether the options say which columns hold the labels.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-use crate::data::{Cell, Column, Columns, MultiLabelData};
+use crate::data::{Cell, Column, Columns, MultiLabelData, RowNames};
 use crate::error::{Error, Named, Result, quoted};
 
 /// Prints as the shortest text that reads back as the same number.
@@ -25,6 +25,8 @@ pub(super) struct Table<'a> {
     pub(super) data: &'a MultiLabelData,
     pub(super) columns: Arc<Columns>,
     pub(super) label_names: Vec<String>,
+    /// The columns of ids and of groups, each with its name.
+    pub(super) row_names: Vec<(&'a str, &'a [String])>,
 }
 
 impl<'a> Table<'a> {
@@ -40,7 +42,15 @@ impl<'a> Table<'a> {
         };
         let label_names = (data.label_names())
             .map_or_else(|| numbered('y', data.nlabels()).collect(), <[_]>::to_vec);
+        let named = |names: &'a Option<RowNames>, default| {
+            let names = names.as_ref()?;
+            Some((names.column.as_deref().unwrap_or(default), &*names.values))
+        };
+        let row_names = [named(&data.ids, "id"), named(&data.groups, "group")];
+        let mut row_names: Vec<_> = row_names.into_iter().flatten().collect();
+        row_names.dedup();
         let table = Self {
+            row_names,
             data,
             columns,
             label_names,
@@ -50,10 +60,27 @@ impl<'a> Table<'a> {
         Ok(table)
     }
 
-    /// The features' columns, then the labels.
+    /// The ids and groups, the features' columns, then the labels.
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
         let features = self.columns.list().iter().map(Column::name);
-        features.chain(self.label_names.iter().map(String::as_str))
+        let first = self.row_names.iter().map(|column| column.0).chain(features);
+        first.chain(self.label_names.iter().map(String::as_str))
+    }
+
+    pub(super) fn names_of_row(&self, row: usize) -> impl Iterator<Item = Cell<'_>> {
+        self.row_names
+            .iter()
+            .map(move |(_, values)| match values[row].as_str() {
+                "" => Cell::Missing,
+                text => Cell::Category(text),
+            })
+    }
+
+    /// Every text that a cell can hold.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &String> {
+        let categories =
+            (self.columns.list().iter()).flat_map(|it| it.categories().unwrap_or_default());
+        categories.chain(self.row_names.iter().flat_map(|column| column.1))
     }
 
     pub(super) fn cells(&self, row: usize) -> impl Iterator<Item = Cell<'_>> {
@@ -76,9 +103,7 @@ impl<'a> Table<'a> {
                 return Err(Error::DuplicateName { name: name.into() });
             }
         }
-        let mut categories =
-            (self.columns.list().iter()).flat_map(|it| it.categories().unwrap_or_default());
-        if let Some(text) = categories.find(|text| text.contains('\0')) {
+        if let Some(text) = self.texts().find(|text| text.contains('\0')) {
             let what = format!("the category {} holds a zero character", quoted(text));
             return Err(Error::unsupported(what, "remove that, or write LIBSVM"));
         }

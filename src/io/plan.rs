@@ -8,6 +8,7 @@ use super::coding::Coder;
 use super::fault::{Fault, Parsed, refuse};
 use super::identifiers;
 use super::names::Names;
+use super::row_names::RowNameColumns;
 use super::{Limit, ReadOptions};
 use crate::data::{Column, Columns, MultiLabelData, Schema};
 use crate::warning::Warning;
@@ -16,6 +17,8 @@ use crate::warning::Warning;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     Ignored,
+    /// The id or the group.
+    RowName,
     Label(usize),
     /// The position among the feature columns.
     Feature(usize),
@@ -46,6 +49,8 @@ pub(super) struct Plan {
     pub(super) roles: Vec<Role>,
     pub(super) columns: Arc<Columns>,
     pub(super) label_names: Vec<String>,
+    /// Still empty.
+    pub(super) row_names: RowNameColumns,
 }
 
 impl Plan {
@@ -59,6 +64,10 @@ impl Plan {
         // `None` stands for a column whose role is still open.
         let ignored = names.ignored(options)?.into_iter();
         let mut roles: Vec<_> = ignored.map(|it| it.then_some(Role::Ignored)).collect();
+        let row_names = RowNameColumns::find(names, options)?;
+        for at in (0..roles.len()).filter(|&at| row_names.has(at)) {
+            roles[at] = Some(Role::RowName);
+        }
         let schema = options.like.as_ref();
         let label_names = match labels {
             LabelColumns::Each(labels) => assign_labels(names, labels, schema, &mut roles)?,
@@ -86,6 +95,7 @@ impl Plan {
             roles: roles.collect(),
             columns,
             label_names,
+            row_names,
         })
     }
 
@@ -127,11 +137,17 @@ pub(super) fn finish_table(
     rows: Rows,
     layout: Layout,
     coders: &[Coder<'_>],
+    row_names: RowNameColumns,
     options: &ReadOptions,
 ) -> Parsed<MultiLabelData> {
     let mut data = rows.finish(layout)?;
+    row_names.put_on(&mut data);
     data.warnings = match &options.like {
-        None => identifiers::warnings(&data),
+        None => [
+            identifiers::warnings(&data),
+            data.labels.never_absent(data.label_names()),
+        ]
+        .concat(),
         Some(schema) => {
             let mut warnings: Vec<_> = coders.iter().filter_map(Coder::warning).collect();
             warnings.extend(unseen_labels(&data, schema));
@@ -193,7 +209,7 @@ fn match_features(
     for (index, column) in columns.list().iter().enumerate() {
         let at = names.require(column.name(), "the training data had")?;
         if roles[at].replace(Role::Feature(index)).is_some() {
-            let cause = "this column was a feature in training, so it cannot be ignored or a label";
+            let cause = "this column was a feature in training, so it cannot be ignored or a label, id or group";
             return Err(Fault::new(cause).in_column(column.name()));
         }
     }

@@ -79,6 +79,8 @@ impl ReadOptions {
             ("labels", !self.labels.is_empty()),
             ("label_count", self.label_count.is_some()),
             ("ignore", !self.ignore.is_empty()),
+            ("id", self.id.is_some()),
+            ("groups", self.groups.is_some()),
             ("unknown_label", self.unknown_label.is_some()),
         ]);
         let for_cells = first_set(&[

@@ -6,14 +6,16 @@ use std::path::Path;
 
 use bzip2::write::BzEncoder;
 use flate2::write::GzEncoder;
+use ndarray::Array2;
 
 use super::fault::Fault;
 use super::format::extension;
 use super::output::{Table, require_no_infinity};
+use super::plan::known_labels;
 use super::{Format, arff, csv, libsvm};
 use crate::atomic::Replacement;
-use crate::data::MultiLabelData;
-use crate::error::{Error, Result};
+use crate::data::{FeatureMatrix, MultiLabelData, Schema};
+use crate::error::{Error, Result, require_count};
 
 /// Writes a file in the [`Format`] that its extension names, packed if `.gz` or `.bz2` follows.
 ///
@@ -21,11 +23,11 @@ use crate::error::{Error, Result};
 /// `a.xml` for `a.arff`. A label file there that names other labels is replaced. But `a.xml` also
 /// serves files such as `a-train.arff`, so a write that would change their labels is refused.
 ///
-/// | Format | Names | Categories | Missing features | Unknown labels | Row weights |
-/// |---|---|---|---|---|---|
-/// | ARFF | kept | kept | kept | kept | kept |
-/// | CSV, TSV | kept | as text | kept | kept | refused |
-/// | LIBSVM | become numbers | as their features | kept | refused | refused |
+/// | Format | Names | Categories | Missing features | Unknown labels | Row weights | Ids | Groups |
+/// |---|---|---|---|---|---|---|---|
+/// | ARFF | kept | kept | kept | kept | kept | a column | a column |
+/// | CSV, TSV | kept | as text | kept | kept | refused | a column | a column |
+/// | LIBSVM | become numbers | as their features | kept | refused | refused | left out | refused |
 ///
 /// # Errors
 /// If the extension names no format, the format cannot hold the data, a feature is infinite, the
@@ -72,6 +74,39 @@ pub fn write(path: impl AsRef<Path>, data: &MultiLabelData) -> Result<()> {
 pub fn write_to(mut writer: impl Write, data: &MultiLabelData, format: Format) -> Result<()> {
     let checked = Checked::new(data, format)?;
     Ok(checked.write(&mut writer).map_err(Fault::from)?)
+}
+
+/// Writes a model's predictions or probabilities for `data` as CSV: the rows' ids first, if they have
+/// any, and then a column for each label of `schema`. Text is guarded as [`write_to`] guards it.
+///
+/// ```
+/// use linfa_multilabel::{MultiLabelModel, io, presets};
+///
+/// let text = "patient,dose,rash\nAda,-2,0\nBo,2,1";
+/// let data = io::ReadOptions::new().id("patient").labels(["rash"]).read_from(text.as_bytes())?;
+/// let model = presets::pcc().fit(&data)?;
+/// let mut csv = Vec::new();
+/// io::write_predictions(&mut csv, &data, model.schema(), &model.try_predict(&data)?)?;
+/// assert_eq!(csv, b"patient,rash\nAda,0\nBo,1\n");
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+///
+/// # Errors
+/// Unless there is a value per row and label. Otherwise as [`write()`].
+pub fn write_predictions<T: Copy + Into<f64>>(
+    writer: impl Write,
+    data: &MultiLabelData,
+    schema: &Schema,
+    values: &Array2<T>,
+) -> Result<()> {
+    require_count("predicted rows", data.nrows(), values.nrows())?;
+    require_count("predicted labels", schema.nlabels(), values.ncols())?;
+    let values = FeatureMatrix::from(values.mapv(T::into)).with_names(known_labels(schema))?;
+    let table = MultiLabelData {
+        ids: data.ids.clone(),
+        ..MultiLabelData::new(values, &Array2::<bool>::default((data.nrows(), 0)))?
+    };
+    write_to(writer, &table, Format::Csv)
 }
 
 /// Data that its format is known to hold, so that only the stream can still fail.

@@ -9,22 +9,36 @@ use crate::parallel;
 use crate::random::child_seed;
 
 /// One link's training problem: to predict a label from the features and its true parents.
+///
+/// Where the label is unknown, a row has weight 0, or is left out if the learner does not
+/// [support weights](crate::BinaryLearner::supports_weights). Where a parent is, it has the chain's guess.
 #[derive(Clone, Copy, Debug)]
 pub struct BinaryTask<'a> {
     data: &'a TrainingSet<'a>,
     label: usize,
     parents: &'a [usize],
     targets: &'a [bool],
-    /// In place of the data's. They are 0 wherever those are.
+    /// In place of the data's. They are 0 wherever those are, and where the label is unknown.
     own_weights: Option<&'a [f64]>,
     chain_seed: u64,
     cache: Option<&'a Cache>,
 }
 
 impl<'a> BinaryTask<'a> {
-    /// A task outside a fit, which shares nothing.
-    pub(crate) fn new(data: &'a TrainingSet<'a>, label: usize, parents: &'a [usize]) -> Self {
-        Self::with_targets(data, label, parents, data.labels().values(label))
+    /// A task outside a fit, which shares nothing. `known_weights` are the data's for `label`.
+    pub(crate) fn new(
+        data: &'a TrainingSet<'a>,
+        label: usize,
+        parents: &'a [usize],
+        known_weights: Option<&'a [f64]>,
+    ) -> Self {
+        Self::with_targets(
+            data,
+            label,
+            parents,
+            data.labels().values(label),
+            known_weights,
+        )
     }
 
     /// As [`Self::new`], with the label's values lent, so that the data need not keep them dense.
@@ -33,13 +47,14 @@ impl<'a> BinaryTask<'a> {
         label: usize,
         parents: &'a [usize],
         targets: &'a [bool],
+        known_weights: Option<&'a [f64]>,
     ) -> Self {
         Self {
             data,
             label,
             parents,
             targets,
-            own_weights: None,
+            own_weights: known_weights,
             chain_seed: 0,
             cache: None,
         }
@@ -112,12 +127,12 @@ impl<'a> BinaryTask<'a> {
     ///
     /// # Errors
     /// Unless there is one finite, non-negative weight per row, each value of the target keeps some
-    /// weight, and the rows that have weight 0 in the data still do.
+    /// weight, and the rows that have weight 0 in the data, or an unknown label, have weight 0.
     pub fn with_weights(&self, weights: &'a [f64]) -> Result<Self> {
         require_weights(weights, self.targets.len())?;
-        let mut has_weight = [false; 2];
+        let (known, mut has_weight) = (self.data.labels().known(self.label), [false; 2]);
         for (row, &weight) in weights.iter().enumerate().filter(|row| *row.1 > 0.0) {
-            if self.data.weight(row) == 0.0 {
+            if self.data.weight(row) == 0.0 || known.is_some_and(|known| !known[row]) {
                 let value = format!(
                     "{weight} in row {} (from 0)",
                     self.data.records().origin(row)
@@ -125,7 +140,7 @@ impl<'a> BinaryTask<'a> {
                 return Err(Error::invalid_parameter(
                     "a link's weight",
                     value,
-                    "0, as in the data",
+                    "0, as in the data and where the label is unknown",
                 ));
             }
             has_weight[usize::from(self.targets[row])] = true;

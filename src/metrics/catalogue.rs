@@ -167,7 +167,6 @@ pub fn log_loss<'a>(
 
 /// For the metrics that read no label sets.
 fn unpredicted(truth: impl AsLabels) -> Result<Evaluation> {
-    let truth = truth.to_labels(None)?;
-    let nothing = Array2::default(truth.dim());
-    Evaluation::from_labels(truth, nothing)
+    let nothing = Array2::<bool>::default(truth.to_labels(None)?.dim());
+    Evaluation::new(truth, nothing)
 }

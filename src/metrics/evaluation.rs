@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2, AsArray, Ix2};
 
-use crate::data::{AsLabels, require_distinct, require_weights};
+use crate::data::{AsLabels, Groups, RowNames, require_distinct, require_weights};
 use crate::error::{Error, Named, Result, require_count};
 
 /// Predictions beside the truth, ready to be scored by any [`Metric`](super::Metric) or printed as a
 /// [`Report`](super::Report).
 ///
 /// [`validation::evaluate`](crate::validation::evaluate) makes one from a model and test data.
+///
+/// The truth may be `None` where it is unknown. Every metric then counts the known cells alone, and
+/// an average leaves out a row or label that has none.
 ///
 /// ```
 /// use linfa_multilabel::metrics::{Evaluation, Metric};
@@ -27,10 +30,14 @@ use crate::error::{Error, Named, Result, require_count};
 pub struct Evaluation {
     /// Never empty. The other arrays have its shape.
     pub(crate) truth: Array2<bool>,
+    /// `None` if all the truth is.
+    pub(crate) known: Option<Array2<bool>>,
     pub(crate) predicted: Array2<bool>,
     pub(crate) scores: Option<Array2<f64>>,
     pub(crate) probabilities: Option<Array2<f64>>,
     pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) groups: Option<Groups>,
+    pub(crate) ids: Option<RowNames>,
     pub(crate) label_names: Option<Arc<[String]>>,
     /// How many labels, at the end, the model does not know.
     pub(crate) unseen_labels: usize,
@@ -40,9 +47,17 @@ impl Evaluation {
     /// Pairs true labels with predicted ones.
     ///
     /// # Errors
-    /// If the shapes differ, there are no rows or no labels, or a label is not 0 or 1.
+    /// If the shapes differ, there are no rows or no labels, a label is not 0 or 1, or a prediction is `None`.
     pub fn new(truth: impl AsLabels, predicted: impl AsLabels) -> Result<Self> {
-        Self::from_labels(truth.to_labels(None)?, predicted.to_labels(None)?)
+        let known = predicted.to_known().unwrap_or_default();
+        if let Some(((row, label), _)) = known.indexed_iter().find(|cell| !cell.1) {
+            let value = format!("`None` in row {row} (from 0), label {label}");
+            return Err(Error::invalid_parameter("a prediction", value, "0 or 1"));
+        }
+        Ok(Self {
+            known: truth.to_known(),
+            ..Self::from_labels(truth.to_labels(None)?, predicted.to_labels(None)?)?
+        })
     }
 
     pub(crate) fn from_labels(truth: Array2<bool>, predicted: Array2<bool>) -> Result<Self> {
@@ -54,10 +69,13 @@ impl Evaluation {
         }
         Ok(Self {
             truth,
+            known: None,
             predicted,
             scores: None,
             probabilities: None,
             weights: None,
+            groups: None,
+            ids: None,
             label_names: None,
             unseen_labels: 0,
         })
@@ -125,9 +143,19 @@ impl Evaluation {
         Ok(self)
     }
 
-    /// The true labels, with a row per example.
+    /// The true labels, with a row per example. They are false where they are not [`known`](Self::known).
     pub fn truth(&self) -> ArrayView2<'_, bool> {
         self.truth.view()
+    }
+
+    /// Whether each true label is known, or `None` if all are.
+    pub fn known(&self) -> Option<ArrayView2<'_, bool>> {
+        self.known.as_ref().map(Array2::view)
+    }
+
+    /// Each row's name, if the data had ids.
+    pub fn ids(&self) -> Option<&[String]> {
+        self.ids.as_ref().map(|ids| &*ids.values)
     }
 
     /// The predicted labels.
@@ -157,6 +185,25 @@ impl Evaluation {
 
     pub(crate) fn weight(&self, row: usize) -> f64 {
         self.weights().map_or(1.0, |weights| weights[row])
+    }
+
+    pub(crate) fn is_known(&self, row: usize, label: usize) -> bool {
+        self.known.as_ref().is_none_or(|known| known[[row, label]])
+    }
+
+    /// 0 if the truth is unknown.
+    pub(crate) fn cell_weight(&self, row: usize, label: usize) -> f64 {
+        f64::from(self.is_known(row, label)) * self.weight(row)
+    }
+
+    /// A row's weight in an average of rows: 0 if none of its labels is known.
+    pub(crate) fn row_weight(&self, row: usize) -> f64 {
+        f64::from((0..self.truth.ncols()).any(|label| self.is_known(row, label))) * self.weight(row)
+    }
+
+    /// A label's weight in an average of labels: 0 if it is never known, and else 1.
+    pub(crate) fn label_weight(&self, label: usize) -> f64 {
+        f64::from((0..self.truth.nrows()).any(|row| self.is_known(row, label)))
     }
 }
 

@@ -76,7 +76,9 @@ impl Metric {
     /// Your own measure, of which higher is better.
     ///
     /// In cross-validation, the evaluation that it gets has the model's scores, its probabilities
-    /// if it gives any, and the rows' weights if they have any.
+    /// if it gives any, and the rows' weights if they have any. Where the truth is not
+    /// [known](Evaluation::known), both it and the prediction are false, so that the cell is neither
+    /// a hit nor a mistake. A measure that counts true negatives, or reads scores, must skip those cells.
     ///
     /// ```
     /// use linfa_multilabel::metrics::{self, Metric};
@@ -171,10 +173,12 @@ impl Metric {
                 })?;
                 ranking::log_loss(evaluation, probabilities)
             }
-            Kind::Gain(measure) | Kind::Loss(measure) => match measure(evaluation)? {
-                value if value.is_finite() => Mean::single(Some(value)),
-                value => return Err(Error::numerical(format!("the metric {self} is {value}"))),
-            },
+            Kind::Gain(measure) | Kind::Loss(measure) => {
+                match measure(&blind_to_unknown(evaluation))? {
+                    value if value.is_finite() => Mean::single(Some(value)),
+                    value => return Err(Error::numerical(format!("the metric {self} is {value}"))),
+                }
+            }
         })
     }
 
@@ -191,7 +195,14 @@ impl Metric {
     }
 }
 
-/// The name, with the 0/0 rule if it is not the default.
+fn blind_to_unknown(evaluation: &Evaluation) -> Cow<'_, Evaluation> {
+    let mut blind = Cow::Borrowed(evaluation);
+    if let Some(known) = &evaluation.known {
+        blind.to_mut().predicted &= known;
+    }
+    blind
+}
+
 impl Evaluation {
     /// The value of one metric.
     ///
@@ -203,6 +214,7 @@ impl Evaluation {
     }
 }
 
+/// The name, with the 0/0 rule if it is not the default.
 impl Display for Metric {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.rule {

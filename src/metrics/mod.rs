@@ -1,7 +1,8 @@
 //! Measures of predicted label sets, rankings, probabilities and feature selection.
 //!
 //! Each function takes the truth first. Labels are 2-D arrays of `bool`, or of 0 and 1, with a row
-//! per example: owned, borrowed or viewed.
+//! per example: owned, borrowed or viewed. The truth may hold `Option`s, and then only its known
+//! cells count.
 //!
 //! ```
 //! use linfa_multilabel::{metrics, ndarray::array};

@@ -1,6 +1,6 @@
 //! Metrics of scores and probabilities.
 
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::{ArrayView1, ArrayView2, Axis};
 
 use super::{Evaluation, Mean, ZeroDivision};
 
@@ -62,10 +62,25 @@ impl Ranking {
         rule: ZeroDivision,
     ) -> Mean {
         Mean::of((0..scores.nrows()).map(|row| {
-            let truth = evaluation.truth.row(row);
-            let skip = rule == ZeroDivision::Skip && !self.is_defined(truth);
-            let term = (!skip).then(|| self.of_row(truth, scores.row(row)));
-            (term, evaluation.weight(row))
+            let term = |truth: ArrayView1<'_, bool>, scores: ArrayView1<'_, f64>| {
+                let skip =
+                    truth.is_empty() || (rule == ZeroDivision::Skip && !self.is_defined(truth));
+                (!skip).then(|| self.of_row(truth, scores))
+            };
+            let (truth, scores) = (evaluation.truth.row(row), scores.row(row));
+            if evaluation.known.is_none() {
+                return (term(truth, scores), evaluation.weight(row));
+            }
+            let known = (0..truth.len()).filter(|&label| evaluation.is_known(row, label));
+            let known: Vec<usize> = known.collect();
+            let (truth, scores) = (
+                truth.select(Axis(0), &known),
+                scores.select(Axis(0), &known),
+            );
+            (
+                term(truth.view(), scores.view()),
+                evaluation.row_weight(row),
+            )
         }))
     }
 
@@ -76,7 +91,7 @@ impl Ranking {
     fn of_row(self, truth: ArrayView1<'_, bool>, scores: ArrayView1<'_, f64>) -> f64 {
         if let Self::PrecisionAt(k) = self {
             let top = top_labels(scores, k);
-            return top.iter().filter(|&&label| truth[label]).count() as f64 / k as f64;
+            return top.iter().filter(|&&label| truth[label]).count() as f64 / top.len() as f64;
         }
         if self == Self::OneError {
             return 1.0 - Self::PrecisionAt(1).of_row(truth, scores);
@@ -141,7 +156,11 @@ fn cell(
     label: usize,
 ) -> (f64, bool, f64) {
     let truth = evaluation.truth[[row, label]];
-    (values[[row, label]], truth, evaluation.weight(row))
+    (
+        values[[row, label]],
+        truth,
+        evaluation.cell_weight(row, label),
+    )
 }
 
 fn all_cells(

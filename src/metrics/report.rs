@@ -83,14 +83,18 @@ impl Evaluation {
     fn label_scores(&self, rule: ZeroDivision) -> Vec<LabelScores> {
         let aucs = self.scores().map(|scores| label_aucs(self, scores));
         let counts = Average::Macro.count(self).into_iter().enumerate();
+        let rule = |label| match self.label_weight(label) > 0.0 {
+            true => rule,
+            false => ZeroDivision::Skip,
+        };
         let rows = counts.map(|(label, counts)| LabelScores {
             label: Named::among(self.label_names(), label),
             positives: counts.positives(),
             predicted: counts.predicted(),
-            precision: counts.ratio(Ratio::Precision, rule),
-            recall: counts.ratio(Ratio::Recall, rule),
-            f1: counts.ratio(Ratio::F1, rule),
-            jaccard: counts.ratio(Ratio::Jaccard, rule),
+            precision: counts.ratio(Ratio::Precision, rule(label)),
+            recall: counts.ratio(Ratio::Recall, rule(label)),
+            f1: counts.ratio(Ratio::F1, rule(label)),
+            jaccard: counts.ratio(Ratio::Jaccard, rule(label)),
             auc: aucs.as_ref().and_then(|aucs| aucs[label]),
         });
         rows.collect()
@@ -111,6 +115,12 @@ impl Report {
     fn note_the_data(&mut self, evaluation: &Evaluation) {
         if evaluation.weights.is_some() {
             self.notes.push("rows count by their weights".into());
+        }
+        if let Some(known) = &evaluation.known {
+            let (unknown, all) = (known.iter().filter(|&&it| !it).count(), known.len());
+            (self.notes).push(format!(
+                "{unknown} of {all} true labels are unknown, and do not count"
+            ));
         }
         let unseen = &self.labels[self.labels.len() - evaluation.unseen_labels..];
         if !unseen.is_empty() {

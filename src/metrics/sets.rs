@@ -57,13 +57,21 @@ impl Counts {
 }
 
 impl Average {
-    /// A cell's group, its weight in the group, and the group's weight in the average.
-    fn place(self, evaluation: &Evaluation, row: usize, label: usize) -> (usize, f64, f64) {
-        let weight = evaluation.weight(row);
+    /// A cell's group, and its weight in the group.
+    fn place(self, evaluation: &Evaluation, row: usize, label: usize) -> (usize, f64) {
         match self {
-            Self::Example => (row, 1.0, weight),
-            Self::Macro => (label, weight, 1.0),
-            Self::Micro => (0, weight, 1.0),
+            Self::Example => (row, evaluation.is_known(row, label).into()),
+            Self::Macro => (label, evaluation.cell_weight(row, label)),
+            Self::Micro => (0, evaluation.cell_weight(row, label)),
+        }
+    }
+
+    /// A group's weight in the average.
+    fn weight(self, evaluation: &Evaluation, group: usize) -> f64 {
+        match self {
+            Self::Example => evaluation.row_weight(group),
+            Self::Macro => evaluation.label_weight(group),
+            Self::Micro => 1.0,
         }
     }
 
@@ -77,7 +85,7 @@ impl Average {
         let mut groups = vec![Counts::default(); ngroups];
         let cells = evaluation.truth.indexed_iter().zip(&evaluation.predicted);
         for (((row, label), &truth), &predicted) in cells {
-            let (group, weight, _) = self.place(evaluation, row, label);
+            let (group, weight) = self.place(evaluation, row, label);
             groups[group].change(truth, predicted, weight, 1);
         }
         groups
@@ -90,6 +98,7 @@ pub(crate) struct Tally {
     average: Average,
     rule: ZeroDivision,
     groups: Vec<Counts>,
+    weights: Vec<f64>,
     mean: Mean,
 }
 
@@ -101,25 +110,23 @@ impl Tally {
         rule: ZeroDivision,
     ) -> Self {
         let groups = average.count(evaluation);
-        let terms = groups.iter().enumerate().map(|(group, counts)| {
-            let weight = match average {
-                Average::Example => evaluation.weight(group),
-                Average::Macro | Average::Micro => 1.0,
-            };
-            (counts.ratio(ratio, rule), weight)
-        });
+        let weight = |group| average.weight(evaluation, group);
+        let weights: Vec<f64> = (0..groups.len()).map(weight).collect();
+        let terms = groups.iter().map(|counts| counts.ratio(ratio, rule));
         Self {
             ratio,
             average,
             rule,
-            mean: Mean::of(terms),
+            mean: Mean::of(terms.zip(weights.iter().copied())),
             groups,
+            weights,
         }
     }
 
     /// Takes note that the prediction of one cell of `evaluation` has just been inverted.
     pub(crate) fn flipped(&mut self, evaluation: &Evaluation, row: usize, label: usize) {
-        let (group, weight, group_weight) = self.average.place(evaluation, row, label);
+        let (group, weight) = self.average.place(evaluation, row, label);
+        let group_weight = self.weights[group];
         let truth = evaluation.truth[[row, label]];
         let predicted = evaluation.predicted[[row, label]];
         let counts = &mut self.groups[group];

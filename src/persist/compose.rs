@@ -41,7 +41,8 @@ pub(super) fn restore_pipeline(
     codings: &Codings,
     parts: &dyn PartReader,
 ) -> Result<Pipeline> {
-    let schema = schema::restore(pipeline.schema, codings)?;
+    let mut schema = schema::restore(pipeline.schema, codings)?;
+    schema.id_column = model.schema().id_column.clone();
     let (mut steps, mut width, mut columns) =
         (Vec::new(), schema.nfeatures, schema.columns.clone());
     for (at, step) in pipeline.steps.into_iter().enumerate() {

@@ -21,6 +21,8 @@ const MISPLACED_WARNINGS: &str = "a list of warnings is empty or out of place";
 
 pub(super) fn capture(mut model: &dyn MultiLabelModel) -> Result<File> {
     let (mut codings, mut wrappers, mut type_name) = (Codings::default(), Vec::new(), None);
+    let id_column = model.schema().id_column.as_deref();
+    wrappers.extend(id_column.map(|name| Wrapper::IdColumn(name.into())));
     loop {
         let any: &dyn Any = model;
         if let Some(erased) = any.downcast_ref::<AnyModel>() {
@@ -94,7 +96,11 @@ fn foreign_model(type_name: Option<&str>) -> Error {
 /// Checks every invariant of the model. The record's footprint must have been checked.
 pub(super) fn restore(mut file: File, parts: &dyn PartReader) -> Result<AnyModel> {
     let codings = Codings::restore(file.codings)?;
-    let schema = schema::restore(file.schema, &codings)?;
+    let mut schema = schema::restore(file.schema, &codings)?;
+    if let Some(Wrapper::IdColumn(name)) = file.wrappers.first() {
+        schema.id_column = Some(name.as_str().into());
+        file.wrappers.remove(0);
+    }
     let mut noticed = Vec::new();
     let is_warnings = |wrapper: &mut Wrapper| matches!(wrapper, Wrapper::Warnings(_));
     if let Some(Wrapper::Warnings(records)) = file.wrappers.pop_if(is_warnings) {
@@ -111,6 +117,7 @@ pub(super) fn restore(mut file: File, parts: &dyn PartReader) -> Result<AnyModel
         }
         Wrapper::Search(it) => compose::restore_search(it, model).map(AnyModel::new),
         Wrapper::Warnings(_) => Err(Error::custom(MISPLACED_WARNINGS)),
+        Wrapper::IdColumn(_) => Err(Error::custom("the column of ids is out of place")),
     };
     file.wrappers.into_iter().rev().try_fold(innermost, wrap)
 }

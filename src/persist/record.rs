@@ -154,6 +154,8 @@ records! {
         Search(Search),
         /// Since version 2, and only last: what the innermost model's fit noticed in its data.
         Warnings(Vec<Warning>),
+        /// Since version 2, and only first: the column that named the training rows.
+        IdColumn(String),
     }
 
     pub(super) struct Pipeline {
@@ -201,6 +203,7 @@ records! {
         UnscaledFeature { size: f64 },
         UnlabelledRows { share: f64 },
         SearchOverBudget { row: usize },
+        NeverAbsent { present: usize },
     }
 
     pub(super) enum Cut {
@@ -244,7 +247,8 @@ impl File {
             _ => false,
         };
         let has_new_record = matches!(self.model, Model::Own(_) | Model::NarrowOutputCode(..))
-            || (self.wrappers.iter()).any(|it| matches!(it, Wrapper::Warnings(_)))
+            || (self.wrappers.iter())
+                .any(|it| matches!(it, Wrapper::Warnings(_) | Wrapper::IdColumn(_)))
             || links.any(|link| matches!(link.classifier, Classifier::Own(_)))
             || self.steps().any(is_new_step)
             || self.schemas().any(Schema::is_numbered)
@@ -255,7 +259,7 @@ impl File {
     pub(super) fn schemas(&self) -> impl Iterator<Item = &Schema> {
         let of_pipelines = self.wrappers.iter().filter_map(|wrapper| match wrapper {
             Wrapper::Pipeline(pipeline) => Some(&pipeline.schema),
-            Wrapper::Search(_) | Wrapper::Warnings(_) => None,
+            _ => None,
         });
         of_pipelines.chain([&self.schema])
     }
@@ -263,7 +267,7 @@ impl File {
     pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
         self.wrappers.iter().flat_map(|wrapper| match wrapper {
             Wrapper::Pipeline(pipeline) => &pipeline.steps[..],
-            Wrapper::Search(_) | Wrapper::Warnings(_) => &[],
+            _ => &[],
         })
     }
 }

@@ -31,6 +31,7 @@ fn capture_one(warning: Warning) -> Result<record::Warning> {
         Warning::UnscaledFeature { feature, size } => (feature, Kind::UnscaledFeature { size }),
         Warning::UnlabelledRows { share } => (nothing, Kind::UnlabelledRows { share }),
         Warning::SearchOverBudget { row } => (nothing, Kind::SearchOverBudget { row }),
+        Warning::NeverAbsent { label, present } => (label, Kind::NeverAbsent { present }),
         _ => {
             return Err(Error::unsupported(
                 format!("cannot save a selection whose model warns of a data file ({warning})"),
@@ -71,6 +72,10 @@ pub(super) fn restore(
             Kind::UnscaledFeature { size } => Warning::UnscaledFeature {
                 feature: named(feature, nfeatures)?,
                 size,
+            },
+            Kind::NeverAbsent { present } => Warning::NeverAbsent {
+                label: named(label, nlabels)?,
+                present,
             },
             Kind::UnlabelledRows { share } => Warning::UnlabelledRows { share },
             Kind::SearchOverBudget { row } => Warning::SearchOverBudget { row },

@@ -112,11 +112,7 @@ struct Importance {
 impl Importance {
     fn new(data: &TrainingSet<'_>) -> Result<Self> {
         let variance = |label| {
-            let mut totals = [0.0; 2];
-            for (row, &value) in data.labels().to_values(label).iter().enumerate() {
-                totals[usize::from(value)] += data.weight(row);
-            }
-            let share = totals[1] / (totals[0] + totals[1]);
+            let share = data.prevalence(label);
             share * (1.0 - share)
         };
         Ok(Self {

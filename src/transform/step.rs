@@ -15,7 +15,7 @@ trait ErasedTransform: Send + Sync {
 
 impl<T: Transform> ErasedTransform for T {
     fn train_any(&self, data: &TrainingSet<'_>) -> Result<Step> {
-        Ok(Step::new(self.train(data)?))
+        Ok(Step::new(data.guarding_unknown(|data| self.train(data))?))
     }
 
     fn validate_any(&self) -> Result<()> {

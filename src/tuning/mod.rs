@@ -1,12 +1,14 @@
-//! Choosing a penalty by cross-validation, and weighting the classes.
+//! Choosing a penalty by cross-validation, and weighting the classes and the evidence.
 
 mod curve;
+mod evidence;
 mod folds;
 mod path;
 mod weights;
 
 pub(crate) use curve::LossCurve;
 pub use curve::TuningRule;
+pub(crate) use evidence::evidence_weights;
 pub(crate) use folds::BinaryFolds;
 pub(crate) use path::StopRule;
 pub(crate) use weights::{balance, row_weights};

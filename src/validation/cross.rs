@@ -9,13 +9,14 @@ use crate::data::{AsTrainingSet, TrainingSet};
 use crate::error::Result;
 use crate::folds::Folds;
 use crate::metrics::{Evaluation, Mean, Metric, Needs, Table};
-use crate::model::{Estimator, MultiLabelModel};
+use crate::model::{Estimator, MultiLabelModel, train_guarded};
 use crate::observe::Stage;
 use crate::warning::Warning;
 
 /// Trains `estimator` on all folds but one and scores it on that one, for each fold in parallel.
 ///
-/// Names travel with the rows, and weights count in both fitting and scoring. An observer on the
+/// Names travel with the rows, a group stays in one fold, and weights count in both fitting and
+/// scoring. Unknown labels are not scored. An observer on the
 /// data hears of each finished fold, and can cancel at any time.
 ///
 /// ```
@@ -57,7 +58,11 @@ pub(super) fn cross_validate_each(
     metrics.iter().try_for_each(Metric::validate)?;
     let count = estimators.len();
     let tested = run_folds(data, folds, Stage::Validating, count, |fold, index| {
-        Tested::new(&estimators[index].train(&fold.train)?, fold, metrics)
+        Tested::new(
+            &train_guarded(estimators[index], &fold.train)?,
+            fold,
+            metrics,
+        )
     })?;
     let summarise = |folds| CrossValidation::new(data, metrics, folds);
     tested.into_iter().map(summarise).collect()

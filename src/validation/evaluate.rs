@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array2, s};
 
 use crate::data::{AsTrainingSet, Features, Schema};
 use crate::error::{Error, Result, require_count};
@@ -10,7 +10,7 @@ use crate::metrics::{Evaluation, Needs};
 use crate::model::MultiLabelModel;
 
 /// Predicts labelled test data, and sets the model's label sets, scores and probabilities (if it
-/// gives any) beside the truth. Rows count by their weights.
+/// gives any) beside the truth. Rows count by their weights, and unknown labels do not count.
 ///
 /// If both sides have names, features and labels are matched by name. A label that the model does
 /// not know comes after the model's own, and is a miss wherever it is true.
@@ -31,13 +31,14 @@ use crate::model::MultiLabelModel;
 /// ```
 ///
 /// # Errors
-/// If the model refuses the features, a true label is unknown, or the data lacks one of the
+/// If the model refuses the features, no true label is known, or the data lacks one of the
 /// model's labels (read a file of tags `like` the model, so that it has them all). Without names,
 /// the numbers of labels must be equal.
 pub fn evaluate(model: &dyn MultiLabelModel, test: &dyn AsTrainingSet) -> Result<Evaluation> {
     let test = test.as_training_set()?;
     let order = label_order(model.schema(), test.schema())?;
-    let truth = test.targets().select(Axis(1), &order);
+    let labels = test.labels().select_labels(&order);
+    let truth = labels.row_major().clone();
     let known = truth.slice(s![.., ..model.nlabels()]).to_owned();
     let needs = Needs {
         scores: true,
@@ -45,6 +46,9 @@ pub fn evaluate(model: &dyn MultiLabelModel, test: &dyn AsTrainingSet) -> Result
     };
     let mut evaluation = predict_for(model, test.records(), known, needs)?;
     add_unseen_labels(&mut evaluation, truth);
+    evaluation.known = labels.known_cells();
+    evaluation.groups = test.shared_groups().cloned();
+    evaluation.ids = test.ids().cloned();
     evaluation.weights = test.weights().map(Vec::from);
     if let Some(names) = test.schema().label_names() {
         evaluation.label_names = Some(order.iter().map(|&at| names[at].clone()).collect());

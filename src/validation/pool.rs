@@ -7,7 +7,7 @@ use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::folds::Folds;
 use crate::metrics::{Evaluation, Needs};
-use crate::model::Estimator;
+use crate::model::{Estimator, train_guarded};
 use crate::observe::Stage;
 
 /// Each row's outputs from a model that did not see it, for tuning.
@@ -18,7 +18,7 @@ pub(crate) fn predict_out_of_fold(
     needs: Needs,
 ) -> Result<Evaluation> {
     let parts = run_folds(data, folds, Stage::Tuning, 1, |fold, _| {
-        let model = estimator.train(&fold.train)?;
+        let model = train_guarded(estimator, &fold.train)?;
         Ok((fold.rows.clone(), fold.evaluate(&model, needs)?))
     })?;
     pool(data, parts[0].iter().map(|(rows, part)| (&rows[..], part)))
@@ -34,11 +34,18 @@ pub(super) fn pool<'a>(
         Some(gather(data, parts.collect::<Option<Vec<_>>>()?))
     };
     let predicted = parts.clone().map(|(rows, part)| (rows, part.predicted()));
-    let truth = data.targets().as_standard_layout().into_owned();
+    let truth = data
+        .labels()
+        .column_major()
+        .as_standard_layout()
+        .into_owned();
     Ok(Evaluation {
         scores: numbers(Evaluation::scores),
         probabilities: numbers(Evaluation::probabilities),
         weights: data.weights().map(Vec::from),
+        known: data.labels().known_cells(),
+        groups: data.shared_groups().cloned(),
+        ids: data.ids().cloned(),
         label_names: data.schema().label_names.clone(),
         ..Evaluation::from_labels(truth, gather(data, predicted))?
     })

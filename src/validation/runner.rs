@@ -2,8 +2,6 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ndarray::Axis;
-
 use super::evaluate::predict_for;
 use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::Result;
@@ -29,8 +27,9 @@ pub(crate) struct Fold<'a> {
 impl Fold<'_> {
     /// The model's outputs on the held-out rows, beside their labels.
     pub(crate) fn evaluate(&self, model: &dyn MultiLabelModel, needs: Needs) -> Result<Evaluation> {
-        let truth = self.whole.targets().select(Axis(0), &self.rows);
-        let mut evaluation = predict_for(model, &self.test, truth, needs)?;
+        let labels = self.whole.labels().select_rows(&self.rows);
+        let mut evaluation = predict_for(model, &self.test, labels.row_major().clone(), needs)?;
+        evaluation.known = labels.known_cells();
         let select = |weights: &[f64]| self.rows.iter().map(|&row| weights[row]).collect();
         evaluation.weights = self.whole.weights().map(select);
         Ok(evaluation)
@@ -46,7 +45,7 @@ pub(crate) fn run_folds<T: Send>(
     count: usize,
     job: impl Fn(&Fold<'_>, usize) -> Result<T> + Sync,
 ) -> Result<Vec<Vec<T>>> {
-    let assigned = folds.assign(data.targets())?;
+    let assigned = folds.assign(data)?;
     data.observer().begin(stage, folds.count() * count)?;
     let threads = rayon::current_num_threads();
     let lanes = (COPIES_BUDGET / copy_bytes(data)).clamp(1, threads);

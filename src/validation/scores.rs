@@ -79,7 +79,7 @@ impl Display for FoldScores {
 
 /// A metric on one fold, which has no value if no held-out row counts.
 pub(crate) fn measure_fold(metric: &Metric, fold: &Evaluation) -> Result<Mean> {
-    if (0..fold.truth.nrows()).all(|row| fold.weight(row) == 0.0) {
+    if (0..fold.truth.nrows()).all(|row| fold.row_weight(row) == 0.0) {
         return Ok(Mean::default());
     }
     metric.measure(fold)

@@ -173,6 +173,7 @@ impl Estimator for OutputCodeParams {
         self.validate()?;
         let (exact, nlabels) = (self.decodes_exactly(data.nlabels())?, data.nlabels());
         data.require_finite()?;
+        data.require_known()?;
         let (schema, occurring) = (data.schema().clone(), data.few_occurring());
         let data = &data.narrowed();
         self.require_feasible(data)?;

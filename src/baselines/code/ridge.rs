@@ -50,9 +50,10 @@ impl Ridge {
         let design = Design::of(data);
         let mut folds = vec![Vec::new(); FOLDS];
         let weighted = (0..data.nrows()).filter(|&row| shares[row] > 0.0);
-        weighted
-            .enumerate()
-            .for_each(|(at, row)| folds[at % FOLDS].push(row));
+        for (at, rows) in data.groups_or_rows().gather(weighted).iter().enumerate() {
+            folds[at % FOLDS].extend(rows);
+        }
+        folds.iter_mut().for_each(|rows| rows.sort_unstable());
         let regression = |fold: &Vec<usize>| LeastSquares::new(data, &design, shares, fold);
         let regressions: Vec<LeastSquares<'_>> = folds.iter().map(regression).collect();
 

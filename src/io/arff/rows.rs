@@ -10,6 +10,7 @@ use crate::io::coding::{Coder, LabelStyle, label_word};
 use crate::io::fault::{Fault, Parsed, refuse};
 use crate::io::lines::Lines;
 use crate::io::plan::{Plan, Role, finish_table};
+use crate::io::row_names::RowNameColumns;
 
 pub(super) fn read(
     lines: &mut Lines<'_>,
@@ -22,7 +23,13 @@ pub(super) fn read(
     while lines.advance()? {
         reader.line(lines.text(), lines)?;
     }
-    finish_table(reader.rows, plan.layout(), &reader.coders, options)
+    finish_table(
+        reader.rows,
+        plan.layout(),
+        &reader.coders,
+        reader.row_names,
+        options,
+    )
 }
 
 struct RowReader<'a> {
@@ -38,6 +45,7 @@ struct RowReader<'a> {
     /// For each attribute, the last of those that gave it a value.
     last_given: Vec<usize>,
     options: &'a ReadOptions,
+    row_names: RowNameColumns,
     rows: Rows,
 }
 
@@ -82,6 +90,7 @@ impl<'a> RowReader<'a> {
             let is_nominal = matches!(attribute.kind, Kind::Nominal(_));
             let has_effect = match plan.roles[at] {
                 Role::Ignored => false,
+                Role::RowName => true,
                 Role::Feature(column) => !coders[column].codes_as_zero(attribute.omitted()),
                 Role::Label(_) => {
                     let binary = attribute.require_binary(options);
@@ -107,6 +116,7 @@ impl<'a> RowReader<'a> {
             sparse_readings: 0,
             last_given: vec![0; attributes.len()],
             options,
+            row_names: plan.row_names.clone(),
             rows: Rows::new(plan.label_names.len(), options.limits),
         })
     }
@@ -200,6 +210,7 @@ impl<'a> RowReader<'a> {
     fn cell(&mut self, at: usize, value: &Value<'_>) -> Parsed<()> {
         let stored = match (self.roles[at], value) {
             (Role::Ignored, _) => Ok(()),
+            (Role::RowName, text) => self.row_names.set(self.rows.len(), at, text.as_deref()),
             (Role::Label(label), None) => self.rows.set_label(label, None),
             (Role::Feature(column), None) => {
                 self.coders[column].put_missing(&mut self.rows);
@@ -237,7 +248,7 @@ impl<'a> RowReader<'a> {
                 };
                 self.rows.set_label(label, truth)
             }
-            Role::Ignored => Ok(()),
+            Role::Ignored | Role::RowName => Ok(()),
         }
     }
 }

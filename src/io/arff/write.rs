@@ -19,7 +19,7 @@ pub(in crate::io) fn write(out: &mut impl Write, table: &Table<'_>) -> io::Resul
             write_sparse(out, table, &starts, row)?;
         } else {
             let cells = table.labels(row).map(label_cell).chain(table.cells(row));
-            write_list(out, cells.map(Value))?;
+            write_list(out, cells.chain(table.names_of_row(row)).map(Value))?;
         }
         match data.weights().map(|weights| weights[row]) {
             Some(weight) if weight != 1.0 => writeln!(out, ",{{{}}}", Number(weight))?,
@@ -48,6 +48,9 @@ fn write_header(out: &mut impl Write, table: &Table<'_>) -> io::Result<()> {
             }
         }
     }
+    for (name, _) in &table.row_names {
+        writeln!(out, "@attribute {} string", Text(name))?;
+    }
     writeln!(out, "\n@data")
 }
 
@@ -69,8 +72,10 @@ fn write_sparse(
         Entry(table.label_names.len() + at, Value(cell))
     });
     let labels = labels.map(|(at, label)| Entry(at, Value(label_cell(label))));
+    let names = (table.label_names.len() + starts.len()..).zip(table.names_of_row(row));
+    let names = names.map(|(at, name)| Entry(at, Value(name)));
     write!(out, "{{")?;
-    write_list(out, labels.chain(features))?;
+    write_list(out, labels.chain(features).chain(names))?;
     write!(out, "}}")
 }
 

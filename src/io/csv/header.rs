@@ -139,7 +139,7 @@ fn given_names(options: &ReadOptions) -> impl Iterator<Item = &str> {
         .chain(&options.tags)
         .map(String::as_str);
     let tags = options.tags.iter().flat_map(|list| list.split(','));
-    names.chain(tags).map(str::trim)
+    (names.chain(tags).chain(options.row_name_columns())).map(str::trim)
 }
 
 /// The column names that the options and the training data lead one to expect.

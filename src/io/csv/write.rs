@@ -14,9 +14,7 @@ pub(in crate::io) fn writable(data: &MultiLabelData) -> Result<Table<'_>> {
 
 pub(in crate::io) fn write(out: impl Write, table: &Table<'_>, delimiter: u8) -> io::Result<()> {
     // A quoted header tells the reader that a quote which spans lines of TSV is no stray one.
-    let mut categories =
-        (table.columns.list().iter()).flat_map(|it| it.categories().unwrap_or_default());
-    let style = match delimiter == b'\t' && categories.any(|text| text.contains(['\n', '\r'])) {
+    let style = match delimiter == b'\t' && table.texts().any(|text| text.contains(['\n', '\r'])) {
         true => csv::QuoteStyle::Always,
         false => csv::QuoteStyle::Necessary,
     };
@@ -34,11 +32,14 @@ pub(in crate::io) fn write(out: impl Write, table: &Table<'_>, delimiter: u8) ->
     };
     put(&table.names().map(guarded).collect::<Vec<_>>())?;
     for row in 0..table.data.nrows() {
-        let features = table.cells(row).map(|cell| match cell {
-            Cell::Number(number) => Number(number).to_string(),
-            Cell::Category(text) => guarded(text),
-            Cell::Missing | Cell::NoCategory => String::new(),
-        });
+        let features = table
+            .names_of_row(row)
+            .chain(table.cells(row))
+            .map(|cell| match cell {
+                Cell::Number(number) => Number(number).to_string(),
+                Cell::Category(text) => guarded(text),
+                Cell::Missing | Cell::NoCategory => String::new(),
+            });
         let label = |known: bool| u8::from(known).to_string();
         let labels = table
             .labels(row)

@@ -11,6 +11,12 @@ use crate::io::output::{Number, require_no_weights};
 pub(in crate::io) fn writable(data: &MultiLabelData) -> Result<&MultiLabelData> {
     require_no_weights(data, "LIBSVM")?;
     data.known_labels()?;
+    if data.groups().is_some() {
+        return Err(Error::unsupported(
+            "LIBSVM cannot hold groups",
+            "write ARFF or CSV",
+        ));
+    }
     if data.nfeatures() == 0 {
         return Err(Error::Empty { what: "features" });
     }

@@ -24,6 +24,7 @@ use super::coding::Coder;
 use super::fault::{Fault, Parsed};
 use super::names::Names;
 use super::plan::{LabelColumns, Plan, Role, finish_table};
+use super::row_names::RowNameColumns;
 use crate::data::MultiLabelData;
 use crate::warning::Warning;
 
@@ -75,6 +76,7 @@ pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelD
         has_unit,
         coders: plan.coders(),
         labels: LabelCells::of_columns(grid, &plan.roles, decimal, options),
+        row_names: plan.row_names.clone(),
         rows: Rows::new(layout.label_names.len(), options.limits),
     };
     grid.for_each_row(|cells, _| {
@@ -82,7 +84,13 @@ pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelD
         (tags.iter()).try_for_each(|tags| tags.put(cells, &mut reader.rows))?;
         reader.rows.end_row(None, grid.bytes)
     })?;
-    let mut data = finish_table(reader.rows, layout, &reader.coders, options)?;
+    let mut data = finish_table(
+        reader.rows,
+        layout,
+        &reader.coders,
+        reader.row_names,
+        options,
+    )?;
     data.warnings.splice(..0, warnings);
     Ok(data)
 }
@@ -93,6 +101,7 @@ struct RowReader<'a> {
     has_unit: Vec<bool>,
     coders: Vec<Coder<'a>>,
     labels: LabelCells<'a>,
+    row_names: RowNameColumns,
     rows: Rows,
 }
 
@@ -101,6 +110,10 @@ impl RowReader<'_> {
         for (at, text) in cells.iter().enumerate() {
             let stored = match roles[at] {
                 Role::Ignored => Ok(()),
+                Role::RowName => {
+                    let text = Some(&**text).filter(|text| !is_missing(text));
+                    self.row_names.set(self.rows.len(), at, text)
+                }
                 Role::Label(label) => {
                     (self.labels.read(text)).and_then(|truth| self.rows.set_label(label, truth))
                 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::solver::{ColumnStore, LinkData, Path, Penalty, Settings, Solver};
 use crate::error::{Error, Result};
 use crate::link::{BinaryTask, LinearModel};
-use crate::tuning::{BinaryFolds, StopRule, TuningRule, row_weights};
+use crate::tuning::{BinaryFolds, StopRule, TuningRule, evidence_weights, row_weights};
 
 /// The points are close, so that the loss wavers over a few of them.
 const STOP: StopRule = StopRule {
@@ -28,8 +28,10 @@ pub struct PathPoint {
     pub model: LinearModel,
 }
 
+#[derive(Clone)]
 pub(super) struct LinkSearch<'a> {
     alpha: f64,
+    balanced: bool,
     settings: Settings,
     store: &'a ColumnStore,
     task: BinaryTask<'a>,
@@ -58,12 +60,24 @@ impl<'a> LinkSearch<'a> {
         }
         Ok(Self {
             alpha,
+            balanced,
             settings,
             store,
             task,
             weights,
             nrows: total.max(counted),
         })
+    }
+
+    /// The same search for BIC, which takes a group's rows for no more evidence than they are.
+    pub(super) fn by_evidence(mut self) -> Self {
+        if let groups @ Some(_) = self.task.data().shared_groups() {
+            let targets = self.task.targets();
+            let weights = evidence_weights(targets, self.task.weights(), groups);
+            self.nrows = weights.iter().sum();
+            self.weights = row_weights(targets, Some(&weights), self.balanced);
+        }
+        self
     }
 
     pub(super) fn at(&self, penalty: Penalty) -> Result<LinearModel> {
@@ -108,9 +122,10 @@ impl<'a> LinkSearch<'a> {
         folds: usize,
         seed: u64,
     ) -> Result<LinearModel> {
-        let targets = self.task.targets();
-        let Some(folds) = BinaryFolds::new(targets, Some(&self.weights), folds, seed) else {
-            return self.by_bic();
+        let (targets, groups) = (self.task.targets(), self.task.data().groups_or_rows());
+        let Some(folds) = BinaryFolds::new(targets, Some(&self.weights), &groups, folds, seed)
+        else {
+            return self.clone().by_evidence().by_bic();
         };
         let start_fold = |fold| self.start_fold(&folds, fold);
         let mut runs: Vec<_> = (0..folds.count()).map(start_fold).collect();

@@ -5,9 +5,11 @@ mod solver;
 
 pub use choice::PathPoint;
 
-use crate::data::{AsTrainingSet, TrainingSet, checks};
+use crate::data::{AsTrainingSet, Guess, TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_index, require_positive};
-use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, Widen, fit_narrowed};
+use crate::link::{
+    BinaryLearner, BinaryTask, Capabilities, LinearModel, Widen, fit_narrowed, guess,
+};
 use crate::tuning::TuningRule;
 use choice::LinkSearch;
 use solver::{ColumnStore, Penalty, Settings};
@@ -95,7 +97,8 @@ impl ElasticNet {
     /// Takes, for each link, the point of its [`path`](Self::path) with the least BIC.
     ///
     /// BIC's `n` is the sum of the row weights. Weights that average under 1 are first scaled to
-    /// average 1.
+    /// average 1. In a group of `m` rows each then counts `1 / (1 + (m − 1)ρ)`, where `ρ` is the
+    /// label's correlation within groups, so copies of a row count as one.
     ///
     /// The search leaves out the dear end of the path, once a later point could win only by
     /// shedding a quarter of the weights, or by making up the price of 50 weights.
@@ -201,10 +204,11 @@ impl ElasticNet {
         let data = data.as_training_set()?;
         data.require_finite()?;
         require_link(&data, label, parents)?;
-        let narrowed = data.narrowed();
+        let narrowed = self.guess_parents(&data.narrowed(), parents)?;
+        let weights = data.known_weights(label);
         let store = ColumnStore::shared(&narrowed, self.settings.intercept);
-        let search = self.search(&store, BinaryTask::new(&narrowed, label, parents))?;
-        let mut path = search.whole_path()?;
+        let task = BinaryTask::new(&narrowed, label, parents, weights.as_deref());
+        let mut path = self.search(&store, task)?.by_evidence().whole_path()?;
         if let Some(occurring) = data.few_occurring() {
             for point in &mut path {
                 point.model.widen(&occurring, parents.len());
@@ -213,11 +217,35 @@ impl ElasticNet {
         Ok(path)
     }
 
+    /// Fills in the unknown cells of `parents`, as a chain does.
+    fn guess_parents<'a>(
+        &self,
+        data: &TrainingSet<'a>,
+        parents: &[usize],
+    ) -> Result<TrainingSet<'a>> {
+        let mut guesses = Vec::new();
+        for &parent in parents {
+            let Some(weights) = data.known_weights(parent) else {
+                continue;
+            };
+            let task = BinaryTask::new(data, parent, &[], Some(&weights));
+            let guess = match data.constant_value(parent) {
+                Some(value) => Guess::Values(vec![value; data.nrows()]),
+                None => guess(&self.fit_task(task)?, data, parent)?,
+            };
+            guesses.push((parent, guess));
+        }
+        Ok(match guesses.is_empty() {
+            true => data.clone(),
+            false => data.with_guesses(guesses),
+        })
+    }
+
     fn fit_task(&self, task: BinaryTask<'_>) -> Result<LinearModel> {
         let store = ColumnStore::shared(task.data(), self.settings.intercept);
         let search = self.search(&store, task)?;
         match self.strength {
-            Strength::Bic => search.by_bic(),
+            Strength::Bic => search.by_evidence().by_bic(),
             Strength::CrossValidated(rule) => {
                 search.by_cross_validation(rule, self.folds, self.seed)
             }

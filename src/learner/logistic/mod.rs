@@ -219,7 +219,8 @@ impl Logistic {
 
     /// One per fold, or none if the label is too rare.
     fn trials<'a>(&self, task: &BinaryTask<'a>) -> Vec<Trial<'a>> {
-        let Some(folds) = BinaryFolds::new(task.targets(), task.weights(), self.folds, self.seed)
+        let (targets, groups) = (task.targets(), task.data().groups_or_rows());
+        let Some(folds) = BinaryFolds::new(targets, task.weights(), &groups, self.folds, self.seed)
         else {
             return Vec::new();
         };

@@ -93,11 +93,13 @@ impl LinearSvm {
         self
     }
 
-    /// For the links of `label`. Unless the classes are balanced, it serves any other too.
+    /// For the links of `label`. Unless the classes are balanced or labels unknown, it serves any other.
     fn solver<'a>(&self, data: &'a TrainingSet<'a>, label: usize) -> Result<Svm<'a>> {
-        let balanced = || row_weights(&data.labels().to_values(label), data.weights(), true);
+        let known = data.known_weights(label);
+        let weights = known.as_deref().or(data.weights());
+        let balanced = || row_weights(&data.labels().to_values(label), weights, true);
         let balanced = self.balanced.then(balanced);
-        let weights = balanced.as_deref().or(data.weights());
+        let weights = balanced.as_deref().or(weights);
         Svm::new(data, weights, self.c, self.tolerance, self.max_iterations)
     }
 
@@ -167,7 +169,7 @@ impl PrunerSource for LinearSvm {
         data.require_finite()?;
         let shared = Arc::new(self.solver(data, 0)?);
         let pruner = |label| -> Result<Box<dyn Pruner>> {
-            let svm = match self.balanced {
+            let svm = match self.balanced || data.labels().has_unknown() {
                 true => Arc::new(self.solver(data, label)?),
                 false => shared.clone(),
             };

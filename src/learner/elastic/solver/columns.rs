@@ -215,10 +215,14 @@ impl Column {
     }
 
     fn for_label(data: &TrainingSet<'_>, label: usize) -> Self {
-        let rows = data.labels().positives(label).iter().copied();
-        let rows = rows.filter(|&row| data.weight(row) > 0.0);
-        let mut cells = Cells::empty(rows.clone().count(), true, data.nrows());
-        rows.for_each(|row| cells.push(row, 1.0));
+        let chances = data.labels().chances(label);
+        let mut present: Vec<(usize, f64)> = match chances {
+            Some(chances) => chances.iter().copied().enumerate().collect(),
+            None => (data.labels().positives(label).iter().map(|&row| (row, 1.0))).collect(),
+        };
+        present.retain(|&(row, value)| value > 0.0 && data.weight(row) > 0.0);
+        let mut cells = Cells::empty(present.len(), chances.is_none(), data.nrows());
+        (present.into_iter()).for_each(|(row, value)| cells.push(row, value));
         Self {
             cells,
             unit: 1.0,

@@ -1,0 +1,57 @@
+//! How much independent evidence each row is, for BIC, Bayes factors and intervals.
+
+use crate::data::Groups;
+
+/// A weight per row, in units of one independent observation.
+///
+/// Weights that average under 1 are scaled to average 1. A row in a group of `m` is then divided by
+/// Kish's design effect `1 + (m − 1)ρ`, where `ρ` is the correlation of the target within groups. So
+/// copies count as one row, and visits that have nothing in common count in full.
+pub(crate) fn evidence_weights(
+    targets: &[bool],
+    weights: Option<&[f64]>,
+    groups: Option<&Groups>,
+) -> Vec<f64> {
+    let mut weights = weights.map_or_else(|| vec![1.0; targets.len()], <[f64]>::to_vec);
+    let counted: Vec<usize> = (0..targets.len()).filter(|&it| weights[it] > 0.0).collect();
+    let mean = weights.iter().sum::<f64>() / counted.len() as f64;
+    (weights.iter_mut()).for_each(|weight| *weight /= mean.min(1.0));
+    let Some(groups) = groups else {
+        return weights;
+    };
+    let members = groups.gather(counted.iter().copied());
+    let squares = |rows: &[usize]| {
+        let positives = rows.iter().filter(|&&row| targets[row]).count() as f64;
+        positives * (1.0 - positives / rows.len() as f64)
+    };
+    let within = members.iter().map(|rows| squares(rows)).sum::<f64>();
+    let correlation = match within > 0.0 {
+        true => {
+            let overall = squares(&counted) / (counted.len() - 1) as f64;
+            (1.0 - within / (counted.len() - members.len()) as f64 / overall).max(0.0)
+        }
+        false => 1.0,
+    };
+    for rows in &members {
+        let design_effect = 1.0 + (rows.len() - 1) as f64 * correlation;
+        rows.iter().for_each(|&row| weights[row] /= design_effect);
+    }
+    weights
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn copies_count_once_and_unrelated_visits_in_full() {
+        let groups = Groups::new([0, 0, 0, 0, 1, 1, 2]);
+        let copies = [true, true, true, true, false, false, true];
+        let expected = [0.25, 0.25, 0.25, 0.25, 0.5, 0.5, 1.0];
+        assert_eq!(evidence_weights(&copies, None, Some(&groups)), expected);
+        let small = Some(&[0.125; 7][..]);
+        assert_eq!(evidence_weights(&copies, small, Some(&groups)), expected);
+        let visits = [true, false, true, false, true, false, true];
+        assert_eq!(evidence_weights(&visits, None, Some(&groups)), [1.0; 7]);
+    }
+}
