@@ -108,8 +108,8 @@ pub use compose::{
     Basis, Candidate, DecisionRule, Grid, GridSearch, GridSearchParams, Pipeline, PipelineParams,
 };
 pub use data::{
-    AsFeatures, AsLabels, AsTrainingSet, Column, Element, FeatureMatrix, Features, FitLimit,
-    LabelValue, MultiLabelData, Schema, Summary, TrainingSet,
+    AsFeatures, AsLabels, AsTrainingSet, Column, Element, FeatureControl, FeatureMatrix, Features,
+    FitLimit, LabelValue, MultiLabelData, Schema, Summary, TrainingSet,
 };
 pub use error::{Error, Named, Result};
 pub use estimator::{
@@ -127,7 +127,7 @@ pub use observe::{Progress, Stage};
 pub use part::SavedPart;
 #[cfg(feature = "persist")]
 pub use persist::{Decoders, load, load_from, load_from_with, load_with, save, save_to};
-pub use selection::{FeatureBudget, FittedSelection, SelectByModel};
+pub use selection::{FeatureBudget, FittedSelection, SelectByModel, ShortList};
 pub use tuning::TuningRule;
 pub use warning::Warning;
 pub use {ndarray, sprs};

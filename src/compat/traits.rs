@@ -14,6 +14,7 @@ macro_rules! impl_linfa_traits {
             RelevanceParams,
             GridSearchParams,
             PipelineParams,
+            ShortList,
             baselines::MlKnnParams,
             baselines::OutputCodeParams,
             baselines::PowersetParams,

@@ -3,6 +3,7 @@
 mod decision;
 mod grid;
 mod pipeline;
+mod recall;
 mod rule;
 mod search;
 mod thresholds;

@@ -191,9 +191,16 @@ impl Estimator for PipelineParams {
     fn train(&self, data: &TrainingSet<'_>) -> Result<Pipeline> {
         self.validate()?;
         self.rule.validate_for(data.nlabels())?;
-        let mut pipeline = self.train_without_rule(data)?;
+        let (for_model, for_rule) = match self.rule.split(data)? {
+            Some(split) => (
+                data.select_rows(&split.train)?,
+                data.select_rows(&split.test)?,
+            ),
+            None => (data.clone(), data.clone()),
+        };
+        let mut pipeline = self.train_without_rule(&for_model)?;
         let without_rule = self.clone().rule(DecisionRule::new());
-        pipeline.decision = self.rule.train(&without_rule, &pipeline, data)?;
+        pipeline.decision = self.rule.train(&without_rule, &pipeline, &for_rule)?;
         Ok(pipeline)
     }
 

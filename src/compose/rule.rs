@@ -1,10 +1,10 @@
 //! The parameters of a decision rule, and fitting one.
 
 use super::thresholds::ThresholdSearch;
-use super::{Basis, Cut, Decision};
+use super::{Basis, Cut, Decision, recall};
 use crate::data::TrainingSet;
 use crate::error::{Error, Result, require_at_least, require_count};
-use crate::folds::Folds;
+use crate::folds::{Folds, Split};
 use crate::metrics::{Metric, Needs};
 use crate::model::{Estimator, MultiLabelModel};
 use crate::validation::{if_supported, predict_out_of_fold};
@@ -19,6 +19,7 @@ use crate::validation::{if_supported, predict_out_of_fold};
 /// | none | what the model predicts | scores |
 /// | [`threshold`](Self::threshold), [`label_thresholds`](Self::label_thresholds) | the labels strictly above it | probabilities |
 /// | [`tune_threshold`](Self::tune_threshold), [`tune_label_thresholds`](Self::tune_label_thresholds) | the same | probabilities if the model gives them, else scores |
+/// | [`miss_at_most`](Self::miss_at_most) | the same | the same |
 /// | [`top_k`](Self::top_k) | the k highest labels | scores |
 ///
 /// ```
@@ -36,7 +37,7 @@ pub struct DecisionRule {
     choice: Choice,
     basis: Option<Basis>,
     at_least_one: bool,
-    folds: Folds,
+    folds: Option<Folds>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -47,6 +48,7 @@ enum Choice {
     LabelThresholds(Vec<f64>),
     Tuned(Metric),
     TunedPerLabel(Metric),
+    MissAtMost(f64),
     TopK(usize),
 }
 
@@ -82,6 +84,30 @@ impl DecisionRule {
         self.choose(Choice::TunedPerLabel(metric))
     }
 
+    /// Sets the one threshold so that a new row misses at most `share` of its true labels, on average.
+    ///
+    /// The first of the [`folds`](Self::folds), by default a random quarter of the rows, is held out to
+    /// set it, and **the pipeline trains on the rest alone**. The guarantee then holds for any model, if
+    /// new rows are drawn as the training rows were. It is a mean over the rows that have a label, and
+    /// over training sets: one fit, or one rare label, can miss more. A group counts as one row.
+    /// Unknown labels must be unknown at random, and row weights make it approximate.
+    ///
+    /// The fit fails if too few rows are held out: a share of 0.1 needs nine that have a label.
+    ///
+    /// ```
+    /// use linfa_multilabel::{synthetic::CcnetData, *};
+    ///
+    /// let rule = DecisionRule::new().miss_at_most(0.1);
+    /// let data = CcnetData::new(400).generate()?;
+    /// let model = Pipeline::params(presets::short_list()).rule(rule).fit(&data)?;
+    /// assert!(model.thresholds().unwrap()[0] < 0.5);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "conformal", alias = "recall")]
+    pub fn miss_at_most(self, share: f64) -> Self {
+        self.choose(Choice::MissAtMost(share))
+    }
+
     /// Predicts each row's `k` highest labels. Ties go to the lower index.
     #[doc(alias = "RCut")]
     pub fn top_k(self, k: usize) -> Self {
@@ -101,9 +127,10 @@ impl DecisionRule {
         self
     }
 
-    /// Sets the folds for tuning. The default is five stratified ones.
+    /// Sets the folds for tuning. The default is five stratified ones, or four shuffled ones for
+    /// [`miss_at_most`](Self::miss_at_most).
     pub fn folds(mut self, folds: Folds) -> Self {
-        self.folds = folds;
+        self.folds = Some(folds);
         self
     }
 
@@ -121,7 +148,12 @@ impl DecisionRule {
                 let (name, expected) = ("the metric to tune for", "a metric of label sets");
                 Err(Error::invalid_parameter(name, metric, expected))
             }
-            Choice::Tuned(_) | Choice::TunedPerLabel(_) => self.folds.validate(),
+            Choice::MissAtMost(share) if !(*share > 0.0 && *share < 1.0) => Err(
+                Error::invalid_parameter("miss_at_most", share, "above 0 and below 1"),
+            ),
+            Choice::Tuned(_) | Choice::TunedPerLabel(_) | Choice::MissAtMost(_) => {
+                self.folds.as_ref().map_or(Ok(()), Folds::validate)
+            }
             Choice::TopK(k) => require_at_least("top_k", *k, 1),
         }
     }
@@ -148,7 +180,16 @@ impl DecisionRule {
         }
     }
 
-    /// The rule for `model`, which `estimator` has fitted to `data`.
+    /// The rows for the model and those for the rule, if they must not be the same.
+    pub(super) fn split(&self, data: &TrainingSet<'_>) -> Result<Option<Split>> {
+        if !matches!(self.choice, Choice::MissAtMost(_)) {
+            return Ok(None);
+        }
+        let folds = self.folds.clone().unwrap_or(Folds::shuffled(4));
+        Ok(Some(Split::of(&folds.assign(data)?, 0)))
+    }
+
+    /// The rule for `model`, which `estimator` has fitted. `data` is the rule's share of the rows.
     pub(super) fn train(
         &self,
         estimator: &impl Estimator,
@@ -162,6 +203,13 @@ impl DecisionRule {
             Choice::LabelThresholds(thresholds) => Cut::Thresholds(thresholds.clone()),
             Choice::Tuned(metric) | Choice::TunedPerLabel(metric) => {
                 Cut::Thresholds(self.tune(metric, basis, estimator, data)?)
+            }
+            Choice::MissAtMost(share) => {
+                let values = basis.read(model, data.records())?;
+                Cut::Thresholds(vec![
+                    recall::threshold(values.view(), data, *share)?;
+                    data.nlabels()
+                ])
             }
             Choice::TopK(k) => Cut::TopK(*k),
         };
@@ -177,7 +225,7 @@ impl DecisionRule {
             (Some(Basis::Scores), _) | (None, Choice::Model | Choice::TopK(_)) => {
                 return Ok(Basis::Scores);
             }
-            (None, Choice::Tuned(_) | Choice::TunedPerLabel(_)) => true,
+            (None, Choice::Tuned(_) | Choice::TunedPerLabel(_) | Choice::MissAtMost(_)) => true,
             _ => false,
         };
         let first_row = data.records().select_rows(&[0])?;
@@ -201,7 +249,8 @@ impl DecisionRule {
         let mut needs = Needs::of(std::slice::from_ref(metric));
         needs.scores |= basis == Basis::Scores;
         needs.probabilities |= basis == Basis::Probabilities;
-        let out_of_fold = predict_out_of_fold(estimator, data, &self.folds, needs)?;
+        let folds = self.folds.clone().unwrap_or_default();
+        let out_of_fold = predict_out_of_fold(estimator, data, &folds, needs)?;
         let mut search = ThresholdSearch::new(out_of_fold, metric, basis, self.at_least_one)?;
         search.tune_together(data.observer())?;
         if matches!(self.choice, Choice::TunedPerLabel(_)) {

@@ -1,15 +1,18 @@
 //! Feature matrices, labels, names and the training set.
 
 mod align;
+pub(crate) mod by_column;
 mod cache;
 mod categories;
 pub(crate) mod checks;
 mod columns;
+mod control;
 mod convert;
 mod dataset;
 mod design;
 mod extents;
 mod features;
+mod finder;
 mod groups;
 mod label_store;
 mod labels;
@@ -32,12 +35,15 @@ pub use columns::Column;
 #[cfg(feature = "io")]
 pub(crate) use columns::numbered_name;
 pub(crate) use columns::{Columns, require_distinct};
+pub use control::FeatureControl;
+pub(crate) use control::{Block, Control};
 pub use convert::{AsFeatures, Element};
 pub use dataset::MultiLabelData;
 pub(crate) use design::{Design, DesignCells};
 pub(crate) use extents::Extents;
 pub use features::{FeatureMatrix, Features};
 pub(crate) use features::{Row, SparseBuilder};
+pub(crate) use finder::Finder;
 pub(crate) use groups::{Groups, RowNames};
 pub(crate) use label_store::{Guess, LabelColumn, LabelStore};
 pub use labels::{AsLabels, LabelValue};

@@ -56,7 +56,7 @@ pub struct ClassifierChain {
 #[derive(Clone)]
 #[must_use]
 pub struct ChainParams {
-    learner: SharedLearner,
+    pub(crate) learner: SharedLearner,
     orderer: Arc<dyn ChainOrderer>,
     inference: Inference,
 }

@@ -119,6 +119,7 @@ impl<'a> LinkFitter<'a> {
                 "remove them, or use a learner that supports weights, such as `LinearSvm`",
             ));
         }
+        learner.capabilities.control.resolve(data)?;
         let (check, narrowed) = (learner.capabilities.data_check, data.narrowed());
         let mut warnings = data.labels().never_absent(data.schema().label_names());
         warnings.extend(check.into_iter().flat_map(|check| check(&narrowed)));

@@ -160,7 +160,9 @@ impl Folds {
         }
         let (members, deal) = (groups.gather(0..nrows), |place: usize| place % count);
         let of_group: Vec<usize> = match &self.scheme {
-            Scheme::Stratified => Stratifier::new(labels, &members, count, self.seed).run(),
+            Scheme::Stratified => {
+                Stratifier::new(labels.reborrow(), &members, count, self.seed).run()
+            }
             Scheme::Shuffled => {
                 (permutation(groups.count, self.seed).into_iter().map(deal)).collect()
             }

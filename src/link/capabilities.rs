@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::BinaryTask;
 use super::pruning::PrunerSource;
-use crate::data::TrainingSet;
+use crate::data::{FeatureControl, TrainingSet};
 use crate::error::Result;
 use crate::warning::Warning;
 
@@ -66,6 +66,8 @@ pub struct Capabilities {
     pub(crate) dense_weights: bool,
     /// Runs once in a fit, and its warnings go on the model.
     pub(crate) data_check: Option<DataCheck>,
+    /// The user's say in the learner's selection.
+    pub(crate) control: FeatureControl,
 }
 
 impl Capabilities {
@@ -100,6 +102,11 @@ impl Capabilities {
 
     pub(crate) fn data_check(mut self, check: DataCheck) -> Self {
         self.data_check = Some(check);
+        self
+    }
+
+    pub(crate) fn control(mut self, control: FeatureControl) -> Self {
+        self.control = control;
         self
     }
 

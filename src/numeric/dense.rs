@@ -107,6 +107,20 @@ impl Cholesky {
         );
     }
 
+    /// The logarithm of the matrix's determinant.
+    pub(crate) fn log_determinant(&self) -> f64 {
+        let diagonal = self.factor.iter().step_by(self.size + 1);
+        2.0 * diagonal.map(|cell| cell.ln()).sum::<f64>()
+    }
+
+    /// Replaces vectors, laid end to end, by ones whose plain products are `aᵀM⁻¹b`.
+    pub(crate) fn whiten(&self, vectors: &mut [f64]) {
+        let lower = MatRef::from_column_major_slice(&self.factor, self.size, self.size);
+        let count = vectors.len() / self.size.max(1);
+        let sides = MatMut::from_column_major_slice_mut(vectors, self.size, count);
+        solve_lower_triangular_in_place(lower, sides, Par::Seq);
+    }
+
     /// Replaces right-hand sides, laid end to end, by their solutions.
     pub(crate) fn solve_many(&self, vectors: &mut [f64]) {
         let Some(count) = vectors.len().checked_div(self.size) else {

@@ -29,6 +29,7 @@ const PRESETS: &[(&str, Preset)] = &[
     ("ml-knn", |_| ml_knn().boxed()),
     ("cca", |_| cca().boxed()),
     ("mmoc", |_| mmoc().boxed()),
+    ("short-list", |_| short_list().boxed()),
 ];
 
 /// The names that [`by_name`] takes: each preset's, with `-` for `_`.

@@ -1,7 +1,8 @@
-//! The elastic-net methods of Teisseyre's experiments.
+//! The methods that select features: those of Teisseyre's experiments, and the short list.
 
 use crate::estimator::{BinaryRelevance, ChainParams, ClassifierChain, RelevanceParams};
 use crate::learner::ElasticNet;
+use crate::selection::ShortList;
 
 /// CCnet: a chain of lasso logistic links in the data's label order, each with its penalty chosen
 /// by BIC. It selects features as it fits.
@@ -23,4 +24,17 @@ pub fn ccnet() -> ChainParams {
 #[doc(alias = "BRnet")]
 pub fn br_net() -> RelevanceParams {
     BinaryRelevance::params(ElasticNet::new())
+}
+
+/// A chain on one short list of features for all labels, with far fewer false ones than CCnet's.
+///
+/// ```
+/// use linfa_multilabel::{MultiLabelModel, presets, synthetic::CcnetData};
+///
+/// let data = CcnetData::new(300).generate()?;
+/// assert_eq!(presets::short_list().fit(&data)?.selected_features(), [0, 1, 2]);
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+pub fn short_list() -> ShortList {
+    ShortList::new()
 }

@@ -1,12 +1,13 @@
-//! A chain held to a number of features.
+//! A chain held to a number of features, or to their cost.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use super::cost::{Budget, Prices};
 use super::keep_columns;
 use crate::chain::LinkSequence;
-use crate::data::{PerFeature, TrainingSet};
-use crate::error::{Result, require_at_least};
+use crate::data::{Control, PerFeature, SparseBuilder, TrainingSet};
+use crate::error::Result;
 use crate::estimator::{ChainParams, ClassifierChain, concerns_inference};
 use crate::link::{LinearModel, Link};
 use crate::model::{Estimator, MultiLabelModel, impl_fit};
@@ -21,7 +22,8 @@ use crate::transform::{Scale, Transform};
 /// The search is greedy, so a better set of that size may exist.
 ///
 /// The result is an ordinary [`ClassifierChain`] over all the features, with weight 0 on those
-/// dropped. Any linear learner will do.
+/// dropped. Any linear learner will do. The features that its [`FeatureControl`](crate::FeatureControl)
+/// keeps are never dropped, and those that it joins are dropped together.
 ///
 /// ```
 /// use linfa_multilabel::{synthetic::CcnetData, *};
@@ -36,29 +38,57 @@ use crate::transform::{Scale, Transform};
 #[must_use]
 pub struct FeatureBudget {
     chain: ChainParams,
-    max_features: usize,
+    budget: Budget,
 }
 
 impl FeatureBudget {
     /// Holds `chain` to `max_features`, which must be at least 1.
     pub fn new(chain: ChainParams, max_features: usize) -> Self {
-        Self {
-            chain,
-            max_features,
+        let budget = Budget::Features(max_features);
+        Self { chain, budget }
+    }
+
+    /// Holds the features of `chain` to `max_cost` in all, and ranks them by importance over cost.
+    ///
+    /// `costs` names features as a [`FeatureControl`](crate::FeatureControl) does. The others cost 1.
+    /// A categorical column is paid for once, however many of its levels are used.
+    ///
+    /// ```
+    /// use linfa_multilabel::{synthetic::CcnetData, *};
+    ///
+    /// let data = CcnetData::new(300).generate()?;
+    /// let model = FeatureBudget::in_cost(presets::ccnet(), 2.0, [("x1", 40.0)]).fit(&data)?;
+    /// assert_eq!(model.selected_features(), [1, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn in_cost(
+        chain: ChainParams,
+        max_cost: f64,
+        costs: impl IntoIterator<Item = (impl ToString, f64)>,
+    ) -> Self {
+        let budget = Budget::in_cost(max_cost, costs);
+        Self { chain, budget }
+    }
+
+    /// The chain on `features` alone, which ascend.
+    fn refit(&self, data: &TrainingSet<'_>, features: &[usize]) -> Result<ClassifierChain> {
+        let (x, data) = (data.records(), data.muted());
+        if self.chain.learner.capabilities.control.is_neutral() && !features.is_empty() {
+            let mut chain = (self.chain).train(&data.with_records(keep_columns(x, features))?)?;
+            let links = (chain.links().iter()).map(|link| widen(link, features, x.ncols()));
+            chain.sequence =
+                LinkSequence::new(data.schema().clone(), links.collect::<Result<_>>()?)?;
+            return Ok(chain);
         }
-    }
-
-    /// How many of `count` features the next round keeps.
-    fn survivors(&self, count: usize) -> usize {
-        (count - count.div_ceil(5)).max(self.max_features)
-    }
-
-    /// The most refits that can take `count` features down to the budget.
-    fn rounds_from(&self, count: usize) -> usize {
-        let counts = std::iter::successors(Some(count), |&count| Some(self.survivors(count)));
-        counts
-            .take_while(|&count| count > self.max_features)
-            .count()
+        // A control must still find each name, so the other features are zeroed where they stand.
+        let mut builder = SparseBuilder::new();
+        let stays = |cell: &(usize, f64)| features.binary_search(&cell.0).is_ok();
+        (0..x.nrows()).for_each(|row| builder.push_row(x.row(row).filter(stays)));
+        let mut zeroed = builder.finish(x.ncols());
+        if let Some(columns) = x.coding() {
+            zeroed = zeroed.with_columns(columns.clone())?;
+        }
+        self.chain.train(&data.with_records(zeroed)?)
     }
 }
 
@@ -67,41 +97,109 @@ impl Estimator for FeatureBudget {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
         self.validate()?;
+        let prices = self.budget.resolve(data)?;
+        let control = self.chain.learner.capabilities.control.resolve(data)?;
         let mut chain = self.chain.train(data)?;
         let data_warnings = chain.sequence.data_warnings();
         let importance = Importance::new(data)?;
-        let mut ranked = importance.rank(&chain)?;
-        let mut rounds = self.rounds_from(ranked.len());
+        let rank = |chain: &_| Ranking::new(importance.of(chain)?, &control, &prices);
+        let mut ranking = rank(&chain)?;
+        let mut rounds = ranking.most_rounds();
         data.observer().begin(Stage::Tuning, rounds)?;
-        while ranked.len() > self.max_features {
-            ranked.truncate(self.survivors(ranked.len()));
-            ranked.sort_unstable();
-            let narrow = data
-                .muted()
-                .with_records(keep_columns(data.records(), &ranked))?;
-            chain = self.chain.train(&narrow)?;
-            let links = chain
-                .links()
-                .iter()
-                .map(|link| widen(link, &ranked, data.nfeatures()));
-            chain.sequence =
-                LinkSequence::new(data.schema().clone(), links.collect::<Result<_>>()?)?;
+        while !ranking.is_affordable() {
+            chain = self.refit(data, &ranking.survivors())?;
             chain.data_warnings.retain(concerns_inference);
             chain.data_warnings.splice(..0, data_warnings.clone());
-            ranked = importance.rank(&chain)?;
-            let before = std::mem::replace(&mut rounds, self.rounds_from(ranked.len()));
-            data.observer().advance(before - rounds)?;
+            ranking = rank(&chain)?;
+            let done = rounds.saturating_sub(ranking.most_rounds());
+            rounds -= done;
+            data.observer().advance(done)?;
         }
         Ok(chain)
     }
 
     fn validate(&self) -> Result<()> {
-        require_at_least("max_features", self.max_features, 1)?;
+        self.budget.validate()?;
         self.chain.validate()
     }
 }
 
 impl_fit!(FeatureBudget);
+
+/// A chain's selected features, in the sets that are dropped as one.
+struct Ranking<'a> {
+    kept: Vec<usize>,
+    /// The best value first.
+    sets: Vec<Vec<usize>>,
+    prices: &'a Prices,
+}
+
+impl<'a> Ranking<'a> {
+    fn new(importances: Vec<(usize, f64)>, control: &Control, prices: &'a Prices) -> Result<Self> {
+        let blocks = control.blocks.iter().map(|block| &block.members);
+        let leaders: HashMap<usize, usize> = blocks
+            .flat_map(|members| members.iter().map(|&member| (member, members[0])))
+            .collect();
+        let (mut kept, mut sets) = (Vec::new(), BTreeMap::<_, (f64, Vec<usize>)>::new());
+        for (feature, importance) in importances {
+            if control.is_kept(feature) {
+                kept.push(feature);
+                continue;
+            }
+            let leader = leaders.get(&feature).copied();
+            let set = sets
+                .entry(leader.unwrap_or(prices.item(feature)))
+                .or_default();
+            set.0 += importance;
+            set.1.push(feature);
+        }
+        let basket = prices.basket_of_kept(&kept)?;
+        let mut sets: Vec<_> = sets.into_values().collect();
+        for (value, members) in &mut sets {
+            *value /= basket.extra(members).max(f64::MIN_POSITIVE);
+        }
+        sets.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let sets = sets.into_iter().map(|(_, members)| members).collect();
+        Ok(Self { kept, sets, prices })
+    }
+
+    fn affords(&self, sets: &[Vec<usize>]) -> bool {
+        let features = self.kept.iter().chain(sets.iter().flatten());
+        self.prices.basket(features).affords(&[])
+    }
+
+    fn is_affordable(&self) -> bool {
+        self.affords(&self.sets)
+    }
+
+    /// The features of the next round, ascending: all but the last fifth of the sets, or if those
+    /// are affordable, as many as the budget holds. A set that could never be afforded goes first.
+    fn survivors(self) -> Vec<usize> {
+        let mut basket = self.prices.basket(&self.kept);
+        let mut sets = self.sets.clone();
+        sets.retain(|set| basket.affords(set));
+        if sets.len() == self.sets.len() {
+            let most = four_fifths(sets.len());
+            match self.affords(&sets[..most]) {
+                true => sets.retain(|set| basket.affords(set).then(|| basket.add(set)).is_some()),
+                false => sets.truncate(most),
+            }
+        }
+        let mut features = [self.kept, sets.concat()].concat();
+        features.sort_unstable();
+        features
+    }
+
+    /// The refits that dropping fifths would take, if the ranks stayed as they are.
+    fn most_rounds(&self) -> usize {
+        let counts = std::iter::successors(Some(self.sets.len()), |&it| Some(four_fifths(it)));
+        (counts.take_while(|&count| !self.affords(&self.sets[..count]))).count()
+    }
+}
+
+fn four_fifths(count: usize) -> usize {
+    count - count.div_ceil(5)
+}
 
 struct Importance {
     deviations: PerFeature,
@@ -121,8 +219,8 @@ impl Importance {
         })
     }
 
-    /// The chain's selected features, the most important first.
-    fn rank(&self, chain: &ClassifierChain) -> Result<Vec<usize>> {
+    /// The chain's selected features, each with its importance.
+    fn of(&self, chain: &ClassifierChain) -> Result<Vec<(usize, f64)>> {
         let mut importances = HashMap::new();
         for link in chain.links() {
             let weights = link.linear()?.nonzero_weights();
@@ -132,10 +230,8 @@ impl Importance {
                     self.variances[link.label()] * effect * effect;
             }
         }
-        let mut features = chain.selected_features();
-        let importance = |feature| importances.get(&feature).copied().unwrap_or(0.0_f64);
-        features.sort_by(|&a, &b| importance(b).total_cmp(&importance(a)));
-        Ok(features)
+        let of = |feature| (feature, importances.get(&feature).copied().unwrap_or(0.0));
+        Ok(chain.selected_features().into_iter().map(of).collect())
     }
 }
 

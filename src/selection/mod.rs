@@ -1,9 +1,12 @@
 //! Choosing features for all labels together.
 
 mod budget;
+mod cost;
+mod short_list;
 mod step;
 
 pub use budget::FeatureBudget;
+pub use short_list::ShortList;
 pub use step::{FittedSelection, SelectByModel};
 
 use crate::data::{FeatureMatrix, Features, SparseBuilder};

@@ -1,8 +1,12 @@
 //! Choosing one link's penalty.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
-use super::solver::{ColumnStore, LinkData, Path, Penalty, Settings, Solver};
+use super::solver::{LinkData, Path, Penalty, Settings, Solver};
+use crate::data::Control;
+use crate::data::by_column::ColumnStore;
 use crate::error::{Error, Result};
 use crate::link::{BinaryTask, LinearModel};
 use crate::tuning::{BinaryFolds, StopRule, TuningRule, evidence_weights, row_weights};
@@ -33,6 +37,7 @@ pub(super) struct LinkSearch<'a> {
     alpha: f64,
     balanced: bool,
     settings: Settings,
+    control: Arc<Control>,
     store: &'a ColumnStore,
     task: BinaryTask<'a>,
     weights: Vec<f64>,
@@ -47,6 +52,7 @@ impl<'a> LinkSearch<'a> {
         alpha: f64,
         balanced: bool,
         settings: Settings,
+        control: Control,
     ) -> Result<Self> {
         let weights = row_weights(task.targets(), task.weights(), balanced);
         let counted = weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
@@ -62,6 +68,7 @@ impl<'a> LinkSearch<'a> {
             alpha,
             balanced,
             settings,
+            control: Arc::new(control),
             store,
             task,
             weights,
@@ -81,13 +88,13 @@ impl<'a> LinkSearch<'a> {
     }
 
     pub(super) fn at(&self, penalty: Penalty) -> Result<LinearModel> {
-        let (mut solver, path) = self.start();
+        let (mut solver, path) = self.start()?;
         path.approach(&mut solver, penalty)?;
         Ok(solver.model())
     }
 
     pub(super) fn whole_path(&self) -> Result<Vec<PathPoint>> {
-        let (mut solver, mut path) = self.start();
+        let (mut solver, mut path) = self.start()?;
         let mut points = Vec::new();
         while let Some(point) = path.advance(&mut solver)? {
             points.push(PathPoint {
@@ -101,7 +108,7 @@ impl<'a> LinkSearch<'a> {
     }
 
     pub(super) fn by_bic(&self) -> Result<LinearModel> {
-        let (mut solver, mut path) = self.start();
+        let (mut solver, mut path) = self.start()?;
         let (mut best, mut least) = (solver.point(), f64::INFINITY);
         while path.advance(&mut solver)?.is_some() {
             let bic = self.bic(&solver);
@@ -131,7 +138,7 @@ impl<'a> LinkSearch<'a> {
         let mut runs: Vec<_> = (0..folds.count()).map(start_fold).collect();
         let weights = runs.iter().map(|(_, held_out)| held_out.iter().sum());
         // The fit on all rows says where the path ends.
-        let (mut solver, mut path) = self.start();
+        let (mut solver, mut path) = self.start()?;
         let curve = STOP.follow(weights.collect(), |_| {
             let Some(point) = path.advance(&mut solver)? else {
                 return Ok(None);
@@ -146,10 +153,11 @@ impl<'a> LinkSearch<'a> {
         self.at(Penalty::mixed(lambda, self.alpha))
     }
 
-    fn start(&self) -> (Solver<'a>, Path) {
-        let solver = self.solver(self.weights.clone());
+    fn start(&self) -> Result<(Solver<'a>, Path)> {
+        let mut solver = self.solver(self.weights.clone());
+        solver.fit_free_inputs()?;
         let path = Path::new(&solver, self.alpha);
-        (solver, path)
+        Ok((solver, path))
     }
 
     /// A fold's solver, and the weights that it holds out. It gives those rows weight 0, so that the
@@ -173,6 +181,7 @@ impl<'a> LinkSearch<'a> {
             &self.task,
             weights,
             self.settings,
+            &self.control,
         ))
     }
 

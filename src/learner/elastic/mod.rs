@@ -5,14 +5,15 @@ mod solver;
 
 pub use choice::PathPoint;
 
-use crate::data::{AsTrainingSet, Guess, TrainingSet, checks};
+use crate::data::by_column::ColumnStore;
+use crate::data::{AsTrainingSet, FeatureControl, Guess, TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_index, require_positive};
 use crate::link::{
     BinaryLearner, BinaryTask, Capabilities, LinearModel, Widen, fit_narrowed, guess,
 };
 use crate::tuning::TuningRule;
 use choice::LinkSearch;
-use solver::{ColumnStore, Penalty, Settings};
+use solver::{Penalty, Settings};
 
 /// Logistic regression with an elastic-net penalty, which sets many weights to exactly 0.
 ///
@@ -29,6 +30,7 @@ use solver::{ColumnStore, Penalty, Settings};
 /// | the penalty: [`bic`](Self::bic), [`cross_validated`](Self::cross_validated), [`lambda`](Self::lambda) or [`penalties`](Self::penalties), whichever is set last | BIC | |
 /// | [`folds`](Self::folds) | 5 | at least 2 |
 /// | [`seed`](Self::seed) | 0 | |
+/// | [`control`](Self::control) | all features alike | |
 /// | [`balanced`](Self::balanced) | false | |
 /// | [`standardize`](Self::standardize) | true | |
 /// | [`intercept`](Self::intercept) | true | |
@@ -52,6 +54,7 @@ pub struct ElasticNet {
     folds: usize,
     seed: u64,
     balanced: bool,
+    control: FeatureControl,
     settings: Settings,
 }
 
@@ -78,6 +81,7 @@ impl ElasticNet {
             folds: 5,
             seed: 0,
             balanced: false,
+            control: FeatureControl::new(),
             settings: Settings {
                 standardize: true,
                 intercept: true,
@@ -138,6 +142,13 @@ impl ElasticNet {
     /// Sets the seed of the cross-validation folds.
     pub fn seed(mut self, seed: u64) -> Self {
         self.seed = seed;
+        self
+    }
+
+    /// Keeps, prices or joins features. Those selected together are penalised as in the group lasso:
+    /// by `λ₁·√k·‖θ‖₂`, where `k` is their number, less one if they are all of a column's levels.
+    pub fn control(mut self, control: FeatureControl) -> Self {
+        self.control = control;
         self
     }
 
@@ -255,7 +266,15 @@ impl ElasticNet {
     }
 
     fn search<'a>(&self, store: &'a ColumnStore, task: BinaryTask<'a>) -> Result<LinkSearch<'a>> {
-        LinkSearch::new(store, task, self.alpha, self.balanced, self.settings)
+        let control = self.control.resolve(task.data())?;
+        LinkSearch::new(
+            store,
+            task,
+            self.alpha,
+            self.balanced,
+            self.settings,
+            control,
+        )
     }
 }
 
@@ -271,6 +290,7 @@ impl BinaryLearner for ElasticNet {
         if !(0.0..=1.0).contains(&self.alpha) {
             return Err(Error::invalid_parameter("alpha", self.alpha, "from 0 to 1"));
         }
+        self.control.validate()?;
         require_at_least("folds", self.folds, 2)?;
         require_positive("tolerance", self.settings.tolerance)?;
         require_at_least("max_iterations", self.settings.max_iterations, 1)?;
@@ -294,7 +314,10 @@ impl BinaryLearner for ElasticNet {
             Strength::Bic | Strength::CrossValidated(_) => checks::dominant_features,
             Strength::Lambda(_) | Strength::Penalties(_) => checks::unsuited_to_fixed_penalty,
         };
-        Capabilities::new().probabilities(true).data_check(check)
+        Capabilities::new()
+            .probabilities(true)
+            .data_check(check)
+            .control(self.control.clone())
     }
 }
 

@@ -1,8 +1,8 @@
 //! The Hessian of the loss on a working set, and Newton steps that use it.
 
-use super::columns::Cells;
 use super::link_data::LinkData;
 use super::quadratic::{Coordinate, JITTER, SETTLED};
+use crate::data::by_column::Cells;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::{of_dense_columns, of_sparse_columns};
 use crate::numeric::simd::{add_scaled, vectorised};

@@ -1,6 +1,7 @@
 //! One link's inputs, target and weights, as the solver reads them.
 
-use super::columns::{Cells, Column, ColumnStore, normalise};
+use crate::data::Control;
+use crate::data::by_column::{Cells, ColumnStore, StoredColumn, normalise};
 use crate::link::BinaryTask;
 use crate::numeric::simd::{Simd, vectorised};
 use crate::observe::Observer;
@@ -25,13 +26,26 @@ pub(crate) struct Settings {
 pub(super) struct Input<'a> {
     /// Its place among all the link's inputs.
     pub(super) index: usize,
-    pub(super) column: &'a Column,
+    pub(super) column: &'a StoredColumn,
     /// The spread of the stored values, which puts gradients on one scale.
     pub(super) spread: f64,
     /// The same without the wild cells.
     pub(super) usual_spread: f64,
     /// What the coefficient is multiplied by before it is penalised.
     pub(super) factor: f64,
+    /// The user's multiple of its penalty. 0 leaves it free.
+    pub(super) price: f64,
+    pub(super) block: Option<usize>,
+}
+
+/// Inputs that are all zero or all not.
+pub(super) struct InputBlock {
+    /// Ascending.
+    pub(super) inputs: Vec<usize>,
+    /// The parameters that they amount to.
+    pub(super) freedom: usize,
+    /// The multiple of λ₁ that their norm costs.
+    pub(super) price: f64,
 }
 
 impl<'a> Input<'a> {
@@ -40,7 +54,7 @@ impl<'a> Input<'a> {
     fn new(
         simd: Simd<'_>,
         index: usize,
-        column: &'a Column,
+        column: &'a StoredColumn,
         weights: &[f64],
         settings: Settings,
     ) -> Option<Self> {
@@ -68,12 +82,15 @@ impl<'a> Input<'a> {
             spread,
             usual_spread: usual_spread.min(spread),
             factor,
+            price: 1.0,
+            block: None,
         })
     }
 }
 
 pub(crate) struct LinkData<'a> {
     pub(super) inputs: Vec<Input<'a>>,
+    pub(super) blocks: Vec<InputBlock>,
     /// The number of inputs, constant ones included.
     pub(super) width: usize,
     /// The same, with the features that narrowing left out.
@@ -95,6 +112,7 @@ impl<'a> LinkData<'a> {
         task: &BinaryTask<'a>,
         mut weights: Vec<f64>,
         settings: Settings,
+        control: &Control,
     ) -> Self {
         normalise(&mut weights);
         let nfeatures = task.data().nfeatures();
@@ -115,11 +133,13 @@ impl<'a> LinkData<'a> {
                 }
             },
         );
+        let blocks = apply_control(control, &mut inputs);
         let sign = |&target: &bool| if target { 1.0 } else { -1.0 };
         let usual_share = |input: &Input<'_>| (input.usual_spread / input.spread).powi(2);
         Self {
             least_curvature: LEAST_CURVATURE * inputs.iter().map(usual_share).fold(1.0, f64::min),
             inputs,
+            blocks,
             width: task.inputs().ncols(),
             declared_width: task.data().schema().declared_features()
                 + task.inputs().parents().len(),
@@ -137,6 +157,10 @@ impl<'a> LinkData<'a> {
     #[inline(always)]
     pub(super) fn cells(&self, input: usize) -> &'a Cells {
         &self.inputs[input].column.cells
+    }
+
+    pub(super) fn block_of(&self, input: usize) -> Option<&InputBlock> {
+        self.inputs[input].block.map(|block| &self.blocks[block])
     }
 
     /// The best intercept while every coefficient is 0.
@@ -160,4 +184,25 @@ impl<'a> LinkData<'a> {
             f64::INFINITY
         }
     }
+}
+
+/// Prices the inputs, drops the barred ones, and finds each block's.
+fn apply_control(control: &Control, inputs: &mut Vec<Input<'_>>) -> Vec<InputBlock> {
+    inputs.retain(|input| !control.is_barred(input.index));
+    (inputs.iter_mut()).for_each(|input| input.price = control.factor(input.index));
+    let mut blocks = Vec::new();
+    for block in &control.blocks {
+        let place = |member: &usize| inputs.binary_search_by_key(member, |it| it.index).ok();
+        let places: Vec<usize> = block.members.iter().filter_map(place).collect();
+        for &place in &places {
+            (inputs[place].price, inputs[place].block) = (block.factor, Some(blocks.len()));
+        }
+        let freedom = places.len() - usize::from(block.sums_to_one && places.len() > 1);
+        blocks.push(InputBlock {
+            inputs: places,
+            freedom,
+            price: block.factor * (freedom as f64).sqrt(),
+        });
+    }
+    blocks
 }

@@ -2,10 +2,10 @@
 //!
 //! Minimises `Σ wᵢ·logloss(yᵢ, θ·zᵢ + b) + Σ (λ₁·|fⱼθⱼ| + λ₂·(fⱼθⱼ)²)`, where the weights sum to
 //! 1 and `fⱼ` is input j's standard deviation, or 1. The problem and the path are those of
-//! Friedman, Hastie & Tibshirani (2010). The method is proximal Newton on a working set, whose
+//! Friedman, Hastie & Tibshirani (2010). A user's factor multiplies both of an input's terms. The method is proximal Newton on a working set, whose
 //! Hessian is kept for as long as it gives fast progress.
 
-mod columns;
+mod blocks;
 mod gram;
 mod link_data;
 mod newton;
@@ -13,7 +13,6 @@ mod path;
 mod quadratic;
 mod rows;
 
-pub(crate) use columns::ColumnStore;
 pub(crate) use link_data::{LinkData, Settings};
 pub(crate) use newton::{Penalty, Solver};
 pub(crate) use path::Path;

@@ -1,5 +1,6 @@
 //! Proximal Newton for one penalty, starting from the solution for the last.
 
+use super::blocks::{BlockPenalty, norm};
 use super::gram::{Gram, MOST_MEMBERS};
 use super::link_data::LinkData;
 use super::quadratic::{Coordinate, descend_on_columns};
@@ -50,6 +51,7 @@ pub(crate) struct Point {
 struct Step {
     inputs: Vec<usize>,
     targets: Vec<Coordinate>,
+    blocks: Vec<BlockPenalty>,
     intercept: f64,
 }
 
@@ -115,22 +117,35 @@ impl<'a> Solver<'a> {
         dot(&self.rows.losses, weights)
     }
 
+    /// The number of parameters that are not zero.
     pub(crate) fn nonzeros(&self) -> usize {
-        self.point
-            .coefficients
-            .iter()
-            .filter(|&&value| value != 0.0)
-            .count()
+        let freedom = |input: usize| match self.link.block_of(input) {
+            Some(block) => usize::from(block.inputs[0] == input) * block.freedom,
+            None => 1,
+        };
+        let active = (0..self.gradient.len()).filter(|&input| self.is_active(input));
+        active.map(freedom).sum()
+    }
+
+    /// Fits the inputs that have no penalty, so that a path can start from there.
+    pub(crate) fn fit_free_inputs(&mut self) -> Result<()> {
+        if self.link.inputs.iter().any(|input| input.price == 0.0) {
+            let (none, l1) = (self.point.penalty, LARGEST_PENALTY);
+            self.solve(Penalty { l1, ..none }, 0.0)?;
+            self.point.penalty = none;
+        }
+        Ok(())
     }
 
     /// The steepest slope for each unit of L1 penalty, and for each unit of spread.
     pub(super) fn steepest(&self) -> (f64, f64) {
-        let inputs = self.link.inputs.iter().zip(&self.gradient);
-        inputs.fold((0.0, 0.0), |(by_penalty, by_spread), (input, slope)| {
-            let size = slope.abs();
+        let inputs = self.link.inputs.iter().enumerate();
+        let penalised = inputs.filter(|(_, input)| input.price > 0.0);
+        penalised.fold((0.0, 0.0), |(by_penalty, by_spread), (at, input)| {
+            let (pull, resistance) = self.pull(at);
             (
-                by_penalty.max(size / input.factor),
-                by_spread.max(size / input.spread),
+                by_penalty.max(pull / resistance),
+                by_spread.max(self.gradient[at].abs() / input.spread),
             )
         })
     }
@@ -165,9 +180,10 @@ impl<'a> Solver<'a> {
         self.point.penalty = penalty;
         let (mut likely, mut unlikely): (Vec<usize>, Vec<usize>) = (0..self.gradient.len())
             .partition(|&input| {
-                self.point.coefficients[input] != 0.0
+                let (pull, resistance) = self.pull(input);
+                self.is_active(input)
                     || self.gram.as_ref().is_some_and(|gram| gram.contains(input))
-                    || self.gradient[input].abs() >= threshold * self.link.inputs[input].factor
+                    || pull >= threshold * resistance
             });
         let last_iteration = self
             .iterations
@@ -213,18 +229,25 @@ impl<'a> Solver<'a> {
         intercept_slope: f64,
         tolerance: f64,
     ) -> Result<Step> {
-        let is_working = |&input: &usize| {
-            self.point.coefficients[input] != 0.0 || self.violation(input) > tolerance
-        };
+        let is_working =
+            |&input: &usize| self.is_active(input) || self.violation(input) > tolerance;
         let working: Vec<usize> = inputs.iter().copied().filter(is_working).collect();
-        if !self.suits_gram(&working) {
+        let blocks = BlockPenalty::among(&self.link, &working, self.point.penalty.l1);
+        if !blocks.is_empty() || !self.suits_gram(&working) {
             let mut targets = self.coordinates(&working);
-            let (intercept, sweeps) =
-                descend_on_columns(&self.link, &self.rows, &working, &mut targets, tolerance)?;
+            let (intercept, sweeps) = descend_on_columns(
+                &self.link,
+                &self.rows,
+                &working,
+                &mut targets,
+                &blocks,
+                tolerance,
+            )?;
             self.prefers_gram |= sweeps > MOST_QUICK_SWEEPS;
             return Ok(Step {
                 inputs: working,
                 targets,
+                blocks,
                 intercept,
             });
         }
@@ -241,6 +264,7 @@ impl<'a> Solver<'a> {
         Ok(Step {
             inputs: members,
             targets,
+            blocks,
             intercept,
         })
     }
@@ -273,7 +297,11 @@ impl<'a> Solver<'a> {
                 ..*start
             })
         };
-        let penalty = |length: f64| partway(length).map(|at| at.penalty()).sum::<f64>();
+        let penalty = |length: f64| {
+            let reached: Vec<Coordinate> = partway(length).collect();
+            let of_blocks = step.blocks.iter().map(|block| block.value(&reached));
+            (reached.iter().map(Coordinate::penalty).chain(of_blocks)).sum::<f64>()
+        };
         let before = self.rows.loss + penalty(0.0);
         let slope: f64 = changes()
             .map(|(input, change)| change * self.gradient[input])
@@ -301,8 +329,8 @@ impl<'a> Solver<'a> {
         /// The weakest penalty of a path is about this share of the spread.
         const WEAKEST: f64 = 1e-4;
         let (of, penalty) = (&self.link.inputs[input], self.point.penalty);
-        let l1 = (penalty.l1 * of.factor).min(LARGEST_PENALTY);
-        let l2 = (penalty.l2 * of.factor * of.factor).min(LARGEST_PENALTY);
+        let l1 = (penalty.l1 * of.price * of.factor).min(LARGEST_PENALTY);
+        let l2 = (penalty.l2 * of.price * of.factor * of.factor).min(LARGEST_PENALTY);
         // Wild cells would hide the slope of the others, which matters unless the penalty drowns it.
         let spread = match of.usual_spread < of.spread {
             true => of
@@ -312,7 +340,7 @@ impl<'a> Solver<'a> {
         };
         Coordinate {
             value: self.point.coefficients[input],
-            l1,
+            l1: if of.block.is_some() { 0.0 } else { l1 },
             l2,
             spread,
         }
@@ -322,8 +350,36 @@ impl<'a> Solver<'a> {
         inputs.iter().map(|&input| self.coordinate(input)).collect()
     }
 
+    // The members of a block give one answer to the next three, so they enter and leave as one.
+
+    fn is_active(&self, input: usize) -> bool {
+        let is_set = |&input: &usize| self.point.coefficients[input] != 0.0;
+        match self.link.block_of(input) {
+            Some(block) => block.inputs.iter().any(is_set),
+            None => is_set(&input),
+        }
+    }
+
+    /// The size of the loss's slope, and how much of it each unit of λ₁ holds back.
+    fn pull(&self, input: usize) -> (f64, f64) {
+        let of = &self.link.inputs[input];
+        let Some(block) = self.link.block_of(input) else {
+            return (self.gradient[input].abs(), of.price * of.factor);
+        };
+        let scaled = |&member: &usize| self.gradient[member] / self.link.inputs[member].factor;
+        (
+            norm(&block.inputs.iter().map(scaled).collect()),
+            block.price,
+        )
+    }
+
     fn violation(&self, input: usize) -> f64 {
-        self.coordinate(input).violation(self.gradient[input])
+        let Some(block) = self.link.block_of(input) else {
+            return self.coordinate(input).violation(self.gradient[input]);
+        };
+        let slopes = block.inputs.iter().map(|&it| self.gradient[it]).collect();
+        BlockPenalty::new(&self.link, block, &block.inputs, self.point.penalty.l1)
+            .violation(&self.coordinates(&block.inputs), &slopes)
     }
 
     fn intercept_slope(&self) -> f64 {

@@ -33,7 +33,7 @@ pub(crate) struct Path {
 }
 
 impl Path {
-    /// `solver` must be new.
+    /// `solver` must have fitted its free inputs, and no others.
     pub(crate) fn new(solver: &Solver<'_>, alpha: f64) -> Self {
         let (first_l1, steepest) = solver.steepest();
         let is_wide = solver.link.nrows() < solver.link.declared_width;

@@ -2,6 +2,7 @@
 //!
 //! The intercept is eliminated by centring each column under the rows' curvatures.
 
+use super::blocks::BlockPenalty;
 use super::link_data::LinkData;
 use super::rows::Rows;
 use crate::error::Result;
@@ -61,6 +62,7 @@ pub(super) fn descend_on_columns(
     rows: &Rows,
     members: &[usize],
     coordinates: &mut [Coordinate],
+    blocks: &[BlockPenalty],
     tolerance: f64,
 ) -> Result<(f64, usize)> {
     /// An unfinished step still descends, and the next starts from fresh curvatures.
@@ -76,6 +78,8 @@ pub(super) fn descend_on_columns(
             }
         },
     );
+    let curvature = |block: &BlockPenalty| block.curvature(link, members, &rows.curvatures, total);
+    let curvatures = blocks.iter().map(curvature).collect::<Result<Vec<_>>>()?;
     let mut slopes = rows.slopes.clone();
     let mut intercept = -slopes.iter().sum::<f64>() / total;
     for sweeps in 1..=MOST_SWEEPS {
@@ -85,6 +89,9 @@ pub(super) fn descend_on_columns(
             #[inline(always)]
             |simd| {
                 for (at, coordinate) in coordinates.iter_mut().enumerate() {
+                    if link.inputs[members[at]].block.is_some() {
+                        continue;
+                    }
                     let (cells, (sum, curvature)) = (link.cells(members[at]), centred[at]);
                     let slope = cells.dot(simd, &slopes) + sum * intercept;
                     let violation = coordinate.violation(slope);
@@ -93,6 +100,22 @@ pub(super) fn descend_on_columns(
                         let change = coordinate.minimise(slope, curvature);
                         cells.add_weighted_to(simd, &mut slopes, change, &rows.curvatures);
                         intercept -= change * sum / total;
+                    }
+                }
+                for (block, curvature) in blocks.iter().zip(&curvatures) {
+                    let slope = |&at: &usize| {
+                        link.cells(members[at]).dot(simd, &slopes) + centred[at].0 * intercept
+                    };
+                    let own = block.places.iter().map(slope).collect();
+                    let violation = block.violation(coordinates, &own);
+                    worst = worst.max(violation);
+                    if violation > SETTLED * tolerance {
+                        let changes = block.minimise(coordinates, &own, curvature);
+                        for (&at, change) in block.places.iter().zip(changes) {
+                            let cells = link.cells(members[at]);
+                            cells.add_weighted_to(simd, &mut slopes, change, &rows.curvatures);
+                            intercept -= change * centred[at].0 / total;
+                        }
                     }
                 }
             },

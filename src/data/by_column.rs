@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::data::{Moments, Outliers, TrainingSet};
+use super::{Moments, Outliers, TrainingSet};
 use crate::numeric::simd::{Simd, dot};
 
 /// Above this share of non-zero cells, vector arithmetic beats skipping the zeros.
 const DENSE_FROM: f64 = 0.25;
 
 /// A column's stored values.
-pub(super) enum Cells {
+pub(crate) enum Cells {
     Dense(Vec<f64>),
     /// Rows, ascending, and their values.
     Sparse(Vec<u32>, Vec<f64>),
@@ -31,7 +31,7 @@ impl Cells {
 
     /// Visits the stored cells as `(row, value)`.
     #[inline(always)]
-    fn for_each(&self, mut visit: impl FnMut(usize, f64)) {
+    pub(crate) fn for_each(&self, mut visit: impl FnMut(usize, f64)) {
         match self {
             Self::Dense(values) => {
                 for (row, &value) in values.iter().enumerate() {
@@ -52,7 +52,7 @@ impl Cells {
     }
 
     #[inline(always)]
-    pub(super) fn dot(&self, simd: Simd<'_>, vector: &[f64]) -> f64 {
+    pub(crate) fn dot(&self, simd: Simd<'_>, vector: &[f64]) -> f64 {
         match self {
             Self::Dense(values) => simd.dot(values, vector),
             Self::Sparse(rows, values) => sparse_dot(rows, values, vector),
@@ -62,7 +62,7 @@ impl Cells {
 
     /// `target += scale * column`.
     #[inline(always)]
-    pub(super) fn add_to(&self, simd: Simd<'_>, target: &mut [f64], scale: f64) {
+    pub(crate) fn add_to(&self, simd: Simd<'_>, target: &mut [f64], scale: f64) {
         match self {
             Self::Dense(values) => simd.add_scaled(target, scale, values),
             _ => self.for_each(|row, value| target[row] += scale * value),
@@ -71,7 +71,7 @@ impl Cells {
 
     /// `target += scale * weights * column`, row by row.
     #[inline(always)]
-    pub(super) fn add_weighted_to(
+    pub(crate) fn add_weighted_to(
         &self,
         _: Simd<'_>,
         target: &mut [f64],
@@ -90,7 +90,7 @@ impl Cells {
 
     /// The weighted sums of the values and of their squares.
     #[inline(always)]
-    pub(super) fn sums(&self, simd: Simd<'_>, weights: &[f64]) -> (f64, f64) {
+    pub(crate) fn sums(&self, simd: Simd<'_>, weights: &[f64]) -> (f64, f64) {
         let sum = self.dot(simd, weights);
         let mut squares = [0.0; 8];
         match self {
@@ -112,14 +112,14 @@ impl Cells {
         (sum, squares.iter().sum())
     }
 
-    pub(super) fn stored(&self) -> usize {
+    pub(crate) fn stored(&self) -> usize {
         match self {
             Self::Dense(values) => values.len(),
             Self::Sparse(rows, _) | Self::Ones(rows) => rows.len(),
         }
     }
 
-    pub(super) fn dense(&self) -> Option<&[f64]> {
+    pub(crate) fn dense(&self) -> Option<&[f64]> {
         match self {
             Self::Dense(values) => Some(values),
             _ => None,
@@ -127,7 +127,7 @@ impl Cells {
     }
 
     /// The rows and their values, which are left out if all are 1.
-    pub(super) fn sparse(&self) -> Option<(&[u32], &[f64])> {
+    pub(crate) fn sparse(&self) -> Option<(&[u32], &[f64])> {
         match self {
             Self::Dense(_) => None,
             Self::Sparse(rows, values) => Some((rows, values)),
@@ -182,17 +182,17 @@ fn sparse_dot(rows: &[u32], values: &[f64], vector: &[f64]) -> f64 {
 /// One input, whose true values are `unit * (stored + shift)`.
 ///
 /// The stored values are at most 2 in size, so that their squares cannot overflow.
-pub(super) struct Column {
-    pub(super) cells: Cells,
-    pub(super) unit: f64,
-    pub(super) shift: f64,
+pub(crate) struct StoredColumn {
+    pub(crate) cells: Cells,
+    pub(crate) unit: f64,
+    pub(crate) shift: f64,
     /// In all the data. A link with other weights may find more columns to be.
-    pub(super) is_constant: bool,
+    pub(crate) is_constant: bool,
     /// If it has wild cells, the mean and the deviation of the others, in `unit`s.
-    pub(super) usual: Option<(f64, f64)>,
+    pub(crate) usual: Option<(f64, f64)>,
 }
 
-impl Column {
+impl StoredColumn {
     fn for_feature(moments: &Moments, nrows: usize) -> Self {
         let all_ones = moments.extremes == (1.0, 1.0);
         // Only a dense column is centred, and one without zeros may have a large offset.
@@ -243,7 +243,7 @@ impl Column {
 
 /// A column for each feature, then for each label. Rows of weight 0 are left empty.
 pub(crate) struct ColumnStore {
-    pub(super) columns: Vec<Column>,
+    pub(crate) columns: Vec<StoredColumn>,
 }
 
 impl ColumnStore {
@@ -259,7 +259,7 @@ impl ColumnStore {
     }
 
     fn new(data: &TrainingSet<'_>, centred: bool) -> Self {
-        let empty = |moments| Column::for_feature(moments, data.nrows());
+        let empty = |moments| StoredColumn::for_feature(moments, data.nrows());
         let moments = Moments::of(data);
         let mut columns = Vec::with_capacity(data.nfeatures() + data.nlabels());
         columns.extend(moments.iter().map(empty));
@@ -276,7 +276,7 @@ impl ColumnStore {
                 column.cells.push(row, value / column.unit);
             });
         }
-        columns.extend((0..data.nlabels()).map(|label| Column::for_label(data, label)));
+        columns.extend((0..data.nlabels()).map(|label| StoredColumn::for_label(data, label)));
         if centred {
             let mut shares: Vec<f64> = (0..data.nrows()).map(|row| data.weight(row)).collect();
             normalise(&mut shares);
@@ -287,7 +287,7 @@ impl ColumnStore {
 }
 
 /// Scales weights to sum to 1.
-pub(super) fn normalise(weights: &mut [f64]) {
+pub(crate) fn normalise(weights: &mut [f64]) {
     let total: f64 = weights.iter().sum();
     weights.iter_mut().for_each(|weight| *weight /= total);
 }

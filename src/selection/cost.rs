@@ -1,0 +1,125 @@
+//! What features cost, and how much may be spent on them.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::data::{Finder, TrainingSet};
+use crate::error::{Error, Result, quoted, require_at_least, require_positive};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Budget {
+    Features(usize),
+    Cost(f64, Vec<(String, f64)>),
+}
+
+impl Budget {
+    pub(super) fn in_cost(
+        most: f64,
+        costs: impl IntoIterator<Item = (impl ToString, f64)>,
+    ) -> Self {
+        let owned = costs
+            .into_iter()
+            .map(|(name, cost)| (name.to_string(), cost));
+        Self::Cost(most, owned.collect())
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        let (most, costs) = match self {
+            Self::Features(most) => return require_at_least("max_features", *most, 1),
+            Self::Cost(most, costs) => (most, costs),
+        };
+        require_positive("max_cost", *most)?;
+        let is_invalid = |(_, cost): &&(String, f64)| !(cost.is_finite() && *cost >= 0.0);
+        costs.iter().find(is_invalid).map_or(Ok(()), |bad| {
+            let value = format!("{} for {}", bad.1, quoted(&bad.0));
+            Err(Error::invalid_parameter(
+                "a cost",
+                value,
+                "finite and not negative",
+            ))
+        })
+    }
+
+    pub(super) fn resolve(&self, data: &TrainingSet<'_>) -> Result<Prices> {
+        let mut prices = Prices::default();
+        match self {
+            Self::Features(most) => prices.most = *most as f64,
+            Self::Cost(most, costs) => {
+                let finder = Finder::new(data);
+                for (_, levels) in finder.categorical() {
+                    (prices.items).extend(levels.iter().map(|&level| (level, levels[0])));
+                }
+                for (name, cost) in costs {
+                    for feature in finder.find(name)? {
+                        prices.costs.insert(prices.item(feature), *cost);
+                    }
+                }
+                prices.most = *most;
+            }
+        }
+        Ok(prices)
+    }
+}
+
+/// A [`Budget`] on the features of one data set.
+#[derive(Default)]
+pub(super) struct Prices {
+    pub(super) most: f64,
+    /// A column's levels come from one measurement, which goes by the first of them.
+    items: HashMap<usize, usize>,
+    costs: HashMap<usize, f64>,
+}
+
+impl Prices {
+    /// What is paid for to get `feature`.
+    pub(super) fn item(&self, feature: usize) -> usize {
+        self.items.get(&feature).copied().unwrap_or(feature)
+    }
+
+    pub(super) fn basket<'a>(&self, features: impl IntoIterator<Item = &'a usize>) -> Basket<'_> {
+        let mut basket = Basket {
+            prices: self,
+            items: HashSet::new(),
+            total: 0.0,
+        };
+        basket.add(features);
+        basket
+    }
+
+    /// The basket that every choice starts from.
+    pub(super) fn basket_of_kept(&self, kept: &[usize]) -> Result<Basket<'_>> {
+        let basket = self.basket(kept);
+        if basket.affords(&[]) {
+            return Ok(basket);
+        }
+        let expected = format!("at least {}, to pay for the kept features", basket.total);
+        Err(Error::invalid_parameter("the budget", self.most, expected))
+    }
+}
+
+pub(super) struct Basket<'a> {
+    prices: &'a Prices,
+    items: HashSet<usize>,
+    pub(super) total: f64,
+}
+
+impl Basket<'_> {
+    pub(super) fn add<'a>(&mut self, features: impl IntoIterator<Item = &'a usize>) {
+        for item in features.into_iter().map(|&it| self.prices.item(it)) {
+            if self.items.insert(item) {
+                self.total += self.prices.costs.get(&item).unwrap_or(&1.0);
+            }
+        }
+    }
+
+    /// What `features` would add to the total.
+    pub(super) fn extra(&self, features: &[usize]) -> f64 {
+        let is_new = |feature: &&usize| !self.items.contains(&self.prices.item(**feature));
+        self.prices.basket(features.iter().filter(is_new)).total
+    }
+
+    pub(super) fn affords(&self, features: &[usize]) -> bool {
+        /// Lets 0.1 and 0.2 fit a budget of 0.3.
+        const ROUNDING: f64 = 1e-12;
+        self.total + self.extra(features) <= self.prices.most * (1.0 + ROUNDING)
+    }
+}

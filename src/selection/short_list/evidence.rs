@@ -1,0 +1,140 @@
+//! Log Bayes factors for features in one link, under a normal prior whose precision is their ridge,
+//! and their pooling over links.
+
+use super::regression::{Regression, broke_down};
+use super::terms::{Term, Terms};
+use crate::error::Result;
+use crate::numeric::dense::Cholesky;
+use crate::numeric::logistic::{Loss, log_loss};
+use crate::numeric::simd::{dot, vectorised};
+
+/// For the terms at `places`, by Wald's statistic.
+pub(super) fn of_members(fit: &Regression<'_>, places: &[usize]) -> Result<f64> {
+    let size = fit.terms.len();
+    let mut units = vec![0.0; places.len() * size];
+    (places.iter().enumerate()).for_each(|(at, place)| units[at * size + place] = 1.0);
+    fit.hessian.whiten(&mut units);
+    let covariance = inner_products(&units, size);
+    let coefficients: Vec<f64> = places.iter().map(|&at| fit.coefficients[at]).collect();
+    let (statistic, log_determinant) = inverse_form(covariance, &coefficients)?;
+    let log_precision: f64 = places.iter().map(|&at| fit.terms.list[at].ridge.ln()).sum();
+    Ok((statistic + log_determinant + log_precision) / 2.0)
+}
+
+/// For each of `sets`, none of whose terms is in the fit, by the score statistic.
+pub(super) fn of_outsiders(fit: &Regression<'_>, sets: &[&[Term<'_>]]) -> Result<Vec<f64>> {
+    let (size, rows, columns) = (fit.terms.len(), &fit.rows, sets.concat());
+    let mut whitened = fit.terms.products(&columns, &rows.curvatures);
+    fit.hessian.whiten(&mut whitened);
+    let mut moments = Vec::with_capacity(columns.len());
+    vectorised(
+        #[inline(always)]
+        |simd| {
+            for Term { cells, .. } in &columns {
+                moments.push((
+                    cells.dot(simd, &rows.slopes),
+                    cells.sums(simd, &rows.curvatures).1,
+                ));
+            }
+        },
+    );
+    let mut next = 0;
+    let evidence = |set: &&[Term<'_>]| {
+        let span = next..next + set.len();
+        next = span.end;
+        let explained = &whitened[span.start * size..span.end * size];
+        if let ([term], &[(slope, square)]) = (set, &moments[span.clone()]) {
+            let curvature = (square - dot(explained, explained)).max(0.0) + term.ridge;
+            let statistic = tempered(fit, term, slope * slope / curvature);
+            return Ok((statistic - (curvature / term.ridge).ln()) / 2.0);
+        }
+        let own = Terms::new(set.to_vec(), rows.slopes.len());
+        // Sets come with their dense terms first, so `own` keeps their order.
+        let mut matrix = own.products(set, &rows.curvatures);
+        for (at, part) in inner_products(explained, size).into_iter().enumerate() {
+            let ridge = set[at / set.len()].ridge + 1e-11 * matrix[at];
+            matrix[at] += if at % (set.len() + 1) == 0 {
+                ridge
+            } else {
+                0.0
+            } - part;
+        }
+        let slopes: Vec<f64> = moments[span].iter().map(|moments| moments.0).collect();
+        let (statistic, log_determinant) = inverse_form(matrix, &slopes)?;
+        let log_precision: f64 = set.iter().map(|term| term.ridge.ln()).sum();
+        Ok((statistic - log_determinant + log_precision) / 2.0)
+    };
+    sets.iter().map(evidence).collect()
+}
+
+/// The score `statistic` of a rare feature for a rare label can be huge on the strength of one row.
+/// It would be added, only to be dropped by Wald's. So it is scaled by the ratio of the two that
+/// holds when this term's coefficient alone is fitted.
+fn tempered(fit: &Regression<'_>, term: &Term<'_>, statistic: f64) -> f64 {
+    /// A smaller statistic sways no decision enough to repay the work.
+    const WORTH_CHECKING: f64 = 4.0;
+    const MOST_STEPS: usize = 20;
+    /// In log-odds, since no stored value is much over 1.
+    const LONGEST_STEP: f64 = 2.0;
+    if statistic < WORTH_CHECKING || term.cells.dense().is_some() {
+        return statistic;
+    }
+    let derivatives = |coefficient: f64| {
+        let (mut slope, mut curvature) = (term.ridge * coefficient, term.ridge);
+        term.cells.for_each(|row, value| {
+            let (sign, weight) = (fit.target.signs[row], fit.target.weights[row]);
+            let loss = Loss::at(sign * (fit.rows.log_odds[row] + coefficient * value));
+            slope += weight * value * sign * loss.slope;
+            curvature += weight * value * value * loss.curvature;
+        });
+        (slope, curvature)
+    };
+    let (mut coefficient, (mut slope, mut curvature)) = (0.0, derivatives(0.0));
+    let score = slope * slope / curvature;
+    for _ in 0..MOST_STEPS {
+        let step = (slope / curvature).clamp(-LONGEST_STEP, LONGEST_STEP);
+        coefficient -= step;
+        (slope, curvature) = derivatives(coefficient);
+        if step.abs() <= 0.1 {
+            break;
+        }
+    }
+    statistic * (coefficient * coefficient * curvature / score).min(1.0)
+}
+
+/// Of vectors of `size` values, laid end to end.
+fn inner_products(vectors: &[f64], size: usize) -> Vec<f64> {
+    let with_all = |a| vectors.chunks(size).map(move |b| dot(a, b));
+    vectors.chunks(size).flat_map(with_all).collect()
+}
+
+/// `vᵀM⁻¹v`, and the logarithm of `M`'s determinant.
+fn inverse_form(matrix: Vec<f64>, vector: &[f64]) -> Result<(f64, f64)> {
+    let factor = Cholesky::new(matrix, vector.len()).ok_or_else(broke_down)?;
+    let mut solution = vector.to_vec();
+    factor.solve(&mut solution);
+    Ok((dot(vector, &solution), factor.log_determinant()))
+}
+
+/// A feature's evidence from several links, if it acts on one of them, on half, or on nearly all.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pooled([f64; 3]);
+
+impl Pooled {
+    /// Turns a log Bayes factor from one of `nlinks` into its part of the pool.
+    pub(super) fn converter(nlinks: usize) -> impl Fn(f64) -> Self {
+        let shares = [(nlinks as f64).recip().min(0.5), 0.5, 0.9];
+        let priors = shares.map(|share| ((-share).ln_1p(), (share / (1.0 - share)).ln()));
+        move |evidence| Self(priors.map(|(absent, odds)| absent + log_loss(-odds - evidence)))
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        (self.0.iter_mut().zip(other.0)).for_each(|(sum, part)| *sum += part);
+    }
+
+    /// The log Bayes factor, with the three cases equally likely.
+    pub(super) fn value(self) -> f64 {
+        let top = self.0.into_iter().fold(f64::MIN, f64::max);
+        top + (self.0.iter().map(|case| (case - top).exp()).sum::<f64>() / 3.0).ln()
+    }
+}

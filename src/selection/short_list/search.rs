@@ -1,0 +1,188 @@
+//! Adding and dropping features until the evidence supports the list as it is.
+
+use std::collections::BTreeSet;
+
+use super::links::Links;
+use crate::data::Control;
+use crate::error::Result;
+use crate::selection::cost::Prices;
+
+/// A round changes one candidate for each so many in the list, and at least one.
+const LISTED_PER_CHANGE: usize = 8;
+/// Features this correlated may stand for each other, so one round changes only one of them.
+const ALIKE: f64 = 0.5;
+/// A candidate may have been dropped for a rival that has since left. The limit ends the search.
+const MOST_TRIES: usize = 2;
+
+/// Features that enter and leave the list as one.
+struct Candidate {
+    features: Vec<usize>,
+    factor: f64,
+    tries: usize,
+    /// The round in which it entered, if it is in the list.
+    listed_since: Option<usize>,
+}
+
+/// Candidates, each with a measure of its evidence.
+type Weighed = Vec<(usize, f64)>;
+
+pub(super) struct Search<'a, 'b> {
+    links: &'b mut Links<'a>,
+    prices: Option<&'b Prices>,
+    kept: Vec<usize>,
+    candidates: Vec<Candidate>,
+    round: usize,
+}
+
+impl<'a, 'b> Search<'a, 'b> {
+    pub(super) fn new(
+        links: &'b mut Links<'a>,
+        control: &Control,
+        prices: Option<&'b Prices>,
+    ) -> Result<Self> {
+        let allowed = links.usable_features().filter(|&it| !control.is_barred(it));
+        let (kept, mut free): (BTreeSet<usize>, _) = allowed.partition(|&it| control.is_kept(it));
+        let mut sets = Vec::new();
+        for block in &control.blocks {
+            let usable = block.members.iter().copied().filter(|it| free.remove(it));
+            sets.push((usable.collect::<Vec<_>>(), block.factor));
+        }
+        sets.extend(free.into_iter().map(|it| (vec![it], control.factor(it))));
+        let kept = Vec::from_iter(kept);
+        let basket = prices.map(|it| it.basket_of_kept(&kept)).transpose()?;
+        sets.retain(|(set, _)| !set.is_empty() && basket.iter().all(|it| it.affords(set)));
+        let candidate = |(features, factor)| Candidate {
+            features,
+            factor,
+            tries: 0,
+            listed_since: None,
+        };
+        Ok(Self {
+            candidates: sets.into_iter().map(candidate).collect(),
+            links,
+            prices,
+            kept,
+            round: 0,
+        })
+    }
+
+    /// The list, ascending.
+    pub(super) fn run(mut self) -> Result<Vec<usize>> {
+        while self.step(None)? {}
+        if let Some(prices) = self.prices
+            && !prices.basket(&self.features()).affords(&[])
+        {
+            while !prices.basket(&self.features()).affords(&[]) {
+                self.drop_dearest(prices)?;
+            }
+            while self.step(Some(prices))? {}
+        }
+        Ok(self.features())
+    }
+
+    /// Drops or else adds, within `prices` if given. Says whether the list changed.
+    fn step(&mut self, prices: Option<&Prices>) -> Result<bool> {
+        let mut basket = prices.map(|prices| prices.basket(&self.features()));
+        let (members, outsiders) = self.weigh(|candidate| {
+            candidate.tries < MOST_TRIES && basket.iter().all(|it| it.affords(&candidate.features))
+        })?;
+        let size = members.len();
+        let weak = (members.into_iter())
+            .map(|(at, evidence)| (at, self.bar(at, size) - evidence))
+            .filter(|(_, shortfall)| *shortfall > 0.0);
+        let weak = self.strongest(weak.collect(), size);
+        if !weak.is_empty() {
+            for at in weak {
+                let candidate = &mut self.candidates[at];
+                // Nothing has changed since it entered, so it would only fail again.
+                if candidate.listed_since.take() == Some(self.round - 1) {
+                    candidate.tries = MOST_TRIES;
+                }
+            }
+            return Ok(true);
+        }
+        let strong = (outsiders.into_iter())
+            .map(|(at, evidence)| (at, evidence - self.bar(at, size + 1)))
+            .filter(|(_, surplus)| *surplus > 0.0);
+        let strong = self.strongest(strong.collect(), size);
+        for &at in &strong {
+            let candidate = &mut self.candidates[at];
+            if basket.iter().all(|it| it.affords(&candidate.features)) {
+                basket.iter_mut().for_each(|it| it.add(&candidate.features));
+                candidate.listed_since = Some(self.round);
+                candidate.tries += 1;
+            }
+        }
+        Ok(!strong.is_empty())
+    }
+
+    fn drop_dearest(&mut self, prices: &Prices) -> Result<()> {
+        let (members, _) = self.weigh(|_| false)?;
+        let (size, kept) = (members.len(), prices.basket(&self.kept));
+        let waste = members.into_iter().filter_map(|(at, evidence)| {
+            let cost = kept.extra(&self.candidates[at].features);
+            (cost > 0.0).then(|| (at, -evidence / cost))
+        });
+        for at in self.strongest(waste.collect(), size) {
+            if !prices.basket(&self.features()).affords(&[]) {
+                self.candidates[at].listed_since = None;
+                self.candidates[at].tries = 0;
+            }
+        }
+        Ok(())
+    }
+
+    /// The log Bayes factor that a candidate needs, to be one of a list of `size`.
+    ///
+    /// Every size of list is equally likely beforehand, so the odds against one more entry grow
+    /// with the number of candidates.
+    fn bar(&self, candidate: usize, size: usize) -> f64 {
+        let others = (self.candidates.len() + 1 - size) as f64;
+        let bar = (others / size as f64).ln().max(0.0);
+        // The 1 lets a factor tell where the bar is 0.
+        self.candidates[candidate].factor * (bar + 1.0) - 1.0
+    }
+
+    /// The changes to make to a list of `size` in one round, from those that are `wanted`.
+    fn strongest(&self, mut wanted: Weighed, size: usize) -> Vec<usize> {
+        wanted.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let (mut chosen, mut features) = (Vec::new(), Vec::new());
+        for (at, _) in wanted.into_iter().take((size / LISTED_PER_CHANGE).max(1)) {
+            let own = &self.candidates[at].features;
+            if (own.iter()).all(|&it| self.links.likeness(it, &features) < ALIKE) {
+                chosen.push(at);
+                features.extend(own);
+            }
+        }
+        chosen
+    }
+
+    /// Refits the links. Gives the evidence for the listed candidates, and for the `open` others.
+    fn weigh(&mut self, open: impl Fn(&Candidate) -> bool) -> Result<(Weighed, Weighed)> {
+        self.round += 1;
+        let (members, mut outsiders): (Vec<usize>, Vec<usize>) =
+            (0..self.candidates.len()).partition(|&at| self.candidates[at].listed_since.is_some());
+        outsiders.retain(|&at| open(&self.candidates[at]));
+        let sets = |among: &[usize]| -> Vec<&[usize]> {
+            (among.iter().map(|&at| &*self.candidates[at].features)).collect()
+        };
+        let features = self.features();
+        let mut evidence = (self.links).weigh(&features, &sets(&members), &sets(&outsiders))?;
+        let outside = evidence.split_off(members.len());
+        Ok((
+            members.into_iter().zip(evidence).collect(),
+            outsiders.into_iter().zip(outside).collect(),
+        ))
+    }
+
+    fn features(&self) -> Vec<usize> {
+        let listed = self
+            .candidates
+            .iter()
+            .filter(|it| it.listed_since.is_some());
+        let mut features = self.kept.clone();
+        features.extend(listed.flat_map(|candidate| &candidate.features));
+        features.sort_unstable();
+        features
+    }
+}
