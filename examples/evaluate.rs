@@ -1,20 +1,24 @@
-//! Cross-validates methods on a file, or on built-in synthetic data.
+//! Scores methods by cross-validation or on a test file. With no file, it uses synthetic data.
 
 mod common;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
+use common::report::{Reporting, Section};
 use common::{Limiting, Outcome, Preparing, Reading, Running, Subsetting};
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::synthetic::ChainData;
-use linfa_multilabel::validation::{Contender, Folds, compare};
-use linfa_multilabel::{AnyEstimator, presets};
+use linfa_multilabel::validation::{self, Contender, Folds, compare, out_of_fold};
+use linfa_multilabel::{
+    AnyEstimator, AsTrainingSet, MultiLabelData, MultiLabelModel, TrainingSet, presets,
+};
 use serde_json::{Value, json};
 
-/// Cross-validates multi-label methods on the same folds.
+/// Scores multi-label methods on the same folds, or on a test file.
 #[derive(Parser)]
 #[command(name = "evaluate")]
 struct Options {
@@ -35,6 +39,15 @@ struct Options {
     /// How rows are dealt to folds
     #[arg(long, default_value = "stratified")]
     split: Split,
+    /// Train on FILE and score on this file, in place of folds
+    #[arg(long, value_name = "TEST", requires = "file")]
+    #[arg(conflicts_with_all = ["folds", "split", "top_labels", "drop_unlabelled"])]
+    test: Option<PathBuf>,
+    /// Report this metric too, such as macro_auc
+    #[arg(long, value_name = "NAME")]
+    metric: Option<Metric>,
+    #[command(flatten)]
+    reporting: Reporting,
     #[command(flatten)]
     preparing: Preparing,
     #[command(flatten)]
@@ -61,56 +74,142 @@ fn main() -> ExitCode {
 
 fn evaluate(options: Options) -> Outcome<String> {
     options.running.start_threads()?;
+    let inputs = [options.file.as_deref(), options.test.as_deref()];
+    common::require_spare("--report", options.reporting.file(), &inputs)?;
     let seed = options.running.seed;
     let data = options.subsetting.apply(match &options.file {
         Some(file) => common::read(&options.reading.options(), file)?,
         None => ChainData::new(600, 30, 6).seed(seed).generate()?,
     })?;
     let named = |name: &String| Ok((name.clone(), options.preparing.method(name, seed)?));
-    let methods: Vec<(String, AnyEstimator)> =
-        options.method.iter().map(named).collect::<Outcome<_>>()?;
-    let folds = match options.split {
-        Split::Stratified => Folds::stratified(options.folds).seed(seed),
-        Split::Modulo => Folds::modulo(options.folds),
-    };
-    let metrics = [
+    let mut metrics = vec![
         Metric::example_f1(),
         Metric::macro_f1(),
         Metric::micro_f1(),
         Metric::subset_accuracy(),
         Metric::hamming_loss(),
     ];
+    let is_new = |wanted: &Metric| {
+        metrics
+            .iter()
+            .all(|it| it.to_string() != wanted.to_string())
+    };
+    metrics.extend(options.metric.clone().filter(is_new));
+    let study = Study {
+        source: (options.file.as_ref())
+            .map_or("Synthetic data".into(), |it| it.display().to_string()),
+        methods: options.method.iter().map(named).collect::<Outcome<_>>()?,
+        options: &options,
+        data,
+        metrics,
+    };
+    let (mut report, table) = match &options.test {
+        Some(file) => study.on_test_file(file)?,
+        None => study.in_folds()?,
+    };
 
-    let comparison = compare(
-        &methods,
-        &options.limiting.apply(common::with_progress(&data)?),
-        &folds,
-        &metrics,
-    )?;
-    let warnings = comparison
-        .contenders()
-        .iter()
-        .flat_map(|method| method.result.warnings());
-    common::warn(
-        warnings
-            .map(|(fold, warning)| format!("fold {fold}: {warning}"))
-            .collect::<BTreeSet<_>>(),
-    );
-
+    let Study { source, data, .. } = study;
     let (rows, features, labels) = (data.nrows(), data.nfeatures(), data.nlabels());
     if options.running.json {
-        let methods: Vec<Value> = comparison.contenders().iter().map(to_json).collect();
-        let report = json!({ "rows": rows, "features": features, "labels": labels, "folds": options.folds, "methods": methods });
+        for (key, count) in [("rows", rows), ("features", features), ("labels", labels)] {
+            report[key] = count.into();
+        }
         return Ok(report.to_string());
     }
-    let source = options
-        .file
-        .map_or("Synthetic data".into(), |file| file.display().to_string());
     Ok(format!(
-        "{source}: {rows} rows, {features} features, {labels} labels\n\
-         Mean ± standard deviation over {} folds; in F1, 0/0 counts as 0\n\n{comparison}",
-        options.folds
+        "{source}: {rows} rows, {features} features, {labels} labels\n{table}"
     ))
+}
+
+struct Study<'a> {
+    options: &'a Options,
+    source: String,
+    data: MultiLabelData,
+    methods: Vec<(String, AnyEstimator)>,
+    metrics: Vec<Metric>,
+}
+
+/// The scores, as JSON and as text.
+type Scores = (Value, String);
+
+impl Study<'_> {
+    fn watched(&self) -> Outcome<TrainingSet<'_>> {
+        Ok((self.options.limiting).apply(common::with_progress(&self.data)?))
+    }
+
+    fn report<'a>(
+        &self,
+        how: &str,
+        sections: impl Iterator<Item = Outcome<Section<'a>>>,
+    ) -> Outcome {
+        (self.options.reporting).write((&self.source, &self.data), how, sections)
+    }
+
+    fn in_folds(&self) -> Outcome<Scores> {
+        let count = self.options.folds;
+        let folds = match self.options.split {
+            Split::Stratified => Folds::stratified(count).seed(self.options.running.seed),
+            Split::Modulo => Folds::modulo(count),
+        };
+        let comparison = compare(&self.methods, &self.watched()?, &folds, &self.metrics)?;
+        let warnings = (comparison.contenders().iter())
+            .flat_map(|method| method.result.warnings())
+            .filter(|(_, warning)| !self.data.warnings().contains(warning))
+            .map(|(fold, warning)| format!("fold {fold}: {warning}"));
+        common::warn(warnings.collect::<BTreeSet<_>>());
+        let sections = self.methods.iter().map(|(name, method)| {
+            let data = self.watched()?;
+            Ok((
+                &**name,
+                method.fit(&data)?,
+                out_of_fold(method, &data, &folds)?,
+            ))
+        });
+        self.report(&format!("out of fold, in {count} folds"), sections)?;
+
+        let methods: Vec<Value> = comparison.contenders().iter().map(to_json).collect();
+        Ok((
+            json!({ "folds": count, "methods": methods }),
+            format!(
+                "Mean ± standard deviation over {count} folds; in F1, 0/0 counts as 0\n\n{comparison}"
+            ),
+        ))
+    }
+
+    fn on_test_file(&self, file: &Path) -> Outcome<Scores> {
+        let reading = self.options.reading.options();
+        let test = common::read(&reading.like(self.data.as_training_set()?.schema()), file)?;
+        let how = format!("on the {} rows of {}", test.nrows(), file.display());
+        let mut text = format!("Scored {how}; in F1, 0/0 counts as 0\n\n{:12}", "method");
+        (self.metrics.iter()).try_for_each(|metric| write!(text, "{metric:>17}"))?;
+        text += "  selected_features";
+        let (mut methods, mut sections) = (Vec::new(), Vec::new());
+        for (name, method) in &self.methods {
+            let model = method.fit(&self.watched()?)?;
+            common::warn((model.warnings().iter()).filter(|it| !self.data.warnings().contains(it)));
+            let (held_out, selected) = (
+                validation::evaluate(&model, &test)?,
+                model.selected_features().len(),
+            );
+            let mut object = json!({ "name": name, "selected_features": selected });
+            write!(text, "\n{name:12}")?;
+            for metric in &self.metrics {
+                let score = held_out.score(metric)?;
+                object[metric.to_string()] = score.into();
+                write!(text, "{score:17.3}")?;
+            }
+            write!(text, "{selected:19}")?;
+            methods.push(object);
+            if self.options.reporting.file().is_some() {
+                sections.push(Ok((&**name, model, held_out)));
+            }
+        }
+        self.report(&how, sections.into_iter())?;
+        Ok((
+            json!({ "test_rows": test.nrows(), "methods": methods }),
+            text,
+        ))
+    }
 }
 
 fn to_json(method: &Contender) -> Value {

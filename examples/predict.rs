@@ -7,12 +7,12 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use common::{Outcome, Reading, Running};
-use linfa_multilabel::io::{Format, write_to};
+use linfa_multilabel::io::write_predictions;
 use linfa_multilabel::ndarray::Array2;
-use linfa_multilabel::{MultiLabelData, MultiLabelModel, load};
-use serde_json::json;
+use linfa_multilabel::{MultiLabelData, MultiLabelModel, Schema, load};
+use serde_json::{Value, json};
 
-/// Writes CSV: the label names, then a 0/1 row for each row of the file.
+/// Writes CSV: the label names, then a 0/1 row for each row of the file, after its id if it has one.
 #[derive(Parser)]
 #[command(name = "predict")]
 struct Options {
@@ -20,6 +20,9 @@ struct Options {
     model: PathBuf,
     /// An ARFF, LIBSVM, CSV, JSON Lines or fastText file. Columns are matched by name, and labels may be absent
     file: PathBuf,
+    /// Write probabilities in place of 0 and 1
+    #[arg(long)]
+    probabilities: bool,
     #[command(flatten)]
     running: Running,
     #[command(flatten)]
@@ -37,24 +40,38 @@ fn predict(options: Options) -> Outcome<String> {
         &options.reading.options().like(model.schema()),
         &options.file,
     )?;
-    let predicted = model.try_predict(&data)?;
-
-    let numbers = || {
-        (0..model.nlabels())
-            .map(|label| label.to_string())
-            .collect()
-    };
-    let names: Vec<String> = model.schema().label_names().map_or_else(numbers, Vec::from);
-    if options.running.json {
-        let rows: Vec<Vec<u8>> = predicted
-            .outer_iter()
-            .map(|row| row.iter().map(|&on| on.into()).collect())
-            .collect();
-        return Ok(json!({ "label_names": names, "predictions": rows }).to_string());
+    let (schema, json) = (model.schema(), options.running.json);
+    match options.probabilities {
+        true => output(
+            &data,
+            schema,
+            &model.probabilities(&data)?,
+            json.then_some("probabilities"),
+        ),
+        false => {
+            let predicted = model.try_predict(&data)?.mapv(u8::from);
+            output(&data, schema, &predicted, json.then_some("predictions"))
+        }
     }
-    let no_features = Array2::<f64>::zeros((data.nrows(), 0));
-    let table = MultiLabelData::new(no_features, &predicted)?.with_label_names(names)?;
-    let mut text = Vec::new();
-    write_to(&mut text, &table, Format::Csv)?;
-    Ok(String::from_utf8(text)?)
+}
+
+/// As JSON if there is a key for the values, and else as CSV.
+fn output<T: Copy + Into<f64> + Into<Value>>(
+    data: &MultiLabelData,
+    schema: &Schema,
+    values: &Array2<T>,
+    json_key: Option<&str>,
+) -> Outcome<String> {
+    let Some(key) = json_key else {
+        let mut text = Vec::new();
+        write_predictions(&mut text, data, schema, values)?;
+        return Ok(String::from_utf8(text)?);
+    };
+    let name = |label: usize| schema.label(label).name.unwrap_or(label.to_string());
+    let mut object = json!({ "label_names": Vec::from_iter((0..schema.nlabels()).map(name)) });
+    object[key] = values.outer_iter().map(|row| row.to_vec()).collect();
+    if let Some(ids) = data.ids() {
+        object["ids"] = ids.into();
+    }
+    Ok(object.to_string())
 }

@@ -8,9 +8,15 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::Parser;
+use common::report::Reporting;
 use common::{Limiting, Outcome, Preparing, Reading, Running, Subsetting};
+use linfa_multilabel::analysis::rare_features;
+use linfa_multilabel::validation::{Folds, out_of_fold};
 use linfa_multilabel::{ClassifierChain, MultiLabelModel, Pipeline, presets, save};
 use serde_json::json;
+
+/// The longest selection that is printed by name.
+const MOST_LISTED: usize = 100;
 
 /// Fits one multi-label method on all rows of a file.
 #[derive(Parser)]
@@ -24,6 +30,8 @@ struct Options {
     /// Write the model to this file
     #[arg(long, value_name = "MODEL")]
     save: Option<PathBuf>,
+    #[command(flatten)]
+    reporting: Reporting,
     #[command(flatten)]
     preparing: Preparing,
     #[command(flatten)]
@@ -42,14 +50,9 @@ fn main() -> ExitCode {
 
 fn train(options: Options) -> Outcome<String> {
     options.running.start_threads()?;
-    if let Some(target) = options
-        .save
-        .as_ref()
-        .and_then(|path| path.canonicalize().ok())
-        && options.file.canonicalize().is_ok_and(|file| file == target)
-    {
-        return Err("--save names the data file, which the model would replace".into());
-    }
+    let (file, model_file) = (Some(&*options.file), options.save.as_deref());
+    common::require_spare("--save", model_file, &[file])?;
+    common::require_spare("--report", options.reporting.file(), &[file, model_file])?;
     let method = options
         .preparing
         .method(&options.method, options.running.seed)?;
@@ -57,23 +60,50 @@ fn train(options: Options) -> Outcome<String> {
         .subsetting
         .apply(common::read(&options.reading.options(), &options.file)?)?;
 
+    let watched = || common::with_progress(&data).map(|it| options.limiting.apply(it));
+
     let start = Instant::now();
-    let model = method.fit(&options.limiting.apply(common::with_progress(&data)?))?;
+    let model = method.fit(&watched()?)?;
     let seconds = start.elapsed().as_secs_f64();
-    common::warn(model.warnings());
+    let name_of = |at: usize| model.schema().feature(at).name.unwrap_or(at.to_string());
+    let names: Vec<String> = model.selected_features().into_iter().map(name_of).collect();
+    let is_short = names.len() < data.nfeatures() && names.len() <= MOST_LISTED;
+    let mut warnings = model.warnings();
+    warnings.retain(|warning| !data.warnings().contains(warning));
+    if is_short {
+        warnings.extend(rare_features(&model, &data)?);
+    }
+    common::warn(warnings);
     if let Some(path) = &options.save {
         save(&model, path)?;
     }
+    let (name, selected) = (&options.method, names.len());
+    let section = std::iter::once_with(|| {
+        let folds = Folds::stratified(5).seed(options.running.seed);
+        Ok((
+            &**name,
+            model.clone(),
+            out_of_fold(&method, &watched()?, &folds)?,
+        ))
+    });
+    let source = options.file.to_string_lossy();
+    (options.reporting).write(
+        (&source, &data),
+        "out of fold, in 5 stratified folds",
+        section,
+    )?;
 
-    let (name, selected) = (&options.method, model.selected_features().len());
     let (rows, features, labels) = (data.nrows(), data.nfeatures(), data.nlabels());
     let mut report = json!({
         "method": name, "rows": rows, "features": features, "labels": labels,
-        "fit_seconds": seconds, "selected_features": selected,
+        "fit_seconds": seconds, "selected_features": selected, "selected_names": names,
     });
     let mut text = format!(
         "Fitted {name} to {rows} rows and {labels} labels in {seconds:.3} s\nfeatures used  {selected} of {features}\n"
     );
+    if is_short && selected > 0 {
+        writeln!(text, "selected       {}", names.join(", "))?;
+    }
     let inner = model.downcast_ref().map_or(&model, Pipeline::model);
     if let Some(chain) = inner.downcast_ref::<ClassifierChain>() {
         report["order"] = chain.order().into();
@@ -90,6 +120,9 @@ fn train(options: Options) -> Outcome<String> {
     }
     if let Some(path) = &options.save {
         writeln!(text, "saved to       {}", path.display())?;
+    }
+    if let Some(path) = options.reporting.file() {
+        writeln!(text, "report         {}", path.display())?;
     }
     Ok(if options.running.json {
         report.to_string()

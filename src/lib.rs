@@ -32,7 +32,8 @@
 //! | Predict | [`MultiLabelModel`]; for a given metric, [`Inference`] and [`DecisionRule`] |
 //! | Evaluate | [`metrics`], [`validation`] |
 //! | Preprocess and tune | [`Pipeline`], [`transform`], [`GridSearch`] |
-//! | Explain | [`analysis`], [`FeatureBudget`] |
+//! | Select features | [`ShortList`], [`FeatureControl`], [`FeatureBudget`] |
+//! | Explain and publish | [`analysis`]; `plot` for figures and a report |
 //! | Save and load | `save`, `load`; for parts of your own, [`SavedPart`] and `load_with` |
 //! | Watch, cancel or limit a fit | [`TrainingSet::with_observer`], [`FitLimit`] |
 //! | Plug in your own parts | [`BinaryLearner`] with its [`BinaryTask`] and [`Capabilities`], [`ChainOrderer`], [`Estimator`], [`transform::Transform`] |
@@ -48,6 +49,7 @@
 //! | `linfa-0_9` | off | `Fit` and `Predict` of linfa 0.9 |
 //! | `io` | on | The `io` module: ARFF, LIBSVM, CSV, JSON Lines and fastText |
 //! | `persist` | on | `save` and `load` |
+//! | `plot` | on | The `plot` module: SVG plots and the HTML report |
 
 #![warn(unreachable_pub)]
 
@@ -98,6 +100,8 @@ pub mod presets;
 pub mod io;
 #[cfg(feature = "persist")]
 mod persist;
+#[cfg(feature = "plot")]
+pub mod plot;
 
 #[cfg(any(feature = "linfa-0_8", feature = "linfa-0_9"))]
 pub mod compat;
@@ -133,7 +137,13 @@ pub use warning::Warning;
 pub use {ndarray, sprs};
 
 /// Runs the code in the manual as doc tests.
-#[cfg(all(doctest, feature = "linfa-0_8", feature = "io", feature = "persist"))]
+#[cfg(all(
+    doctest,
+    feature = "linfa-0_8",
+    feature = "io",
+    feature = "persist",
+    feature = "plot"
+))]
 mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}

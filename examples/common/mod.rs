@@ -5,6 +5,7 @@
 
 #[macro_use]
 mod output;
+pub mod report;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -15,8 +16,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use linfa_multilabel::io::{BlankLabels, Format, ReadOptions};
 use linfa_multilabel::transform::Impute;
 use linfa_multilabel::{
-    AnyEstimator, AsTrainingSet, Error, Estimator, FitLimit, MultiLabelData, Pipeline, Stage,
-    TrainingSet, presets,
+    AnyEstimator, AsTrainingSet, ElasticNet, Error, Estimator, FeatureControl, FitLimit,
+    MultiLabelData, Pipeline, Stage, TrainingSet, presets,
 };
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -27,6 +28,12 @@ pub struct Reading {
     /// Leave these columns out
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     ignore: Vec<String>,
+    /// The column that names each row. It is no feature, and `predict` writes it first
+    #[arg(long, value_name = "COLUMN")]
+    id: Option<String>,
+    /// The column whose equal values mark rows that belong together, such as a patient's visits
+    #[arg(long, value_name = "COLUMN")]
+    groups: Option<String>,
     /// The columns that hold the labels, by name or as a pattern such as 'Class*'
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     labels: Vec<String>,
@@ -100,6 +107,8 @@ impl Reading {
             .unlabelled(self.unlabelled)
             .no_header(self.no_header)
             .categorical(&self.categorical);
+        options = set(options, self.id.as_ref(), ReadOptions::id);
+        options = set(options, self.groups.as_ref(), ReadOptions::groups);
         options = set(options, self.tags.as_ref(), ReadOptions::tags);
         options = set(options, self.label_count, ReadOptions::label_count);
         options = set(options, self.blank_labels, ReadOptions::blank_labels);
@@ -147,6 +156,12 @@ pub struct Preparing {
     /// Fill in missing features with this statistic of the training rows
     #[arg(long, value_name = "HOW")]
     impute: Option<Fill>,
+    /// Always keep these columns, unpenalised (short-list, ccnet and br-net)
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    keep: Vec<String>,
+    /// Select all of a categorical column's levels or none (the same methods)
+    #[arg(long)]
+    levels_together: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -159,7 +174,22 @@ enum Fill {
 impl Preparing {
     /// The preset of this name, in a pipeline if it needs a step.
     pub fn method(&self, name: &str, seed: u64) -> Outcome<AnyEstimator> {
-        let method = presets::by_name(name, seed)?;
+        let control = FeatureControl::new()
+            .keep(&self.keep)
+            .levels_together(self.levels_together);
+        let net = ElasticNet::new().control(control.clone());
+        let method = match name {
+            _ if control == FeatureControl::new() => presets::by_name(name, seed)?,
+            "short-list" => presets::short_list().control(control).boxed(),
+            "ccnet" => presets::ccnet().learner(net).boxed(),
+            "br-net" => presets::br_net().learner(net).boxed(),
+            _ => {
+                let options = "--keep and --levels-together";
+                return Err(
+                    format!("{options} are for short-list, ccnet and br-net, not {name}").into(),
+                );
+            }
+        };
         let step = match self.impute {
             None => return Ok(method),
             Some(Fill::Mean) => Impute::mean(),
@@ -221,6 +251,26 @@ pub fn read(options: &ReadOptions, file: &Path) -> Outcome<MultiLabelData> {
     let data = options.read(file)?;
     warn(data.warnings());
     Ok(data)
+}
+
+/// Refuses an `option` whose `output` would replace one of the `inputs`.
+pub fn require_spare(option: &str, output: Option<&Path>, inputs: &[Option<&Path>]) -> Outcome {
+    let place = |path: &Path| {
+        path.canonicalize()
+            .or_else(|_| std::path::absolute(path))
+            .ok()
+    };
+    match output.and_then(place) {
+        Some(target)
+            if inputs
+                .iter()
+                .flatten()
+                .any(|it| place(it) == Some(target.clone())) =>
+        {
+            Err(format!("{option} names the data file or the model, which it would replace").into())
+        }
+        _ => Ok(()),
+    }
 }
 
 pub fn warn(warnings: impl IntoIterator<Item = impl std::fmt::Display>) {

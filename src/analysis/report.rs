@@ -69,7 +69,7 @@ impl FeatureReport {
     }
 }
 
-fn downcast<M: MultiLabelModel>(model: &dyn MultiLabelModel) -> Option<&M> {
+pub(super) fn downcast<M: MultiLabelModel>(model: &dyn MultiLabelModel) -> Option<&M> {
     let model: &dyn Any = model;
     let inside = || model.downcast_ref::<AnyModel>()?.downcast_ref();
     model.downcast_ref().or_else(inside)
@@ -159,7 +159,7 @@ fn largest_first(
 }
 
 /// The name, or else something like "feature 3".
-pub(super) fn plain_name(named: &Named, kind: &str) -> String {
+pub(crate) fn plain_name(named: &Named, kind: &str) -> String {
     named
         .name
         .clone()

@@ -35,8 +35,8 @@ pub use columns::Column;
 #[cfg(feature = "io")]
 pub(crate) use columns::numbered_name;
 pub(crate) use columns::{Columns, require_distinct};
+pub(crate) use control::Control;
 pub use control::FeatureControl;
-pub(crate) use control::{Block, Control};
 pub use convert::{AsFeatures, Element};
 pub use dataset::MultiLabelData;
 pub(crate) use design::{Design, DesignCells};

@@ -1,5 +1,7 @@
 //! The built-in metrics, each as a function and as a constructor of [`Metric`].
 
+use std::str::FromStr;
+
 use ndarray::{Array2, AsArray, Ix2};
 
 use super::metric::Kind;
@@ -7,7 +9,7 @@ use super::ranking::{self, Ranking};
 use super::sets::{Average, Ratio};
 use super::{Evaluation, Metric};
 use crate::data::AsLabels;
-use crate::error::Result;
+use crate::error::{Error, Result, quoted};
 
 macro_rules! constructor {
     ($name:ident, $kind:expr) => {
@@ -31,7 +33,9 @@ macro_rules! set_metrics {
         }
 
         constructor!($name, Kind::Sets(Ratio::$ratio, Average::$average));
-    )*};
+    )*
+        const OF_SETS: &[fn() -> Metric] = &[$(Metric::$name),*];
+    };
 }
 
 set_metrics! {
@@ -78,7 +82,9 @@ macro_rules! score_metrics {
         }
 
         constructor!($name, $kind);
-    )*};
+    )*
+        const OF_SCORES: &[fn() -> Metric] = &[$(Metric::$name,)* Metric::macro_auc, Metric::log_loss];
+    };
 }
 
 score_metrics! {
@@ -111,6 +117,23 @@ impl Metric {
     pub fn precision_at_k(k: usize) -> Self {
         let kind = Kind::Ranking(Ranking::PrecisionAt(k));
         Self::new(format!("precision_at_{k}"), kind)
+    }
+}
+
+/// Takes the name that a built-in metric prints as, such as `macro_auc` or `precision_at_5`.
+impl FromStr for Metric {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        if let Some(Ok(k)) = name.strip_prefix("precision_at_").map(str::parse) {
+            return Ok(Self::precision_at_k(k));
+        }
+        let all = || OF_SETS.iter().chain(OF_SCORES).map(|metric| metric());
+        all().find(|it| it.to_string() == name).ok_or_else(|| {
+            let names: Vec<String> = all().map(|metric| metric.to_string()).collect();
+            let expected = format!("one of {}, or precision_at_K", names.join(", "));
+            Error::invalid_parameter("the metric", quoted(name), expected)
+        })
     }
 }
 

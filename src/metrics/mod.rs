@@ -39,4 +39,4 @@ pub(crate) use ranking::top_labels;
 pub use report::{LabelScores, Report};
 pub use selection::{fdr, psr};
 pub(crate) use sets::Tally;
-pub(crate) use table::Table;
+pub(crate) use table::{Table, figure};

@@ -15,12 +15,17 @@ impl Table {
         self.rows.push(row);
     }
 
+    #[cfg(feature = "plot")]
+    pub(crate) fn rows(&self) -> &[Vec<String>] {
+        &self.rows
+    }
+
     pub(super) fn push_gap(&mut self) {
         self.rows.push(Vec::new());
     }
 }
 
-pub(super) fn figure(value: Option<f64>) -> String {
+pub(crate) fn figure(value: Option<f64>) -> String {
     value.map_or("-".into(), |value| format!("{value:.3}"))
 }
 

@@ -57,7 +57,7 @@ pub fn evaluate(model: &dyn MultiLabelModel, test: &dyn AsTrainingSet) -> Result
 }
 
 /// The test data's labels: the model's in its order, then the others.
-fn label_order(model: &Schema, test: &Schema) -> Result<Vec<usize>> {
+pub(crate) fn label_order(model: &Schema, test: &Schema) -> Result<Vec<usize>> {
     let (Some(wanted), Some(given)) = (model.label_names(), test.label_names()) else {
         require_count("labels", model.nlabels(), test.nlabels())?;
         return Ok((0..test.nlabels()).collect());

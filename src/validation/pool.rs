@@ -3,21 +3,50 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::run_folds;
-use crate::data::TrainingSet;
+use crate::data::{AsTrainingSet, TrainingSet};
 use crate::error::Result;
 use crate::folds::Folds;
 use crate::metrics::{Evaluation, Needs};
 use crate::model::{Estimator, train_guarded};
 use crate::observe::Stage;
 
-/// Each row's outputs from a model that did not see it, for tuning.
+/// Each row's labels, scores and probabilities (if there are any) from a model that did not see it,
+/// in the data's order. A [`RiskReport`](crate::analysis::RiskReport) reads these.
+///
+/// # Errors
+/// As [`cross_validate`](super::cross_validate).
+pub fn out_of_fold(
+    estimator: &impl Estimator,
+    data: &dyn AsTrainingSet,
+    folds: &Folds,
+) -> Result<Evaluation> {
+    estimator.validate()?;
+    let (data, scores, probabilities) = (data.as_training_set()?, true, true);
+    let needs = Needs {
+        scores,
+        probabilities,
+    };
+    predict_in_stage(estimator, &data, folds, needs, Stage::Validating)
+}
+
+/// As [`out_of_fold`], for tuning.
 pub(crate) fn predict_out_of_fold(
     estimator: &impl Estimator,
     data: &TrainingSet<'_>,
     folds: &Folds,
     needs: Needs,
 ) -> Result<Evaluation> {
-    let parts = run_folds(data, folds, Stage::Tuning, 1, |fold, _| {
+    predict_in_stage(estimator, data, folds, needs, Stage::Tuning)
+}
+
+fn predict_in_stage(
+    estimator: &impl Estimator,
+    data: &TrainingSet<'_>,
+    folds: &Folds,
+    needs: Needs,
+    stage: Stage,
+) -> Result<Evaluation> {
+    let parts = run_folds(data, folds, stage, 1, |fold, _| {
         let model = train_guarded(estimator, &fold.train)?;
         Ok((fold.rows.clone(), fold.evaluate(&model, needs)?))
     })?;

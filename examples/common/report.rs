@@ -1,0 +1,64 @@
+//! The option `--report`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use linfa_multilabel::metrics::Evaluation;
+use linfa_multilabel::{AnyModel, MultiLabelData};
+
+use super::Outcome;
+
+#[derive(Args)]
+pub struct Reporting {
+    /// Write one self-contained page of tables and plots
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+}
+
+/// A method's name, its model of all the training rows, and its outputs for held-out rows.
+pub type Section<'a> = (&'a str, AnyModel, Evaluation);
+
+impl Reporting {
+    pub fn file(&self) -> Option<&Path> {
+        self.report.as_deref()
+    }
+
+    /// Writes the page, if it is wanted. `held_out` says which rows were scored.
+    #[cfg(feature = "plot")]
+    pub fn write<'a>(
+        &self,
+        (source, data): (&str, &MultiLabelData),
+        held_out: &str,
+        sections: impl IntoIterator<Item = Outcome<Section<'a>>>,
+    ) -> Outcome {
+        let Some(file) = self.file() else {
+            return Ok(());
+        };
+        let title = Path::new(source)
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let (rows, features, labels) = (data.nrows(), data.nfeatures(), data.nlabels());
+        let mut page = linfa_multilabel::plot::HtmlReport::new(&title).note(&format!(
+            "{rows} rows, {features} features and {labels} labels. Performance is measured {held_out}."
+        ));
+        for section in sections {
+            let (name, model, evaluation) = section?;
+            page = page.method(name, &model, data, &evaluation)?;
+        }
+        let written = std::fs::write(file, page.to_string());
+        Ok(written.map_err(|cause| format!("{}: {cause}", file.display()))?)
+    }
+
+    #[cfg(not(feature = "plot"))]
+    pub fn write<'a>(
+        &self,
+        _: (&str, &MultiLabelData),
+        _: &str,
+        _: impl IntoIterator<Item = Outcome<Section<'a>>>,
+    ) -> Outcome {
+        (self.file()).map_or(Ok(()), |_| {
+            Err("--report needs the cargo feature `plot`".into())
+        })
+    }
+}

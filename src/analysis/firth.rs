@@ -1,0 +1,164 @@
+//! Logistic regression with Firth's (1993) correction, whose estimates are finite even if an input
+//! separates the classes, and less biased when events are few.
+
+use crate::link::sigmoid;
+use crate::numeric::dense::Cholesky;
+use crate::numeric::gram::of_dense_columns;
+use crate::numeric::line_search::backtrack;
+use crate::numeric::logistic::log_loss;
+use crate::numeric::simd::{add_scaled, dot};
+
+/// The standard normal's 97.5% point.
+pub(super) const NORMAL_95: f64 = 1.959_963_984_540_054;
+
+/// A coefficient and its standard error.
+pub(super) type Estimate = (f64, f64);
+
+/// An estimate for each column, or `None` for one that the intercept and the earlier ones determine.
+/// `None` in all if the fit breaks down or does not converge.
+pub(super) fn fit(
+    columns: &[&[f64]],
+    targets: &[bool],
+    weights: &[f64],
+) -> Option<Vec<Option<Estimate>>> {
+    const MOST_ITERATIONS: usize = 1000;
+    /// The square of the last step, in standard errors.
+    const TOLERANCE: f64 = 1e-12;
+    const ROUNDING: f64 = 1e-13;
+    let problem = Problem::new(columns, targets, weights);
+    let size = problem.columns.len();
+    let mut point = problem.at(vec![0.0; size])?;
+    for _ in 0..MOST_ITERATIONS {
+        let (gradient, information) = problem.derivatives(&point)?;
+        let mut step = gradient.clone();
+        information.solve(&mut step);
+        if dot(&gradient, &step) <= TOLERANCE {
+            let mut estimates = vec![None; columns.len()];
+            for (at, &(column, deviation)) in (1..).zip(&problem.sources) {
+                let mut unit: Vec<f64> = (0..size).map(|it| f64::from(it == at)).collect();
+                information.solve(&mut unit);
+                let (value, error) = (point.coefficients[at], unit[at].sqrt());
+                estimates[column] = Some((value / deviation, error / deviation));
+            }
+            return Some(estimates);
+        }
+        let attempt = |length: f64| {
+            let mut moved = point.coefficients.clone();
+            add_scaled(&mut moved, length, &step);
+            let most = point.objective + ROUNDING * (1.0 + point.objective.abs());
+            problem.at(moved).filter(|trial| trial.objective <= most)
+        };
+        point = backtrack(1.0, 1e-12, attempt, Option::is_some).1?;
+    }
+    None
+}
+
+/// The weighted mean and standard deviation.
+pub(crate) fn mean_and_deviation(values: &[f64], weights: &[f64]) -> (f64, f64) {
+    let total: f64 = weights.iter().sum();
+    let cells = || (values.iter().zip(weights)).filter(|cell| *cell.1 > 0.0);
+    // From a value that occurs, so that a constant has exactly no deviation.
+    let origin = cells().next().map_or(0.0, |cell| *cell.0);
+    let mean = origin
+        + cells()
+            .map(|(x, w)| (x - origin) * (w / total))
+            .sum::<f64>();
+    let deviation = cells().fold(0.0, |sum: f64, (x, w)| {
+        sum.hypot((x - mean) * (w / total).sqrt())
+    });
+    (mean, deviation)
+}
+
+struct Problem<'a> {
+    /// The intercept's, and then standardised ones that are linearly independent.
+    columns: Vec<Vec<f64>>,
+    /// Which of the caller's each of the latter is, with its deviation.
+    sources: Vec<(usize, f64)>,
+    targets: &'a [bool],
+    weights: &'a [f64],
+}
+
+struct Point {
+    coefficients: Vec<f64>,
+    probabilities: Vec<f64>,
+    information: Cholesky,
+    /// The summed loss, less half the logarithm of the information's determinant.
+    objective: f64,
+}
+
+impl<'a> Problem<'a> {
+    fn new(given: &[&[f64]], targets: &'a [bool], weights: &'a [f64]) -> Self {
+        /// A column with no more of its variance left by the others is taken to have none.
+        const LEAST_OWN_SHARE: f64 = 1e-9;
+        let total: f64 = weights.iter().sum();
+        let (mut columns, mut sources) = (vec![vec![1.0; targets.len()]], Vec::new());
+        let mut axes: Vec<Vec<f64>> = Vec::new();
+        for (at, values) in given.iter().enumerate() {
+            let (mean, deviation) = mean_and_deviation(values, weights);
+            let scaled = |(x, &w): (&f64, &f64)| if w > 0.0 { (x - mean) / deviation } else { 0.0 };
+            let column: Vec<f64> = values.iter().zip(weights).map(scaled).collect();
+            let weighted = column
+                .iter()
+                .zip(weights)
+                .map(|(x, w)| x * (w / total).sqrt());
+            let mut own: Vec<f64> = weighted.collect();
+            for axis in &axes {
+                let shared = dot(&own, axis);
+                add_scaled(&mut own, -shared, axis);
+            }
+            let share = dot(&own, &own);
+            if deviation > 0.0 && share > LEAST_OWN_SHARE {
+                axes.push(own.into_iter().map(|x| x / share.sqrt()).collect());
+                columns.push(column);
+                sources.push((at, deviation));
+            }
+        }
+        Self {
+            columns,
+            sources,
+            targets,
+            weights,
+        }
+    }
+
+    fn gram(&self, weights: &[f64]) -> Option<Cholesky> {
+        let columns: Vec<&[f64]> = self.columns.iter().map(Vec::as_slice).collect();
+        Cholesky::new(of_dense_columns(&columns, weights), columns.len())
+    }
+
+    fn at(&self, coefficients: Vec<f64>) -> Option<Point> {
+        let mut log_odds = vec![0.0; self.targets.len()];
+        for (column, &coefficient) in self.columns.iter().zip(&coefficients) {
+            add_scaled(&mut log_odds, coefficient, column);
+        }
+        let loss = |(&score, &on): (&f64, &bool)| log_loss(if on { score } else { -score });
+        let losses: Vec<f64> = log_odds.iter().zip(self.targets).map(loss).collect();
+        let probabilities: Vec<f64> = log_odds.into_iter().map(sigmoid).collect();
+        let curvatures = (probabilities.iter().zip(self.weights)).map(|(p, w)| w * p * (1.0 - p));
+        let information = self.gram(&curvatures.collect::<Vec<_>>())?;
+        Some(Point {
+            objective: dot(&losses, self.weights) - information.log_determinant() / 2.0,
+            coefficients,
+            probabilities,
+            information,
+        })
+    }
+
+    /// The correction gives each row half its leverage as an event, and half as none. These are the
+    /// score and the information of the data so enlarged.
+    fn derivatives(&self, point: &Point) -> Option<(Vec<f64>, Cholesky)> {
+        let (nrows, size) = (self.targets.len(), self.columns.len());
+        let mut rows = Vec::with_capacity(nrows * size);
+        (0..nrows).for_each(|row| rows.extend(self.columns.iter().map(|column| column[row])));
+        point.information.whiten(&mut rows);
+        let terms = rows.chunks(size).enumerate().map(|(row, whitened)| {
+            let (p, weight) = (point.probabilities[row], self.weights[row]);
+            let leverage = weight * p * (1.0 - p) * dot(whitened, whitened);
+            let residual = weight * (f64::from(self.targets[row]) - p) + leverage * (0.5 - p);
+            (residual, (weight + leverage) * p * (1.0 - p))
+        });
+        let (residuals, curvatures): (Vec<f64>, Vec<f64>) = terms.unzip();
+        let gradient = self.columns.iter().map(|column| dot(column, &residuals));
+        Some((gradient.collect(), self.gram(&curvatures)?))
+    }
+}

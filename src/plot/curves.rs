@@ -1,0 +1,113 @@
+//! One label's ROC, precision-recall and calibration curves.
+
+use plotters::prelude::*;
+
+use super::canvas::{COLOURS, GREY, chart, svg};
+use crate::analysis::{LabelRisk, Outcomes, plain_name};
+use crate::error::{Error, Named, Result, require_index};
+use crate::metrics::Evaluation;
+
+const SIZE: (u32, u32) = (320, 310);
+
+type Point = (f64, f64);
+
+/// The ROC curve of `label`, from its probabilities or else its scores.
+///
+/// # Errors
+/// If there are neither, or the label is out of range or has only one value.
+pub fn roc(held_out: &Evaluation, label: usize) -> Result<String> {
+    let (flagged, [negatives, positives]) = flagged(held_out, label)?;
+    let rates = flagged
+        .iter()
+        .map(|it| (it[0] / negatives, it[1] / positives));
+    let points = std::iter::once((0.0, 0.0)).chain(rates).collect();
+    let axes = ["1 − specificity", "sensitivity"];
+    curve(
+        &title("ROC", held_out, label),
+        axes,
+        points,
+        [(0.0, 0.0), (1.0, 1.0)],
+    )
+}
+
+/// The precision at each recall of `label`, over a line at its prevalence.
+///
+/// # Errors
+/// As [`roc`].
+pub fn precision_recall(held_out: &Evaluation, label: usize) -> Result<String> {
+    let (flagged, [negatives, positives]) = flagged(held_out, label)?;
+    let (mut points, mut last) = (Vec::new(), 0.0);
+    for [wrong, right] in flagged {
+        let (recall, precision) = (right / positives, right / (right + wrong));
+        // Steps, since a straight line between two points would promise too much.
+        points.extend([
+            (std::mem::replace(&mut last, recall), precision),
+            (recall, precision),
+        ]);
+    }
+    let chance = [0.0, 1.0].map(|recall| (recall, positives / (positives + negatives)));
+    let title = title("Precision and recall", held_out, label);
+    curve(&title, ["recall", "precision"], points, chance)
+}
+
+/// The observed share of `label` against its predicted risk, in up to ten bins.
+///
+/// # Errors
+/// If there are no probabilities, or the label is out of range or never known.
+pub fn calibration(held_out: &Evaluation, label: usize) -> Result<String> {
+    require_index("label", label, held_out.truth.ncols())?;
+    let bins = LabelRisk::new(held_out, label)?.calibration;
+    if bins.is_empty() {
+        let what = "calibration needs probabilities, and rows in which the label is known";
+        return Err(Error::unsupported(what, "fit with a logistic learner"));
+    }
+    let points: Vec<Point> = bins.iter().map(|it| (it.predicted, it.observed)).collect();
+    let highest = points
+        .iter()
+        .fold(0.01, |top: f64, it| top.max(it.0).max(it.1));
+    let top = (1.1 * highest).min(1.0);
+    svg(&title("Calibration", held_out, label), SIZE, |area| {
+        let mut chart = chart(
+            area,
+            ("predicted risk", 0.0..top),
+            ("observed share", 0.0..top),
+            16,
+        )?;
+        chart.draw_series(LineSeries::new([(0.0, 0.0), (top, top)], GREY))?;
+        chart.draw_series(LineSeries::new(points, COLOURS[0].filled()).point_size(3))?;
+        Ok(())
+    })
+}
+
+/// The weights of false and true cells above each threshold, and in all.
+fn flagged(held_out: &Evaluation, label: usize) -> Result<(Vec<[f64; 2]>, [f64; 2])> {
+    require_index("label", label, held_out.truth.ncols())?;
+    let flagged = Outcomes::new(held_out, label)?.flagged();
+    let totals = flagged.last().copied().filter(|it| !it.contains(&0.0));
+    let totals = totals.ok_or_else(|| {
+        let name = Named::among(held_out.label_names(), label);
+        Error::invalid_parameter("label", name, "a label that takes both values")
+    })?;
+    Ok((flagged, totals))
+}
+
+fn title(kind: &str, held_out: &Evaluation, label: usize) -> String {
+    let name = plain_name(&Named::among(held_out.label_names(), label), "label");
+    format!("{kind}: {name}")
+}
+
+fn curve(
+    title: &str,
+    axes: [&str; 2],
+    mut points: Vec<Point>,
+    chance: [Point; 2],
+) -> Result<String> {
+    // About one point for each pixel, however many rows there are.
+    points.dedup_by_key(|(x, y)| ((*x * 256.0) as u32, (*y * 256.0) as u32));
+    svg(title, SIZE, |area| {
+        let mut chart = chart(area, (axes[0], 0.0..1.0), (axes[1], 0.0..1.0), 16)?;
+        chart.draw_series(LineSeries::new(chance, GREY))?;
+        chart.draw_series(LineSeries::new(points, COLOURS[0].stroke_width(2)))?;
+        Ok(())
+    })
+}

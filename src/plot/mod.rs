@@ -1,0 +1,29 @@
+//! Plots as SVG text, and one HTML page that holds them with their tables.
+//!
+//! Nothing here needs a font, a script or a network. Names are escaped, so they stay text.
+//!
+//! ```
+//! use linfa_multilabel::validation::{Folds, out_of_fold};
+//! use linfa_multilabel::{synthetic::CcnetData, *};
+//!
+//! let (data, method) = (CcnetData::new(200).generate()?, presets::short_list());
+//! let held_out = out_of_fold(&method, &data, &Folds::stratified(5))?;
+//! assert!(plot::roc(&held_out, 0)?.starts_with("<svg"));
+//!
+//! let page = plot::HtmlReport::new("Four diseases")
+//!     .note("Scores are out of fold.")
+//!     .method("short list", &method.fit(&data)?, &data, &held_out)?;
+//! assert!(page.to_string().contains("not corrected for selection"));
+//! # Ok::<(), Error>(())
+//! ```
+
+mod canvas;
+mod curves;
+mod effects;
+mod page;
+mod path;
+
+pub use curves::{calibration, precision_recall, roc};
+pub use effects::{label_effects, odds_ratios};
+pub use page::HtmlReport;
+pub use path::penalty_path;
