@@ -113,7 +113,7 @@ fn fitting_refuses_a_missing_cell_by_row_and_name() {
         ("missing_feature.arff", "row 2 (from 0), feature `temp`"),
         ("missing_label.arff", "row 1 (from 0), label `wind`"),
     ] {
-        let error = presets::br()
+        let error = presets::lp_tree()
             .fit(&io::read(input(name)).unwrap())
             .unwrap_err();
         assert!(error.to_string().contains(place), "{error}");

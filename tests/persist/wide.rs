@@ -1,4 +1,4 @@
-//! Version 2's records for features that hardly occur, and for warnings about the data.
+//! Version 2's records for features that hardly occur, for ids, and for warnings about the data.
 
 use linfa_multilabel::ndarray::array;
 use linfa_multilabel::sprs::CsMat;
@@ -35,8 +35,16 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
             "wide-numbered",
             presets::br().boxed().fit(&read("0 1:1\n1 9000:1")).unwrap(),
         ),
+        ("ids-and-blanks", ids_and_blanks()),
         ("warnings", load_from(&second(WARNED)[..]).unwrap()),
     ]
+}
+
+/// Has a column of ids, and a label that is never known to be absent.
+fn ids_and_blanks() -> AnyModel {
+    let options = io::ReadOptions::new().id("who").label_count(-2);
+    let data = options.read_from("who,x,a,b\nAda,-1,0,\nBo,1,1,1".as_bytes());
+    presets::br().boxed().fit(&data.unwrap()).unwrap()
 }
 
 const WARNED: &str = "0 1 [2 4 [(1 (1 'b) 2 7 99999.0) (0 0 3 1.7e9) (0 0 4 0.97) (0 0 5 8)]] \

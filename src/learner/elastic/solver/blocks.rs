@@ -4,8 +4,8 @@
 
 use ndarray::{Array1, Array2};
 
+use super::coordinate::{Coordinate, JITTER};
 use super::link_data::{InputBlock, LinkData};
-use super::quadratic::{Coordinate, JITTER};
 use crate::error::Result;
 use crate::numeric::eigen::Eigen;
 use crate::numeric::simd::vectorised;

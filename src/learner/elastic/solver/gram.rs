@@ -1,7 +1,7 @@
 //! The Hessian of the loss on a working set, and Newton steps that use it.
 
+use super::coordinate::{Coordinate, JITTER, SETTLED};
 use super::link_data::LinkData;
-use super::quadratic::{Coordinate, JITTER, SETTLED};
 use crate::data::by_column::Cells;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::{of_dense_columns, of_sparse_columns};

@@ -6,6 +6,7 @@
 //! Hessian is kept for as long as it gives fast progress.
 
 mod blocks;
+mod coordinate;
 mod gram;
 mod link_data;
 mod newton;

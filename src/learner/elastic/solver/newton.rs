@@ -1,9 +1,10 @@
 //! Proximal Newton for one penalty, starting from the solution for the last.
 
 use super::blocks::{BlockPenalty, norm};
+use super::coordinate::Coordinate;
 use super::gram::{Gram, MOST_MEMBERS};
 use super::link_data::LinkData;
-use super::quadratic::{Coordinate, descend_on_columns};
+use super::quadratic::descend_on_columns;
 use super::rows::Rows;
 use crate::error::Result;
 use crate::link::{Convergence, LinearModel};

@@ -1,0 +1,17 @@
+//! From a table of patients to a result: unknown labels, groups, the short list and its report.
+
+mod control;
+mod designs;
+#[cfg(all(feature = "io", feature = "persist"))]
+mod files;
+mod groups;
+mod odds;
+#[cfg(feature = "plot")]
+mod plots;
+mod recall;
+mod risk;
+#[cfg(feature = "io")]
+mod shared;
+mod short_list;
+mod support;
+mod unknown;

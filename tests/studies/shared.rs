@@ -1,0 +1,103 @@
+//! Checks on the public data in `$MULTILABEL_SHARED/data`. `--nocapture` prints the figures.
+
+use std::collections::BTreeSet;
+
+use linfa_multilabel::io::ReadOptions;
+use linfa_multilabel::metrics::Metric;
+use linfa_multilabel::transform::Impute;
+use linfa_multilabel::validation::{Folds, cross_validate, evaluate};
+use linfa_multilabel::*;
+
+use crate::support::{hide, near_copies};
+
+fn read(options: ReadOptions, file: &str) -> Result<MultiLabelData> {
+    let folder =
+        std::env::var("MULTILABEL_SHARED").expect("MULTILABEL_SHARED names the data folder");
+    options.read(format!("{folder}/data/{file}"))
+}
+
+fn infarction() -> Result<MultiLabelData> {
+    read(
+        ReadOptions::new().id("patient").label_count(-12),
+        "infarction.csv",
+    )
+}
+
+fn imputing(method: impl Estimator) -> PipelineParams {
+    Pipeline::params(method).step(Impute::median())
+}
+
+#[test]
+#[ignore = "needs the benchmark data"]
+fn hidden_labels_cost_little_subset_accuracy() -> Result<()> {
+    for name in ["music.arff", "yeast.arff"] {
+        let data = read(ReadOptions::new(), name)?;
+        let accuracy = |share| -> Result<f64> {
+            let (partial, mut sum) = (hide(&data, share, 0)?, 0.0);
+            for split in Folds::modulo(5).split_data(&data)? {
+                let model = presets::auto_subset().fit(&partial.select_rows(&split.train)?)?;
+                let test = data.select_rows(&split.test)?;
+                sum += metrics::subset_accuracy(test.targets()?, &model.try_predict(&test)?)?;
+            }
+            Ok(sum / 5.0)
+        };
+        let [whole, most, few] = [accuracy(0.0)?, accuracy(0.3)?, accuracy(0.6)?];
+        println!("{name}: {whole:.3}, with 30% hidden {most:.3}, with 60% {few:.3}");
+        assert!(whole - most <= 0.025 && whole - few <= 0.045, "{name}");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the benchmark data"]
+fn tox21_trains_as_it_is() -> Result<()> {
+    let data = read(ReadOptions::new(), "tox21.arff")?;
+    let split = Folds::modulo(5).split_data(&data)?.remove(0);
+    let model = presets::br_tuned().fit(&data.select_rows(&split.train)?)?;
+    let auc = evaluate(&model, &data.select_rows(&split.test)?)?.score(&Metric::macro_auc())?;
+    println!("tox21: macro AUC {auc:.3}");
+    assert!(auc >= 0.775);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the benchmark data"]
+fn infarction_gets_a_short_and_useful_list() -> Result<()> {
+    let (method, metrics) = (imputing(presets::short_list()), [Metric::macro_auc()]);
+    let result = cross_validate(&method, &infarction()?, &Folds::modulo(5), &metrics)?;
+    println!("{result}");
+    assert!(result.scores()[0].mean() >= 0.68 && result.selected_features().mean() <= 22.0);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the benchmark data"]
+fn four_near_copies_of_each_patient_give_about_the_same_list() -> Result<()> {
+    let data = infarction()?;
+    let filled = imputing(presets::br_tree())
+        .fit(&data)?
+        .transform(&data)?
+        .into_owned();
+    let data = MultiLabelData::new(filled, data.targets()?)?;
+    let (copies, keys) = near_copies(&data, 0.05)?;
+    let grouped = copies.with_groups(keys)?;
+    for name in ["short-list", "ccnet"] {
+        let list = |data| {
+            presets::by_name(name, 0)?
+                .fit(data)
+                .map(|it| BTreeSet::from_iter(it.selected_features()))
+        };
+        let (alone, grouped) = (list(&data)?, list(&grouped)?);
+        let common = alone.intersection(&grouped).count();
+        println!(
+            "{name}: {} features, {} from the copies, {common} in common",
+            alone.len(),
+            grouped.len()
+        );
+        assert!(
+            common as f64 >= 0.85 * alone.len().max(grouped.len()) as f64,
+            "{name}"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,93 @@
+use linfa_multilabel::ndarray::{Array1, Array2, Axis, concatenate};
+use linfa_multilabel::*;
+use rand::{Rng, SeedableRng};
+use rand_distr::StandardNormal;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+pub fn random(seed: u64) -> Xoshiro256PlusPlus {
+    Xoshiro256PlusPlus::seed_from_u64(seed)
+}
+
+pub fn sigmoid(score: f64) -> f64 {
+    1.0 / (1.0 + (-score).exp())
+}
+
+pub fn largest_gap(a: &Array2<f64>, b: &Array2<f64>) -> f64 {
+    (a - b).fold(0.0, |most, gap| gap.abs().max(most))
+}
+
+/// The same rows, with about this share of their labels unknown.
+pub fn hide(data: &MultiLabelData, share: f64, seed: u64) -> Result<MultiLabelData> {
+    let mut random = random(seed);
+    let labels = (data.partial_targets()).mapv(|cell| cell.filter(|_| !random.gen_bool(share)));
+    MultiLabelData::new(data.records().clone(), &labels)
+}
+
+/// Four rows for each, whose features differ by this share of their deviation, and their keys.
+pub fn near_copies(data: &MultiLabelData, noise: f64) -> Result<(MultiLabelData, Vec<usize>)> {
+    let rows: Vec<usize> = (0..4 * data.nrows()).map(|row| row / 4).collect();
+    let (mut x, mut random) = (data.records().to_dense().select(Axis(0), &rows), random(9));
+    for mut column in x.columns_mut() {
+        let size = noise * column.std(0.0);
+        column.mapv_inplace(|value| value + size * random.sample::<f64, _>(StandardNormal));
+    }
+    let labels = data.partial_targets().select(Axis(0), &rows);
+    Ok((MultiLabelData::new(x, &labels)?, rows))
+}
+
+/// The deviations of a link's inputs, and the slope of the mean log loss in each weight.
+pub fn slopes(data: &MultiLabelData, link: &Link) -> (Array1<f64>, Array1<f64>) {
+    let y = data.targets().unwrap().mapv(f64::from);
+    let z = concatenate![
+        Axis(1),
+        data.records().to_dense(),
+        y.select(Axis(1), link.parents())
+    ];
+    let model = link.model().as_linear().unwrap();
+    let residuals =
+        (z.dot(&model.weights()) + model.intercept()).mapv(sigmoid) - y.column(link.label());
+    assert!(residuals.mean().unwrap().abs() < 1e-6);
+    let centred = &z - &z.mean_axis(Axis(0)).unwrap();
+    (
+        z.std_axis(Axis(0), 0.0),
+        residuals.dot(&centred) / z.nrows() as f64,
+    )
+}
+
+/// Patients with a numeric, a two-valued and a four-valued column that matter, and three that do not.
+#[cfg(feature = "io")]
+pub fn clinic(nrows: usize) -> String {
+    let mut random = random(3);
+    let mut text = String::from("patient,age,sex,ward,noise,hum,blood,gout,asthma\n");
+    for row in 0..nrows {
+        let [age, noise, hum] = [(); 3].map(|()| random.sample::<f64, _>(StandardNormal));
+        let (male, ward) = (
+            random.gen_bool(0.5),
+            [0, 0, 1, 2, 3][random.gen_range(0..5)],
+        );
+        let score = age + f64::from(male) + [0.0, 0.0, 0.0, 2.0][ward] - 1.0;
+        let [gout, asthma] = [(); 2].map(|()| u8::from(random.gen_bool(sigmoid(score))));
+        let (sex, ward) = (
+            ["female", "male"][usize::from(male)],
+            ["east", "north", "south", "west"][ward],
+        );
+        let (age, blood) = (60.0 + 10.0 * age, ["A", "B", "O"][random.gen_range(0..3)]);
+        text +=
+            &format!("P{row},{age:.1},{sex},{ward},{noise:.3},{hum:.3},{blood},{gout},{asthma}\n");
+    }
+    text
+}
+
+#[cfg(feature = "io")]
+pub fn read_clinic(text: &str) -> Result<MultiLabelData> {
+    let options = io::ReadOptions::new().id("patient").label_count(-2);
+    options.read_from(text.as_bytes())
+}
+
+#[cfg(feature = "io")]
+pub fn names(model: &dyn MultiLabelModel) -> Vec<String> {
+    let name = |feature| model.schema().feature(feature).name.unwrap();
+    let mut names: Vec<String> = model.selected_features().into_iter().map(name).collect();
+    names.sort();
+    names
+}
