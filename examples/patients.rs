@@ -7,12 +7,12 @@
 #[path = "common/output.rs"]
 mod output;
 
-use linfa_multilabel::analysis::{FeatureReport, Stability};
+use linfa_multilabel::analysis::{OddsRatios, RiskReport, Stability};
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::ndarray::Array2;
-use linfa_multilabel::transform::{Impute, Scale};
-use linfa_multilabel::validation::{Folds, cross_validate};
-use linfa_multilabel::{FeatureBudget, MultiLabelData, Pipeline, Result, presets};
+use linfa_multilabel::transform::Impute;
+use linfa_multilabel::validation::{Folds, cross_validate, out_of_fold};
+use linfa_multilabel::{FeatureControl, MultiLabelData, Pipeline, Result, presets};
 use rand::{Rng, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -39,25 +39,30 @@ const IRRELEVANT_ASSAYS: usize = 54;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let data = patients()?;
-    let pipeline = |max_features| {
-        Pipeline::params(FeatureBudget::new(presets::ccnet(), max_features))
-            .step(Impute::median())
-            .step(Scale::standard())
-    };
+    let short = presets::short_list().control(FeatureControl::new().keep(["age"]));
+    let imputing = |method| Pipeline::params(method).step(Impute::median());
 
-    say!("What does a shorter list cost?\nbudget  features  subset accuracy")?;
-    let (folds, metrics) = (Folds::stratified(5), [Metric::subset_accuracy()]);
-    for budget in [2, 4, 6, 10, data.nfeatures()] {
-        let scores = cross_validate(&pipeline(budget), &data, &folds, &metrics)?;
-        let (features, accuracy) = (scores.selected_features().mean(), scores.scores()[0].mean());
-        say!("{budget:6}  {features:8.1}  {accuracy:15.3}")?;
+    say!("What does a cheaper list lose? A blood test costs 5, and the rest 1.")?;
+    say!("budget  features  macro AUC")?;
+    let (folds, metrics) = (Folds::stratified(5), [Metric::macro_auc()]);
+    let blood_tests = ["glucose", "ALT", "creatinine"].map(|name| (name, 5.0));
+    for budget in [3.0, 8.0, 13.0, 18.0] {
+        let method = imputing(short.clone().budget(budget, blood_tests));
+        let scores = cross_validate(&method, &data, &folds, &metrics)?;
+        let (features, auc) = (scores.selected_features().mean(), scores.scores()[0].mean());
+        say!("{budget:6}  {features:8.1}  {auc:9.3}")?;
     }
 
-    say!("\nWeights are log-odds per standard deviation.")?;
-    say!("{}", FeatureReport::new(&pipeline(6).fit(&data)?)?)?;
+    let method = imputing(short);
+    say!("\nWithout a budget, out of fold:")?;
+    say!(
+        "{}",
+        RiskReport::new(&out_of_fold(&method, &data, &folds)?)?
+    )?;
+    say!("\n{}", OddsRatios::new(&method.fit(&data)?, &data)?)?;
 
     say!("\nWould other patients give the same list?")?;
-    let selections = Stability::across_resamples(30).run(&pipeline(6), &data)?;
+    let selections = Stability::across_resamples(30).run(&method, &data)?;
     let relevant: Vec<usize> = (0..MEASUREMENTS.len()).collect();
     say!("{selections}")?;
     say!(

@@ -192,13 +192,9 @@ impl LabelOdds {
         ];
         table.push("input", titles);
         for (name, it) in self.ratios() {
-            let interval = format!(
-                "{} to {}",
-                ratio_text(it.interval.0),
-                ratio_text(it.interval.1)
-            );
+            let [ratio, low, high] = it.figures();
             let counts = [it.rows, it.events, it.missing].map(|count| count.to_string());
-            let cells = [it.contrast.clone(), ratio_text(it.ratio), interval];
+            let cells = [it.contrast.clone(), ratio, format!("{low} to {high}")];
             table.push(name, cells.into_iter().chain(counts));
         }
         table
@@ -206,6 +202,16 @@ impl LabelOdds {
 }
 
 impl OddsRatio {
+    /// The ratio and its bounds, with two decimals, or as many as a narrow interval needs.
+    fn figures(&self) -> [String; 3] {
+        let (low, high) = self.interval;
+        let decimals = (2.0 - (high - low).log10()).clamp(2.0, 6.0) as usize;
+        [self.ratio, low, high].map(|value| match value {
+            0.1..100.0 => format!("{value:.decimals$}"),
+            _ => significant(value, 2),
+        })
+    }
+
     fn new(
         input: &Input,
         estimate: Estimate,
@@ -286,12 +292,6 @@ fn comparison(input: &Input, references: &[Input]) -> Option<String> {
     let reference = references.iter().find(|it| it.column == input.column);
     let other = reference.map_or("unlisted levels", |it| &levels[it.name.index - start]);
     Some(format!("{} vs {other}", levels[input.name.index - start]))
-}
-
-/// With enough digits to tell it from 1.
-fn ratio_text(ratio: f64) -> String {
-    let closeness = -(ratio - 1.0).abs().log10();
-    significant(ratio, (closeness + 3.0).clamp(3.0, 6.0) as usize)
 }
 
 /// Rounded to so many significant digits.

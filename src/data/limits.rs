@@ -9,8 +9,9 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FitLimit {
-    /// The estimated steps of a search for a label order or for a maximum-margin code. For an
-    /// order, that is the candidate links times the non-zero cells, counted as at least 100,000.
+    /// The estimated steps of a search for a label order, a maximum-margin code or a short list. For an
+    /// order, that is the candidate links times the non-zero cells, counted as at least 100,000. A short
+    /// list is checked before each round, since their number is not known.
     /// The default is 5·10¹², which is roughly half a day on one core.
     Work,
     /// The estimated bytes that the links of a model need. The default is 16 GiB. A fit is also

@@ -100,6 +100,18 @@ impl<'a> Names<'a> {
     pub(super) fn id_and_groups(&self, options: &ReadOptions) -> Parsed<[Option<usize>; 2]> {
         let find = |option: &str, name: Option<&str>| match (name, &options.like) {
             (None, _) => Ok(None),
+            (Some(name), _)
+                if options
+                    .labels
+                    .iter()
+                    .chain(&options.tags)
+                    .any(|it| it == name) =>
+            {
+                let column = quoted(name);
+                Err(Fault::new(format!(
+                    "column {column} holds labels, so the option `{option}` cannot name it"
+                )))
+            }
             (Some(name), Some(_)) => self.find(name),
             (Some(name), None) => {
                 (self.require(name, &format!("the option `{option}` names"))).map(Some)

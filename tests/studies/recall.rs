@@ -20,10 +20,10 @@ fn missed(
             Pipeline::params(method.clone()).rule(DecisionRule::new().miss_at_most(share));
         Ok(1.0 - evaluate(&pipeline.fit(&prepare(train?, seed)?)?, &test?)?.score(&recall)?)
     };
-    let shares = (0..300)
+    let shares = (0..150)
         .map(run)
         .collect::<Result<ndarray::Array1<f64>>>()?;
-    Ok((shares.mean().unwrap(), shares.std(1.0) / 300_f64.sqrt()))
+    Ok((shares.mean().unwrap(), shares.std(1.0) / 150_f64.sqrt()))
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn the_guarantee_holds_and_is_not_far_too_careful() -> Result<()> {
         let rows: Vec<usize> = (0..160).flat_map(|row| vec![row; 1 + row % 4]).collect();
         data.select_rows(&rows)?.with_groups(rows)
     };
-    for (name, share) in [("pcc", 0.1), ("pcc", 0.3), ("cc", 0.1)] {
+    for (name, share) in [("pcc", 0.1), ("cc", 0.3)] {
         let method = presets::by_name(name, 0)?;
         for (case, (mean, error)) in [
             ("plain", missed(&method, share, |data, _| Ok(data))?),

@@ -13,6 +13,10 @@ const LISTED_PER_CHANGE: usize = 8;
 const ALIKE: f64 = 0.5;
 /// A candidate may have been dropped for a rival that has since left. The limit ends the search.
 const MOST_TRIES: usize = 2;
+/// The most candidates that are tried together when none is strong enough alone.
+const LOOK_AHEAD: usize = 3;
+/// Beside a list this long, a few more features hold too little of the signal to hide each other.
+const STILL_HIDING: usize = 8;
 
 /// Features that enter and leave the list as one.
 struct Candidate {
@@ -81,11 +85,8 @@ impl<'a, 'b> Search<'a, 'b> {
     }
 
     /// Drops or else adds, within `prices` if given. Says whether the list changed.
-    fn step(&mut self, prices: Option<&Prices>) -> Result<bool> {
-        let mut basket = prices.map(|prices| prices.basket(&self.features()));
-        let (members, outsiders) = self.weigh(|candidate| {
-            candidate.tries < MOST_TRIES && basket.iter().all(|it| it.affords(&candidate.features))
-        })?;
+    fn step(&mut self, prices: Option<&'b Prices>) -> Result<bool> {
+        let (members, outsiders) = self.weigh(self.may_join(prices))?;
         let size = members.len();
         let weak = (members.into_iter())
             .map(|(at, evidence)| (at, self.bar(at, size) - evidence))
@@ -101,19 +102,55 @@ impl<'a, 'b> Search<'a, 'b> {
             }
             return Ok(true);
         }
-        let strong = (outsiders.into_iter())
-            .map(|(at, evidence)| (at, evidence - self.bar(at, size + 1)))
-            .filter(|(_, surplus)| *surplus > 0.0);
+        let surplus = |&(at, evidence): &(usize, f64)| (at, evidence - self.bar(at, size + 1));
+        let strong = outsiders.iter().map(surplus).filter(|it| it.1 > 0.0);
         let strong = self.strongest(strong.collect(), size);
-        for &at in &strong {
-            let candidate = &mut self.candidates[at];
-            if basket.iter().all(|it| it.affords(&candidate.features)) {
-                basket.iter_mut().for_each(|it| it.add(&candidate.features));
-                candidate.listed_since = Some(self.round);
-                candidate.tries += 1;
+        if strong.is_empty() {
+            return Ok(size < STILL_HIDING && self.look_ahead(outsiders, size, prices)?);
+        }
+        for at in strong {
+            if self.may_join(prices)(&self.candidates[at]) {
+                self.candidates[at].listed_since = Some(self.round);
+                self.candidates[at].tries += 1;
             }
         }
-        Ok(!strong.is_empty())
+        Ok(true)
+    }
+
+    /// With few rows, each true feature is noise that hides the others, so that none may pass alone.
+    /// This adds the best few in turn, and keeps them if together they clear their bars.
+    fn look_ahead(
+        &mut self,
+        mut outsiders: Weighed,
+        size: usize,
+        prices: Option<&'b Prices>,
+    ) -> Result<bool> {
+        let (mut added, mut total) = (Vec::new(), 0.0);
+        for size in size + 1..=size + LOOK_AHEAD {
+            if !added.is_empty() {
+                (_, outsiders) = self.weigh(self.may_join(prices))?;
+            }
+            let favoured = outsiders.iter().filter(|it| it.1 > 0.0);
+            let surpluses = favoured.map(|&(at, evidence)| (at, evidence - self.bar(at, size)));
+            let Some((at, surplus)) = surpluses.max_by(|a, b| a.1.total_cmp(&b.1)) else {
+                break;
+            };
+            self.candidates[at].listed_since = Some(self.round);
+            added.push(at);
+            total += surplus;
+            if total > 0.0 {
+                (added.iter()).for_each(|&at| self.candidates[at].tries += 1);
+                return Ok(true);
+            }
+        }
+        (added.iter()).for_each(|&at| self.candidates[at].listed_since = None);
+        Ok(false)
+    }
+
+    /// Tells whether a candidate may join the list as it is now.
+    fn may_join(&self, prices: Option<&'b Prices>) -> impl Fn(&Candidate) -> bool + use<'b> {
+        let basket = prices.map(|prices| prices.basket(&self.features()));
+        move |it| it.tries < MOST_TRIES && basket.iter().all(|basket| basket.affords(&it.features))
     }
 
     fn drop_dearest(&mut self, prices: &Prices) -> Result<()> {
