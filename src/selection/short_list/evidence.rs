@@ -81,12 +81,15 @@ fn tempered(fit: &Regression<'_>, term: &Term<'_>, statistic: f64) -> f64 {
     }
     let derivatives = |coefficient: f64| {
         let (mut slope, mut curvature) = (term.ridge * coefficient, term.ridge);
-        term.cells.for_each(|row, value| {
-            let (sign, weight) = (fit.target.signs[row], fit.target.weights[row]);
-            let loss = Loss::at(sign * (fit.rows.log_odds[row] + coefficient * value));
-            slope += weight * value * sign * loss.slope;
-            curvature += weight * value * value * loss.curvature;
-        });
+        term.cells.for_each(
+            #[inline(always)]
+            |row, value| {
+                let (sign, weight) = (fit.target.signs[row], fit.target.weights[row]);
+                let loss = Loss::at(sign * (fit.rows.log_odds[row] + coefficient * value));
+                slope += weight * value * sign * loss.slope;
+                curvature += weight * value * value * loss.curvature;
+            },
+        );
         (slope, curvature)
     };
     let (mut coefficient, (mut slope, mut curvature)) = (0.0, derivatives(0.0));

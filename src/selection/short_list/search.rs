@@ -17,12 +17,16 @@ const MOST_TRIES: usize = 2;
 const LOOK_AHEAD: usize = 3;
 /// Beside a list this long, a few more features hold too little of the signal to hide each other.
 const STILL_HIDING: usize = 8;
+/// Weighing every outsider is the dear part. So only the best so many are weighed again, until none
+/// of those can join.
+const PROMISING: usize = 128;
 
 /// Features that enter and leave the list as one.
 struct Candidate {
     features: Vec<usize>,
     factor: f64,
     tries: usize,
+    is_promising: bool,
     /// The round in which it entered, if it is in the list.
     listed_since: Option<usize>,
 }
@@ -59,6 +63,7 @@ impl<'a, 'b> Search<'a, 'b> {
             features,
             factor,
             tries: 0,
+            is_promising: true,
             listed_since: None,
         };
         Ok(Self {
@@ -84,10 +89,20 @@ impl<'a, 'b> Search<'a, 'b> {
         Ok(self.features())
     }
 
-    /// Drops or else adds, within `prices` if given. Says whether the list changed.
+    /// Drops or else adds, within `prices` if given. Says whether there is more to do.
     fn step(&mut self, prices: Option<&'b Prices>) -> Result<bool> {
-        let (members, outsiders) = self.weigh(self.may_join(prices))?;
+        let sees_all = self.candidates.iter().all(|it| it.is_promising);
+        let (members, mut outsiders) = self.weigh(self.may_join(prices))?;
         let size = members.len();
+        let surplus = |&(at, evidence): &(usize, f64)| (at, evidence - self.bar(at, size + 1));
+        outsiders.sort_by(|a, b| surplus(b).1.total_cmp(&surplus(a).1));
+        let strong: Weighed = outsiders
+            .iter()
+            .map(surplus)
+            .filter(|it| it.1 > 0.0)
+            .collect();
+        (outsiders.iter().skip(PROMISING))
+            .for_each(|it| self.candidates[it.0].is_promising = false);
         let weak = (members.into_iter())
             .map(|(at, evidence)| (at, self.bar(at, size) - evidence))
             .filter(|(_, shortfall)| *shortfall > 0.0);
@@ -102,13 +117,14 @@ impl<'a, 'b> Search<'a, 'b> {
             }
             return Ok(true);
         }
-        let surplus = |&(at, evidence): &(usize, f64)| (at, evidence - self.bar(at, size + 1));
-        let strong = outsiders.iter().map(surplus).filter(|it| it.1 > 0.0);
-        let strong = self.strongest(strong.collect(), size);
+        if strong.is_empty() && !sees_all {
+            (self.candidates.iter_mut()).for_each(|it| it.is_promising = true);
+            return Ok(true);
+        }
         if strong.is_empty() {
             return Ok(size < STILL_HIDING && self.look_ahead(outsiders, size, prices)?);
         }
-        for at in strong {
+        for at in self.strongest(strong, size) {
             if self.may_join(prices)(&self.candidates[at]) {
                 self.candidates[at].listed_since = Some(self.round);
                 self.candidates[at].tries += 1;
@@ -150,7 +166,11 @@ impl<'a, 'b> Search<'a, 'b> {
     /// Tells whether a candidate may join the list as it is now.
     fn may_join(&self, prices: Option<&'b Prices>) -> impl Fn(&Candidate) -> bool + use<'b> {
         let basket = prices.map(|prices| prices.basket(&self.features()));
-        move |it| it.tries < MOST_TRIES && basket.iter().all(|basket| basket.affords(&it.features))
+        move |it| {
+            it.is_promising
+                && it.tries < MOST_TRIES
+                && basket.iter().all(|basket| basket.affords(&it.features))
+        }
     }
 
     fn drop_dearest(&mut self, prices: &Prices) -> Result<()> {

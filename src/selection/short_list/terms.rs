@@ -66,15 +66,18 @@ impl<'a> Terms<'a> {
             |simd| {
                 for &at in &sparse {
                     let line = &mut products[at * size..][..size];
-                    columns[at].cells.for_each(|row, value| {
-                        let scale = value * weights[row];
-                        let terms = line
-                            .iter_mut()
-                            .zip(&self.dense_rows[row * ndense..][..ndense]);
-                        terms.for_each(|(sum, cell)| *sum += scale * cell);
-                        let cells = &self.sparse_rows[self.starts[row]..self.starts[row + 1]];
-                        (cells.iter()).for_each(|&(place, cell)| line[place] += scale * cell);
-                    });
+                    columns[at].cells.for_each(
+                        #[inline(always)]
+                        |row, value| {
+                            let scale = value * weights[row];
+                            let terms = line
+                                .iter_mut()
+                                .zip(&self.dense_rows[row * ndense..][..ndense]);
+                            terms.for_each(|(sum, cell)| *sum += scale * cell);
+                            let cells = &self.sparse_rows[self.starts[row]..self.starts[row + 1]];
+                            (cells.iter()).for_each(|&(place, cell)| line[place] += scale * cell);
+                        },
+                    );
                 }
                 let mut weighted = Vec::new();
                 for batch in dense.chunks(AT_ONCE) {
