@@ -159,4 +159,6 @@ mod manual {
     mod formats {}
     #[doc = include_str!("../docs/pipelines.md")]
     mod pipelines {}
+    #[doc = include_str!("../docs/studies.md")]
+    mod studies {}
 }

@@ -90,7 +90,7 @@ impl DecisionRule {
     /// set it, and **the pipeline trains on the rest alone**. The guarantee then holds for any model, if
     /// new rows are drawn as the training rows were. It is a mean over the rows that have a label, and
     /// over training sets: one fit, or one rare label, can miss more. A group counts as one row.
-    /// Unknown labels must be unknown at random, and row weights make it approximate.
+    /// Row weights and unknown labels make it approximate.
     ///
     /// The fit fails if too few rows are held out: a share of 0.1 needs nine that have a label.
     ///

@@ -132,3 +132,19 @@ fn noise_seldom_gives_a_list() -> Result<()> {
         ("noise, rare", Design { features: 200, ones: 0.01, intercept: -3.0, ..noise }),
     ])
 }
+
+#[test]
+fn too_little_evidence_gives_an_incomplete_list_and_not_a_false_one() -> Result<()> {
+    let design = Design {
+        rows: 100,
+        signal: 0.5,
+        ..PLAIN
+    };
+    let (short, ccnet) = (
+        design.rates(&presets::short_list())?,
+        design.rates(&presets::ccnet())?,
+    );
+    println!("few rows, weak signal    short list {short:.2?}, CCnet {ccnet:.2?}");
+    assert!(short.0 > 0.3 && short.1 <= 0.10);
+    Ok(())
+}

@@ -20,7 +20,7 @@ use search::Search;
 /// CCnet takes the union of its links' choices, and so collects each one's mistakes. Here every
 /// link gives every feature a Bayes factor, and these are pooled. Features are added and dropped
 /// until the list holds just those whose evidence outweighs the number of candidates.
-/// `docs/explaining.md` has the method, and what it was measured to do. It has no guarantee of its
+/// `docs/studies.md` has the method, and what it was measured to do. It has no guarantee of its
 /// false discovery rate, and misses weak signals.
 ///
 /// The result is an ordinary [`ClassifierChain`] in the data's label order. Its links have a light
