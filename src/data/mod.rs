@@ -45,7 +45,9 @@ pub use features::{FeatureMatrix, Features};
 pub(crate) use features::{Row, SparseBuilder};
 pub(crate) use finder::Finder;
 pub(crate) use groups::{Groups, RowNames};
-pub(crate) use label_store::{Guess, LabelColumn, LabelStore};
+#[cfg(feature = "io")]
+pub(crate) use label_store::LabelColumn;
+pub(crate) use label_store::{Guess, LabelStore};
 pub use labels::{AsLabels, LabelValue};
 pub use limits::FitLimit;
 pub(crate) use moments::Moments;

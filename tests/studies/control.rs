@@ -104,6 +104,22 @@ fn a_path_starts_with_the_kept_features_alone() -> Result<()> {
 }
 
 #[test]
+fn a_very_cheap_feature_does_not_crowd_out_the_rest() -> Result<()> {
+    let data = CcnetData::new(300).generate()?;
+    for (name, factor) in [("x1", 1e-2), ("x1", 1e-5), ("x9", 1e-3), ("x9", 1e-8)] {
+        for method in both(&FeatureControl::new().penalty_factor(name, factor)) {
+            let model = method.fit(&data)?;
+            assert!(
+                model.selected_features().starts_with(&[0, 1, 2]),
+                "{name}, {factor}"
+            );
+            assert_eq!(model.warnings(), []);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_price_decides_between_two_copies_and_a_block_brings_its_members() -> Result<()> {
     let data = CcnetData::new(400).generate()?;
     let x = data.records().to_dense();

@@ -191,6 +191,7 @@ impl ElasticNet {
     /// There are up to 100 values, evenly spaced in logarithm from the least that zeroes every
     /// weight down to 1e-4 of it, or 1e-2 with fewer rows than inputs, whatever their weights.
     /// The path ends early once 99.9% of the deviance is explained, or a step gains under 1e-5 of it.
+    /// If a penalty factor is under the median one, the path is longer by their ratio.
     ///
     /// ```
     /// use linfa_multilabel::{BinaryModel, ElasticNet, synthetic::CcnetData};

@@ -159,6 +159,14 @@ impl<'a> LinkData<'a> {
         &self.inputs[input].column.cells
     }
 
+    /// Among the penalised inputs, the least price over the median one.
+    pub(super) fn least_over_usual_price(&self) -> f64 {
+        let mut prices: Vec<f64> = self.inputs.iter().map(|input| input.price).collect();
+        prices.retain(|&price| price > 0.0);
+        prices.sort_unstable_by(f64::total_cmp);
+        (prices.first()).map_or(1.0, |least| least / prices[prices.len() / 2])
+    }
+
     pub(super) fn block_of(&self, input: usize) -> Option<&InputBlock> {
         self.inputs[input].block.map(|block| &self.blocks[block])
     }

@@ -23,6 +23,9 @@ pub(crate) struct Path {
     alpha: f64,
     first_lambda: f64,
     span: f64,
+    /// About the share of the first λ at which inputs of the usual price start to enter. The path runs
+    /// its span from there, so that a few cheap ones cannot end it.
+    head_start: f64,
     /// The largest standardised gradient at the first point.
     steepest: f64,
     null_loss: f64,
@@ -37,10 +40,12 @@ impl Path {
     pub(crate) fn new(solver: &Solver<'_>, alpha: f64) -> Self {
         let (first_l1, steepest) = solver.steepest();
         let is_wide = solver.link.nrows() < solver.link.declared_width;
+        let head_start = solver.link.least_over_usual_price();
         Self {
             alpha,
             first_lambda: (first_l1 / alpha.max(LEAST_ALPHA)).min(f64::MAX),
-            span: if is_wide { WIDE_SPAN } else { SPAN },
+            span: head_start * if is_wide { WIDE_SPAN } else { SPAN },
+            head_start,
             steepest,
             null_loss: solver.loss(),
             next: Some(0),
@@ -69,7 +74,10 @@ impl Path {
         };
         self.visit(solver, point)?;
         let explained = 1.0 - solver.loss() / self.null_loss;
-        let is_spent = explained > MOST_EXPLAINED || explained - self.explained < LEAST_GAIN;
+        let has_stalled = explained - self.explained < LEAST_GAIN;
+        let is_past_start =
+            self.head_start == 1.0 || self.share(point) < self.head_start * WIDE_SPAN;
+        let is_spent = explained > MOST_EXPLAINED || (has_stalled && is_past_start);
         let npoints = if is_spent { FEWEST_POINTS } else { POINTS };
         self.next = Some(point + 1).filter(|&next| next < npoints);
         self.explained = explained;
