@@ -143,11 +143,12 @@ pub(super) fn finish_table(
     let mut data = rows.finish(layout)?;
     row_names.put_on(&mut data);
     data.warnings = match &options.like {
-        None => [
-            identifiers::warnings(&data),
-            data.labels.never_absent(data.label_names()),
-        ]
-        .concat(),
+        None => {
+            let mut blanks = data.labels.never_absent(data.label_names());
+            // A file to predict on has no known label, which is nothing to warn of before a fit.
+            blanks.retain(|it| !matches!(it, Warning::NeverAbsent { present: 0, .. }));
+            [identifiers::warnings(&data), blanks].concat()
+        }
         Some(schema) => {
             let mut warnings: Vec<_> = coders.iter().filter_map(Coder::warning).collect();
             warnings.extend(unseen_labels(&data, schema));
