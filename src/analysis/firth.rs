@@ -1,6 +1,7 @@
 //! Logistic regression with Firth's (1993) correction, whose estimates are finite even if an input
 //! separates the classes, and less biased when events are few.
 
+use crate::data::Moments;
 use crate::link::sigmoid;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::of_dense_columns;
@@ -53,22 +54,6 @@ pub(super) fn fit(
     None
 }
 
-/// The weighted mean and standard deviation.
-pub(crate) fn mean_and_deviation(values: &[f64], weights: &[f64]) -> (f64, f64) {
-    let total: f64 = weights.iter().sum();
-    let cells = || (values.iter().zip(weights)).filter(|cell| *cell.1 > 0.0);
-    // From a value that occurs, so that a constant has exactly no deviation.
-    let origin = cells().next().map_or(0.0, |cell| *cell.0);
-    let mean = origin
-        + cells()
-            .map(|(x, w)| (x - origin) * (w / total))
-            .sum::<f64>();
-    let deviation = cells().fold(0.0, |sum: f64, (x, w)| {
-        sum.hypot((x - mean) * (w / total).sqrt())
-    });
-    (mean, deviation)
-}
-
 struct Problem<'a> {
     /// The intercept's, and then standardised ones that are linearly independent.
     columns: Vec<Vec<f64>>,
@@ -94,7 +79,9 @@ impl<'a> Problem<'a> {
         let (mut columns, mut sources) = (vec![vec![1.0; targets.len()]], Vec::new());
         let mut axes: Vec<Vec<f64>> = Vec::new();
         for (at, values) in given.iter().enumerate() {
-            let (mean, deviation) = mean_and_deviation(values, weights);
+            let Moments {
+                mean, deviation, ..
+            } = Moments::of_column(values, weights);
             let scaled = |(x, &w): (&f64, &f64)| if w > 0.0 { (x - mean) / deviation } else { 0.0 };
             let column: Vec<f64> = values.iter().zip(weights).map(scaled).collect();
             let weighted = column

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use ndarray::Array2;
 
-use super::firth::mean_and_deviation;
 use super::rare::nonzero_cells;
 use super::report::downcast;
 use crate::compose::{GridSearch, Pipeline};
-use crate::data::{AsTrainingSet, Column, Schema, TrainingSet, distinct};
+use crate::data::by_column::row_shares;
+use crate::data::{AsTrainingSet, Column, Moments, Schema, TrainingSet, distinct};
 use crate::error::{Error, Named, Result};
 use crate::estimator::{BinaryRelevance, ClassifierChain};
 use crate::link::Link;
@@ -28,13 +28,6 @@ pub(crate) struct Input {
     pub(super) recorded: Vec<bool>,
     /// The categorical column that it codes, with that column's first feature.
     pub(super) column: Option<(Column, usize)>,
-}
-
-impl Input {
-    #[cfg(feature = "plot")]
-    pub(crate) fn deviation(&self, weights: &[f64]) -> f64 {
-        mean_and_deviation(&self.values, weights).1
-    }
 }
 
 /// One label's features, ascending, and its parents.
@@ -128,10 +121,7 @@ impl<'a> Listed<'a> {
         let cells = self.cells.get(&feature).into_iter().flatten();
         cells.for_each(|&(row, value)| values[row] = value);
         let recorded: Vec<bool> = values.iter().map(|value| !value.is_nan()).collect();
-        let mean = || {
-            let weight = |row| f64::from(recorded[row]) * self.data.weight(row);
-            mean_and_deviation(&values, &Vec::from_iter((0..values.len()).map(weight))).0
-        };
+        let mean = || Moments::of_column(&values, &row_shares(&self.data)).mean;
         let fill = self.fills.map_or_else(mean, |step| step.fills.get(feature));
         (values.iter_mut().filter(|value| value.is_nan())).for_each(|value| *value = fill);
         let columns = (self.schema.columns.iter()).filter(|it| it.first_number().is_none());

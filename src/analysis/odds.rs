@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Display};
 
-use super::firth::{self, Estimate, NORMAL_95, mean_and_deviation};
+use super::firth::{self, Estimate, NORMAL_95};
 use super::listed::{Input, Listed};
 use super::rare::rare_features;
 use super::report::plain_name;
-use crate::data::AsTrainingSet;
+use crate::data::{AsTrainingSet, Moments};
 use crate::error::{Error, Named, Result};
 use crate::metrics::Table;
 use crate::model::MultiLabelModel;
@@ -97,9 +97,8 @@ impl OddsRatios {
     /// If the data lacks the model's features or labels, a label has over 200 inputs, or a
     /// regression breaks down.
     pub fn new(model: &dyn MultiLabelModel, data: &dyn AsTrainingSet) -> Result<Self> {
-        let listed = Listed::new(model, data)?;
         Ok(Self {
-            labels: parallel::try_map(model.nlabels(), |label| LabelOdds::new(&listed, label))?,
+            labels: LabelOdds::of_each(&Listed::new(model, data)?)?,
             warnings: rare_features(model, data)?,
         })
     }
@@ -109,6 +108,10 @@ impl OddsRatios {
 }
 
 impl LabelOdds {
+    pub(crate) fn of_each(listed: &Listed<'_>) -> Result<Vec<Self>> {
+        parallel::try_map(listed.schema().nlabels(), |label| Self::new(listed, label))
+    }
+
     fn new(listed: &Listed<'_>, label: usize) -> Result<Self> {
         let data = &listed.data;
         data.observer().poll()?;
@@ -222,7 +225,7 @@ impl OddsRatio {
         let recorded = || rows.iter().filter(|&&row| input.recorded[row]);
         let is_flag = recorded().all(|&row| input.values[row] == 0.0 || input.values[row] == 1.0);
         let counted = || recorded().filter(|&&row| !is_flag || input.values[row] == 1.0);
-        let deviation = mean_and_deviation(&input.values, weights).1;
+        let deviation = Moments::of_column(&input.values, weights).deviation;
         let decade = format!("1e{}", deviation.log10().floor())
             .parse()
             .unwrap_or(1.0);

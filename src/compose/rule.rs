@@ -7,6 +7,7 @@ use crate::error::{Error, Result, require_at_least, require_count};
 use crate::folds::{Folds, Split};
 use crate::metrics::{Metric, Needs};
 use crate::model::{Estimator, MultiLabelModel};
+use crate::observe::Stage;
 use crate::validation::{if_supported, predict_out_of_fold};
 
 /// How a [`Pipeline`](crate::Pipeline) turns its model's outputs into label sets.
@@ -250,7 +251,7 @@ impl DecisionRule {
         needs.scores |= basis == Basis::Scores;
         needs.probabilities |= basis == Basis::Probabilities;
         let folds = self.folds.clone().unwrap_or_default();
-        let out_of_fold = predict_out_of_fold(estimator, data, &folds, needs)?;
+        let out_of_fold = predict_out_of_fold(estimator, data, &folds, needs, Stage::Tuning)?;
         let mut search = ThresholdSearch::new(out_of_fold, metric, basis, self.at_least_one)?;
         search.tune_together(data.observer())?;
         if matches!(self.choice, Choice::TunedPerLabel(_)) {

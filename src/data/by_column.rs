@@ -7,6 +7,9 @@ use crate::numeric::simd::{Simd, dot};
 
 /// Above this share of non-zero cells, vector arithmetic beats skipping the zeros.
 const DENSE_FROM: f64 = 0.25;
+/// A variance that is a difference of sums is lost under this share of the mean square. That befalls a
+/// column that is constant in one fold's rows.
+pub(crate) const LOST_BELOW: f64 = 1e-11;
 
 /// A column's stored values.
 pub(crate) enum Cells {
@@ -278,12 +281,18 @@ impl ColumnStore {
         }
         columns.extend((0..data.nlabels()).map(|label| StoredColumn::for_label(data, label)));
         if centred {
-            let mut shares: Vec<f64> = (0..data.nrows()).map(|row| data.weight(row)).collect();
-            normalise(&mut shares);
+            let shares = row_shares(data);
             columns.iter_mut().for_each(|column| column.centre(&shares));
         }
         Self { columns }
     }
+}
+
+/// The row weights, scaled to sum to 1.
+pub(crate) fn row_shares(data: &TrainingSet<'_>) -> Vec<f64> {
+    let mut shares: Vec<f64> = (0..data.nrows()).map(|row| data.weight(row)).collect();
+    normalise(&mut shares);
+    shares
 }
 
 /// Scales weights to sum to 1.

@@ -50,6 +50,12 @@ impl Moments {
         features.into_iter().map(finish).collect()
     }
 
+    /// Of one column, with a weight per value.
+    pub(crate) fn of_column(values: &[f64], weights: &[f64]) -> Self {
+        let column = Features::dense(values.len(), 1, values);
+        Self::of_rows(&column, weights.iter().copied().enumerate())[0]
+    }
+
     /// Whether the values differ by rounding at most. Scaling them up would blow up noise.
     pub(crate) fn is_constant(&self) -> bool {
         self.deviation <= ROUNDING * self.mean.abs()

@@ -65,7 +65,7 @@ pub(crate) struct Mean {
 
 impl Mean {
     /// The mean of `(term, weight)` pairs.
-    pub(super) fn of(terms: impl IntoIterator<Item = (Option<f64>, f64)>) -> Self {
+    pub(crate) fn of(terms: impl IntoIterator<Item = (Option<f64>, f64)>) -> Self {
         let mut mean = Self::default();
         for (term, weight) in terms {
             mean.change(term, weight, 1);

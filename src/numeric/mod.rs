@@ -8,5 +8,6 @@ pub(crate) mod gram;
 pub(crate) mod lanes;
 pub(crate) mod line_search;
 pub(crate) mod logistic;
+pub(crate) mod rows;
 mod series;
 pub(crate) mod simd;

@@ -56,7 +56,11 @@ pub fn precision_recall(held_out: &Evaluation, label: usize) -> Result<String> {
 /// If there are no probabilities, or the label is out of range or never known.
 pub fn calibration(held_out: &Evaluation, label: usize) -> Result<String> {
     require_index("label", label, held_out.truth.ncols())?;
-    let bins = LabelRisk::new(held_out, label)?.calibration;
+    calibration_of(&LabelRisk::new(held_out, label)?)
+}
+
+pub(super) fn calibration_of(risk: &LabelRisk) -> Result<String> {
+    let bins = &risk.calibration;
     if bins.is_empty() {
         let what = "calibration needs probabilities, and rows in which the label is known";
         return Err(Error::unsupported(what, "fit with a logistic learner"));
@@ -66,7 +70,8 @@ pub fn calibration(held_out: &Evaluation, label: usize) -> Result<String> {
         .iter()
         .fold(0.01, |top: f64, it| top.max(it.0).max(it.1));
     let top = (1.1 * highest).min(1.0);
-    svg(&title("Calibration", held_out, label), SIZE, |area| {
+    let title = format!("Calibration: {}", plain_name(&risk.label, "label"));
+    svg(&title, SIZE, |area| {
         let mut chart = chart(
             area,
             ("predicted risk", 0.0..top),

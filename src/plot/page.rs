@@ -5,14 +5,15 @@ use std::fmt::{self, Display};
 use quick_xml::escape::escape;
 
 use super::canvas::printable;
+use super::curves::calibration_of;
 use super::effects::MOST_LABELS;
-use super::{calibration, label_effects, odds_ratios, path, precision_recall, roc};
+use super::{label_effects, odds_ratios, path, precision_recall, roc};
 use crate::analysis::{
     FeatureReport, LabelOdds, LabelRisk, Listed, OddsRatios, RiskReport, plain_name, rare_features,
 };
 use crate::data::AsTrainingSet;
 use crate::error::{Error, Result, require_count};
-use crate::metrics::{Evaluation, Metric, Table, figure};
+use crate::metrics::{Evaluation, Mean, Metric, Table, figure};
 use crate::model::MultiLabelModel;
 use crate::parallel;
 use crate::validation::if_supported;
@@ -79,10 +80,11 @@ impl HtmlReport {
             self.body += &plots([label_effects(&weights)?]);
         }
         self.body += &element("h3", "Label by label");
-        let odds = match OddsRatios::new(model, data) {
+        let refit = |listed| Ok((LabelOdds::of_each(&listed)?, listed));
+        let odds = match Listed::new(model, data).and_then(refit) {
             Ok(odds) => {
                 self.body += &element("p", ODDS);
-                Some((odds, Listed::new(model, data)?))
+                Some(odds)
             }
             Err(cause @ (Error::LimitExceeded { .. } | Error::Link { .. })) => {
                 self.body += &warning(format!("There are no odds ratios: {cause}"));
@@ -93,7 +95,7 @@ impl HtmlReport {
         let sections = parallel::try_map(nlabels, |label| {
             let name = plain_name(&model.schema().label(label), "label");
             let curves = curves(held_out, &risks.labels[label])?;
-            let inputs = (odds.as_ref()).map(|(odds, listed)| inputs(&odds.labels[label], listed));
+            let inputs = (odds.as_ref()).map(|(odds, listed)| inputs(&odds[label], listed));
             Ok(element("h3", name) + &curves + &inputs.transpose()?.unwrap_or_default())
         })?;
         self.body.extend(sections);
@@ -153,8 +155,7 @@ fn scores(held_out: &Evaluation, risks: &RiskReport) -> String {
         M::hamming_loss,
     ];
     let metrics = metrics.map(|metric| metric());
-    let aucs: Vec<f64> = risks.labels.iter().filter_map(|risk| risk.auc).collect();
-    let mean_auc = (!aucs.is_empty()).then(|| aucs.iter().sum::<f64>() / aucs.len() as f64);
+    let mean_auc = Mean::of(risks.labels.iter().map(|risk| (risk.auc, 1.0))).value();
     let mut overall = Table::default();
     overall.push("mean AUC", &metrics);
     overall.push(
@@ -175,7 +176,7 @@ fn curves(held_out: &Evaluation, risk: &LabelRisk) -> Result<String> {
             "It does not take both values in the held-out rows, so it has no curves.",
         ));
     }
-    let calibration = if_supported(calibration(held_out, label))?;
+    let calibration = if_supported(calibration_of(risk))?;
     Ok(plots(
         [roc(held_out, label)?, precision_recall(held_out, label)?]
             .into_iter()

@@ -8,7 +8,7 @@ use plotters::style::text_anchor::HPos;
 
 use super::canvas::{COLOURS, GREY, anchored, chart, shortened, svg, width_of};
 use crate::analysis::{Listed, plain_name};
-use crate::data::{AsTrainingSet, TrainingSet};
+use crate::data::{AsTrainingSet, Moments, TrainingSet};
 use crate::error::{Error, Result, require_count};
 use crate::learner::{ElasticNet, PathPoint};
 use crate::transform::{Scale, Transform};
@@ -63,7 +63,7 @@ pub(super) fn of_listed(listed: &Listed<'_>, label: usize, title: &str) -> Resul
         };
         Some((
             plain_name(&inputs[at].name, kind),
-            inputs[at].deviation(&weights),
+            Moments::of_column(&inputs[at].values, &weights).deviation,
         ))
     })
 }

@@ -165,7 +165,7 @@ impl<'a> Ranking<'a> {
 
     fn affords(&self, sets: &[Vec<usize>]) -> bool {
         let features = self.kept.iter().chain(sets.iter().flatten());
-        self.prices.basket(features).affords(&[])
+        self.prices.affords(features)
     }
 
     fn is_affordable(&self) -> bool {

@@ -63,7 +63,7 @@ impl Budget {
 /// A [`Budget`] on the features of one data set.
 #[derive(Default)]
 pub(super) struct Prices {
-    pub(super) most: f64,
+    most: f64,
     /// A column's levels come from one measurement, which goes by the first of them.
     items: HashMap<usize, usize>,
     costs: HashMap<usize, f64>,
@@ -85,6 +85,10 @@ impl Prices {
         basket
     }
 
+    pub(super) fn affords<'a>(&self, features: impl IntoIterator<Item = &'a usize>) -> bool {
+        self.basket(features).affords(&[])
+    }
+
     /// The basket that every choice starts from.
     pub(super) fn basket_of_kept(&self, kept: &[usize]) -> Result<Basket<'_>> {
         let basket = self.basket(kept);
@@ -99,7 +103,7 @@ impl Prices {
 pub(super) struct Basket<'a> {
     prices: &'a Prices,
     items: HashSet<usize>,
-    pub(super) total: f64,
+    total: f64,
 }
 
 impl Basket<'_> {

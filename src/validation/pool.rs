@@ -26,20 +26,11 @@ pub fn out_of_fold(
         scores,
         probabilities,
     };
-    predict_in_stage(estimator, &data, folds, needs, Stage::Validating)
+    predict_out_of_fold(estimator, &data, folds, needs, Stage::Validating)
 }
 
-/// As [`out_of_fold`], for tuning.
+/// As [`out_of_fold`], with only the outputs that are needed, as one `stage` of the progress.
 pub(crate) fn predict_out_of_fold(
-    estimator: &impl Estimator,
-    data: &TrainingSet<'_>,
-    folds: &Folds,
-    needs: Needs,
-) -> Result<Evaluation> {
-    predict_in_stage(estimator, data, folds, needs, Stage::Tuning)
-}
-
-fn predict_in_stage(
     estimator: &impl Estimator,
     data: &TrainingSet<'_>,
     folds: &Folds,

@@ -1,12 +1,12 @@
 //! Log Bayes factors for features in one link, under a normal prior whose precision is their ridge,
 //! and their pooling over links.
 
-use super::regression::{Regression, broke_down};
+use super::regression::{Regression, add_ridges, broke_down};
 use super::terms::{Term, Terms};
 use crate::error::Result;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::logistic::{Loss, log_loss};
-use crate::numeric::simd::{dot, vectorised};
+use crate::numeric::simd::{add_scaled, dot, vectorised};
 
 /// For the terms at `places`, by Wald's statistic.
 pub(super) fn of_members(fit: &Regression<'_>, places: &[usize]) -> Result<f64> {
@@ -51,14 +51,8 @@ pub(super) fn of_outsiders(fit: &Regression<'_>, sets: &[&[Term<'_>]]) -> Result
         let own = Terms::new(set.to_vec(), rows.slopes.len());
         // Sets come with their dense terms first, so `own` keeps their order.
         let mut matrix = own.products(set, &rows.curvatures);
-        for (at, part) in inner_products(explained, size).into_iter().enumerate() {
-            let ridge = set[at / set.len()].ridge + 1e-11 * matrix[at];
-            matrix[at] += if at % (set.len() + 1) == 0 {
-                ridge
-            } else {
-                0.0
-            } - part;
-        }
+        add_ridges(&mut matrix, set);
+        add_scaled(&mut matrix, -1.0, &inner_products(explained, size));
         let slopes: Vec<f64> = moments[span].iter().map(|moments| moments.0).collect();
         let (statistic, log_determinant) = inverse_form(matrix, &slopes)?;
         let log_precision: f64 = set.iter().map(|term| term.ridge.ln()).sum();

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::evidence::{self, Pooled};
-use super::regression::{Regression, Target};
+use super::regression::Regression;
 use super::terms::{Term, Terms};
-use crate::data::by_column::{Cells, ColumnStore, normalise};
+use crate::data::by_column::{Cells, ColumnStore, LOST_BELOW, row_shares};
 use crate::data::{Control, TrainingSet};
 use crate::error::{Error, Result};
 use crate::link::{Convergence, LinearModel, Link, Widen, sigmoid};
+use crate::numeric::rows::Target;
 use crate::numeric::simd::vectorised;
 use crate::parallel;
 use crate::tuning::evidence_weights;
@@ -52,8 +53,7 @@ pub(super) struct Links<'a> {
 impl<'a> Links<'a> {
     pub(super) fn new(data: &'a TrainingSet<'a>, control: &'a Control) -> Self {
         let store = ColumnStore::shared(data, true);
-        let mut shares: Vec<f64> = (0..data.nrows()).map(|row| data.weight(row)).collect();
-        normalise(&mut shares);
+        let shares = row_shares(data);
         let variances = (store.columns.iter())
             .map(|column| f64::from(!column.is_constant) * variance(&column.cells, &shares));
         let varying = (0..data.nlabels()).filter(|&label| data.constant_value(label).is_none());
@@ -252,13 +252,8 @@ impl<'a> Links<'a> {
 
         let (values, known) = (data.labels().to_values(label), data.known_weights(label));
         let weights = known.as_deref().or(data.weights());
-        let target = Target {
-            weights: evidence_weights(&values, weights, data.shared_groups()),
-            signs: values
-                .iter()
-                .map(|&on| if on { 1.0 } else { -1.0 })
-                .collect(),
-        };
+        let weights = evidence_weights(&values, weights, data.shared_groups());
+        let target = Target::new(&values, weights, 0.0);
         let last = &self.solutions[label].coefficients;
         let start = terms
             .list
@@ -289,8 +284,6 @@ impl<'a> Links<'a> {
 }
 
 fn variance(cells: &Cells, shares: &[f64]) -> f64 {
-    /// A smaller share of the mean square is rounding error.
-    const LOST_BELOW: f64 = 1e-11;
     let (mean, square) = vectorised(
         #[inline(always)]
         |simd| cells.sums(simd, shares),

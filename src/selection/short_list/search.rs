@@ -79,9 +79,9 @@ impl<'a, 'b> Search<'a, 'b> {
     pub(super) fn run(mut self) -> Result<Vec<usize>> {
         while self.step(None)? {}
         if let Some(prices) = self.prices
-            && !prices.basket(&self.features()).affords(&[])
+            && !prices.affords(&self.features())
         {
-            while !prices.basket(&self.features()).affords(&[]) {
+            while !prices.affords(&self.features()) {
                 self.drop_dearest(prices)?;
             }
             while self.step(Some(prices))? {}
@@ -181,7 +181,7 @@ impl<'a, 'b> Search<'a, 'b> {
             (cost > 0.0).then(|| (at, -evidence / cost))
         });
         for at in self.strongest(waste.collect(), size) {
-            if !prices.basket(&self.features()).affords(&[]) {
+            if !prices.affords(&self.features()) {
                 self.candidates[at].listed_since = None;
                 self.candidates[at].tries = 0;
             }

@@ -106,17 +106,15 @@ impl<'a> Terms<'a> {
         products
     }
 
-    /// Each row's sum of the terms times `coefficients`.
-    pub(super) fn scores(&self, coefficients: &[f64]) -> Vec<f64> {
-        let mut scores = vec![0.0; self.starts.len() - 1];
+    /// Adds the terms times `coefficients` to each row's score.
+    pub(super) fn add_to(&self, scores: &mut [f64], coefficients: &[f64]) {
         vectorised(
             #[inline(always)]
             |simd| {
                 for (term, &coefficient) in self.list.iter().zip(coefficients) {
-                    term.cells.add_to(simd, &mut scores, coefficient);
+                    term.cells.add_to(simd, scores, coefficient);
                 }
             },
         );
-        scores
     }
 }

@@ -2,13 +2,13 @@
 //!
 //! A block's L1 terms give way to `λ₁·price·‖u‖`, where `u` is its coefficients times their factors.
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Axis};
 
 use super::coordinate::{Coordinate, JITTER};
+use super::gram::Gram;
 use super::link_data::{InputBlock, LinkData};
 use crate::error::Result;
 use crate::numeric::eigen::Eigen;
-use crate::numeric::simd::vectorised;
 
 /// One block's penalty at one λ₁. Its members' `Coordinate`s hold only their L2 terms.
 pub(super) struct BlockPenalty {
@@ -61,33 +61,16 @@ impl BlockPenalty {
         (self.places.iter().enumerate().map(violation)).fold(0.0, f64::max)
     }
 
-    /// The loss's Hessian in `u`, with the intercept eliminated. `total` is the centring total.
+    /// The loss's Hessian in `u`, with the intercept eliminated.
     pub(super) fn curvature(
         &self,
         link: &LinkData<'_>,
         inputs: &[usize],
         curvatures: &[f64],
-        total: f64,
     ) -> Result<Eigen> {
-        let cells: Vec<_> = (self.places.iter().map(|&at| link.cells(inputs[at]))).collect();
-        let mut matrix = Array2::zeros((cells.len(), cells.len()));
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                let sums: Vec<f64> = cells.iter().map(|it| it.dot(simd, curvatures)).collect();
-                for (a, column) in cells.iter().enumerate() {
-                    let mut weighted = vec![0.0; link.nrows()];
-                    column.add_weighted_to(simd, &mut weighted, 1.0, curvatures);
-                    for (b, other) in cells.iter().enumerate() {
-                        let jitter = if a == b { 1.0 + JITTER } else { 1.0 };
-                        let centred =
-                            jitter * other.dot(simd, &weighted) - sums[a] * sums[b] / total;
-                        matrix[[a, b]] = centred / self.factors[a] / self.factors[b];
-                    }
-                }
-            },
-        );
-        Eigen::new(&matrix)
+        let members: Vec<usize> = self.places.iter().map(|&at| inputs[at]).collect();
+        let hessian = Gram::new(link, &members, curvatures).ascending();
+        Eigen::new(&(hessian / &self.factors / self.factors.view().insert_axis(Axis(1))))
     }
 
     /// Moves the members to the quadratic model's minimum, and returns their changes.

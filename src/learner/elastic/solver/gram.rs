@@ -1,5 +1,7 @@
 //! The Hessian of the loss on a working set, and Newton steps that use it.
 
+use ndarray::Array2;
+
 use super::coordinate::{Coordinate, JITTER, SETTLED};
 use super::link_data::LinkData;
 use crate::data::by_column::Cells;
@@ -65,6 +67,15 @@ impl Gram {
 
     pub(super) fn members(&self) -> &[usize] {
         &self.members
+    }
+
+    /// The matrix, with its members in ascending order.
+    pub(super) fn ascending(&self) -> Array2<f64> {
+        let mut order = Vec::from_iter(0..self.members.len());
+        order.sort_unstable_by_key(|&at| self.members[at]);
+        Array2::from_shape_fn((order.len(), order.len()), |(a, b)| {
+            self.matrix[order[a]][order[b]]
+        })
     }
 
     pub(super) fn contains(&self, input: usize) -> bool {

@@ -1,14 +1,12 @@
 //! One link's inputs, target and weights, as the solver reads them.
 
 use crate::data::Control;
-use crate::data::by_column::{Cells, ColumnStore, StoredColumn, normalise};
+use crate::data::by_column::{Cells, ColumnStore, LOST_BELOW, StoredColumn, normalise};
 use crate::link::BinaryTask;
+use crate::numeric::rows::Target;
 use crate::numeric::simd::{Simd, vectorised};
 use crate::observe::Observer;
 
-/// The solver centres a column by subtracting sums, in which a variance under this share of the mean
-/// square is lost. That befalls a column that is constant in one fold's rows.
-const LOST_BELOW: f64 = 1e-11;
 /// The square of a penalty factor must stay finite.
 const LARGEST_FACTOR: f64 = 1e150;
 /// Keeps the Hessian positive where the fit is all but certain.
@@ -95,12 +93,8 @@ pub(crate) struct LinkData<'a> {
     pub(super) width: usize,
     /// The same, with the features that narrowing left out.
     pub(super) declared_width: usize,
-    /// The targets as ±1.
-    pub(super) signs: Vec<f64>,
-    /// They sum to 1.
-    pub(super) weights: Vec<f64>,
-    /// Added to each row's curvature. A wild cell's square must not make it count.
-    pub(super) least_curvature: f64,
+    /// Its weights sum to 1. A wild cell's square must not make its least curvature count.
+    pub(super) target: Target,
     pub(super) settings: Settings,
     pub(super) observer: &'a Observer<'a>,
 }
@@ -134,24 +128,22 @@ impl<'a> LinkData<'a> {
             },
         );
         let blocks = apply_control(control, &mut inputs);
-        let sign = |&target: &bool| if target { 1.0 } else { -1.0 };
         let usual_share = |input: &Input<'_>| (input.usual_spread / input.spread).powi(2);
+        let least_curvature = LEAST_CURVATURE * inputs.iter().map(usual_share).fold(1.0, f64::min);
         Self {
-            least_curvature: LEAST_CURVATURE * inputs.iter().map(usual_share).fold(1.0, f64::min),
             inputs,
             blocks,
             width: task.inputs().ncols(),
             declared_width: task.data().schema().declared_features()
                 + task.inputs().parents().len(),
-            signs: task.targets().iter().map(sign).collect(),
-            weights,
+            target: Target::new(task.targets(), weights, least_curvature),
             settings,
             observer: task.data().observer(),
         }
     }
 
     pub(super) fn nrows(&self) -> usize {
-        self.signs.len()
+        self.target.signs.len()
     }
 
     #[inline(always)]
@@ -177,7 +169,7 @@ impl<'a> LinkData<'a> {
             return 0.0;
         }
         let mut totals = [0.0; 2];
-        for (&sign, weight) in self.signs.iter().zip(&self.weights) {
+        for (&sign, weight) in self.target.signs.iter().zip(&self.target.weights) {
             totals[usize::from(sign > 0.0)] += weight;
         }
         totals[1].ln() - totals[0].ln()

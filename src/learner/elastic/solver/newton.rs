@@ -5,10 +5,10 @@ use super::coordinate::Coordinate;
 use super::gram::{Gram, MOST_MEMBERS};
 use super::link_data::LinkData;
 use super::quadratic::descend_on_columns;
-use super::rows::Rows;
 use crate::error::Result;
 use crate::link::{Convergence, LinearModel};
 use crate::numeric::line_search::backtrack;
+use crate::numeric::rows::Rows;
 use crate::numeric::simd::{dot, vectorised};
 
 /// A Hessian is rebuilt once a step leaves more than this share of the violation.
@@ -102,7 +102,7 @@ impl<'a> Solver<'a> {
         self.rows.log_odds.fill(point.intercept);
         let terms = point.coefficients.iter().copied().enumerate();
         add_columns(&self.link, terms, &mut self.rows.log_odds);
-        self.rows.evaluate(&self.link);
+        self.rows.evaluate(&self.link.target);
         self.point = point;
         self.gram = None;
         self.update_gradient(0..self.gradient.len());
@@ -313,7 +313,7 @@ impl<'a> Solver<'a> {
             moved.for_each(|(new, old)| *new = old + length * step.intercept);
             let terms = changes().map(|(input, change)| (input, length * change));
             add_columns(&self.link, terms, &mut self.trial.log_odds);
-            self.trial.evaluate(&self.link);
+            self.trial.evaluate(&self.link.target);
             let gain = before - (self.trial.loss + penalty(length));
             gain >= FAIR_SHARE * length * promised - ROUNDING * before
         };

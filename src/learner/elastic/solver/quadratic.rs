@@ -5,8 +5,8 @@
 use super::blocks::BlockPenalty;
 use super::coordinate::{Coordinate, JITTER, SETTLED};
 use super::link_data::LinkData;
-use super::rows::Rows;
 use crate::error::Result;
+use crate::numeric::rows::Rows;
 use crate::numeric::simd::vectorised;
 
 /// Minimises the model by coordinate descent on the columns themselves, which needs no matrix.
@@ -32,7 +32,7 @@ pub(super) fn descend_on_columns(
             }
         },
     );
-    let curvature = |block: &BlockPenalty| block.curvature(link, members, &rows.curvatures, total);
+    let curvature = |block: &BlockPenalty| block.curvature(link, members, &rows.curvatures);
     let curvatures = blocks.iter().map(curvature).collect::<Result<Vec<_>>>()?;
     let mut slopes = rows.slopes.clone();
     let mut intercept = -slopes.iter().sum::<f64>() / total;

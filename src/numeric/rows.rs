@@ -1,26 +1,45 @@
-//! Each row's loss and its derivatives.
+//! Each row's logistic loss and its derivatives.
 
-use super::link_data::LinkData;
-use crate::numeric::logistic::Loss;
-use crate::numeric::simd::{Simd, vectorised};
+use super::logistic::Loss;
+use super::simd::{Simd, vectorised};
+
+/// What a regression predicts.
+pub(crate) struct Target {
+    /// ±1 in each row.
+    pub(crate) signs: Vec<f64>,
+    pub(crate) weights: Vec<f64>,
+    /// Added to each row's curvature.
+    pub(crate) least_curvature: f64,
+}
+
+impl Target {
+    pub(crate) fn new(values: &[bool], weights: Vec<f64>, least_curvature: f64) -> Self {
+        let sign = |&value: &bool| if value { 1.0 } else { -1.0 };
+        Self {
+            signs: values.iter().map(sign).collect(),
+            weights,
+            least_curvature,
+        }
+    }
+}
 
 /// The state of every row at one set of coefficients.
 #[derive(Clone)]
-pub(super) struct Rows {
-    pub(super) log_odds: Vec<f64>,
+pub(crate) struct Rows {
+    pub(crate) log_odds: Vec<f64>,
     /// Unweighted.
-    pub(super) losses: Vec<f64>,
+    pub(crate) losses: Vec<f64>,
     /// `w·(p − y)`.
-    pub(super) slopes: Vec<f64>,
+    pub(crate) slopes: Vec<f64>,
     /// `w·p·(1 − p)`.
-    pub(super) curvatures: Vec<f64>,
+    pub(crate) curvatures: Vec<f64>,
     /// The weighted sum of `losses`.
-    pub(super) loss: f64,
+    pub(crate) loss: f64,
 }
 
 impl Rows {
     /// Not yet evaluated.
-    pub(super) fn new(nrows: usize, log_odds: f64) -> Self {
+    pub(crate) fn new(nrows: usize, log_odds: f64) -> Self {
         Self {
             log_odds: vec![log_odds; nrows],
             losses: vec![0.0; nrows],
@@ -31,7 +50,7 @@ impl Rows {
     }
 
     /// Computes the other fields from `log_odds`.
-    pub(super) fn evaluate(&mut self, link: &LinkData<'_>) {
+    pub(crate) fn evaluate(&mut self, target: &Target) {
         self.loss = vectorised(
             #[inline(always)]
             |simd| {
@@ -39,12 +58,12 @@ impl Rows {
                 evaluate_rows(
                     simd,
                     &self.log_odds,
-                    link,
+                    target,
                     losses,
                     slopes,
                     &mut self.curvatures,
                 );
-                simd.dot(losses, &link.weights)
+                simd.dot(losses, &target.weights)
             },
         );
     }
@@ -54,14 +73,14 @@ impl Rows {
 fn evaluate_rows(
     _: Simd<'_>,
     log_odds: &[f64],
-    link: &LinkData<'_>,
+    target: &Target,
     losses: &mut [f64],
     slopes: &mut [f64],
     curvatures: &mut [f64],
 ) {
     let nrows = log_odds.len();
-    let (signs, weights) = (&link.signs[..nrows], &link.weights[..nrows]);
-    let (losses, least_curvature) = (&mut losses[..nrows], link.least_curvature);
+    let (signs, weights) = (&target.signs[..nrows], &target.weights[..nrows]);
+    let (losses, least_curvature) = (&mut losses[..nrows], target.least_curvature);
     let (slopes, curvatures) = (&mut slopes[..nrows], &mut curvatures[..nrows]);
     for row in 0..nrows {
         let loss = Loss::at(signs[row] * log_odds[row]);
