@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
+use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::ndarray::Array2;
+use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::{
-    AsTrainingSet, ChainParams, ClassifierChain, Features, MultiLabelData, MultiLabelModel, Stage,
-    io, presets,
+    AsTrainingSet, ChainParams, ClassifierChain, ExtraTrees, Features, LabelForest, MultiLabelData,
+    MultiLabelModel, Stage, io, presets,
 };
 use serde_json::{Value, json};
 
@@ -24,6 +26,9 @@ struct Options {
     top_labels: Option<usize>,
     #[arg(long, default_value_t = 1)]
     threads: usize,
+    /// What `auto` aims at.
+    #[arg(long, default_value = "example_f1")]
+    metric: Metric,
     /// Where `export` writes.
     #[arg(long, default_value = ".")]
     folder: PathBuf,
@@ -37,6 +42,8 @@ enum Work {
     CcDp,
     Ccnet,
     Predict,
+    Forest,
+    Auto,
 }
 
 fn main() -> Outcome<()> {
@@ -56,6 +63,15 @@ fn main() -> Outcome<()> {
         Work::CcDp => time_svm_fit(&presets::cc_dp(), &data)?,
         Work::Ccnet => json!({ "seconds": best_seconds(|| presets::ccnet().fit(&data))?.0 }),
         Work::Predict => time_predictions(&data)?,
+        Work::Forest => {
+            let forest = LabelForest::params(ExtraTrees::new());
+            json!({ "seconds": best_seconds(|| forest.fit(&data))?.0 })
+        }
+        Work::Auto => {
+            let (start, auto) = (Instant::now(), presets::auto(options.metric.clone()));
+            let result = cross_validate(&auto, &data, &Folds::modulo(5), &[options.metric])?;
+            json!({ "score": result.scores()[0].mean(), "seconds": start.elapsed().as_secs_f64() })
+        }
     };
     println!("{result}");
     Ok(())

@@ -43,9 +43,9 @@ struct Options {
     #[arg(long, value_name = "TEST", requires = "file")]
     #[arg(conflicts_with_all = ["folds", "split", "top_labels", "drop_unlabelled"])]
     test: Option<PathBuf>,
-    /// Report this metric too, such as macro_auc
-    #[arg(long, value_name = "NAME")]
-    metric: Option<Metric>,
+    /// What `auto` tunes for, such as subset_accuracy or macro_auc. It is reported too
+    #[arg(long, value_name = "NAME", default_value = "example_f1")]
+    metric: Metric,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -81,7 +81,12 @@ fn evaluate(options: Options) -> Outcome<String> {
         Some(file) => common::read(&options.reading.options(), file)?,
         None => ChainData::new(600, 30, 6).seed(seed).generate()?,
     })?;
-    let named = |name: &String| Ok((name.clone(), options.preparing.method(name, seed)?));
+    let named = |name: &String| {
+        Ok((
+            name.clone(),
+            options.preparing.method(name, &options.metric, seed)?,
+        ))
+    };
     let mut metrics = vec![
         Metric::example_f1(),
         Metric::macro_f1(),
@@ -94,7 +99,7 @@ fn evaluate(options: Options) -> Outcome<String> {
             .iter()
             .all(|it| it.to_string() != wanted.to_string())
     };
-    metrics.extend(options.metric.clone().filter(is_new));
+    metrics.extend(Some(options.metric.clone()).filter(is_new));
     let study = Study {
         source: (options.file.as_ref())
             .map_or("Synthetic data".into(), |it| it.display().to_string()),

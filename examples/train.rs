@@ -11,8 +11,9 @@ use clap::Parser;
 use common::report::Reporting;
 use common::{Limiting, Outcome, Preparing, Reading, Running, Subsetting};
 use linfa_multilabel::analysis::rare_features;
+use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::validation::{Folds, out_of_fold};
-use linfa_multilabel::{ClassifierChain, MultiLabelModel, Pipeline, presets, save};
+use linfa_multilabel::{Blend, ClassifierChain, MultiLabelModel, Pipeline, presets, save};
 use serde_json::json;
 
 /// The longest selection that is printed by name.
@@ -27,6 +28,9 @@ struct Options {
     /// The method to fit
     #[arg(long, default_value = "cc", value_parser = presets::names().collect::<Vec<_>>())]
     method: String,
+    /// What `auto` tunes for, such as subset_accuracy or macro_auc
+    #[arg(long, value_name = "NAME", default_value = "example_f1")]
+    metric: Metric,
     /// Write the model to this file
     #[arg(long, value_name = "MODEL")]
     save: Option<PathBuf>,
@@ -53,9 +57,10 @@ fn train(options: Options) -> Outcome<String> {
     let (file, model_file) = (Some(&*options.file), options.save.as_deref());
     common::require_spare("--save", model_file, &[file])?;
     common::require_spare("--report", options.reporting.file(), &[file, model_file])?;
-    let method = options
-        .preparing
-        .method(&options.method, options.running.seed)?;
+    let method =
+        options
+            .preparing
+            .method(&options.method, &options.metric, options.running.seed)?;
     let data = options
         .subsetting
         .apply(common::read(&options.reading.options(), &options.file)?)?;
@@ -117,6 +122,11 @@ fn train(options: Options) -> Outcome<String> {
         if let Some(cost) = chain.margin_cost() {
             writeln!(text, "margin cost    {cost:.3}")?;
         }
+    }
+    if let Some(blend) = inner.downcast_ref::<Blend>() {
+        report["choices"] = blend.choices().into();
+        (blend.choices().iter())
+            .try_for_each(|choice| writeln!(text, "chose          {choice}"))?;
     }
     if let Some(path) = &options.save {
         writeln!(text, "saved to       {}", path.display())?;

@@ -23,11 +23,11 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | Get a good model in one line | [`presets::auto_f1`], [`presets::auto_subset`] |
+//! | Get a good model in one line | [`presets::auto`]; for a linear one, [`presets::auto_f1`] and [`presets::auto_subset`] |
 //! | Run a published method | [`presets`]: BR, CC, GCC, ECC, CC-Greedy, CC-DP, CCnet, PCC and the [`baselines`] |
 //! | Hold data, dense or sparse | [`MultiLabelData`], [`FeatureMatrix`]; `io::read` for files |
-//! | Build a model | [`ClassifierChain`], [`EnsembleChain`], [`BinaryRelevance`] |
-//! | Choose its learner | [`LinearSvm`], [`Logistic`], [`ElasticNet`], [`DecisionTree`]; linfa's through `compat` |
+//! | Build a model | [`ClassifierChain`], [`EnsembleChain`], [`BinaryRelevance`], [`LabelForest`], [`Blend`] |
+//! | Choose its learner | [`LinearSvm`], [`Logistic`], [`ElasticNet`], [`KernelLogistic`], [`DecisionTree`], [`ExtraTrees`], [`Calibrated`]; linfa's through `compat` |
 //! | Choose its label order | [`FixedOrder`], [`RandomOrder`], [`GreedyOrder`], [`DpOrder`], [`ExactOrder`] |
 //! | Predict | [`MultiLabelModel`]; for a given metric, [`Inference`] and [`DecisionRule`] |
 //! | Evaluate | [`metrics`], [`validation`] |
@@ -84,6 +84,7 @@ mod fit;
 pub mod baselines;
 mod estimator;
 
+mod forest;
 pub mod transform;
 pub mod validation;
 
@@ -106,10 +107,11 @@ pub mod plot;
 #[cfg(any(feature = "linfa-0_8", feature = "linfa-0_9"))]
 pub mod compat;
 
-pub use auto::AutoParams;
+pub use auto::{AutoBlend, AutoParams};
 pub use chain::inference::{Inference, LabelDistribution, LabelSet};
 pub use compose::{
-    Basis, Candidate, DecisionRule, Grid, GridSearch, GridSearchParams, Pipeline, PipelineParams,
+    Basis, Blend, BlendParams, Candidate, DecisionRule, Grid, GridSearch, GridSearchParams,
+    Pipeline, PipelineParams,
 };
 pub use data::{
     AsFeatures, AsLabels, AsTrainingSet, Column, Element, FeatureControl, FeatureMatrix, Features,
@@ -120,11 +122,15 @@ pub use estimator::{
     BinaryRelevance, ChainParams, ClassifierChain, EnsembleChain, EnsembleParams, RelevanceParams,
 };
 pub use fit::order::{DpOrder, ExactOrder, FixedOrder, GreedyOrder, OrderWith, RandomOrder};
-pub use fit::{ChainOrderer, ChainPlan, LinkFitter};
-pub use learner::{DecisionTree, ElasticNet, LinearSvm, Logistic, PathPoint};
+pub use fit::{Calibrated, ChainOrderer, ChainPlan, LinkFitter};
+pub use forest::{ForestParams, LabelForest};
+pub use learner::{
+    DecisionTree, ElasticNet, ExtraTrees, KernelLogistic, LinearSvm, Logistic, PathPoint,
+};
 pub use link::{
-    BinaryLearner, BinaryModel, BinaryTask, Capabilities, Convergence, Inputs, LinearModel, Link,
-    Margin, ParentBits, PreparedRow, TreeModel,
+    BinaryLearner, BinaryModel, BinaryTask, CalibratedModel, Capabilities, Convergence,
+    ForestModel, Inputs, KernelModel, LinearModel, Link, Margin, ParentBits, PreparedRow,
+    TreeModel,
 };
 pub use model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel};
 pub use observe::{Progress, Stage};
@@ -147,6 +153,8 @@ pub use {ndarray, sprs};
 mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
+    #[doc = include_str!("../docs/blends.md")]
+    mod blends {}
     #[doc = include_str!("../docs/choosing.md")]
     mod choosing {}
     #[doc = include_str!("../docs/evaluation.md")]

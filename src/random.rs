@@ -21,3 +21,9 @@ pub(crate) fn permutation(len: usize, seed: u64) -> Vec<usize> {
     items.shuffle(&mut generator(seed));
     items
 }
+
+/// A draw from 0 to `count − 1`. Its bias, of one part in 2⁶⁴ / `count`, saves a rejection loop.
+#[inline(always)]
+pub(crate) fn below(random: &mut Generator, count: usize) -> usize {
+    ((u128::from(random.next_u64()) * count as u128) >> 64) as usize
+}

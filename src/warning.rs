@@ -216,8 +216,8 @@ impl Display for Warning {
             Self::UnlabelledRows { share } => write!(
                 f,
                 "{:.0}% of the training rows have no label, but the F-measure maximiser gives \
-                 every row at least one: use `auto_subset`, or \
-                 `Inference::f_measure().empty_is_perfect(true)`",
+                 every row at least one: use `auto_subset`, `auto` with another metric such as \
+                 micro_f1, or `Inference::f_measure().empty_is_perfect(true)`",
                 100.0 * share
             ),
             Self::SearchOverBudget { row } => write!(

@@ -1,4 +1,4 @@
-"""Times this crate and its peers on one thread, and prints the ratios as Markdown."""
+"""Times this crate and its peers on one thread, or compares their scores, and prints Markdown."""
 
 import argparse
 import sys
@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from statistics import geometric_mean
 
+import accuracy
 import ours
 import plot
 import rivals
@@ -52,6 +53,10 @@ def net(path: Path) -> Timing:
     return Timing(peer, ours.run(path, "ccnet", *top_ten)["seconds"])
 
 
+def forest(path: Path) -> Timing:
+    return Timing(rivals.sklearn_forest(ours.load(path)), ours.run(path, "forest")["seconds"])
+
+
 @cache
 def predictions(path: Path) -> tuple[Timing, Timing]:
     batch, row = rivals.sklearn_predictions(ours.load(path))
@@ -73,6 +78,7 @@ WORKS = {
     "cc-dp": Work("CC-DP fit", "LIBLINEAR", SVM_DATA, search),
     "cc": Work("CC fit", "LIBLINEAR", SVM_DATA, chain),
     "ccnet": Work("CCnet fit, top ten labels", "glmnet", "yeast,scene,medical,enron,bibtex", net),
+    "forest": Work("Forest fit", "scikit-learn", "scene,enron", forest),
     "batch": Work("Predict a batch", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[0]),
     "row": Work("Predict one row", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[1]),
     "threads": Work("CC-DP fit, two threads", "one thread", SVM_DATA, threads),
@@ -105,7 +111,11 @@ def main() -> None:
     parser.add_argument("--work", default=",".join(WORKS), help="any of %(default)s")
     parser.add_argument("--data", help="file names without .arff, for every kind of work")
     parser.add_argument("--plot", type=Path, help="draw the fits' ratios in this SVG file")
+    parser.add_argument("--accuracy", action="store_true", help="score `auto` and its peers instead")
     options = parser.parse_args()
+    if options.accuracy:
+        accuracy.print_tables(files(options.folder, options.data or accuracy.DATA, bool(options.data)))
+        return
     if unknown := set(options.work.split(",")) - set(WORKS):
         parser.error(f"unknown work: {', '.join(sorted(unknown))}")
 

@@ -3,13 +3,16 @@
 import subprocess
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
 from liblinear import liblinear
+from numpy.typing import NDArray
 from scipy import io, sparse
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.multioutput import ClassifierChain
 from sklearn.svm import LinearSVC
 
@@ -88,3 +91,22 @@ def sklearn_predictions(data: Data) -> tuple[float, float]:
         chain = ClassifierChain(LinearSVC()).fit(x, data.y[:, varying_labels(data)])
     row = x[:1]
     return best_seconds(lambda: chain.predict(x)), best_seconds(lambda: chain.predict(row))
+
+
+def is_mostly_zero(x: NDArray[np.float64]) -> bool:
+    return bool(4 * np.count_nonzero(x) < x.size)
+
+
+def extra_trees(x: NDArray[np.float64]) -> ExtraTreesRegressor:
+    """With the default settings of this crate's `ExtraTrees`."""
+    features = "sqrt" if is_mostly_zero(x) else 1 / 3
+    return ExtraTreesRegressor(200, max_features=features, min_samples_leaf=2, random_state=0)
+
+
+def sklearn_forest(data: Data) -> float:
+    """Seconds to fit, from dense or from sparse storage, whichever is faster."""
+    dense = data.x.toarray()
+    stored = [np.asfortranarray(dense, dtype=np.float32)]
+    if data.is_sparse:
+        stored.append(data.x.tocsc())
+    return min(best_seconds(partial(extra_trees(dense).fit, x, data.y)) for x in stored)

@@ -14,6 +14,7 @@ use std::process::ExitCode;
 use clap::{Args, Parser, ValueEnum};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use linfa_multilabel::io::{BlankLabels, Format, ReadOptions};
+use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::transform::Impute;
 use linfa_multilabel::{
     AnyEstimator, AsTrainingSet, ElasticNet, Error, Estimator, FeatureControl, FitLimit,
@@ -172,14 +173,16 @@ enum Fill {
 }
 
 impl Preparing {
-    /// The preset of this name, in a pipeline if it needs a step.
-    pub fn method(&self, name: &str, seed: u64) -> Outcome<AnyEstimator> {
+    /// The preset of this name, in a pipeline if it needs a step. Only `auto` aims at `metric`.
+    pub fn method(&self, name: &str, metric: &Metric, seed: u64) -> Outcome<AnyEstimator> {
         let control = FeatureControl::new()
             .keep(&self.keep)
             .levels_together(self.levels_together);
         let net = ElasticNet::new().control(control.clone());
+        let is_plain = control == FeatureControl::new();
         let method = match name {
-            _ if control == FeatureControl::new() => presets::by_name(name, seed)?,
+            "auto" if is_plain => presets::auto(metric.clone()).seed(seed).boxed(),
+            _ if is_plain => presets::by_name(name, seed)?,
             "short-list" => presets::short_list().control(control).boxed(),
             "ccnet" => presets::ccnet().learner(net).boxed(),
             "br-net" => presets::br_net().learner(net).boxed(),

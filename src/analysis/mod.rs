@@ -3,7 +3,6 @@
 
 mod bound;
 mod ccnet_bound;
-mod firth;
 mod listed;
 mod margin_bound;
 mod odds;

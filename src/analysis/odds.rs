@@ -2,7 +2,6 @@
 
 use std::fmt::{self, Display};
 
-use super::firth::{self, Estimate, NORMAL_95};
 use super::listed::{Input, Listed};
 use super::rare::rare_features;
 use super::report::plain_name;
@@ -12,6 +11,7 @@ use crate::metrics::Table;
 use crate::model::MultiLabelModel;
 use crate::parallel;
 use crate::tuning::evidence_weights;
+use crate::tuning::firth::{self, Estimate, NORMAL_95};
 use crate::warning::Warning;
 
 /// For each label, the odds ratios of the inputs that a model reads, with 95% intervals that are
@@ -135,11 +135,12 @@ impl LabelOdds {
         let mut inputs = listed.inputs(label);
         let references = take_references(&mut inputs, &rows);
         let columns: Vec<&[f64]> = inputs.iter().map(|input| &*input.values).collect();
-        let estimates = firth::fit(&columns, &targets, &weights).ok_or_else(|| Error::Link {
-            label: odds.label.clone(),
-            cause: Error::numerical("its odds ratios did not converge; select fewer features")
-                .into(),
-        })?;
+        let (_, estimates) =
+            firth::fit(&columns, &targets, &weights).ok_or_else(|| Error::Link {
+                label: odds.label.clone(),
+                cause: Error::numerical("its odds ratios did not converge; select fewer features")
+                    .into(),
+            })?;
         let mut aliased = Vec::new();
         for (input, estimate) in inputs.iter().zip(estimates) {
             let Some(estimate) = estimate else {

@@ -2,12 +2,12 @@
 
 use std::fmt::{self, Display};
 
-use super::firth::{self, NORMAL_95};
 use super::report::plain_name;
 use crate::data::Groups;
 use crate::error::{Error, Named, Result};
 use crate::link::sigmoid;
 use crate::metrics::{Evaluation, Table, figure};
+use crate::tuning::firth::{self, NORMAL_95};
 
 /// Each label's AUC with an interval, Brier score and calibration. It prints as a table.
 ///
@@ -163,7 +163,7 @@ impl Outcomes {
         let mean_weight = total(&self.0) / self.0.len() as f64;
         let (targets, weights): (Vec<bool>, Vec<f64>) =
             (self.0.iter().map(|it| (it.truth, it.weight / mean_weight))).unzip();
-        Some(firth::fit(&[&log_odds], &targets, &weights)?[0]?.0)
+        Some(firth::fit(&[&log_odds], &targets, &weights)?.1[0]?.0)
     }
 
     fn bins(&self) -> Vec<CalibrationBin> {

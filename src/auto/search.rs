@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use crate::data::{Guess, TrainingSet};
 use crate::error::Result;
+use crate::learner::KernelLogistic;
 use crate::learner::logistic::{
     GRID_RATIO, Logistic, Scaling, Trial, grid, require_finite_variances, trace,
 };
@@ -30,38 +31,24 @@ const PARENT_C: f64 = 3.0;
 const TOLERANCE: f64 = 1e-3;
 const MAX_ITERATIONS: usize = 200;
 
-/// The step to run first, if any, and the learner for what it gives.
-pub(super) fn choose(data: &TrainingSet<'_>, seed: u64) -> Result<(Option<TfIdf>, Logistic)> {
-    require_finite_variances(data)?;
-    let probe = Probe::new(data, seed);
-    if probe.links.is_empty() {
-        return Ok((None, untuned(Scaling::UsualVariance)));
-    }
-    let (observer, plain) = (data.observer(), with_prevalences(data).muted());
-    let step = TfIdf::new().sublinear(true);
-    let weighted = holds_sparse_counts(data)
-        .then(|| plain.with_records(Transform::train(&step, data)?.transform(data.records())?));
-    let weighted = weighted.transpose()?;
-    let mut others = vec![(&plain, Scaling::UsualVariance)];
-    others.extend(weighted.iter().map(|data| (data, Scaling::AsGiven)));
-    observer.begin(Stage::Tuning, 1 + others.len() + REFIT_POWERS.len())?;
+/// The kernel's features have length 1 in all data, so one grid serves.
+const KERNEL_CS: [f64; 6] = [
+    1.0 / GRID_RATIO,
+    1.0,
+    GRID_RATIO,
+    10.0,
+    10.0 * GRID_RATIO,
+    100.0,
+];
+/// A pass over those features is dear.
+const KERNEL_TOLERANCE: f64 = 1e-2;
 
-    let mut best = probe.tune(&plain, Scaling::UsualRange)?;
-    observer.advance(1)?;
-    for (data, scaling) in others {
-        let other = probe.tune(data, scaling)?;
-        if other.loss < best.loss {
-            best = other;
-        }
-        observer.advance(1)?;
-    }
-    best.rewind()?;
-    for power in REFIT_POWERS {
-        best.try_refit(power)?;
-        observer.advance(1)?;
-    }
-    let step = (best.scaling == Scaling::AsGiven).then_some(step);
-    Ok((step, best.learner))
+pub(super) struct Tuned {
+    /// To run before the learner.
+    pub(super) step: Option<TfIdf>,
+    pub(super) learner: Logistic,
+    /// In words.
+    pub(super) settings: String,
 }
 
 /// No learner has been chosen yet that could guess an unknown parent, so its prevalence stands in.
@@ -92,7 +79,7 @@ fn holds_sparse_counts(data: &TrainingSet<'_>) -> bool {
 }
 
 /// The links that are cross-validated, and their folds: the same for every candidate.
-struct Probe {
+pub(super) struct Probe {
     order: Vec<usize>,
     /// Positions in `order`, each with its folds and, if its label has unknown cells, its row weights.
     links: Vec<(usize, BinaryFolds, Option<Vec<f64>>)>,
@@ -101,7 +88,7 @@ struct Probe {
 }
 
 impl Probe {
-    fn new(data: &TrainingSet<'_>, seed: u64) -> Self {
+    pub(super) fn new(data: &TrainingSet<'_>, seed: u64) -> Self {
         let order = permutation(data.nlabels(), child_seed(seed, 0));
         let mut positions: Vec<usize> = (0..order.len()).collect();
         positions.sort_by_cached_key(|&at| {
@@ -137,7 +124,86 @@ impl Probe {
         }
     }
 
-    fn tune<'a>(&'a self, data: &'a TrainingSet<'a>, scaling: Scaling) -> Result<Candidate<'a>> {
+    pub(super) fn linear(&self, data: &TrainingSet<'_>) -> Result<Tuned> {
+        require_finite_variances(data)?;
+        if self.links.is_empty() {
+            let (learner, settings) = (
+                untuned(Scaling::UsualVariance),
+                "unit variance, C = 1".into(),
+            );
+            return Ok(Tuned {
+                step: None,
+                learner,
+                settings,
+            });
+        }
+        let (observer, plain) = (data.observer(), with_prevalences(data).muted());
+        let step = TfIdf::new().sublinear(true);
+        let weighted = holds_sparse_counts(data)
+            .then(|| plain.with_records(Transform::train(&step, data)?.transform(data.records())?));
+        let weighted = weighted.transpose()?;
+        let mut others = vec![(&plain, Scaling::UsualVariance)];
+        others.extend(weighted.iter().map(|data| (data, Scaling::AsGiven)));
+        observer.begin(Stage::Tuning, 1 + others.len() + REFIT_POWERS.len())?;
+
+        // The first two points hardly differ from the third, which is still almost a null model.
+        let tune =
+            |data, scaling| self.tune(data, scaling, &grid(data, scaling).0[2..], self.rounds);
+        let mut best = tune(&plain, Scaling::UsualRange)?;
+        observer.advance(1)?;
+        for (data, scaling) in others {
+            let other = tune(data, scaling)?;
+            if other.loss < best.loss {
+                best = other;
+            }
+            observer.advance(1)?;
+        }
+        best.rewind()?;
+        let (mut refit, first_loss) = ("", best.loss);
+        for power in REFIT_POWERS {
+            best.try_refit(power)?;
+            observer.advance(1)?;
+        }
+        if best.loss < first_loss {
+            refit = ", refitted to favour the useful features";
+        }
+        let scale = match best.scaling {
+            Scaling::AsGiven => "TF-IDF",
+            Scaling::UsualRange => "unit range",
+            Scaling::Variance | Scaling::UsualVariance => "unit variance",
+        };
+        Ok(Tuned {
+            step: (best.scaling == Scaling::AsGiven).then_some(step),
+            settings: format!("{scale}, C = {:.1e}{refit}", best.c),
+            learner: best.learner,
+        })
+    }
+
+    /// `kernel` with its γ and C, and those in words. It skips folds to fit about `most_fits` links at each C.
+    pub(super) fn kernel(
+        &self,
+        data: &TrainingSet<'_>,
+        kernel: KernelLogistic,
+        most_fits: usize,
+    ) -> Result<(KernelLogistic, String)> {
+        let (gamma, mapped) = kernel.mapped(&with_prevalences(data))?;
+        let mut c = KERNEL_CS[KERNEL_CS.len() / 2];
+        if !self.links.is_empty() {
+            let rounds = (most_fits / self.links.len()).clamp(1, self.rounds);
+            c = self.tune(&mapped, Scaling::AsGiven, &KERNEL_CS, rounds)?.c;
+        }
+        let learner = untuned(Scaling::AsGiven).c(c).tolerance(KERNEL_TOLERANCE);
+        let settings = format!("γ = {gamma}, C = {c:.1e}, {} landmarks", mapped.nfeatures());
+        Ok((kernel.gamma(gamma).logistic(learner), settings))
+    }
+
+    fn tune<'a>(
+        &'a self,
+        data: &'a TrainingSet<'a>,
+        scaling: Scaling,
+        grid: &[f64],
+        rounds: usize,
+    ) -> Result<Candidate<'a>> {
         let learner = untuned(scaling);
         let mut trials = Vec::new();
         for (at, folds, weights) in &self.links {
@@ -147,11 +213,10 @@ impl Probe {
                 &self.order[..*at],
                 weights.as_deref(),
             );
-            let tried = 0..folds.count().min(self.rounds);
+            let tried = 0..folds.count().min(rounds);
             trials.extend(tried.map(|fold| learner.trial(&task, folds, fold)));
         }
-        // The first two points hardly differ from the third, which is still almost a null model.
-        let (c, loss) = least_loss(data, &mut trials, &grid(data, scaling).0[2..])?;
+        let (c, loss) = least_loss(data, &mut trials, grid)?;
         Ok(Candidate {
             data,
             trials,

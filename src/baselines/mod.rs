@@ -22,7 +22,7 @@ fn constant_values(data: &TrainingSet<'_>) -> Vec<Option<bool>> {
         .collect()
 }
 
-fn constant_warnings(schema: &Schema, constants: &[Option<bool>]) -> Vec<Warning> {
+pub(crate) fn constant_warnings(schema: &Schema, constants: &[Option<bool>]) -> Vec<Warning> {
     let warning = |(label, value): (usize, &Option<bool>)| {
         let label = schema.label(label);
         value.map(|value| Warning::ConstantLabel { label, value })

@@ -165,7 +165,7 @@ impl MultiLabelModel for LabelPowerset {
     }
 
     fn selected_features(&self) -> Vec<usize> {
-        self.tree.used_inputs()
+        Tree::used_inputs([&self.tree])
     }
 
     fn warnings(&self) -> Vec<Warning> {

@@ -9,7 +9,9 @@ use rayon::prelude::*;
 use super::LinkSequence;
 use crate::data::Features;
 use crate::error::Result;
+use crate::link::KernelMap;
 use crate::numeric::simd::vectorised;
+use crate::parallel;
 
 /// Enough rows to repay handing them to another thread.
 const ROWS_PER_JOB: usize = 512;
@@ -18,6 +20,9 @@ impl LinkSequence {
     /// Each link's score when its parents are the earlier links' predictions, in label order.
     /// `x` must have been admitted.
     pub(crate) fn greedy_scores(&self, x: &Features<'_>) -> Result<Array2<f64>> {
+        if let Some((map, linear)) = self.on_kernel() {
+            return linear.scores_of_similarities(map, x);
+        }
         let (order, nlabels) = (self.order(), self.order().len());
         // By position, until the last run puts each row in label order.
         let mut scores = vec![0.0; x.nrows() * nlabels];
@@ -45,6 +50,18 @@ impl LinkSequence {
         }
         Ok(Array2::from_shape_vec((x.nrows(), nlabels), scores)
             .expect("one score per row and label"))
+    }
+
+    /// Maps one row at a time, since the similarities of many would not fit in memory.
+    fn scores_of_similarities(&self, map: &KernelMap, x: &Features<'_>) -> Result<Array2<f64>> {
+        let rows = parallel::try_map(x.nrows(), |row| {
+            let similarities = map.similarities(x.stored_row(row));
+            self.greedy_scores(&Features::dense(1, map.nlandmarks(), similarities))
+        })?;
+        let shape = (x.nrows(), self.order().len());
+        Ok(Array2::from_shape_fn(shape, |(row, label)| {
+            rows[row][[0, label]]
+        }))
     }
 
     /// Passes on the predictions of the links from `start` to `end`. The first run has no `start`,

@@ -1,6 +1,7 @@
-//! Prediction from a sequence of fitted links.
+//! Prediction from a sequence of fitted links, or from a forest of all labels.
 
 mod effects;
+pub(crate) mod forest;
 mod greedy;
 pub(crate) mod inference;
 mod names;

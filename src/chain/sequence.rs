@@ -9,7 +9,7 @@ use super::names::require_same_names;
 use super::packed::PackedLinks;
 use crate::data::{Features, Schema, distinct};
 use crate::error::{Error, Result, require_count};
-use crate::link::{Inputs, Link, Origin};
+use crate::link::{Inputs, KernelMap, KernelModel, Link, Origin};
 use crate::warning::Warning;
 
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub(crate) struct LinkSequence {
     non_linear_positions: Vec<usize>,
     packed: Arc<PackedLinks>,
     effects: Arc<ParentEffects>,
+    /// If all links that vary read one kernel map: that, and the linear chain on what it gives.
+    on_kernel: Option<Arc<(Arc<KernelMap>, Self)>>,
 }
 
 impl LinkSequence {
@@ -42,6 +44,7 @@ impl LinkSequence {
             .all(|link| link.constant_value().is_some() || link.model().takes_missing_features());
         let is_non_linear = |&position: &usize| links[position].model().as_linear().is_none();
         Ok(Self {
+            on_kernel: on_kernel(&schema, &links)?.map(Arc::new),
             non_linear_positions: (0..links.len()).filter(is_non_linear).collect(),
             effects: Arc::new(ParentEffects::new(&links, &positions, nfeatures)),
             packed: Arc::new(PackedLinks::new(&mut links, nfeatures)),
@@ -78,6 +81,10 @@ impl LinkSequence {
 
     pub(super) fn effects(&self) -> &ParentEffects {
         &self.effects
+    }
+
+    pub(super) fn on_kernel(&self) -> Option<&(Arc<KernelMap>, Self)> {
+        self.on_kernel.as_deref()
     }
 
     pub(crate) fn gives_probabilities(&self) -> bool {
@@ -159,6 +166,26 @@ impl LinkSequence {
             .filter_map(|link| link.warning(&self.schema))
             .collect()
     }
+}
+
+fn on_kernel(schema: &Schema, links: &[Link]) -> Result<Option<(Arc<KernelMap>, LinkSequence)>> {
+    let Some(KernelModel { map, .. }) = links.iter().find_map(Link::downcast_ref) else {
+        return Ok(None);
+    };
+    let width = map.nlandmarks();
+    let linear = |link: &Link| {
+        let (label, parents) = (link.label(), link.parents().to_vec());
+        if let Some(value) = link.constant_value() {
+            return Some(Link::constant(label, parents, width, value));
+        }
+        let kernel = (link.downcast_ref::<KernelModel>()).filter(|it| Arc::ptr_eq(&it.map, map))?;
+        Some(Link::fitted(label, parents, width, kernel.linear.clone()))
+    };
+    let Some(links) = links.iter().map(linear).collect() else {
+        return Ok(None);
+    };
+    let schema = Schema::new((width, None), (schema.nlabels, schema.label_names.clone()));
+    Ok(Some((map.clone(), LinkSequence::new(schema, links)?)))
 }
 
 /// The schema of an ensemble's chains, which admits missing features only if all of them do.

@@ -7,10 +7,13 @@ macro_rules! impl_linfa_traits {
         $crate::compat::traits::impl_estimators!(
             $linfa:
             AnyEstimator,
+            AutoBlend,
             AutoParams,
+            BlendParams,
             ChainParams,
             EnsembleParams,
             FeatureBudget,
+            ForestParams,
             RelevanceParams,
             GridSearchParams,
             PipelineParams,
@@ -23,9 +26,11 @@ macro_rules! impl_linfa_traits {
             $linfa:
             AnyModel,
             BinaryRelevance,
+            Blend,
             ClassifierChain,
             EnsembleChain,
             GridSearch,
+            LabelForest,
             Pipeline,
             baselines::LabelPowerset,
             baselines::MlKnn,

@@ -46,6 +46,19 @@ pub(crate) enum Cut {
     TopK(usize),
 }
 
+/// As [`Cut::Thresholds`], for a model that applies them to its own probabilities.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Thresholds {
+    pub(crate) values: Vec<f64>,
+    pub(crate) at_least_one: bool,
+}
+
+impl Thresholds {
+    pub(crate) fn predict(&self, probabilities: ArrayView2<'_, f64>) -> Array2<bool> {
+        above(probabilities, &self.values, self.at_least_one)
+    }
+}
+
 impl Decision {
     pub(super) fn predict(
         &self,

@@ -1,5 +1,6 @@
-//! Estimators made of other estimators: pipelines, decision rules and grid search.
+//! Estimators made of other estimators: pipelines, decision rules, blends and grid search.
 
+mod blend;
 mod decision;
 mod grid;
 mod pipeline;
@@ -8,9 +9,11 @@ mod rule;
 mod search;
 mod thresholds;
 
+pub use blend::{Blend, BlendParams};
 pub use decision::Basis;
-pub(crate) use decision::{Cut, Decision};
+pub(crate) use decision::{Cut, Decision, Thresholds};
 pub use grid::Grid;
 pub use pipeline::{Pipeline, PipelineParams};
 pub use rule::DecisionRule;
 pub use search::{Candidate, GridSearch, GridSearchParams};
+pub(crate) use thresholds::tune_thresholds;

@@ -1,6 +1,6 @@
 //! The parameters of a decision rule, and fitting one.
 
-use super::thresholds::ThresholdSearch;
+use super::thresholds::tune_thresholds;
 use super::{Basis, Cut, Decision, recall};
 use crate::data::TrainingSet;
 use crate::error::{Error, Result, require_at_least, require_count};
@@ -252,11 +252,13 @@ impl DecisionRule {
         needs.probabilities |= basis == Basis::Probabilities;
         let folds = self.folds.clone().unwrap_or_default();
         let out_of_fold = predict_out_of_fold(estimator, data, &folds, needs, Stage::Tuning)?;
-        let mut search = ThresholdSearch::new(out_of_fold, metric, basis, self.at_least_one)?;
-        search.tune_together(data.observer())?;
-        if matches!(self.choice, Choice::TunedPerLabel(_)) {
-            search.tune_apart(data.observer())?;
-        }
-        Ok(search.into_thresholds())
+        let apart = matches!(self.choice, Choice::TunedPerLabel(_));
+        tune_thresholds(
+            out_of_fold,
+            metric,
+            basis,
+            (apart, self.at_least_one),
+            data.observer(),
+        )
     }
 }

@@ -28,7 +28,23 @@ struct Cell {
     label: u32,
 }
 
-pub(super) struct ThresholdSearch<'a> {
+/// The thresholds on `basis` that are best for `metric`: one for all the labels, unless `apart`.
+pub(crate) fn tune_thresholds(
+    held_out: Evaluation,
+    metric: &Metric,
+    basis: Basis,
+    (apart, at_least_one): (bool, bool),
+    observer: &Observer<'_>,
+) -> Result<Vec<f64>> {
+    let mut search = ThresholdSearch::new(held_out, metric, basis, at_least_one)?;
+    search.sweep(0..search.thresholds.len(), observer)?;
+    if apart {
+        search.tune_apart(observer)?;
+    }
+    Ok(search.thresholds)
+}
+
+struct ThresholdSearch<'a> {
     metric: &'a Metric,
     values: Array2<f64>,
     /// No threshold is lower than this.
@@ -44,7 +60,7 @@ pub(super) struct ThresholdSearch<'a> {
 }
 
 impl<'a> ThresholdSearch<'a> {
-    pub(super) fn new(
+    fn new(
         mut evaluation: Evaluation,
         metric: &'a Metric,
         basis: Basis,
@@ -71,11 +87,7 @@ impl<'a> ThresholdSearch<'a> {
         })
     }
 
-    pub(super) fn tune_together(&mut self, observer: &Observer<'_>) -> Result<()> {
-        self.sweep(0..self.thresholds.len(), observer).map(drop)
-    }
-
-    pub(super) fn tune_apart(&mut self, observer: &Observer<'_>) -> Result<()> {
+    fn tune_apart(&mut self, observer: &Observer<'_>) -> Result<()> {
         let labels = 0..self.thresholds.len();
         let labels: Vec<usize> = labels.filter(|&label| self.has_evidence(label)).collect();
         for _ in 0..MOST_PASSES {
@@ -88,10 +100,6 @@ impl<'a> ThresholdSearch<'a> {
             }
         }
         Ok(())
-    }
-
-    pub(super) fn into_thresholds(self) -> Vec<f64> {
-        self.thresholds
     }
 
     fn has_evidence(&self, label: usize) -> bool {

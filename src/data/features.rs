@@ -180,6 +180,20 @@ impl<'a> Features<'a> {
         }
     }
 
+    /// A row for each column, dense if that takes at most twice the memory.
+    pub(crate) fn transposed(&self) -> FeatureMatrix {
+        let mut columns = vec![Vec::new(); self.ncols];
+        for row in 0..self.nrows {
+            (self.row(row)).for_each(|(column, value)| columns[column].push((row, value)));
+        }
+        let mut builder = SparseBuilder::new();
+        (columns.into_iter()).for_each(|cells| builder.push_row(cells));
+        match builder.finish(self.nrows) {
+            sparse if 4 * sparse.values.len() <= self.nrows * self.ncols => sparse,
+            sparse => sparse.to_dense().into(),
+        }
+    }
+
     /// Every stored value, row after row.
     pub(crate) fn stored_values(&self) -> &[f64] {
         &self.values

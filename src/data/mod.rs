@@ -19,6 +19,7 @@ mod labels;
 mod limits;
 mod moments;
 mod occurring;
+mod ordered;
 mod outliers;
 mod schema;
 mod subset;
@@ -52,11 +53,12 @@ pub use labels::{AsLabels, LabelValue};
 pub use limits::FitLimit;
 pub(crate) use moments::Moments;
 pub(crate) use occurring::{Occurring, PerFeature, distinct};
+pub(crate) use ordered::{Weighted, sorted_values, varying_features};
 pub(crate) use outliers::Outliers;
 pub use schema::Schema;
 pub use summary::Summary;
-pub(crate) use training::require_weights;
 pub use training::{AsTrainingSet, TrainingSet};
+pub(crate) use training::{Derived, require_weights};
 
 pub(crate) mod sealed {
     #[allow(unreachable_pub, reason = "a supertrait that other crates cannot name")]

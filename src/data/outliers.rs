@@ -61,6 +61,10 @@ impl Outliers {
     }
 
     fn new(data: &TrainingSet<'_>) -> Self {
+        if data.is_derived {
+            let (features, rows) = Default::default();
+            return Self { features, rows };
+        }
         let extents = Extents::of(data);
         let stride = extents.nrows.div_ceil(SAMPLE);
         let sample: Vec<usize> = data.counted_rows().step_by(stride).collect();

@@ -46,12 +46,31 @@ pub struct TrainingSet<'a> {
     source_columns: Option<Arc<Columns>>,
     /// Raised if unknown labels are read as if they were known.
     pub(super) read_as_known: Option<Arc<AtomicBool>>,
+    /// Whether a learner made the features, so that no cell is a slip.
+    pub(super) is_derived: bool,
     schema: Schema,
     observer: Observer<'a>,
     limits: FitLimits,
     cache: Arc<Cache>,
     /// Outlasts a change of the weights.
     unweighted_cache: Arc<Cache>,
+}
+
+/// Features that a learner has made for a training set's rows, with the work that its links share.
+pub(crate) struct Derived {
+    features: Arc<FeatureMatrix>,
+    cache: Arc<Cache>,
+    unweighted_cache: Arc<Cache>,
+}
+
+impl Derived {
+    pub(crate) fn new(features: FeatureMatrix) -> Self {
+        Self {
+            features: Arc::new(features),
+            cache: Arc::default(),
+            unweighted_cache: Arc::default(),
+        }
+    }
 }
 
 impl<'a> TrainingSet<'a> {
@@ -96,6 +115,7 @@ impl<'a> TrainingSet<'a> {
             ids: None,
             source_columns: schema.columns.clone(),
             read_as_known: None,
+            is_derived: false,
             schema,
             observer: Observer::default(),
             limits: FitLimits::default(),
@@ -242,6 +262,19 @@ impl<'a> TrainingSet<'a> {
         replaced.cache = Arc::default();
         replaced.unweighted_cache = Arc::default();
         Ok(replaced)
+    }
+
+    /// As [`Self::with_records`], with the caches of `derived`. That must only ever go with these
+    /// labels and weights.
+    pub(crate) fn with_derived(&self, derived: &Derived) -> Self {
+        let mut data = self.clone();
+        (data.schema.nfeatures, data.schema.columns) = (derived.features.ncols(), None);
+        data.schema.narrowed_from = None;
+        data.features = derived.features.clone();
+        data.cache = derived.cache.clone();
+        data.unweighted_cache = derived.unweighted_cache.clone();
+        data.is_derived = true;
+        data
     }
 
     /// The same rows with the labels in another order.

@@ -66,7 +66,18 @@ impl TrainingSet<'_> {
         (self.counted_rows()).filter(move |&row| known.is_none_or(|known| known[row]))
     }
 
-    /// The weighted share of those rows that have the label, or 0 if there are none.
+    /// The rows of positive weight in which some label is known, unless there is none.
+    pub(crate) fn informative_rows(&self) -> Result<Vec<usize>> {
+        let knows = |row: usize, label| self.labels.known(label).is_none_or(|known| known[row]);
+        let knows_any = |&row: &usize| (0..self.nlabels()).any(|label| knows(row, label));
+        let rows: Vec<usize> = self.counted_rows().filter(knows_any).collect();
+        let what = "known labels in rows of positive weight";
+        (!rows.is_empty())
+            .then_some(rows)
+            .ok_or(Error::Empty { what })
+    }
+
+    /// The weighted share of the [`Self::known_rows`] that have the label, or 0 if there are none.
     pub(crate) fn prevalence(&self, label: usize) -> f64 {
         let (values, mut totals) = (self.labels.to_values(label), [0.0; 2]);
         for row in self.known_rows(label) {

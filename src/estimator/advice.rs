@@ -19,9 +19,8 @@ pub(super) fn inference_warning(
     data: &TrainingSet<'_>,
 ) -> Result<Option<Warning>> {
     match inference.rule {
-        Rule::FMeasure if !inference.empty_is_perfect => Ok(unlabelled_rows(data)),
         Rule::Exact => search_over_budget(chains, inference, data),
-        _ => Ok(None),
+        _ => Ok(forced_labels_warning(inference, data)),
     }
 }
 
@@ -33,7 +32,13 @@ pub(crate) fn concerns_inference(warning: &Warning) -> bool {
     )
 }
 
-fn unlabelled_rows(data: &TrainingSet<'_>) -> Option<Warning> {
+pub(crate) fn forced_labels_warning(
+    inference: Inference,
+    data: &TrainingSet<'_>,
+) -> Option<Warning> {
+    if inference.rule != Rule::FMeasure || inference.empty_is_perfect {
+        return None;
+    }
     let sets = data.labels().label_sets();
     let mut weights: Vec<f64> = (0..data.nrows()).map(|row| data.weight(row)).collect();
     // Only a row whose labels are all known can show that it has none.

@@ -12,7 +12,7 @@ use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::Result;
 use crate::fit::order::FixedOrder;
 use crate::fit::{ChainOrderer, LinkFitter, SharedLearner};
-use crate::link::{BinaryLearner, CERTAIN_SCORE, Link, Margin, sigmoid};
+use crate::link::{BinaryLearner, Link, Margin, log_odds, sigmoid};
 use crate::model::{Estimator, MultiLabelModel, impl_fit, no_probabilities};
 use crate::warning::Warning;
 
@@ -230,7 +230,6 @@ impl MultiLabelModel for ClassifierChain {
         if self.is_greedy() {
             return self.greedy_scores(x);
         }
-        let log_odds = |p: f64| (p / (1.0 - p)).ln().clamp(-CERTAIN_SCORE, CERTAIN_SCORE);
         Ok(self.probabilities(x)?.mapv_into(log_odds))
     }
 

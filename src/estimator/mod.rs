@@ -5,7 +5,7 @@ mod chain;
 mod ensemble;
 mod relevance;
 
-pub(crate) use advice::concerns_inference;
+pub(crate) use advice::{concerns_inference, forced_labels_warning};
 pub use chain::{ChainParams, ClassifierChain};
 pub use ensemble::{EnsembleChain, EnsembleParams};
 pub use relevance::{BinaryRelevance, RelevanceParams};

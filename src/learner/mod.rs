@@ -1,11 +1,15 @@
 //! The built-in binary learners, each with its solver as a private module.
 
 mod elastic;
+mod forest;
+mod kernel;
 pub(crate) mod logistic;
 mod svm;
 mod tree;
 
 pub use elastic::{ElasticNet, PathPoint};
+pub use forest::ExtraTrees;
+pub use kernel::KernelLogistic;
 pub use logistic::Logistic;
 pub use svm::LinearSvm;
 pub use tree::DecisionTree;

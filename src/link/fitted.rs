@@ -4,13 +4,10 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{BinaryModel, Line, LinearModel};
+use super::{BinaryModel, CERTAIN_SCORE, Line, LinearModel};
 use crate::data::Schema;
 use crate::error::{Error, Result, require_count};
 use crate::warning::Warning;
-
-/// Finite, so that it ranks and adds like any score, yet its probability is exactly 0 or 1.
-pub(crate) const CERTAIN_SCORE: f64 = 1000.0;
 
 /// How a link's margin γ is measured. Its cost is 1/γ².
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

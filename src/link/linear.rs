@@ -8,6 +8,9 @@ use super::weights::{Line, Weights};
 use super::{Convergence, Inputs};
 use crate::error::{Error, Result, require_index};
 
+/// Finite, so that it ranks and adds like any score, yet its probability is exactly 0 or 1.
+pub(crate) const CERTAIN_SCORE: f64 = 1000.0;
+
 /// A link that scores its inputs `z` as `w·z + b`. Weights that are mostly zero are stored sparse.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LinearModel {
@@ -86,6 +89,24 @@ impl LinearModel {
         self.weights = Weights::from_entries(ninputs, entries);
     }
 
+    /// The logistic model whose log-odds are `slope` times these scores, plus `intercept`.
+    pub(super) fn calibrated(&self, slope: f64, intercept: f64) -> Self {
+        let scaled = self
+            .stored_weights()
+            .map(|(input, weight)| (input, slope * weight));
+        Self {
+            weights: Weights::from_entries(self.ninputs(), scaled.collect()),
+            convergence: self.convergence,
+            ..Self::logistic([], slope * self.intercept + intercept)
+        }
+    }
+
+    /// The same model with other weights.
+    pub(crate) fn with_weights(&self, weights: Vec<f64>) -> Self {
+        let weights = Weights::from_dense(weights.into_iter().collect());
+        Self { weights, ..*self }
+    }
+
     /// The same model, reading its features' weights from a lane of `lines`, which must hold them.
     /// `None` if they are sparse.
     pub(crate) fn packed(&self, lines: &Arc<[Line]>, lane: usize) -> Option<Self> {
@@ -153,4 +174,11 @@ impl LinearModel {
 #[inline]
 pub(crate) fn sigmoid(log_odds: f64) -> f64 {
     1.0 / (1.0 + (-log_odds).exp())
+}
+
+/// The log-odds of a probability, which are finite even if that is 0 or 1.
+pub(crate) fn log_odds(probability: f64) -> f64 {
+    (probability / (1.0 - probability))
+        .ln()
+        .clamp(-CERTAIN_SCORE, CERTAIN_SCORE)
 }

@@ -1,35 +1,45 @@
 //! The contract of one link: its task, what fits it, and its fitted forms.
 
 mod batch;
+mod calibrated;
 mod capabilities;
 mod convergence;
 mod fitted;
+mod forest;
 mod guess;
 mod inputs;
+mod kernel;
+mod kernel_map;
 mod learner;
 mod linear;
 mod model;
 mod narrow;
 mod prepared;
 pub(crate) mod pruning;
+mod ranks;
 mod task;
 mod tree;
 mod weights;
 
 pub(crate) use batch::{fit_alone, fit_in_groups};
+pub use calibrated::CalibratedModel;
 pub use capabilities::Capabilities;
 pub(crate) use capabilities::{LeastNorm, Pruning};
 pub use convergence::Convergence;
-pub(crate) use fitted::{CERTAIN_SCORE, Origin};
+pub(crate) use fitted::Origin;
 pub use fitted::{Link, Margin};
+pub use forest::ForestModel;
 pub(crate) use guess::guess;
 pub use inputs::Inputs;
+pub use kernel::KernelModel;
+pub(crate) use kernel_map::KernelMap;
 pub use learner::BinaryLearner;
 pub use linear::LinearModel;
-pub(crate) use linear::sigmoid;
+pub(crate) use linear::{CERTAIN_SCORE, log_odds, sigmoid};
 pub use model::BinaryModel;
 pub(crate) use narrow::{Widen, fit_narrowed};
 pub use prepared::{ParentBits, PreparedRow};
+pub(crate) use ranks::Ranks;
 pub use task::BinaryTask;
 pub use tree::TreeModel;
 pub(crate) use tree::{Leaf, Node, Tree};

@@ -1,5 +1,7 @@
 //! Scoring one row under many values of the parents.
 
+use crate::data::Features;
+
 /// A link's score for one row, as a function of its parents. See
 /// [`BinaryModel::prepare_row`](crate::BinaryModel::prepare_row).
 pub type PreparedRow<'a> = Box<dyn Fn(ParentBits<'_>) -> f64 + 'a>;
@@ -31,6 +33,14 @@ impl<'a> ParentBits<'a> {
     pub fn get(self, parent: usize) -> bool {
         let position = self.positions[self.parents[parent]];
         self.words[position / 64] >> (position % 64) & 1 == 1
+    }
+
+    /// One of the link's inputs: a feature of the row, or after those a parent.
+    pub(super) fn input(self, x: &Features<'_>, row: usize, input: usize) -> f64 {
+        match input.checked_sub(x.ncols()) {
+            None => x.stored_row(row).get(input),
+            Some(parent) => f64::from(self.get(parent)),
+        }
     }
 
     /// The indices of the parents that are present, ascending.

@@ -69,7 +69,7 @@ impl<'a> BinaryTask<'a> {
     }
 
     /// The same link on `data`, which has the same rows and labels.
-    pub(super) fn on(self, data: &'a TrainingSet<'a>) -> Self {
+    pub(crate) fn on(self, data: &'a TrainingSet<'a>) -> Self {
         Self { data, ..self }
     }
 

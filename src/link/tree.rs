@@ -40,13 +40,8 @@ impl BinaryModel for TreeModel {
         x: &'a Features<'a>,
         row: usize,
     ) -> Result<Option<PreparedRow<'a>>> {
-        let (row, nfeatures) = (x.stored_row(row), x.ncols());
         Ok(Some(Box::new(move |parents| {
-            let value = |input: usize| match input.checked_sub(nfeatures) {
-                None => row.get(input),
-                Some(parent) => f64::from(parents.get(parent)),
-            };
-            self.scores[self.tree.leaf(value)]
+            self.scores[self.tree.leaf(|input| parents.input(x, row, input))]
         })))
     }
 
@@ -55,7 +50,7 @@ impl BinaryModel for TreeModel {
     }
 
     fn used_inputs(&self) -> Option<Vec<usize>> {
-        Some(self.tree.used_inputs())
+        Some(Tree::used_inputs([&self.tree]))
     }
 }
 
@@ -76,6 +71,8 @@ pub(crate) enum Node {
         input: usize,
         threshold: f64,
         left: usize,
+        /// Whether a row that lacks the input goes to `left + 1`. Only a forest's trees meet one.
+        missing_right: bool,
     },
 }
 
@@ -90,7 +87,11 @@ impl Tree {
                     input,
                     threshold,
                     left,
-                } => at = left + usize::from(value(input) > threshold),
+                    missing_right,
+                } => {
+                    let value = value(input);
+                    at = left + usize::from((value > threshold) | (missing_right & value.is_nan()));
+                }
             }
         }
     }
@@ -104,11 +105,15 @@ impl Tree {
         }
     }
 
-    pub(crate) fn used_inputs(&self) -> Vec<usize> {
-        let tested = self.nodes.iter().filter_map(|node| match node {
-            Node::Leaf(_) => None,
-            Node::Split { input, .. } => Some(*input),
-        });
+    /// The inputs that any of the trees tests, ascending.
+    pub(crate) fn used_inputs<'a>(trees: impl IntoIterator<Item = &'a Self>) -> Vec<usize> {
+        let tested = trees
+            .into_iter()
+            .flat_map(|tree| &tree.nodes)
+            .filter_map(|node| match node {
+                Node::Leaf(_) => None,
+                Node::Split { input, .. } => Some(*input),
+            });
         let mut inputs: Vec<usize> = tested.collect();
         inputs.sort_unstable();
         inputs.dedup();

@@ -101,14 +101,7 @@ impl Evaluation {
         probabilities: impl AsArray<'a, f64, Ix2>,
     ) -> Result<Self> {
         let probabilities = probabilities.into();
-        require_numbers(probabilities, self.truth.dim(), self.label_names())?;
-        let mut cells = probabilities.indexed_iter();
-        if let Some(((row, label), value)) = cells.find(|(_, p)| !(0.0..=1.0).contains(*p)) {
-            let label = Named::among(self.label_names(), label);
-            let value = format!("{value} in row {row} (from 0), label {label}");
-            let expected = "from 0 to 1";
-            return Err(Error::invalid_parameter("a probability", value, expected));
-        }
+        require_probabilities(probabilities, self.truth.dim(), self.label_names())?;
         self.probabilities = Some(probabilities.to_owned());
         Ok(self)
     }
@@ -221,4 +214,24 @@ pub(crate) fn require_numbers(
     let (row, label) = (cell / nlabels, Named::among(label_names, cell % nlabels));
     let value = format!("NaN in row {row} (from 0), label {label}");
     Err(Error::invalid_parameter("a score", value, "a number"))
+}
+
+/// As [`require_numbers`], and each must be from 0 to 1.
+pub(crate) fn require_probabilities(
+    probabilities: ArrayView2<'_, f64>,
+    shape: (usize, usize),
+    label_names: Option<&[String]>,
+) -> Result<()> {
+    require_numbers(probabilities, shape, label_names)?;
+    let mut cells = probabilities.indexed_iter();
+    let Some(((row, label), value)) = cells.find(|(_, p)| !(0.0..=1.0).contains(*p)) else {
+        return Ok(());
+    };
+    let label = Named::among(label_names, label);
+    let value = format!("{value} in row {row} (from 0), label {label}");
+    Err(Error::invalid_parameter(
+        "a probability",
+        value,
+        "from 0 to 1",
+    ))
 }

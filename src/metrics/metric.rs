@@ -53,6 +53,14 @@ pub(crate) struct Needs {
     pub(crate) probabilities: bool,
 }
 
+/// The prediction that is best for a metric, given the labels' true distribution.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Optimum {
+    LikeliestSet,
+    ExpectedF1 { empty_is_perfect: bool },
+    Marginals,
+}
+
 impl Needs {
     pub(crate) fn of(metrics: &[Metric]) -> Self {
         let mut kinds = metrics.iter().map(|metric| &metric.kind);
@@ -134,6 +142,23 @@ impl Metric {
     /// Whether a decision rule can change the value.
     pub(crate) fn reads_label_sets(&self) -> bool {
         matches!(self.kind, Kind::Sets(..) | Kind::Gain(_) | Kind::Loss(_))
+    }
+
+    /// `None` if it depends on the data.
+    pub(crate) fn optimum(&self) -> Option<Optimum> {
+        match self.kind {
+            Kind::Sets(Ratio::AllRight, _) => Some(Optimum::LikeliestSet),
+            Kind::Sets(Ratio::F1, Average::Example) if self.rule != ZeroDivision::Skip => {
+                let empty_is_perfect = self.rule == ZeroDivision::One;
+                Some(Optimum::ExpectedF1 { empty_is_perfect })
+            }
+            Kind::Sets(Ratio::Wrong, _) => Some(Optimum::Marginals),
+            _ => (!self.reads_label_sets()).then_some(Optimum::Marginals),
+        }
+    }
+
+    pub(crate) fn is_custom(&self) -> bool {
+        matches!(self.kind, Kind::Gain(_) | Kind::Loss(_))
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

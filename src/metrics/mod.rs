@@ -30,11 +30,11 @@ mod table;
 
 pub use catalogue::*;
 pub use evaluation::Evaluation;
-pub(crate) use evaluation::require_numbers;
+pub(crate) use evaluation::{require_numbers, require_probabilities};
 pub(crate) use mean::Mean;
 pub use mean::ZeroDivision;
 pub use metric::Metric;
-pub(crate) use metric::Needs;
+pub(crate) use metric::{Needs, Optimum};
 pub(crate) use ranking::top_labels;
 pub use report::{LabelScores, Report};
 pub use selection::{fdr, psr};

@@ -123,12 +123,17 @@ impl Cholesky {
 
     /// Replaces right-hand sides, laid end to end, by their solutions.
     pub(crate) fn solve_many(&self, vectors: &mut [f64]) {
-        let Some(count) = vectors.len().checked_div(self.size) else {
-            return;
-        };
+        if self.size > 0 {
+            self.whiten(vectors);
+            self.unwhiten_weights(vectors);
+        }
+    }
+
+    /// Replaces weights for whitened vectors by those that score the plain vectors the same.
+    pub(crate) fn unwhiten_weights(&self, weights: &mut [f64]) {
         let lower = MatRef::from_column_major_slice(&self.factor, self.size, self.size);
-        let mut sides = MatMut::from_column_major_slice_mut(vectors, self.size, count);
-        solve_lower_triangular_in_place(lower, sides.as_mut(), Par::Seq);
+        let count = weights.len() / self.size.max(1);
+        let sides = MatMut::from_column_major_slice_mut(weights, self.size, count);
         solve_upper_triangular_in_place(lower.transpose(), sides, Par::Seq);
     }
 }

@@ -9,5 +9,5 @@ pub(crate) mod lanes;
 pub(crate) mod line_search;
 pub(crate) mod logistic;
 pub(crate) mod rows;
-mod series;
+pub(crate) mod series;
 pub(crate) mod simd;

@@ -5,7 +5,7 @@ use std::f64::consts::LOG2_E;
 /// `exp(−x)` for `x ≥ 0`, but 0 from 200 on. That keeps clear of subnormal numbers, and leaves
 /// nothing for a huge feature to multiply.
 #[inline(always)]
-pub(super) fn exp_of_minus(x: f64) -> f64 {
+pub(crate) fn exp_of_minus(x: f64) -> f64 {
     // Adding this rounds to an integer, and leaves that in the low bits.
     const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
     const TAYLOR: [f64; 12] = {

@@ -3,13 +3,13 @@
 use ndarray::{Array2, ArrayView1};
 
 use super::checks::{require, require_ascending, require_entries, require_numbers};
-use super::record::{self, Points};
+use super::record;
 use super::values;
 use crate::baselines::code::MAX_EXACT_LABELS;
 use crate::baselines::neighbours::NeighbourIndex;
 use crate::baselines::powerset::PowersetLeaf;
 use crate::baselines::{LabelPowerset, MlKnn, OutputCode};
-use crate::data::{FeatureMatrix, Features, Schema, SparseBuilder};
+use crate::data::Schema;
 use crate::error::{Error, Result, require_count, require_index, require_positive};
 
 pub(super) fn capture_powerset(model: &LabelPowerset) -> record::Powerset {
@@ -41,16 +41,10 @@ pub(super) fn restore_powerset(model: record::Powerset, schema: Schema) -> Resul
 }
 
 pub(super) fn capture_neighbours(model: &MlKnn) -> record::Neighbours {
-    let points = &model.index.points;
-    let cells = |row| points.row(row).collect();
     let present = |row: ArrayView1<'_, bool>| (0..row.len()).filter(|&at| row[at]).collect();
     record::Neighbours {
         k: model.neighbours(),
-        points: if points.is_sparse() {
-            Points::Sparse((0..points.nrows()).map(cells).collect())
-        } else {
-            Points::Dense(points.stored_values().to_vec())
-        },
+        points: values::capture_points(&model.index.points),
         labels: model.labels.outer_iter().map(present).collect(),
         scores: row_by_row(&model.scores),
         constants: model.constants.clone(),
@@ -66,31 +60,17 @@ pub(super) fn restore_neighbours(model: record::Neighbours, schema: Schema) -> R
         present.iter().for_each(|&label| row[label] = true);
     }
     Ok(MlKnn {
-        index: NeighbourIndex::new(restore_points(model.points, npoints, schema.nfeatures)?),
+        index: NeighbourIndex::new(values::restore_points(
+            model.points,
+            npoints,
+            schema.nfeatures,
+        )?),
         labels,
         scores: restore_matrix("scores", (schema.nlabels, model.k + 1), model.scores)?,
         constants: restore_constants(model.constants, &schema)?,
         data_warnings: Vec::new(),
         schema,
     })
-}
-
-fn restore_points(points: Points, nrows: usize, ncols: usize) -> Result<FeatureMatrix> {
-    match points {
-        Points::Dense(cells) => {
-            require_numbers("cells of the points", nrows.saturating_mul(ncols), &cells)?;
-            Ok(Features::dense(nrows, ncols, cells))
-        }
-        Points::Sparse(rows) => {
-            require_count("points", nrows, rows.len())?;
-            let mut builder = SparseBuilder::new();
-            for cells in rows {
-                require_entries("cells of a point", ncols, &cells)?;
-                builder.push_row(cells);
-            }
-            Ok(builder.finish(ncols))
-        }
-    }
 }
 
 pub(super) fn capture_code(model: &OutputCode) -> record::Model {

@@ -1,10 +1,10 @@
-//! Pipelines and grid searches, to and from their records, without the model inside.
+//! Pipelines, grid searches and blends, to and from their records, without the models inside.
 
 use super::checks::{require, require_finite, within};
 use super::own::PartReader;
 use super::schema::{self, Codings};
-use super::{record, steps};
-use crate::compose::{Basis, Candidate, Cut, Decision, GridSearch, Pipeline};
+use super::{chains, record, steps};
+use crate::compose::{Basis, Blend, Candidate, Cut, Decision, GridSearch, Pipeline, Thresholds};
 use crate::data::Features;
 use crate::error::{Result, require_count, require_index};
 use crate::model::{AnyModel, MultiLabelModel};
@@ -82,9 +82,7 @@ fn restore_cut(cut: record::Cut, nlabels: usize) -> Result<Cut> {
     match cut {
         record::Cut::Model => Ok(Cut::Model),
         record::Cut::Thresholds(thresholds) => {
-            require_count("thresholds", nlabels, thresholds.len())?;
-            require(!thresholds.iter().any(|t| t.is_nan()), "a threshold is NaN")?;
-            Ok(Cut::Thresholds(thresholds))
+            restore_thresholds(thresholds, nlabels).map(Cut::Thresholds)
         }
         record::Cut::TopK(k) => {
             let in_range = (1..=nlabels).contains(&k);
@@ -92,6 +90,12 @@ fn restore_cut(cut: record::Cut, nlabels: usize) -> Result<Cut> {
             Ok(Cut::TopK(k))
         }
     }
+}
+
+fn restore_thresholds(thresholds: Vec<f64>, nlabels: usize) -> Result<Vec<f64>> {
+    require_count("thresholds", nlabels, thresholds.len())?;
+    require(!thresholds.iter().any(|t| t.is_nan()), "a threshold is NaN")?;
+    Ok(thresholds)
 }
 
 fn restore_basis(basis: &record::Basis, model: &AnyModel) -> Result<Basis> {
@@ -149,4 +153,28 @@ fn restore_candidate(candidate: record::Candidate) -> Result<Candidate> {
         },
         unconverged_folds: candidate.unconverged_folds,
     })
+}
+
+pub(super) fn capture_blend(blend: &Blend) -> record::Blend {
+    record::Blend {
+        weights: blend.members().iter().map(|(weight, _)| *weight).collect(),
+        inference: chains::capture_inference(blend.inference()),
+        thresholds: (blend.thresholds.clone()).map(|it| (it.values, it.at_least_one)),
+        choices: blend.choices.clone(),
+    }
+}
+
+/// There is a member for each weight.
+pub(super) fn restore_blend(record: record::Blend, members: Vec<AnyModel>) -> Result<Blend> {
+    let blend = Blend::from_members(record.weights.into_iter().zip(members))?;
+    let mut blend = blend.with_inference(chains::restore_inference(&record.inference))?;
+    if let Some((values, at_least_one)) = record.thresholds {
+        let values = restore_thresholds(values, blend.nlabels())?;
+        blend.thresholds = Some(Thresholds {
+            values,
+            at_least_one,
+        });
+    }
+    blend.choices = record.choices;
+    Ok(blend)
 }

@@ -9,7 +9,9 @@
 
 use std::num::Saturating;
 
-use super::record::{Classifier, Column, File, Inference, Link, Model, Rule, Schema, Transform};
+use super::record::{
+    Classifier, Column, File, Inference, Link, Model, NonLinear, Rule, Schema, Transform, Wrapper,
+};
 
 /// The footprint that any file may have.
 const ALLOWANCE: usize = 1 << 26;
@@ -57,7 +59,23 @@ fn footprint(file: &File, version: u32) -> Bytes {
         _ => n(0),
     });
     let names_and_sizes = total(columns.chain(schemas).chain(steps));
-    names_and_sizes + of_model(&file.model, &file.schema, version)
+    let models = file
+        .models()
+        .map(|(schema, model)| of_model(model, schema, version));
+    names_and_sizes + total(models) + of_blends(file)
+}
+
+/// Any member's chains, or the member itself, may have to follow any blend's inference.
+fn of_blends(file: &File) -> Bytes {
+    let inferences = file.wrappers.iter().filter_map(|wrapper| match wrapper {
+        Wrapper::Blend(blend) => Some(of_inference(&blend.inference, &file.schema)),
+        _ => None,
+    });
+    let chains = total(
+        file.models()
+            .map(|(_, model)| n(model.chains().len().max(1))),
+    );
+    chains * inferences.max().unwrap_or_default()
 }
 
 /// Each category's feature repeats the column's name.
@@ -72,7 +90,7 @@ fn of_model(model: &Model, schema: &Schema, version: u32) -> Bytes {
     let of_chain = |links: &Vec<Link>| match version {
         1 => names + of_dense_links(links, schema),
         // Where each feature's packed weights start. More features than this go by those that occur.
-        _ => names + n(8) * n(schema.nfeatures.min(4096)),
+        _ => names + n(8) * n(schema.nfeatures.min(4096)) + of_kernels(links),
     };
     match model {
         Model::Relevance(links) => of_chain(links),
@@ -82,8 +100,23 @@ fn of_model(model: &Model, schema: &Schema, version: u32) -> Bytes {
             links + n(chains.len()) * of_inference(inference, schema)
         }
         Model::Neighbours(model) => n(model.labels.len()) * n(schema.nlabels),
+        Model::Forest(forest, inference) => {
+            n(forest.sets.len()) * n(schema.nlabels / 4) + of_inference(inference, schema)
+        }
         _ => n(0),
     }
+}
+
+/// Each map's squared norms and one row's similarities, and where the packed weights on those start.
+fn of_kernels(links: &[Link]) -> Bytes {
+    let landmarks = links.iter().filter_map(|link| match &link.classifier {
+        Classifier::NonLinear(NonLinear::Kernel(map, _), _) => {
+            Some(map.as_ref().map_or(0, |it| it.nlandmarks))
+        }
+        _ => None,
+    });
+    let starts = landmarks.clone().next().map_or(0, |_| 4096);
+    n(16) * total(landmarks.map(n)) + n(8 * starts)
 }
 
 /// The dense weights, their packed copy in blocks of 16 links, and each parent's effects.

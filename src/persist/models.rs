@@ -3,15 +3,17 @@
 use std::any::Any;
 
 use super::checks::require;
+use super::links::LinkWriter;
 use super::own::{self, PartReader};
 use super::record::{File, Model, Wrapper};
 use super::schema::{self, Codings};
-use super::{baselines, chains, compose, warnings};
+use super::{baselines, chains, compose, forests, warnings};
 use crate::baselines::{MlKnn, OutputCode};
-use crate::compose::{GridSearch, Pipeline};
+use crate::compose::{Blend, GridSearch, Pipeline};
 use crate::data::Schema;
 use crate::error::{Error, Result, require_index};
 use crate::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain};
+use crate::forest::LabelForest;
 use crate::model::{AnyModel, MultiLabelModel};
 use crate::warning::Warning;
 
@@ -19,37 +21,51 @@ use crate::warning::Warning;
 const MAX_WRAPPERS: usize = 32;
 const MISPLACED_WARNINGS: &str = "a list of warnings is empty or out of place";
 
-pub(super) fn capture(mut model: &dyn MultiLabelModel) -> Result<File> {
-    let (mut codings, mut wrappers, mut type_name) = (Codings::default(), Vec::new(), None);
+pub(super) fn capture(model: &dyn MultiLabelModel) -> Result<File> {
+    let (mut codings, mut wrappers) = (Codings::default(), Vec::new());
     let id_column = model.schema().id_column.as_deref();
     wrappers.extend(id_column.map(|name| Wrapper::IdColumn(name.into())));
-    loop {
+    let mut waiting = vec![(model, None)];
+    while let Some((model, type_name)) = waiting.pop() {
         let any: &dyn Any = model;
         if let Some(erased) = any.downcast_ref::<AnyModel>() {
-            (model, type_name) = (&*erased.inner, Some(erased.name));
+            waiting.push((&*erased.inner, Some(erased.name)));
         } else if let Some(pipeline) = any.downcast_ref::<Pipeline>() {
-            wrappers.push(Wrapper::Pipeline(compose::capture_pipeline(
-                pipeline,
-                &mut codings,
-            )?));
-            model = &pipeline.model;
+            let record = compose::capture_pipeline(pipeline, &mut codings)?;
+            wrappers.push(Wrapper::Pipeline(record));
+            waiting.push((&pipeline.model, None));
         } else if let Some(search) = any.downcast_ref::<GridSearch>() {
             wrappers.push(Wrapper::Search(compose::capture_search(search)));
-            model = &search.model;
+            waiting.push((&search.model, None));
+        } else if let Some(blend) = any.downcast_ref::<Blend>() {
+            wrappers.extend(capture_warnings(&blend.data_warnings)?);
+            wrappers.push(Wrapper::Blend(compose::capture_blend(blend)));
+            (blend.members().iter().rev()).for_each(|(_, member)| waiting.push((member, None)));
         } else {
             let (record, noticed) =
                 capture_innermost(model)?.ok_or_else(|| foreign_model(type_name))?;
-            if !noticed.is_empty() {
-                wrappers.push(Wrapper::Warnings(warnings::capture(noticed)?));
-            }
-            return Ok(File {
-                model: record,
-                schema: schema::capture(model.schema(), &mut codings),
-                codings: codings.capture(),
-                wrappers,
-            });
+            wrappers.extend(capture_warnings(noticed)?);
+            wrappers.push(Wrapper::Member(
+                schema::capture(model.schema(), &mut codings),
+                record,
+            ));
         }
     }
+    let Some(Wrapper::Member(schema, model)) = wrappers.pop() else {
+        unreachable!("every other wrapper has a model after it");
+    };
+    Ok(File {
+        codings: codings.capture(),
+        wrappers,
+        schema,
+        model,
+    })
+}
+
+fn capture_warnings(noticed: &[Warning]) -> Result<Option<Wrapper>> {
+    (!noticed.is_empty())
+        .then(|| warnings::capture(noticed).map(Wrapper::Warnings))
+        .transpose()
 }
 
 /// The record, and the warnings about the model's data. `None` for a type from outside the crate
@@ -58,17 +74,17 @@ fn capture_innermost(model: &dyn MultiLabelModel) -> Result<Option<(Model, &[War
     if let Some(part) = model.to_saved_part()? {
         return Ok(Some((Model::Own(own::capture(part)), &[])));
     }
-    let model: &dyn Any = model;
+    let (model, mut writer): (&dyn Any, _) = (model, LinkWriter::default());
     Ok(Some(
         if let Some(model) = model.downcast_ref::<BinaryRelevance>() {
-            let links = chains::capture_links(&model.sequence)?;
+            let links = writer.links(&model.sequence)?;
             (Model::Relevance(links), &model.data_warnings)
         } else if let Some(model) = model.downcast_ref::<ClassifierChain>() {
-            let links = chains::capture_links(&model.sequence)?;
+            let links = writer.links(&model.sequence)?;
             let inference = chains::capture_inference(model.inference);
             (Model::Chain(links, inference), &model.data_warnings)
         } else if let Some(model) = model.downcast_ref::<EnsembleChain>() {
-            let links = |chain: &ClassifierChain| chains::capture_links(&chain.sequence);
+            let links = |chain: &ClassifierChain| writer.links(&chain.sequence);
             let members = model.chains.iter().map(links).collect::<Result<_>>()?;
             let inference = chains::capture_inference(model.inference);
             (Model::Ensemble(members, inference), &model.data_warnings)
@@ -79,6 +95,8 @@ fn capture_innermost(model: &dyn MultiLabelModel) -> Result<Option<(Model, &[War
             (record, &model.data_warnings)
         } else if let Some(model) = model.downcast_ref::<OutputCode>() {
             (baselines::capture_code(model), &model.data_warnings)
+        } else if let Some(model) = model.downcast_ref::<LabelForest>() {
+            (forests::capture(model), &model.data_warnings)
         } else {
             return Ok(None);
         },
@@ -94,32 +112,73 @@ fn foreign_model(type_name: Option<&str>) -> Error {
 }
 
 /// Checks every invariant of the model. The record's footprint must have been checked.
-pub(super) fn restore(mut file: File, parts: &dyn PartReader) -> Result<AnyModel> {
-    let codings = Codings::restore(file.codings)?;
-    let mut schema = schema::restore(file.schema, &codings)?;
-    if let Some(Wrapper::IdColumn(name)) = file.wrappers.first() {
-        schema.id_column = Some(name.as_str().into());
-        file.wrappers.remove(0);
+pub(super) fn restore(file: File, parts: &dyn PartReader) -> Result<AnyModel> {
+    let (codings, mut wrappers) = (Codings::restore(file.codings)?, file.wrappers);
+    let mut id_column = None;
+    if let Some(Wrapper::IdColumn(name)) = wrappers.first() {
+        id_column = Some(name.as_str().into());
+        wrappers.remove(0);
     }
-    let mut noticed = Vec::new();
-    let is_warnings = |wrapper: &mut Wrapper| matches!(wrapper, Wrapper::Warnings(_));
-    if let Some(Wrapper::Warnings(records)) = file.wrappers.pop_if(is_warnings) {
-        noticed = warnings::restore(records, schema.nfeatures, schema.nlabels)?;
-        let can_warn = !matches!(file.model, Model::Own(_) | Model::Powerset(_));
-        require(can_warn && !noticed.is_empty(), MISPLACED_WARNINGS)?;
+    wrappers.push(Wrapper::Member(file.schema, file.model));
+    // The models after the wrapper at hand, the nearest last, each with the depth of its nesting.
+    let mut models: Vec<(AnyModel, usize)> = Vec::new();
+    while let Some(wrapper) = wrappers.pop() {
+        let count = match &wrapper {
+            Wrapper::Member(..) => 0,
+            Wrapper::Blend(blend) => blend.weights.len(),
+            _ => 1,
+        };
+        require(count <= models.len(), "a blend lacks a member")?;
+        let inside = models.drain(models.len() - count..).rev();
+        let (mut inside, depths): (Vec<AnyModel>, Vec<usize>) = inside.unzip();
+        let depth = depths.into_iter().max().map_or(0, |deepest| deepest + 1);
+        require_index(
+            "the nesting of pipelines, searches and blends",
+            depth,
+            MAX_WRAPPERS + 1,
+        )?;
+        let model = match wrapper {
+            Wrapper::Member(schema, model) => {
+                let mut schema = schema::restore(schema, &codings)?;
+                schema.id_column.clone_from(&id_column);
+                let can_warn = !matches!(model, Model::Own(_) | Model::Powerset(_));
+                let noticed = restore_warnings(&mut wrappers, &schema, can_warn)?;
+                restore_innermost(model, schema, noticed, parts)?
+            }
+            Wrapper::Blend(blend) => {
+                let mut blend = compose::restore_blend(blend, inside)?;
+                blend.data_warnings = restore_warnings(&mut wrappers, blend.schema(), true)?;
+                AnyModel::new(blend)
+            }
+            Wrapper::Pipeline(it) => AnyModel::new(compose::restore_pipeline(
+                it,
+                inside.remove(0),
+                &codings,
+                parts,
+            )?),
+            Wrapper::Search(it) => AnyModel::new(compose::restore_search(it, inside.remove(0))?),
+            Wrapper::Warnings(_) => return Err(Error::custom(MISPLACED_WARNINGS)),
+            Wrapper::IdColumn(_) => return Err(Error::custom("the column of ids is out of place")),
+        };
+        models.push((model, depth));
     }
-    let (name, depth) = ("the nesting of pipelines and searches", file.wrappers.len());
-    require_index(name, depth, MAX_WRAPPERS + 1)?;
-    let innermost = restore_innermost(file.model, schema, noticed, parts)?;
-    let wrap = |model, wrapper| match wrapper {
-        Wrapper::Pipeline(it) => {
-            compose::restore_pipeline(it, model, &codings, parts).map(AnyModel::new)
-        }
-        Wrapper::Search(it) => compose::restore_search(it, model).map(AnyModel::new),
-        Wrapper::Warnings(_) => Err(Error::custom(MISPLACED_WARNINGS)),
-        Wrapper::IdColumn(_) => Err(Error::custom("the column of ids is out of place")),
+    require(models.len() == 1, "a member is in no blend")?;
+    Ok(models.remove(0).0)
+}
+
+/// Takes the warnings that are last among `wrappers`, if any are.
+fn restore_warnings(
+    wrappers: &mut Vec<Wrapper>,
+    schema: &Schema,
+    can_warn: bool,
+) -> Result<Vec<Warning>> {
+    let Some(Wrapper::Warnings(records)) = wrappers.pop_if(|it| matches!(it, Wrapper::Warnings(_)))
+    else {
+        return Ok(Vec::new());
     };
-    file.wrappers.into_iter().rev().try_fold(innermost, wrap)
+    let noticed = warnings::restore(records, schema.nfeatures, schema.nlabels)?;
+    require(can_warn && !noticed.is_empty(), MISPLACED_WARNINGS)?;
+    Ok(noticed)
 }
 
 fn restore_innermost(
@@ -141,6 +200,11 @@ fn restore_innermost(
             data_warnings,
             ..chains::restore_ensemble(members, &inference, &schema, parts)?
         }),
+        Model::Forest(forest, inference) => {
+            let mut forest = forests::restore(forest, &inference, schema)?;
+            forest.data_warnings = data_warnings;
+            AnyModel::new(forest)
+        }
         Model::Own(part) => parts.model(&part, schema)?,
         Model::Powerset(model) => AnyModel::new(baselines::restore_powerset(model, schema)?),
         Model::Neighbours(model) => AnyModel::new(MlKnn {

@@ -56,6 +56,8 @@ records! {
         Own(Part),
         /// Since version 2. The weights are for these features, and then for any other.
         NarrowOutputCode(Vec<usize>, OutputCode),
+        /// Since version 2.
+        Forest(Forest, Inference),
     }
 
     /// A link, step or model of the user's, since version 2.
@@ -76,6 +78,42 @@ records! {
         /// With a score per leaf.
         Tree(Vec<Node>, Vec<f64>),
         Own(Part),
+        /// Since version 2. With the slope and the intercept of its calibration, if it has one.
+        NonLinear(NonLinear, Option<(f64, f64)>),
+    }
+
+    pub(super) enum NonLinear {
+        Tree(Vec<Node>, Vec<f64>),
+        Own(Part),
+        /// Without a map, it has that of the model's latest kernel link.
+        Kernel(Option<KernelMap>, Linear),
+        /// With each leaf's share of positives, and the prevalence.
+        Forest(Vec<(ForestTree, Vec<f64>)>, f64),
+    }
+
+    pub(super) struct KernelMap {
+        pub(super) features: Vec<usize>,
+        pub(super) knots: Vec<Vec<(f64, f64)>>,
+        pub(super) nlandmarks: usize,
+        /// A row for each of `features`.
+        pub(super) landmarks: Points,
+        pub(super) gamma: f64,
+    }
+
+    pub(super) struct ForestTree {
+        pub(super) nodes: Vec<Node>,
+        /// A bit for each node, lowest first.
+        pub(super) missing_right: Vec<u8>,
+    }
+
+    /// Each set's number, and its share.
+    pub(super) struct ForestLeaf(pub(super) Vec<(u32, f32)>);
+
+    pub(super) struct Forest {
+        pub(super) trees: Vec<(ForestTree, Vec<ForestLeaf>)>,
+        /// The present labels, and the unknown.
+        pub(super) sets: Vec<(Vec<usize>, Vec<usize>)>,
+        pub(super) prevalences: Vec<f64>,
     }
 
     pub(super) struct Linear {
@@ -148,14 +186,26 @@ records! {
         pub(super) unconverged: Vec<(usize, Convergence)>,
     }
 
-    /// A model around one other model.
+    /// What stands before the last model. All but `Member` apply to the model or models after them.
     pub(super) enum Wrapper {
         Pipeline(Pipeline),
         Search(Search),
-        /// Since version 2, and only last: what the innermost model's fit noticed in its data.
+        /// Since version 2: what the fit of the model or blend right after it noticed in its data.
         Warnings(Vec<Warning>),
         /// Since version 2, and only first: the column that named the training rows.
         IdColumn(String),
+        /// Since version 2: a blend of the next models, one for each weight.
+        Blend(Blend),
+        /// Since version 2: an innermost model that is not the file's last.
+        Member(Schema, Model),
+    }
+
+    pub(super) struct Blend {
+        pub(super) weights: Vec<f64>,
+        pub(super) inference: Inference,
+        /// With whether each row gets at least one label.
+        pub(super) thresholds: Option<(Vec<f64>, bool)>,
+        pub(super) choices: Vec<String>,
     }
 
     pub(super) struct Pipeline {
@@ -246,10 +296,17 @@ impl File {
             Transform::Select { warnings, .. } => warnings.iter().any(is_new_warning),
             _ => false,
         };
-        let has_new_record = matches!(self.model, Model::Own(_) | Model::NarrowOutputCode(..))
-            || (self.wrappers.iter())
-                .any(|it| matches!(it, Wrapper::Warnings(_) | Wrapper::IdColumn(_)))
-            || links.any(|link| matches!(link.classifier, Classifier::Own(_)))
+        let has_new_record = matches!(
+            self.model,
+            Model::Own(_) | Model::NarrowOutputCode(..) | Model::Forest(..)
+        ) || (self.wrappers.iter())
+            .any(|it| !matches!(it, Wrapper::Pipeline(_) | Wrapper::Search(_)))
+            || links.any(|link| {
+                matches!(
+                    link.classifier,
+                    Classifier::Own(_) | Classifier::NonLinear(..)
+                )
+            })
             || self.steps().any(is_new_step)
             || self.schemas().any(Schema::is_numbered)
             || self.steps().any(|step| step.coding >= Some(NUMBERED));
@@ -261,7 +318,16 @@ impl File {
             Wrapper::Pipeline(pipeline) => Some(&pipeline.schema),
             _ => None,
         });
-        of_pipelines.chain([&self.schema])
+        of_pipelines.chain(self.models().map(|(schema, _)| schema))
+    }
+
+    /// The innermost ones.
+    pub(super) fn models(&self) -> impl Iterator<Item = (&Schema, &Model)> {
+        let members = self.wrappers.iter().filter_map(|wrapper| match wrapper {
+            Wrapper::Member(schema, model) => Some((schema, model)),
+            _ => None,
+        });
+        members.chain([(&self.schema, &self.model)])
     }
 
     pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
@@ -279,7 +345,7 @@ impl Schema {
 }
 
 impl Model {
-    fn chains(&self) -> &[Vec<Link>] {
+    pub(super) fn chains(&self) -> &[Vec<Link>] {
         match self {
             Self::Relevance(links) | Self::Chain(links, _) => std::slice::from_ref(links),
             Self::Ensemble(chains, _) => chains,

@@ -1,11 +1,11 @@
-//! Weights, trees and convergence records, to and from their records.
+//! Weights, tables, trees and convergence records, to and from their records.
 
 use std::mem::replace;
 use std::sync::Arc;
 
 use super::checks::{require, require_ascending, require_entries, require_numbers};
-use super::record::{self, Vector};
-use crate::data::Occurring;
+use super::record::{self, Points, Vector};
+use crate::data::{FeatureMatrix, Features, Occurring, SparseBuilder};
 use crate::error::{Result, require_count, require_index};
 use crate::link::{Convergence, LinearModel, Node, Tree};
 
@@ -45,6 +45,7 @@ pub(super) fn capture_tree(tree: &Tree) -> Vec<record::Node> {
             input,
             threshold,
             left,
+            ..
         } => record::Node::Split {
             input,
             threshold,
@@ -89,6 +90,7 @@ pub(super) fn restore_tree(
             input,
             threshold,
             left,
+            missing_right: false,
         });
     }
     require_count("leaves", leaves, nleaves)?;
@@ -105,4 +107,33 @@ pub(super) fn capture_convergence(end: Convergence) -> record::Convergence {
 
 pub(super) fn restore_convergence(end: &record::Convergence) -> Convergence {
     Convergence::new(end.converged, end.iterations, end.residual)
+}
+
+pub(super) fn capture_points(points: &Features<'_>) -> Points {
+    match points.is_sparse() {
+        true => Points::Sparse(
+            (0..points.nrows())
+                .map(|row| points.row(row).collect())
+                .collect(),
+        ),
+        false => Points::Dense(points.stored_values().to_vec()),
+    }
+}
+
+pub(super) fn restore_points(points: Points, nrows: usize, ncols: usize) -> Result<FeatureMatrix> {
+    match points {
+        Points::Dense(cells) => {
+            require_numbers("cells of the points", nrows.saturating_mul(ncols), &cells)?;
+            Ok(Features::dense(nrows, ncols, cells))
+        }
+        Points::Sparse(rows) => {
+            require_count("points", nrows, rows.len())?;
+            let mut builder = SparseBuilder::new();
+            for cells in rows {
+                require_entries("cells of a point", ncols, &cells)?;
+                builder.push_row(cells);
+            }
+            Ok(builder.finish(ncols))
+        }
+    }
 }

@@ -21,4 +21,4 @@ pub use baselines::{br_tree, cc_tree, cca, lp_tree, ml_knn, mmoc};
 pub use margin::{br, cc, cc_dp, cc_exact, cc_greedy, ecc, gcc};
 pub use named::{by_name, names};
 pub use net::{br_net, ccnet, short_list};
-pub use probabilistic::{auto_f1, auto_subset, br_logit, br_tuned, cc_logit, epcc, pcc};
+pub use probabilistic::{auto, auto_f1, auto_subset, br_logit, br_tuned, cc_logit, epcc, pcc};

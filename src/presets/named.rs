@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::error::{Error, Result};
+use crate::metrics::Metric;
 use crate::model::{AnyEstimator, Estimator};
 
 type Preset = fn(u64) -> AnyEstimator;
@@ -30,6 +31,7 @@ const PRESETS: &[(&str, Preset)] = &[
     ("cca", |_| cca().boxed()),
     ("mmoc", |_| mmoc().boxed()),
     ("short-list", |_| short_list().boxed()),
+    ("auto", |seed| auto(Metric::example_f1()).seed(seed).boxed()),
 ];
 
 /// The names that [`by_name`] takes: each preset's, with `-` for `_`.
@@ -37,7 +39,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     PRESETS.iter().map(|(name, _)| *name)
 }
 
-/// The preset with this name. `seed` goes to those that draw label orders at random.
+/// The preset with this name. `seed` goes to those that draw at random, and `auto` aims at Example-F1.
 ///
 /// ```
 /// use linfa_multilabel::{presets, synthetic::ChainData};

@@ -1,11 +1,12 @@
-//! The methods with ridge logistic links.
+//! The methods with ridge logistic links, and the blend that starts from them.
 
-use crate::auto::AutoParams;
+use crate::auto::{AutoBlend, AutoParams};
 use crate::chain::inference::Inference;
 use crate::estimator::{
     BinaryRelevance, ChainParams, ClassifierChain, EnsembleChain, EnsembleParams, RelevanceParams,
 };
 use crate::learner::Logistic;
+use crate::metrics::Metric;
 use crate::tuning::TuningRule;
 
 /// BR-logit: binary relevance with unpenalised logistic regression.
@@ -45,7 +46,16 @@ pub fn epcc(seed: u64) -> EnsembleParams {
         .inference(Inference::beam(16))
 }
 
-/// The method to try first for Example-F1: a [self-tuning](AutoParams) ensemble of logistic
+/// The method to try first: a [self-tuning blend](AutoBlend) of linear chains, kernel chains and a
+/// forest, which predicts by the rule that is best for `metric`.
+///
+/// Example-F1 counts 0/0 as 0, so for that metric every row gets a label. If rows without labels are
+/// normal in your data, ask for `Metric::example_f1().zero_division(ZeroDivision::One)`, or for Micro-F1.
+pub fn auto(metric: Metric) -> AutoBlend {
+    AutoBlend::new(metric)
+}
+
+/// The best linear method for Example-F1: a [self-tuning](AutoParams) ensemble of logistic
 /// chains, which predicts by the F-measure maximiser, on 128 label sets per chain.
 ///
 /// It gives every row at least one label, since an empty prediction scores F1 = 0. If rows without
@@ -56,7 +66,7 @@ pub fn auto_f1() -> AutoParams {
     AutoParams::new(Inference::f_measure().samples(128))
 }
 
-/// The method to try first for subset accuracy: a [self-tuning](AutoParams) ensemble of logistic
+/// The best linear method for subset accuracy: a [self-tuning](AutoParams) ensemble of logistic
 /// chains, which predicts the likeliest label set that a beam of 16 finds in any of them.
 #[doc(alias = "auto-subset")]
 pub fn auto_subset() -> AutoParams {

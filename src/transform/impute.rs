@@ -1,8 +1,10 @@
 //! Filling in missing values.
 
-use super::columnwise::{for_each_cell, map_cells, refuse_infinity};
+use super::columnwise::{map_cells, refuse_infinity};
 use super::{Transform, TransformModel};
-use crate::data::{FeatureMatrix, Features, Moments, PerFeature, TrainingSet};
+use crate::data::{
+    FeatureMatrix, Features, Moments, PerFeature, TrainingSet, Weighted, sorted_values,
+};
 use crate::error::{Error, Result, require_count};
 
 /// A step that replaces each NaN by a value learned for its feature. The default is the mean.
@@ -102,21 +104,10 @@ impl Transform for Impute {
     }
 }
 
-/// A known value and its weight.
-type Weighted = (f64, f64);
-
 /// Applies `summary` to each column's known values, ascending.
 fn summarise(data: &TrainingSet<'_>, summary: fn(&[Weighted]) -> Option<f64>) -> Vec<f64> {
-    let zeros = |weight| Vec::from_iter((weight > 0.0).then_some((0.0, weight)));
-    let mut columns: Vec<_> = Moments::of(data).iter().map(|c| zeros(c.zeros)).collect();
-    for_each_cell(data, |column, value, weight| {
-        columns[column].extend((!value.is_nan()).then_some((value, weight)));
-    });
-    let fills = columns.into_iter().map(|mut values| {
-        values.sort_by(|a, b| a.0.total_cmp(&b.0));
-        summary(&values).unwrap_or(0.0)
-    });
-    fills.collect()
+    let fill = |values: Vec<Weighted>| summary(&values).unwrap_or(0.0);
+    sorted_values(data).into_iter().map(fill).collect()
 }
 
 fn weight_of(values: &[Weighted]) -> f64 {

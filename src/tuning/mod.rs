@@ -1,7 +1,9 @@
-//! Choosing a penalty by cross-validation, and weighting the classes and the evidence.
+//! Choosing a penalty by cross-validation, weighting the classes and the evidence, and small fits
+//! that need no penalty.
 
 mod curve;
 mod evidence;
+pub(crate) mod firth;
 mod folds;
 mod path;
 mod weights;

@@ -12,7 +12,7 @@ pub use cross::{CrossValidation, cross_validate};
 pub use evaluate::evaluate;
 pub(crate) use evaluate::{if_supported, label_order};
 pub use pool::out_of_fold;
-pub(crate) use pool::predict_out_of_fold;
+pub(crate) use pool::{beside_truth, predict_out_of_fold};
 pub(crate) use runner::run_folds;
 pub use scores::FoldScores;
 pub(crate) use scores::measure_fold;

@@ -54,20 +54,27 @@ pub(super) fn pool<'a>(
         Some(gather(data, parts.collect::<Option<Vec<_>>>()?))
     };
     let predicted = parts.clone().map(|(rows, part)| (rows, part.predicted()));
+    Ok(Evaluation {
+        scores: numbers(Evaluation::scores),
+        probabilities: numbers(Evaluation::probabilities),
+        ..beside_truth(data, gather(data, predicted))?
+    })
+}
+
+/// Predictions for all the rows of `data`, with all that it knows of them.
+pub(crate) fn beside_truth(data: &TrainingSet<'_>, predicted: Array2<bool>) -> Result<Evaluation> {
     let truth = data
         .labels()
         .column_major()
         .as_standard_layout()
         .into_owned();
     Ok(Evaluation {
-        scores: numbers(Evaluation::scores),
-        probabilities: numbers(Evaluation::probabilities),
         weights: data.weights().map(Vec::from),
         known: data.labels().known_cells(),
         groups: data.shared_groups().cloned(),
         ids: data.ids().cloned(),
         label_names: data.schema().label_names.clone(),
-        ..Evaluation::from_labels(truth, gather(data, predicted))?
+        ..Evaluation::from_labels(truth, predicted)?
     })
 }
 

@@ -65,7 +65,7 @@ fn one_label_is_enough() {
     for (name, preset) in all() {
         let model = preset.fit(&copies("0 0 1 1", 15)).unwrap();
         // With 0/0 = 0, predicting nothing can never raise Example-F1.
-        let expected = if name == "auto-f1" {
+        let expected = if ["auto-f1", "auto"].contains(&name) {
             "1 1 1 1"
         } else {
             "0 0 1 1"
@@ -103,7 +103,11 @@ fn values_that_are_not_finite_are_refused_by_row_and_feature() {
     let data = random_data(Shape::Tall, 2, 0);
     for (name, preset) in all() {
         let model = preset.fit(&data).unwrap();
-        for bad in [f64::NAN, f64::INFINITY] {
+        // `auto` takes missing values.
+        for bad in [f64::NAN, f64::INFINITY]
+            .into_iter()
+            .skip(usize::from(name == "auto"))
+        {
             let mut x = data.records().to_dense();
             x[[3, 2]] = bad;
             let at_fit = preset

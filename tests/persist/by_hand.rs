@@ -6,7 +6,7 @@ use linfa_multilabel::*;
 use crate::framed;
 
 /// Assembles a body from words: `7` is a varint (so also a tag, a bool or a count), `7.0`, `inf`
-/// and `NaN` are floats, and `'abc` is a string. Brackets and commas are only for the eye.
+/// and `NaN` are floats, `7.0f` has single precision, and `'abc` is a string. Brackets and commas are only for the eye.
 pub(crate) fn file(words: &str) -> Vec<u8> {
     let mut body = Vec::new();
     for word in words
@@ -18,6 +18,8 @@ pub(crate) fn file(words: &str) -> Vec<u8> {
             body.extend(text.bytes());
         } else if let Ok(number) = word.parse() {
             push_varint(&mut body, number);
+        } else if let Some(Ok(number)) = word.strip_suffix('f').map(str::parse::<f32>) {
+            body.extend(number.to_le_bytes());
         } else {
             body.extend(word.parse::<f64>().unwrap().to_le_bytes());
         }

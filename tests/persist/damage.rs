@@ -3,7 +3,7 @@
 use linfa_multilabel::*;
 use rand::Rng;
 
-use crate::{HEADER, assert_says, fixtures, framed, refusal, zoo};
+use crate::{HEADER, assert_says, bytes_of, fixtures, framed, non_linear, refusal, zoo};
 
 #[test]
 fn a_file_cut_at_any_length_is_refused() {
@@ -109,11 +109,16 @@ fn use_fully(model: &AnyModel) {
 #[test]
 fn a_mutated_file_with_a_good_checksum_is_refused_or_usable() {
     let (mut random, mut loaded, mut refused) = (zoo::generator(3), 0, 0);
-    for (_, file) in fixtures::files() {
+    let newer = non_linear::models()
+        .into_iter()
+        .map(|(_, model)| bytes_of(&model));
+    for file in fixtures::files().into_iter().map(|it| it.1).chain(newer) {
         for _ in 0..1000 {
             let mut body = file[HEADER..].to_vec();
             (0..random.gen_range(1..4)).for_each(|_| mutate(&mut body, &mut random));
-            match load_from(&framed(&body)[..]) {
+            let mut mutated = framed(&body);
+            mutated[8] = file[8];
+            match load_from(&mutated[..]) {
                 Ok(model) => {
                     use_fully(&model);
                     loaded += 1;

@@ -10,11 +10,11 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 use serde_json::{Value, json};
 
-use crate::{bytes_of, own, wide, zoo};
+use crate::{bytes_of, non_linear, own, wide, zoo};
 
 /// Their scores pass through `exp` or `ln`, whose last bit depends on the platform. So do all
 /// probabilities.
-const INEXACT: [&str; 7] = [
+const INEXACT: [&str; 13] = [
     "chain-beam",
     "chain-exact",
     "chain-marginal",
@@ -22,6 +22,12 @@ const INEXACT: [&str; 7] = [
     "ensemble-f-measure",
     "code-mean-field",
     "pipeline-top-k",
+    "kernel-ensemble",
+    "forest-links",
+    "calibrated-forests",
+    "forest",
+    "blend",
+    "blend-thresholds",
 ];
 
 fn folder(version: u32) -> PathBuf {
@@ -92,7 +98,10 @@ fn outputs(model: &AnyModel) -> Value {
 fn every_model_of_the_zoo_has_a_fixture() {
     let (first, second) = (
         zoo::models().into_iter(),
-        own::models().into_iter().chain(wide::models()),
+        own::models()
+            .into_iter()
+            .chain(wide::models())
+            .chain(non_linear::models()),
     );
     for (version, (name, model)) in first.map(|it| (1, it)).chain(second.map(|it| (2, it))) {
         let path = folder(version).join(name).with_extension("model");

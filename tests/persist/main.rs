@@ -7,6 +7,7 @@ mod files;
 mod fixtures;
 mod foreign;
 mod inconsistent;
+mod non_linear;
 mod own;
 mod round_trip;
 mod wide;

@@ -40,6 +40,21 @@ fn methods() -> Vec<(&'static str, AnyEstimator)> {
         ("mmoc", presets::mmoc().boxed()),
         ("auto_f1", presets::auto_f1().boxed()),
         ("auto_subset", presets::auto_subset().boxed()),
+        ("auto", presets::auto(Metric::macro_f1()).boxed()),
+        (
+            "calibrated",
+            presets::cc()
+                .learner(Calibrated::new(LinearSvm::new()))
+                .boxed(),
+        ),
+        (
+            "kernels",
+            presets::epcc(1)
+                .learner(KernelLogistic::new())
+                .chains(2)
+                .resample(true)
+                .boxed(),
+        ),
         ("mean field", mean_field.boxed()),
         ("tuned pipeline", pipeline.boxed()),
     ]

@@ -50,7 +50,7 @@ fn ids_and_blanks() -> AnyModel {
 const WARNED: &str = "0 1 [2 4 [(1 (1 'b) 2 7 99999.0) (0 0 3 1.7e9) (0 0 4 0.97) (0 0 5 8)]] \
                       (2 1 0 0) 0 1 [0 0 0 1]";
 
-fn second(words: &str) -> Vec<u8> {
+pub(crate) fn second(words: &str) -> Vec<u8> {
     let mut file = file(words);
     file[8] = 2;
     file

@@ -69,3 +69,48 @@ impl BinaryModel for OpaqueModel {
         true
     }
 }
+
+/// Labels that no line parts: inside a disc, of equal signs, and either of those. A twentieth are wrong.
+pub(crate) fn curved(nrows: usize, seed: u64) -> MultiLabelData {
+    let mut random = random(seed);
+    let x = Array2::from_shape_simple_fn((nrows, 3), || random.gen_range(-1.0..1.0_f64));
+    let y = Array2::from_shape_fn((nrows, 3), |(row, label)| {
+        let (a, b) = (x[[row, 0]], x[[row, 1]]);
+        let (inside, alike) = (a * a + b * b < 0.5, a * b > 0.0);
+        [inside, alike, inside || alike][label] != random.gen_bool(0.05)
+    });
+    MultiLabelData::new(x, &y).unwrap()
+}
+
+pub(crate) fn errors(model: &dyn MultiLabelModel, test: &MultiLabelData) -> f64 {
+    metrics::hamming_loss(test.targets().unwrap(), model.try_predict(test).unwrap()).unwrap()
+}
+
+/// The same rows, with about this share of their labels unknown.
+pub(crate) fn hide(data: &MultiLabelData, share: f64) -> MultiLabelData {
+    let mut random = random(0);
+    let labels = (data.partial_targets()).mapv(|cell| cell.filter(|_| !random.gen_bool(share)));
+    MultiLabelData::new(data.records().clone(), &labels).unwrap()
+}
+
+pub(crate) fn is_in(set: usize, label: usize) -> bool {
+    set >> label & 1 == 1
+}
+
+/// A row per example and a column per label set, whose number has a bit for each label.
+pub(crate) fn joint(labels: &LabelDistribution<'_>) -> Array2<f64> {
+    let (nrows, nlabels) = labels.marginals().unwrap().dim();
+    let mut table = Array2::zeros((nrows, 1 << nlabels));
+    for (set, mut column) in table.columns_mut().into_iter().enumerate() {
+        let y = Array2::from_shape_fn((nrows, nlabels), |(_, label)| is_in(set, label));
+        column.assign(&labels.probability_of(&y).unwrap());
+    }
+    table
+}
+
+pub(crate) fn marginals_of(joint: &Array2<f64>) -> Array2<f64> {
+    let shape = (joint.ncols(), joint.ncols().ilog2() as usize);
+    joint.dot(&Array2::from_shape_fn(shape, |(set, label)| {
+        f64::from(is_in(set, label))
+    }))
+}

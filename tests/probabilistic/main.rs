@@ -1,9 +1,14 @@
-//! The ridge logistic learner, inference in probabilistic chains, and the self-tuning presets.
+//! The learners and models that give probabilities, inference in them, and the self-tuning presets.
 
 mod auto;
+mod auto_blend;
+mod blend;
+mod calibration;
 mod common;
 mod enumeration;
+mod forest;
 mod inference;
+mod kernel;
 mod logistic;
 mod scale;
 #[cfg(feature = "io")]

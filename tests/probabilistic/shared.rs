@@ -78,3 +78,25 @@ fn a_column_of_times_leaves_slashdot_its_score() {
     });
     assert!((plain - timed).abs() < 0.01, "{timed} for {plain}");
 }
+
+/// The smaller sets of the table in `docs/results.md`, which `benches/compare` measures in full.
+#[test]
+#[ignore = "needs the benchmark files"]
+fn auto_passes_the_non_linear_peers() {
+    for (name, metric, floor) in [
+        ("music", Metric::subset_accuracy(), 0.355),
+        ("flags", Metric::example_f1(), 0.750),
+    ] {
+        let result = cross_validate(
+            &presets::auto(metric.clone()),
+            &read(name),
+            &Folds::modulo(5),
+            &[metric],
+        )
+        .unwrap();
+        assert!(
+            result.scores()[0].mean() >= floor && result.warnings().is_empty(),
+            "{name}: {result}"
+        );
+    }
+}

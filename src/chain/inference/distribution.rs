@@ -1,21 +1,23 @@
 //! The questions that a probabilistic chain can answer about a batch of rows.
 
+use std::sync::Arc;
+
 use ndarray::{Array1, Array2, ArrayBase, Data, Ix2};
 
 use super::Inference;
+use super::member::{Member, Source};
 use super::mixture::Mixture;
 use super::rule::require_kept;
 use super::tree::Evidence;
 use crate::chain::{LinkSequence, strictest_schema};
 use crate::data::{AsFeatures, AsLabels, Features, Schema};
 use crate::error::{Result, require_count};
-use crate::model::no_probabilities;
 use crate::parallel;
 
 /// The joint distribution of the labels, `P(y | x)`, for each row of a batch.
 ///
-/// [`ClassifierChain::distribution`](crate::ClassifierChain::distribution) and
-/// [`EnsembleChain::distribution`](crate::EnsembleChain::distribution) give one. It follows the
+/// The method `distribution` of a [chain](crate::ClassifierChain), an [ensemble](crate::EnsembleChain),
+/// a [forest](crate::LabelForest) or a [blend](crate::Blend) gives one. It follows the
 /// model's [`Inference`], and computes nothing until asked.
 ///
 /// ```
@@ -42,8 +44,8 @@ use crate::parallel;
 #[derive(Clone, Debug)]
 pub struct LabelDistribution<'a> {
     /// Never empty.
-    members: Vec<&'a LinkSequence>,
-    x: Features<'a>,
+    members: Vec<Member<'a>>,
+    schema: &'a Schema,
     inference: Inference,
     known: Option<Array2<Option<bool>>>,
 }
@@ -64,15 +66,55 @@ impl<'a> LabelDistribution<'a> {
         x: &'a dyn AsFeatures,
         inference: Inference,
     ) -> Result<Self> {
-        if !members.iter().all(|member| member.gives_probabilities()) {
-            return Err(no_probabilities());
-        }
-        Ok(Self {
-            x: strictest_schema(members.iter().copied()).admit(x)?,
+        let schema = strictest_schema(members.iter().copied());
+        let sources = members
+            .into_iter()
+            .map(Source::chain)
+            .collect::<Result<Vec<_>>>()?;
+        Ok(Self::of(sources, schema, schema.admit(x)?, inference))
+    }
+
+    /// The plain mean of sources that all read `x`. There is at least one.
+    pub(crate) fn of(
+        sources: impl IntoIterator<Item = Source<'a>>,
+        schema: &'a Schema,
+        x: Features<'a>,
+        inference: Inference,
+    ) -> Self {
+        let (x, weight, known) = (Arc::new(x), 1.0, None);
+        let member = |source| Member {
+            source,
+            x: x.clone(),
+            weight,
+        };
+        let members = sources.into_iter().map(member).collect();
+        Self {
             members,
+            schema,
             inference,
-            known: None,
-        })
+            known,
+        }
+    }
+
+    /// The weighted mean of distributions of the same rows and labels. There is at least one, and the
+    /// weights are above 0.
+    pub(crate) fn mix(parts: Vec<(f64, Self)>, schema: &'a Schema, inference: Inference) -> Self {
+        let total: f64 = parts.iter().map(|(weight, _)| weight).sum();
+        let count: usize = parts.iter().map(|(_, part)| part.members.len()).sum();
+        let reweigh = |(weight, part): (f64, Self)| {
+            let factor = weight / total * count as f64 / part.members.len() as f64;
+            (part.members.into_iter()).map(move |member| Member {
+                weight: (member.weight * factor).max(f64::MIN_POSITIVE),
+                ..member
+            })
+        };
+        let (members, known) = (parts.into_iter().flat_map(reweigh).collect(), None);
+        Self {
+            members,
+            schema,
+            inference,
+            known,
+        }
     }
 
     /// Conditions on the labels that are `Some`, in place of any given before.
@@ -115,7 +157,7 @@ impl<'a> LabelDistribution<'a> {
     /// # Errors
     /// If `y` has the wrong shape or a value other than 0 and 1, or a link fails.
     pub fn probability_of(&self, y: &dyn AsLabels) -> Result<Array1<f64>> {
-        let y = y.to_labels(self.schema().label_names())?;
+        let y = y.to_labels(self.schema.label_names())?;
         self.require_shape(y.dim())?;
         let probabilities = self.each_row(|row, mixture| {
             let log = mixture.log_probability(&y.row(row).to_vec())?;
@@ -144,20 +186,20 @@ impl<'a> LabelDistribution<'a> {
         })
     }
 
-    fn schema(&self) -> &Schema {
-        self.members[0].schema()
+    fn nrows(&self) -> usize {
+        self.members[0].x.nrows()
     }
 
     fn require_shape(&self, (nrows, nlabels): (usize, usize)) -> Result<()> {
-        require_count("label rows", self.x.nrows(), nrows)?;
-        require_count("labels", self.schema().nlabels(), nlabels)
+        require_count("label rows", self.nrows(), nrows)?;
+        require_count("labels", self.schema.nlabels(), nlabels)
     }
 
     fn evidence(&self, row: usize) -> Vec<Evidence> {
         let Some(known) = &self.known else {
-            return vec![Evidence::Unknown; self.schema().nlabels()];
+            return vec![Evidence::Unknown; self.schema.nlabels()];
         };
-        let is_constant = |label| self.members.iter().all(|chain| chain.is_constant(label));
+        let is_constant = |label| self.members.iter().all(|member| member.is_constant(label));
         let classify = |(label, known): (usize, &Option<bool>)| match *known {
             None => Evidence::Unknown,
             Some(value) if is_constant(label) => Evidence::Uninformative(value),
@@ -171,7 +213,7 @@ impl<'a> LabelDistribution<'a> {
         answer: impl Fn(usize, &Mixture<'_>) -> Result<Vec<T>> + Sync,
     ) -> Result<Array2<T>> {
         let cells = self.each_row(answer)?.into_iter().flatten().collect();
-        let shape = (self.x.nrows(), self.schema().nlabels());
+        let shape = (self.nrows(), self.schema.nlabels());
         Ok(Array2::from_shape_vec(shape, cells).expect("one value per row and label"))
     }
 
@@ -181,14 +223,14 @@ impl<'a> LabelDistribution<'a> {
     ) -> Result<Vec<T>> {
         let answer_row = |row: usize| {
             let evidence = self.evidence(row);
-            let mixture = Mixture::new(&self.members, &self.x, row, &evidence, self.inference)?;
+            let mixture = Mixture::new(&self.members, row, &evidence, self.inference)?;
             answer(row, &mixture)
         };
         // Blocks double in size, so a search that fails on every row fails soon.
-        let mut answers = Vec::with_capacity(self.x.nrows());
-        while answers.len() < self.x.nrows() {
+        let mut answers = Vec::with_capacity(self.nrows());
+        while answers.len() < self.nrows() {
             let done = answers.len();
-            match done.min(self.x.nrows() - done) {
+            match done.min(self.nrows() - done) {
                 0 | 1 => answers.push(answer_row(done)?),
                 count => answers.extend(parallel::try_map(count, |at| answer_row(done + at))?),
             }

@@ -13,7 +13,7 @@ use crate::error::Result;
 /// A complete label set, with its log probability.
 pub(super) type Scored = (Vec<bool>, f64);
 
-/// The log probability of a label set under the mean of the chains.
+/// The log probability of a label set under the weighted mean of the chains.
 pub(super) fn log_probability(trees: &[PrefixTree<'_>], labels: &[bool]) -> Result<f64> {
     let logs = trees.iter().map(|tree| tree.log_probability(labels));
     Ok(log_mean(&logs.collect::<Result<Vec<_>>>()?))
@@ -64,7 +64,7 @@ pub(super) fn likeliest(
     max_nodes: usize,
 ) -> Result<Option<Vec<Scored>>> {
     let mut searches: Vec<BestFirst<'_>> = trees.iter().map(BestFirst::new).collect();
-    let mut bounds = vec![0.0_f64; trees.len()];
+    let mut bounds: Vec<f64> = trees.iter().map(|tree| tree.weight.ln()).collect();
     let mut shortlist = Shortlist::new(trees, count);
     let mut expanded = 0;
     while !shortlist.is_final(&bounds) {
@@ -96,7 +96,7 @@ struct BestFirst<'a> {
 impl<'a> BestFirst<'a> {
     fn new(tree: &'a PrefixTree<'a>) -> Self {
         let root = Node {
-            log: 0.0,
+            log: tree.weight.ln(),
             depth: 0,
             prefix: 0,
         };

@@ -25,6 +25,16 @@ pub(super) struct Frontier {
 }
 
 impl Frontier {
+    /// Where a walk starts.
+    pub(super) fn root(marginals: Vec<f64>) -> Self {
+        Self {
+            sets: Prefixes::root(marginals.len()),
+            weights: vec![1.0],
+            log_evidence: 0.0,
+            marginals,
+        }
+    }
+
     pub(super) fn beam(tree: &PrefixTree<'_>, width: usize) -> Result<Self> {
         Self::walk(tree, width, |weights| keep_heaviest(weights, width))
     }
@@ -38,12 +48,7 @@ impl Frontier {
 
     /// `thin` must leave at most `size` of the weights above 0.
     fn walk(tree: &PrefixTree<'_>, size: usize, mut thin: impl FnMut(&mut [f64])) -> Result<Self> {
-        let mut frontier = Self {
-            sets: Prefixes::root(tree.depth()),
-            weights: vec![1.0],
-            log_evidence: 0.0,
-            marginals: vec![0.0; tree.depth()],
-        };
+        let mut frontier = Self::root(vec![0.0; tree.depth()]);
         let last_known = (0..tree.depth()).rfind(|&position| tree.known(position).is_some());
         let mut spare = Prefixes::root(tree.depth());
         let (mut scores, mut children) = (Vec::new(), Vec::new());

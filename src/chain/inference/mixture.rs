@@ -1,12 +1,11 @@
-//! One row's distribution over label sets: the mean of one or more chains.
+//! One row's distribution over label sets: the weighted mean of one or more members.
 
 use super::exact::{self, Scored, Shortlist};
 use super::fmeasure::SizeTable;
 use super::frontier::Frontier;
+use super::member::Member;
 use super::tree::{Evidence, PrefixTree, log_mean};
 use super::{Inference, Rule};
-use crate::chain::LinkSequence;
-use crate::data::Features;
 use crate::error::{Error, Result};
 use crate::link::sigmoid;
 use crate::random::child_seed;
@@ -21,18 +20,16 @@ pub(super) struct Mixture<'a> {
 
 impl<'a> Mixture<'a> {
     pub(super) fn new(
-        members: &[&'a LinkSequence],
-        x: &'a Features<'a>,
+        members: &'a [Member<'a>],
         row: usize,
         evidence: &'a [Evidence],
         inference: Inference,
     ) -> Result<Self> {
-        let tree = |member: &&'a LinkSequence| PrefixTree::new(member, x, row, evidence);
         Ok(Self {
-            trees: members.iter().map(tree).collect::<Result<_>>()?,
+            trees: PrefixTree::all(members, row, evidence)?,
             evidence,
             inference,
-            origin: x.origin(row),
+            origin: members[0].x.origin(row),
         })
     }
 
@@ -51,7 +48,7 @@ impl<'a> Mixture<'a> {
 
     pub(super) fn marginals(&self) -> Result<Vec<f64>> {
         let mut marginals = vec![0.0; self.evidence.len()];
-        for (tree, (sample, share)) in self.trees.iter().zip(self.samples()?) {
+        for (tree, (sample, share)) in self.trees.iter().zip(self.samples(false)?) {
             for (position, marginal) in sample.marginals.iter().enumerate() {
                 let total = &mut marginals[tree.label(position)];
                 *total = (*total + share * marginal).min(1.0);
@@ -75,7 +72,7 @@ impl<'a> Mixture<'a> {
         if self.evidence.iter().all(|label| label.value().is_none()) {
             return Ok(0.0);
         }
-        let samples = self.samples()?;
+        let samples = self.samples(false)?;
         let logs: Vec<f64> = samples.iter().map(|(of, _)| of.log_evidence).collect();
         Ok(log_mean(&logs))
     }
@@ -104,7 +101,7 @@ impl<'a> Mixture<'a> {
 
     fn f_measure(&self) -> Result<Vec<bool>> {
         let mut table = SizeTable::new(self.evidence.len());
-        for (tree, (sample, share)) in self.trees.iter().zip(self.samples()?) {
+        for (tree, (sample, share)) in self.trees.iter().zip(self.samples(true)?) {
             for (at, weight) in sample.weights.iter().enumerate() {
                 let labels = sample.sets.present(at).map(|position| tree.label(position));
                 table.add(labels, share * weight);
@@ -113,10 +110,18 @@ impl<'a> Mixture<'a> {
         Ok(table.maximiser(self.inference.empty_is_perfect).0)
     }
 
-    /// Each chain's sample, with its share of the mixture once the known labels are seen.
-    fn samples(&self) -> Result<Vec<(Frontier, f64)>> {
+    /// Each member's sample, with its share of the mixture once the known labels are seen. A sample's
+    /// evidence includes its member's weight.
+    fn samples(&self, needs_sets: bool) -> Result<Vec<(Frontier, f64)>> {
         let Inference { samples, seed, .. } = self.inference;
-        let draw = |(member, tree)| Frontier::sample(tree, samples, child_seed(seed, member));
+        let draw = |(member, tree): (u64, &PrefixTree<'_>)| {
+            let mut sample = match tree.ready_marginals().filter(|_| !needs_sets) {
+                Some(marginals) => Frontier::root(marginals.to_vec()),
+                None => Frontier::sample(tree, samples, child_seed(seed, member))?,
+            };
+            sample.log_evidence += tree.weight.ln();
+            Ok(sample)
+        };
         let drawn: Vec<Frontier> = (0..).zip(&self.trees).map(draw).collect::<Result<_>>()?;
         let logs: Vec<f64> = drawn.iter().map(|sample| sample.log_evidence).collect();
         let mean = log_mean(&logs);
@@ -126,12 +131,12 @@ impl<'a> Mixture<'a> {
         Ok(drawn.into_iter().zip(shares).collect())
     }
 
-    /// The mean over the chains of `vote`, of each label's log-odds on the greedy path.
+    /// The weighted mean over the members of `vote`, of each label's log-odds on the greedy path.
     fn greedy_mean(&self, vote: impl Fn(f64) -> f64) -> Result<Vec<f64>> {
         let mut totals = vec![0.0; self.evidence.len()];
         for tree in &self.trees {
             tree.walk(|label, score| {
-                totals[label] += vote(score);
+                totals[label] += tree.weight * vote(score);
                 self.evidence[label].value().unwrap_or(score > 0.0)
             })?;
         }

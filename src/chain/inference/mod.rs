@@ -1,18 +1,23 @@
 //! Inference in chains whose links give probabilities.
 //!
 //! For one row, a chain is a binary tree of label prefixes (`tree`). `frontier` walks it level by
-//! level, `exact` best first, and `mixture` joins the answers of one or more chains.
+//! level, `exact` best first, and `mixture` joins the answers of one or more chains. A forest is read
+//! as such a tree too (`listed`).
 
 mod copies;
 mod distribution;
 mod exact;
 mod fmeasure;
 mod frontier;
+mod links;
+mod listed;
+mod member;
 mod mixture;
 mod prefixes;
 mod rule;
 mod tree;
 
 pub use distribution::{LabelDistribution, LabelSet};
+pub(crate) use member::Source;
 pub use rule::Inference;
 pub(crate) use rule::Rule;

@@ -1,13 +1,12 @@
-//! One chain on one row: a binary tree whose nodes are label prefixes.
+//! One member on one row: a binary tree whose nodes are label prefixes.
 
-use super::copies::RowCopies;
+use super::links::{Mapped, RowLinks};
+use super::listed::ListedSets;
+use super::member::{Member, Source};
 use super::prefixes::Prefixes;
-use crate::chain::LinkSequence;
-use crate::data::Features;
 use crate::error::Result;
-use crate::link::{CERTAIN_SCORE, ParentBits, PreparedRow};
+use crate::link::CERTAIN_SCORE;
 use crate::numeric::logistic::log_loss;
-use crate::numeric::simd::vectorised;
 
 /// What the caller says about one label of one row.
 #[derive(Clone, Copy)]
@@ -28,52 +27,71 @@ impl Evidence {
 }
 
 pub(super) struct PrefixTree<'a> {
-    sequence: &'a LinkSequence,
-    /// The row's number in the caller's data.
-    origin: usize,
+    conditionals: Conditionals<'a>,
     /// By label.
     evidence: &'a [Evidence],
-    /// Linear links' scores with all parents absent, by position.
-    base: Vec<f64>,
-    /// One for each link that is not linear, in order.
-    prepared: Vec<Option<PreparedRow<'a>>>,
-    copies: RowCopies<'a>,
+    /// Its share of the mixture, times the number of trees.
+    pub(super) weight: f64,
+}
+
+enum Conditionals<'a> {
+    Links(Box<RowLinks<'a>>),
+    Listed(ListedSets<'a>),
 }
 
 impl<'a> PrefixTree<'a> {
-    pub(super) fn new(
-        sequence: &'a LinkSequence,
-        x: &'a Features<'a>,
+    /// One for each member.
+    pub(super) fn all(
+        members: &'a [Member<'a>],
         row: usize,
         evidence: &'a [Evidence],
-    ) -> Result<Self> {
-        let mut base = vec![0.0; sequence.order().len()];
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                sequence
-                    .packed()
-                    .base_scores(simd, x.stored_row(row), &mut base)
-            },
-        );
-        let prepare = |&position: &usize| sequence.links()[position].model().prepare_row(x, row);
-        let prepared = sequence.non_linear_positions().iter().map(prepare);
-        Ok(Self {
-            sequence,
-            origin: x.origin(row),
-            evidence,
-            base,
-            prepared: prepared.collect::<Result<_>>()?,
-            copies: RowCopies::new(x, row),
-        })
+    ) -> Result<Vec<Self>> {
+        let mut mapped = Mapped::default();
+        let tree = |member: &'a Member<'a>| {
+            let cells = member.x.stored_row(row);
+            let conditionals = match member.source {
+                Source::Chain(chain) => Conditionals::Links(Box::new(RowLinks::new(
+                    chain,
+                    &member.x,
+                    row,
+                    &mut mapped,
+                )?)),
+                Source::Forest(forest) => Conditionals::Listed(ListedSets::new(
+                    forest.sets_of(cells),
+                    &forest.prevalences,
+                )),
+                Source::Independent => {
+                    Conditionals::Listed(ListedSets::independent(cells.values()))
+                }
+            };
+            let weight = member.weight;
+            Ok(Self {
+                conditionals,
+                evidence,
+                weight,
+            })
+        };
+        members.iter().map(tree).collect()
     }
 
     pub(super) fn depth(&self) -> usize {
-        self.sequence.order().len()
+        self.evidence.len()
     }
 
     pub(super) fn label(&self, position: usize) -> usize {
-        self.sequence.order()[position]
+        match &self.conditionals {
+            Conditionals::Links(links) => links.label(position),
+            Conditionals::Listed(_) => position,
+        }
+    }
+
+    /// By position, if they need no walk.
+    pub(super) fn ready_marginals(&self) -> Option<&[f64]> {
+        let is_blind = self.evidence.iter().all(|label| label.value().is_none());
+        match &self.conditionals {
+            Conditionals::Listed(sets) if is_blind => Some(&sets.marginals),
+            _ => None,
+        }
     }
 
     pub(super) fn known(&self, position: usize) -> Option<bool> {
@@ -97,33 +115,17 @@ impl<'a> PrefixTree<'a> {
         first: usize,
         scores: &mut [f64],
     ) -> Result<()> {
-        let sequence = self.sequence;
-        let non_linear = sequence.non_linear_positions().binary_search(&position);
         if let Evidence::Uninformative(value) = self.evidence[self.label(position)] {
-            scores.fill(signed(f64::INFINITY, value));
-        } else if let Ok(at) = non_linear {
-            match &self.prepared[at] {
-                Some(prepared) => {
-                    let (positions, parents) =
-                        (sequence.positions(), sequence.links()[position].parents());
-                    for (at, score) in (first..).zip(scores.iter_mut()) {
-                        *score = prepared(ParentBits::new(prefixes.get(at), positions, parents));
-                    }
-                }
-                None => (self.copies).score(sequence, position, prefixes, first, scores)?,
-            }
-        } else {
-            let effects = sequence.effects();
-            let add = |score: f64, parent: usize| score + effects.get(parent, position);
-            for (at, score) in (first..).zip(scores.iter_mut()) {
-                *score = prefixes.present(at).fold(self.base[position], add);
-            }
+            scores.fill(signed(CERTAIN_SCORE, value));
+            return Ok(());
         }
-        if scores.iter().any(|score| score.is_nan()) {
-            return Err(sequence.not_a_number(self.origin, self.label(position)));
-        }
-        for score in scores {
-            *score = score.clamp(-CERTAIN_SCORE, CERTAIN_SCORE);
+        match &self.conditionals {
+            Conditionals::Links(links) => links.score(position, prefixes, first, scores)?,
+            Conditionals::Listed(sets) => {
+                (first..)
+                    .zip(scores)
+                    .for_each(|(at, score)| *score = sets.score(position, prefixes, at));
+            }
         }
         Ok(())
     }
@@ -140,8 +142,9 @@ impl<'a> PrefixTree<'a> {
         Ok(())
     }
 
+    /// The logarithm of the set's probability, times the tree's weight.
     pub(super) fn log_probability(&self, labels: &[bool]) -> Result<f64> {
-        let mut total = 0.0;
+        let mut total = self.weight.ln();
         self.walk(|label, score| {
             total += log_conditional(score, labels[label]);
             labels[label]

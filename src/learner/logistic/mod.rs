@@ -169,6 +169,10 @@ impl Logistic {
         self
     }
 
+    pub(crate) fn given_c(&self) -> f64 {
+        self.c
+    }
+
     pub(crate) fn scaling(mut self, scaling: Scaling) -> Self {
         self.scaling = scaling;
         self
@@ -240,8 +244,9 @@ impl Logistic {
             .collect())
     }
 
-    /// `tasks` is not empty, and all are on one training set.
-    fn fit_together(&self, tasks: &[BinaryTask<'_>]) -> Result<Vec<LinearModel>> {
+    /// `tasks` is not empty, and all are on one training set, which is finite. Each is fitted with its own
+    /// weights, but the features' moments go by the data's.
+    pub(super) fn fit_together(&self, tasks: &[BinaryTask<'_>]) -> Result<Vec<LinearModel>> {
         self.validate()?;
         let data = tasks[0].data();
         require_finite_variances(data)?;

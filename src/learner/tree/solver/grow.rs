@@ -178,6 +178,7 @@ impl Grower<'_> {
                     input,
                     threshold,
                     left,
+                    missing_right: false,
                 });
             } else {
                 nodes.push(Node::Leaf(leaves.len()));

@@ -10,18 +10,18 @@ use crate::numeric::logistic::log_loss;
 use crate::numeric::simd::{add_scaled, dot};
 
 /// The standard normal's 97.5% point.
-pub(super) const NORMAL_95: f64 = 1.959_963_984_540_054;
+pub(crate) const NORMAL_95: f64 = 1.959_963_984_540_054;
 
 /// A coefficient and its standard error.
-pub(super) type Estimate = (f64, f64);
+pub(crate) type Estimate = (f64, f64);
 
-/// An estimate for each column, or `None` for one that the intercept and the earlier ones determine.
-/// `None` in all if the fit breaks down or does not converge.
-pub(super) fn fit(
+/// The intercept, and an estimate for each column, or `None` for one that the intercept and the earlier
+/// ones determine. `None` in all if the fit breaks down or does not converge.
+pub(crate) fn fit(
     columns: &[&[f64]],
     targets: &[bool],
     weights: &[f64],
-) -> Option<Vec<Option<Estimate>>> {
+) -> Option<(f64, Vec<Option<Estimate>>)> {
     const MOST_ITERATIONS: usize = 1000;
     /// The square of the last step, in standard errors.
     const TOLERANCE: f64 = 1e-12;
@@ -34,14 +34,15 @@ pub(super) fn fit(
         let mut step = gradient.clone();
         information.solve(&mut step);
         if dot(&gradient, &step) <= TOLERANCE {
-            let mut estimates = vec![None; columns.len()];
-            for (at, &(column, deviation)) in (1..).zip(&problem.sources) {
+            let (mut intercept, mut estimates) = (point.coefficients[0], vec![None; columns.len()]);
+            for (at, &(column, mean, deviation)) in (1..).zip(&problem.sources) {
                 let mut unit: Vec<f64> = (0..size).map(|it| f64::from(it == at)).collect();
                 information.solve(&mut unit);
                 let (value, error) = (point.coefficients[at], unit[at].sqrt());
                 estimates[column] = Some((value / deviation, error / deviation));
+                intercept -= value * mean / deviation;
             }
-            return Some(estimates);
+            return Some((intercept, estimates));
         }
         let attempt = |length: f64| {
             let mut moved = point.coefficients.clone();
@@ -57,8 +58,8 @@ pub(super) fn fit(
 struct Problem<'a> {
     /// The intercept's, and then standardised ones that are linearly independent.
     columns: Vec<Vec<f64>>,
-    /// Which of the caller's each of the latter is, with its deviation.
-    sources: Vec<(usize, f64)>,
+    /// Which of the caller's each of the latter is, with its mean and deviation.
+    sources: Vec<(usize, f64, f64)>,
     targets: &'a [bool],
     weights: &'a [f64],
 }
@@ -97,7 +98,7 @@ impl<'a> Problem<'a> {
             if deviation > 0.0 && share > LEAST_OWN_SHARE {
                 axes.push(own.into_iter().map(|x| x / share.sqrt()).collect());
                 columns.push(column);
-                sources.push((at, deviation));
+                sources.push((at, mean, deviation));
             }
         }
         Self {

@@ -1,0 +1,121 @@
+//! A blend that chooses its own members, weights and decision rule.
+
+use super::decision::Decision;
+use super::members::{FEWEST_GROUPS, candidates};
+use super::trial::Trial;
+use crate::compose::{Blend, BlendParams};
+use crate::data::TrainingSet;
+use crate::error::Result;
+use crate::metrics::Metric;
+use crate::model::{Estimator, impl_fit};
+
+/// Held-out rows that are enough to weight the members.
+const ROWS_FOR_WEIGHTS: usize = 800;
+/// Thresholds need more, for the sake of the rare labels.
+const ROWS_FOR_THRESHOLDS: usize = 5000;
+/// A custom metric is computed afresh for each threshold.
+const ROWS_FOR_CUSTOM_METRIC: usize = 2000;
+
+/// The parameters of [`presets::auto`](crate::presets::auto): a [`Blend`] that chooses its members,
+/// their weights and its decision rule for one metric, from the training rows alone.
+///
+/// 1. Three members are tuned: ridge logistic chains as in [`AutoParams`](crate::AutoParams), chains of
+///    [`KernelLogistic`](crate::KernelLogistic) links, and a [`LabelForest`](crate::LabelForest).
+/// 2. Smaller copies of them are fitted in up to four folds, on at most 20,000 rows, until about 800 rows have been
+///    held out. The weights are the mean of all weightings, each counted by exp(−squared error of the marginals).
+///    After each fold, a member whose weight is under 0.1 is dropped, and costs nothing more.
+/// 3. Subset accuracy gets the likeliest set, Example-F1 the F-measure maximiser, and Hamming loss and the
+///    metrics of scores the marginals. For any other metric, those rules and tuned thresholds are compared on
+///    more held-out rows: about 5,000, or 2,000 for a custom metric.
+/// 4. The members that are left are fitted on all the rows.
+///
+/// [`Blend::choices`] says what was chosen and why. Features may be missing and in any units. Rows in which no
+/// label is known are left out. With under 24 rows or groups, the linear chains are the only member. With more
+/// labels there are fewer chains, and with more rows fewer folds, landmarks, chains and trees.
+///
+/// | Parameter | Default |
+/// |---|---|
+/// | [`seed`](Self::seed) | 0 |
+///
+/// ```
+/// use linfa_multilabel::{metrics::Metric, synthetic::ChainData, *};
+///
+/// let data = ChainData::new(100, 5, 3).generate()?;
+/// let model = presets::auto(Metric::micro_f1()).fit(&data)?;
+/// assert!(metrics::micro_f1(data.targets()?, &model.try_predict(&data)?)? > 0.7);
+/// println!("{}", model.choices().join("\n"));
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct AutoBlend {
+    metric: Metric,
+    seed: u64,
+}
+
+impl AutoBlend {
+    pub(crate) fn new(metric: Metric) -> Self {
+        Self { metric, seed: 0 }
+    }
+
+    /// Sets the seed of the folds, the label orders, the landmarks and the trees.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+}
+
+impl Estimator for AutoBlend {
+    type Model = Blend;
+
+    fn train(&self, data: &TrainingSet<'_>) -> Result<Blend> {
+        self.validate()?;
+        data.records().require_usable(true)?;
+        let (rows, mut choices) = (data.informative_rows()?, Vec::new());
+        let data = match data.nrows() - rows.len() {
+            0 => data.clone(),
+            others => {
+                choices.push(format!(
+                    "Rows: {others} of {} left out, as they have no known label or no weight.",
+                    data.nrows()
+                ));
+                data.select_rows(&rows)?
+            }
+        };
+        let members = candidates(&data, self.seed, &mut choices)?;
+        let enough = match self.metric.optimum() {
+            Some(_) => ROWS_FOR_WEIGHTS,
+            None if self.metric.is_custom() => ROWS_FOR_CUSTOM_METRIC,
+            None => ROWS_FOR_THRESHOLDS,
+        };
+        let trial = (data.groups_or_rows().count >= FEWEST_GROUPS)
+            .then(|| Trial::run(&data, &members, enough, self.seed, &mut choices))
+            .transpose()?;
+        let decision = Decision::choose(&self.metric, &data, trial.as_ref())?;
+        let weights = trial.map_or_else(
+            || {
+                choices.push(format!(
+                    "{} ({}): the only member.",
+                    members[0].name, members[0].settings
+                ));
+                vec![(0, 1.0)]
+            },
+            |trial| trial.weights,
+        );
+        choices.push(decision.choice);
+
+        let add = |blend: BlendParams, &(at, weight): &(usize, f64)| {
+            blend.member(weight, members[at].full.clone())
+        };
+        let params = weights.iter().fold(Blend::params(), add);
+        let mut blend = params.inference(decision.inference).train(&data)?;
+        (blend.thresholds, blend.choices) = (decision.thresholds, choices);
+        Ok(blend)
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.metric.validate()
+    }
+}
+
+impl_fit!(AutoBlend);

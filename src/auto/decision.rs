@@ -1,0 +1,298 @@
+//! Choosing how the blend turns its distribution into a label set.
+
+use ndarray::{Array2, ArrayView2, Axis, concatenate};
+
+use super::members::SAMPLES;
+use super::trial::{Fold, Trial};
+use crate::chain::inference::Inference;
+use crate::compose::{Basis, Blend, Thresholds, tune_thresholds};
+use crate::data::TrainingSet;
+use crate::error::{Error, Result};
+use crate::metrics::{Evaluation, Metric, Optimum};
+use crate::model::MultiLabelModel;
+use crate::validation::beside_truth;
+
+const BEAM_WIDTH: usize = 16;
+/// Thresholds are scored on each of this many parts of the held-out rows, having been tuned on the others.
+const PARTS: usize = 4;
+/// A custom metric is computed afresh for each threshold of each label. This bounds rows × labels².
+const MOST_CUSTOM_WORK: usize = 1_000_000;
+
+#[derive(Clone, Copy)]
+enum Rule {
+    Inference(Optimum),
+    Thresholds { apart: bool, at_least_one: bool },
+}
+
+/// Ties go to the earlier.
+const RULES: [Rule; 8] = [
+    Rule::Inference(Optimum::Marginals),
+    Rule::Inference(Optimum::LikeliestSet),
+    Rule::Inference(Optimum::ExpectedF1 {
+        empty_is_perfect: true,
+    }),
+    Rule::Inference(Optimum::ExpectedF1 {
+        empty_is_perfect: false,
+    }),
+    Rule::Thresholds {
+        apart: false,
+        at_least_one: false,
+    },
+    Rule::Thresholds {
+        apart: false,
+        at_least_one: true,
+    },
+    Rule::Thresholds {
+        apart: true,
+        at_least_one: false,
+    },
+    Rule::Thresholds {
+        apart: true,
+        at_least_one: true,
+    },
+];
+
+impl Rule {
+    fn describe(self) -> String {
+        match self {
+            Self::Inference(Optimum::Marginals) => "the labels above ½".into(),
+            Self::Inference(Optimum::LikeliestSet) => "the likeliest label set".into(),
+            Self::Inference(Optimum::ExpectedF1 { empty_is_perfect }) => {
+                let empty = if empty_is_perfect {
+                    ", which may be empty"
+                } else {
+                    ""
+                };
+                format!("the set of highest expected F1{empty}")
+            }
+            Self::Thresholds {
+                apart,
+                at_least_one,
+            } => {
+                let count = if apart {
+                    "a threshold for each label"
+                } else {
+                    "one threshold"
+                };
+                format!(
+                    "{count}{}",
+                    if at_least_one {
+                        " and at least one label"
+                    } else {
+                        ""
+                    }
+                )
+            }
+        }
+    }
+}
+
+fn inference(optimum: Optimum) -> Inference {
+    let inference = match optimum {
+        Optimum::Marginals => Inference::marginal(),
+        Optimum::LikeliestSet => Inference::beam(BEAM_WIDTH),
+        Optimum::ExpectedF1 { empty_is_perfect } => {
+            Inference::f_measure().empty_is_perfect(empty_is_perfect)
+        }
+    };
+    inference.samples(SAMPLES)
+}
+
+pub(super) struct Decision {
+    pub(super) inference: Inference,
+    pub(super) thresholds: Option<Thresholds>,
+    /// In words.
+    pub(super) choice: String,
+}
+
+impl Decision {
+    /// By theory if that has an answer, and else by the held-out rows if there are any.
+    pub(super) fn choose(
+        metric: &Metric,
+        data: &TrainingSet<'_>,
+        trial: Option<&Trial>,
+    ) -> Result<Self> {
+        let (optimum, reason) = match (metric.optimum(), trial) {
+            (Some(optimum), _) if metric.reads_label_sets() => {
+                (optimum, format!("which is best for {metric}"))
+            }
+            (Some(optimum), _) => (
+                optimum,
+                format!("though {metric} reads only the probabilities"),
+            ),
+            (None, None) => (
+                Optimum::Marginals,
+                "as too few rows could be held out to compare rules".into(),
+            ),
+            (None, Some(trial)) => return HeldOut::new(metric, data, trial)?.best_rule(),
+        };
+        let choice = format!(
+            "Prediction: {}, {reason}.",
+            Rule::Inference(optimum).describe()
+        );
+        Ok(Self {
+            inference: inference(optimum),
+            thresholds: None,
+            choice,
+        })
+    }
+}
+
+/// The held-out rows of all folds, end to end.
+struct HeldOut<'a> {
+    metric: &'a Metric,
+    data: TrainingSet<'a>,
+    /// Each fold's rows, and the blend that did not see them.
+    folds: Vec<(TrainingSet<'a>, Blend)>,
+    probabilities: Array2<f64>,
+}
+
+impl<'a> HeldOut<'a> {
+    fn new(metric: &'a Metric, data: &TrainingSet<'a>, trial: &Trial) -> Result<Self> {
+        let (mut folds, mut all_rows, mut probabilities) = (Vec::new(), Vec::new(), Vec::new());
+        for Fold {
+            held_out: rows,
+            models,
+        } in &trial.folds
+        {
+            let weight_of = |member: usize| trial.weights.iter().find(|it| it.0 == member);
+            let members = models
+                .iter()
+                .filter_map(|(at, model)| Some((weight_of(*at)?.1, model.clone())));
+            let blend =
+                Blend::from_members(members)?.with_inference(inference(Optimum::Marginals))?;
+            let held_out = data.select_rows(rows)?;
+            probabilities.push(blend.probabilities(held_out.records())?);
+            folds.push((held_out, blend));
+            all_rows.extend(rows);
+        }
+        Ok(Self {
+            metric,
+            data: data.select_rows(&all_rows)?,
+            folds,
+            probabilities: join(&probabilities)?,
+        })
+    }
+
+    fn best_rule(&self) -> Result<Decision> {
+        let work = self
+            .data
+            .nrows()
+            .saturating_mul(self.data.nlabels().saturating_pow(2));
+        let is_costly = self.metric.is_custom() && work > MOST_CUSTOM_WORK;
+        let mut scores = Vec::new();
+        for rule in RULES {
+            self.data.observer().poll()?;
+            let predicted = match rule {
+                Rule::Thresholds { apart: true, .. } if is_costly => continue,
+                Rule::Thresholds {
+                    apart,
+                    at_least_one,
+                } => self.by_thresholds(apart, at_least_one)?,
+                Rule::Inference(optimum) => self.by_inference(inference(optimum))?,
+            };
+            let evaluation = evaluation(&self.data, predicted, self.probabilities.view())?;
+            scores.extend(
+                self.metric
+                    .measure(&evaluation)?
+                    .value()
+                    .map(|score| (rule, score)),
+            );
+        }
+        scores.sort_by(|a, b| self.metric.merit(b.1).total_cmp(&self.metric.merit(a.1)));
+        let rule = scores.first().map_or(RULES[0], |best| best.0);
+        let listed: Vec<String> = (scores.iter())
+            .map(|(rule, score)| format!("{score:.4} by {}", rule.describe()))
+            .collect();
+        let (metric, nrows) = (self.metric, self.data.nrows());
+        let listed = if listed.is_empty() {
+            "0/0".into()
+        } else {
+            listed.join("; ")
+        };
+        let choice = format!(
+            "Prediction: {}. On {nrows} held-out rows, {metric} was {listed}.",
+            rule.describe()
+        );
+        let (optimum, thresholds) = match rule {
+            Rule::Inference(optimum) => (optimum, None),
+            Rule::Thresholds {
+                apart,
+                at_least_one,
+            } => (
+                Optimum::Marginals,
+                Some(self.tune(&Vec::from_iter(0..nrows), apart, at_least_one)?),
+            ),
+        };
+        Ok(Decision {
+            inference: inference(optimum),
+            thresholds,
+            choice,
+        })
+    }
+
+    fn by_inference(&self, inference: Inference) -> Result<Array2<bool>> {
+        if inference == self.folds[0].1.inference() {
+            return Ok(self.probabilities.mapv(|probability| probability > 0.5));
+        }
+        let predict = |(rows, blend): &(TrainingSet<'_>, Blend)| {
+            blend
+                .clone()
+                .with_inference(inference)?
+                .try_predict(rows.records())
+        };
+        join(&self.folds.iter().map(predict).collect::<Result<Vec<_>>>()?)
+    }
+
+    /// No row is predicted by thresholds that were tuned on it, or on its group.
+    fn by_thresholds(&self, apart: bool, at_least_one: bool) -> Result<Array2<bool>> {
+        let (groups, mut predicted) = (
+            self.data.groups_or_rows(),
+            Array2::default(self.probabilities.dim()),
+        );
+        for part in 0..PARTS {
+            let (own, others): (Vec<usize>, Vec<usize>) =
+                (0..self.data.nrows()).partition(|&row| groups.of_row[row] % PARTS == part);
+            let all = self
+                .tune(&others, apart, at_least_one)?
+                .predict(self.probabilities.view());
+            (own.into_iter()).for_each(|row| predicted.row_mut(row).assign(&all.row(row)));
+        }
+        Ok(predicted)
+    }
+
+    fn tune(&self, rows: &[usize], apart: bool, at_least_one: bool) -> Result<Thresholds> {
+        let (data, probabilities) = (
+            self.data.select_rows(rows)?,
+            self.probabilities.select(Axis(0), rows),
+        );
+        let evaluation = evaluation(
+            &data,
+            Array2::default(probabilities.dim()),
+            probabilities.view(),
+        )?;
+        let values = tune_thresholds(
+            evaluation,
+            self.metric,
+            Basis::Probabilities,
+            (apart, at_least_one),
+            data.observer(),
+        )?;
+        Ok(Thresholds {
+            values,
+            at_least_one,
+        })
+    }
+}
+
+fn evaluation(
+    data: &TrainingSet<'_>,
+    predicted: Array2<bool>,
+    probabilities: ArrayView2<'_, f64>,
+) -> Result<Evaluation> {
+    (beside_truth(data, predicted)?.with_scores(probabilities)?).with_probabilities(probabilities)
+}
+
+fn join<T: Clone>(parts: &[Array2<T>]) -> Result<Array2<T>> {
+    concatenate(Axis(0), &parts.iter().map(Array2::view).collect::<Vec<_>>()).map_err(Error::custom)
+}

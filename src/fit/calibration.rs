@@ -1,0 +1,171 @@
+//! Turning any learner's scores into probabilities.
+
+use std::sync::Arc;
+
+use super::SharedLearner;
+use crate::error::{Error, Result, require_at_least, require_count};
+use crate::link::{
+    BinaryLearner, BinaryModel, BinaryTask, CERTAIN_SCORE, CalibratedModel, Capabilities, Pruning,
+};
+use crate::parallel;
+use crate::tuning::{BinaryFolds, evidence_weights, firth, row_weights};
+
+/// A learner whose scores become log-odds, so that an SVM can give probabilities and follow any
+/// [`Inference`](crate::Inference).
+///
+/// This is Platt's method. The link is fitted on all the rows. It is also fitted once without each fold,
+/// and a logistic curve through the held-out scores maps the first fit's scores to probabilities. Firth's
+/// correction keeps that curve finite, and it never reverses the ranking. A label with a single row
+/// of one value cannot be held out, and is calibrated on its training scores.
+///
+/// | Parameter | Default | Range |
+/// |---|---|---|
+/// | [`folds`](Self::folds) | 5 | at least 2 |
+/// | [`seed`](Self::seed) | 0 | |
+///
+/// ```
+/// use linfa_multilabel::{synthetic::ChainData, *};
+///
+/// let data = ChainData::new(200, 5, 3).generate()?;
+/// let svm = Calibrated::new(LinearSvm::new());
+/// let model = ClassifierChain::params(svm).inference(Inference::exact()).fit(&data)?;
+/// assert!(model.probabilities(&data)?.iter().all(|p| (0.0..=1.0).contains(p)));
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias = "CalibratedClassifierCV", alias = "Platt")]
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Calibrated {
+    learner: SharedLearner,
+    folds: usize,
+    seed: u64,
+}
+
+impl Calibrated {
+    /// Calibrates the links that `learner` fits.
+    pub fn new(learner: impl BinaryLearner) -> Self {
+        Self {
+            learner: SharedLearner::new(learner),
+            folds: 5,
+            seed: 0,
+        }
+    }
+
+    /// Sets the number of folds. A label with fewer rows of one value gets fewer.
+    pub fn folds(mut self, folds: usize) -> Self {
+        self.folds = folds;
+        self
+    }
+
+    /// Sets the seed of the folds.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    fn fit(&self, task: &BinaryTask<'_>) -> Result<Arc<dyn BinaryModel>> {
+        task.check_cancelled()?;
+        let mut models = self.learner.fit_batch(&[*task]);
+        require_count("models from `fit_batch`", 1, models.len())?;
+        models.remove(0)
+    }
+
+    fn fit_without(
+        &self,
+        task: &BinaryTask<'_>,
+        holds_out: impl Fn(usize) -> bool,
+    ) -> Result<Arc<dyn BinaryModel>> {
+        let nrows = task.targets().len();
+        if self.learner.supports_weights {
+            let mut weights = row_weights(task.targets(), task.weights(), false);
+            (0..nrows)
+                .filter(|&row| holds_out(row))
+                .for_each(|row| weights[row] = 0.0);
+            return self.fit(&task.with_weights(&weights)?);
+        }
+        let rest: Vec<usize> = (0..nrows).filter(|&row| !holds_out(row)).collect();
+        let data = task.data().select_rows(&rest)?;
+        self.fit(&BinaryTask::new(
+            &data,
+            task.label(),
+            task.inputs().parents(),
+            None,
+        ))
+    }
+
+    /// Each row's score from a fit without it, if there can be one.
+    fn held_out_scores(&self, task: &BinaryTask<'_>, whole: &dyn BinaryModel) -> Result<Vec<f64>> {
+        let (targets, groups) = (task.targets(), task.data().groups_or_rows());
+        let Some(folds) = BinaryFolds::new(targets, task.weights(), &groups, self.folds, self.seed)
+        else {
+            return scores(whole, task);
+        };
+        let by_fold = parallel::try_map(folds.count(), |fold| {
+            scores(
+                &*self.fit_without(task, |row| folds.holds_out(fold, row))?,
+                task,
+            )
+        })?;
+        let fold_of = |row| (0..folds.count()).find(|&fold| folds.holds_out(fold, row));
+        Ok((0..targets.len())
+            .map(|row| by_fold[fold_of(row).unwrap_or(0)][row])
+            .collect())
+    }
+}
+
+fn scores(model: &dyn BinaryModel, task: &BinaryTask<'_>) -> Result<Vec<f64>> {
+    let scores = model.decision_function(&task.inputs())?;
+    require_count("scores from a link", task.targets().len(), scores.len())?;
+    if let Some(row) = scores.iter().position(|score| score.is_nan()) {
+        let row = task.data().records().origin(row);
+        return Err(Error::numerical(format!(
+            "row {row} (from 0) scores NaN, so it cannot be calibrated"
+        )));
+    }
+    let finite = |score: f64| {
+        if score.is_finite() {
+            score
+        } else {
+            CERTAIN_SCORE.copysign(score)
+        }
+    };
+    Ok(scores.into_iter().map(finite).collect())
+}
+
+impl BinaryLearner for Calibrated {
+    type Model = CalibratedModel;
+
+    fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<CalibratedModel> {
+        self.validate()?;
+        let model = self.fit(task)?;
+        let scores = self.held_out_scores(task, &*model)?;
+        let weights = evidence_weights(task.targets(), task.weights(), task.data().shared_groups());
+        let fit = |columns: &[&[f64]]| {
+            let failure =
+                || Error::numerical("its calibration did not converge; scale the features");
+            firth::fit(columns, task.targets(), &weights).ok_or_else(failure)
+        };
+        let (intercept, slopes) = fit(&[&scores])?;
+        let line = match slopes[0] {
+            Some((slope, _)) if slope > 0.0 => (slope, intercept),
+            _ => (0.0, fit(&[])?.0),
+        };
+        Ok(CalibratedModel::new(model, line))
+    }
+
+    fn validate(&self) -> Result<()> {
+        require_at_least("folds", self.folds, 2)?;
+        self.learner.validate()
+    }
+
+    fn supports_weights(&self) -> bool {
+        self.learner.supports_weights
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        let mut capabilities = self.learner.capabilities.clone().probabilities(true);
+        // An order search goes by a solver's own margins, but a bound is on the norm that calibration changes.
+        (capabilities.pruning).take_if(|pruning| matches!(pruning, Pruning::Bound(_)));
+        capabilities
+    }
+}

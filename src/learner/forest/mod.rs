@@ -1,0 +1,228 @@
+//! Extremely randomised trees.
+
+mod solver;
+
+use std::collections::HashMap;
+
+use crate::chain::forest::{KnownLabels, SetForest, SetTree};
+use crate::data::TrainingSet;
+use crate::error::{Result, require_at_least};
+use crate::link::{BinaryLearner, BinaryTask, Capabilities, ForestModel, Tree};
+use crate::observe::Stage;
+use crate::parallel;
+use crate::random::child_seed;
+use crate::tuning::row_weights;
+use solver::{Bins, Sample, grow};
+
+/// Extremely randomised trees (Geurts, Ernst & Wehenkel 2006), for links and for a
+/// [`LabelForest`](crate::LabelForest).
+///
+/// Every tree sees all the rows. A node draws some inputs and a random threshold for each, and takes
+/// the one that lowers the labels' summed variance most. A link's probability is the mean share of
+/// positives in the leaves that a row reaches, with the label's prevalence as one more tree.
+///
+/// The features are sorted once, into at most 254 bins each, and a threshold is drawn among the bins.
+/// So they need no scaling. A missing (NaN) value takes the side that was drawn with the threshold, or the
+/// larger side if no training row at the node lacked it.
+///
+/// Data is sparse if under a quarter of its cells are non-zero, however it is stored. A node then draws
+/// each feature in proportion to its rows that have it, since most would not split the node at all.
+///
+/// | Parameter | Default | Range |
+/// |---|---|---|
+/// | [`trees`](Self::trees) | 200 | at least 1 |
+/// | [`max_features`](Self::max_features) | a third of the inputs that vary, or their square root if sparse | at least 1 |
+/// | [`min_leaf`](Self::min_leaf) | 2 | at least 1 |
+/// | [`seed`](Self::seed) | 0 | |
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, *};
+///
+/// let x = array![[1.0], [2.0], [f64::NAN], [f64::NAN]];
+/// let untested = array![[false], [false], [true], [true]];
+/// let data = MultiLabelData::new(x, &untested)?;
+/// let model = ClassifierChain::params(ExtraTrees::new().trees(20)).fit(&data)?;
+/// assert_eq!(model.try_predict(&data)?, untested);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias = "ExtraTreesClassifier", alias = "random forest")]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct ExtraTrees {
+    trees: usize,
+    max_features: Option<usize>,
+    min_leaf: usize,
+    seed: u64,
+}
+
+impl Default for ExtraTrees {
+    fn default() -> Self {
+        Self {
+            trees: 200,
+            max_features: None,
+            min_leaf: 2,
+            seed: 0,
+        }
+    }
+}
+
+impl ExtraTrees {
+    /// The default parameters.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the number of trees.
+    #[doc(alias = "n_estimators")]
+    pub fn trees(mut self, trees: usize) -> Self {
+        self.trees = trees;
+        self
+    }
+
+    /// Sets how many inputs a node draws. It draws more only if none of those can split it.
+    pub fn max_features(mut self, count: usize) -> Self {
+        self.max_features = Some(count);
+        self
+    }
+
+    /// Sets the fewest rows in a leaf. A row of weight above 1 counts as that many rows.
+    #[doc(alias = "min_samples_leaf")]
+    pub fn min_leaf(mut self, rows: usize) -> Self {
+        self.min_leaf = rows;
+        self
+    }
+
+    /// Sets the seed of the draws.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// One forest for all the labels.
+    pub(crate) fn fit_sets(&self, data: &TrainingSet<'_>) -> Result<SetForest> {
+        self.require_room(data)?;
+        data.observer().begin(Stage::Fitting, self.trees)?;
+        // A row that knows no label would only take the place of others in its leaf.
+        let rows = data.informative_rows()?;
+        let (sets, set_of_row) = distinct_sets(data, &rows);
+        let labels: Vec<&KnownLabels> = set_of_row.iter().map(|&set| &sets[set as usize]).collect();
+        let (bins, mut weights) = (Bins::new(data), vec![0.0; data.nrows()]);
+        rows.into_iter()
+            .for_each(|row| weights[row] = data.weight(row));
+        let sample = Sample::new(&bins, Vec::new(), &labels, data.nlabels(), &weights);
+        let shares = |rows: &[u32]| {
+            let set_of = |row: &u32| set_of_row[*row as usize];
+            let (mut rows, total) = (rows.to_vec(), sample.weight_of(rows));
+            rows.sort_by_key(set_of);
+            let share = |run: &[u32]| (set_of(&run[0]), (sample.weight_of(run) / total) as f32);
+            Vec::from_iter(rows.chunk_by(|a, b| set_of(a) == set_of(b)).map(share))
+        };
+        let trees = parallel::try_map(self.trees, |at| {
+            let (tree, leaves) = self.tree(&sample, self.seed, at, shares);
+            data.observer().advance(1)?;
+            Ok(SetTree::new(tree, &leaves))
+        })?;
+        let prevalences = (0..data.nlabels())
+            .map(|label| data.prevalence(label))
+            .collect();
+        Ok(SetForest {
+            trees,
+            sets,
+            prevalences,
+        })
+    }
+
+    fn tree<L>(
+        &self,
+        sample: &Sample<'_>,
+        seed: u64,
+        at: usize,
+        leaf: impl Fn(&[u32]) -> L,
+    ) -> (Tree, Vec<L>) {
+        grow(
+            sample,
+            self.max_features,
+            self.min_leaf,
+            child_seed(seed, at as u64),
+            leaf,
+        )
+    }
+
+    fn require_room(&self, data: &TrainingSet<'_>) -> Result<()> {
+        /// A leaf and its split, where leaves are half again as large as they must be.
+        const BYTES_PER_LEAST_LEAF: f64 = 56.0;
+        let (trees, rows) = (self.trees as f64, data.nrows() as f64);
+        let bytes = trees * BYTES_PER_LEAST_LEAF * (1.0 + rows / self.min_leaf as f64);
+        let instead = "use fewer trees, or a larger `min_leaf`";
+        (data.limits()).require_memory(bytes, &format!("{trees:.0} trees"), instead)
+    }
+}
+
+/// The distinct sets of `rows`, in order of appearance, and each such row's.
+fn distinct_sets(data: &TrainingSet<'_>, rows: &[usize]) -> (Vec<KnownLabels>, Vec<u32>) {
+    let mut of_row = vec![KnownLabels::default(); data.nrows()];
+    for label in 0..data.nlabels() {
+        (data.labels().positives(label).iter()).for_each(|&row| of_row[row].present.push(label));
+        (data.labels().unknown_rows(label)).for_each(|row| of_row[row].unknown.push(label));
+    }
+    let (mut sets, mut numbers, mut set_of_row) =
+        (Vec::new(), HashMap::new(), vec![0; data.nrows()]);
+    for &row in rows {
+        set_of_row[row] = *numbers.entry(&of_row[row]).or_insert_with(|| {
+            sets.push(of_row[row].clone());
+            sets.len() as u32 - 1
+        });
+    }
+    (sets, set_of_row)
+}
+
+impl BinaryLearner for ExtraTrees {
+    type Model = ForestModel;
+
+    fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<ForestModel> {
+        let (data, targets, inputs) = (task.data(), task.targets(), task.inputs());
+        self.validate()?;
+        self.require_room(data)?;
+        let bins = task.shared((), || Ok(Bins::new(data)))?;
+        let sets = [Vec::new(), vec![0]].map(|present| KnownLabels {
+            present,
+            unknown: Vec::new(),
+        });
+        let labels: Vec<&KnownLabels> = targets.iter().map(|&on| &sets[usize::from(on)]).collect();
+        let parents = inputs
+            .parents()
+            .iter()
+            .map(|&parent| data.labels().values(parent));
+        let weights = row_weights(targets, task.weights(), false);
+        let sample = Sample::new(&bins, parents.collect(), &labels, 1, &weights);
+        let share = |rows: &[u32]| {
+            let positives = rows.iter().filter(|&&row| targets[row as usize]);
+            sample.weight_of(positives) / sample.weight_of(rows)
+        };
+        let trees = parallel::try_map(self.trees, |at| {
+            task.check_cancelled()?;
+            Ok(self.tree(&sample, child_seed(self.seed, task.seed()), at, share))
+        })?;
+        Ok(ForestModel {
+            trees,
+            prevalence: share(&sample.rows),
+            ninputs: inputs.ncols(),
+        })
+    }
+
+    fn validate(&self) -> Result<()> {
+        require_at_least("trees", self.trees, 1)?;
+        require_at_least("max_features", self.max_features.unwrap_or(1), 1)?;
+        require_at_least("min_leaf", self.min_leaf, 1)
+    }
+
+    fn supports_weights(&self) -> bool {
+        true
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::new()
+            .probabilities(true)
+            .missing_features(true)
+    }
+}

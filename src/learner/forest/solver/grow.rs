@@ -1,0 +1,82 @@
+//! Splitting nodes until none can be.
+
+use super::draw::Draw;
+use super::judge::{Judge, Split};
+use super::sample::Sample;
+use crate::link::{Node, Tree};
+use crate::random::{Generator, generator};
+
+/// A tree over the link's inputs, and what `leaf` makes of each leaf's rows.
+pub(crate) fn grow<L>(
+    sample: &Sample<'_>,
+    max_features: Option<usize>,
+    min_leaf: usize,
+    seed: u64,
+    leaf: impl Fn(&[u32]) -> L,
+) -> (Tree, Vec<L>) {
+    let (mut draw, mut judge) = (
+        Draw::new(sample, max_features),
+        Judge::new(sample, min_leaf),
+    );
+    let (mut random, mut rows, mut moved) =
+        (generator(seed), sample.rows.clone(), sample.rows.clone());
+    // Each node's place in `rows`.
+    let (mut nodes, mut spans) = (vec![Node::Leaf(0)], vec![(0, rows.len())]);
+    // Depth first, so that a subtree's rows stay in the cache.
+    let mut waiting = vec![0];
+    while let Some(node) = waiting.pop() {
+        let (start, end) = spans[node];
+        let rows = &mut rows[start..end];
+        let Some(split) = find_split(&mut draw, &mut judge, rows, &mut random) else {
+            continue;
+        };
+        // Every row is written to both sides, since a branch on its side could not be predicted.
+        let (mut kept, mut gone) = (0, 0);
+        for (at, line) in draw.block.chunks_exact(draw.line).enumerate() {
+            (rows[kept], moved[gone]) = (rows[at], rows[at]);
+            let goes_right = usize::from(split.goes_right(line[split.place]));
+            (kept, gone) = (kept + 1 - goes_right, gone + goes_right);
+        }
+        rows[kept..].copy_from_slice(&moved[..gone]);
+        let (input, threshold) = sample.test(draw.inputs[split.place] as usize, split.bin);
+        let (left, missing_right) = (nodes.len(), split.missing_right);
+        nodes[node] = Node::Split {
+            input,
+            threshold,
+            left,
+            missing_right,
+        };
+        nodes.extend([Node::Leaf(0); 2]);
+        spans.extend([(start, start + kept), (start + kept, end)]);
+        waiting.extend([left, left + 1]);
+    }
+    let mut leaves = Vec::with_capacity(nodes.len() / 2 + 1);
+    for (node, (start, end)) in nodes.iter_mut().zip(spans) {
+        if let Node::Leaf(number) = node {
+            *number = leaves.len();
+            leaves.push(leaf(&rows[start..end]));
+        }
+    }
+    nodes.shrink_to_fit();
+    (Tree { nodes }, leaves)
+}
+
+fn find_split(
+    draw: &mut Draw<'_>,
+    judge: &mut Judge<'_>,
+    rows: &[u32],
+    random: &mut Generator,
+) -> Option<Split> {
+    if !judge.open(rows) {
+        return None;
+    }
+    draw.first(rows, random);
+    let mut split = judge.best(draw, random);
+    if split.is_none() {
+        draw.list_all(rows);
+    }
+    while split.is_none() && draw.next_listed(rows, random) {
+        split = judge.best(draw, random);
+    }
+    split
+}

@@ -1,0 +1,93 @@
+//! Features whose inner products are the kernel's: a row's similarities to the landmarks, whitened by
+//! the landmarks' own.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::data::{Derived, Features, TrainingSet};
+use crate::error::{Error, Result};
+use crate::link::{KernelMap, KernelModel, LinearModel, Ranks};
+use crate::numeric::dense::Cholesky;
+use crate::random::permutation;
+
+/// Added to each landmark's similarity to itself, so that equal ones stay apart.
+const JITTER: f64 = 1e-6;
+/// Enough rows to repay reading the factor.
+const ROWS_PER_JOB: usize = 256;
+
+pub(super) struct Basis {
+    map: Arc<KernelMap>,
+    factor: Cholesky,
+    /// Of the training rows.
+    pub(super) features: Derived,
+}
+
+impl Basis {
+    pub(super) fn new(
+        data: &TrainingSet<'_>,
+        ranks: Arc<Ranks>,
+        gamma: f64,
+        count: usize,
+        seed: u64,
+    ) -> Result<Self> {
+        let mut rows = permutation(data.nrows(), seed);
+        rows.retain(|&row| data.weight(row) > 0.0);
+        rows.truncate(count);
+        let map = KernelMap::around(ranks, data.records(), &rows, gamma);
+
+        let mut table = vec![0.0; data.nrows() * count];
+        table
+            .par_chunks_mut(count)
+            .enumerate()
+            .try_for_each(|(row, cells)| {
+                cells.copy_from_slice(&map.similarities(data.records().stored_row(row)));
+                if row % ROWS_PER_JOB == 0 {
+                    data.observer().poll()
+                } else {
+                    Ok(())
+                }
+            })?;
+        let of_landmarks: Vec<&[f64]> = rows
+            .iter()
+            .map(|row| &table[row * count..][..count])
+            .collect();
+        let factor = factor(of_landmarks.concat(), &vec![JITTER; count])?;
+        table
+            .par_chunks_mut(ROWS_PER_JOB * count)
+            .try_for_each(|block| {
+                factor.whiten(block);
+                data.observer().poll()
+            })?;
+        let features = Features::dense(data.nrows(), count, table).with_origins_of(data.records());
+        Ok(Self {
+            map: Arc::new(map),
+            factor,
+            features: Derived::new(features),
+        })
+    }
+
+    /// Moves the whitening into the weights, so that a prediction needs none.
+    pub(super) fn model(&self, fitted: &LinearModel) -> KernelModel {
+        let mut weights = fitted.weights().to_vec();
+        self.factor
+            .unwhiten_weights(&mut weights[..self.map.nlandmarks()]);
+        KernelModel {
+            map: self.map.clone(),
+            linear: Arc::new(fitted.with_weights(weights)),
+        }
+    }
+}
+
+/// Factors some rows' similarities to each other, with `ridges` added to the diagonal.
+pub(super) fn factor(mut similarities: Vec<f64>, ridges: &[f64]) -> Result<Cholesky> {
+    let diagonal = similarities.iter_mut().step_by(ridges.len() + 1);
+    diagonal
+        .zip(ridges)
+        .for_each(|(cell, ridge)| *cell += ridge);
+    Cholesky::new(similarities, ridges.len()).ok_or_else(|| {
+        Error::numerical(
+            "the kernel's distances are lost to rounding; lower `gamma`, or scale the features",
+        )
+    })
+}

@@ -1,0 +1,96 @@
+//! The fitted form of a calibrated link.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use ndarray::Array1;
+
+use super::{BinaryModel, Convergence, Inputs, LinearModel, PreparedRow};
+use crate::data::Features;
+use crate::error::Result;
+
+/// A link fitted by [`Calibrated`](crate::Calibrated). Its scores are log-odds.
+///
+/// If the learner's own model is linear then so is this, and it loads as a [`LinearModel`].
+#[derive(Clone)]
+pub struct CalibratedModel {
+    /// Not itself a `CalibratedModel`. If it is linear, it has taken the line into its weights.
+    pub(crate) inner: Arc<dyn BinaryModel>,
+    /// The slope and the intercept that turn its scores into log-odds.
+    pub(crate) line: (f64, f64),
+}
+
+impl CalibratedModel {
+    pub(crate) fn new(inner: Arc<dyn BinaryModel>, (slope, intercept): (f64, f64)) -> Self {
+        if let Some(linear) = inner.as_linear() {
+            let mut linear = linear.calibrated(slope, intercept);
+            linear.convergence = inner.convergence();
+            return Self {
+                inner: Arc::new(linear),
+                line: (1.0, 0.0),
+            };
+        }
+        match (&*inner as &dyn Any).downcast_ref::<Self>() {
+            Some(Self { inner, line }) => {
+                Self::new(inner.clone(), (slope * line.0, slope * line.1 + intercept))
+            }
+            None => Self {
+                inner,
+                line: (slope, intercept),
+            },
+        }
+    }
+
+    fn log_odds(&self, score: f64) -> f64 {
+        // A slope of 0 must not meet an infinite score.
+        self.line.0 * score.clamp(f64::MIN, f64::MAX) + self.line.1
+    }
+}
+
+impl BinaryModel for CalibratedModel {
+    fn decision_function(&self, x: &Inputs<'_>) -> Result<Array1<f64>> {
+        Ok((self.inner.decision_function(x)?).mapv_into(|score| self.log_odds(score)))
+    }
+
+    fn prepare_row<'a>(
+        &'a self,
+        x: &'a Features<'a>,
+        row: usize,
+    ) -> Result<Option<PreparedRow<'a>>> {
+        let calibrate = |score: PreparedRow<'a>| -> PreparedRow<'a> {
+            Box::new(move |parents| self.log_odds(score(parents)))
+        };
+        Ok(self.inner.prepare_row(x, row)?.map(calibrate))
+    }
+
+    fn gives_probabilities(&self) -> bool {
+        true
+    }
+
+    fn takes_missing_features(&self) -> bool {
+        self.inner.takes_missing_features()
+    }
+
+    fn used_inputs(&self) -> Option<Vec<usize>> {
+        self.inner.used_inputs()
+    }
+
+    fn weight_norm(&self) -> Option<f64> {
+        self.inner.weight_norm()
+    }
+
+    fn convergence(&self) -> Option<Convergence> {
+        self.inner.convergence()
+    }
+
+    fn as_linear(&self) -> Option<&LinearModel> {
+        self.inner.as_linear()
+    }
+}
+
+impl fmt::Debug for CalibratedModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CalibratedModel").finish_non_exhaustive()
+    }
+}
