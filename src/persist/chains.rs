@@ -4,45 +4,12 @@ use super::checks::{require, require_ascending, within};
 use super::links::LinkReader;
 use super::own::PartReader;
 use super::record;
+use super::values::restore_inference;
 use crate::chain::LinkSequence;
-use crate::chain::inference::{Inference, Rule};
+use crate::chain::inference::Inference;
 use crate::data::Schema;
 use crate::error::Result;
 use crate::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain};
-
-pub(super) fn capture_inference(inference: Inference) -> record::Inference {
-    record::Inference {
-        rule: match inference.rule {
-            Rule::Greedy => record::Rule::Greedy,
-            Rule::SoftVote => record::Rule::SoftVote,
-            Rule::Beam(width) => record::Rule::Beam(width),
-            Rule::Exact => record::Rule::Exact,
-            Rule::Marginal => record::Rule::Marginal,
-            Rule::FMeasure => record::Rule::FMeasure,
-        },
-        samples: inference.samples,
-        seed: inference.seed,
-        max_nodes: inference.max_nodes as u64,
-        empty_is_perfect: inference.empty_is_perfect,
-    }
-}
-
-pub(super) fn restore_inference(inference: &record::Inference) -> Inference {
-    Inference {
-        rule: match inference.rule {
-            record::Rule::Greedy => Rule::Greedy,
-            record::Rule::SoftVote => Rule::SoftVote,
-            record::Rule::Beam(width) => Rule::Beam(width),
-            record::Rule::Exact => Rule::Exact,
-            record::Rule::Marginal => Rule::Marginal,
-            record::Rule::FMeasure => Rule::FMeasure,
-        },
-        samples: inference.samples,
-        seed: inference.seed,
-        max_nodes: inference.max_nodes.try_into().unwrap_or(usize::MAX),
-        empty_is_perfect: inference.empty_is_perfect,
-    }
-}
 
 pub(super) fn restore_relevance(
     links: Vec<record::Link>,

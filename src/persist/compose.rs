@@ -3,7 +3,7 @@
 use super::checks::{require, require_finite, within};
 use super::own::PartReader;
 use super::schema::{self, Codings};
-use super::{chains, record, steps};
+use super::{record, steps, values};
 use crate::compose::{Basis, Blend, Candidate, Cut, Decision, GridSearch, Pipeline, Thresholds};
 use crate::data::Features;
 use crate::error::{Result, require_count, require_index};
@@ -158,7 +158,7 @@ fn restore_candidate(candidate: record::Candidate) -> Result<Candidate> {
 pub(super) fn capture_blend(blend: &Blend) -> record::Blend {
     record::Blend {
         weights: blend.members().iter().map(|(weight, _)| *weight).collect(),
-        inference: chains::capture_inference(blend.inference()),
+        inference: values::capture_inference(blend.inference()),
         thresholds: (blend.thresholds.clone()).map(|it| (it.values, it.at_least_one)),
         choices: blend.choices.clone(),
     }
@@ -167,7 +167,7 @@ pub(super) fn capture_blend(blend: &Blend) -> record::Blend {
 /// There is a member for each weight.
 pub(super) fn restore_blend(record: record::Blend, members: Vec<AnyModel>) -> Result<Blend> {
     let blend = Blend::from_members(record.weights.into_iter().zip(members))?;
-    let mut blend = blend.with_inference(chains::restore_inference(&record.inference))?;
+    let mut blend = blend.with_inference(values::restore_inference(&record.inference))?;
     if let Some((values, at_least_one)) = record.thresholds {
         let values = restore_thresholds(values, blend.nlabels())?;
         blend.thresholds = Some(Thresholds {

@@ -2,7 +2,7 @@
 
 use super::checks::{require, require_ascending};
 use super::record::{self, ForestLeaf, ForestTree, NonLinear};
-use super::{chains, values};
+use super::values;
 use crate::chain::forest::{KnownLabels, SetForest, SetTree};
 use crate::data::Schema;
 use crate::error::{Result, require_count};
@@ -61,7 +61,7 @@ pub(super) fn capture(model: &LabelForest) -> record::Model {
             .collect(),
         prevalences: prevalences.clone(),
     };
-    record::Model::Forest(forest, chains::capture_inference(model.inference()))
+    record::Model::Forest(forest, values::capture_inference(model.inference()))
 }
 
 pub(super) fn restore(
@@ -123,7 +123,7 @@ pub(super) fn restore(
             sets,
             prevalences,
         },
-        chains::restore_inference(inference),
+        values::restore_inference(inference),
     )
 }
 

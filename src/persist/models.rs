@@ -7,7 +7,7 @@ use super::links::LinkWriter;
 use super::own::{self, PartReader};
 use super::record::{File, Model, Wrapper};
 use super::schema::{self, Codings};
-use super::{baselines, chains, compose, forests, warnings};
+use super::{baselines, chains, compose, forests, values, warnings};
 use crate::baselines::{MlKnn, OutputCode};
 use crate::compose::{Blend, GridSearch, Pipeline};
 use crate::data::Schema;
@@ -81,12 +81,12 @@ fn capture_innermost(model: &dyn MultiLabelModel) -> Result<Option<(Model, &[War
             (Model::Relevance(links), &model.data_warnings)
         } else if let Some(model) = model.downcast_ref::<ClassifierChain>() {
             let links = writer.links(&model.sequence)?;
-            let inference = chains::capture_inference(model.inference);
+            let inference = values::capture_inference(model.inference);
             (Model::Chain(links, inference), &model.data_warnings)
         } else if let Some(model) = model.downcast_ref::<EnsembleChain>() {
             let links = |chain: &ClassifierChain| writer.links(&chain.sequence);
             let members = model.chains.iter().map(links).collect::<Result<_>>()?;
-            let inference = chains::capture_inference(model.inference);
+            let inference = values::capture_inference(model.inference);
             (Model::Ensemble(members, inference), &model.data_warnings)
         } else if let Some(model) = model.downcast_ref() {
             (Model::Powerset(baselines::capture_powerset(model)), &[])

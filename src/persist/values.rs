@@ -1,10 +1,11 @@
-//! Weights, tables, trees and convergence records, to and from their records.
+//! Weights, tables, trees, convergence and inference rules, to and from their records.
 
 use std::mem::replace;
 use std::sync::Arc;
 
 use super::checks::{require, require_ascending, require_entries, require_numbers};
 use super::record::{self, Points, Vector};
+use crate::chain::inference::{Inference, Rule};
 use crate::data::{FeatureMatrix, Features, Occurring, SparseBuilder};
 use crate::error::{Result, require_count, require_index};
 use crate::link::{Convergence, LinearModel, Node, Tree};
@@ -135,5 +136,39 @@ pub(super) fn restore_points(points: Points, nrows: usize, ncols: usize) -> Resu
             }
             Ok(builder.finish(ncols))
         }
+    }
+}
+
+pub(super) fn capture_inference(inference: Inference) -> record::Inference {
+    record::Inference {
+        rule: match inference.rule {
+            Rule::Greedy => record::Rule::Greedy,
+            Rule::SoftVote => record::Rule::SoftVote,
+            Rule::Beam(width) => record::Rule::Beam(width),
+            Rule::Exact => record::Rule::Exact,
+            Rule::Marginal => record::Rule::Marginal,
+            Rule::FMeasure => record::Rule::FMeasure,
+        },
+        samples: inference.samples,
+        seed: inference.seed,
+        max_nodes: inference.max_nodes as u64,
+        empty_is_perfect: inference.empty_is_perfect,
+    }
+}
+
+pub(super) fn restore_inference(inference: &record::Inference) -> Inference {
+    Inference {
+        rule: match inference.rule {
+            record::Rule::Greedy => Rule::Greedy,
+            record::Rule::SoftVote => Rule::SoftVote,
+            record::Rule::Beam(width) => Rule::Beam(width),
+            record::Rule::Exact => Rule::Exact,
+            record::Rule::Marginal => Rule::Marginal,
+            record::Rule::FMeasure => Rule::FMeasure,
+        },
+        samples: inference.samples,
+        seed: inference.seed,
+        max_nodes: inference.max_nodes.try_into().unwrap_or(usize::MAX),
+        empty_is_perfect: inference.empty_is_perfect,
     }
 }

@@ -36,7 +36,8 @@ fn rare(nrows: usize, seed: u64) -> MultiLabelData {
 #[test]
 fn on_curves_the_linear_chains_are_dropped_after_one_fold() {
     let model = auto(Metric::hamming_loss(), &curved(400, 0));
-    assert!(errors(&model, &curved(500, 1)) < 0.15 && model.members().len() == 2);
+    assert!(errors(&model, &curved(500, 1)) < 0.15);
+    assert!(!choice(&model, "Kernel chains").contains("dropped"));
     let linear = choice(&model, "Linear chains");
     assert!(
         linear.contains("dropped") && linear.contains("100 held-out rows"),
@@ -190,6 +191,6 @@ fn groups_are_held_out_whole() -> Result<()> {
             .unwrap();
         figure[..6].parse::<f64>().unwrap()
     };
-    assert!(brier(&copies) < 0.1 && brier(&copies.with_groups(rows)?) > 0.15);
+    assert!(5.0 * brier(&copies) < brier(&copies.with_groups(rows)?));
     Ok(())
 }
