@@ -71,25 +71,29 @@ fn hashed_words_give_the_model_of_plain_ones_in_little_memory() {
     let [plain, plain_test] = [0, 1].map(|seed| texts(seed, WORDS, |word| word));
     let [hashed, hashed_test] = [0, 1].map(|seed| texts(seed, WIDTH, hash));
     for (name, method) in methods() {
-        let run = |train: &MultiLabelData, test: &MultiLabelData| {
-            measure(|| {
-                let (model, bytes) = stored(method.fit(train).unwrap());
-                let scores = model.decision_function(test).unwrap();
-                let selected = model.selected_features();
-                (model, bytes, scores, selected)
-            })
-        };
-        let ((_, plain_bytes, expected_scores, expected), plain_use) = run(&plain, &plain_test);
-        let ((model, bytes, scores, selected), used) = run(&hashed, &hashed_test);
-        // A hashed word's number is longer.
-        assert!(bytes < 100_000.max(plain_bytes * 5 / 4), "{name}: {bytes}");
+        let (expected, mut plain_use) = measure(|| method.fit(&plain).unwrap());
+        let mut most_bytes = 100_000;
+        // A forest is large at any width, so this one is held to its own plain file and reload.
+        if name == "auto" {
+            let ((_, plain_bytes), used) = measure(|| stored(method.fit(&plain).unwrap()));
+            // A hashed word's number is longer.
+            (most_bytes, plain_use) = (most_bytes.max(plain_bytes * 5 / 4), used);
+        }
+        let ((model, scores, selected), used) = measure(|| {
+            let (model, bytes) = stored(method.fit(&hashed).unwrap());
+            assert!(bytes < most_bytes, "{name}: {bytes}");
+            let scores = model.decision_function(&hashed_test).unwrap();
+            let selected = model.selected_features();
+            (model, scores, selected)
+        });
         assert!(used.bytes_max < plain_use.bytes_max + (1 << 20), "{name}");
         assert_eq!(model.nfeatures(), WIDTH);
+        let expected_scores = expected.decision_function(&plain_test).unwrap();
         let is_close = |(a, b): (&f64, &f64)| (a - b).abs() <= 0.02 * (1.0 + b.abs());
         assert!(scores.iter().zip(&expected_scores).all(is_close), "{name}");
         let occurs =
             |word: &usize| (0..90).any(|row| plain.records().row(row).any(|it| it.0 == *word));
-        let expected = expected.into_iter().filter(occurs);
+        let expected = expected.selected_features().into_iter().filter(occurs);
         assert_eq!(selected, expected.map(hash).collect::<Vec<_>>(), "{name}");
     }
 }
