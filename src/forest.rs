@@ -119,6 +119,7 @@ impl Estimator for ForestParams {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<LabelForest> {
         self.validate()?;
+        let data = &data.vectorised()?;
         data.records().require_usable(true)?;
         let mut model = LabelForest::new(
             data.schema().clone(),

@@ -50,6 +50,7 @@
 //! | `io` | on | The `io` module: ARFF, LIBSVM, CSV, JSON Lines and fastText |
 //! | `persist` | on | `save` and `load` |
 //! | `plot` | on | The `plot` module: SVG plots and the HTML report |
+//! | `text` | on | Fitting and predicting on text columns |
 
 #![warn(unreachable_pub)]
 
@@ -64,6 +65,7 @@ mod random;
 mod warning;
 
 mod numeric;
+mod text;
 
 mod data;
 
@@ -93,6 +95,7 @@ mod selection;
 
 pub mod analysis;
 mod auto;
+mod serve;
 pub mod synthetic;
 
 pub mod presets;
@@ -138,6 +141,8 @@ pub use part::SavedPart;
 #[cfg(feature = "persist")]
 pub use persist::{Decoders, load, load_from, load_from_with, load_with, save, save_to};
 pub use selection::{FeatureBudget, FittedSelection, SelectByModel, ShortList};
+pub use serve::{AsRow, Cause, Effect, Explanation, Tag, Tagger};
+pub use text::Vectoriser;
 pub use tuning::TuningRule;
 pub use warning::Warning;
 pub use {ndarray, sprs};
@@ -148,7 +153,8 @@ pub use {ndarray, sprs};
     feature = "linfa-0_8",
     feature = "io",
     feature = "persist",
-    feature = "plot"
+    feature = "plot",
+    feature = "text"
 ))]
 mod manual {
     #[doc = include_str!("../README.md")]

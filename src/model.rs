@@ -103,6 +103,12 @@ pub trait Estimator: Send + Sync + 'static {
         Ok(())
     }
 
+    /// Whether `train` is to be given raw text, since its own folds or settings decide the terms.
+    #[doc(hidden)]
+    fn takes_raw_text(&self) -> bool {
+        false
+    }
+
     /// Hides the type, so that different estimators can share a list or a variable.
     fn boxed(self) -> AnyEstimator
     where
@@ -135,11 +141,15 @@ macro_rules! impl_fit {
 }
 pub(crate) use impl_fit;
 
-/// Trains an estimator that may be a user's, and may not expect unknown labels.
+/// Trains an estimator that may be a user's, and may not expect unknown labels or raw text.
 pub(crate) fn train_guarded<E: Estimator>(
     estimator: &E,
     data: &TrainingSet<'_>,
 ) -> Result<E::Model> {
+    let data = match estimator.takes_raw_text() {
+        true => data,
+        false => &data.vectorised()?,
+    };
     data.guarding_unknown(|data| estimator.train(data))
 }
 
@@ -174,6 +184,10 @@ impl Estimator for AnyEstimator {
 
     fn validate(&self) -> Result<()> {
         self.inner.validate_any()
+    }
+
+    fn takes_raw_text(&self) -> bool {
+        true
     }
 
     fn boxed(self) -> Self {

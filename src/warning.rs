@@ -117,9 +117,9 @@ pub enum Warning {
         unit: String,
     },
 
-    /// A column holds raw text, which gave no features.
+    /// A column looks like free text, but each of its values was read as a category.
     #[non_exhaustive]
-    UnusedText {
+    FreeText {
         /// The column.
         column: String,
     },
@@ -229,7 +229,8 @@ impl Display for Warning {
             Self::IdentifierColumn { column } => write!(
                 f,
                 "column {} looks like an ID, by its name or its many values: name it in the \
-                 option `id` or `groups`, or leave it out with the option `ignore`",
+                 option `id` or `groups`, or leave it out with the option `ignore`. If it is free \
+                 text, name it in the option `text`",
                 quoted(column)
             ),
             Self::SimilarValues {
@@ -257,10 +258,10 @@ impl Display for Warning {
                 quoted(column),
                 quoted(unit)
             ),
-            Self::UnusedText { column } => write!(
+            Self::FreeText { column } => write!(
                 f,
-                "column {} is raw text, which gives no features: to train on it, first turn it \
-                 into numbers, such as counts of words",
+                "column {} looks like free text, but each of its values became a category: to learn \
+                 from its words, name it in the option `text`",
                 quoted(column)
             ),
             Self::SkippedLine { line, text } => write!(

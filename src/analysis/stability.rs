@@ -81,7 +81,8 @@ impl Stability {
     pub fn run(&self, estimator: &impl Estimator, data: &dyn AsTrainingSet) -> Result<Selections> {
         self.validate()?;
         estimator.validate()?;
-        let data = data.as_training_set()?;
+        // The runs must agree on what the features are.
+        let data = data.as_training_set()?.vectorised()?;
         data.observer().begin(Stage::Validating, self.runs)?;
         let runs = parallel::try_map(self.runs, |run| {
             data.observer().poll()?;

@@ -87,6 +87,7 @@ impl Estimator for AutoParams {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<Pipeline> {
         self.validate()?;
+        let data = &data.vectorised()?;
         data.require_finite()?;
         let narrowed = data.narrowed();
         let Tuned { step, learner, .. } = Probe::new(&narrowed, self.seed).linear(&narrowed)?;

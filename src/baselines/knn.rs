@@ -114,6 +114,7 @@ impl Estimator for MlKnnParams {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<MlKnn> {
         self.validate()?;
+        let data = &data.vectorised()?;
         data.require_finite()?;
         data.require_known()?;
         if data.weights().is_some() {

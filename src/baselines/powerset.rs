@@ -82,6 +82,7 @@ impl Estimator for PowersetParams {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<LabelPowerset> {
         self.validate()?;
+        let data = &data.vectorised()?;
         data.require_finite()?;
         data.require_known()?;
         data.observer().begin(Stage::Fitting, 1)?;

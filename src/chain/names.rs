@@ -55,6 +55,11 @@ fn require_same_columns(expected: &Columns, found: &Columns) -> Result<()> {
 fn describe(column: &Column) -> String {
     match column.categories() {
         Some(all) => format!("{} of {}", quoted(column.name()), quoted(&all.join(", "))),
+        None if column.is_text() => format!(
+            "{} with {} terms of its own",
+            quoted(column.name()),
+            column.width()
+        ),
         None => quoted(column.name()),
     }
 }

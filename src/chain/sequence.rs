@@ -63,6 +63,10 @@ impl LinkSequence {
         &self.links
     }
 
+    pub(crate) fn link_of(&self, label: usize) -> &Link {
+        &self.links[self.positions[label]]
+    }
+
     pub(crate) fn order(&self) -> &[usize] {
         &self.order
     }
@@ -94,7 +98,7 @@ impl LinkSequence {
     }
 
     pub(crate) fn is_constant(&self, label: usize) -> bool {
-        self.links[self.positions[label]].constant_value().is_some()
+        self.link_of(label).constant_value().is_some()
     }
 
     pub(crate) fn not_a_number(&self, row: usize, label: usize) -> Error {

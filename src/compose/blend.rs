@@ -206,6 +206,42 @@ fn distribution<'m>(member: &'m AnyModel, x: Features<'_>) -> Result<LabelDistri
     ))
 }
 
+/// The one model that scores, inside any pipelines, searches and blends of one member.
+pub(crate) struct Core<'m> {
+    /// Outermost first.
+    pipelines: Vec<&'m Pipeline>,
+    pub(crate) model: &'m dyn MultiLabelModel,
+}
+
+impl<'m> Core<'m> {
+    pub(crate) fn of(mut outer: &'m AnyModel) -> Self {
+        let mut pipelines = Vec::new();
+        loop {
+            outer = if let Some(pipeline) = outer.downcast_ref::<Pipeline>() {
+                pipelines.push(pipeline);
+                &pipeline.model
+            } else if let Some(search) = outer.downcast_ref::<GridSearch>() {
+                &search.model
+            } else if let Some([(_, only)]) = outer.downcast_ref().map(Blend::members) {
+                only
+            } else {
+                let model = &*outer.inner;
+                return Self { pipelines, model };
+            };
+        }
+    }
+
+    pub(crate) fn transform<'a>(&self, x: Features<'a>) -> Result<Features<'a>> {
+        (self.pipelines.iter()).try_fold(x, |x, pipeline| Ok(pipeline.transform(&x)?.into_owned()))
+    }
+
+    /// As [`Pipeline::source_column`].
+    pub(crate) fn source_column(&self, feature: usize) -> Option<usize> {
+        (self.pipelines.iter().rev())
+            .try_fold(feature, |feature, pipeline| pipeline.source_column(feature))
+    }
+}
+
 fn require_weights<T>(members: &[(f64, T)]) -> Result<()> {
     if members.is_empty() {
         let what = "members in the blend";
@@ -237,6 +273,7 @@ impl Estimator for BlendParams {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<Blend> {
         self.validate()?;
+        let data = &data.vectorised()?;
         data.observer().begin(Stage::Fitting, self.members.len())?;
         let fit = |(weight, member): &(f64, AnyEstimator)| {
             let model = member.train(&data.muted())?;
@@ -274,7 +311,13 @@ impl MultiLabelModel for Blend {
     }
 
     fn probabilities(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
-        self.distribution(x)?.marginals()
+        match &self.members[..] {
+            // Independent labels need no inference.
+            [(_, only)] if (Core::of(only).model as &dyn Any).is::<BinaryRelevance>() => {
+                only.probabilities(x)
+            }
+            _ => self.distribution(x)?.marginals(),
+        }
     }
 
     fn selected_features(&self) -> Vec<usize> {

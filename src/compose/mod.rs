@@ -9,6 +9,7 @@ mod rule;
 mod search;
 mod thresholds;
 
+pub(crate) use blend::Core;
 pub use blend::{Blend, BlendParams};
 pub use decision::Basis;
 pub(crate) use decision::{Cut, Decision, Thresholds};

@@ -9,6 +9,7 @@ use crate::data::{AsFeatures, Features, Schema, TrainingSet};
 use crate::error::{Error, Result};
 use crate::estimator::concerns_inference;
 use crate::model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel, impl_fit};
+use crate::text::Vectoriser;
 use crate::transform::{SharedTransform, Step, Transform};
 use crate::warning::Warning;
 
@@ -20,6 +21,7 @@ use crate::warning::Warning;
 ///
 /// | Parameter | Default |
 /// |---|---|
+/// | [`vectoriser`](PipelineParams::vectoriser) | [`Vectoriser::new`] |
 /// | [`step`](PipelineParams::step) | no steps |
 /// | [`rule`](PipelineParams::rule) | the estimator's own predictions |
 ///
@@ -44,7 +46,7 @@ use crate::warning::Warning;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Pipeline {
-    /// Of the data before the first step.
+    /// Of the data before the first step, with its text vectorised.
     pub(crate) schema: Schema,
     /// Each takes as many features as the one before it gives.
     pub(crate) steps: Vec<Step>,
@@ -57,6 +59,7 @@ pub struct Pipeline {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct PipelineParams {
+    vectoriser: Option<Vectoriser>,
     steps: Vec<SharedTransform>,
     estimator: AnyEstimator,
     rule: DecisionRule,
@@ -66,6 +69,7 @@ impl Pipeline {
     /// Parameters that end in `estimator`.
     pub fn params(estimator: impl Estimator) -> PipelineParams {
         PipelineParams {
+            vectoriser: None,
             steps: Vec::new(),
             estimator: estimator.boxed(),
             rule: DecisionRule::new(),
@@ -150,6 +154,12 @@ fn trace_warning(schema: &Schema, steps: &[Step], warning: &mut Warning) {
 }
 
 impl PipelineParams {
+    /// Sets how text columns become features, which happens before the first step.
+    pub fn vectoriser(mut self, vectoriser: Vectoriser) -> Self {
+        self.vectoriser = Some(vectoriser);
+        self
+    }
+
     /// Adds a step, which runs after those already added and before the estimator.
     pub fn step(mut self, step: impl Transform) -> Self {
         self.steps.push(SharedTransform::new(step));
@@ -163,7 +173,8 @@ impl PipelineParams {
     }
 
     fn train_without_rule(&self, data: &TrainingSet<'_>) -> Result<Pipeline> {
-        let (schema, mut data) = (data.schema().clone(), data.clone());
+        let mut data = data.vectorise(&self.vectoriser.clone().unwrap_or_default())?;
+        let schema = data.schema().clone();
         let mut steps = Vec::with_capacity(self.steps.len());
         for step in &self.steps {
             data.observer().poll()?;
@@ -205,9 +216,14 @@ impl Estimator for PipelineParams {
     }
 
     fn validate(&self) -> Result<()> {
+        self.vectoriser.iter().try_for_each(Vectoriser::validate)?;
         self.steps.iter().try_for_each(SharedTransform::validate)?;
         self.estimator.validate()?;
         self.rule.validate()
+    }
+
+    fn takes_raw_text(&self) -> bool {
+        true
     }
 }
 

@@ -159,6 +159,10 @@ impl Estimator for GridSearchParams {
         let mut candidates = self.candidates.iter();
         candidates.try_for_each(|(_, estimator)| estimator.validate())
     }
+
+    fn takes_raw_text(&self) -> bool {
+        true
+    }
 }
 
 impl_fit!(GridSearchParams);

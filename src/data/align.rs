@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::categories::{Categories, truth_of_word};
 use super::{Column, Columns, FeatureMatrix, Features, Row, SparseBuilder};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted, require_count};
 
 /// Reorders and recodes `given` into the `wanted` columns, and drops the others.
 pub(super) fn align(
@@ -18,7 +18,7 @@ pub(super) fn align(
         .map(|(column, start)| (column.name(), (column, start)))
         .collect();
     let mut destinations: Vec<Option<usize>> = vec![None; given.ncols()];
-    let mut recodings = Vec::new();
+    let (mut recodings, mut texts) = (Vec::new(), Vec::new());
     for (to, to_start) in wanted.with_starts() {
         let Some(&(from, from_start)) = by_name.get(to.name()) else {
             let name = to.name().into();
@@ -28,13 +28,25 @@ pub(super) fn align(
             for offset in 0..to.width() {
                 destinations[from_start + offset] = Some(to_start + offset);
             }
+            if to.is_text() {
+                let mut named = given_columns.text_columns().zip(given.texts());
+                texts.extend(
+                    named
+                        .find(|it| it.0.name() == to.name())
+                        .map(|it| it.1.clone()),
+                );
+            }
+        } else if from.is_text() || to.is_text() {
+            return Err(text_mismatch(from, to));
         } else {
             recodings.push(Recoding {
                 from,
                 from_start,
-                to,
-                to_start,
-                categories: to.categories().map(Categories::new),
+                to: Target {
+                    column: to,
+                    start: to_start,
+                    categories: to.categories().map(Categories::new),
+                },
             });
         }
     }
@@ -50,8 +62,46 @@ pub(super) fn align(
         cells.sort_unstable_by_key(|cell| cell.0);
         builder.push_row(cells.drain(..));
     }
-    let aligned = builder.finish(wanted.width());
+    let aligned = builder.finish(wanted.width()).with_texts(texts);
     aligned.with_origins_of(given).with_columns(wanted.clone())
+}
+
+impl Columns {
+    /// One row, from a cell for each of these columns, whose text is raw.
+    pub(crate) fn read_row(self: &Arc<Self>, row: &[&str]) -> Result<FeatureMatrix> {
+        require_count("cells, one per column", self.list().len(), row.len())?;
+        let (mut cells, mut texts) = (Vec::new(), Vec::new());
+        for ((column, start), cell) in self.with_starts().zip(row.iter().map(|cell| cell.trim())) {
+            let target = Target {
+                column,
+                start,
+                categories: column.categories().map(Categories::unindexed),
+            };
+            match cell {
+                _ if column.is_text() => texts.push([cell.into()].into()),
+                "" => target.put_missing(&mut cells),
+                _ => target.put(Some(cell), cell.parse().ok(), 0, &mut cells)?,
+            }
+        }
+        let mut builder = SparseBuilder::new();
+        builder.push_row(cells);
+        builder
+            .finish(self.width())
+            .with_texts(texts)
+            .with_columns(self.clone())
+    }
+}
+
+fn text_mismatch(from: &Column, to: &Column) -> Error {
+    let fault = match (from.is_text(), to.is_text()) {
+        (true, true) => "was vectorised by another model",
+        (true, false) => "is text, but was not in training",
+        (false, _) => "was text in training, but is not here",
+    };
+    Error::unsupported(
+        format!("column {} {fault}", quoted(to.name())),
+        "give the raw data, or read its file with the option `like`",
+    )
 }
 
 /// What a column holds in one row.
@@ -64,7 +114,7 @@ pub(crate) enum Cell<'a> {
 }
 
 impl Column {
-    /// Reads this column's cell back from its features, which begin at `start`.
+    /// Reads a number or a category back from its features, which begin at `start`.
     pub(crate) fn decode(&self, row: Row<'_>, start: usize) -> Cell<'_> {
         let first = row.get(start);
         if first.is_nan() {
@@ -102,29 +152,49 @@ impl Row<'_> {
 struct Recoding<'a> {
     from: &'a Column,
     from_start: usize,
-    to: &'a Column,
-    to_start: usize,
-    /// Those of `to`.
-    categories: Option<Categories<'a>>,
+    to: Target<'a>,
 }
 
 impl Recoding<'_> {
     fn apply(&self, row: Row<'_>, origin: usize, cells: &mut Vec<(usize, f64)>) -> Result<()> {
         let (text, number) = match self.from.decode(row, self.from_start) {
             Cell::Missing => {
-                cells.extend((0..self.to.width()).map(|at| (self.to_start + at, f64::NAN)));
+                self.to.put_missing(cells);
                 return Ok(());
             }
             Cell::Number(number) => (None, Some(number)),
             Cell::Category(text) => (Some(text), text.parse::<f64>().ok()),
             Cell::NoCategory => (Some(""), None),
         };
+        self.to.put(text, number, origin, cells)
+    }
+}
+
+/// A column that values are coded into.
+struct Target<'a> {
+    column: &'a Column,
+    start: usize,
+    categories: Option<Categories<'a>>,
+}
+
+impl Target<'_> {
+    fn put_missing(&self, cells: &mut Vec<(usize, f64)>) {
+        cells.extend((0..self.column.width()).map(|at| (self.start + at, f64::NAN)));
+    }
+
+    fn put(
+        &self,
+        text: Option<&str>,
+        number: Option<f64>,
+        origin: usize,
+        cells: &mut Vec<(usize, f64)>,
+    ) -> Result<()> {
         let coded = match &self.categories {
             None => number.or_else(|| truth_of_word(text?).map(f64::from)),
             Some(categories) => {
                 let index = categories.find(text, || number);
-                if self.to.one_hot().is_some() {
-                    cells.extend(index.map(|index| (self.to_start + index, 1.0)));
+                if self.column.one_hot().is_some() {
+                    cells.extend(index.map(|index| (self.start + index, 1.0)));
                     return Ok(());
                 }
                 index.map(|index| index as f64)
@@ -132,10 +202,10 @@ impl Recoding<'_> {
         };
         let value = coded.ok_or_else(|| Error::UnseenCategory {
             row: origin,
-            column: self.to.name().into(),
+            column: self.column.name().into(),
             value: text.map_or_else(|| number.unwrap_or_default().to_string(), String::from),
         })?;
-        cells.push((self.to_start, value));
+        cells.push((self.start, value));
         Ok(())
     }
 }

@@ -33,6 +33,11 @@ impl<'a> Categories<'a> {
         Self { list, index }
     }
 
+    /// For a single search, which an index would not repay.
+    pub(super) fn unindexed(list: &'a [String]) -> Self {
+        Self { list, index: None }
+    }
+
     /// Finds a value by its text, or else by its number, since `1.0` and `1` are one value, or
     /// else by its truth. `number` is called only if the text is not found.
     #[inline]

@@ -1,30 +1,42 @@
 //! The named columns of a table, and how each is coded as features.
 
 use std::collections::HashSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::error::{Error, Named, Result};
+use crate::text::Vocabulary;
 
-/// A named column of the source table, which is coded as one or more features.
+/// A named column of the source table, and how it is coded as features.
 ///
 /// | Column | Features | Their names |
 /// |---|---|---|
 /// | numeric | one, the number | `name` |
 /// | up to two categories | one, the category's index | `name` |
 /// | more categories | one per category, 1 for the row's and 0 for the others | `name=category` |
+/// | text, in a data set | none yet | |
+/// | text, in a model | one per term of its [`Vectoriser`](crate::Vectoriser) | `name:word`, `name:[characters]` or `name:#bucket` |
 ///
-/// A missing cell is NaN in each of its column's features.
+/// A missing number or category is NaN in each of its column's features, and a missing text is empty.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Column {
     name: String,
-    categories: Option<Vec<String>>,
+    coding: Coding,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Coding {
+    Number,
+    #[cfg_attr(not(any(feature = "io", feature = "persist")), expect(dead_code))]
+    Categories(Vec<String>),
+    /// Raw, until it has a vocabulary.
+    Text(Option<Arc<Vocabulary>>),
 }
 
 impl Column {
     pub(crate) fn numeric(name: impl Into<String>) -> Self {
         Self {
             name: name.into(),
-            categories: None,
+            coding: Coding::Number,
         }
     }
 
@@ -32,7 +44,14 @@ impl Column {
     pub(crate) fn categorical(name: impl Into<String>, categories: Vec<String>) -> Self {
         Self {
             name: name.into(),
-            categories: Some(categories),
+            coding: Coding::Categories(categories),
+        }
+    }
+
+    pub(crate) fn text(name: impl Into<String>, vocabulary: Option<Arc<Vocabulary>>) -> Self {
+        Self {
+            name: name.into(),
+            coding: Coding::Text(vocabulary),
         }
     }
 
@@ -41,20 +60,53 @@ impl Column {
         &self.name
     }
 
-    /// The categories in coding order, or `None` for a numeric column.
+    /// The categories in coding order, or `None` for a column of numbers or text.
     pub fn categories(&self) -> Option<&[String]> {
-        self.categories.as_deref()
+        match &self.coding {
+            Coding::Categories(categories) => Some(categories),
+            Coding::Number | Coding::Text(_) => None,
+        }
+    }
+
+    /// Whether the column holds text.
+    pub fn is_text(&self) -> bool {
+        matches!(self.coding, Coding::Text(_))
+    }
+
+    #[cfg(any(feature = "io", feature = "persist"))]
+    pub(crate) fn is_numeric(&self) -> bool {
+        self.coding == Coding::Number
+    }
+
+    pub(crate) fn vocabulary(&self) -> Option<&Arc<Vocabulary>> {
+        match &self.coding {
+            Coding::Text(vocabulary) => vocabulary.as_ref(),
+            Coding::Number | Coding::Categories(_) => None,
+        }
     }
 
     /// The number of features that code this column.
     pub fn width(&self) -> usize {
-        self.one_hot().map_or(1, <[String]>::len)
+        match &self.coding {
+            Coding::Text(vocabulary) => vocabulary.as_ref().map_or(0, |it| it.terms.len()),
+            _ => self.one_hot().map_or(1, <[String]>::len),
+        }
+    }
+
+    /// The name of this column's feature at `offset`.
+    pub(crate) fn feature_name(&self, offset: usize) -> String {
+        match (self.one_hot(), self.vocabulary()) {
+            (Some(categories), _) => format!("{}={}", self.name, categories[offset]),
+            (_, Some(vocabulary)) => format!("{}:{}", self.name, vocabulary.terms[offset]),
+            _ => self.name.clone(),
+        }
     }
 
     /// Whether a cell gives the same features in both.
     pub(crate) fn is_coded_like(&self, other: &Self) -> bool {
-        let holds_its_number = |it: &Self| it.categories().is_none_or(|all| all == ["0", "1"]);
-        self.categories == other.categories || (holds_its_number(self) && holds_its_number(other))
+        let holds_its_number =
+            |it: &Self| !it.is_text() && it.categories().is_none_or(|all| all == ["0", "1"]);
+        self.coding == other.coding || (holds_its_number(self) && holds_its_number(other))
     }
 
     pub(crate) fn one_hot(&self) -> Option<&[String]> {
@@ -69,7 +121,10 @@ pub(crate) struct Columns {
     /// Set if the columns are numeric, and named after their numbers from this one on. They are then
     /// listed only on demand.
     first_number: Option<usize>,
-    listed: OnceLock<(Vec<Column>, Vec<String>)>,
+    listed: OnceLock<Vec<Column>>,
+    feature_names: OnceLock<Vec<String>>,
+    /// If a column has a vocabulary, the same columns with their text raw.
+    raw: Option<Arc<Self>>,
 }
 
 impl PartialEq for Columns {
@@ -90,21 +145,18 @@ pub(crate) fn numbered_name(number: usize) -> String {
 impl Columns {
     pub(crate) fn new(columns: Vec<Column>) -> Result<Self> {
         require_distinct(columns.iter().map(Column::name))?;
-        let mut feature_names = Vec::with_capacity(columns.len());
-        for column in &columns {
-            match column.one_hot() {
-                Some(categories) => feature_names.extend(
-                    categories
-                        .iter()
-                        .map(|value| format!("{}={value}", column.name)),
-                ),
-                None => feature_names.push(column.name.clone()),
-            }
-        }
+        let raw = |column: &Column| match column.is_text() {
+            true => Column::text(&column.name, None),
+            false => column.clone(),
+        };
+        let has_terms = columns.iter().any(|column| column.vocabulary().is_some());
+        let raw = has_terms.then(|| Self::new(columns.iter().map(raw).collect()).map(Arc::new));
         Ok(Self {
-            width: feature_names.len(),
+            width: columns.iter().map(Column::width).sum(),
             first_number: None,
-            listed: (columns, feature_names).into(),
+            raw: raw.transpose()?,
+            listed: columns.into(),
+            feature_names: OnceLock::new(),
         })
     }
 
@@ -114,6 +166,8 @@ impl Columns {
             width,
             first_number: Some(first),
             listed: OnceLock::new(),
+            feature_names: OnceLock::new(),
+            raw: None,
         }
     }
 
@@ -137,20 +191,37 @@ impl Columns {
         }
     }
 
-    fn listed(&self) -> &(Vec<Column>, Vec<String>) {
-        self.listed.get_or_init(|| {
-            let numbers = (self.first_number.unwrap_or_default()..).take(self.width);
-            let names: Vec<String> = numbers.map(numbered_name).collect();
-            (names.iter().map(Column::numeric).collect(), names)
-        })
+    /// Whether these are a model's columns, and one of them is text.
+    pub(crate) fn has_terms(&self) -> bool {
+        self.raw.is_some()
+    }
+
+    /// The columns as a data set has them.
+    pub(crate) fn raw(self: &Arc<Self>) -> &Arc<Self> {
+        self.raw.as_ref().unwrap_or(self)
     }
 
     pub(crate) fn list(&self) -> &[Column] {
-        &self.listed().0
+        self.listed.get_or_init(|| {
+            let numbers = (self.first_number.unwrap_or_default()..).take(self.width);
+            numbers.map(numbered_name).map(Column::numeric).collect()
+        })
+    }
+
+    pub(crate) fn text_columns(&self) -> impl Iterator<Item = &Column> {
+        let listed = self.listed.get().filter(|_| self.first_number.is_none());
+        listed
+            .into_iter()
+            .flatten()
+            .filter(|column| column.is_text())
     }
 
     pub(crate) fn feature_names(&self) -> &[String] {
-        &self.listed().1
+        self.feature_names.get_or_init(|| {
+            let columns = self.list().iter();
+            (columns.flat_map(|column| (0..column.width()).map(|at| column.feature_name(at))))
+                .collect()
+        })
     }
 
     /// Each column with the index of its first feature.

@@ -37,7 +37,8 @@ impl Element for usize {
 /// Anything that a model can predict on. Sealed.
 ///
 /// That is a 2-D ndarray in any layout, a sprs matrix, [`Features`], a
-/// [`MultiLabelData`](crate::MultiLabelData) or a linfa `Dataset`.
+/// [`MultiLabelData`](crate::MultiLabelData) or a linfa `Dataset`. It can also be an array, slice or
+/// `Vec` of strings. Those are a text column named `text`, which stands for any model's only column.
 #[diagnostic::on_unimplemented(
     note = "features are a 2-D array or sparse matrix of f64 or f32; for one row of `x`, \
             use `x.slice(s![i..=i, ..])`"

@@ -1,5 +1,6 @@
 //! An owned data set, as a file gives it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ndarray::Array2;
@@ -7,8 +8,8 @@ use ndarray::Array2;
 use super::sealed::Sealed;
 use super::training::require_weights;
 use super::{
-    AsFeatures, AsLabels, AsTrainingSet, FeatureMatrix, Features, LabelStore, RowNames,
-    TrainingSet, require_distinct,
+    AsFeatures, AsLabels, AsTrainingSet, FeatureMatrix, Features, LabelColumn, LabelStore,
+    RowNames, TrainingSet, require_distinct,
 };
 use crate::error::{Error, Named, Result, require_count};
 use crate::warning::Warning;
@@ -42,12 +43,15 @@ pub struct MultiLabelData {
 }
 
 impl MultiLabelData {
-    /// Pairs dense or sparse features with labels, a row of each per example.
+    /// Pairs dense or sparse features, or texts, with labels, a row of each per example.
     ///
     /// # Errors
     /// If the row counts differ, or a label is not 0 or 1.
     pub fn new(x: impl Into<FeatureMatrix>, y: &dyn AsLabels) -> Result<Self> {
-        let (features, labels) = (x.into(), LabelStore::of(y, None)?);
+        Self::of(x.into(), LabelStore::of(y, None)?)
+    }
+
+    fn of(features: FeatureMatrix, labels: Arc<LabelStore>) -> Result<Self> {
         require_count("label rows", features.nrows(), labels.nrows())?;
         Ok(Self {
             features,
@@ -58,6 +62,37 @@ impl MultiLabelData {
             groups: None,
             warnings: Vec::new(),
         })
+    }
+
+    /// Pairs features or texts with each row's list of tags. The labels are the tags, sorted.
+    ///
+    /// ```
+    /// use linfa_multilabel::{MultiLabelData, ndarray::array};
+    ///
+    /// let data = MultiLabelData::from_tags(["Sleet", "Fine"], [vec!["wet", "cold"], vec![]])?;
+    /// assert_eq!(data.label_names().unwrap(), ["cold", "wet"]);
+    /// assert_eq!(data.targets()?, array![[true, true], [false, false]]);
+    /// # Ok::<(), linfa_multilabel::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the row counts differ.
+    pub fn from_tags(
+        x: impl Into<FeatureMatrix>,
+        tags: impl IntoIterator<Item = impl IntoIterator<Item = impl AsRef<str>>>,
+    ) -> Result<Self> {
+        let (mut rows_of, mut nrows) = (BTreeMap::<String, Vec<usize>>::new(), 0);
+        for list in tags {
+            for tag in list {
+                let rows = rows_of.entry(tag.as_ref().into()).or_default();
+                rows.extend((rows.last() != Some(&nrows)).then_some(nrows));
+            }
+            nrows += 1;
+        }
+        let (names, columns): (Vec<String>, Vec<LabelColumn>) = (rows_of.into_iter())
+            .map(|(name, rows)| (name, LabelColumn::new(rows, None)))
+            .unzip();
+        Self::of(x.into(), LabelStore::new(nrows, columns))?.with_label_names(names)
     }
 
     /// Names the features.
@@ -134,7 +169,7 @@ impl MultiLabelData {
         self.features.nrows()
     }
 
-    /// The number of features.
+    /// The number of features. Text columns have none yet.
     pub fn nfeatures(&self) -> usize {
         self.features.ncols()
     }

@@ -10,7 +10,7 @@ use sprs::CsMat;
 use super::{Column, Columns};
 use crate::error::{Error, Named, Result, require_count, require_index};
 
-/// [`Features`] that own their values. Make one with `From`, out of an `Array2` or a `CsMat`.
+/// [`Features`] that own their values. Make one with `From`, out of an `Array2`, a `CsMat` or a list of strings.
 ///
 /// linfa cannot hold a `CsMat`, so for sparse records write
 /// `DatasetBase::new(FeatureMatrix::from(x), y)`.
@@ -29,7 +29,8 @@ pub type FeatureMatrix = Features<'static>;
 /// A dense or sparse matrix with one row per example, and optionally a name per feature.
 ///
 /// Row-major and CSR `f64` data is borrowed. Any other layout or element type is converted once.
-/// Sparse data stays sparse.
+/// Sparse data stays sparse. [Text columns](Self::with_text) go along with the matrix, and give no
+/// features until a model vectorises them.
 #[derive(Clone)]
 pub struct Features<'a> {
     nrows: usize,
@@ -39,7 +40,12 @@ pub struct Features<'a> {
     columns: Option<Arc<Columns>>,
     /// Each row's number in the caller's data, so that an error inside a fold names that.
     origins: Option<Arc<[usize]>>,
+    /// The cells of each raw text column in `columns`, if there is one.
+    texts: Option<Arc<[Texts]>>,
 }
+
+/// A text for each row.
+pub(crate) type Texts = Arc<[Arc<str>]>;
 
 #[derive(Clone)]
 struct Pattern<'a> {
@@ -91,6 +97,7 @@ impl<'a> Features<'a> {
             pattern: None,
             columns: None,
             origins: None,
+            texts: None,
         }
     }
 
@@ -112,7 +119,13 @@ impl<'a> Features<'a> {
     /// # Errors
     /// If there is not one name per feature, or a name is repeated.
     pub fn with_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
-        let columns = Columns::new(names.into_iter().map(Column::numeric).collect())?;
+        let texts = self
+            .columns
+            .iter()
+            .filter(|_| self.has_text())
+            .flat_map(|it| it.text_columns());
+        let columns = names.into_iter().map(Column::numeric).chain(texts.cloned());
+        let columns = Columns::new(columns.collect())?;
         self.with_columns(Arc::new(columns))
     }
 
@@ -120,6 +133,21 @@ impl<'a> Features<'a> {
         require_count("feature names", self.ncols, columns.width())?;
         self.columns = Some(columns);
         Ok(self)
+    }
+
+    /// There must be a list for each raw text column, with a text for each row.
+    pub(crate) fn with_texts(mut self, texts: Vec<Texts>) -> Self {
+        self.texts = (!texts.is_empty()).then(|| texts.into());
+        self
+    }
+
+    pub(crate) fn has_text(&self) -> bool {
+        self.texts.is_some()
+    }
+
+    /// The cells of each raw text column.
+    pub(crate) fn texts(&self) -> &[Texts] {
+        self.texts.as_deref().unwrap_or_default()
     }
 
     /// Marks these as the same rows as `source`'s, for the row numbers in errors.
@@ -221,6 +249,7 @@ impl<'a> Features<'a> {
             }),
             columns: self.columns.clone(),
             origins: self.origins.clone(),
+            texts: self.texts.clone(),
         }
     }
 
@@ -236,6 +265,7 @@ impl<'a> Features<'a> {
             }),
             columns: self.columns,
             origins: self.origins,
+            texts: self.texts,
         }
     }
 
@@ -259,7 +289,8 @@ impl<'a> Features<'a> {
         };
         selected.columns.clone_from(&self.columns);
         selected.origins = Some(rows.iter().map(|&row| self.origin(row)).collect());
-        Ok(selected)
+        let select = |texts: &Texts| rows.iter().map(|&row| texts[row].clone()).collect();
+        Ok(selected.with_texts(self.texts().iter().map(select).collect()))
     }
 
     /// A dense copy.
@@ -338,6 +369,14 @@ impl SparseBuilder {
             self.values.push(value);
         }
         self.starts.push(self.indices.len());
+    }
+
+    /// Adds the rows of `other`.
+    pub(crate) fn append(&mut self, other: Self) {
+        let before = self.indices.len();
+        (self.starts).extend(other.starts[1..].iter().map(|start| before + start));
+        self.indices.extend(other.indices);
+        self.values.extend(other.values);
     }
 
     pub(crate) fn finish(self, ncols: usize) -> FeatureMatrix {

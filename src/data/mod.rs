@@ -24,6 +24,7 @@ mod outliers;
 mod schema;
 mod subset;
 mod summary;
+mod texts;
 mod training;
 mod unknown;
 
@@ -46,9 +47,7 @@ pub use features::{FeatureMatrix, Features};
 pub(crate) use features::{Row, SparseBuilder};
 pub(crate) use finder::Finder;
 pub(crate) use groups::{Groups, RowNames};
-#[cfg(feature = "io")]
-pub(crate) use label_store::LabelColumn;
-pub(crate) use label_store::{Guess, LabelStore};
+pub(crate) use label_store::{Guess, LabelColumn, LabelStore};
 pub use labels::{AsLabels, LabelValue};
 pub use limits::FitLimit;
 pub(crate) use moments::Moments;
@@ -57,6 +56,8 @@ pub(crate) use ordered::{Weighted, sorted_values, varying_features};
 pub(crate) use outliers::Outliers;
 pub use schema::Schema;
 pub use summary::Summary;
+#[cfg(feature = "io")]
+pub(crate) use texts::UNNAMED_TEXT;
 pub use training::{AsTrainingSet, TrainingSet};
 pub(crate) use training::{Derived, require_weights};
 

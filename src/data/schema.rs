@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::texts::LONE_TEXT;
 use super::{AsFeatures, Column, Columns, Features, Occurring, align::align};
 use crate::error::{Named, Result, require_count};
 
@@ -44,7 +45,14 @@ impl Schema {
         }
     }
 
-    /// The number of features.
+    /// Whether a column is text that has been vectorised.
+    pub(crate) fn has_terms(&self) -> bool {
+        self.columns
+            .as_ref()
+            .is_some_and(|columns| columns.has_terms())
+    }
+
+    /// The number of features. In a model, each term of a text column is one.
     pub fn nfeatures(&self) -> usize {
         self.nfeatures
     }
@@ -91,7 +99,7 @@ impl Schema {
     ///
     /// If both sides have names, columns are matched by name, categories by text, number or
     /// truth, and extra columns are dropped. A new category in a one-hot column is coded as none of the known
-    /// ones. Without names, features are matched by position.
+    /// ones. Text is vectorised. Without names, features are matched by position.
     ///
     /// # Errors
     /// If a column is missing, the width is wrong, a value is NaN or infinite, or a two-valued
@@ -109,7 +117,14 @@ impl Schema {
         if let (Some(wanted), Some(given)) = (&self.columns, features.coding())
             && wanted != given
         {
-            return align(&features, given, wanted);
+            if !(wanted.has_terms() && features.has_text()) {
+                return align(&features, given, wanted);
+            }
+            let is_lone = wanted.list().len() == 1 && *given == *LONE_TEXT;
+            return match is_lone || given == wanted.raw() {
+                true => features.coded(wanted),
+                false => align(&features, given, wanted.raw())?.coded(wanted),
+            };
         }
         require_count("features", self.nfeatures, features.ncols())?;
         Ok(features)

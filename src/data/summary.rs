@@ -31,6 +31,8 @@ pub struct Summary {
     pub rows: usize,
     /// The number of features, after one-hot coding.
     pub features: usize,
+    /// The names of the text columns, which give no features until a fit.
+    pub text_columns: Vec<String>,
     /// The number of labels.
     pub labels: usize,
     /// One name per label: its index, if it has no other.
@@ -95,6 +97,9 @@ impl MultiLabelData {
         Summary {
             rows,
             features: self.nfeatures(),
+            text_columns: (self.features.coding().into_iter())
+                .flat_map(|all| all.text_columns().map(|column| column.name().into()))
+                .collect(),
             labels,
             label_names: (0..labels)
                 .map(|label| named(label).name.unwrap_or_else(|| label.to_string()))
@@ -149,6 +154,9 @@ impl Display for Summary {
         ];
         for (name, figure) in figures {
             writeln!(f, "{name:<21}{figure}")?;
+        }
+        if !self.text_columns.is_empty() {
+            writeln!(f, "{:<21}{}", "text columns", self.text_columns.join(", "))?;
         }
         write!(f, "\npositives   share  label")?;
         let counts = self.positives.iter().zip(&self.prevalence);

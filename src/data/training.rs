@@ -10,11 +10,12 @@ use super::cache::Cache;
 use super::limits::{FitLimit, FitLimits};
 use super::sealed::Sealed;
 use super::{
-    AsFeatures, AsLabels, Columns, FeatureMatrix, Features, Groups, LabelStore, Occurring,
+    AsFeatures, AsLabels, Column, Columns, FeatureMatrix, Features, Groups, LabelStore, Occurring,
     RowNames, Schema, require_distinct,
 };
-use crate::error::{Error, Result, require_count};
+use crate::error::{Error, Result, quoted, require_count};
 use crate::observe::{Observer, Progress};
+use crate::text::Vectoriser;
 
 /// Features, labels, row weights and groups whose shapes have been checked: what an
 /// [`Estimator`](crate::Estimator) trains on.
@@ -92,7 +93,7 @@ impl<'a> TrainingSet<'a> {
     ) -> Result<Self> {
         require_count("label rows", features.nrows(), labels.nrows())?;
         require_size("rows", features.nrows())?;
-        require_size("features", features.ncols())?;
+        require_size("features", features.ncols().max(features.has_text().into()))?;
         require_size("labels", labels.nlabels())?;
         let is_blank = |label| labels.known(label).is_some_and(|it| !it.contains(&true));
         if (0..labels.nlabels()).all(is_blank) {
@@ -249,6 +250,45 @@ impl<'a> TrainingSet<'a> {
             Some(weights) => selected.with_weights(rows.iter().map(|&row| weights[row])),
             None => Ok(selected),
         }
+    }
+
+    /// Learns each text column's terms from these rows, and gives the data with those as features.
+    /// Data without raw text comes back as it is.
+    ///
+    /// The built-in estimators do this themselves, and pipelines, folds and
+    /// [`Estimator::boxed`](crate::Estimator::boxed) do it for yours. Call it to vectorise once for
+    /// several fits, or before you call your own `train`.
+    ///
+    /// # Errors
+    /// If a parameter is out of range, no feature is left, or the observer cancels.
+    pub fn vectorise(&self, vectoriser: &Vectoriser) -> Result<Self> {
+        let Some(raw) = (self.features.coding()).filter(|_| self.features.has_text()) else {
+            return Ok(self.clone());
+        };
+        let mut columns = raw.list().to_vec();
+        let text_columns = columns.iter_mut().filter(|column| column.is_text());
+        for (column, texts) in text_columns.zip(self.features.texts()) {
+            let vocabulary = vectoriser.learn(texts, self.weights(), &self.observer)?;
+            *column = Column::text(column.name(), Some(Arc::new(vocabulary)));
+        }
+        let columns = Arc::new(Columns::new(columns)?);
+        if columns.width() == 0 {
+            return Err(Error::unsupported(
+                format!(
+                    "no term of column {} is in enough training rows",
+                    quoted(raw.list()[0].name())
+                ),
+                "give more text, or lower the vectoriser's `min_rows`",
+            ));
+        }
+        let mut data = self.with_records(self.features.coded(&columns)?)?;
+        data.source_columns = Some(columns);
+        Ok(data)
+    }
+
+    /// [`Self::vectorise`] by the defaults.
+    pub(crate) fn vectorised(&self) -> Result<Self> {
+        self.vectorise(&Vectoriser::new())
     }
 
     /// The same rows with other features, as a pipeline step gives them.

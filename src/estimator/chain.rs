@@ -195,6 +195,7 @@ impl Estimator for ChainParams {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
         self.validate()?;
+        let data = &data.vectorised()?;
         let fitter = LinkFitter::bind(&self.learner, data)?;
         let links = self.orderer.plan(&fitter)?.into_links(&fitter)?;
         let chain = ClassifierChain::from_links(data.schema(), links)?;

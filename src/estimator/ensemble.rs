@@ -206,6 +206,7 @@ impl Estimator for EnsembleParams {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<EnsembleChain> {
         self.validate()?;
+        let data = &data.vectorised()?;
         // This checks all the rows, of which a bootstrap sample could miss a faulty one.
         let fitter = LinkFitter::bind_without_parents(&self.learner, data)?;
         let any_order: Vec<usize> = (0..data.nlabels()).collect();

@@ -76,6 +76,7 @@ impl Estimator for RelevanceParams {
     type Model = BinaryRelevance;
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<BinaryRelevance> {
+        let data = &data.vectorised()?;
         let wanted: Vec<(usize, &[usize])> =
             (0..data.nlabels()).map(|label| (label, &[][..])).collect();
         let links = LinkFitter::bind_without_parents(&self.learner, data)?.fit_links(&wanted)?;

@@ -77,7 +77,7 @@ impl<'a> LinkFitter<'a> {
     /// If a parameter is out of range, a feature is infinite, or the data has missing features or
     /// row weights that the learner does not take.
     pub fn new(learner: impl BinaryLearner, data: &TrainingSet<'a>) -> Result<Self> {
-        Self::bind(&SharedLearner::new(learner), data)
+        Self::bind(&SharedLearner::new(learner), &data.vectorised()?)
     }
 
     pub(crate) fn bind(learner: &SharedLearner, data: &TrainingSet<'a>) -> Result<Self> {
@@ -134,7 +134,7 @@ impl<'a> LinkFitter<'a> {
         })
     }
 
-    /// The training set.
+    /// The training set, with any text vectorised. Its schema is the one to join the links by.
     pub fn data(&self) -> &TrainingSet<'a> {
         &self.data
     }

@@ -4,17 +4,15 @@ use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
 use super::assemble::push;
-use super::fault::{Fault, Parsed};
+use super::fault::{Fault, Parsed, refuse};
 use super::json::Json;
 use super::lines::Lines;
 use super::table::cells::Decimal;
 use super::table::{self, Grid, RowSource, Visitor};
 use super::{Limit, ReadOptions};
-use crate::data::MultiLabelData;
-use crate::warning::Warning;
+use crate::data::{MultiLabelData, UNNAMED_TEXT};
 
 const PREFIX: &str = "__label__";
-const TEXT: &str = "text";
 const TAGS: &str = "tags";
 
 pub(super) fn has_label(line: &str) -> bool {
@@ -34,15 +32,27 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
     }
     // In a test file with no label at all, they are unknown.
     let reads_tags = !options.unlabelled && (has_tags || options.like.is_none());
+    let given = options.text.iter().map(String::as_str);
+    let names: Vec<&str> = match options.like {
+        Some(_) => options.text_in_training().collect(),
+        None => given.collect(),
+    };
+    let text = match names[..] {
+        [] => UNNAMED_TEXT,
+        [name] => name,
+        _ => refuse!("a fastText file has one text column, not {}", names.len()),
+    };
+    let tags = if text == TAGS { PREFIX } else { TAGS };
     let own = ReadOptions {
-        tags: reads_tags.then(|| TAGS.into()),
-        ignore: vec![TEXT.into(), TAGS.into()],
+        tags: reads_tags.then(|| tags.into()),
+        text: vec![text.into()],
+        ignore: vec![tags.into()],
         like: options.like.clone(),
         limits: options.limits,
         ..ReadOptions::new()
     };
     let grid = Grid {
-        names: vec![TEXT, TAGS],
+        names: vec![text, tags],
         is_numbered: false,
         rows: &rows,
         nrows: rows.0.len(),
@@ -51,11 +61,7 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
         usual_decimal: Decimal::Point,
         lists: HashMap::new(),
     };
-    let mut data = table::read(&grid, &own)?;
-    data.warnings.push(Warning::UnusedText {
-        column: TEXT.into(),
-    });
-    Ok(data)
+    table::read(&grid, &own)
 }
 
 /// A line's text, and its tags as a JSON list.

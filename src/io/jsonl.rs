@@ -171,10 +171,15 @@ impl<'a> Objects<'a> {
             .tags
             .iter()
             .flat_map(|list| list.split(',').chain([&**list]));
-        let others = self.options.ignore.iter().chain(&self.options.categorical);
+        let others = [
+            &self.options.ignore,
+            &self.options.categorical,
+            &self.options.text,
+        ];
+        let others = others.into_iter().flatten().map(String::as_str);
         let is_named =
             |it: &str| it.trim() == name || pattern(it).is_some_and(|it| it.matches(name));
-        tags.chain(others.map(String::as_str)).any(is_named)
+        (tags.chain(others).chain(self.options.text_in_training())).any(is_named)
     }
 
     fn place(&mut self, name: String) -> Parsed<usize> {

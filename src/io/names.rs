@@ -158,6 +158,29 @@ impl<'a> Names<'a> {
         Ok(found)
     }
 
+    /// Whether each column is free text. `left_out` are those that are no features.
+    pub(super) fn text(&self, left_out: &[bool], options: &ReadOptions) -> Parsed<Vec<bool>> {
+        let mut is_text = vec![false; self.list.len()];
+        if options
+            .like
+            .as_ref()
+            .is_some_and(|schema| schema.columns.is_some())
+        {
+            for name in options.text_in_training() {
+                (self.find(name)?.into_iter()).for_each(|at| is_text[at] = true);
+            }
+            return Ok(is_text);
+        }
+        for at in self.select(&options.text, "text", options)? {
+            if left_out[at] && options.text.iter().any(|name| name.trim() == self.list[at]) {
+                let cause = "the option `text` names this column, so it cannot be ignored or a label, id or group";
+                return Err(Fault::new(cause).in_column(self.list[at]));
+            }
+            is_text[at] = true;
+        }
+        Ok(is_text)
+    }
+
     fn has(&self, name: &str) -> bool {
         self.positions.contains_key(name) || self.positions.contains_key(name.trim())
     }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::format::Format;
 use super::limits::{Limit, Limits};
-use crate::data::Schema;
+use crate::data::{Column, Schema};
 use crate::error::{Error, Result};
 
 /// What an empty label cell means. It parses from `"absent"` or `"unknown"`.
@@ -48,6 +48,7 @@ impl FromStr for BlankLabels {
 /// |---|---|---|
 /// | [`labels`](Self::labels), [`label_count`](Self::label_count) | ARFF, CSV, JSON Lines | ARFF: the XML file, else `-C`. Others: none |
 /// | [`tags`](Self::tags) | CSV, JSON Lines | none |
+/// | [`text`](Self::text) | CSV, JSON Lines | none |
 /// | [`unlabelled`](Self::unlabelled) | all | false |
 /// | [`blank_labels`](Self::blank_labels) | CSV, JSON Lines | see [`BlankLabels`] |
 /// | [`unknown_label`](Self::unknown_label) | ARFF, CSV, JSON Lines | only `?`, `NA` and the like |
@@ -56,7 +57,7 @@ impl FromStr for BlankLabels {
 /// | [`like`](Self::like) | all | the file's own columns |
 /// | [`format`](Self::format) | all | by content, else by name, else CSV |
 /// | [`xml`](Self::xml) | ARFF | the file beside the data |
-/// | [`categorical`](Self::categorical) | CSV, JSON Lines | the columns of text |
+/// | [`categorical`](Self::categorical) | CSV, JSON Lines | the columns that are not numbers |
 /// | [`no_header`](Self::no_header) | CSV | false |
 /// | [`delimiter`](Self::delimiter) | CSV | the comma, semicolon, tab or bar that splits the header |
 /// | [`decimal`](Self::decimal) | CSV | the mark that the numbers show |
@@ -83,6 +84,7 @@ pub struct ReadOptions {
     pub(super) groups: Option<String>,
     pub(super) labels: Vec<String>,
     pub(super) tags: Option<String>,
+    pub(super) text: Vec<String>,
     pub(super) label_count: Option<isize>,
     pub(super) unlabelled: bool,
     pub(super) blank_labels: Option<BlankLabels>,
@@ -168,6 +170,13 @@ impl ReadOptions {
     /// `["rain", "wind"]`. `"tag1,tag2"` names several columns, unless one has just that name.
     pub fn tags(mut self, column: impl Into<String>) -> Self {
         self.tags = Some(column.into());
+        self
+    }
+
+    /// Reads these columns as free text, which the model will [vectorise](crate::Vectoriser). A model
+    /// remembers them, so a file that is read [`like`](Self::like) it needs no option.
+    pub fn text(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.text = strings(columns);
         self
     }
 
@@ -259,6 +268,19 @@ impl ReadOptions {
     /// The columns that name the rows and their groups.
     pub(super) fn row_name_columns(&self) -> impl Iterator<Item = &str> {
         self.id_column().into_iter().chain(self.groups.as_deref())
+    }
+
+    /// The text columns of the training data, if the file is read like that.
+    pub(super) fn text_in_training(&self) -> impl Iterator<Item = &str> {
+        let columns = self
+            .like
+            .iter()
+            .filter_map(|schema| schema.columns.as_ref());
+        columns.flat_map(|all| all.text_columns().map(Column::name))
+    }
+
+    pub(super) fn expects_text(&self) -> bool {
+        !self.text.is_empty() || self.text_in_training().next().is_some()
     }
 
     /// Whether the options say which columns hold the labels.

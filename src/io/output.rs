@@ -34,6 +34,10 @@ impl<'a> Table<'a> {
     pub(super) fn new(data: &'a MultiLabelData) -> Result<Self> {
         let numbered = |prefix, count| (0..count).map(move |at: usize| format!("{prefix}{at}"));
         let columns = match data.features.coding() {
+            Some(columns) if columns.has_terms() => {
+                let terms = columns.feature_names().iter().map(Column::numeric);
+                Arc::new(Columns::new(terms.collect())?)
+            }
             Some(columns) => columns.clone(),
             None => {
                 let columns = numbered('x', data.nfeatures()).map(Column::numeric);
@@ -77,15 +81,28 @@ impl<'a> Table<'a> {
     }
 
     /// Every text that a cell can hold.
-    pub(super) fn texts(&self) -> impl Iterator<Item = &String> {
+    pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
         let categories =
             (self.columns.list().iter()).flat_map(|it| it.categories().unwrap_or_default());
-        categories.chain(self.row_names.iter().flat_map(|column| column.1))
+        let names = categories.chain(self.row_names.iter().flat_map(|column| column.1));
+        let free = self
+            .data
+            .features
+            .texts()
+            .iter()
+            .flat_map(|column| column.iter());
+        names.map(String::as_str).chain(free.map(AsRef::as_ref))
     }
 
     pub(super) fn cells(&self, row: usize) -> impl Iterator<Item = Cell<'_>> {
-        let row = self.data.features.stored_row(row);
-        (self.columns.with_starts()).map(move |(column, start)| column.decode(row, start))
+        let features = &self.data.features;
+        let mut texts = features.texts().iter();
+        (self.columns.with_starts()).map(move |(column, start)| {
+            match column.is_text().then(|| texts.next()).flatten() {
+                Some(texts) => Cell::Category(&texts[row]),
+                None => column.decode(features.stored_row(row), start),
+            }
+        })
     }
 
     pub(super) fn labels(&self, row: usize) -> impl Iterator<Item = Option<bool>> {
@@ -104,7 +121,7 @@ impl<'a> Table<'a> {
             }
         }
         if let Some(text) = self.texts().find(|text| text.contains('\0')) {
-            let what = format!("the category {} holds a zero character", quoted(text));
+            let what = format!("the cell {} holds a zero character", quoted(text));
             return Err(Error::unsupported(what, "remove that, or write LIBSVM"));
         }
         if seen.is_empty() {
@@ -143,6 +160,20 @@ pub(super) fn require_no_infinity(data: &MultiLabelData) -> Result<()> {
         }
     }
     Ok(())
+}
+
+pub(super) fn require_no_text(data: &MultiLabelData, format: &str) -> Result<()> {
+    let columns = data.features.coding().filter(|_| data.features.has_text());
+    match columns.and_then(|all| all.text_columns().next()) {
+        None => Ok(()),
+        Some(column) => Err(Error::unsupported(
+            format!(
+                "{format} cannot hold the text of column {}",
+                quoted(column.name())
+            ),
+            "write CSV",
+        )),
+    }
 }
 
 pub(super) fn require_no_weights(data: &MultiLabelData, format: &str) -> Result<()> {

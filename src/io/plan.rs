@@ -78,12 +78,12 @@ impl Plan {
             }
         };
         options.limits.check(Limit::Labels, label_names.len())?;
-        let columns = match schema.and_then(|schema| schema.columns.clone()) {
-            Some(columns) => match_features(names, columns, &mut roles)?,
+        let columns = match schema.and_then(|schema| schema.columns.as_ref()) {
+            Some(columns) => match_features(names, columns.raw().clone(), &mut roles)?,
             None => own_features(names, &mut roles, options, describe)?,
         };
         let found = columns.width();
-        if let Some(schema) = schema.filter(|schema| schema.nfeatures != found) {
+        if let Some(schema) = schema.filter(|it| it.columns.is_none() && it.nfeatures != found) {
             refuse!(
                 "the columns give {found} features, but the training data had {}, with no names \
                  to match them by: leave the others out with the option `ignore` or `labels`",
@@ -102,9 +102,7 @@ impl Plan {
     /// The place of each numeric feature column in the file, and among the feature columns.
     pub(super) fn numeric_columns(&self) -> impl Iterator<Item = (usize, usize)> {
         (self.roles.iter().enumerate()).filter_map(|(at, role)| match *role {
-            Role::Feature(column) if self.columns.list()[column].categories().is_none() => {
-                Some((at, column))
-            }
+            Role::Feature(column) if self.columns.list()[column].is_numeric() => Some((at, column)),
             _ => None,
         })
     }

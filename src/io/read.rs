@@ -63,6 +63,12 @@ impl ReadOptions {
         if self.like.is_none() {
             self.require_options_for(format)?;
         }
+        if let (Format::Arff | Format::Libsvm, Some(column)) =
+            (format, self.text_in_training().next())
+        {
+            let cause = "this column was text in training, which only CSV, JSON Lines and fastText files give";
+            return Err(Fault::new(cause).in_column(column));
+        }
         match format {
             Format::Arff => arff::read(&mut lines, self, path),
             Format::Libsvm => libsvm::read(&mut lines, self),
@@ -85,6 +91,7 @@ impl ReadOptions {
         ]);
         let for_cells = first_set(&[
             ("tags", self.tags.is_some()),
+            ("text", !self.text.is_empty() && format != Format::FastText),
             ("categorical", !self.categorical.is_empty()),
             ("blank_labels", self.blank_labels.is_some()),
         ]);

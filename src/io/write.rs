@@ -10,7 +10,7 @@ use ndarray::Array2;
 
 use super::fault::Fault;
 use super::format::extension;
-use super::output::{Table, require_no_infinity};
+use super::output::{Table, require_no_infinity, require_no_text};
 use super::plan::known_labels;
 use super::{Format, arff, csv, libsvm};
 use crate::atomic::Replacement;
@@ -23,11 +23,11 @@ use crate::error::{Error, Result, require_count};
 /// `a.xml` for `a.arff`. A label file there that names other labels is replaced. But `a.xml` also
 /// serves files such as `a-train.arff`, so a write that would change their labels is refused.
 ///
-/// | Format | Names | Categories | Missing features | Unknown labels | Row weights | Ids | Groups |
-/// |---|---|---|---|---|---|---|---|
-/// | ARFF | kept | kept | kept | kept | kept | a column | a column |
-/// | CSV, TSV | kept | as text | kept | kept | refused | a column | a column |
-/// | LIBSVM | become numbers | as their features | kept | refused | refused | left out | refused |
+/// | Format | Names | Categories | Missing features | Unknown labels | Row weights | Ids | Groups | Text |
+/// |---|---|---|---|---|---|---|---|---|
+/// | ARFF | kept | kept | kept | kept | kept | a column | a column | refused |
+/// | CSV, TSV | kept | as text | kept | kept | refused | a column | a column | kept |
+/// | LIBSVM | become numbers | as their features | kept | refused | refused | left out | refused | refused |
 ///
 /// # Errors
 /// If the extension names no format, the format cannot hold the data, a feature is infinite, the
@@ -120,7 +120,7 @@ impl<'a> Checked<'a> {
     fn new(data: &'a MultiLabelData, format: Format) -> Result<Self> {
         require_no_infinity(data)?;
         Ok(match format {
-            Format::Arff => Self::Arff(Table::new(data)?),
+            Format::Arff => Self::Arff(require_no_text(data, "ARFF").and(Table::new(data))?),
             Format::Csv => Self::Delimited(csv::writable(data)?, b','),
             Format::Tsv => Self::Delimited(csv::writable(data)?, b'\t'),
             Format::Libsvm => Self::Libsvm(libsvm::writable(data)?),

@@ -10,7 +10,8 @@
 use std::num::Saturating;
 
 use super::record::{
-    Classifier, Column, File, Inference, Link, Model, NonLinear, Rule, Schema, Transform, Wrapper,
+    Classifier, Column, File, Inference, Link, Model, NonLinear, Rule, Schema, Term, Transform,
+    Vocabulary, Wrapper,
 };
 
 /// The footprint that any file may have.
@@ -62,7 +63,25 @@ fn footprint(file: &File, version: u32) -> Bytes {
     let models = file
         .models()
         .map(|(schema, model)| of_model(model, schema, version));
-    names_and_sizes + total(models) + of_blends(file)
+    names_and_sizes + total(models) + of_blends(file) + of_vocabularies(file)
+}
+
+/// Each term's feature is named after each column that has it.
+fn of_vocabularies(file: &File) -> Bytes {
+    let length = |term: &Term| match term {
+        Term::Words(text) | Term::Characters(text) => n(text.len()),
+        Term::Bucket(_) => n(0),
+    };
+    total(file.wrappers.iter().map(|wrapper| {
+        let Wrapper::Vocabulary(Vocabulary { places, terms, .. }) = wrapper else {
+            return n(0);
+        };
+        let text = total(terms.iter().map(length));
+        let columns = places
+            .iter()
+            .filter_map(|&(coding, at)| file.codings.get(coding)?.get(at));
+        total(columns.map(|column| text + n(terms.len()) * n(column.name.len() + 32)))
+    }))
 }
 
 /// Any member's chains, or the member itself, may have to follow any blend's inference.

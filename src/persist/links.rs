@@ -18,10 +18,13 @@ use crate::link::{
 #[derive(Default)]
 pub(super) struct LinkWriter {
     latest_map: Option<Arc<KernelMap>>,
+    /// Whether the links read text, for which the file needs version 2.
+    has_terms: bool,
 }
 
 impl LinkWriter {
     pub(super) fn links(&mut self, sequence: &LinkSequence) -> Result<Vec<record::Link>> {
+        self.has_terms = sequence.schema().has_terms();
         let capture = |link: &Link| {
             let foreign = || foreign_link(sequence.schema(), link);
             Ok(record::Link {
@@ -46,9 +49,8 @@ impl LinkWriter {
             (Some(NonLinear::Tree(nodes, scores)), None) => Some(Classifier::Tree(nodes, scores)),
             (Some(NonLinear::Own(part)), None) => Some(Classifier::Own(part)),
             (Some(model), line) => Some(Classifier::NonLinear(model, line)),
-            (None, _) => {
-                (model.as_linear()).map(|linear| Classifier::Linear(capture_linear(model, linear)))
-            }
+            (None, _) => (model.as_linear())
+                .map(|linear| Classifier::Linear(capture_linear(model, linear, self.has_terms))),
         })
     }
 
@@ -61,7 +63,7 @@ impl LinkWriter {
                 let is_new =
                     (self.latest_map.replace(map.clone())).is_none_or(|it| !Arc::ptr_eq(&it, map));
                 let map = is_new.then(|| kernels::capture(map));
-                Some(NonLinear::Kernel(map, capture_linear(model, linear)))
+                Some(NonLinear::Kernel(map, capture_linear(model, linear, false)))
             } else if let Some(forest) = any.downcast_ref() {
                 Some(forests::capture_link(forest))
             } else {
@@ -84,9 +86,14 @@ fn foreign_link(schema: &Schema, link: &Link) -> Error {
 }
 
 /// A chain asks the link itself, not its linear form, for all but the scores.
-fn capture_linear(model: &dyn BinaryModel, linear: &LinearModel) -> record::Linear {
+fn capture_linear(
+    model: &dyn BinaryModel,
+    linear: &LinearModel,
+    may_be_single: bool,
+) -> record::Linear {
+    let singles = may_be_single.then(|| values::capture_single_weights(linear));
     record::Linear {
-        weights: values::capture_weights(linear),
+        weights: (singles.flatten()).unwrap_or_else(|| values::capture_weights(linear)),
         intercept: linear.intercept(),
         logistic: model.gives_probabilities(),
         convergence: model.convergence().map(values::capture_convergence),

@@ -16,6 +16,7 @@ mod record;
 mod schema;
 mod steps;
 mod values;
+mod vocabularies;
 mod warnings;
 
 use std::fs::File;

@@ -54,6 +54,13 @@ pub(super) fn capture(model: &dyn MultiLabelModel) -> Result<File> {
     let Some(Wrapper::Member(schema, model)) = wrappers.pop() else {
         unreachable!("every other wrapper has a model after it");
     };
+    wrappers.splice(
+        ..0,
+        codings
+            .capture_vocabularies()
+            .into_iter()
+            .map(Wrapper::Vocabulary),
+    );
     Ok(File {
         codings: codings.capture(),
         wrappers,
@@ -113,7 +120,16 @@ fn foreign_model(type_name: Option<&str>) -> Error {
 
 /// Checks every invariant of the model. The record's footprint must have been checked.
 pub(super) fn restore(file: File, parts: &dyn PartReader) -> Result<AnyModel> {
-    let (codings, mut wrappers) = (Codings::restore(file.codings)?, file.wrappers);
+    let (mut wrappers, mut vocabularies) = (file.wrappers.into_iter().peekable(), Vec::new());
+    while let Some(Wrapper::Vocabulary(it)) =
+        wrappers.next_if(|it| matches!(it, Wrapper::Vocabulary(_)))
+    {
+        vocabularies.push(it);
+    }
+    let (codings, mut wrappers) = (
+        Codings::restore(file.codings, vocabularies)?,
+        Vec::from_iter(wrappers),
+    );
     let mut id_column = None;
     if let Some(Wrapper::IdColumn(name)) = wrappers.first() {
         id_column = Some(name.as_str().into());
@@ -158,6 +174,7 @@ pub(super) fn restore(file: File, parts: &dyn PartReader) -> Result<AnyModel> {
             )?),
             Wrapper::Search(it) => AnyModel::new(compose::restore_search(it, inside.remove(0))?),
             Wrapper::Warnings(_) => return Err(Error::custom(MISPLACED_WARNINGS)),
+            Wrapper::Vocabulary(_) => return Err(Error::custom("a vocabulary is out of place")),
             Wrapper::IdColumn(_) => return Err(Error::custom("the column of ids is out of place")),
         };
         models.push((model, depth));

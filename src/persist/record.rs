@@ -44,6 +44,8 @@ records! {
     pub(super) enum Vector {
         Dense(Vec<f64>),
         Sparse(Vec<(usize, f64)>),
+        /// Since version 2. Each value follows the number of zeros before it.
+        Singles(Vec<(u32, f32)>),
     }
 
     pub(super) enum Model {
@@ -192,12 +194,30 @@ records! {
         Search(Search),
         /// Since version 2: what the fit of the model or blend right after it noticed in its data.
         Warnings(Vec<Warning>),
-        /// Since version 2, and only first: the column that named the training rows.
+        /// Since version 2, and only after any vocabularies: the column that named the training rows.
         IdColumn(String),
         /// Since version 2: a blend of the next models, one for each weight.
         Blend(Blend),
         /// Since version 2: an innermost model that is not the file's last.
         Member(Schema, Model),
+        /// Since version 2, and only before all others: the terms of a text column.
+        Vocabulary(Vocabulary),
+    }
+
+    pub(super) struct Vocabulary {
+        /// The number of each list in `codings` that has the column, and its place there.
+        pub(super) places: Vec<(usize, usize)>,
+        pub(super) words: usize,
+        pub(super) characters: Option<(usize, usize)>,
+        pub(super) hash_bits: Option<u32>,
+        pub(super) terms: Vec<Term>,
+        pub(super) idf: Option<Vec<f64>>,
+    }
+
+    pub(super) enum Term {
+        Words(String),
+        Characters(String),
+        Bucket(u32),
     }
 
     pub(super) struct Blend {
@@ -304,7 +324,12 @@ impl File {
             || links.any(|link| {
                 matches!(
                     link.classifier,
-                    Classifier::Own(_) | Classifier::NonLinear(..)
+                    Classifier::Own(_)
+                        | Classifier::NonLinear(..)
+                        | Classifier::Linear(Linear {
+                            weights: Vector::Singles(_),
+                            ..
+                        })
                 )
             })
             || self.steps().any(is_new_step)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::checks::require;
-use super::record;
+use super::{record, vocabularies};
 use crate::data::{Column, Columns, Schema, require_distinct};
 use crate::error::{Result, require_count, require_index};
 
@@ -52,12 +52,20 @@ impl Codings {
         self.0.iter().map(list).collect()
     }
 
-    pub(super) fn restore(codings: Vec<Vec<record::Column>>) -> Result<Self> {
-        let list = |columns: Vec<record::Column>| {
-            let columns = columns.into_iter().map(restore_column);
-            Columns::new(columns.collect::<Result<_>>()?).map(Arc::new)
-        };
-        let lists = codings.into_iter().map(list);
+    pub(super) fn capture_vocabularies(&self) -> Vec<record::Vocabulary> {
+        vocabularies::capture(&self.0)
+    }
+
+    pub(super) fn restore(
+        codings: Vec<Vec<record::Column>>,
+        of_text: Vec<record::Vocabulary>,
+    ) -> Result<Self> {
+        let list = |columns: Vec<record::Column>| columns.into_iter().map(restore_column).collect();
+        let mut lists: Vec<Vec<Column>> = codings.into_iter().map(list).collect::<Result<_>>()?;
+        (of_text.into_iter()).try_for_each(|record| vocabularies::restore(record, &mut lists))?;
+        let lists = lists
+            .into_iter()
+            .map(|list| Columns::new(list).map(Arc::new));
         lists.collect::<Result<_>>().map(Self)
     }
 }

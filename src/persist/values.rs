@@ -21,6 +21,20 @@ pub(super) fn capture_weights(model: &LinearModel) -> Vector {
     )
 }
 
+/// `None` unless that loses nothing. It is for files that need version 2 anyway.
+pub(super) fn capture_single_weights(model: &LinearModel) -> Option<Vector> {
+    let mut next = 0;
+    let entry = |(input, weight): (usize, f64)| {
+        let zeros = u32::try_from(input - replace(&mut next, input + 1)).ok()?;
+        (f64::from(weight as f32) == weight).then_some((zeros, weight as f32))
+    };
+    model
+        .stored_weights()
+        .map(entry)
+        .collect::<Option<_>>()
+        .map(Vector::Singles)
+}
+
 /// The weights' `(input, weight)` entries, which ascend below `count`.
 pub(super) fn restore_weights(weights: Vector, count: usize) -> Result<Vec<(usize, f64)>> {
     match weights {
@@ -30,6 +44,14 @@ pub(super) fn restore_weights(weights: Vector, count: usize) -> Result<Vec<(usiz
         }
         Vector::Sparse(entries) => {
             require_entries("sparse weights", count, &entries).map(|()| entries)
+        }
+        Vector::Singles(entries) => {
+            let placed = entries.into_iter().scan(0usize, |next, (zeros, weight)| {
+                let input = next.saturating_add(zeros as usize);
+                *next = input.saturating_add(1);
+                Some((input, weight.into()))
+            });
+            restore_weights(Vector::Sparse(placed.collect()), count)
         }
     }
 }

@@ -29,7 +29,7 @@ use crate::transform::{Scale, Transform};
 /// # Errors
 /// If the path is empty, or has fewer weights than the data has features.
 pub fn penalty_path(path: &[PathPoint], data: &dyn AsTrainingSet) -> Result<String> {
-    let data = data.as_training_set()?;
+    let data = data.as_training_set()?.vectorised()?;
     let first = path.first().ok_or(Error::Empty {
         what: "points on the path",
     })?;

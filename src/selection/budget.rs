@@ -97,6 +97,7 @@ impl Estimator for FeatureBudget {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
         self.validate()?;
+        let data = &data.vectorised()?;
         let prices = self.budget.resolve(data)?;
         let control = self.chain.learner.capabilities.control.resolve(data)?;
         let mut chain = self.chain.train(data)?;

@@ -132,11 +132,21 @@ impl Step {
     }
 
     /// The sources' names, if each output has a source of its own. The columns are numeric, since
-    /// a changed value no longer codes a category.
+    /// a changed value no longer codes a category. A text column that keeps all its terms stays one.
     fn inherited_names(&self, input: &Features<'_>) -> Option<Arc<Columns>> {
         let coding = input.coding()?;
         if self.keeps_columns() && coding.first_number().is_some() {
             return Some(coding.clone());
+        }
+        if self.keeps_columns() && coding.has_terms() {
+            let unpacked = |column: &Column| match column.is_text() {
+                true => vec![column.clone()],
+                false => (0..column.width())
+                    .map(|at| Column::numeric(column.feature_name(at)))
+                    .collect(),
+            };
+            let columns = coding.list().iter().flat_map(unpacked).collect();
+            return Columns::new(columns).ok().map(Arc::new);
         }
         let name = |output| input.feature(self.model.source_column(output)?).name;
         let column = |output| name(output).map(Column::numeric);

@@ -171,6 +171,7 @@ impl Estimator for OutputCodeParams {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<OutputCode> {
         self.validate()?;
+        let data = &data.vectorised()?;
         let (exact, nlabels) = (self.decodes_exactly(data.nlabels())?, data.nlabels());
         data.require_finite()?;
         data.require_known()?;

@@ -132,7 +132,12 @@ fn take_excel_hint(top: &mut Records<'_>) -> Option<u8> {
 }
 
 fn given_names(options: &ReadOptions) -> impl Iterator<Item = &str> {
-    let lists = [&options.labels, &options.ignore, &options.categorical];
+    let lists = [
+        &options.labels,
+        &options.ignore,
+        &options.categorical,
+        &options.text,
+    ];
     let names = lists
         .into_iter()
         .flatten()

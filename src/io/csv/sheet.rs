@@ -25,6 +25,8 @@ pub(super) struct Sheet<'a> {
     header: Vec<Cow<'a, str>>,
     /// Whether the header has a name that no row could hold as a number or a label.
     has_words: bool,
+    /// Whether the table may be just a text and its tags, so that `""` or `,` is a row with neither.
+    has_empty_rows: bool,
     body: Records<'a>,
 }
 
@@ -56,6 +58,7 @@ impl<'a> Sheet<'a> {
             Some(header) => Self::with_header(header, options)?,
             None => Self::numbered(top, width),
         };
+        sheet.has_empty_rows = options.expects_text() && sheet.header.len() <= 2;
         // A file that quotes its names quotes its cells too.
         let has_quoting = header.is_some_and(|header| header.rest.starts_with('"'));
         sheet.body.unquoted_width = (top.delimiter == b'\t' && !has_quoting).then_some(width);
@@ -90,6 +93,7 @@ impl<'a> Sheet<'a> {
             is_numbered: false,
             header_line: record.line,
             nrows: 0,
+            has_empty_rows: false,
             has_words: !header.iter().all(|name| is_value(name)),
             header,
             body,
@@ -104,6 +108,7 @@ impl<'a> Sheet<'a> {
             header_line: body.line,
             nrows: 0,
             has_words: false,
+            has_empty_rows: false,
             header,
             body,
         }
@@ -116,10 +121,10 @@ impl<'a> Sheet<'a> {
     fn kind(&self, record: &Record<'_>) -> Kind {
         let is_short = record.cells.len() < self.header.len();
         match record.filled().next() {
+            None if self.has_empty_rows && !is_short && !record.text.is_empty() => Kind::Row,
             None => Kind::Empty,
             _ if self.has_words && self.repeats_header(record) => Kind::Aside,
             Some(first) if is_short && first.starts_with("# ") => Kind::Aside,
-
             _ => Kind::Row,
         }
     }
@@ -152,6 +157,7 @@ impl<'a> Sheet<'a> {
             let is_short = record.cells.len() < width;
             let ends_table = match (filled.next(), filled.next()) {
                 _ if !is_whole || start == 0 || notes.len() == REPORTED_LINES => break,
+                (None, _) if matches!(self.kind(&record), Kind::Row) => break,
                 (None, _) => true,
                 (Some(only), None) if !is_number(only) && (is_short || width > 2) => {
                     notes.push(skipped(&record));

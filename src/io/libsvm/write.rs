@@ -6,9 +6,10 @@ use super::comments::{BASE_COMMENTS, LABELS_COMMENT};
 use super::numbering::{label_numbers, recorded_base};
 use crate::data::MultiLabelData;
 use crate::error::{Error, Result};
-use crate::io::output::{Number, require_no_weights};
+use crate::io::output::{Number, require_no_text, require_no_weights};
 
 pub(in crate::io) fn writable(data: &MultiLabelData) -> Result<&MultiLabelData> {
+    require_no_text(data, "LIBSVM")?;
     require_no_weights(data, "LIBSVM")?;
     data.known_labels()?;
     if data.groups().is_some() {

@@ -23,7 +23,7 @@ impl Decimal {
     }
 }
 
-/// Whether a cell of a text column is missing.
+/// Whether a cell of a categorical column is missing.
 pub(super) fn is_missing(text: &str) -> bool {
     MISSING.contains(&text)
 }

@@ -10,6 +10,7 @@ mod tags;
 mod units;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use cells::{Decimal, is_missing, is_missing_number, number};
 pub(super) use grid::{Grid, RowSource, Visitor};
@@ -19,13 +20,13 @@ use survey::Survey;
 use tags::Tags;
 
 use super::ReadOptions;
-use super::assemble::Rows;
+use super::assemble::{Rows, push};
 use super::coding::Coder;
 use super::fault::{Fault, Parsed};
 use super::names::Names;
 use super::plan::{LabelColumns, Plan, Role, finish_table};
 use super::row_names::RowNameColumns;
-use crate::data::MultiLabelData;
+use crate::data::{Column, MultiLabelData};
 use crate::warning::Warning;
 
 pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelData> {
@@ -44,9 +45,14 @@ pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelD
     };
     let mut left_out = names.ignored(options).map_err(in_header)?;
     (label_columns.positions().iter()).for_each(|&at| left_out[at] = true);
+    let is_text = names.text(&left_out, options).map_err(in_header)?;
+    (left_out.iter_mut().zip(&is_text)).for_each(|(left_out, is_text)| *left_out |= is_text);
 
     let mut survey = Survey::new(grid, &left_out, &categorical, options)?;
-    let plan = Plan::new(&names, label_columns, options, |at| survey.column(grid, at));
+    let plan = Plan::new(&names, label_columns, options, |at| match is_text[at] {
+        true => Ok(Column::text(grid.names[at], None)),
+        false => survey.column(grid, at),
+    });
     let plan = plan.map_err(in_header)?;
     let tags = (!tag_columns.is_empty()).then(|| Tags::survey(grid, &tag_columns, options));
     let tags = tags.transpose()?;
@@ -75,6 +81,9 @@ pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelD
         decimal,
         has_unit,
         coders: plan.coders(),
+        texts: (plan.columns.list().iter())
+            .map(|it| it.is_text().then(Vec::new))
+            .collect(),
         labels: LabelCells::of_columns(grid, &plan.roles, decimal, options),
         row_names: plan.row_names.clone(),
         rows: Rows::new(layout.label_names.len(), options.limits),
@@ -91,6 +100,8 @@ pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelD
         reader.row_names,
         options,
     )?;
+    let texts = reader.texts.into_iter().flatten().map(Arc::from);
+    data.features = data.features.with_texts(texts.collect());
     data.warnings.splice(..0, warnings);
     Ok(data)
 }
@@ -100,6 +111,8 @@ struct RowReader<'a> {
     /// For each feature column, whether a unit follows its numbers.
     has_unit: Vec<bool>,
     coders: Vec<Coder<'a>>,
+    /// For each feature column that is text, its cells.
+    texts: Vec<Option<Vec<Arc<str>>>>,
     labels: LabelCells<'a>,
     row_names: RowNameColumns,
     rows: Rows,
@@ -125,6 +138,9 @@ impl RowReader<'_> {
     }
 
     fn feature(&mut self, column: usize, text: &str) -> Parsed<()> {
+        if let Some(texts) = &mut self.texts[column] {
+            return push(texts, text.into());
+        }
         let coder = &mut self.coders[column];
         let missing = match coder.is_numeric() {
             true => is_missing_number(text),

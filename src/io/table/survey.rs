@@ -144,7 +144,7 @@ impl Tally {
     /// Whether the column is numeric, or why that is unclear.
     fn is_numeric(&self) -> Parsed<bool> {
         let unclear = |example: &Example, cause: &str| {
-            let advice = "correct the column, or use the option `categorical` or `ignore`";
+            let advice = "correct the column, or use the option `text`, `categorical` or `ignore`";
             Err(example.fault(&format!("{cause}: {advice}")))
         };
         let stray = "is not a number, but other cells of this column are";

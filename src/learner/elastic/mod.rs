@@ -213,7 +213,7 @@ impl ElasticNet {
         parents: &[usize],
     ) -> Result<Vec<PathPoint>> {
         self.validate()?;
-        let data = data.as_training_set()?;
+        let data = data.as_training_set()?.vectorised()?;
         data.require_finite()?;
         require_link(&data, label, parents)?;
         let narrowed = self.guess_parents(&data.narrowed(), parents)?;

@@ -79,6 +79,7 @@ impl Estimator for ShortList {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
         self.validate()?;
+        let data = &data.vectorised()?;
         data.require_finite()?;
         let narrowed = data.narrowed();
         let control = self.control.resolve(&narrowed)?;

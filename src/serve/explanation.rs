@@ -1,0 +1,95 @@
+//! What a tagger answers.
+
+use std::fmt::{self, Display};
+
+/// How many effects an explanation prints.
+const SHOWN: usize = 8;
+
+/// A label, with what a model makes of it for one row.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Tag {
+    /// The label's index.
+    pub label: usize,
+    /// Its name, or else its index as text.
+    pub name: String,
+    /// Its probability, if the model gives those.
+    pub probability: Option<f64>,
+    /// The log-odds of that probability, or else the model's `decision_function`.
+    pub score: f64,
+}
+
+/// Why a tag has its score. See [`Tagger::explain`](crate::Tagger::explain).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The tag. Its score is the baseline plus all the effects.
+    pub tag: Tag,
+    /// The part of the score that nothing in the row accounts for.
+    pub baseline: f64,
+    /// Those that are not 0, the largest in size first.
+    pub effects: Vec<Effect>,
+}
+
+/// What one thing added to a tag's score.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Effect {
+    /// What kind of thing it is.
+    pub cause: Cause,
+    /// The word, as `column:word` if there are several text columns, or the feature's or label's name.
+    pub name: String,
+    /// Below 0 if it speaks against the tag.
+    pub amount: f64,
+}
+
+/// The kinds of thing that move a score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Cause {
+    /// A word, mark or emoji, with its share of every term that overlaps it.
+    Word,
+    /// A number or a category.
+    Feature,
+    /// An earlier label of the chain.
+    Label,
+    /// The words and features beyond the 100 that a non-linear model is asked about one by one.
+    Others,
+}
+
+impl Display for Tag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.probability {
+            Some(probability) => write!(f, "{} ({:.1}%)", self.name, 100.0 * probability),
+            None => write!(f, "{} ({:+.2})", self.name, self.score),
+        }
+    }
+}
+
+impl Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}: {:+.2} = baseline {:+.2}",
+            self.tag, self.tag.score, self.baseline
+        )?;
+        let (shown, rest) = self.effects.split_at(SHOWN.min(self.effects.len()));
+        for Effect {
+            cause,
+            name,
+            amount,
+        } in shown
+        {
+            match cause {
+                Cause::Word => write!(f, ", {name:?} {amount:+.2}")?,
+                Cause::Label => write!(f, ", label {name} {amount:+.2}")?,
+                Cause::Feature | Cause::Others => write!(f, ", {name} {amount:+.2}")?,
+            }
+        }
+        if rest.is_empty() {
+            return Ok(());
+        }
+        let sum: f64 = rest.iter().map(|effect| effect.amount).sum();
+        write!(f, ", {} more {sum:+.2}", rest.len())
+    }
+}

@@ -1,0 +1,13 @@
+//! Asking a fitted model about one row: its tags by name, and the reasons for them.
+
+mod causes;
+mod explanation;
+mod linear;
+mod row;
+mod scores;
+mod shapley;
+mod tagger;
+
+pub use explanation::{Cause, Effect, Explanation, Tag};
+pub use row::AsRow;
+pub use tagger::Tagger;

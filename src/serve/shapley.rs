@@ -1,0 +1,97 @@
+//! Explaining any model, by adding a row's pieces to an empty row in several orders.
+
+use std::collections::BTreeMap;
+
+use super::causes::{Piece, pieces};
+use super::explanation::{Cause, Explanation, Tag};
+use super::scores::Scores;
+use crate::data::{Features, SparseBuilder};
+use crate::error::Result;
+use crate::model::{AnyModel, MultiLabelModel};
+use crate::random::permutation;
+
+/// Each costs a prediction in each order.
+const MOST_PIECES: usize = 100;
+/// Each is also followed backwards, which is exact for effects of two pieces together.
+const ORDERS: u64 = 2;
+
+/// `x` is the one row `raw`, in the model's form.
+pub(super) fn explain(
+    model: &AnyModel,
+    raw: &Features<'_>,
+    x: &Features<'_>,
+    tags: Vec<Tag>,
+) -> Result<Vec<Explanation>> {
+    let values: BTreeMap<usize, f64> = x.row(0).collect();
+    let pieces = largest(pieces(model.schema(), raw, values.keys().copied()), &values);
+    let forwards = (0..ORDERS).map(|seed| permutation(pieces.len(), seed));
+    let orders: Vec<Vec<usize>> = forwards
+        .flat_map(|it| [it.iter().rev().copied().collect(), it])
+        .collect();
+
+    let (mut amounts, mut baselines) = (
+        vec![vec![0.0; pieces.len()]; tags.len()],
+        vec![0.0; tags.len()],
+    );
+    for order in &orders {
+        let (mut builder, mut cells) = (SparseBuilder::new(), BTreeMap::<usize, f64>::new());
+        // The row before each piece is added. After the last it is the whole row, whose scores are known.
+        for &piece in order {
+            builder.push_row(cells.iter().map(|(&feature, &value)| (feature, value)));
+            for (feature, share) in &pieces[piece].shares {
+                *cells.entry(*feature).or_default() += share * values[feature];
+            }
+        }
+        let scores = Scores::of(model, &builder.finish(x.ncols()))?.scores;
+        for ((tag, amounts), baseline) in tags.iter().zip(&mut amounts).zip(&mut baselines) {
+            let path: Vec<f64> = scores
+                .column(tag.label)
+                .iter()
+                .copied()
+                .chain([tag.score])
+                .collect();
+            *baseline = path[0];
+            for (&piece, step) in order.iter().zip(path.windows(2)) {
+                amounts[piece] += (step[1] - step[0]) / orders.len() as f64;
+            }
+        }
+    }
+    let explanation = |((tag, amounts), baseline): ((Tag, Vec<f64>), f64)| Explanation {
+        tag,
+        baseline,
+        effects: (pieces.iter().zip(amounts))
+            .map(|(piece, amount)| piece.effect(amount))
+            .collect(),
+    };
+    Ok(tags
+        .into_iter()
+        .zip(amounts)
+        .zip(baselines)
+        .map(explanation)
+        .collect())
+}
+
+/// Joins the pieces with the smallest values into one, if there are too many.
+fn largest(mut pieces: Vec<Piece>, values: &BTreeMap<usize, f64>) -> Vec<Piece> {
+    if pieces.len() > MOST_PIECES {
+        let size = |piece: &Piece| {
+            piece
+                .shares
+                .iter()
+                .map(|it| (it.1 * values[&it.0]).abs())
+                .sum::<f64>()
+        };
+        // The bits of a positive number sort as it does.
+        pieces.sort_by_cached_key(|piece| std::cmp::Reverse(size(piece).to_bits()));
+        let shares = pieces
+            .drain(MOST_PIECES..)
+            .flat_map(|piece| piece.shares)
+            .collect();
+        pieces.push(Piece {
+            cause: Cause::Others,
+            name: "the others".into(),
+            shares,
+        });
+    }
+    pieces
+}

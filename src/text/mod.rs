@@ -1,0 +1,13 @@
+//! From a text to its terms, and from those to weighted features.
+
+mod learn;
+mod libraries;
+mod terms;
+mod vectoriser;
+mod vocabulary;
+
+pub(crate) use terms::{Grams, Scanner};
+pub use vectoriser::Vectoriser;
+pub(crate) use vocabulary::Vocabulary;
+#[cfg(feature = "persist")]
+pub(crate) use {terms::Kind, vocabulary::Term};

@@ -1,0 +1,156 @@
+//! Cutting a text into words and runs of characters.
+//!
+//! Saved models depend on these rules: to change one, add a setting.
+
+use std::ops::Range;
+
+use super::libraries;
+use crate::error::{Error, Result};
+
+const LONGEST_GRAM: usize = 16;
+const MOST_HASH_BITS: u32 = 32;
+
+/// Its number seeds the hash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    Words = 0,
+    Characters = 1,
+}
+
+/// Which terms a text has, and how they are told apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Grams {
+    /// The longest run of words.
+    pub(crate) words: usize,
+    /// The shortest and the longest run of characters.
+    pub(crate) characters: Option<(usize, usize)>,
+    pub(crate) hash_bits: Option<u32>,
+}
+
+impl Grams {
+    pub(crate) fn validate(self) -> Result<()> {
+        libraries::require()?;
+        let least = usize::from(self.characters.is_none());
+        if !(least..=LONGEST_GRAM).contains(&self.words) {
+            let expected = format!("from {least} to {LONGEST_GRAM}");
+            return Err(Error::invalid_parameter("word_grams", self.words, expected));
+        }
+        if let Some((shortest, longest)) = self.characters
+            && !(1 <= shortest && shortest <= longest && longest <= LONGEST_GRAM)
+        {
+            let value = format!("{shortest}..={longest}");
+            let expected = format!("a range within 1..={LONGEST_GRAM}");
+            return Err(Error::invalid_parameter("char_grams", value, expected));
+        }
+        match self.hash_bits {
+            None | Some(1..=MOST_HASH_BITS) => Ok(()),
+            Some(bits) => {
+                let expected = format!("from 1 to {MOST_HASH_BITS}");
+                Err(Error::invalid_parameter("hashing", bits, expected))
+            }
+        }
+    }
+
+    /// A term's bucket, or without hashing all 64 bits: among a million terms, the chance that any
+    /// two share those is under 10⁻⁷.
+    #[inline]
+    pub(super) fn key(self, kind: Kind, term: &str) -> u64 {
+        libraries::hash(term, kind as u64) >> self.hash_bits.map_or(0, |bits| 64 - bits)
+    }
+}
+
+/// One text at a time, in buffers that the next one reuses.
+#[derive(Default)]
+pub(crate) struct Scanner {
+    /// Normalised, with one space before each stretch of other characters, and one at the end.
+    text: String,
+    /// The words, marks and emoji in `text`.
+    words: Vec<Range<usize>>,
+}
+
+impl Scanner {
+    pub(super) fn read(&mut self, raw: &str) {
+        self.text.clear();
+        self.text.reserve(raw.len() + 2);
+        self.text.push(' ');
+        for stretch in raw.split_whitespace() {
+            self.push_normalised(stretch);
+        }
+        self.words.clear();
+        for (start, stretch) in stretches(&self.text) {
+            if stretch.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+                self.words.push(start..start + stretch.len());
+            } else {
+                let span = |(at, word): (usize, &str)| start + at..start + at + word.len();
+                self.words.extend(libraries::segments(stretch).map(span));
+            }
+        }
+    }
+
+    fn push_normalised(&mut self, stretch: &str) {
+        let start = self.text.len();
+        if stretch.is_ascii() {
+            self.text.push_str(stretch);
+            self.text[start..].make_ascii_lowercase();
+        } else {
+            let lower = libraries::compatible(stretch).flat_map(char::to_lowercase);
+            self.text.extend(lower.map(|character| match character {
+                '’' => '\'',
+                'ς' => 'σ',
+                other => other,
+            }));
+        }
+        self.text.push(' ');
+    }
+
+    /// Each word with its place.
+    pub(super) fn words(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
+        (self.words.iter()).map(|span| (&self.text[span.clone()], span.clone()))
+    }
+
+    /// Gives every occurrence of a term, with its place.
+    #[inline]
+    pub(super) fn for_each_term(
+        &self,
+        grams: Grams,
+        mut visit: impl FnMut(Kind, &str, Range<usize>),
+    ) {
+        let mut joined = String::new();
+        for (first, start) in self.words.iter().enumerate() {
+            joined.clear();
+            for word in self.words[first..].iter().take(grams.words) {
+                joined.push_str(&self.text[word.clone()]);
+                visit(Kind::Words, &joined, start.start..word.end);
+                joined.push(' ');
+            }
+        }
+        let Some((shortest, longest)) = grams.characters else {
+            return;
+        };
+        let mut bounds = Vec::new();
+        for (start, stretch) in stretches(&self.text) {
+            let padded = start - 1..start + stretch.len() + 1;
+            bounds.clear();
+            bounds.extend(
+                self.text[padded.clone()]
+                    .char_indices()
+                    .map(|it| padded.start + it.0),
+            );
+            bounds.push(padded.end);
+            for length in shortest..=longest {
+                for window in bounds.windows(length + 1) {
+                    let span = window[0]..window[length];
+                    visit(Kind::Characters, &self.text[span.clone()], span);
+                }
+            }
+        }
+    }
+}
+
+/// What lies between the spaces, each with its start.
+fn stretches(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let placed = text.split(' ').scan(0, |next, stretch| {
+        Some((std::mem::replace(next, *next + stretch.len() + 1), stretch))
+    });
+    placed.filter(|(_, stretch)| !stretch.is_empty())
+}

@@ -1,0 +1,125 @@
+//! The settings by which text becomes features.
+
+use std::ops::RangeInclusive;
+
+use super::Grams;
+use crate::error::{Result, require_at_least};
+
+/// How a model turns a text column into features.
+///
+/// Every method uses the defaults unasked. For others, give one to
+/// [`PipelineParams::vectoriser`](crate::PipelineParams::vectoriser). The terms are learnt from the
+/// training rows alone, for each text column apart, and are saved with the model.
+///
+/// A text is put in Unicode's NFKC form and in lower case. Its words, punctuation marks and emoji are
+/// those of Unicode's word boundaries. Runs of characters lie between spaces, which they include, so
+/// they also serve languages that are written without spaces.
+///
+/// | Parameter | Default | Range |
+/// |---|---|---|
+/// | [`word_grams`](Self::word_grams) | 1 | 1 to 16, or 0 if there are runs of characters |
+/// | [`char_grams`](Self::char_grams) | 2..=5, but none in [`words`](Self::words) | within 1..=16 |
+/// | [`min_rows`](Self::min_rows) | 2 | at least 1 |
+/// | [`max_terms`](Self::max_terms) | 200,000 | at least 1 |
+/// | [`hashing`](Self::hashing) | off | 1 to 32 bits |
+/// | [`tf_idf`](Self::tf_idf) | on | |
+///
+/// ```
+/// # #[cfg(feature = "text")] {
+/// use linfa_multilabel::*;
+///
+/// let texts = ["Late parcel!", "Wrong invoice", "Late invoice!"];
+/// let data = MultiLabelData::from_tags(texts, [["delivery"], ["billing"], ["billing"]])?;
+/// let model = Pipeline::params(presets::br()).vectoriser(Vectoriser::words()).fit(&data)?;
+/// assert_eq!(model.schema().feature_names().unwrap(), ["text:!", "text:invoice", "text:late"]);
+/// # }
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+#[doc(
+    alias = "Vectorizer",
+    alias = "TfidfVectorizer",
+    alias = "CountVectorizer"
+)]
+#[doc(alias = "HashingVectorizer", alias = "tokenizer")]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Vectoriser {
+    pub(super) grams: Grams,
+    pub(super) min_rows: usize,
+    pub(super) max_terms: usize,
+    pub(super) tf_idf: bool,
+}
+
+impl Default for Vectoriser {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Vectoriser {
+    /// The defaults: words, and runs of 2 to 5 characters.
+    pub fn new() -> Self {
+        Self::words().char_grams(2..=5)
+    }
+
+    /// The defaults without runs of characters, which is quicker and suits long texts.
+    pub fn words() -> Self {
+        Self {
+            grams: Grams {
+                words: 1,
+                characters: None,
+                hash_bits: None,
+            },
+            min_rows: 2,
+            max_terms: 200_000,
+            tf_idf: true,
+        }
+    }
+
+    /// Sets the longest run of words that is a term: 2 takes words and their pairs.
+    pub fn word_grams(mut self, longest: usize) -> Self {
+        self.grams.words = longest;
+        self
+    }
+
+    /// Sets the lengths of the runs of characters that are terms.
+    pub fn char_grams(mut self, lengths: RangeInclusive<usize>) -> Self {
+        self.grams.characters = Some(lengths.into_inner());
+        self
+    }
+
+    /// Sets how many training rows must have a term. A row of weight 2 counts twice, and one of any
+    /// weight above 0 at least once.
+    #[doc(alias = "min_df")]
+    pub fn min_rows(mut self, rows: usize) -> Self {
+        self.min_rows = rows;
+        self
+    }
+
+    /// Sets how many terms a column keeps at most. The commonest stay.
+    #[doc(alias = "max_features")]
+    pub fn max_terms(mut self, terms: usize) -> Self {
+        self.max_terms = terms;
+        self
+    }
+
+    /// Hashes the terms into 2^`bits` buckets, which then stand for them. The model holds no words,
+    /// and the counting takes bounded memory, but terms that share a bucket are one feature.
+    pub fn hashing(mut self, bits: u32) -> Self {
+        self.grams.hash_bits = Some(bits);
+        self
+    }
+
+    /// Sets whether counts are weighted. A count c then becomes (1 + ln c)(1 + ln((1 + n) / (1 + d))), where
+    /// its term is in d of the n training rows, and each text is scaled to Euclidean length 1.
+    pub fn tf_idf(mut self, tf_idf: bool) -> Self {
+        self.tf_idf = tf_idf;
+        self
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        self.grams.validate()?;
+        require_at_least("min_rows", self.min_rows, 1)?;
+        require_at_least("max_terms", self.max_terms, 1)
+    }
+}

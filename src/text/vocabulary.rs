@@ -1,0 +1,171 @@
+//! The terms that a text column was coded by in training.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use super::libraries::KeyMap;
+use super::terms::Kind;
+use super::{Grams, Scanner};
+use crate::error::{Error, Result, require_count};
+
+/// Far above what any count of rows gives, and low enough that no length overflows.
+const HIGHEST_IDF: f64 = 1e6;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Term {
+    Text(Kind, Box<str>),
+    Bucket(u32),
+}
+
+impl fmt::Display for Term {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(Kind::Words, words) => f.write_str(words),
+            Self::Text(Kind::Characters, characters) => write!(f, "[{characters}]"),
+            Self::Bucket(bucket) => write!(f, "#{bucket}"),
+        }
+    }
+}
+
+/// A feature for each term.
+pub(crate) struct Vocabulary {
+    pub(crate) grams: Grams,
+    pub(crate) terms: Vec<Term>,
+    /// One for each term, unless the features are plain counts.
+    pub(crate) idf: Option<Vec<f64>>,
+    features: KeyMap<u32>,
+}
+
+impl Vocabulary {
+    /// There are fewer than 2³² terms.
+    pub(crate) fn new(grams: Grams, terms: Vec<Term>, idf: Option<Vec<f64>>) -> Result<Self> {
+        grams.validate()?;
+        if let Some(idf) = &idf {
+            require_count("IDF weights", terms.len(), idf.len())?;
+            if !idf.iter().all(|idf| (0.5..HIGHEST_IDF).contains(idf)) {
+                return Err(Error::numerical(
+                    "a term's IDF is out of range; scale the row weights",
+                ));
+            }
+        }
+        let key = |term: &Term| match term {
+            Term::Text(kind, text) => grams.key(*kind, text),
+            Term::Bucket(bucket) => u64::from(*bucket),
+        };
+        let features: KeyMap<u32> = terms.iter().map(key).zip(0..).collect();
+        require_count("different terms", terms.len(), features.len())?;
+        Ok(Self {
+            grams,
+            terms,
+            idf,
+            features,
+        })
+    }
+
+    #[inline]
+    fn feature(&self, kind: Kind, term: &str) -> Option<u32> {
+        self.features.get(&self.grams.key(kind, term)).copied()
+    }
+
+    /// Adds the features of `text` to `cells`, ascending and numbered from `start`.
+    pub(crate) fn code(
+        &self,
+        text: &str,
+        start: usize,
+        scanner: &mut Scanner,
+        cells: &mut Vec<(usize, f64)>,
+    ) {
+        scanner.read(text);
+        let mut found = Vec::with_capacity(4 * text.len());
+        scanner.for_each_term(self.grams, |kind, term, _| {
+            found.extend(self.feature(kind, term))
+        });
+        found.sort_unstable();
+        let first = cells.len();
+        cells.reserve(found.len().min(self.terms.len()));
+        cells.extend(found.chunk_by(u32::eq).map(|run| {
+            let (term, count) = (run[0] as usize, run.len() as f64);
+            let value = match (&self.idf, run.len()) {
+                (None, _) => count,
+                (Some(idf), 1) => idf[term],
+                (Some(idf), _) => idf[term] * (1.0 + count.ln()),
+            };
+            (start + term, value)
+        }));
+        if self.idf.is_some() {
+            let squares: f64 = cells[first..].iter().map(|cell| cell.1 * cell.1).sum();
+            let scale = squares.sqrt().recip();
+            (cells[first..].iter_mut()).for_each(|cell| cell.1 *= scale);
+        }
+    }
+
+    /// Each different word of `text` that has a known term, with its share of each such term. An
+    /// occurrence is shared by the words that it overlaps, in proportion to their bytes in it.
+    pub(crate) fn shares(&self, text: &str) -> Vec<(String, Vec<(usize, f64)>)> {
+        let mut scanner = Scanner::default();
+        scanner.read(text);
+        let (mut numbers, mut different) = (HashMap::new(), Vec::new());
+        let number = |(word, span)| {
+            let number = *numbers.entry(word).or_insert_with(|| {
+                different.push((word, BTreeMap::<u32, f64>::new()));
+                different.len() - 1
+            });
+            (span, number)
+        };
+        let words: Vec<_> = scanner.words().map(number).collect();
+        let mut totals = vec![0.0; self.terms.len()];
+        scanner.for_each_term(self.grams, |kind, term, span| {
+            let Some(feature) = self.feature(kind, term) else {
+                return;
+            };
+            // A space alone goes to the word that it touches.
+            let first = words
+                .partition_point(|word| word.0.end <= span.start)
+                .min(words.len() - 1);
+            let end = first
+                + words[first..]
+                    .iter()
+                    .take_while(|word| word.0.start < span.end)
+                    .count();
+            for (word, number) in &words[first..end.max(first + 1)] {
+                let bytes = word
+                    .end
+                    .min(span.end)
+                    .saturating_sub(word.start.max(span.start))
+                    .max(1);
+                *different[*number].1.entry(feature).or_default() += bytes as f64;
+                totals[feature as usize] += bytes as f64;
+            }
+        });
+        let share =
+            |(feature, bytes): (u32, f64)| (feature as usize, bytes / totals[feature as usize]);
+        (different.into_iter().filter(|word| !word.1.is_empty()))
+            .map(|(word, terms)| (word.into(), terms.into_iter().map(share).collect()))
+            .collect()
+    }
+}
+
+impl PartialEq for Vocabulary {
+    fn eq(&self, other: &Self) -> bool {
+        (self.grams, &self.idf, &self.terms) == (other.grams, &other.idf, &other.terms)
+    }
+}
+
+/// No IDF is NaN.
+impl Eq for Vocabulary {}
+
+impl Hash for Vocabulary {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.terms.len().hash(state);
+    }
+}
+
+impl fmt::Debug for Vocabulary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Vocabulary")
+            .field("grams", &self.grams)
+            .field("terms", &self.terms.len())
+            .finish_non_exhaustive()
+    }
+}
