@@ -12,7 +12,7 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::{
     AsTrainingSet, ChainParams, ClassifierChain, ExtraTrees, Features, LabelForest, MultiLabelData,
-    MultiLabelModel, Stage, io, presets,
+    MultiLabelModel, Pipeline, Stage, Tagger, Vectoriser, io, presets,
 };
 use serde_json::{Value, json};
 
@@ -29,6 +29,9 @@ struct Options {
     /// What `auto` aims at.
     #[arg(long, default_value = "example_f1")]
     metric: Metric,
+    /// The CSV file whose texts `tag` is timed on.
+    #[arg(long)]
+    strings: Option<PathBuf>,
     /// Where `export` writes.
     #[arg(long, default_value = ".")]
     folder: PathBuf,
@@ -44,6 +47,9 @@ enum Work {
     Predict,
     Forest,
     Auto,
+    Words,
+    Characters,
+    Tag,
 }
 
 fn main() -> Outcome<()> {
@@ -52,7 +58,10 @@ fn main() -> Outcome<()> {
         .num_threads(options.threads)
         .use_current_thread()
         .build_global()?;
-    let mut data = io::read(&options.file)?;
+    let mut data = match options.work {
+        Work::Words | Work::Characters | Work::Tag => read_text(&options.file)?,
+        _ => io::read(&options.file)?,
+    };
     if let Some(count) = options.top_labels {
         data = data.top_labels(count)?;
     }
@@ -72,6 +81,9 @@ fn main() -> Outcome<()> {
             let result = cross_validate(&auto, &data, &Folds::modulo(5), &[options.metric])?;
             json!({ "score": result.scores()[0].mean(), "seconds": start.elapsed().as_secs_f64() })
         }
+        Work::Words => time_text_fit(Vectoriser::words(), &data)?,
+        Work::Characters => time_text_fit(Vectoriser::new(), &data)?,
+        Work::Tag => time_tagging(&data, &options.strings.ok_or("`tag` needs --strings")?)?,
     };
     println!("{result}");
     Ok(())
@@ -152,6 +164,32 @@ fn time_predictions(data: &MultiLabelData) -> Outcome<Value> {
             .try_for_each(|row| model.try_predict(row).map(|labels| drop(black_box(labels))))
     })?;
     Ok(json!({ "batch_seconds": batch, "row_seconds": each / ROWS as f64 }))
+}
+
+fn read_text(file: &Path) -> linfa_multilabel::Result<MultiLabelData> {
+    io::ReadOptions::new()
+        .id("id")
+        .text(["text"])
+        .tags("tags")
+        .read(file)
+}
+
+fn time_text_fit(vectoriser: Vectoriser, data: &MultiLabelData) -> Outcome<Value> {
+    let params = Pipeline::params(presets::br()).vectoriser(vectoriser.max_terms(usize::MAX));
+    let (seconds, model) = best_seconds(|| params.fit(data))?;
+    Ok(json!({ "seconds": seconds, "terms": model.nfeatures() }))
+}
+
+fn time_tagging(data: &MultiLabelData, strings: &Path) -> Outcome<Value> {
+    let (tagger, test) = (
+        Tagger::new(presets::auto(Metric::micro_f1()).fit(data)?),
+        read_text(strings)?,
+    );
+    let texts =
+        Vec::from_iter((0..test.nrows()).filter_map(|row| test.records().text(row, "text")));
+    let tag = |text: &&str| tagger.top(text, 3).map(|tags| drop(black_box(tags)));
+    let (seconds, ()) = best_seconds(|| texts.iter().try_for_each(tag))?;
+    Ok(json!({ "seconds": seconds / texts.len() as f64 }))
 }
 
 fn export(data: &MultiLabelData, folder: &Path) -> Outcome<Value> {

@@ -122,7 +122,8 @@ fn evaluate(options: Options) -> Outcome<String> {
         return Ok(report.to_string());
     }
     Ok(format!(
-        "{source}: {rows} rows, {features} features, {labels} labels\n{table}"
+        "{source}: {rows} rows, {}, {labels} labels\n{table}",
+        common::features_in_words(&data)
     ))
 }
 

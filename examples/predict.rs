@@ -2,14 +2,15 @@
 
 mod common;
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
 use common::{Outcome, Reading, Running};
-use linfa_multilabel::io::write_predictions;
+use linfa_multilabel::io::{write_predictions, write_tags};
 use linfa_multilabel::ndarray::Array2;
-use linfa_multilabel::{MultiLabelData, MultiLabelModel, Schema, load};
+use linfa_multilabel::{MultiLabelData, MultiLabelModel, Schema, Tag, Tagger, load};
 use serde_json::{Value, json};
 
 /// Writes CSV: the label names, then a 0/1 row for each row of the file, after its id if it has one.
@@ -20,9 +21,12 @@ struct Options {
     model: PathBuf,
     /// An ARFF, LIBSVM, CSV, JSON Lines or fastText file. Columns are matched by name, and labels may be absent
     file: PathBuf,
-    /// Write probabilities in place of 0 and 1
+    /// Write probabilities in place of 0 and 1, or beside the names of --top
     #[arg(long)]
     probabilities: bool,
+    /// Write each row's K best labels by name, best first
+    #[arg(long, value_name = "K")]
+    top: Option<NonZeroUsize>,
     #[command(flatten)]
     running: Running,
     #[command(flatten)]
@@ -40,6 +44,10 @@ fn predict(options: Options) -> Outcome<String> {
         &options.reading.options().like(model.schema()),
         &options.file,
     )?;
+    if let Some(k) = options.top {
+        let tags = Tagger::new(model).top_each(&data, k.get())?;
+        return output_top(&data, tags, &options);
+    }
     let (schema, json) = (model.schema(), options.running.json);
     match options.probabilities {
         true => output(
@@ -70,8 +78,41 @@ fn output<T: Copy + Into<f64> + Into<Value>>(
     let name = |label: usize| schema.label(label).name.unwrap_or(label.to_string());
     let mut object = json!({ "label_names": Vec::from_iter((0..schema.nlabels()).map(name)) });
     object[key] = values.outer_iter().map(|row| row.to_vec()).collect();
+    Ok(with_ids(object, data))
+}
+
+fn output_top(
+    data: &MultiLabelData,
+    mut tags: Vec<Vec<Tag>>,
+    options: &Options,
+) -> Outcome<String> {
+    for tag in tags.iter_mut().flatten() {
+        if options.probabilities && tag.probability.is_none() {
+            return Err("the model gives no probabilities; leave out --probabilities".into());
+        }
+        tag.probability.take_if(|_| !options.probabilities);
+    }
+    if !options.running.json {
+        let mut text = Vec::new();
+        write_tags(&mut text, data, &tags)?;
+        return Ok(String::from_utf8(text)?);
+    }
+    let table = |cell: fn(&Tag) -> Value| {
+        Value::from_iter(
+            tags.iter()
+                .map(|row| Value::from_iter(row.iter().map(cell))),
+        )
+    };
+    let mut object = json!({ "top": table(|tag| tag.name.as_str().into()) });
+    if options.probabilities {
+        object["top_probabilities"] = table(|tag| tag.probability.into());
+    }
+    Ok(with_ids(object, data))
+}
+
+fn with_ids(mut object: Value, data: &MultiLabelData) -> String {
     if let Some(ids) = data.ids() {
         object["ids"] = ids.into();
     }
-    Ok(object.to_string())
+    object.to_string()
 }

@@ -72,7 +72,7 @@ fn train(options: Options) -> Outcome<String> {
     let seconds = start.elapsed().as_secs_f64();
     let name_of = |at: usize| model.schema().feature(at).name.unwrap_or(at.to_string());
     let names: Vec<String> = model.selected_features().into_iter().map(name_of).collect();
-    let is_short = names.len() < data.nfeatures() && names.len() <= MOST_LISTED;
+    let is_short = names.len() < model.nfeatures() && names.len() <= MOST_LISTED;
     let mut warnings = model.warnings();
     warnings.retain(|warning| !data.warnings().contains(warning));
     if is_short {
@@ -98,7 +98,7 @@ fn train(options: Options) -> Outcome<String> {
         section,
     )?;
 
-    let (rows, features, labels) = (data.nrows(), data.nfeatures(), data.nlabels());
+    let (rows, features, labels) = (data.nrows(), model.nfeatures(), data.nlabels());
     let mut report = json!({
         "method": name, "rows": rows, "features": features, "labels": labels,
         "fit_seconds": seconds, "selected_features": selected, "selected_names": names,

@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -12,6 +12,7 @@ import accuracy
 import ours
 import plot
 import rivals
+import text
 
 
 @dataclass(frozen=True)
@@ -64,16 +65,29 @@ def predictions(path: Path) -> tuple[Timing, Timing]:
     return Timing(batch, own["batch_seconds"]), Timing(row, own["row_seconds"])
 
 
+def text_fit(path: Path, work: str) -> Timing:
+    seconds, terms = text.sklearn_fit(path, work == "characters")
+    own = ours.run(path, work)
+    return Timing(seconds, own["seconds"], f"{own['terms']:,} terms against {terms:,}")
+
+
+def tag(path: Path) -> Timing:
+    test = path.with_name(path.name.replace("-train", "-test"))
+    return Timing(text.fasttext_tag(path, test), ours.run(path, "tag", "--strings", str(test))["seconds"])
+
+
 @dataclass(frozen=True)
 class Work:
     title: str
     peer: str
     data: str
     measure: Callable[[Path], Timing]
+    ending: str = ".arff"
 
 
 SVM_DATA = "yeast,scene,slashdot,medical,enron"
 PREDICTION_DATA = "yeast,medical,bibtex"
+TEXT_DATA, TEXT = "goemotions,reuters90", "-train.csv"
 WORKS = {
     "cc-dp": Work("CC-DP fit", "LIBLINEAR", SVM_DATA, search),
     "cc": Work("CC fit", "LIBLINEAR", SVM_DATA, chain),
@@ -81,6 +95,11 @@ WORKS = {
     "forest": Work("Forest fit", "scikit-learn", "scene,enron", forest),
     "batch": Work("Predict a batch", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[0]),
     "row": Work("Predict one row", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[1]),
+    "words": Work("Text fit, words", "scikit-learn", TEXT_DATA, partial(text_fit, work="words"), TEXT),
+    "characters": Work(
+        "Text fit, with characters", "scikit-learn", TEXT_DATA, partial(text_fit, work="characters"), TEXT
+    ),
+    "tag": Work("Tag a string", "fastText", "goemotions", tag, TEXT),
     "threads": Work("CC-DP fit, two threads", "one thread", SVM_DATA, threads),
 }
 
@@ -94,12 +113,12 @@ def times(ratio: float) -> str:
     return f"{ratio:.1f}x" if ratio < 100 else f"{ratio:,.0f}x"
 
 
-def files(folder: Path, names: str, was_chosen: bool) -> list[Path]:
+def files(folder: Path, names: str, was_chosen: bool, ending: str = ".arff") -> list[Path]:
     """The named data sets. A folder with none of the usual ones is timed on all that it has."""
-    wanted = [folder / f"{name}.arff" for name in names.split(",")]
+    wanted = [folder / f"{name}{ending}" for name in names.split(",")]
     found = [path for path in wanted if path.exists()]
     if not found and not was_chosen:
-        return sorted(folder.glob("*.arff"))
+        return sorted(folder.glob(f"*{ending}"))
     for path in sorted(set(wanted) - set(found)):
         print(f"not found: {path}", file=sys.stderr)
     return found
@@ -107,9 +126,9 @@ def files(folder: Path, names: str, was_chosen: bool) -> list[Path]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="a folder of ARFF files")
+    parser.add_argument("folder", type=Path, help="a folder of ARFF files, and CSV files of text")
     parser.add_argument("--work", default=",".join(WORKS), help="any of %(default)s")
-    parser.add_argument("--data", help="file names without .arff, for every kind of work")
+    parser.add_argument("--data", help="file names without their ending, for every kind of work")
     parser.add_argument("--plot", type=Path, help="draw the fits' ratios in this SVG file")
     parser.add_argument("--accuracy", action="store_true", help="score `auto` and its peers instead")
     options = parser.parse_args()
@@ -124,17 +143,19 @@ def main() -> None:
     panels = {}
     for work in (WORKS[name] for name in options.work.split(",")):
         ratios = {}
-        for path in files(options.folder, options.data or work.data, bool(options.data)):
-            timing = work.measure(path)
-            ratios[path.stem] = timing.ratio
+        for path in files(options.folder, options.data or work.data, bool(options.data), work.ending):
+            timing, name = work.measure(path), path.name.removesuffix(work.ending)
+            ratios[name] = timing.ratio
             cells = [duration(timing.peer), duration(timing.own), times(timing.ratio), timing.note]
-            print(f"| {work.title} | {path.stem} | {' | '.join(cells)} |", flush=True)
+            print(f"| {work.title} | {name} | {' | '.join(cells)} |", flush=True)
         if not ratios:
-            parser.error(f"no data set found in {options.folder}")
+            continue
         cells = [", ".join(ratios), times(geometric_mean(ratios.values())), times(min(ratios.values()))]
         summary.append(f"| {work.title} | {work.peer} | {' | '.join(cells)} |")
         if work.peer in ("LIBLINEAR", "glmnet"):
             panels[f"{work.title.split(',')[0]} against {work.peer}"] = ratios
+    if len(summary) == 2:
+        parser.error(f"no data set found in {options.folder}")
     print("", *summary, sep="\n")
     if options.plot and panels:
         plot.draw(panels, options.plot)

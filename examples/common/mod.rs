@@ -17,7 +17,7 @@ use linfa_multilabel::io::{BlankLabels, Format, ReadOptions};
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::transform::Impute;
 use linfa_multilabel::{
-    AnyEstimator, AsTrainingSet, ElasticNet, Error, Estimator, FeatureControl, FitLimit,
+    AnyEstimator, AsTrainingSet, Column, ElasticNet, Error, Estimator, FeatureControl, FitLimit,
     MultiLabelData, Pipeline, Stage, TrainingSet, presets,
 };
 
@@ -29,6 +29,9 @@ pub struct Reading {
     /// Leave these columns out
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     ignore: Vec<String>,
+    /// The columns that hold free text
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    text: Vec<String>,
     /// The column that names each row. It is no feature, and `predict` writes it first
     #[arg(long, value_name = "COLUMN")]
     id: Option<String>,
@@ -104,6 +107,7 @@ impl Reading {
         }
         let mut options = ReadOptions::new()
             .ignore(&self.ignore)
+            .text(&self.text)
             .labels(&self.labels)
             .unlabelled(self.unlabelled)
             .no_header(self.no_header)
@@ -254,6 +258,16 @@ pub fn read(options: &ReadOptions, file: &Path) -> Outcome<MultiLabelData> {
     let data = options.read(file)?;
     warn(data.warnings());
     Ok(data)
+}
+
+/// A text column has no features until a model has learnt its terms.
+pub fn features_in_words(data: &MultiLabelData) -> String {
+    let columns = data.records().columns().unwrap_or_default();
+    match (columns.iter().any(Column::is_text), data.nfeatures()) {
+        (true, 0) => "text".into(),
+        (true, count) => format!("text with {count} other features"),
+        (false, count) => format!("{count} features"),
+    }
 }
 
 /// Refuses an `option` whose `output` would replace one of the `inputs`.

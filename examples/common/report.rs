@@ -38,9 +38,10 @@ impl Reporting {
             .file_name()
             .unwrap_or_default()
             .to_string_lossy();
-        let (rows, features, labels) = (data.nrows(), data.nfeatures(), data.nlabels());
+        let (rows, features, labels) =
+            (data.nrows(), super::features_in_words(data), data.nlabels());
         let mut page = linfa_multilabel::plot::HtmlReport::new(&title).note(&format!(
-            "{rows} rows, {features} features and {labels} labels. Performance is measured {held_out}."
+            "{rows} rows, {features} and {labels} labels. Performance is measured {held_out}."
         ));
         for section in sections {
             let (name, model, evaluation) = section?;

@@ -2,6 +2,7 @@
 
 use super::decision::Decision;
 use super::members::{FEWEST_GROUPS, candidates};
+use super::text;
 use super::trial::Trial;
 use crate::compose::{Blend, BlendParams};
 use crate::data::TrainingSet;
@@ -28,6 +29,9 @@ const ROWS_FOR_CUSTOM_METRIC: usize = 2000;
 ///    metrics of scores the marginals. For any other metric, those rules and tuned thresholds are compared on
 ///    more held-out rows: about 5,000, or 2,000 for a custom metric.
 /// 4. The members that are left are fitted on all the rows.
+///
+/// Data with a text column gets one member instead: an SVM for each label, whose terms, C, calibration and
+/// rule are chosen on held-out rows. `docs/text.md` has the method.
 ///
 /// [`Blend::choices`] says what was chosen and why. Features may be missing and in any units. Rows in which no
 /// label is known are left out. With under 24 rows or groups, the linear chains are the only member. With more
@@ -82,6 +86,9 @@ impl Estimator for AutoBlend {
                 data.select_rows(&rows)?
             }
         };
+        if data.records().has_text() || data.schema().has_terms() {
+            return text::train(&self.metric, &data, self.seed, choices);
+        }
         let members = candidates(&data, self.seed, &mut choices)?;
         let enough = match self.metric.optimum() {
             Some(_) => ROWS_FOR_WEIGHTS,
@@ -115,6 +122,10 @@ impl Estimator for AutoBlend {
 
     fn validate(&self) -> Result<()> {
         self.metric.validate()
+    }
+
+    fn takes_raw_text(&self) -> bool {
+        true
     }
 }
 

@@ -4,12 +4,13 @@ use ndarray::{Array2, ArrayView2, Axis, concatenate};
 
 use super::members::SAMPLES;
 use super::trial::{Fold, Trial};
-use crate::chain::inference::Inference;
+use crate::chain::inference::{Inference, LabelDistribution, Source};
 use crate::compose::{Basis, Blend, Thresholds, tune_thresholds};
-use crate::data::TrainingSet;
+use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::{Error, Result};
 use crate::metrics::{Evaluation, Metric, Optimum};
 use crate::model::MultiLabelModel;
+use crate::parallel;
 use crate::validation::beside_truth;
 
 const BEAM_WIDTH: usize = 16;
@@ -124,7 +125,7 @@ impl Decision {
                 Optimum::Marginals,
                 "as too few rows could be held out to compare rules".into(),
             ),
-            (None, Some(trial)) => return HeldOut::new(metric, data, trial)?.best_rule(),
+            (None, Some(trial)) => return HeldOut::new(metric, data, trial)?.best_rule(&RULES),
         };
         let choice = format!(
             "Prediction: {}, {reason}.",
@@ -136,13 +137,49 @@ impl Decision {
             choice,
         })
     }
+
+    /// For a model of independent labels, which gave these `probabilities` to rows that it had not seen.
+    /// What is best in theory is so only if the labels are independent in fact, so thresholds are tried too.
+    pub(super) fn choose_for_independent(
+        metric: &Metric,
+        held_out: TrainingSet<'_>,
+        mut probabilities: Array2<f64>,
+    ) -> Result<Self> {
+        /// No threshold is worth trying below both this and the label's prevalence.
+        const NEGLIGIBLE: f64 = 0.01;
+        let own = metric.optimum();
+        if own == Some(Optimum::Marginals) {
+            return Self::choose(metric, &held_out, None);
+        }
+        // The likeliest set of independent labels is those above ½.
+        let is_tried = |rule: &Rule| match *rule {
+            Rule::Inference(Optimum::LikeliestSet) => false,
+            Rule::Inference(optimum @ Optimum::ExpectedF1 { .. }) => own == Some(optimum),
+            _ => true,
+        };
+        let rules = Vec::from_iter(RULES.into_iter().filter(is_tried));
+        if !metric.is_custom() {
+            // A search passes over zeros, which saves most of its time.
+            for (label, mut column) in probabilities.columns_mut().into_iter().enumerate() {
+                let least = held_out.prevalence(label).min(NEGLIGIBLE);
+                column.mapv_inplace(|it| if it < least { 0.0 } else { it });
+            }
+        }
+        let held_out = HeldOut {
+            metric,
+            data: held_out,
+            folds: Vec::new(),
+            probabilities,
+        };
+        held_out.best_rule(&rules)
+    }
 }
 
 /// The held-out rows of all folds, end to end.
 struct HeldOut<'a> {
     metric: &'a Metric,
     data: TrainingSet<'a>,
-    /// Each fold's rows, and the blend that did not see them.
+    /// Each fold's rows, and the blend that did not see them. None, if the labels are independent.
     folds: Vec<(TrainingSet<'a>, Blend)>,
     probabilities: Array2<f64>,
 }
@@ -174,14 +211,14 @@ impl<'a> HeldOut<'a> {
         })
     }
 
-    fn best_rule(&self) -> Result<Decision> {
+    fn best_rule(&self, rules: &[Rule]) -> Result<Decision> {
         let work = self
             .data
             .nrows()
             .saturating_mul(self.data.nlabels().saturating_pow(2));
         let is_costly = self.metric.is_custom() && work > MOST_CUSTOM_WORK;
         let mut scores = Vec::new();
-        for rule in RULES {
+        for &rule in rules {
             self.data.observer().poll()?;
             let predicted = match rule {
                 Rule::Thresholds { apart: true, .. } if is_costly => continue,
@@ -232,8 +269,15 @@ impl<'a> HeldOut<'a> {
     }
 
     fn by_inference(&self, inference: Inference) -> Result<Array2<bool>> {
-        if inference == self.folds[0].1.inference() {
+        if inference == self::inference(Optimum::Marginals) {
             return Ok(self.probabilities.mapv(|probability| probability > 0.5));
+        }
+        if self.folds.is_empty() {
+            let (schema, x) = (
+                self.data.schema(),
+                FeatureMatrix::from(self.probabilities.clone()),
+            );
+            return LabelDistribution::of([Source::Independent], schema, x, inference).predict();
         }
         let predict = |(rows, blend): &(TrainingSet<'_>, Blend)| {
             blend
@@ -250,13 +294,14 @@ impl<'a> HeldOut<'a> {
             self.data.groups_or_rows(),
             Array2::default(self.probabilities.dim()),
         );
-        for part in 0..PARTS {
-            let (own, others): (Vec<usize>, Vec<usize>) =
-                (0..self.data.nrows()).partition(|&row| groups.of_row[row] % PARTS == part);
-            let all = self
-                .tune(&others, apart, at_least_one)?
-                .predict(self.probabilities.view());
-            (own.into_iter()).for_each(|row| predicted.row_mut(row).assign(&all.row(row)));
+        let part_of = |row: usize| groups.of_row[row] % PARTS;
+        let without = parallel::try_map(PARTS, |part| {
+            let others = (0..self.data.nrows()).filter(|&row| part_of(row) != part);
+            let thresholds = self.tune(&Vec::from_iter(others), apart, at_least_one)?;
+            Ok(thresholds.predict(self.probabilities.view()))
+        })?;
+        for (row, mut labels) in predicted.rows_mut().into_iter().enumerate() {
+            labels.assign(&without[part_of(row)].row(row));
         }
         Ok(predicted)
     }
@@ -293,6 +338,6 @@ fn evaluation(
     (beside_truth(data, predicted)?.with_scores(probabilities)?).with_probabilities(probabilities)
 }
 
-fn join<T: Clone>(parts: &[Array2<T>]) -> Result<Array2<T>> {
+pub(super) fn join<T: Clone>(parts: &[Array2<T>]) -> Result<Array2<T>> {
     concatenate(Axis(0), &parts.iter().map(Array2::view).collect::<Vec<_>>()).map_err(Error::custom)
 }

@@ -5,6 +5,7 @@ mod decision;
 mod linear;
 mod members;
 mod search;
+mod text;
 mod trial;
 mod weights;
 

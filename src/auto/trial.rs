@@ -88,7 +88,7 @@ impl Trial {
     }
 }
 
-fn thinned(rows: Vec<usize>, most: usize, seed: u64) -> Vec<usize> {
+pub(super) fn thinned(rows: Vec<usize>, most: usize, seed: u64) -> Vec<usize> {
     let places = permutation(rows.len(), seed);
     (rows.into_iter().zip(places))
         .filter_map(|(row, place)| (place < most).then_some(row))

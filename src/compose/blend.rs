@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use ndarray::Array2;
 
-use super::{GridSearch, Pipeline, Thresholds};
+use super::{Curve, GridSearch, Pipeline, Thresholds};
 use crate::chain::inference::{Inference, LabelDistribution, Source};
 use crate::data::{AsFeatures, FeatureMatrix, Features, Schema, TrainingSet, distinct};
 use crate::error::{Error, Result, require_count, require_positive};
@@ -54,6 +54,8 @@ pub struct Blend {
     inference: Inference,
     /// Predict in place of the inference.
     pub(crate) thresholds: Option<Thresholds>,
+    /// Gives the probabilities from the member's scores, if [`Self::independent_member`] is there.
+    pub(crate) curve: Option<Curve>,
     pub(crate) choices: Vec<String>,
     /// What the fit noticed about the inference.
     pub(crate) data_warnings: Vec<Warning>,
@@ -108,6 +110,7 @@ impl Blend {
             members,
             inference: Inference::marginal(),
             thresholds: None,
+            curve: None,
             choices: Vec::new(),
             data_warnings: Vec::new(),
         })
@@ -154,10 +157,29 @@ impl Blend {
     /// As [`Schema::admit`], for any member.
     pub fn distribution(&self, x: &dyn AsFeatures) -> Result<LabelDistribution<'_>> {
         let x = self.schema.admit(x)?;
+        if self.curve.is_some() && self.independent_member().is_some() {
+            let probabilities = FeatureMatrix::from(self.probabilities(&x)?).with_origins_of(&x);
+            return Ok(LabelDistribution::of(
+                [Source::Independent],
+                &self.schema,
+                probabilities,
+                self.inference,
+            ));
+        }
         let parts = (self.members.iter())
             .map(|(weight, member)| Ok((*weight, distribution(member, x.view())?)));
         let parts = parts.collect::<Result<_>>()?;
         Ok(LabelDistribution::mix(parts, &self.schema, self.inference))
+    }
+
+    /// The only member, if it is binary relevance. Its marginals need no inference.
+    pub(crate) fn independent_member(&self) -> Option<&AnyModel> {
+        let [(_, only)] = &self.members[..] else {
+            return None;
+        };
+        (Core::of(only).model as &dyn Any)
+            .is::<BinaryRelevance>()
+            .then_some(only)
     }
 }
 
@@ -211,22 +233,30 @@ pub(crate) struct Core<'m> {
     /// Outermost first.
     pipelines: Vec<&'m Pipeline>,
     pub(crate) model: &'m dyn MultiLabelModel,
+    pub(crate) curve: Option<Curve>,
 }
 
 impl<'m> Core<'m> {
     pub(crate) fn of(mut outer: &'m AnyModel) -> Self {
-        let mut pipelines = Vec::new();
+        let (mut pipelines, mut curve) = (Vec::new(), None);
         loop {
             outer = if let Some(pipeline) = outer.downcast_ref::<Pipeline>() {
                 pipelines.push(pipeline);
                 &pipeline.model
             } else if let Some(search) = outer.downcast_ref::<GridSearch>() {
                 &search.model
-            } else if let Some([(_, only)]) = outer.downcast_ref().map(Blend::members) {
+            } else if let Some(blend) = outer.downcast_ref::<Blend>()
+                && let [(_, only)] = blend.members()
+            {
+                curve = curve.or(blend.curve);
                 only
             } else {
                 let model = &*outer.inner;
-                return Self { pipelines, model };
+                return Self {
+                    pipelines,
+                    model,
+                    curve,
+                };
             };
         }
     }
@@ -311,12 +341,12 @@ impl MultiLabelModel for Blend {
     }
 
     fn probabilities(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
-        match &self.members[..] {
-            // Independent labels need no inference.
-            [(_, only)] if (Core::of(only).model as &dyn Any).is::<BinaryRelevance>() => {
-                only.probabilities(x)
-            }
-            _ => self.distribution(x)?.marginals(),
+        match (self.independent_member(), self.curve) {
+            (Some(only), Some(curve)) => Ok(only
+                .decision_function(x)?
+                .mapv_into(|score| curve.probability(score))),
+            (Some(only), None) => only.probabilities(x),
+            (None, _) => self.distribution(x)?.marginals(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Estimators made of other estimators: pipelines, decision rules, blends and grid search.
 
 mod blend;
+mod curve;
 mod decision;
 mod grid;
 mod pipeline;
@@ -11,6 +12,7 @@ mod thresholds;
 
 pub(crate) use blend::Core;
 pub use blend::{Blend, BlendParams};
+pub(crate) use curve::Curve;
 pub use decision::Basis;
 pub(crate) use decision::{Cut, Decision, Thresholds};
 pub use grid::Grid;

@@ -66,6 +66,19 @@ pub struct PipelineParams {
 }
 
 impl Pipeline {
+    pub(crate) fn without_rule(schema: Schema, steps: Vec<Step>, model: AnyModel) -> Self {
+        Self {
+            schema,
+            steps,
+            model,
+            decision: Decision {
+                cut: Cut::Model,
+                basis: Basis::Scores,
+                at_least_one: false,
+            },
+        }
+    }
+
     /// Parameters that end in `estimator`.
     pub fn params(estimator: impl Estimator) -> PipelineParams {
         PipelineParams {
@@ -183,16 +196,8 @@ impl PipelineParams {
             data = output;
         }
         let model = self.estimator.train(&data);
-        Ok(Pipeline {
-            model: model.map_err(|error| trace(&schema, &steps, error))?,
-            schema,
-            steps,
-            decision: Decision {
-                cut: Cut::Model,
-                basis: Basis::Scores,
-                at_least_one: false,
-            },
-        })
+        let model = model.map_err(|error| trace(&schema, &steps, error))?;
+        Ok(Pipeline::without_rule(schema, steps, model))
     }
 }
 

@@ -232,6 +232,17 @@ impl<'a> Features<'a> {
         self.pattern.as_ref().map(|pattern| &*pattern.indices)
     }
 
+    /// Multiplies each feature by its factor.
+    pub(crate) fn multiply(&mut self, factors: &[f64]) {
+        let values = self.values.to_mut().iter_mut();
+        match &self.pattern {
+            Some(pattern) => {
+                (values.zip(&*pattern.indices)).for_each(|(it, &at)| *it *= factors[at])
+            }
+            None => (values.zip(factors.iter().cycle())).for_each(|(it, factor)| *it *= factor),
+        }
+    }
+
     /// The number that `row` has in the caller's data.
     pub(crate) fn origin(&self, row: usize) -> usize {
         self.origins.as_ref().map_or(row, |origins| origins[row])

@@ -1,5 +1,6 @@
 //! What a model remembers of its training data's shape and names.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::texts::LONE_TEXT;
@@ -50,6 +51,17 @@ impl Schema {
         self.columns
             .as_ref()
             .is_some_and(|columns| columns.has_terms())
+    }
+
+    /// The features of each text column, with whether those are weighted by TF-IDF.
+    pub(crate) fn terms(&self) -> impl Iterator<Item = (Range<usize>, bool)> {
+        let columns = self.columns.iter().filter(|columns| columns.has_terms());
+        (columns.flat_map(|columns| columns.with_starts())).filter_map(|(column, start)| {
+            Some((
+                start..start + column.width(),
+                column.vocabulary()?.idf.is_some(),
+            ))
+        })
     }
 
     /// The number of features. In a model, each term of a text column is one.

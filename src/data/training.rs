@@ -304,6 +304,13 @@ impl<'a> TrainingSet<'a> {
         Ok(replaced)
     }
 
+    /// As [`Features::multiply`]. Features that nothing else holds are not copied.
+    pub(crate) fn multiplied(mut self, factors: &[f64]) -> Self {
+        Arc::make_mut(&mut self.features).multiply(factors);
+        (self.cache, self.unweighted_cache) = Default::default();
+        self
+    }
+
     /// As [`Self::with_records`], with the caches of `derived`. That must only ever go with these
     /// labels and weights.
     pub(crate) fn with_derived(&self, derived: &Derived) -> Self {

@@ -52,4 +52,4 @@ pub use format::Format;
 pub use limits::Limit;
 pub use options::{BlankLabels, ReadOptions};
 pub use read::read;
-pub use write::{write, write_predictions, write_to};
+pub use write::{write, write_predictions, write_tags, write_to};

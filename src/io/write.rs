@@ -14,8 +14,9 @@ use super::output::{Table, require_no_infinity, require_no_text};
 use super::plan::known_labels;
 use super::{Format, arff, csv, libsvm};
 use crate::atomic::Replacement;
-use crate::data::{FeatureMatrix, MultiLabelData, Schema};
+use crate::data::{Column, Columns, FeatureMatrix, MultiLabelData, Schema};
 use crate::error::{Error, Result, require_count};
+use crate::serve::Tag;
 
 /// Writes a file in the [`Format`] that its extension names, packed if `.gz` or `.bz2` follows.
 ///
@@ -102,6 +103,49 @@ pub fn write_predictions<T: Copy + Into<f64>>(
     require_count("predicted rows", data.nrows(), values.nrows())?;
     require_count("predicted labels", schema.nlabels(), values.ncols())?;
     let values = FeatureMatrix::from(values.mapv(T::into)).with_names(known_labels(schema))?;
+    write_after_ids(writer, data, values)
+}
+
+/// Writes each row's tags as CSV: the rows' ids first, if they have any, and then the columns `tag_1`,
+/// `tag_2`, ... If the tags have probabilities, `probability_1` follows `tag_1`, and so on. Text is
+/// guarded as [`write_to`] guards it.
+///
+/// ```
+/// use linfa_multilabel::{Tagger, io, presets};
+///
+/// let text = "day,temp,tags\nMon,-2,snow\nTue,2,rain";
+/// let data = io::ReadOptions::new().id("day").tags("tags").read_from(text.as_bytes())?;
+/// let tagger = Tagger::new(presets::br().fit(&data)?);
+/// let mut csv = Vec::new();
+/// io::write_tags(&mut csv, &data, &tagger.top_each(&data, 2)?)?;
+/// assert_eq!(csv, b"day,tag_1,tag_2\nMon,snow,rain\nTue,rain,snow\n");
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+///
+/// # Errors
+/// Unless there is a list per row. Otherwise as [`write()`].
+pub fn write_tags(writer: impl Write, data: &MultiLabelData, tags: &[Vec<Tag>]) -> Result<()> {
+    require_count("lists of tags", data.nrows(), tags.len())?;
+    let longest = tags.iter().map(Vec::len).fold(1, usize::max);
+    let has_probabilities = tags.iter().flatten().any(|tag| tag.probability.is_some());
+    let columns = (1..=longest).flat_map(|rank| {
+        let probability = has_probabilities.then(|| Column::numeric(format!("probability_{rank}")));
+        std::iter::once(Column::text(format!("tag_{rank}"), None)).chain(probability)
+    });
+    let shape = (tags.len(), if has_probabilities { longest } else { 0 });
+    let probability = |(row, at): (usize, usize)| tags[row].get(at)?.probability;
+    let names = |at: usize| {
+        let name = |row: &Vec<Tag>| row.get(at).map_or("", |tag| &tag.name).into();
+        tags.iter().map(name).collect()
+    };
+    let values = Array2::from_shape_fn(shape, |cell| probability(cell).unwrap_or(f64::NAN));
+    let values = FeatureMatrix::from(values)
+        .with_columns(Columns::new(columns.collect())?.into())?
+        .with_texts((0..longest).map(names).collect());
+    write_after_ids(writer, data, values)
+}
+
+fn write_after_ids(writer: impl Write, data: &MultiLabelData, values: FeatureMatrix) -> Result<()> {
     let table = MultiLabelData {
         ids: data.ids.clone(),
         ..MultiLabelData::new(values, &Array2::<bool>::default((data.nrows(), 0)))?

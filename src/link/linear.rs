@@ -90,7 +90,7 @@ impl LinearModel {
     }
 
     /// The logistic model whose log-odds are `slope` times these scores, plus `intercept`.
-    pub(super) fn calibrated(&self, slope: f64, intercept: f64) -> Self {
+    pub(crate) fn calibrated(&self, slope: f64, intercept: f64) -> Self {
         let scaled = self
             .stored_weights()
             .map(|(input, weight)| (input, slope * weight));

@@ -4,7 +4,9 @@ use super::checks::{require, require_finite, within};
 use super::own::PartReader;
 use super::schema::{self, Codings};
 use super::{record, steps, values};
-use crate::compose::{Basis, Blend, Candidate, Cut, Decision, GridSearch, Pipeline, Thresholds};
+use crate::compose::{
+    Basis, Blend, Candidate, Core, Curve, Cut, Decision, GridSearch, Pipeline, Thresholds,
+};
 use crate::data::Features;
 use crate::error::{Result, require_count, require_index};
 use crate::model::{AnyModel, MultiLabelModel};
@@ -160,6 +162,7 @@ pub(super) fn capture_blend(blend: &Blend) -> record::Blend {
         weights: blend.members().iter().map(|(weight, _)| *weight).collect(),
         inference: values::capture_inference(blend.inference()),
         thresholds: (blend.thresholds.clone()).map(|it| (it.values, it.at_least_one)),
+        curve: blend.curve.map(|it| (it.intercept, it.slopes)),
         choices: blend.choices.clone(),
     }
 }
@@ -174,6 +177,19 @@ pub(super) fn restore_blend(record: record::Blend, members: Vec<AnyModel>) -> Re
             values,
             at_least_one,
         });
+    }
+    if let Some((intercept, slopes)) = record.curve {
+        let rises = slopes.iter().all(|slope| (0.0..=1e100).contains(slope));
+        require(
+            rises && intercept.is_finite(),
+            "a blend's curve is out of range",
+        )?;
+        let is_plain = |only| Core::of(only).curve.is_none();
+        require(
+            blend.independent_member().is_some_and(is_plain),
+            "a blend's curve is out of place",
+        )?;
+        blend.curve = Some(Curve { intercept, slopes });
     }
     blend.choices = record.choices;
     Ok(blend)

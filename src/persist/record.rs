@@ -225,6 +225,8 @@ records! {
         pub(super) inference: Inference,
         /// With whether each row gets at least one label.
         pub(super) thresholds: Option<(Vec<f64>, bool)>,
+        /// Its intercept and slopes.
+        pub(super) curve: Option<(f64, [f64; 2])>,
         pub(super) choices: Vec<String>,
     }
 

@@ -15,7 +15,8 @@ pub struct Tag {
     pub name: String,
     /// Its probability, if the model gives those.
     pub probability: Option<f64>,
-    /// The log-odds of that probability, or else the model's `decision_function`.
+    /// What tags are ranked by: the log-odds of that probability, or else the model's `decision_function`.
+    /// For `auto` on text, it is the log-odds before the last step of the calibration.
     pub score: f64,
 }
 

@@ -26,10 +26,12 @@ impl Scores {
         // Its own log-odds keep their digits where the probabilities round to 1.
         if let Some(relevance) = (core.model as &dyn Any).downcast_ref::<BinaryRelevance>() {
             let scores = relevance.decision_function(&core.transform(x.view())?)?;
-            let probabilities = relevance
-                .sequence
-                .gives_probabilities()
-                .then(|| scores.mapv(sigmoid));
+            let probabilities = relevance.sequence.gives_probabilities().then(|| {
+                scores.mapv(|it| {
+                    core.curve
+                        .map_or_else(|| sigmoid(it), |curve| curve.probability(it))
+                })
+            });
             return Ok(Self {
                 scores,
                 probabilities,

@@ -111,7 +111,8 @@ impl Vectoriser {
     }
 
     /// Sets whether counts are weighted. A count c then becomes (1 + ln c)(1 + ln((1 + n) / (1 + d))), where
-    /// its term is in d of the n training rows, and each text is scaled to Euclidean length 1.
+    /// its term is in d of the n training rows. A text's words are then scaled to Euclidean length 1, and so
+    /// are its runs of characters. Hashed terms are scaled together.
     pub fn tf_idf(mut self, tf_idf: bool) -> Self {
         self.tf_idf = tf_idf;
         self

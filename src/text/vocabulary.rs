@@ -35,6 +35,8 @@ pub(crate) struct Vocabulary {
     /// One for each term, unless the features are plain counts.
     pub(crate) idf: Option<Vec<f64>>,
     features: KeyMap<u32>,
+    /// One for each term: whether it is a run of characters. Unlike `terms`, this fits the cache.
+    is_characters: Vec<bool>,
 }
 
 impl Vocabulary {
@@ -55,8 +57,10 @@ impl Vocabulary {
         };
         let features: KeyMap<u32> = terms.iter().map(key).zip(0..).collect();
         require_count("different terms", terms.len(), features.len())?;
+        let is_characters = |term: &Term| matches!(term, Term::Text(Kind::Characters, _));
         Ok(Self {
             grams,
+            is_characters: terms.iter().map(is_characters).collect(),
             terms,
             idf,
             features,
@@ -94,9 +98,12 @@ impl Vocabulary {
             (start + term, value)
         }));
         if self.idf.is_some() {
-            let squares: f64 = cells[first..].iter().map(|cell| cell.1 * cell.1).sum();
-            let scale = squares.sqrt().recip();
-            (cells[first..].iter_mut()).for_each(|cell| cell.1 *= scale);
+            // Under one norm, the many runs of characters would drown the words.
+            let kind = |feature: usize| usize::from(self.is_characters[feature - start]);
+            let mut squares = [0.0_f64; 2];
+            (cells[first..].iter()).for_each(|cell| squares[kind(cell.0)] += cell.1 * cell.1);
+            let scales = squares.map(|sum| sum.sqrt().recip());
+            (cells[first..].iter_mut()).for_each(|cell| cell.1 *= scales[kind(cell.0)]);
         }
     }
 

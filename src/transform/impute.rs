@@ -90,6 +90,8 @@ impl Transform for Impute {
             Fill::Constant(value) => vec![value; data.nfeatures()],
         };
         choose_categories(data, self.fill, &mut fills);
+        // A term is never missing, and zeros take no room in a file.
+        (data.schema().terms()).for_each(|(terms, _)| fills[terms].fill(0.0));
         let fills = PerFeature::new(fills, occurring);
         Ok(FittedImpute { fills })
     }

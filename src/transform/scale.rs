@@ -12,7 +12,8 @@ use crate::error::{Result, require_count};
 /// | [`standard`](Self::standard), the default | the mean, or 0 if at least half the values are 0 | the standard deviation, with divisor n |
 /// | [`max_abs`](Self::max_abs) | 0 | the largest magnitude |
 ///
-/// A scale of 0 is taken as 1. Missing values are left out of the statistics, and stay missing.
+/// A scale of 0 is taken as 1. Missing values are left out of the statistics, and stay missing. The terms of
+/// a text column are left as they are, if TF-IDF has scaled them.
 ///
 /// ```
 /// use linfa_multilabel::{ndarray::array, transform::Scale, *};
@@ -82,10 +83,21 @@ impl Transform for Scale {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<FittedScale> {
         refuse_infinity(data.records())?;
-        let columns = Moments::of(&data.narrowed());
-        let (offsets, scales) = columns.iter().map(|c| self.offset_and_scale(c)).unzip();
+        let occurring = data.few_occurring().filter(|_| !data.schema().has_terms());
+        let narrowed = occurring.is_some().then(|| data.narrowed());
+        let columns = Moments::of(narrowed.as_ref().unwrap_or(data));
+        let (mut offsets, mut scales): (Vec<f64>, Vec<f64>) =
+            columns.iter().map(|c| self.offset_and_scale(c)).unzip();
+        for (terms, _) in data
+            .schema()
+            .terms()
+            .filter(|(_, is_weighted)| *is_weighted)
+        {
+            offsets[terms.clone()].fill(0.0);
+            scales[terms].fill(1.0);
+        }
         let [offsets, scales] =
-            [offsets, scales].map(|values| PerFeature::new(values, data.few_occurring()));
+            [offsets, scales].map(|values| PerFeature::new(values, occurring.clone()));
         Ok(FittedScale { offsets, scales })
     }
 }

@@ -1,0 +1,51 @@
+"""The peers on raw text, from CSV files with the columns `text` and `tags`."""
+
+import csv
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import fasttext
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import MultiLabelBinarizer
+from sklearn.svm import LinearSVC
+
+from rivals import best_seconds
+
+# Close to Unicode's word boundaries, on English text.
+WORD = r"\w+(?:['.]\w+|(?<=\d),\d\w*)*|[^\w\s]"
+
+
+def read(path: Path) -> tuple[list[str], list[list[str]]]:
+    with path.open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    return [row["text"] for row in rows], [re.findall(r"[^,;|\s]+", row["tags"]) for row in rows]
+
+
+def sklearn_fit(path: Path, characters: bool) -> tuple[float, int]:
+    """The seconds to vectorise and to fit an SVM for each label, and the number of terms."""
+    texts, tags = read(path)
+    labels = MultiLabelBinarizer().fit_transform(tags)
+    kinds = [{"token_pattern": WORD}, {"analyzer": "char_wb", "ngram_range": (2, 5)}][: 1 + characters]
+    terms = make_union(*(TfidfVectorizer(min_df=2, sublinear_tf=True, **kind) for kind in kinds))
+    model = make_pipeline(terms, OneVsRestClassifier(LinearSVC(dual=True)))
+    return best_seconds(lambda: model.fit(texts, labels)), len(terms.get_feature_names_out())
+
+
+def fasttext_tag(train: Path, test: Path) -> float:
+    """The seconds per string for its top three tags, without the time to split off its punctuation."""
+
+    def words(text: str) -> str:
+        return " ".join(re.findall(WORD, text.lower()))
+
+    texts, tags = read(train)
+    marks = (" ".join(f"__label__{tag}" for tag in row) for row in tags)
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "train.txt")
+        lines = (f"{mark} {words(text)}\n" for mark, text in zip(marks, texts, strict=True))
+        file.write_text("".join(lines), encoding="utf-8")
+        model = fasttext.train_supervised(str(file), loss="ova", thread=1, verbose=0)
+    strings = [words(text) for text in read(test)[0]]
+    return best_seconds(lambda: [model.predict(string, k=3) for string in strings]) / len(strings)
