@@ -46,6 +46,7 @@ def fasttext_tag(train: Path, test: Path) -> float:
         file = Path(folder, "train.txt")
         lines = (f"{mark} {words(text)}\n" for mark, text in zip(marks, texts, strict=True))
         file.write_text("".join(lines), encoding="utf-8")
-        model = fasttext.train_supervised(str(file), loss="ova", thread=1, verbose=0)
+        # Training is not timed. On one thread, it can end in NaN.
+        model = fasttext.train_supervised(str(file), loss="ova", thread=12, verbose=0)
     strings = [words(text) for text in read(test)[0]]
     return best_seconds(lambda: [model.predict(string, k=3) for string in strings]) / len(strings)

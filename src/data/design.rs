@@ -9,6 +9,7 @@ use super::features::Features;
 use super::label_store::LabelStore;
 use super::training::TrainingSet;
 use crate::numeric::lanes::{Lanes, keep_lanes};
+use crate::numeric::prefetch::prefetch;
 use crate::numeric::simd::{Simd, add_row_products, dot, vectorised};
 
 /// Dense input with fewer non-zeros than this is read faster in sparse form.
@@ -138,6 +139,16 @@ impl<'a> Design<'a> {
             units: &compact.units[from.units..to.units],
             first_label: to.labels - from.units,
         }
+    }
+
+    /// Starts to load the sparse cells of the row `soon`, and where those of the row `later` are.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, soon: usize, later: usize) {
+        let row = self.row(soon);
+        prefetch(row.cells);
+        prefetch(row.values);
+        prefetch(row.units);
+        prefetch(&self.compact.offsets[later..later + 2]);
     }
 
     /// Each row's inner product with `weights`.

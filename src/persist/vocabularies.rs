@@ -10,7 +10,7 @@ use crate::text::{Grams, Kind, Term, Vocabulary};
 
 /// Each vocabulary of these lists, once.
 pub(super) fn capture(codings: &[Arc<Columns>]) -> Vec<record::Vocabulary> {
-    let mut found: Vec<(&Arc<Vocabulary>, Vec<(usize, usize)>)> = Vec::new();
+    let mut found: Vec<(&Arc<Vocabulary>, Vec<_>)> = Vec::new();
     for (coding, columns) in codings.iter().enumerate() {
         for (at, column) in columns.list().iter().enumerate() {
             let Some(vocabulary) = column.vocabulary() else {

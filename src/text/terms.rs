@@ -78,11 +78,21 @@ impl Scanner {
         }
         self.words.clear();
         for (start, stretch) in stretches(&self.text) {
-            if stretch.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-                self.words.push(start..start + stretch.len());
-            } else {
-                let span = |(at, word): (usize, &str)| start + at..start + at + word.len();
-                self.words.extend(libraries::segments(stretch).map(span));
+            let end = start + stretch.len();
+            // Most stretches are a word and at most one mark, which need no tables.
+            let plain = stretch
+                .bytes()
+                .take_while(u8::is_ascii_alphanumeric)
+                .count();
+            match stretch.as_bytes()[plain..] {
+                [] => self.words.push(start..end),
+                [b'.' | b',' | b'!' | b'?'] if plain > 0 => {
+                    self.words.extend([start..end - 1, end - 1..end])
+                }
+                _ => {
+                    let span = |(at, word): (usize, &str)| start + at..start + at + word.len();
+                    self.words.extend(libraries::segments(stretch).map(span));
+                }
             }
         }
     }
@@ -117,11 +127,16 @@ impl Scanner {
     ) {
         let mut joined = String::new();
         for (first, start) in self.words.iter().enumerate() {
-            joined.clear();
-            for word in self.words[first..].iter().take(grams.words) {
-                joined.push_str(&self.text[word.clone()]);
-                visit(Kind::Words, &joined, start.start..word.end);
-                joined.push(' ');
+            let own = &self.text[start.clone()];
+            if grams.words > 0 {
+                visit(Kind::Words, own, start.clone());
+            }
+            if grams.words > 1 {
+                own.clone_into(&mut joined);
+                for word in self.words[first + 1..].iter().take(grams.words - 1) {
+                    joined.extend([" ", &self.text[word.clone()]]);
+                    visit(Kind::Words, &joined, start.start..word.end);
+                }
             }
         }
         let Some((shortest, longest)) = grams.characters else {
@@ -149,8 +164,13 @@ impl Scanner {
 
 /// What lies between the spaces, each with its start.
 fn stretches(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let placed = text.split(' ').scan(0, |next, stretch| {
-        Some((std::mem::replace(next, *next + stretch.len() + 1), stretch))
-    });
+    // Searching the `str` for so near a space takes several times as long.
+    let placed = text
+        .as_bytes()
+        .split(|&byte| byte == b' ')
+        .scan(0, |next, bytes| {
+            let start = std::mem::replace(next, *next + bytes.len() + 1);
+            Some((start, &text[start..start + bytes.len()]))
+        });
     placed.filter(|(_, stretch)| !stretch.is_empty())
 }

@@ -11,6 +11,8 @@ use crate::error::{Error, Result, require_count};
 
 /// Far above what any count of rows gives, and low enough that no length overflows.
 const HIGHEST_IDF: f64 = 1e6;
+/// Keys that are looked up one right after another wait for memory together.
+const KEYS_AT_ONCE: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Term {
@@ -81,10 +83,22 @@ impl Vocabulary {
         cells: &mut Vec<(usize, f64)>,
     ) {
         scanner.read(text);
-        let mut found = Vec::with_capacity(4 * text.len());
+        let (mut found, mut keys) = (Vec::with_capacity(4 * text.len()), [0; KEYS_AT_ONCE]);
+        let mut look_up = |keys: &[u64]| {
+            found.extend(
+                keys.iter()
+                    .filter_map(|key| self.features.get(key).copied()),
+            )
+        };
+        let mut waiting = 0;
         scanner.for_each_term(self.grams, |kind, term, _| {
-            found.extend(self.feature(kind, term))
+            keys[waiting] = self.grams.key(kind, term);
+            waiting = (waiting + 1) % KEYS_AT_ONCE;
+            if waiting == 0 {
+                look_up(&keys);
+            }
         });
+        look_up(&keys[..waiting]);
         found.sort_unstable();
         let first = cells.len();
         cells.reserve(found.len().min(self.terms.len()));

@@ -2,7 +2,6 @@
 
 use linfa_multilabel::io::{self, BlankLabels, Format, ReadOptions};
 use linfa_multilabel::ndarray::array;
-use linfa_multilabel::presets;
 
 use crate::{assert_same, labels, read, refused, values, warnings};
 
@@ -77,9 +76,9 @@ fn fasttext_labels_may_stand_anywhere_in_a_line() {
     let data = read(&ReadOptions::new(), text);
     assert_eq!(data.label_names().unwrap(), ["1", "a,b", "c++"]);
     assert_eq!(labels(&data), ["000", "101", "110"]);
-    assert!(warnings(&data).contains("raw text"));
-    let error = presets::br().fit(&data).unwrap_err();
-    assert!(error.to_string().contains("no features"), "{error}");
+    let texts = [0, 1, 2].map(|row| data.records().text(row, "text").unwrap());
+    assert_eq!(texts, ["no label, yet", ", a \"text", "rain"]);
+    assert_eq!(warnings(&data), "");
 
     let like = ReadOptions::new().like(&data.schema());
     assert_eq!(

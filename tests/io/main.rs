@@ -14,6 +14,7 @@ mod options;
 mod samples;
 mod streams;
 mod tags;
+mod text;
 mod write;
 
 use linfa_multilabel::io::ReadOptions;

@@ -3,7 +3,7 @@
 use linfa_multilabel::*;
 use rand::Rng;
 
-use crate::{HEADER, assert_says, bytes_of, fixtures, framed, non_linear, refusal, zoo};
+use crate::{HEADER, assert_says, bytes_of, fixtures, framed, non_linear, refusal, text, zoo};
 
 #[test]
 fn a_file_cut_at_any_length_is_refused() {
@@ -96,6 +96,15 @@ fn use_fully(model: &AnyModel) {
     if let Ok(predicted) = model.try_predict(&x) {
         assert_eq!(predicted.dim(), (3, model.nlabels()));
     }
+    if let Some(texts) = text::queries(model) {
+        let explanations = Tagger::new(model.clone()).explain((&texts, 1), 2);
+        assert!(
+            explanations
+                .iter()
+                .flatten()
+                .all(|why| !why.tag.score.is_nan())
+        );
+    }
     let selected = model.selected_features();
     assert!(selected.iter().all(|&feature| feature < model.nfeatures()));
     assert!(
@@ -111,6 +120,7 @@ fn a_mutated_file_with_a_good_checksum_is_refused_or_usable() {
     let (mut random, mut loaded, mut refused) = (zoo::generator(3), 0, 0);
     let newer = non_linear::models()
         .into_iter()
+        .chain(text::models())
         .map(|(_, model)| bytes_of(&model));
     for file in fixtures::files().into_iter().map(|it| it.1).chain(newer) {
         for _ in 0..1000 {

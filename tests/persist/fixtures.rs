@@ -1,6 +1,6 @@
 //! Files of each format version, which every release must read, with what they predicted when written.
 //!
-//! Never change or remove a fixture. To add one, add its model to `zoo`, `own` or `wide` and run these tests with
+//! Never change or remove a fixture. To add one, add its model to `zoo`, `own`, `wide`, `non_linear` or `text` and run these tests with
 //! `WRITE_NEW_FIXTURES=1`.
 
 use std::fs;
@@ -10,11 +10,11 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 use serde_json::{Value, json};
 
-use crate::{bytes_of, non_linear, own, wide, zoo};
+use crate::{bytes_of, non_linear, own, text, wide, zoo};
 
 /// Their scores pass through `exp` or `ln`, whose last bit depends on the platform. So do all
 /// probabilities.
-const INEXACT: [&str; 13] = [
+const INEXACT: [&str; 14] = [
     "chain-beam",
     "chain-exact",
     "chain-marginal",
@@ -28,6 +28,7 @@ const INEXACT: [&str; 13] = [
     "forest",
     "blend",
     "blend-thresholds",
+    "text-auto",
 ];
 
 fn folder(version: u32) -> PathBuf {
@@ -81,9 +82,12 @@ fn numbers(rows: &Value) -> Vec<f64> {
 }
 
 fn outputs(model: &AnyModel) -> Value {
-    let x = zoo::queries(8, model.nfeatures());
+    let numbers = zoo::queries(8, model.nfeatures());
+    let texts = text::queries(model);
+    let shown = (numbers.ncols() < 100 && texts.is_none()).then(|| rows(&numbers));
+    let x = texts.unwrap_or(numbers.into());
     json!({
-        "rows": (x.ncols() < 100).then(|| rows(&x)),
+        "rows": shown,
         "feature_names": json!(model.schema().feature_names().map(|all| &all[..all.len().min(100)])).to_string(),
         "label_names": json!(model.schema().label_names()).to_string(),
         "selected_features": json!(model.selected_features()).to_string(),
@@ -101,7 +105,8 @@ fn every_model_of_the_zoo_has_a_fixture() {
         own::models()
             .into_iter()
             .chain(wide::models())
-            .chain(non_linear::models()),
+            .chain(non_linear::models())
+            .chain(text::models()),
     );
     for (version, (name, model)) in first.map(|it| (1, it)).chain(second.map(|it| (2, it))) {
         let path = folder(version).join(name).with_extension("model");

@@ -117,7 +117,8 @@ fn linear_links() {
         ("(1 1 0 inf) 0.0 0 0 0", "inf"),
         ("(1 0) inf 0 0 0", "intercept"),
         ("(1 0) 0.0 0 0 (1 NaN 0.0)", "penalty"),
-        ("(2 0) 0.0 0 0 0", "malformed"),
+        ("(2 0) 0.0 0 0 0", "the records of 2"),
+        ("(3 0) 0.0 0 0 0", "malformed"),
     ];
     check("0 0 (2 1 0 0) 0 1 [0 0 1 _]", "(1 1 1 1.0) 0.0 0 0 0", &bad);
 }

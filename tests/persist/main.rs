@@ -1,5 +1,5 @@
 //! Saving and loading models.
-#![cfg(all(feature = "persist", feature = "io"))]
+#![cfg(all(feature = "persist", feature = "io", feature = "text"))]
 
 mod by_hand;
 mod damage;
@@ -10,6 +10,7 @@ mod inconsistent;
 mod non_linear;
 mod own;
 mod round_trip;
+mod text;
 mod wide;
 mod zoo;
 

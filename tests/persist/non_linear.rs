@@ -73,7 +73,7 @@ const MARGINAL: &str = "(4 128 0 1 0)";
 /// Of a label that is always present, and one that never is. It has a warning and a choice.
 fn blend(weights: &str, thresholds: &str) -> String {
     let member = |value| format!("(1 1 0 0) 0 1 [0 0 0 {value}]");
-    let blend = format!("4 ({weights}) {MARGINAL} ({thresholds}) 1 'why");
+    let blend = format!("4 ({weights}) {MARGINAL} ({thresholds}) 0 1 'why");
     format!(
         "0 3 [2 1 (0 0 4 0.5), {blend}, 5 {}] {}",
         member(1),
@@ -229,10 +229,12 @@ fn a_blend_by_hand() {
             ("2 3.0 1.0", "0", "members"),
             ("3.0", "0.0", "weight"),
             ("(1 0.8)", "(2 0.8 0.8)", "thresholds"),
+            ("0 1 'why", "1 0.0 1.0 1.0 1 'why", "curve is out of place"),
+            ("0 1 'why", "1 0.0 1.0 -1.0 1 'why", "curve is out of range"),
             ("5 (1 1 0 0)", "5 (2 1 0 0)", "features in a member"),
         ],
     );
-    let nested = format!("4 (1 1.0) {MARGINAL} 0 0 ").repeat(33);
+    let nested = format!("4 (1 1.0) {MARGINAL} 0 0 0 ").repeat(33);
     assert_says(
         &refusal(&second(&format!("0 33 [{nested}] (1 1 0 0) 0 1 [0 0 0 1]"))),
         "nesting",

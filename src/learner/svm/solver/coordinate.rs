@@ -13,6 +13,7 @@ use super::start::Start;
 use crate::error::Result;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::lanes::{LANES, Lanes};
+use crate::numeric::prefetch::prefetch;
 use crate::numeric::simd::vectorised;
 use crate::random::{Generator, generator};
 
@@ -39,6 +40,9 @@ const WARM_UP_SHARE: f64 = 0.25;
 const MOST_OVERSPEND: f64 = 4.0;
 /// The gain in the logarithm of the radius that a stalled round counts as, so that forecasts are finite.
 const LEAST_GAIN: f64 = 1e-3;
+/// With more rows in a pass, each is fetched from memory this many rows before its turn.
+const FEWEST_ROWS_TO_PREFETCH: usize = 4096;
+const ROWS_AHEAD: usize = 4;
 
 pub(super) struct Descent<'a> {
     svm: &'a Svm<'a>,
@@ -285,7 +289,14 @@ impl<'a> Descent<'a> {
             #[inline(always)]
             |simd| {
                 let mut gaps = Lanes::ZERO;
-                for &row in order {
+                for (at, &row) in order.iter().enumerate() {
+                    if order.len() >= FEWEST_ROWS_TO_PREFETCH && at + 2 * ROWS_AHEAD < order.len() {
+                        let [soon, later] = [1, 2].map(|it| order[at + it * ROWS_AHEAD] as usize);
+                        design.prefetch(soon, later);
+                        prefetch(&rows[soon..=soon]);
+                        prefetch(&curvatures[soon..=soon]);
+                        prefetch(&lagging.squared_norms[soon..=soon]);
+                    }
                     let (cells, curvature) = (design.row(row as usize), curvatures[row as usize]);
                     let RowState { alpha, sign } = rows[row as usize];
                     let softness = 1.0 / curvature;

@@ -1,0 +1,166 @@
+//! Top tags and their explanations.
+
+use linfa_multilabel::metrics::Metric;
+use linfa_multilabel::ndarray::{Array1, array};
+use linfa_multilabel::synthetic::ChainData;
+use linfa_multilabel::*;
+
+use crate::{assert_refused, tickets};
+
+fn auto() -> Tagger {
+    Tagger::new(
+        presets::auto(Metric::micro_f1())
+            .fit(&tickets(200, 0.05, 1))
+            .unwrap(),
+    )
+}
+
+#[track_caller]
+fn assert_adds_up(tagger: &Tagger, row: impl AsRow + Copy, name: &str) {
+    let (top, explanations) = (tagger.top(row, 9).unwrap(), tagger.explain(row, 9).unwrap());
+    assert_eq!(top.len(), explanations.len());
+    for (tag, why) in top.iter().zip(explanations) {
+        let sum = why.baseline + why.effects.iter().map(|effect| effect.amount).sum::<f64>();
+        assert_eq!(
+            (tag.label, tag.probability),
+            (why.tag.label, why.tag.probability)
+        );
+        assert!((sum - why.tag.score).abs() < 1e-8, "{name}: {why}");
+        assert!(
+            (sum - tag.score).abs() < 1e-6 || tag.score.abs() > 30.0,
+            "{name}: {why}"
+        );
+    }
+}
+
+#[test]
+fn the_top_tags_are_the_model_s_likeliest() {
+    let (tagger, text) = (auto(), "Why is my refund late?");
+    let probabilities = tagger.model().probabilities(&[text]).unwrap();
+    let all = tagger.top(text, 10).unwrap();
+    assert_eq!((all.len(), &*all[2].name), (3, "login"));
+    assert!(all.is_sorted_by(|a, b| a.probability >= b.probability));
+    assert!(
+        all.iter()
+            .all(|tag| tag.probability == Some(probabilities[[0, tag.label]]))
+    );
+    assert_eq!(tagger.predict(text).unwrap(), all[..2]);
+    assert_eq!(tagger.top_each(&["", text], 1).unwrap()[1], all[..1]);
+    assert_eq!(tagger.top(text, 0).unwrap(), []);
+}
+
+#[test]
+fn empty_and_unseen_text_get_the_baseline() {
+    let tagger = auto();
+    for text in ["", " \n", "ЖЖЖ 字"] {
+        for why in tagger.explain(text, 3).unwrap() {
+            assert_eq!((why.effects.len(), why.tag.score), (0, why.baseline));
+            assert!(why.tag.probability < Some(0.5), "{why}");
+        }
+    }
+}
+
+#[test]
+fn ten_megabytes_are_tagged_and_explained() {
+    let model = Pipeline::params(presets::pcc()).vectoriser(Vectoriser::words());
+    let tagger = Tagger::new(model.fit(&tickets(200, 0.0, 1)).unwrap());
+    let text = format!("my parcel {} ", "z".repeat(200)).repeat(50_000);
+    let why = tagger.explain(&text, 1).unwrap().remove(0);
+    assert_eq!(
+        (&*why.tag.name, &*why.effects[0].name),
+        ("delivery", "parcel")
+    );
+}
+
+#[test]
+fn the_telling_word_comes_first_and_every_explanation_adds_up() {
+    let (data, text) = (tickets(100, 0.05, 1), "help, my password again");
+    for name in presets::names() {
+        let tagger = Tagger::new(presets::by_name(name, 0).unwrap().fit(&data).unwrap());
+        assert_adds_up(&tagger, text, name);
+        if ["auto", "br", "cc", "pcc", "epcc"].contains(&name) {
+            let why = tagger.explain(text, 1).unwrap().remove(0);
+            let first = &why.effects[0];
+            assert_eq!(
+                (&*why.tag.name, &*first.name, first.cause),
+                ("login", "password", Cause::Word)
+            );
+        }
+    }
+}
+
+#[test]
+fn a_chain_s_effects_are_its_weights_times_its_inputs() {
+    let data = ChainData::new(200, 4, 3).generate().unwrap();
+    let (chain, x) = (presets::cc().fit(&data).unwrap(), data.records().to_dense());
+    let (predicted, tagger) = (
+        chain.try_predict(&data).unwrap(),
+        Tagger::new(chain.clone()),
+    );
+    let weights = chain.links()[2].model().as_linear().unwrap().weights();
+    for row in 0..20 {
+        let all = tagger.explain(x.row(row), 3).unwrap();
+        let effects = &all.iter().find(|why| why.tag.label == 2).unwrap().effects;
+        let sum = |cause| {
+            effects
+                .iter()
+                .filter(|it| it.cause == cause)
+                .map(|it| it.amount)
+                .sum::<f64>()
+        };
+        let of_parents =
+            (0..2).map(|label| weights[4 + label] * f64::from(predicted[[row, label]]));
+        assert!((sum(Cause::Label) - of_parents.sum::<f64>()).abs() < 1e-12);
+        let of_features = (0..4).map(|at| weights[at] * x[[row, at]]);
+        assert!((sum(Cause::Feature) - of_features.sum::<f64>()).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn a_row_may_take_any_form() {
+    let data = ChainData::new(60, 3, 2).generate().unwrap();
+    let x = array![[0.5, 0.0, -2.0]];
+    let tagger = Tagger::new(presets::auto(Metric::micro_f1()).fit(&data).unwrap());
+    let expected = tagger.top_each(&x, 2).unwrap().remove(0);
+    let forms = [
+        tagger.top([0.5, 0.0, -2.0], 2),
+        tagger.top(vec![0.5_f32, 0.0, -2.0], 2),
+        tagger.top(Array1::from(vec![0.5, 0.0, -2.0]), 2),
+        tagger.top(sprs::CsVec::new(3, vec![0, 2], vec![0.5, -2.0]), 2),
+        tagger.top((&x, 0), 2),
+    ];
+    assert!(forms.into_iter().all(|top| top.unwrap() == expected));
+    assert_adds_up(&tagger, x.row(0), "a blend");
+    assert_refused(tagger.top([1.0], 1), "features");
+    assert_refused(tagger.top("words", 1), "a string is no row");
+    assert_refused(tagger.top((&x, 1), 1), "row");
+}
+
+#[cfg(feature = "io")]
+#[test]
+fn a_row_of_a_table_is_a_list_of_cells() {
+    let file = "title,age,town,body,tags\nup up,30,Oslo,no,a\nup,50,Rome,no go,a\ndown,40,Lima,go,b\ndown,,Oslo,go,b";
+    let data = io::ReadOptions::new()
+        .text(["title", "body"])
+        .tags("tags")
+        .read_from(file.as_bytes())
+        .unwrap();
+    let tagger = Tagger::new(presets::auto(Metric::micro_f1()).fit(&data).unwrap());
+    let cells = ["down", "", "Oslo", "go"];
+    assert_eq!(
+        tagger.top(cells, 2).unwrap(),
+        tagger.top((&data, 3), 2).unwrap()
+    );
+    assert_adds_up(&tagger, cells, "a table");
+    let why = tagger.explain(cells, 1).unwrap().remove(0);
+    for name in ["title:down", "body:go"] {
+        assert!(
+            why.effects
+                .iter()
+                .any(|it| it.name == name && it.amount > 0.0),
+            "{why}"
+        );
+    }
+    assert_refused(tagger.top(["down", "old", "Oslo", "go"], 1), "age");
+    assert_refused(tagger.top(["down"], 1), "one per column");
+}
