@@ -1,4 +1,6 @@
 //! Warnings about the scales of the features, for the methods that are sensitive to them.
+//!
+//! The terms of a text column get none, since no user gave them their units.
 
 use super::extents::Extents;
 use super::moments::ROUNDING;
@@ -18,7 +20,10 @@ const DOMINANCE: f64 = 1e3;
 /// For any method that weighs a cell by its size, even after standardising.
 pub(crate) fn extreme_values(data: &TrainingSet<'_>) -> Vec<Warning> {
     let outliers = Outliers::of(data);
-    let mut worst: Vec<_> = outliers.features.iter().collect();
+    let is_term = data.schema().term_test();
+    let mut worst: Vec<_> = (outliers.features.iter())
+        .filter(|wild| !is_term(wild.feature))
+        .collect();
     worst.sort_by(|a, b| b.remoteness.total_cmp(&a.remoteness));
     let named = worst.iter().take(MOST_NAMED);
     let warnings = named.map(|wild| Warning::ExtremeValue {
@@ -54,7 +59,8 @@ pub(crate) fn dominant_features(data: &TrainingSet<'_>) -> Vec<Warning> {
 /// range without its wild cells, and the median of those ranges.
 fn unscaled(data: &TrainingSet<'_>, excess: impl Fn(f64, f64) -> f64) -> Vec<Warning> {
     let mut warnings = extreme_values(data);
-    let mut ranges = usual_ranges(data);
+    let (mut ranges, is_term) = (usual_ranges(data), data.schema().term_test());
+    ranges.retain(|&(feature, _)| !is_term(feature));
     if ranges.is_empty() {
         return warnings;
     }

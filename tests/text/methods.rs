@@ -6,7 +6,7 @@ use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::*;
 
-use crate::{micro_f1, tickets};
+use crate::{micro_f1, texts_and_tags, tickets};
 
 #[test]
 fn every_preset_takes_text() {
@@ -68,4 +68,25 @@ fn a_search_can_choose_the_vectoriser() {
         Pipeline::params(presets::br()).vectoriser(Vectoriser::words().word_grams(words))
     });
     assert_eq!(micro_f1(&search.fit(&data).unwrap(), &data), 1.0);
+}
+
+#[test]
+fn only_the_other_columns_get_warnings_about_their_units() {
+    let (mut texts, tags) = texts_and_tags(60, 0.0, 1);
+    texts[0] = "parcel ".repeat(100_000);
+    let doses = ndarray::Array2::from_shape_fn((60, 1), |cell| cell.0 as f64 * 1e-9);
+    let x = FeatureMatrix::from(doses)
+        .with_names(["dose"])
+        .unwrap()
+        .with_text("text", texts)
+        .unwrap();
+    let params = Pipeline::params(presets::br()).vectoriser(Vectoriser::words().tf_idf(false));
+    let warnings = params
+        .fit(&MultiLabelData::from_tags(x, tags).unwrap())
+        .unwrap()
+        .warnings();
+    assert!(
+        matches!(&warnings[..], [only] if only.to_string().contains("`dose`")),
+        "{warnings:?}"
+    );
 }
