@@ -26,10 +26,12 @@
 //! | Get a good model in one line | [`presets::auto`]; for a linear one, [`presets::auto_f1`] and [`presets::auto_subset`] |
 //! | Run a published method | [`presets`]: BR, CC, GCC, ECC, CC-Greedy, CC-DP, CCnet, PCC and the [`baselines`] |
 //! | Hold data, dense or sparse | [`MultiLabelData`], [`FeatureMatrix`]; `io::read` for files |
+//! | Learn from text | [`MultiLabelData::from_tags`], or `ReadOptions::text` for files; [`Vectoriser`] to change the terms |
 //! | Build a model | [`ClassifierChain`], [`EnsembleChain`], [`BinaryRelevance`], [`LabelForest`], [`Blend`] |
 //! | Choose its learner | [`LinearSvm`], [`Logistic`], [`ElasticNet`], [`KernelLogistic`], [`DecisionTree`], [`ExtraTrees`], [`Calibrated`]; linfa's through `compat` |
 //! | Choose its label order | [`FixedOrder`], [`RandomOrder`], [`GreedyOrder`], [`DpOrder`], [`ExactOrder`] |
 //! | Predict | [`MultiLabelModel`]; for a given metric, [`Inference`] and [`DecisionRule`] |
+//! | Tag one string or row by name, and say why | [`Tagger`] |
 //! | Evaluate | [`metrics`], [`validation`] |
 //! | Preprocess and tune | [`Pipeline`], [`transform`], [`GridSearch`] |
 //! | Select features | [`ShortList`], [`FeatureControl`], [`FeatureBudget`] |
@@ -175,4 +177,6 @@ mod manual {
     mod pipelines {}
     #[doc = include_str!("../docs/studies.md")]
     mod studies {}
+    #[doc = include_str!("../docs/text.md")]
+    mod text {}
 }

@@ -121,7 +121,7 @@ fn a_text_model_by_hand() {
         ("0 'c", "2 7", "hashing"),
         ("4.0", "NaN", "IDF"),
         ("6 (1 0 0)", "6 (1 0 1)", "column"),
-        ("1 0.25f", "2 0.25f", "input"),
+        ("1 0.25f", "2 0.25f", "below 3, but one is 3"),
     ] {
         assert_says(&refusal(&second(&words.replace(old, new))), cause);
     }
