@@ -28,7 +28,7 @@ pub(super) fn warnings(data: &MultiLabelData) -> Vec<Warning> {
 }
 
 /// Most values are phrases, and there are too many of them to be a list of answers.
-fn is_free_text(column: &Column, nrows: usize) -> bool {
+pub(super) fn is_free_text(column: &Column, nrows: usize) -> bool {
     // Thai, and the scripts of China and Japan, have no spaces to count.
     let is_unspaced = |c: &char| matches!(c, '\u{E00}'..='\u{EFF}' | '\u{3040}'..='\u{9FFF}');
     let is_phrase = |value: &&String| {

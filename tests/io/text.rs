@@ -71,6 +71,8 @@ fn a_column_of_sentences_gets_a_message_that_names_the_option() {
         ))
     };
     assert!(table(|row| format!("my parcel is {row} days late")).contains("looks like free text"));
+    let two_cases = table(|row| format!("{} parcel {} is late", ["My", "my"][row % 2], row / 2));
+    assert!(two_cases.contains("free text") && !two_cases.contains("alike"));
     assert!(table(|row| format!("我的包裹晚了{row}天")).contains("option `text`"));
     assert_eq!(
         table(|row| ["not at all", "now and then", "all the time"][row % 3].into()),
