@@ -28,7 +28,9 @@ def sklearn_fit(path: Path, characters: bool) -> tuple[float, int]:
     """The seconds to vectorise and to fit an SVM for each label, and the number of terms."""
     texts, tags = read(path)
     labels = MultiLabelBinarizer().fit_transform(tags)
-    kinds = [{"token_pattern": WORD}, {"analyzer": "char_wb", "ngram_range": (2, 5)}][: 1 + characters]
+    kinds: list[dict[str, object]] = [{"token_pattern": WORD}]
+    if characters:
+        kinds.append({"analyzer": "char_wb", "ngram_range": (2, 5)})
     terms = make_union(*(TfidfVectorizer(min_df=2, sublinear_tf=True, **kind) for kind in kinds))
     model = make_pipeline(terms, OneVsRestClassifier(LinearSVC(dual=True)))
     return best_seconds(lambda: model.fit(texts, labels)), len(terms.get_feature_names_out())
