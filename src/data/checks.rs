@@ -5,6 +5,7 @@
 use super::extents::Extents;
 use super::moments::ROUNDING;
 use super::outliers::Outliers;
+use super::terms::Terms;
 use super::training::TrainingSet;
 use crate::warning::Warning;
 
@@ -20,9 +21,9 @@ const DOMINANCE: f64 = 1e3;
 /// For any method that weighs a cell by its size, even after standardising.
 pub(crate) fn extreme_values(data: &TrainingSet<'_>) -> Vec<Warning> {
     let outliers = Outliers::of(data);
-    let is_term = data.schema().term_test();
+    let terms = Terms::of(data.schema());
     let mut worst: Vec<_> = (outliers.features.iter())
-        .filter(|wild| !is_term(wild.feature))
+        .filter(|wild| !terms.contains(wild.feature))
         .collect();
     worst.sort_by(|a, b| b.remoteness.total_cmp(&a.remoteness));
     let named = worst.iter().take(MOST_NAMED);
@@ -59,8 +60,8 @@ pub(crate) fn dominant_features(data: &TrainingSet<'_>) -> Vec<Warning> {
 /// range without its wild cells, and the median of those ranges.
 fn unscaled(data: &TrainingSet<'_>, excess: impl Fn(f64, f64) -> f64) -> Vec<Warning> {
     let mut warnings = extreme_values(data);
-    let (mut ranges, is_term) = (usual_ranges(data), data.schema().term_test());
-    ranges.retain(|&(feature, _)| !is_term(feature));
+    let (mut ranges, terms) = (usual_ranges(data), Terms::of(data.schema()));
+    ranges.retain(|&(feature, _)| !terms.contains(feature));
     if ranges.is_empty() {
         return warnings;
     }

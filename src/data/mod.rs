@@ -24,6 +24,7 @@ mod outliers;
 mod schema;
 mod subset;
 mod summary;
+mod terms;
 mod texts;
 mod training;
 mod unknown;
@@ -56,6 +57,7 @@ pub(crate) use ordered::{Weighted, sorted_values, varying_features};
 pub(crate) use outliers::Outliers;
 pub use schema::Schema;
 pub use summary::Summary;
+pub(crate) use terms::Terms;
 #[cfg(feature = "io")]
 pub(crate) use texts::UNNAMED_TEXT;
 pub use training::{AsTrainingSet, TrainingSet};

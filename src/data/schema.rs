@@ -1,6 +1,5 @@
 //! What a model remembers of its training data's shape and names.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::texts::LONE_TEXT;
@@ -30,16 +29,6 @@ impl PartialEq for Schema {
     }
 }
 
-fn terms_of(columns: Option<&Columns>) -> impl Iterator<Item = (Range<usize>, bool)> {
-    let columns = columns.into_iter().filter(|columns| columns.has_terms());
-    (columns.flat_map(|columns| columns.with_starts())).filter_map(|(column, start)| {
-        Some((
-            start..start + column.width(),
-            column.vocabulary()?.idf.is_some(),
-        ))
-    })
-}
-
 impl Schema {
     pub(crate) fn new(
         (nfeatures, columns): (usize, Option<Arc<Columns>>),
@@ -61,11 +50,6 @@ impl Schema {
         self.columns
             .as_ref()
             .is_some_and(|columns| columns.has_terms())
-    }
-
-    /// The features of each text column, with whether those are weighted by TF-IDF.
-    pub(crate) fn terms(&self) -> impl Iterator<Item = (Range<usize>, bool)> {
-        terms_of(self.columns.as_deref())
     }
 
     /// The number of features. In a model, each term of a text column is one.
@@ -99,19 +83,6 @@ impl Schema {
             return Columns::feature(self.columns.as_deref(), index);
         };
         Columns::feature(columns.as_deref(), occurring.widen(index).unwrap_or(index))
-    }
-
-    /// Tells whether a feature is a term of a text column, even if the data has been narrowed.
-    pub(super) fn term_test(&self) -> impl Fn(usize) -> bool {
-        let (columns, occurring) = match &self.narrowed_from {
-            Some((columns, occurring)) => (columns, Some(occurring)),
-            None => (&self.columns, None),
-        };
-        let all = Vec::from_iter(terms_of(columns.as_deref()));
-        move |index| {
-            let feature = occurring.map_or(Some(index), |it| it.widen(index));
-            feature.is_some_and(|feature| all.iter().any(|(terms, _)| terms.contains(&feature)))
-        }
     }
 
     /// A label's index with its name, which prints as whichever is known.

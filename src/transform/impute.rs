@@ -3,7 +3,7 @@
 use super::columnwise::{map_cells, refuse_infinity};
 use super::{Transform, TransformModel};
 use crate::data::{
-    FeatureMatrix, Features, Moments, PerFeature, TrainingSet, Weighted, sorted_values,
+    FeatureMatrix, Features, Moments, PerFeature, Terms, TrainingSet, Weighted, sorted_values,
 };
 use crate::error::{Error, Result, require_count};
 
@@ -91,7 +91,10 @@ impl Transform for Impute {
         };
         choose_categories(data, self.fill, &mut fills);
         // A term is never missing, and zeros take no room in a file.
-        (data.schema().terms()).for_each(|(terms, _)| fills[terms].fill(0.0));
+        let terms = Terms::of(data.schema());
+        for feature in (0..fills.len()).filter(|&it| terms.contains(it)) {
+            fills[feature] = 0.0;
+        }
         let fills = PerFeature::new(fills, occurring);
         Ok(FittedImpute { fills })
     }

@@ -2,7 +2,7 @@
 
 use super::columnwise::{map_cells, refuse_infinity};
 use super::{Transform, TransformModel};
-use crate::data::{FeatureMatrix, Features, Moments, PerFeature, TrainingSet};
+use crate::data::{FeatureMatrix, Features, Moments, PerFeature, Terms, TrainingSet};
 use crate::error::{Result, require_count};
 
 /// A step that maps each feature x to (x − offset) / scale, and keeps sparse data sparse.
@@ -83,21 +83,15 @@ impl Transform for Scale {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<FittedScale> {
         refuse_infinity(data.records())?;
-        let occurring = data.few_occurring().filter(|_| !data.schema().has_terms());
-        let narrowed = occurring.is_some().then(|| data.narrowed());
-        let columns = Moments::of(narrowed.as_ref().unwrap_or(data));
-        let (mut offsets, mut scales): (Vec<f64>, Vec<f64>) =
-            columns.iter().map(|c| self.offset_and_scale(c)).unzip();
-        for (terms, _) in data
-            .schema()
-            .terms()
-            .filter(|(_, is_weighted)| *is_weighted)
-        {
-            offsets[terms.clone()].fill(0.0);
-            scales[terms].fill(1.0);
-        }
+        let narrowed = data.narrowed();
+        let (columns, terms) = (Moments::of(&narrowed), Terms::of(narrowed.schema()));
+        let offset_and_scale = |(feature, column)| match terms.is_weighted(feature) {
+            true => (0.0, 1.0),
+            false => self.offset_and_scale(column),
+        };
+        let (offsets, scales) = columns.iter().enumerate().map(offset_and_scale).unzip();
         let [offsets, scales] =
-            [offsets, scales].map(|values| PerFeature::new(values, occurring.clone()));
+            [offsets, scales].map(|values| PerFeature::new(values, data.few_occurring()));
         Ok(FittedScale { offsets, scales })
     }
 }

@@ -207,3 +207,19 @@ fn columns_keep_their_places_and_scaling_spares_the_terms() {
         array![[1.0, 0.0, 1.0]]
     );
 }
+
+#[test]
+fn scaling_spares_the_terms_when_few_of_them_occur() {
+    let many = String::from_iter((0..5000).map(|word| format!("w{word} ")));
+    let x = FeatureMatrix::from(array![[0.0], [10.0], [30.0]]);
+    let x = x.with_text("text", [&*many, "w7 w8", "w7"]).unwrap();
+    let data = MultiLabelData::new(x, &array![[0], [0], [1]]).unwrap();
+    let all = data.as_training_set().unwrap();
+    let all = all.vectorise(&Vectoriser::words().min_rows(1)).unwrap();
+    let few = all.select_rows(&[1, 2]).unwrap();
+    let params = Pipeline::params(presets::br()).step(Scale::max_abs());
+    let model = params.train(&few).unwrap();
+    let mut expected = all.records().to_dense();
+    expected.column_mut(0).mapv_inplace(|it| it / 30.0);
+    assert!(model.transform(all.records()).unwrap().to_dense() == expected);
+}

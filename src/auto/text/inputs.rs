@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use crate::data::{FeatureMatrix, Features, Schema, TrainingSet};
+use crate::data::{FeatureMatrix, Features, Schema, Terms, TrainingSet};
 use crate::error::Result;
 use crate::estimator::BinaryRelevance;
 use crate::learner::LinearSvm;
@@ -32,8 +32,8 @@ impl<'a> Inputs<'a> {
     pub(super) fn learn(raw: &TrainingSet<'a>, vectoriser: &Vectoriser) -> Result<Self> {
         let mut data = raw.vectorise(vectoriser)?;
         let (schema, mut steps) = (data.schema().clone(), Vec::new());
-        let mut is_term = vec![false; data.nfeatures()];
-        (schema.terms()).for_each(|(terms, _)| is_term[terms].fill(true));
+        let terms = Terms::of(&schema);
+        let is_term = Vec::from_iter((0..data.nfeatures()).map(|it| terms.contains(it)));
         if is_term.contains(&false) {
             for step in [
                 SharedTransform::new(Impute::mean()),
