@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView2, Axis, concatenate};
 
 use super::members::SAMPLES;
 use super::trial::{Fold, Trial};
-use crate::chain::inference::{Inference, LabelDistribution, Source};
+use crate::chain::inference::{Inference, LabelDistribution};
 use crate::compose::{Basis, Blend, Thresholds, tune_thresholds};
 use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::{Error, Result};
@@ -273,11 +273,8 @@ impl<'a> HeldOut<'a> {
             return Ok(self.probabilities.mapv(|probability| probability > 0.5));
         }
         if self.folds.is_empty() {
-            let (schema, x) = (
-                self.data.schema(),
-                FeatureMatrix::from(self.probabilities.clone()),
-            );
-            return LabelDistribution::of([Source::Independent], schema, x, inference).predict();
+            let x = FeatureMatrix::from(self.probabilities.clone());
+            return LabelDistribution::independent(self.data.schema(), x, inference).predict();
         }
         let predict = |(rows, blend): &(TrainingSet<'_>, Blend)| {
             blend

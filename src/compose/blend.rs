@@ -54,7 +54,7 @@ pub struct Blend {
     inference: Inference,
     /// Predict in place of the inference.
     pub(crate) thresholds: Option<Thresholds>,
-    /// Gives the probabilities from the member's scores, if [`Self::independent_member`] is there.
+    /// Gives the probabilities from the member's scores. It needs an [`Self::independent_member`].
     pub(crate) curve: Option<Curve>,
     pub(crate) choices: Vec<String>,
     /// What the fit noticed about the inference.
@@ -157,10 +157,9 @@ impl Blend {
     /// As [`Schema::admit`], for any member.
     pub fn distribution(&self, x: &dyn AsFeatures) -> Result<LabelDistribution<'_>> {
         let x = self.schema.admit(x)?;
-        if self.curve.is_some() && self.independent_member().is_some() {
+        if self.curve.is_some() {
             let probabilities = FeatureMatrix::from(self.probabilities(&x)?).with_origins_of(&x);
-            return Ok(LabelDistribution::of(
-                [Source::Independent],
+            return Ok(LabelDistribution::independent(
                 &self.schema,
                 probabilities,
                 self.inference,
@@ -212,8 +211,7 @@ fn distribution<'m>(member: &'m AnyModel, x: Features<'_>) -> Result<LabelDistri
             schema.label_names(),
         )?;
         let probabilities = FeatureMatrix::from(probabilities).with_origins_of(&x);
-        return Ok(LabelDistribution::of(
-            [Source::Independent],
+        return Ok(LabelDistribution::independent(
             schema,
             probabilities,
             Inference::marginal(),

@@ -21,6 +21,11 @@ impl Curve {
         [-log_loss(distance), log_loss(-distance)]
     }
 
+    /// Without a curve, the score is the log-odds.
+    pub(crate) fn or_sigmoid(curve: Option<Self>, score: f64) -> f64 {
+        curve.map_or_else(|| sigmoid(score), |curve| curve.probability(score))
+    }
+
     pub(crate) fn probability(&self, score: f64) -> f64 {
         let [below, above] = Self::parts(score);
         sigmoid(self.intercept + self.slopes[0] * below + self.slopes[1] * above)

@@ -4,11 +4,11 @@ use std::any::Any;
 
 use ndarray::Array2;
 
-use crate::compose::Core;
+use crate::compose::{Core, Curve};
 use crate::data::Features;
 use crate::error::Result;
 use crate::estimator::BinaryRelevance;
-use crate::link::{log_odds, sigmoid};
+use crate::link::log_odds;
 use crate::metrics::{require_numbers, require_probabilities};
 use crate::model::{AnyModel, MultiLabelModel};
 use crate::validation::if_supported;
@@ -26,12 +26,8 @@ impl Scores {
         // Its own log-odds keep their digits where the probabilities round to 1.
         if let Some(relevance) = (core.model as &dyn Any).downcast_ref::<BinaryRelevance>() {
             let scores = relevance.decision_function(&core.transform(x.view())?)?;
-            let probabilities = relevance.sequence.gives_probabilities().then(|| {
-                scores.mapv(|it| {
-                    core.curve
-                        .map_or_else(|| sigmoid(it), |curve| curve.probability(it))
-                })
-            });
+            let probabilities = (relevance.sequence.gives_probabilities())
+                .then(|| scores.mapv(|score| Curve::or_sigmoid(core.curve, score)));
             return Ok(Self {
                 scores,
                 probabilities,

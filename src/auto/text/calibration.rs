@@ -87,10 +87,9 @@ impl Calibration {
     pub(super) fn probabilities(&self, mut margins: Array2<f64>) -> Array2<f64> {
         for mut row in margins.rows_mut() {
             for (cell, line) in row.iter_mut().zip(&self.lines) {
-                *cell = match self.curve {
-                    _ if cell.is_nan() => 0.0,
-                    Some(curve) => curve.probability(line.at(*cell)),
-                    None => sigmoid(line.at(*cell)),
+                *cell = match cell.is_nan() {
+                    true => 0.0,
+                    false => Curve::or_sigmoid(self.curve, line.at(*cell)),
                 };
             }
         }

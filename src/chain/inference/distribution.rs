@@ -96,6 +96,15 @@ impl<'a> LabelDistribution<'a> {
         }
     }
 
+    /// Labels that are independent, given a row of their probabilities for each row.
+    pub(crate) fn independent(
+        schema: &'a Schema,
+        probabilities: Features<'a>,
+        inference: Inference,
+    ) -> Self {
+        Self::of([Source::Independent], schema, probabilities, inference)
+    }
+
     /// The weighted mean of distributions of the same rows and labels. There is at least one, and the
     /// weights are above 0.
     pub(crate) fn mix(parts: Vec<(f64, Self)>, schema: &'a Schema, inference: Inference) -> Self {
