@@ -15,3 +15,5 @@ mod presets;
 mod reference;
 mod support;
 mod svm;
+#[path = "../common/threads.rs"]
+mod threads;

@@ -1,3 +1,4 @@
+pub(crate) use crate::threads::on_threads;
 use linfa_multilabel::ndarray::{Array2, array};
 use linfa_multilabel::sprs::CsMat;
 use linfa_multilabel::{FeatureMatrix, MultiLabelData};
@@ -80,12 +81,4 @@ pub fn random_data(shape: Shape, nlabels: usize, seed: u64) -> MultiLabelData {
 
 pub fn sparse(x: &Array2<f64>) -> CsMat<f64> {
     CsMat::csr_from_dense(x.view(), 0.0)
-}
-
-pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .build()
-        .unwrap()
-        .install(work)
 }

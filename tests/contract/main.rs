@@ -9,6 +9,8 @@ mod pruning;
 mod size;
 mod smoother;
 mod tasks;
+#[path = "../common/threads.rs"]
+mod threads;
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -18,6 +20,7 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+use threads::on_threads;
 
 /// Each label follows a feature and the label before it, with noise.
 fn table(nrows: usize, nfeatures: usize, nlabels: usize) -> (Array2<f64>, Array2<bool>) {
@@ -41,11 +44,6 @@ fn table(nrows: usize, nfeatures: usize, nlabels: usize) -> (Array2<f64>, Array2
 fn data(nrows: usize, nfeatures: usize, nlabels: usize) -> MultiLabelData {
     let (x, y) = table(nrows, nfeatures, nlabels);
     MultiLabelData::new(x, &y).unwrap()
-}
-
-fn on_threads<T: Send>(count: usize, work: impl FnOnce() -> T + Send) -> T {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).build();
-    pool.unwrap().install(work)
 }
 
 #[derive(Clone, Default)]

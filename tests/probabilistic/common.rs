@@ -1,3 +1,4 @@
+pub(crate) use crate::threads::on_threads;
 use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 use rand::{Rng, SeedableRng};
@@ -40,11 +41,6 @@ pub(crate) fn sigmoid(score: f64) -> f64 {
 pub(crate) fn largest_gap(a: &Array2<f64>, b: &Array2<f64>) -> f64 {
     assert!(a.iter().chain(b).all(|value| value.is_finite()));
     (a - b).fold(0.0, |most, gap| gap.abs().max(most))
-}
-
-pub(crate) fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-    pool.build().unwrap().install(work)
 }
 
 /// A logistic learner that hides its linearity, so that inference takes the general path.

@@ -13,3 +13,5 @@ mod logistic;
 mod scale;
 #[cfg(feature = "io")]
 mod shared;
+#[path = "../common/threads.rs"]
+mod threads;

@@ -7,11 +7,14 @@ mod methods;
 #[cfg(all(feature = "io", feature = "persist"))]
 mod shared;
 mod tagger;
+#[path = "../common/threads.rs"]
+mod threads;
 mod vectoriser;
 
 use linfa_multilabel::*;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+use threads::on_threads;
 
 const TOPICS: [(&str, [&str; 3]); 3] = [
     ("billing", ["invoice", "refund", "charged"]),
@@ -47,11 +50,6 @@ fn tickets(nrows: usize, noise: f64, seed: u64) -> MultiLabelData {
 
 fn micro_f1(model: &dyn MultiLabelModel, data: &MultiLabelData) -> f64 {
     metrics::micro_f1(data.targets().unwrap(), model.try_predict(data).unwrap()).unwrap()
-}
-
-fn on_threads<T: Send>(count: usize, work: impl FnOnce() -> T + Send) -> T {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).build();
-    pool.unwrap().install(work)
 }
 
 #[track_caller]

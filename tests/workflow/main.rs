@@ -11,4 +11,6 @@ mod rules;
 mod search;
 mod steps;
 mod support;
+#[path = "../common/threads.rs"]
+mod threads;
 mod validation;

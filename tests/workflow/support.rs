@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 use std::sync::{Arc, Mutex};
 
+pub(crate) use crate::threads::on_threads;
 use linfa_multilabel::ndarray::{Array2, ArrayView2};
 use linfa_multilabel::transform::{Transform, TransformModel};
 use linfa_multilabel::*;
@@ -49,11 +50,6 @@ pub(crate) fn assert_all_close(found: &Array2<f64>, expected: ArrayView2<'_, f64
 pub(crate) fn assert_refused(result: Result<impl Debug>, cause: &str) {
     let message = result.unwrap_err().to_string();
     assert!(message.contains(cause), "{message}");
-}
-
-pub(crate) fn on_threads<T: Send>(threads: usize, job: impl FnOnce() -> T + Send) -> T {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.unwrap().install(job)
 }
 
 /// Gives feature j as the probability of label j, and that less one half as its score.
