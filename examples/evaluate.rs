@@ -193,20 +193,18 @@ impl Study<'_> {
         for (name, method) in &self.methods {
             let model = method.fit(&self.watched()?)?;
             common::warn((model.warnings().iter()).filter(|it| !self.data.warnings().contains(it)));
-            let (held_out, selected) = (
-                validation::evaluate(&model, &test)?,
-                model.selected_features().len(),
-            );
+            let scores = validation::score(&model, &test, &self.metrics)?;
+            let selected = model.selected_features().len();
             let mut object = json!({ "name": name, "selected_features": selected });
             write!(text, "\n{name:12}")?;
-            for metric in &self.metrics {
-                let score = held_out.score(metric)?;
+            for (metric, score) in self.metrics.iter().zip(scores) {
                 object[metric.to_string()] = score.into();
                 write!(text, "{score:17.3}")?;
             }
             write!(text, "{selected:19}")?;
             methods.push(object);
             if self.options.reporting.file().is_some() {
+                let held_out = validation::evaluate(&model, &test)?;
                 sections.push(Ok((&**name, model, held_out)));
             }
         }

@@ -13,10 +13,12 @@ use common::{Limiting, Outcome, Preparing, Reading, Running, Subsetting};
 use linfa_multilabel::analysis::rare_features;
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::validation::{Folds, out_of_fold};
-use linfa_multilabel::{Blend, ClassifierChain, MultiLabelModel, Pipeline, presets, save};
+use linfa_multilabel::{
+    Blend, ClassifierChain, MultiLabelModel, Pipeline, Shard, Warning, join, load, presets, save,
+};
 use serde_json::json;
 
-/// The longest selection that is printed by name.
+/// The longest selection or order that is printed by name.
 const MOST_LISTED: usize = 100;
 
 /// Fits one multi-label method on all rows of a file.
@@ -34,6 +36,12 @@ struct Options {
     /// Write the model to this file
     #[arg(long, value_name = "MODEL")]
     save: Option<PathBuf>,
+    /// Fit and save only share I of N, counted from 0 or from 1. `join` makes the model
+    #[arg(long, value_name = "I/N", requires = "save", conflicts_with = "report")]
+    shard: Option<Shard>,
+    /// Keep this model's links, and fit only the labels that it lacks. Name the method that fitted it
+    #[arg(long, value_name = "MODEL", conflicts_with = "report")]
+    add_to: Option<PathBuf>,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -61,14 +69,38 @@ fn train(options: Options) -> Outcome<String> {
         options
             .preparing
             .method(&options.method, &options.metric, options.running.seed)?;
-    let data = options
-        .subsetting
-        .apply(common::read(&options.reading.options(), &options.file)?)?;
+    let (base, mut reading) = (options.add_to.as_ref(), options.reading.options());
+    let mut shard = options.shard.clone().map_or(Shard::new(1, 1), Ok)?;
+    if let Some(base) = base.map(load).transpose()? {
+        reading = reading.like(base.schema());
+        shard = shard.adding_to(base);
+    }
+    let data = reading.read(&options.file)?;
+    let is_wanted = |it: &&Warning| base.is_none() || !matches!(it, Warning::UnseenLabels { .. });
+    common::warn(data.warnings().iter().filter(is_wanted));
+    let data = options.subsetting.apply(data)?;
 
     let watched = || common::with_progress(&data).map(|it| options.limiting.apply(it));
 
     let start = Instant::now();
-    let model = method.fit(&watched()?)?;
+    if let (Some(_), Some(path)) = (&options.shard, model_file) {
+        common::require_spare("--save", model_file, &[options.add_to.as_deref()])?;
+        let share = shard.fit(&method, &watched()?)?;
+        let (name, seconds) = (&options.method, start.elapsed().as_secs_f64());
+        share.save(path)?;
+        return Ok(match options.running.json {
+            true => json!({ "method": name, "shard": shard.to_string(), "fit_seconds": seconds })
+                .to_string(),
+            false => format!(
+                "Fitted {share} of {name} in {seconds:.3} s\nsaved to       {}",
+                path.display()
+            ),
+        });
+    }
+    let model = match base {
+        Some(_) => join([shard.fit(&method, &watched()?)?])?,
+        None => method.fit(&watched()?)?,
+    };
     let seconds = start.elapsed().as_secs_f64();
     let name_of = |at: usize| model.schema().feature(at).name.unwrap_or(at.to_string());
     let names: Vec<String> = model.selected_features().into_iter().map(name_of).collect();
@@ -118,7 +150,9 @@ fn train(options: Options) -> Outcome<String> {
             .iter()
             .map(|&label| model.schema().label(label).to_string())
             .collect();
-        writeln!(text, "order          {}", names.join(", "))?;
+        if names.len() <= MOST_LISTED {
+            writeln!(text, "order          {}", names.join(", "))?;
+        }
         if let Some(cost) = chain.margin_cost() {
             writeln!(text, "margin cost    {cost:.3}")?;
         }

@@ -247,6 +247,14 @@ pub enum Error {
         cause: String,
     },
 
+    /// The shares given to `join` are not all those of one fit.
+    #[error("cannot join the shares: {cause}")]
+    #[non_exhaustive]
+    Shares {
+        /// Which is missing, repeated or foreign.
+        cause: String,
+    },
+
     /// An error from a learner, orderer or step outside this crate.
     #[error(transparent)]
     Custom(Box<dyn std::error::Error + Send + Sync>),

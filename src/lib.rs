@@ -24,12 +24,13 @@
 //! | To | Use |
 //! |---|---|
 //! | Get a good model in one line | [`presets::auto`]; for a linear one, [`presets::auto_f1`] and [`presets::auto_subset`] |
+//! | Rank thousands of labels | [`presets::many_labels`] |
 //! | Run a published method | [`presets`]: BR, CC, GCC, ECC, CC-Greedy, CC-DP, CCnet, PCC and the [`baselines`] |
 //! | Hold data, dense or sparse | [`MultiLabelData`], [`FeatureMatrix`]; `io::read` for files |
 //! | Learn from text | [`MultiLabelData::from_tags`], or `ReadOptions::text` for files; [`Vectoriser`] to change the terms |
 //! | Build a model | [`ClassifierChain`], [`EnsembleChain`], [`BinaryRelevance`], [`LabelForest`], [`Blend`] |
-//! | Choose its learner | [`LinearSvm`], [`Logistic`], [`ElasticNet`], [`KernelLogistic`], [`DecisionTree`], [`ExtraTrees`], [`Calibrated`]; linfa's through `compat` |
-//! | Choose its label order | [`FixedOrder`], [`RandomOrder`], [`GreedyOrder`], [`DpOrder`], [`ExactOrder`] |
+//! | Choose its learner | [`LinearSvm`], [`SparseSvm`], [`Logistic`], [`ElasticNet`], [`KernelLogistic`], [`DecisionTree`], [`ExtraTrees`], [`Calibrated`]; linfa's through `compat` |
+//! | Choose its label order | [`FixedOrder`], [`RandomOrder`], [`GreedyOrder`], [`DpOrder`], [`ExactOrder`], [`FewParents`] |
 //! | Predict | [`MultiLabelModel`]; for a given metric, [`Inference`] and [`DecisionRule`] |
 //! | Tag one string or row by name, and say why | [`Tagger`] |
 //! | Evaluate | [`metrics`], [`validation`] |
@@ -37,6 +38,7 @@
 //! | Select features | [`ShortList`], [`FeatureControl`], [`FeatureBudget`] |
 //! | Explain and publish | [`analysis`]; `plot` for figures and a report |
 //! | Save and load | `save`, `load`; for parts of your own, [`SavedPart`] and `load_with` |
+//! | Fit on several machines, or add a label | `Shard`, `join` |
 //! | Watch, cancel or limit a fit | [`TrainingSet::with_observer`], [`FitLimit`] |
 //! | Plug in your own parts | [`BinaryLearner`] with its [`BinaryTask`] and [`Capabilities`], [`ChainOrderer`], [`Estimator`], [`transform::Transform`] |
 //!
@@ -50,7 +52,7 @@
 //! | `linfa-0_8` | on | `Fit` and `Predict` of linfa 0.8, and the adapters in `compat` |
 //! | `linfa-0_9` | off | `Fit` and `Predict` of linfa 0.9 |
 //! | `io` | on | The `io` module: ARFF, LIBSVM, CSV, JSON Lines and fastText |
-//! | `persist` | on | `save` and `load` |
+//! | `persist` | on | `save` and `load`; `Shard` and `join` |
 //! | `plot` | on | The `plot` module: SVG plots and the HTML report |
 //! | `text` | on | Fitting and predicting on text columns |
 
@@ -126,11 +128,13 @@ pub use error::{Error, Named, Result};
 pub use estimator::{
     BinaryRelevance, ChainParams, ClassifierChain, EnsembleChain, EnsembleParams, RelevanceParams,
 };
-pub use fit::order::{DpOrder, ExactOrder, FixedOrder, GreedyOrder, OrderWith, RandomOrder};
+pub use fit::order::{
+    DpOrder, ExactOrder, FewParents, FixedOrder, GreedyOrder, OrderWith, RandomOrder,
+};
 pub use fit::{Calibrated, ChainOrderer, ChainPlan, LinkFitter};
 pub use forest::{ForestParams, LabelForest};
 pub use learner::{
-    DecisionTree, ElasticNet, ExtraTrees, KernelLogistic, LinearSvm, Logistic, PathPoint,
+    DecisionTree, ElasticNet, ExtraTrees, KernelLogistic, LinearSvm, Logistic, PathPoint, SparseSvm,
 };
 pub use link::{
     BinaryLearner, BinaryModel, BinaryTask, CalibratedModel, Capabilities, Convergence,
@@ -141,7 +145,10 @@ pub use model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel};
 pub use observe::{Progress, Stage};
 pub use part::SavedPart;
 #[cfg(feature = "persist")]
-pub use persist::{Decoders, load, load_from, load_from_with, load_with, save, save_to};
+pub use persist::{
+    Decoders, Shard, Share, join, join_with, load, load_from, load_from_with, load_with, save,
+    save_to,
+};
 pub use selection::{FeatureBudget, FittedSelection, SelectByModel, ShortList};
 pub use serve::{AsRow, Cause, Effect, Explanation, Tag, Tagger};
 pub use text::Vectoriser;
@@ -173,6 +180,10 @@ mod manual {
     mod extending {}
     #[doc = include_str!("../docs/formats.md")]
     mod formats {}
+    #[doc = include_str!("../docs/machines.md")]
+    mod machines {}
+    #[doc = include_str!("../docs/many-labels.md")]
+    mod many_labels {}
     #[doc = include_str!("../docs/pipelines.md")]
     mod pipelines {}
     #[doc = include_str!("../docs/studies.md")]

@@ -8,6 +8,7 @@ use ndarray::Array2;
 
 use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::{Error, Result};
+use crate::link::Portion;
 use crate::part::SavedPart;
 use crate::warning::Warning;
 
@@ -109,6 +110,15 @@ pub trait Estimator: Send + Sync + 'static {
         false
     }
 
+    /// Fits a part of the model's links, for a `Shard`.
+    #[doc(hidden)]
+    fn train_portion(&self, _: &TrainingSet<'_>, _: Portion<'_>) -> Result<Self::Model> {
+        Err(Error::unsupported(
+            "this method is not fitted link by link, so it can neither be shared out nor add labels",
+            "use binary relevance, a chain or an ensemble, such as many-labels, cc or pcc",
+        ))
+    }
+
     /// Hides the type, so that different estimators can share a list or a variable.
     fn boxed(self) -> AnyEstimator
     where
@@ -155,12 +165,17 @@ pub(crate) fn train_guarded<E: Estimator>(
 
 trait ErasedEstimator: Send + Sync {
     fn train_any(&self, data: &TrainingSet<'_>) -> Result<AnyModel>;
+    fn train_any_portion(&self, data: &TrainingSet<'_>, portion: Portion<'_>) -> Result<AnyModel>;
     fn validate_any(&self) -> Result<()>;
 }
 
 impl<E: Estimator> ErasedEstimator for E {
     fn train_any(&self, data: &TrainingSet<'_>) -> Result<AnyModel> {
         train_guarded(self, data).map(AnyModel::new)
+    }
+
+    fn train_any_portion(&self, data: &TrainingSet<'_>, portion: Portion<'_>) -> Result<AnyModel> {
+        self.train_portion(data, portion).map(AnyModel::new)
     }
 
     fn validate_any(&self) -> Result<()> {
@@ -180,6 +195,10 @@ impl Estimator for AnyEstimator {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<AnyModel> {
         self.inner.train_any(data)
+    }
+
+    fn train_portion(&self, data: &TrainingSet<'_>, portion: Portion<'_>) -> Result<AnyModel> {
+        self.inner.train_any_portion(data, portion)
     }
 
     fn validate(&self) -> Result<()> {

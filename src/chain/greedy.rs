@@ -3,11 +3,11 @@
 //! Each run of linear links is scored row by row from the packed weights. A link that is not linear
 //! is asked once, for all the rows.
 
-use ndarray::Array2;
+use ndarray::{Array2, s};
 use rayon::prelude::*;
 
 use super::LinkSequence;
-use crate::data::Features;
+use crate::data::{Features, rows_per_block};
 use crate::error::Result;
 use crate::link::KernelMap;
 use crate::numeric::simd::vectorised;
@@ -15,6 +15,8 @@ use crate::parallel;
 
 /// Enough rows to repay handing them to another thread.
 const ROWS_PER_JOB: usize = 512;
+/// With fewer, copying the features block by block would cost more than the table of scores.
+const MANY_LABELS: usize = 1000;
 
 impl LinkSequence {
     /// Each link's score when its parents are the earlier links' predictions, in label order.
@@ -50,6 +52,23 @@ impl LinkSequence {
         }
         Ok(Array2::from_shape_vec((x.nrows(), nlabels), scores)
             .expect("one score per row and label"))
+    }
+
+    /// The labels whose [`Self::greedy_scores`] are above 0, without the scores of all rows at once.
+    pub(crate) fn greedy_labels(&self, x: &Features<'_>) -> Result<Array2<bool>> {
+        let predict = |x: &Features<'_>| Ok(self.greedy_scores(x)?.mapv(|score| score > 0.0));
+        let nlabels = self.order().len();
+        let step = rows_per_block(nlabels).max(ROWS_PER_JOB * rayon::current_num_threads());
+        if x.nrows() <= step || nlabels < MANY_LABELS {
+            return predict(x);
+        }
+        let mut labels = Array2::default((x.nrows(), nlabels));
+        for start in (0..x.nrows()).step_by(step) {
+            let rows = start..x.nrows().min(start + step);
+            let block = predict(&x.select_rows(&Vec::from_iter(rows.clone()))?)?;
+            labels.slice_mut(s![rows, ..]).assign(&block);
+        }
+        Ok(labels)
     }
 
     /// Maps one row at a time, since the similarities of many would not fit in memory.

@@ -12,6 +12,8 @@ use crate::numeric::simd::Simd;
 
 /// A block is stored as lines once it has a weight for one feature in this many.
 const DENSE_FROM_ONE_IN: usize = 2;
+/// Past so many lines, 32 MiB, a block must fill half of their cells: then they take no more room.
+const MOST_THIN_LINES: usize = 1 << 18;
 
 /// Links are in the order of the chain. One that is not linear has no weights here.
 #[derive(Debug)]
@@ -40,17 +42,21 @@ impl PackedLinks {
         let weighted = Occurring::if_few(features.map(|entry| entry.0), nfeatures);
         let width = weighted.as_ref().map_or(nfeatures, Occurring::narrow_width);
         let place = |feature| weighted.as_ref().and_then(|it| it.place(feature));
-        let (mut blocks, mut scattered) = (Vec::new(), Vec::new());
-        for (first, links) in (0..).step_by(BLOCK).zip(links.chunks_mut(BLOCK)) {
+        let place = |feature| place(feature).unwrap_or(feature);
+        let (mut blocks, mut nlines) = (Vec::new(), 0);
+        for links in links.chunks_mut(BLOCK) {
             let models = (links.iter().enumerate())
                 .filter_map(|(lane, link)| Some((lane, link.model().as_linear()?)));
             let mut intercepts = [0.0; BLOCK];
             (models.clone()).for_each(|(lane, model)| intercepts[lane] = model.intercept());
             let weights = models.flat_map(|(lane, model)| {
                 of_features(model, nfeatures)
-                    .map(move |(feature, weight)| (place(feature).unwrap_or(feature), lane, weight))
+                    .map(move |(feature, weight)| (place(feature), lane, weight))
             });
-            let enough = width.div_ceil(DENSE_FROM_ONE_IN);
+            let enough = match nlines + width <= MOST_THIN_LINES {
+                true => width.div_ceil(DENSE_FROM_ONE_IN),
+                false => width * BLOCK / 2,
+            };
             let lines = if weights.clone().take(enough).count() == enough {
                 let mut lines: Arc<[Line]> = repeat_n([0.0; BLOCK], width).collect();
                 let cells = Arc::make_mut(&mut lines);
@@ -59,23 +65,25 @@ impl PackedLinks {
                     (links.iter_mut().zip(0..))
                         .for_each(|(link, lane)| link.share_weights(&lines, lane));
                 }
+                nlines += width;
                 Some(lines)
             } else {
-                scattered.extend(
-                    weights.map(|(feature, lane, weight)| (feature, (first + lane, weight))),
-                );
                 None
             };
             blocks.push(Block { intercepts, lines });
         }
-        scattered.sort_by_key(|&(feature, _)| feature);
-        let start = |feature| scattered.partition_point(|entry| entry.0 < feature);
-        let starts = (!scattered.is_empty()).then(|| (0..=width).map(start).collect());
+        let others = (links.iter().enumerate())
+            .filter(|(position, _)| blocks[position / BLOCK].lines.is_none())
+            .filter_map(|(position, link)| Some((position, link.model().as_linear()?)));
+        let others = others.flat_map(|(position, model)| {
+            of_features(model, nfeatures).map(move |it| (place(it.0), (position, it.1)))
+        });
+        let (starts, scattered) = by_feature(others, width);
         Self {
             weighted,
             blocks,
-            starts: starts.unwrap_or_default(),
-            scattered: scattered.iter().map(|entry| entry.1).collect(),
+            starts,
+            scattered,
         }
     }
 
@@ -118,6 +126,25 @@ impl PackedLinks {
             (weights.iter()).for_each(|&(position, weight)| scores[position] += value * weight);
         });
     }
+}
+
+/// Where each feature's entries start, and the entries. Sorting by counts needs no second copy of them.
+fn by_feature(
+    entries: impl Iterator<Item = (usize, (usize, f64))> + Clone,
+    width: usize,
+) -> (Vec<usize>, Vec<(usize, f64)>) {
+    if entries.clone().next().is_none() {
+        return Default::default();
+    }
+    let mut starts = vec![0; width + 1];
+    (entries.clone()).for_each(|(feature, _)| starts[feature + 1] += 1);
+    (0..width).for_each(|feature| starts[feature + 1] += starts[feature]);
+    let (mut next, mut sorted) = (starts.clone(), vec![(0, 0.0); starts[width]]);
+    entries.for_each(|(feature, entry)| {
+        sorted[next[feature]] = entry;
+        next[feature] += 1;
+    });
+    (starts, sorted)
 }
 
 fn of_features(

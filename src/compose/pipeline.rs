@@ -8,6 +8,7 @@ use super::{Basis, Cut, Decision, DecisionRule};
 use crate::data::{AsFeatures, Features, Schema, TrainingSet};
 use crate::error::{Error, Result};
 use crate::estimator::concerns_inference;
+use crate::link::Portion;
 use crate::model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel, impl_fit};
 use crate::text::Vectoriser;
 use crate::transform::{SharedTransform, Step, Transform};
@@ -185,7 +186,12 @@ impl PipelineParams {
         self
     }
 
-    fn train_without_rule(&self, data: &TrainingSet<'_>) -> Result<Pipeline> {
+    /// Fits the steps, and then the estimator by `train`.
+    fn train_without_rule(
+        &self,
+        data: &TrainingSet<'_>,
+        train: impl FnOnce(&TrainingSet<'_>) -> Result<AnyModel>,
+    ) -> Result<Pipeline> {
         let mut data = data.vectorise(&self.vectoriser.clone().unwrap_or_default())?;
         let schema = data.schema().clone();
         let mut steps = Vec::with_capacity(self.steps.len());
@@ -195,9 +201,33 @@ impl PipelineParams {
             steps.push(step);
             data = output;
         }
-        let model = self.estimator.train(&data);
-        let model = model.map_err(|error| trace(&schema, &steps, error))?;
+        let model = train(&data).map_err(|error| trace(&schema, &steps, error))?;
         Ok(Pipeline::without_rule(schema, steps, model))
+    }
+
+    /// Keeps the steps and the rule of `base`, and adds labels to its model.
+    fn extend(
+        &self,
+        base: &Pipeline,
+        data: &TrainingSet<'_>,
+        portion: Portion<'_>,
+    ) -> Result<Pipeline> {
+        if base.thresholds().is_some() {
+            return Err(Error::unsupported(
+                "the pipeline has no threshold for a new label",
+                "add the labels to its `model`, or fit it again",
+            ));
+        }
+        let inner = Portion {
+            base: Some(&*base.model.inner),
+            ..portion
+        };
+        let transformed = data.with_records(base.transform(data.records())?)?;
+        Ok(Pipeline {
+            schema: data.schema().clone(),
+            model: self.estimator.train_portion(&transformed, inner)?,
+            ..base.clone()
+        })
     }
 }
 
@@ -214,9 +244,23 @@ impl Estimator for PipelineParams {
             ),
             None => (data.clone(), data.clone()),
         };
-        let mut pipeline = self.train_without_rule(&for_model)?;
+        let mut pipeline =
+            self.train_without_rule(&for_model, |data| self.estimator.train(data))?;
         let without_rule = self.clone().rule(DecisionRule::new());
         pipeline.decision = self.rule.train(&without_rule, &pipeline, &for_rule)?;
+        Ok(pipeline)
+    }
+
+    fn train_portion(&self, data: &TrainingSet<'_>, portion: Portion<'_>) -> Result<Pipeline> {
+        self.validate()?;
+        if let Some(base) = portion.base("a pipeline")? {
+            return self.extend(base, data, portion);
+        }
+        self.rule.validate_for(data.nlabels())?;
+        self.rule.require_untuned()?;
+        let train = |data: &TrainingSet<'_>| self.estimator.train_portion(data, portion);
+        let mut pipeline = self.train_without_rule(data, train)?;
+        pipeline.decision = self.rule.train(self, &pipeline, data)?;
         Ok(pipeline)
     }
 

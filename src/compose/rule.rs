@@ -190,6 +190,19 @@ impl DecisionRule {
         Ok(Some(Split::of(&folds.assign(data)?, 0)))
     }
 
+    /// Refuses a rule that is learnt from a whole model's predictions.
+    pub(super) fn require_untuned(&self) -> Result<()> {
+        match self.choice {
+            Choice::Tuned(_) | Choice::TunedPerLabel(_) | Choice::MissAtMost(_) => {
+                Err(Error::unsupported(
+                    "a tuned rule needs all the links, so its pipeline cannot be shared out",
+                    "give the rule its thresholds, or fit on one machine",
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The rule for `model`, which `estimator` has fitted. `data` is the rule's share of the rows.
     pub(super) fn train(
         &self,

@@ -82,3 +82,9 @@ fn require_within(
         ),
     })
 }
+
+/// How many rows to score at a time, so that memory does not grow with the rows times the labels.
+pub(crate) fn rows_per_block(nlabels: usize) -> usize {
+    const CELLS: usize = 1 << 20;
+    CELLS.div_ceil(nlabels.max(1))
+}

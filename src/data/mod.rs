@@ -51,6 +51,7 @@ pub(crate) use groups::{Groups, RowNames};
 pub(crate) use label_store::{Guess, LabelColumn, LabelStore};
 pub use labels::{AsLabels, LabelValue};
 pub use limits::FitLimit;
+pub(crate) use limits::rows_per_block;
 pub(crate) use moments::Moments;
 pub(crate) use occurring::{Occurring, PerFeature, distinct};
 pub(crate) use ordered::{Weighted, sorted_values, varying_features};

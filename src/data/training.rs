@@ -324,11 +324,12 @@ impl<'a> TrainingSet<'a> {
         data
     }
 
-    /// The same rows with the labels in another order.
+    /// The same rows with these labels, in this order.
     pub(crate) fn with_label_order(&self, order: &[usize]) -> Self {
         let mut reordered = self.with_labels(self.labels.select_labels(order));
         let names = self.schema.label_names();
         let in_order = |names: &[String]| order.iter().map(|&at| names[at].clone()).collect();
+        reordered.schema.nlabels = order.len();
         reordered.schema.label_names = names.map(in_order);
         reordered
     }

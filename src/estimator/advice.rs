@@ -4,6 +4,7 @@ use crate::chain::LinkSequence;
 use crate::chain::inference::{Inference, LabelDistribution, Rule};
 use crate::data::TrainingSet;
 use crate::error::{Error, Result};
+use crate::link::Portion;
 use crate::warning::Warning;
 
 /// From this share of rows without labels, forcing one on each row costs most metrics dearly.
@@ -17,9 +18,11 @@ pub(super) fn inference_warning(
     chains: Vec<&LinkSequence>,
     inference: Inference,
     data: &TrainingSet<'_>,
+    portion: Portion<'_>,
 ) -> Result<Option<Warning>> {
     match inference.rule {
-        Rule::Exact => search_over_budget(chains, inference, data),
+        // A search needs all the links.
+        Rule::Exact if portion.count == 1 => search_over_budget(chains, inference, data),
         _ => Ok(forced_labels_warning(inference, data)),
     }
 }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use ndarray::Array2;
 
 use super::advice::{concerns_inference, inference_warning};
+use super::require_like_links;
 use crate::chain::LinkSequence;
 use crate::chain::inference::{Inference, LabelDistribution, Rule};
 use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::Result;
 use crate::fit::order::FixedOrder;
-use crate::fit::{ChainOrderer, LinkFitter, SharedLearner};
-use crate::link::{BinaryLearner, Link, Margin, log_odds, sigmoid};
+use crate::fit::{ChainOrderer, ChainPlan, LinkFitter, SharedLearner};
+use crate::link::{BinaryLearner, Link, Margin, Portion, log_odds, sigmoid};
 use crate::model::{Estimator, MultiLabelModel, impl_fit, no_probabilities};
 use crate::warning::Warning;
 
@@ -194,13 +195,30 @@ impl Estimator for ChainParams {
     type Model = ClassifierChain;
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
+        self.train_portion(data, Portion::WHOLE)
+    }
+
+    fn train_portion(
+        &self,
+        data: &TrainingSet<'_>,
+        portion: Portion<'_>,
+    ) -> Result<ClassifierChain> {
         self.validate()?;
+        let base = portion.base::<ClassifierChain>("a chain")?;
+        let inference = base.map_or(self.inference, |base| base.inference);
+        let base = base.map(|base| &base.sequence);
+        require_like_links(base, &self.learner)?;
         let data = &data.vectorised()?;
         let fitter = LinkFitter::bind(&self.learner, data)?;
-        let links = self.orderer.plan(&fitter)?.into_links(&fitter)?;
+        fitter.leave_fingerprint(portion);
+        let plan = match base {
+            Some(base) => ChainPlan::extending(base, &*self.orderer, &fitter)?,
+            None => self.orderer.plan(&fitter)?,
+        };
+        let links = plan.into_links(&fitter, portion, base)?;
         let chain = ClassifierChain::from_links(data.schema(), links)?;
-        let mut chain = chain.with_inference(self.inference)?;
-        let advice = inference_warning(vec![&chain.sequence], self.inference, data)?;
+        let mut chain = chain.with_inference(inference)?;
+        let advice = inference_warning(vec![&chain.sequence], inference, data, portion)?;
         chain.data_warnings.extend(advice);
         Ok(chain)
     }
@@ -236,7 +254,7 @@ impl MultiLabelModel for ClassifierChain {
 
     fn try_predict(&self, x: &dyn AsFeatures) -> Result<Array2<bool>> {
         if self.is_greedy() {
-            return Ok(self.greedy_scores(x)?.mapv(|score| score > 0.0));
+            return self.sequence.greedy_labels(&self.schema().admit(x)?);
         }
         self.distribution(x)?.predict()
     }

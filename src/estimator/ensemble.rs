@@ -10,9 +10,9 @@ use super::advice::{concerns_inference, inference_warning};
 use crate::chain::inference::{Inference, LabelDistribution, Rule};
 use crate::chain::strictest_schema;
 use crate::data::{AsFeatures, Schema, TrainingSet, distinct};
-use crate::error::{Result, require_at_least};
+use crate::error::{Error, Result, require_at_least};
 use crate::fit::{LinkFitter, SharedLearner, WantedLink};
-use crate::link::{BinaryLearner, Link, sigmoid};
+use crate::link::{BinaryLearner, Link, Portion, sigmoid};
 use crate::model::{Estimator, MultiLabelModel, impl_fit};
 use crate::observe::Stage;
 use crate::parallel;
@@ -159,7 +159,11 @@ impl EnsembleParams {
     }
 
     /// Fits all the chains' links in one go, so that a learner's batches are full.
-    fn fit_together(&self, fitter: &LinkFitter<'_>) -> Result<Vec<Vec<Link>>> {
+    fn fit_together(
+        &self,
+        fitter: &LinkFitter<'_>,
+        portion: Portion<'_>,
+    ) -> Result<Vec<Vec<Link>>> {
         let data = fitter.data();
         let orders: Vec<Vec<usize>> = (0..self.chains)
             .map(|member| permutation(data.nlabels(), self.member_seed(member)))
@@ -176,7 +180,7 @@ impl EnsembleParams {
             .iter()
             .map(|&(member, at)| chains[member][at])
             .collect();
-        let links = fitter.fit_all(&wanted)?;
+        let links = fitter.fit_portion(&wanted, portion, None)?;
         let mut placed: Vec<_> = places.into_iter().zip(links).collect();
         placed.sort_by_key(|&(place, _)| place);
         let mut links = placed.into_iter().map(|(_, link)| link);
@@ -184,7 +188,11 @@ impl EnsembleParams {
         Ok(orders.iter().map(chain).collect())
     }
 
-    fn fit_resampled(&self, data: &TrainingSet<'_>) -> Result<Vec<Vec<Link>>> {
+    fn fit_resampled(
+        &self,
+        data: &TrainingSet<'_>,
+        portion: Portion<'_>,
+    ) -> Result<Vec<Vec<Link>>> {
         let groups = data.groups_or_rows().gather(data.counted_rows());
         data.observer().begin(Stage::Fitting, self.chains)?;
         parallel::try_map(self.chains, |member| {
@@ -194,7 +202,10 @@ impl EnsembleParams {
             let rows: Vec<usize> = groups.iter().flat_map(|_| draw()).copied().collect();
             let fitter = LinkFitter::bind(&self.learner, &data.muted().select_rows(&rows)?)?;
             let order = permutation(data.nlabels(), seed);
-            let links = fitter.fit_all(&WantedLink::chain(&order, seed))?;
+            // Each chain's first batch goes to another share.
+            let index = (portion.index + member % portion.count) % portion.count;
+            let portion = Portion { index, ..portion };
+            let links = fitter.fit_portion(&WantedLink::chain(&order, seed), portion, None)?;
             data.observer().advance(1)?;
             Ok(links)
         })
@@ -205,16 +216,27 @@ impl Estimator for EnsembleParams {
     type Model = EnsembleChain;
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<EnsembleChain> {
+        self.train_portion(data, Portion::WHOLE)
+    }
+
+    fn train_portion(&self, data: &TrainingSet<'_>, portion: Portion<'_>) -> Result<EnsembleChain> {
         self.validate()?;
+        if portion.base.is_some() {
+            return Err(Error::unsupported(
+                "an ensemble cannot add labels, since each chain would want them in a random place",
+                "fit it again, or use one chain",
+            ));
+        }
         let data = &data.vectorised()?;
         // This checks all the rows, of which a bootstrap sample could miss a faulty one.
         let fitter = LinkFitter::bind_without_parents(&self.learner, data)?;
+        fitter.leave_fingerprint(portion);
         let any_order: Vec<usize> = (0..data.nlabels()).collect();
         fitter.require_room(&WantedLink::chain(&any_order, 0), self.chains)?;
         let members = if self.resample {
-            self.fit_resampled(data)?
+            self.fit_resampled(data, portion)?
         } else {
-            self.fit_together(&fitter.clone().with_guesses()?)?
+            self.fit_together(&fitter.clone().with_guesses()?, portion)?
         };
         let join = |links| {
             let mut chain = ClassifierChain::from_links(data.schema(), links)?;
@@ -228,7 +250,7 @@ impl Estimator for EnsembleParams {
         };
         let mut ensemble = ensemble.with_inference(self.inference)?;
         let chains = ensemble.chains.iter().map(|chain| &chain.sequence);
-        let advice = inference_warning(chains.collect(), self.inference, data)?;
+        let advice = inference_warning(chains.collect(), self.inference, data, portion)?;
         ensemble.data_warnings.extend(advice);
         Ok(ensemble)
     }

@@ -10,8 +10,9 @@ pub use chain::{ChainParams, ClassifierChain};
 pub use ensemble::{EnsembleChain, EnsembleParams};
 pub use relevance::{BinaryRelevance, RelevanceParams};
 
+use crate::chain::LinkSequence;
 use crate::chain::inference::Inference;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fit::SharedLearner;
 
 /// Checks both. A learner that declares nothing shows only after the fit what its links give.
@@ -21,5 +22,21 @@ fn validate_inference(learner: &SharedLearner, inference: Inference) -> Result<(
     match learner.capabilities.probabilities {
         Some(false) => inference.require_greedy(),
         Some(true) | None => Ok(()),
+    }
+}
+
+/// Refuses to add margins to a model of log-odds, or the reverse, since they would not rank together.
+fn require_like_links(base: Option<&LinkSequence>, learner: &SharedLearner) -> Result<()> {
+    let links = base.map_or(&[][..], LinkSequence::links).iter();
+    let mut varying = links.filter(|link| link.constant_value().is_none());
+    let old = varying
+        .next()
+        .map(|link| link.model().gives_probabilities());
+    match old.zip(learner.capabilities.probabilities) {
+        Some((old, new)) if old != new => Err(Error::unsupported(
+            format!("of the model's links and {learner:?}, only one gives probabilities"),
+            "add labels by the method that fitted the model",
+        )),
+        _ => Ok(()),
     }
 }

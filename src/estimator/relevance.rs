@@ -2,11 +2,12 @@
 
 use ndarray::Array2;
 
+use super::require_like_links;
 use crate::chain::LinkSequence;
 use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::Result;
-use crate::fit::{LinkFitter, SharedLearner};
-use crate::link::{BinaryLearner, Link, sigmoid};
+use crate::fit::{LinkFitter, SharedLearner, WantedLink};
+use crate::link::{BinaryLearner, Link, Portion, sigmoid};
 use crate::model::{Estimator, MultiLabelModel, impl_fit, no_probabilities};
 use crate::warning::Warning;
 
@@ -76,10 +77,22 @@ impl Estimator for RelevanceParams {
     type Model = BinaryRelevance;
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<BinaryRelevance> {
+        self.train_portion(data, Portion::WHOLE)
+    }
+
+    fn train_portion(
+        &self,
+        data: &TrainingSet<'_>,
+        portion: Portion<'_>,
+    ) -> Result<BinaryRelevance> {
+        let base = portion.base::<BinaryRelevance>("binary relevance")?;
+        let base = base.map(|base| &base.sequence);
+        require_like_links(base, &self.learner)?;
         let data = &data.vectorised()?;
-        let wanted: Vec<(usize, &[usize])> =
-            (0..data.nlabels()).map(|label| (label, &[][..])).collect();
-        let links = LinkFitter::bind_without_parents(&self.learner, data)?.fit_links(&wanted)?;
+        let fitter = LinkFitter::bind_without_parents(&self.learner, data)?;
+        fitter.leave_fingerprint(portion);
+        let wanted = Vec::from_iter((0..data.nlabels()).map(|label| WantedLink::new(label, &[])));
+        let links = fitter.fit_portion(&wanted, portion, base)?;
         let sequence = LinkSequence::new(data.schema().clone(), links)?;
         Ok(BinaryRelevance {
             data_warnings: sequence.data_warnings(),
@@ -101,6 +114,10 @@ impl MultiLabelModel for BinaryRelevance {
 
     fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
         self.sequence.greedy_scores(&self.schema().admit(x)?)
+    }
+
+    fn try_predict(&self, x: &dyn AsFeatures) -> Result<Array2<bool>> {
+        self.sequence.greedy_labels(&self.schema().admit(x)?)
     }
 
     fn probabilities(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {

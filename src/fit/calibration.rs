@@ -163,7 +163,12 @@ impl BinaryLearner for Calibrated {
     }
 
     fn capabilities(&self) -> Capabilities {
-        let mut capabilities = self.learner.capabilities.clone().probabilities(true);
+        let mut capabilities = self
+            .learner
+            .capabilities
+            .clone()
+            .settings(self)
+            .probabilities(true);
         // An order search goes by a solver's own margins, but a bound is on the norm that calibration changes.
         (capabilities.pruning).take_if(|pruning| matches!(pruning, Pruning::Bound(_)));
         capabilities

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::SharedLearner;
+use super::{SharedLearner, fingerprint};
+use crate::chain::LinkSequence;
 use crate::data::{Cache, Schema, TrainingSet};
 use crate::error::{Error, Result, require_count, require_index};
-use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Link, Origin, guess};
+use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Link, Origin, Portion, guess};
 use crate::observe::Stage;
 use crate::parallel;
 use crate::warning::Warning;
@@ -42,8 +43,8 @@ impl<'a> WantedLink<'a> {
 /// A learner bound to a training set, which fits any link on demand.
 ///
 /// An orderer is handed one. Links train on the true parents, so they are independent: you can
-/// also fit them wherever you like, and join them with
-/// [`ClassifierChain::from_links`](crate::ClassifierChain::from_links).
+/// also fit them in any order, and join them with
+/// [`ClassifierChain::from_links`](crate::ClassifierChain::from_links). For several machines, see `Shard`.
 ///
 /// A link trains on the rows in which its label is known. Where a parent is unknown it reads a guess,
 /// which the learner makes once from the features alone, so the links stay independent.
@@ -161,6 +162,18 @@ impl<'a> LinkFitter<'a> {
         }
     }
 
+    /// For a trial on some of the rows and labels, which have been checked.
+    pub(super) fn on_part(&self, data: TrainingSet<'a>) -> Self {
+        let (schema, warnings) = (data.schema().clone(), Vec::new());
+        Self {
+            learner: self.learner.clone(),
+            narrowed: data.narrowed(),
+            data,
+            cache: Arc::default(),
+            origin: Arc::new(Origin { schema, warnings }),
+        }
+    }
+
     /// Fits `label` from the features and `parents`. A constant label never reaches the learner.
     ///
     /// # Errors
@@ -179,13 +192,51 @@ impl<'a> LinkFitter<'a> {
         let wanted: Vec<_> = (wanted.iter())
             .map(|(label, parents)| WantedLink::new(*label, parents.as_ref()))
             .collect();
-        require_distinct_labels(&wanted, self.data.schema())?;
         self.fit_all(&wanted)
     }
 
     pub(crate) fn fit_all(&self, wanted: &[WantedLink<'_>]) -> Result<Vec<Link>> {
-        self.require_room(wanted, 1)?;
-        self.fit_each(wanted, Ok)
+        self.fit_portion(wanted, Portion::WHOLE, None)
+    }
+
+    /// Fits the `portion`'s share of the links that `base` lacks. Those that it has come first in
+    /// `wanted`, and go to the first share.
+    pub(crate) fn fit_portion(
+        &self,
+        wanted: &[WantedLink<'_>],
+        portion: Portion<'_>,
+        base: Option<&LinkSequence>,
+    ) -> Result<Vec<Link>> {
+        let kept = base.map_or(&[][..], LinkSequence::links);
+        let new = &wanted[kept.len()..];
+        require_distinct_labels(new, self.data.schema())?;
+        self.require_room(new, 1)?;
+        let keep = |link: &Link| {
+            let mut link = match portion.takes(0) {
+                true => link.clone(),
+                false => self.constant(WantedLink::new(link.label(), link.parents()), false),
+            };
+            link.origin = Some(self.origin.clone());
+            link
+        };
+        let fitted = self.fit_batches(new, portion, Ok)?;
+        Ok(kept.iter().map(keep).chain(fitted).collect())
+    }
+
+    /// Records what the fit reads, if it is one of several.
+    pub(crate) fn leave_fingerprint(&self, portion: Portion<'_>) {
+        if let Some(place) = portion.fingerprint.filter(|_| portion.count > 1) {
+            place.get_or_init(|| fingerprint::of(&self.data, &self.learner));
+        }
+    }
+
+    fn constant(&self, link: WantedLink<'_>, value: bool) -> Link {
+        Link::constant(
+            link.label,
+            link.parents.to_vec(),
+            self.data.nfeatures(),
+            value,
+        )
     }
 
     /// Refuses a model of so many `copies` of these links, if it would not fit in memory.
@@ -217,6 +268,15 @@ impl<'a> LinkFitter<'a> {
         wanted: &[WantedLink<'_>],
         keep: impl Fn(Link) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
+        self.fit_batches(wanted, Portion::WHOLE, keep)
+    }
+
+    fn fit_batches<T: Send>(
+        &self,
+        wanted: &[WantedLink<'_>],
+        portion: Portion<'_>,
+        keep: impl Fn(Link) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
         let constants: Vec<Option<bool>> = (wanted.iter())
             .map(|link| self.data.constant_value(link.label))
             .collect();
@@ -228,24 +288,28 @@ impl<'a> LinkFitter<'a> {
             keep(link)
         };
         let (observer, has_unknown) = (self.data.observer(), self.data.labels().has_unknown());
-        observer.begin(Stage::Fitting, varying.len())?;
-        // Batches do not depend on the number of threads, so neither does the model.
+        // Batches do not depend on the number of threads or machines, so neither does the model.
         let share_rows = |a: &WantedLink<'_>, b: &WantedLink<'_>| {
             self.learner.supports_weights || !has_unknown || a.label == b.label
         };
         let batches: Vec<_> = (varying.chunk_by(share_rows))
             .flat_map(|links| links.chunks(self.learner.batch_size))
             .collect();
+        let own = (0..batches.len()).filter(|&batch| portion.takes(batch));
+        observer.begin(Stage::Fitting, own.map(|batch| batches[batch].len()).sum())?;
         let fitted = parallel::try_map(batches.len(), |batch| {
+            if !portion.takes(batch) {
+                let stand_in = |&link| keep(self.constant(link, false));
+                return batches[batch].iter().map(stand_in).collect();
+            }
             let links = self.fit_batch(batches[batch])?;
             observer.advance(links.len())?;
             links.into_iter().map(&keep).collect::<Result<Vec<T>>>()
         })?;
-        let (mut fitted, nfeatures) = (fitted.into_iter().flatten(), self.data.nfeatures());
+        let mut fitted = fitted.into_iter().flatten();
         let in_order = wanted.iter().zip(constants).filter_map(|(link, constant)| {
-            let of = |value| Link::constant(link.label, link.parents.to_vec(), nfeatures, value);
             constant
-                .map(of)
+                .map(|value| self.constant(*link, value))
                 .map(&keep)
                 .or_else(|| fitted.next().map(Ok))
         });

@@ -2,6 +2,7 @@
 
 mod calibration;
 mod erased;
+mod fingerprint;
 mod fitter;
 pub(crate) mod order;
 mod orderer;

@@ -1,9 +1,9 @@
 //! The trait that chooses a chain's label order.
 
 use super::{LinkFitter, WantedLink};
-use crate::chain::{positions, require_permutation};
+use crate::chain::{LinkSequence, positions, require_permutation};
 use crate::error::Result;
-use crate::link::Link;
+use crate::link::{Link, Portion};
 
 /// Chooses the order in which a chain predicts the labels.
 ///
@@ -115,16 +115,48 @@ impl ChainPlan {
         }
     }
 
-    pub(crate) fn into_links(self, fitter: &LinkFitter<'_>) -> Result<Vec<Link>> {
+    /// The plan that keeps `base`, and adds the data's other labels after it. If its links read all the earlier
+    /// labels so do the new ones, and else `orderer` chooses their parents.
+    pub(crate) fn extending(
+        base: &LinkSequence,
+        orderer: &dyn ChainOrderer,
+        fitter: &LinkFitter<'_>,
+    ) -> Result<Self> {
+        let (old, nlabels) = (base.links(), fitter.data().nlabels());
+        if (old.iter().enumerate()).all(|(at, link)| link.parents().len() == at) {
+            let order = base.order().iter().copied();
+            return Ok(Self::from_order(order.chain(old.len()..nlabels)));
+        }
+        let Self { order, links } = orderer.plan(fitter)?;
+        let parents = |at: usize| match &links {
+            PlannedLinks::ReadAllEarlier => order[..at].to_vec(),
+            PlannedLinks::Read(parents) => parents[at].clone(),
+            PlannedLinks::Fitted(links) => links[at].parents().to_vec(),
+        };
+        let kept = old.iter().map(|it| (it.label(), it.parents().to_vec()));
+        let new = (0..order.len()).filter(|&at| order[at] >= old.len());
+        Ok(Self::from_parents(
+            kept.chain(new.map(|at| (order[at], parents(at)))),
+        ))
+    }
+
+    pub(crate) fn into_links(
+        self,
+        fitter: &LinkFitter<'_>,
+        portion: Portion<'_>,
+        base: Option<&LinkSequence>,
+    ) -> Result<Vec<Link>> {
         let schema = fitter.data().schema();
         require_permutation(&self.order, schema)?;
-        match self.links {
-            PlannedLinks::ReadAllEarlier => fitter.fit_all(&WantedLink::chain(&self.order, 0)),
+        let wanted = match &self.links {
+            PlannedLinks::ReadAllEarlier => WantedLink::chain(&self.order, 0),
             PlannedLinks::Read(parents) => {
                 positions(&self.order, parents.iter().map(Vec::as_slice), schema)?;
-                fitter.fit_links(&self.order.into_iter().zip(parents).collect::<Vec<_>>())
+                let links = self.order.iter().zip(parents);
+                Vec::from_iter(links.map(|(&label, parents)| WantedLink::new(label, parents)))
             }
-            PlannedLinks::Fitted(links) => Ok(links),
-        }
+            PlannedLinks::Fitted(links) => return Ok(links.clone()),
+        };
+        fitter.fit_portion(&wanted, portion, base)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::fault::{Parsed, refuse};
-use super::limits::Limits;
+use super::limits::{Limit, Limits};
 use crate::data::{Columns, FeatureMatrix, Features, LabelColumn, LabelStore, MultiLabelData};
 
 /// A table with fewer non-zero cells than one in this many is stored sparse.
@@ -23,6 +23,8 @@ pub(super) struct Rows {
     pub(super) nlabels: usize,
     /// Whether the file leaves its zeros out.
     pub(super) sparse: bool,
+    /// The bytes read so far.
+    pub(super) text: usize,
     limits: Limits,
 }
 
@@ -61,6 +63,7 @@ impl Rows {
             current: Vec::new(),
             nlabels,
             sparse: false,
+            text: 0,
             limits,
         }
     }
@@ -121,7 +124,8 @@ impl Rows {
     /// Ends the current row. `text` is the number of bytes read so far.
     pub(super) fn end_row(&mut self, weight: Option<f64>, text: usize) -> Parsed<()> {
         let row = self.len();
-        self.limits.check_shape(row + 1, self.nlabels)?;
+        self.text = text;
+        self.limits.check_shape(row + 1, self.nlabels, text)?;
         let entries =
             self.values.len() + self.current.len() + self.positive.len() + self.unknown.len();
         (self.limits).check_expansion(entries * size_of::<(usize, f64)>(), text)?;
@@ -145,7 +149,7 @@ impl Rows {
         if shape.0 == 0 {
             refuse!("the file has no rows of data");
         }
-        self.limits.check_shape(shape.0, shape.1)?;
+        self.limits.check_shape(shape.0, shape.1, self.text)?;
         let labels = self.label_store(shape.1, &layout.absent_labels)?;
         let weights = self.weights.take();
         let mut features = self.into_features(layout.nfeatures)?;
@@ -171,9 +175,11 @@ impl Rows {
                 push(&mut positives[label], row)?;
             }
         }
-        let mut masks = filled(nlabels, Vec::new())?;
+        let (mut masks, mut masked) = (filled(nlabels, Vec::new())?, 0);
         for &(row, label) in &self.unknown {
             if masks[label].is_empty() {
+                masked += self.len();
+                self.limits.check(Limit::LabelCells, masked)?;
                 masks[label] = filled(self.len(), true)?;
             }
             masks[label][row] = false;

@@ -16,7 +16,8 @@ pub enum Limit {
     Columns,
     /// Labels. The default is 1 million.
     Labels,
-    /// Rows times labels, since labels take a byte per cell. The default is 500 million.
+    /// Rows times labels, since a table of the labels takes a byte per cell. The default is 500 million,
+    /// or 4,096 for each byte of text if that is more. Labels that are ever unknown must fit in the 500 million.
     LabelCells,
     /// The bytes that one-hot coding and omitted cells may add, beyond 32 for each byte of text.
     /// The default is 512 MiB.
@@ -87,10 +88,13 @@ impl Limits {
         self.check(Limit::Expansion, added)
     }
 
-    pub(super) fn check_shape(&self, rows: usize, labels: usize) -> Parsed<()> {
+    /// `text` is the number of bytes that vouch for the shape.
+    pub(super) fn check_shape(&self, rows: usize, labels: usize, text: usize) -> Parsed<()> {
         self.check(Limit::Rows, rows)?;
         self.check(Limit::Labels, labels)?;
-        self.check(Limit::LabelCells, rows.saturating_mul(labels))
+        let (limit, cells) = (Limit::LabelCells, rows.saturating_mul(labels) as u64);
+        let default = limit.default().max((text as u64).saturating_mul(4096));
+        require_within(limit, cells, self.0[limit as usize].unwrap_or(default))
     }
 }
 

@@ -4,6 +4,7 @@ mod elastic;
 mod forest;
 mod kernel;
 pub(crate) mod logistic;
+mod sparse;
 mod svm;
 mod tree;
 
@@ -11,5 +12,6 @@ pub use elastic::{ElasticNet, PathPoint};
 pub use forest::ExtraTrees;
 pub use kernel::KernelLogistic;
 pub use logistic::Logistic;
+pub use sparse::SparseSvm;
 pub use svm::LinearSvm;
 pub use tree::DecisionTree;

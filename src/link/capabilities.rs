@@ -68,6 +68,8 @@ pub struct Capabilities {
     pub(crate) data_check: Option<DataCheck>,
     /// The user's say in the learner's selection.
     pub(crate) control: FeatureControl,
+    /// The learner's parameters in words, by which the shares of a fit are matched.
+    pub(crate) settings: String,
 }
 
 impl Capabilities {
@@ -107,6 +109,11 @@ impl Capabilities {
 
     pub(crate) fn control(mut self, control: FeatureControl) -> Self {
         self.control = control;
+        self
+    }
+
+    pub(crate) fn settings(mut self, learner: &impl fmt::Debug) -> Self {
+        self.settings += &format!("{learner:?}");
         self
     }
 

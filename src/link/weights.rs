@@ -62,6 +62,7 @@ impl Weights {
     pub(super) fn from_entries(len: usize, mut entries: Vec<(usize, f64)>) -> Self {
         entries.retain(is_stored);
         if is_smaller_sparse(entries.len(), len) {
+            entries.shrink_to_fit();
             return Self::new(len, Form::Sparse(entries));
         }
         Self::new(len, Form::Dense(spread(len, entries)))

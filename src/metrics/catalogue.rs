@@ -5,7 +5,7 @@ use std::str::FromStr;
 use ndarray::{Array2, AsArray, Ix2};
 
 use super::metric::Kind;
-use super::ranking::{self, Ranking};
+use super::ranking::{self, Ranking, Top};
 use super::sets::{Average, Ratio};
 use super::{Evaluation, Metric};
 use crate::data::AsLabels;
@@ -112,12 +112,42 @@ score_metrics! {
 constructor!(macro_auc, Kind::MacroAuc);
 constructor!(log_loss, Kind::LogLoss);
 
-impl Metric {
-    /// See [`precision_at_k`].
-    pub fn precision_at_k(k: usize) -> Self {
-        let kind = Kind::Ranking(Ranking::PrecisionAt(k));
-        Self::new(format!("precision_at_{k}"), kind)
-    }
+macro_rules! top_metrics {
+    ($($(#[$doc:meta])* $name:ident: $prefix:literal, $top:ident;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Errors
+        /// As [`one_error`], and unless `k` is from 1 to the number of labels.
+        pub fn $name<'a>(
+            truth: impl AsLabels,
+            scores: impl AsArray<'a, f64, Ix2>,
+            k: usize,
+        ) -> Result<f64> {
+            unpredicted(truth)?.with_scores(scores)?.score(&Metric::$name(k))
+        }
+
+        impl Metric {
+            #[doc = concat!("See [`", stringify!($name), "`].")]
+            pub fn $name(k: usize) -> Self {
+                Self::new(format!("{}{k}", $prefix), Kind::Ranking(Ranking::Top(Top::$top, k)))
+            }
+        }
+    )*
+        const OF_TOP: &[(&str, fn(usize) -> Metric)] = &[$(($prefix, Metric::$name)),*];
+    };
+}
+
+top_metrics! {
+    /// The share of true labels among a row's top `k`, averaged. Ties go to the lower index.
+    precision_at_k: "precision_at_", Precision;
+    /// The share of a row's true labels that are among its top `k`, averaged. Ties go to the lower
+    /// index, and a row with no label counts 0.
+    recall_at_k: "recall_at_", Recall;
+    /// The normalised discounted cumulative gain of a row's top `k`, averaged. A true label at rank r gains
+    /// 1/log₂(r + 1), and the sum is divided by that of the best ranking. Ties go to the lower index, and a
+    /// row with no label counts 0.
+    #[doc(alias = "ndcg_score")]
+    ndcg_at_k: "ndcg_at_", Ndcg;
 }
 
 /// Takes the name that a built-in metric prints as, such as `macro_auc` or `precision_at_5`.
@@ -125,29 +155,21 @@ impl FromStr for Metric {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        if let Some(Ok(k)) = name.strip_prefix("precision_at_").map(str::parse) {
-            return Ok(Self::precision_at_k(k));
+        for (prefix, metric) in OF_TOP {
+            if let Some(Ok(k)) = name.strip_prefix(prefix).map(str::parse) {
+                return Ok(metric(k));
+            }
         }
         let all = || OF_SETS.iter().chain(OF_SCORES).map(|metric| metric());
         all().find(|it| it.to_string() == name).ok_or_else(|| {
             let names: Vec<String> = all().map(|metric| metric.to_string()).collect();
-            let expected = format!("one of {}, or precision_at_K", names.join(", "));
+            let expected = format!(
+                "one of {}, ndcg_at_K, recall_at_K or precision_at_K",
+                names.join(", ")
+            );
             Error::invalid_parameter("the metric", quoted(name), expected)
         })
     }
-}
-
-/// The share of true labels among a row's top `k`, averaged. Ties go to the lower index.
-///
-/// # Errors
-/// As [`one_error`], and unless `k` is from 1 to the number of labels.
-pub fn precision_at_k<'a>(
-    truth: impl AsLabels,
-    scores: impl AsArray<'a, f64, Ix2>,
-    k: usize,
-) -> Result<f64> {
-    let evaluation = unpredicted(truth)?.with_scores(scores)?;
-    evaluation.score(&Metric::precision_at_k(k))
 }
 
 /// The result of [`macro_auc`].

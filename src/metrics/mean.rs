@@ -53,6 +53,11 @@ impl Total {
             _ => self.sum + term * sign as f64,
         };
     }
+
+    fn merge(&mut self, other: Self) {
+        self.terms += other.terms;
+        self.sum += other.sum;
+    }
 }
 
 /// A weighted mean that leaves out, and counts, its undefined terms.
@@ -86,6 +91,13 @@ impl Mean {
                 self.weights.change(weight, sign);
             }
         }
+    }
+
+    /// Takes in the terms of `other`.
+    pub(super) fn merge(&mut self, other: Self) {
+        self.values.merge(other.values);
+        self.weights.merge(other.weights);
+        self.skipped += other.skipped;
     }
 
     /// `None` if no term is defined.

@@ -28,7 +28,7 @@ use crate::error::{Error, Result, require_at_least};
 #[must_use]
 pub struct Metric {
     name: Cow<'static, str>,
-    kind: Kind,
+    pub(super) kind: Kind,
     rule: ZeroDivision,
 }
 
@@ -163,7 +163,7 @@ impl Metric {
 
     pub(crate) fn validate(&self) -> Result<()> {
         match self.kind {
-            Kind::Ranking(Ranking::PrecisionAt(k)) => require_at_least("k", k, 1),
+            Kind::Ranking(Ranking::Top(_, k)) => require_at_least("k", k, 1),
             _ => Ok(()),
         }
     }
@@ -184,7 +184,7 @@ impl Metric {
         };
         Ok(match &self.kind {
             &Kind::Sets(ratio, average) => Tally::new(evaluation, ratio, average, self.rule).mean(),
-            &Kind::Ranking(Ranking::PrecisionAt(k)) if k > evaluation.truth.ncols() => {
+            &Kind::Ranking(Ranking::Top(_, k)) if k > evaluation.truth.ncols() => {
                 let most = format!("at most the {} labels", evaluation.truth.ncols());
                 return Err(Error::invalid_parameter("k", k, most));
             }

@@ -1,5 +1,7 @@
 //! Metrics of scores and probabilities.
 
+use std::cmp::Ordering;
+
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
 use super::{Evaluation, Mean, ZeroDivision};
@@ -11,18 +13,52 @@ pub(super) enum Ranking {
     Coverage,
     Loss,
     AveragePrecision,
-    PrecisionAt(usize),
+    /// Of so many top labels.
+    Top(Top, usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Top {
+    Precision,
+    Recall,
+    Ndcg,
+}
+
+impl Top {
+    fn of_row(self, truth: ArrayView1<'_, bool>, top: &[usize]) -> f64 {
+        let hits = (0..top.len()).filter(|&rank| truth[top[rank]]);
+        let positives = || truth.iter().filter(|&&on| on).count();
+        let gain = |rank: usize| ((rank + 2) as f64).log2().recip();
+        let (found, most): (f64, f64) = match self {
+            Self::Precision => (hits.count() as f64, top.len() as f64),
+            Self::Recall => (hits.count() as f64, positives() as f64),
+            Self::Ndcg => (
+                hits.map(gain).sum(),
+                (0..top.len().min(positives())).map(gain).sum(),
+            ),
+        };
+        if found > 0.0 { found / most } else { 0.0 }
+    }
+}
+
+/// The `count` labels of highest score, highest first. Ties go to the lower index.
+pub(crate) fn ranked(scores: ArrayView1<'_, f64>, count: usize) -> Vec<usize> {
+    let mut labels = top_labels(scores, count);
+    labels.sort_unstable_by(|&a, &b| by_score(scores, a, b));
+    labels
+}
+
+fn by_score(scores: ArrayView1<'_, f64>, a: usize, b: usize) -> Ordering {
+    // Adding 0 makes -0 tie with 0.
+    let score = |label: usize| scores[label] + 0.0;
+    score(b).total_cmp(&score(a)).then(a.cmp(&b))
 }
 
 /// The `count` labels of highest score, in no order. Ties go to the lower index.
 pub(crate) fn top_labels(scores: ArrayView1<'_, f64>, count: usize) -> Vec<usize> {
     let mut labels: Vec<usize> = (0..scores.len()).collect();
     if count < labels.len() {
-        // Adding 0 makes -0 tie with 0.
-        let score = |label: usize| scores[label] + 0.0;
-        labels.select_nth_unstable_by(count, |&a, &b| {
-            score(b).total_cmp(&score(a)).then(a.cmp(&b))
-        });
+        labels.select_nth_unstable_by(count, |&a, &b| by_score(scores, a, b));
         labels.truncate(count);
     }
     labels
@@ -89,12 +125,11 @@ impl Ranking {
     }
 
     fn of_row(self, truth: ArrayView1<'_, bool>, scores: ArrayView1<'_, f64>) -> f64 {
-        if let Self::PrecisionAt(k) = self {
-            let top = top_labels(scores, k);
-            return top.iter().filter(|&&label| truth[label]).count() as f64 / top.len() as f64;
+        if let Self::Top(measure, k) = self {
+            return measure.of_row(truth, &ranked(scores, k));
         }
         if self == Self::OneError {
-            return 1.0 - Self::PrecisionAt(1).of_row(truth, scores);
+            return 1.0 - Self::Top(Top::Precision, 1).of_row(truth, scores);
         }
         let (mut depth, mut misordered, mut precisions) = (0.0, 0.0, 0.0);
         let cells = scores.iter().zip(truth).map(|(&s, &t)| (s, t, 1.0));

@@ -83,12 +83,16 @@ impl Average {
             Self::Micro => 1,
         };
         let mut groups = vec![Counts::default(); ngroups];
+        self.add_cells(evaluation, &mut groups);
+        groups
+    }
+
+    fn add_cells(self, evaluation: &Evaluation, groups: &mut [Counts]) {
         let cells = evaluation.truth.indexed_iter().zip(&evaluation.predicted);
         for (((row, label), &truth), &predicted) in cells {
             let (group, weight) = self.place(evaluation, row, label);
             groups[group].change(truth, predicted, weight, 1);
         }
-        groups
     }
 }
 
@@ -121,6 +125,21 @@ impl Tally {
             groups,
             weights,
         }
+    }
+
+    /// Counts more rows of the same labels. The average must not be of rows.
+    pub(super) fn add_rows(&mut self, more: &Evaluation) {
+        self.average.add_cells(more, &mut self.groups);
+        for (group, weight) in self.weights.iter_mut().enumerate() {
+            *weight = weight.max(self.average.weight(more, group));
+        }
+        let ratio = |counts: &Counts| counts.ratio(self.ratio, self.rule);
+        self.mean = Mean::of(
+            self.groups
+                .iter()
+                .map(ratio)
+                .zip(self.weights.iter().copied()),
+        );
     }
 
     /// Takes note that the prediction of one cell of `evaluation` has just been inverted.

@@ -18,13 +18,14 @@ use crate::link::{
 #[derive(Default)]
 pub(super) struct LinkWriter {
     latest_map: Option<Arc<KernelMap>>,
-    /// Whether the links read text, for which the file needs version 2.
-    has_terms: bool,
+    /// Whether to use version 2's short form of the weights: text needs that version anyway, and a
+    /// large model halves.
+    may_be_single: bool,
 }
 
 impl LinkWriter {
     pub(super) fn links(&mut self, sequence: &LinkSequence) -> Result<Vec<record::Link>> {
-        self.has_terms = sequence.schema().has_terms();
+        self.may_be_single = sequence.schema().has_terms() || has_many_singles(sequence);
         let capture = |link: &Link| {
             let foreign = || foreign_link(sequence.schema(), link);
             Ok(record::Link {
@@ -49,8 +50,9 @@ impl LinkWriter {
             (Some(NonLinear::Tree(nodes, scores)), None) => Some(Classifier::Tree(nodes, scores)),
             (Some(NonLinear::Own(part)), None) => Some(Classifier::Own(part)),
             (Some(model), line) => Some(Classifier::NonLinear(model, line)),
-            (None, _) => (model.as_linear())
-                .map(|linear| Classifier::Linear(capture_linear(model, linear, self.has_terms))),
+            (None, _) => (model.as_linear()).map(|linear| {
+                Classifier::Linear(capture_linear(model, linear, self.may_be_single))
+            }),
         })
     }
 
@@ -73,6 +75,13 @@ impl LinkWriter {
             },
         )
     }
+}
+
+fn has_many_singles(sequence: &LinkSequence) -> bool {
+    const MANY: usize = 100_000;
+    let models = (sequence.links().iter()).filter_map(|link| link.model().as_linear());
+    let mut weights = models.flat_map(LinearModel::stored_weights).map(|it| it.1);
+    weights.clone().all(|it| f64::from(it as f32) == it) && weights.nth(MANY).is_some()
 }
 
 fn foreign_link(schema: &Schema, link: &Link) -> Error {

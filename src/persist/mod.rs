@@ -8,24 +8,28 @@ mod decoders;
 mod footprint;
 mod forests;
 mod frame;
+mod joining;
 mod kernels;
 mod links;
 mod models;
 mod own;
 mod record;
 mod schema;
+mod shares;
 mod steps;
 mod values;
 mod vocabularies;
 mod warnings;
 
-use std::fs::File;
+use std::fmt::Display;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
 pub use self::decoders::Decoders;
-use self::frame::Fault;
+use self::frame::{Fault, Kind};
+pub use self::joining::{join, join_with};
 use self::own::StandIns;
+pub use self::shares::{Shard, Share};
 use crate::atomic::Replacement;
 use crate::error::{Error, Result, place};
 use crate::model::{AnyModel, MultiLabelModel};
@@ -123,13 +127,9 @@ pub fn load(path: impl AsRef<Path>) -> Result<AnyModel> {
 /// As [`load`]. A tag without a decoder, or a decoder's error, is an [`Error::ModelFile`] too.
 pub fn load_with(path: impl AsRef<Path>, decoders: &Decoders) -> Result<AnyModel> {
     let path = path.as_ref();
-    let read = || {
-        let mut file = File::open(path)?;
-        let (version, body) = frame::read(&mut file)?;
-        frame::require_end(file)?;
-        decode(version, body, decoders)
-    };
-    read().map_err(|fault| load_error(Some(path), fault))
+    let file = frame::read_file(path, Kind::Model);
+    let model = file.and_then(|(version, body)| decode(version, body, decoders));
+    model.map_err(|fault| load_error(Some(path), fault))
 }
 
 /// Loads a model from `reader`, such as the bytes of `include_bytes!`. It reads no further than
@@ -146,7 +146,8 @@ pub fn load_from(reader: impl Read) -> Result<AnyModel> {
 /// # Errors
 /// As [`load_with`].
 pub fn load_from_with(reader: impl Read, decoders: &Decoders) -> Result<AnyModel> {
-    let model = frame::read(reader).and_then(|(version, body)| decode(version, body, decoders));
+    let model = frame::read(reader, Kind::Model)
+        .and_then(|(version, body)| decode(version, body, decoders));
     model.map_err(|fault| load_error(None, fault))
 }
 
@@ -163,14 +164,13 @@ fn encode(model: &dyn MultiLabelModel) -> Result<Vec<u8>> {
         let what = format!("cannot save a model that would not load ({cause})");
         Error::unsupported(what, "check the estimators that it is composed of")
     })?;
-    frame::seal(&mut bytes, least, version);
+    frame::seal(&mut bytes, Kind::Model, least, version);
     Ok(bytes)
 }
 
 fn decode(version: u32, body: Vec<u8>, decoders: &Decoders) -> Result<AnyModel, Fault> {
-    let inconsistent = |cause: String| Fault::Invalid(format!("the file is inconsistent: {cause}"));
-    let (record, padding): (record::File, _) = postcard::take_from_bytes(&body)
-        .map_err(|_| inconsistent("its records are malformed".into()))?;
+    let (record, padding): (record::File, _) =
+        postcard::take_from_bytes(&body).map_err(|_| inconsistent("its records are malformed"))?;
     let used = body.len() - padding.len();
     // Release 0.1.0 wrote padded files where version 2 is now best.
     if version != record.version() && version != footprint::best_version(&record, used) {
@@ -182,15 +182,19 @@ fn decode(version: u32, body: Vec<u8>, decoders: &Decoders) -> Result<AnyModel, 
     }
     let least = footprint::least_body_length(&record, version)
         .filter(|&least| least <= body.len())
-        .ok_or_else(|| inconsistent("it claims a model too large for its length".into()))?;
+        .ok_or_else(|| inconsistent("it claims a model too large for its length"))?;
     if body.len() > least.max(used) || padding.iter().any(|&byte| byte != 0) {
-        return Err(inconsistent("there is data after its records".into()));
+        return Err(inconsistent("there is data after its records"));
     }
     drop(body);
     models::restore(record, decoders).map_err(|cause| match cause {
         Error::ModelFile { cause } => Fault::Invalid(cause),
-        _ => inconsistent(cause.to_string()),
+        _ => inconsistent(cause),
     })
+}
+
+fn inconsistent(cause: impl Display) -> Fault {
+    Fault::Invalid(format!("the file is inconsistent: {cause}"))
 }
 
 fn io_error(path: &Path, cause: io::Error) -> Error {

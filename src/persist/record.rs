@@ -28,6 +28,16 @@ records! {
         pub(super) model: Model,
     }
 
+    /// The body of a share's file. A link that another share fits is `Constant(false)`.
+    pub(super) struct Share {
+        pub(super) number: usize,
+        pub(super) count: usize,
+        /// Hashes of what the fit read.
+        pub(super) data: u64,
+        pub(super) learner: u64,
+        pub(super) model: File,
+    }
+
     pub(super) struct Column {
         pub(super) name: String,
         pub(super) categories: Option<Vec<String>>,
@@ -377,6 +387,14 @@ impl Model {
             Self::Relevance(links) | Self::Chain(links, _) => std::slice::from_ref(links),
             Self::Ensemble(chains, _) => chains,
             _ => &[],
+        }
+    }
+
+    pub(super) fn chains_mut(&mut self) -> &mut [Vec<Link>] {
+        match self {
+            Self::Relevance(links) | Self::Chain(links, _) => std::slice::from_mut(links),
+            Self::Ensemble(chains, _) => chains,
+            _ => &mut [],
         }
     }
 }

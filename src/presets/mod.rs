@@ -12,12 +12,14 @@
 //! ```
 
 mod baselines;
+mod many;
 mod margin;
 mod named;
 mod net;
 mod probabilistic;
 
 pub use baselines::{br_tree, cc_tree, cca, lp_tree, ml_knn, mmoc};
+pub use many::many_labels;
 pub use margin::{br, cc, cc_dp, cc_exact, cc_greedy, ecc, gcc};
 pub use named::{by_name, names};
 pub use net::{br_net, ccnet, short_list};

@@ -31,6 +31,7 @@ const PRESETS: &[(&str, Preset)] = &[
     ("cca", |_| cca().boxed()),
     ("mmoc", |_| mmoc().boxed()),
     ("short-list", |_| short_list().boxed()),
+    ("many-labels", |_| many_labels().boxed()),
     ("auto", |seed| auto(Metric::example_f1()).seed(seed).boxed()),
 ];
 

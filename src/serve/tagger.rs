@@ -7,10 +7,11 @@ use super::linear::LinearRow;
 use super::row::AsRow;
 use super::scores::Scores;
 use super::shapley;
-use crate::data::AsFeatures;
+use crate::data::{AsFeatures, Features, rows_per_block};
 use crate::error::Result;
-use crate::metrics::top_labels;
+use crate::metrics::ranked;
 use crate::model::{AnyModel, MultiLabelModel};
+use crate::parallel;
 
 /// Any fitted model, asked about one string or [row](AsRow) at a time. It answers with tags by name.
 ///
@@ -61,13 +62,25 @@ impl Tagger {
             .remove(0))
     }
 
-    /// [`Self::top`] for each of many rows, on all threads.
+    /// [`Self::top`] for each of many rows, on all threads. It never holds all the rows' scores at once.
     ///
     /// # Errors
     /// As [`Self::top`].
     pub fn top_each(&self, x: &dyn AsFeatures, k: usize) -> Result<Vec<Vec<Tag>>> {
         let x = self.model.schema().conform(x)?;
-        let scores = Scores::of(&self.model, &x)?;
+        let step = rows_per_block(self.model.nlabels());
+        if x.nrows() <= step {
+            return self.top_of_block(&x, k);
+        }
+        let blocks = parallel::try_map(x.nrows().div_ceil(step), |block| {
+            let rows = Vec::from_iter(block * step..x.nrows().min((block + 1) * step));
+            self.top_of_block(&x.select_rows(&rows)?, k)
+        })?;
+        Ok(blocks.into_iter().flatten().collect())
+    }
+
+    fn top_of_block(&self, x: &Features<'_>, k: usize) -> Result<Vec<Vec<Tag>>> {
+        let scores = Scores::of(&self.model, x)?;
         let top = |(row, values): (usize, ArrayView1<'_, f64>)| {
             let labels = ranked(values, k).into_iter();
             labels.map(|label| self.tag(&scores, row, label)).collect()
@@ -89,9 +102,13 @@ impl Tagger {
         let raw = row.to_features(self.model.schema())?;
         let x = self.model.schema().conform(&raw)?;
         let predicted = self.model.try_predict(&x)?;
-        let mut tags = self.top_each(&x, usize::MAX)?.remove(0);
-        tags.retain(|tag| predicted.get([0, tag.label]) == Some(&true));
-        Ok(tags)
+        let scores = Scores::of(&self.model, &x)?;
+        let mut labels = ranked(scores.scores.row(0), usize::MAX);
+        labels.retain(|&label| predicted.get([0, label]) == Some(&true));
+        Ok(labels
+            .into_iter()
+            .map(|it| self.tag(&scores, 0, it))
+            .collect())
     }
 
     /// The tags of [`Self::top`], each with the words, features and earlier labels that moved it. Those and
@@ -141,15 +158,4 @@ impl Tagger {
             score: scores.scores[[row, label]],
         }
     }
-}
-
-fn ranked(scores: ArrayView1<'_, f64>, k: usize) -> Vec<usize> {
-    let mut labels = top_labels(scores, k);
-    // Adding 0 makes -0 tie with 0.
-    labels.sort_unstable_by(|&a, &b| {
-        (scores[b] + 0.0)
-            .total_cmp(&(scores[a] + 0.0))
-            .then(a.cmp(&b))
-    });
-    labels
 }

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use ndarray::{Array2, s};
 
-use crate::data::{AsTrainingSet, Features, Schema};
+use crate::data::{AsTrainingSet, Features, Schema, TrainingSet, rows_per_block};
 use crate::error::{Error, Result, require_count};
-use crate::metrics::{Evaluation, Needs};
+use crate::metrics::{Evaluation, Metric, Needs, Running};
 use crate::model::MultiLabelModel;
 
 /// Predicts labelled test data, and sets the model's label sets, scores and probabilities (if it
@@ -35,15 +35,60 @@ use crate::model::MultiLabelModel;
 /// model's labels (read a file of tags `like` the model, so that it has them all). Without names,
 /// the numbers of labels must be equal.
 pub fn evaluate(model: &dyn MultiLabelModel, test: &dyn AsTrainingSet) -> Result<Evaluation> {
-    let test = test.as_training_set()?;
-    let order = label_order(model.schema(), test.schema())?;
-    let labels = test.labels().select_labels(&order);
-    let truth = labels.row_major().clone();
-    let known = truth.slice(s![.., ..model.nlabels()]).to_owned();
     let needs = Needs {
         scores: true,
         probabilities: true,
     };
+    evaluate_for(model, &test.as_training_set()?, needs)
+}
+
+/// Each metric's value on labelled test data, as [`evaluate`] would give it.
+///
+/// It predicts a block of rows at a time, so it suits thousands of labels. AUC and custom metrics
+/// still need all the rows at once.
+///
+/// ```
+/// use linfa_multilabel::{metrics::Metric, synthetic::ChainData, *};
+///
+/// let data = ChainData::new(200, 10, 8).generate()?;
+/// let model = presets::many_labels().fit(&data)?;
+/// let scores = validation::score(&model, &data, &[Metric::recall_at_k(1), Metric::recall_at_k(5)])?;
+/// assert!(scores[0] < scores[1]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Errors
+/// As [`evaluate`] and [`Evaluation::score`].
+pub fn score(
+    model: &dyn MultiLabelModel,
+    test: &dyn AsTrainingSet,
+    metrics: &[Metric],
+) -> Result<Vec<f64>> {
+    let (test, needs) = (test.as_training_set()?, Needs::of(metrics));
+    let mut sums: Vec<Running<'_>> = metrics.iter().map(Running::new).collect();
+    let mut add = |block: &TrainingSet<'_>| {
+        let evaluation = evaluate_for(model, block, needs)?;
+        sums.iter_mut().try_for_each(|sum| sum.add(&evaluation))
+    };
+    let step = rows_per_block(test.nlabels());
+    if test.nrows() <= step || !metrics.iter().all(Metric::adds_up_by_rows) {
+        add(&test)?;
+    } else {
+        let rows: Vec<usize> = test.counted_rows().collect();
+        (rows.chunks(step)).try_for_each(|rows| add(&test.select_rows(rows)?))?;
+    }
+    sums.iter().map(Running::value).collect()
+}
+
+fn evaluate_for(
+    model: &dyn MultiLabelModel,
+    test: &TrainingSet<'_>,
+    needs: Needs,
+) -> Result<Evaluation> {
+    let order = label_order(model.schema(), test.schema())?;
+    let labels = test.labels().select_labels(&order);
+    let truth = labels.row_major().clone();
+    let known = truth.slice(s![.., ..model.nlabels()]).to_owned();
     let mut evaluation = predict_for(model, test.records(), known, needs)?;
     add_unseen_labels(&mut evaluation, truth);
     evaluation.known = labels.known_cells();

@@ -1,5 +1,6 @@
 //! The link contract, used from outside the crate with the public API alone.
 
+mod many_labels;
 mod memory;
 mod missing;
 mod orderers;

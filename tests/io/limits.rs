@@ -120,3 +120,13 @@ fn each_limit_admits_exactly_its_value() {
         }
     }
 }
+
+#[test]
+fn a_file_of_real_rows_may_have_more_label_cells() {
+    let row = "199999 0:0.125 1:0.125 2:0.125 3:0.125 4:0.125 5:0.125 6:0.125\n";
+    let text = format!("3000 7 200000\n{}", row.repeat(3000));
+    let data = ReadOptions::new().read_from(text.as_bytes()).unwrap();
+    assert_eq!(data.nrows() * data.nlabels(), 600_000_000);
+    let lowered = ReadOptions::new().limit(Limit::LabelCells, 599_999_999);
+    over(&lowered, text.as_bytes(), Limit::LabelCells);
+}

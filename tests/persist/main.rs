@@ -10,6 +10,7 @@ mod inconsistent;
 mod non_linear;
 mod own;
 mod round_trip;
+mod shares;
 mod text;
 mod wide;
 mod zoo;

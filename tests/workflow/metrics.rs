@@ -266,3 +266,27 @@ fn the_report_names_its_rule_and_what_it_skipped() {
     assert!(notes.contains("example_precision skips 2 of 8 rows"));
     assert!(notes.contains("macro_f1 skips 1 of 5 labels: `e`"));
 }
+
+#[test]
+fn ndcg_and_recall_of_the_top_labels() {
+    // scikit-learn was given scores whose ties go to the lower index.
+    for (k, expected) in [(1, 0.5), (2, 0.5305096182921145), (5, 0.7009496135076825)] {
+        assert_close(metrics::ndcg_at_k(truth(), &scores(), k).unwrap(), expected);
+    }
+    assert_close(
+        weighted().score(&"ndcg_at_3".parse().unwrap()).unwrap(),
+        0.6101281833562415,
+    );
+    // Counted by hand: 1/2, 1, none, 2/3, 0, 1, 1/3 and 1/2.
+    assert_close(
+        metrics::recall_at_k(truth(), &scores(), 2).unwrap(),
+        4.0 / 8.0,
+    );
+    let skipping = "recall_at_2"
+        .parse::<Metric>()
+        .unwrap()
+        .zero_division(ZeroDivision::Skip);
+    assert_close(evaluation().score(&skipping).unwrap(), 4.0 / 7.0);
+    assert!(metrics::ndcg_at_k(truth(), &scores(), 0).is_err());
+    assert!(metrics::recall_at_k(truth(), &scores(), 6).is_err());
+}

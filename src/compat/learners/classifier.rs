@@ -137,7 +137,9 @@ impl BinaryLearner for LinfaClassifier {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities::new().probabilities(self.probabilistic)
+        Capabilities::new()
+            .settings(self)
+            .probabilities(self.probabilistic)
     }
 }
 

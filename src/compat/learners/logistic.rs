@@ -130,6 +130,7 @@ impl BinaryLearner for LinfaLogistic {
 
     fn capabilities(&self) -> Capabilities {
         Capabilities::new()
+            .settings(self)
             .probabilities(true)
             .data_check(checks::extreme_values)
     }

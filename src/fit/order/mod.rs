@@ -4,6 +4,7 @@ mod by_fitting;
 mod by_pruner;
 mod dp;
 mod exact;
+mod few;
 mod fixed;
 mod greedy;
 mod group;
@@ -14,6 +15,7 @@ mod work;
 
 pub use dp::DpOrder;
 pub use exact::ExactOrder;
+pub use few::FewParents;
 pub use fixed::FixedOrder;
 pub use greedy::GreedyOrder;
 pub use random::RandomOrder;

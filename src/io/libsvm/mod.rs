@@ -90,7 +90,7 @@ impl<'a> Reader<'a> {
     }
 
     fn header(&mut self, [rows, features, labels]: [usize; 3], line: usize) -> Parsed<()> {
-        self.options.limits.check_shape(rows, labels)?;
+        self.options.limits.check_shape(rows, labels, usize::MAX)?;
         self.options.limits.check(Limit::Features, features)?;
         self.promised = Some((rows, line));
         self.indices.declared_base = Some(0);
@@ -143,6 +143,9 @@ impl<'a> Reader<'a> {
     fn finish(mut self) -> Parsed<MultiLabelData> {
         let (options, found) = (self.options, self.rows.len());
         if let Some((rows, line)) = self.promised.filter(|promised| promised.0 != found) {
+            let claim =
+                (options.limits).check_shape(rows, self.nlabels.unwrap_or(0), self.rows.text);
+            claim.map_err(|fault| fault.at_line(line))?;
             let cause = format!("the header promises {rows} rows, but the file has {found}");
             return Err(Fault::new(cause).at_line(line));
         }

@@ -63,7 +63,7 @@ pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelD
         warnings.extend(look_alikes(grid.names[tag_columns[0]], tags.names()));
         layout.absent_labels.clear();
     }
-    (options.limits).check_shape(grid.nrows, layout.label_names.len())?;
+    (options.limits).check_shape(grid.nrows, layout.label_names.len(), grid.bytes)?;
     if options.like.is_none() {
         // Free text has a warning of its own, and respelling it would not help.
         let columns = (plan.columns.list().iter()).filter(|it| !is_free_text(it, grid.nrows));

@@ -316,6 +316,7 @@ impl BinaryLearner for ElasticNet {
             Strength::Lambda(_) | Strength::Penalties(_) => checks::unsuited_to_fixed_penalty,
         };
         Capabilities::new()
+            .settings(self)
             .probabilities(true)
             .data_check(check)
             .control(self.control.clone())

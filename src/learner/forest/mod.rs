@@ -222,6 +222,7 @@ impl BinaryLearner for ExtraTrees {
 
     fn capabilities(&self) -> Capabilities {
         Capabilities::new()
+            .settings(self)
             .probabilities(true)
             .missing_features(true)
     }

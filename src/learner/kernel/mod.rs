@@ -219,7 +219,7 @@ impl BinaryLearner for KernelLogistic {
     }
 
     fn capabilities(&self) -> Capabilities {
-        let capabilities = Capabilities::new().probabilities(true);
+        let capabilities = Capabilities::new().settings(self).probabilities(true);
         match self.map.ranks {
             true => capabilities,
             false => capabilities.data_check(checks::dominant_features),

@@ -313,6 +313,7 @@ impl BinaryLearner for Logistic {
             _ => checks::extreme_values,
         };
         Capabilities::new()
+            .settings(self)
             .probabilities(true)
             .dense_weights()
             .data_check(check)

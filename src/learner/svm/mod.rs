@@ -151,6 +151,7 @@ impl BinaryLearner for LinearSvm {
 
     fn capabilities(&self) -> Capabilities {
         Capabilities::new()
+            .settings(self)
             .probabilities(false)
             .dense_weights()
             .data_check(checks::unsuited_to_fixed_penalty)

@@ -152,7 +152,7 @@ impl BinaryLearner for DecisionTree {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities::new().probabilities(true)
+        Capabilities::new().settings(self).probabilities(true)
     }
 }
 

@@ -1,0 +1,165 @@
+//! The SVM for thousands of rare labels.
+
+mod solver;
+
+use crate::data::checks;
+use crate::error::{Error, Result, require_positive};
+use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
+use solver::{BATCH_SIZE, Rows, Solution};
+
+/// A link keeps this many weights however small they are, since a label with one long row has no large ones.
+const FEWEST_WEIGHTS: usize = 200;
+
+/// A linear SVM that trades digits for speed and size: the learner of
+/// [`presets::many_labels`](crate::presets::many_labels).
+///
+/// It measures the features in units of the median row's length, so their scale does not matter. It
+/// then minimises the objective of [`LinearSvm`](crate::LinearSvm), in which a row of length ℓ > 1 has
+/// 1/ℓ² of its weight. It visits only the rows near the margin, works in `f32`, and drops small weights
+/// as each link finishes. Scores are margins, not probabilities.
+///
+/// | Parameter | Default | Range |
+/// |---|---|---|
+/// | [`c`](Self::c) | 1 | above 0 |
+/// | [`tolerance`](Self::tolerance) | 0.2 | from 0.00001 to under 1 |
+/// | [`least_weight`](Self::least_weight) | 0.1 | at least 0 |
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, *};
+///
+/// let y = array![[true, false], [false, true]];
+/// let data = MultiLabelData::new(array![[-0.001], [0.001]], &y)?;
+/// let model = BinaryRelevance::params(SparseSvm::new().c(0.5)).fit(&data)?;
+/// assert_eq!(model.try_predict(&data)?, y);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias = "DiSMEC")]
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct SparseSvm {
+    c: f64,
+    tolerance: f64,
+    least_weight: f64,
+}
+
+impl Default for SparseSvm {
+    fn default() -> Self {
+        Self {
+            c: 1.0,
+            tolerance: 0.2,
+            least_weight: 0.1,
+        }
+    }
+}
+
+impl SparseSvm {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the weight of the loss. Smaller values regularise more.
+    pub fn c(mut self, c: f64) -> Self {
+        self.c = c;
+        self
+    }
+
+    /// Sets the accuracy: a link has converged once a pass finds no row's margin further than this
+    /// from what its dual variable calls for. One that has not after 1,000 passes is kept, with a warning.
+    pub fn tolerance(mut self, tolerance: f64) -> Self {
+        self.tolerance = tolerance;
+        self
+    }
+
+    /// Sets the size under which a feature's weight is dropped, in the units above. A link's 200
+    /// largest always stay.
+    pub fn least_weight(mut self, least_weight: f64) -> Self {
+        self.least_weight = least_weight;
+        self
+    }
+
+    fn fit_together(&self, tasks: &[BinaryTask<'_>]) -> Result<Vec<LinearModel>> {
+        self.validate()?;
+        let rows = Rows::of(tasks[0].data());
+        let solutions = solver::solve(&rows, tasks, self.c, self.tolerance as f32)?;
+        let model = |(task, solution)| self.pruned(&rows, task, solution);
+        tasks.iter().zip(solutions).map(model).collect()
+    }
+
+    fn pruned(
+        &self,
+        rows: &Rows,
+        task: &BinaryTask<'_>,
+        solution: Solution,
+    ) -> Result<LinearModel> {
+        let Solution { weights, end } = solution;
+        let (inputs, nfeatures) = (task.inputs(), rows.intercept());
+        let of_features = weights[..nfeatures].iter().copied().enumerate();
+        let mut kept: Vec<(usize, f32)> = of_features.filter(|it| it.1 != 0.0).collect();
+        let is_large = |entry: &&(usize, f32)| f64::from(entry.1.abs()) >= self.least_weight;
+        let count = kept.iter().filter(is_large).count().max(FEWEST_WEIGHTS);
+        if count < kept.len() {
+            kept.select_nth_unstable_by(count, |a, b| {
+                b.1.abs().total_cmp(&a.1.abs()).then(a.0.cmp(&b.0))
+            });
+            kept.truncate(count);
+            kept.sort_unstable_by_key(|entry| entry.0);
+        }
+        let unscaled = |(at, weight): (usize, f32)| (at, single(f64::from(weight) / rows.unit()));
+        let of_parents = (nfeatures..).zip(inputs.parents());
+        let of_parents = of_parents.map(|(at, &it)| (at, weights[rows.label_column(it)].into()));
+        let entries = kept.into_iter().map(unscaled).chain(of_parents);
+        let model = LinearModel::new([], weights[rows.intercept()].into()).with_convergence(end);
+        model.with_sparse_weights(inputs.ncols(), entries)
+    }
+}
+
+/// Rounds to `f32` where that has the range, so that a file needs four bytes for the value.
+fn single(value: f64) -> f64 {
+    let rounded = value as f32;
+    if rounded.is_normal() {
+        rounded.into()
+    } else {
+        value
+    }
+}
+
+impl BinaryLearner for SparseSvm {
+    type Model = LinearModel;
+
+    fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
+        fit_alone(task, |tasks| self.fit_together(tasks))
+    }
+
+    fn fit_batch(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<LinearModel>> {
+        let fit = |tasks| fit_in_groups(tasks, |tasks| self.fit_together(tasks));
+        tasks.chunks(BATCH_SIZE).flat_map(fit).collect()
+    }
+
+    fn batch_size(&self) -> usize {
+        BATCH_SIZE
+    }
+
+    fn validate(&self) -> Result<()> {
+        require_positive("c", self.c)?;
+        let refuse = |name, value: f64, range| Err(Error::invalid_parameter(name, value, range));
+        if !(1e-5..1.0).contains(&self.tolerance) {
+            return refuse("tolerance", self.tolerance, "from 0.00001 to under 1");
+        }
+        if !(0.0..f64::INFINITY).contains(&self.least_weight) {
+            return refuse("least_weight", self.least_weight, "finite and at least 0");
+        }
+        Ok(())
+    }
+
+    fn supports_weights(&self) -> bool {
+        true
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::new()
+            .settings(self)
+            .probabilities(false)
+            .data_check(checks::dominant_features)
+    }
+}

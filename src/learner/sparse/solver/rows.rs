@@ -1,0 +1,133 @@
+//! The rows of [X | 1 | Y] in `f32`, scaled so that none is longer than the median.
+
+use std::sync::Arc;
+
+use crate::data::TrainingSet;
+
+/// A column and its value.
+pub(super) type Cell = (u32, f32);
+
+pub(crate) struct Rows {
+    cells: Vec<Cell>,
+    spans: Vec<Span>,
+    /// The rows of positive weight. The others have no cells.
+    counted: Vec<u32>,
+    nfeatures: usize,
+    nlabels: usize,
+    unit: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Span {
+    start: usize,
+    first_label: u32,
+    len: u32,
+    margin: f32,
+    squared_norm: f32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Row<'a> {
+    /// The features and the intercept.
+    pub(super) inputs: &'a [Cell],
+    pub(super) labels: &'a [Cell],
+    /// The margin that the row asks for: 1, scaled as its cells are. That is also each label's value.
+    pub(super) margin: f32,
+    /// Of `inputs`.
+    pub(super) squared_norm: f32,
+}
+
+impl Rows {
+    pub(crate) fn of(data: &TrainingSet<'_>) -> Arc<Self> {
+        data.cached(|| Self::new(data))
+    }
+
+    fn new(data: &TrainingSet<'_>) -> Self {
+        let (x, label_sets) = (data.records(), data.labels().label_sets());
+        let lengths: Vec<f64> = (0..x.nrows()).map(|row| length(x.row(row))).collect();
+        let mut rows = Self {
+            cells: Vec::new(),
+            spans: vec![Span::default(); x.nrows()],
+            counted: data.counted_rows().map(|row| row as u32).collect(),
+            nfeatures: x.ncols(),
+            nlabels: data.nlabels(),
+            unit: median_length(&lengths, data),
+        };
+        for row in data.counted_rows() {
+            let (start, divisor) = (rows.cells.len(), lengths[row].max(rows.unit));
+            let margin = (rows.unit / divisor) as f32;
+            let features = x
+                .row(row)
+                .map(|(at, it)| (at as u32, (it / divisor) as f32));
+            rows.cells.extend(features);
+            rows.cells.push((rows.nfeatures as u32, margin));
+            let first_label = (rows.cells.len() - start) as u32;
+            let squared_norm = rows.cells[start..].iter().map(|it| it.1 * it.1).sum();
+            for &label in &label_sets[row] {
+                rows.cells.push((rows.label_column(label) as u32, margin));
+            }
+            rows.spans[row] = Span {
+                start,
+                first_label,
+                len: (rows.cells.len() - start) as u32,
+                margin,
+                squared_norm,
+            };
+        }
+        rows
+    }
+
+    /// The length that the features are divided by.
+    pub(crate) fn unit(&self) -> f64 {
+        self.unit
+    }
+
+    /// The intercept's column, which is also the number of features.
+    pub(crate) fn intercept(&self) -> usize {
+        self.nfeatures
+    }
+
+    pub(crate) fn label_column(&self, label: usize) -> usize {
+        self.nfeatures + 1 + label
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.label_column(self.nlabels)
+    }
+
+    pub(super) fn counted(&self) -> &[u32] {
+        &self.counted
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, row: u32) -> Row<'_> {
+        let span = self.spans[row as usize];
+        let cells = &self.cells[span.start..][..span.len as usize];
+        let (inputs, labels) = cells.split_at(span.first_label as usize);
+        Row {
+            inputs,
+            labels,
+            margin: span.margin,
+            squared_norm: span.squared_norm,
+        }
+    }
+}
+
+/// The Euclidean length, with no square that could overflow or vanish.
+fn length(cells: impl Iterator<Item = (usize, f64)> + Clone) -> f64 {
+    let peak = (cells.clone()).fold(0.0, |peak: f64, cell| peak.max(cell.1.abs()));
+    let squares: f64 = cells.map(|cell| (cell.1 / peak).powi(2)).sum();
+    (peak * squares.sqrt()).min(f64::MAX)
+}
+
+/// By weight, among the rows that are not empty. 1 if all are.
+fn median_length(lengths: &[f64], data: &TrainingSet<'_>) -> f64 {
+    let mut rows = Vec::from_iter(data.counted_rows().filter(|&row| lengths[row] > 0.0));
+    rows.sort_unstable_by(|&a, &b| lengths[a].total_cmp(&lengths[b]));
+    let mut left = rows.iter().map(|&row| data.weight(row)).sum::<f64>() / 2.0;
+    let median = rows.into_iter().find(|&row| {
+        left -= data.weight(row);
+        left <= 0.0
+    });
+    median.map_or(1.0, |row| lengths[row])
+}
