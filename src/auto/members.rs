@@ -57,12 +57,8 @@ pub(super) fn candidates(
     };
     let probe = Probe::new(&filled, seed);
     let linear = probe.linear(&filled)?;
-    let cells = filled
-        .records()
-        .stored_values()
-        .iter()
-        .filter(|&&value| value != 0.0)
-        .count();
+    let values = filled.records().each_stored();
+    let cells = values.filter(|&value| value != 0.0).count();
     let count = CELLS / data.nlabels() / (cells + data.nrows());
     let ensemble = (count.clamp(2, usual_chains(data)), seed);
     let mut members = vec![chains(

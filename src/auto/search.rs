@@ -68,14 +68,10 @@ fn untuned(scaling: Scaling) -> Logistic {
 
 /// Goes by the values, so that the choice does not depend on the storage.
 fn holds_sparse_counts(data: &TrainingSet<'_>) -> bool {
-    let values = data.records().stored_values();
-    let nonzeros = values.iter().filter(|&&value| value != 0.0).count();
-    let is_count = |value: &f64| *value >= 0.0 && value.fract() == 0.0;
-    2 * nonzeros
-        < data
-            .nrows()
-            .saturating_mul(data.schema().declared_features())
-        && values.iter().all(is_count)
+    let values = || data.records().each_stored();
+    let cells = (data.nrows()).saturating_mul(data.schema().declared_features());
+    values().all(|value| value >= 0.0 && value.fract() == 0.0)
+        && 2 * values().filter(|&value| value != 0.0).count() < cells
 }
 
 /// The links that are cross-validated, and their folds: the same for every candidate.

@@ -90,6 +90,7 @@ impl LinkSequence {
         let (first, is_last) = (start.unwrap_or(0), end == nlabels);
         let follow_rows = |(job, scores): (usize, &mut [f64])| {
             let mut by_position = vec![0.0; if is_last { nlabels } else { 0 }];
+            let mut buffer = Vec::new();
             vectorised(
                 #[inline(always)]
                 |simd| {
@@ -102,7 +103,8 @@ impl LinkSequence {
                             &mut *scores
                         };
                         if start.is_none() {
-                            self.packed().base_scores(simd, x.stored_row(row), target);
+                            let cells = x.read_row(row, &mut buffer);
+                            self.packed().base_scores(simd, cells, target);
                         } else if is_last {
                             by_position.copy_from_slice(scores);
                         }

@@ -30,7 +30,7 @@ pub(crate) fn extreme_values(data: &TrainingSet<'_>) -> Vec<Warning> {
     let warnings = named.map(|wild| Warning::ExtremeValue {
         row: data.records().origin(wild.row),
         feature: data.schema().feature(wild.feature),
-        value: data.records().stored_row(wild.row).get(wild.feature),
+        value: data.records().get(wild.row, wild.feature),
     });
     warnings.collect()
 }

@@ -7,6 +7,7 @@ use ndarray::{Array2, ArrayBase, Data, Ix2};
 use sprs::{CsMat, CsMatBase};
 
 use super::sealed::Sealed;
+use super::values::Values;
 use super::{FeatureMatrix, Features};
 use crate::error::Result;
 
@@ -14,6 +15,11 @@ use crate::error::Result;
 pub trait Element: Sealed + Copy + Default + 'static {
     #[doc(hidden)]
     fn widen(values: Cow<'_, [Self]>) -> Cow<'_, [f64]>;
+
+    #[doc(hidden)]
+    fn dense(nrows: usize, ncols: usize, values: Cow<'_, [Self]>) -> Features<'_> {
+        Features::dense(nrows, ncols, Self::widen(values))
+    }
 }
 
 impl Element for f64 {
@@ -25,6 +31,10 @@ impl Element for f64 {
 impl Element for f32 {
     fn widen(values: Cow<'_, [f32]>) -> Cow<'_, [f64]> {
         values.iter().map(|&value| f64::from(value)).collect()
+    }
+
+    fn dense(nrows: usize, ncols: usize, values: Cow<'_, [f32]>) -> Features<'_> {
+        Features::of_values(nrows, ncols, Values::singles(values))
     }
 }
 
@@ -72,7 +82,7 @@ fn from_array<S: Data<Elem: Element>>(array: &ArrayBase<S, Ix2>) -> Features<'_>
         Some(values) => Cow::Borrowed(values),
         None => array.iter().copied().collect(),
     };
-    Features::dense(array.nrows(), array.ncols(), Element::widen(values))
+    Element::dense(array.nrows(), array.ncols(), values)
 }
 
 impl<S: Data> Sealed for ArrayBase<S, Ix2> {}
@@ -92,7 +102,7 @@ impl<T: Element> From<Array2<T>> for FeatureMatrix {
         let (mut values, offset) = array.into_raw_vec_and_offset();
         values.drain(..offset.unwrap_or(0));
         values.truncate(nrows * ncols);
-        Features::dense(nrows, ncols, T::widen(values.into()))
+        T::dense(nrows, ncols, values.into())
     }
 }
 

@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use super::features::Features;
 use super::label_store::LabelStore;
 use super::training::TrainingSet;
 use crate::numeric::lanes::{Lanes, keep_lanes};
@@ -64,21 +63,37 @@ impl<'a> Design<'a> {
 
     /// With `cells` made for this data, or else with its own.
     pub(crate) fn reading(data: &'a TrainingSet<'_>, cells: Option<Arc<DesignCells>>) -> Self {
+        let mut design = Self::without_dense(data, cells);
+        if !design.compact.holds_features {
+            (design.dense, design.dense_width) = (data.records().stored_values(), data.nfeatures());
+        }
+        design
+    }
+
+    /// As [`Self::reading`], but X is left out if it [is read densely](Self::reads_densely), for a
+    /// solver that reads that in its own precision.
+    pub(crate) fn without_dense(
+        data: &'a TrainingSet<'_>,
+        cells: Option<Arc<DesignCells>>,
+    ) -> Self {
         let own = || data.cached_for_any_weights(|| DesignCells::new(data, false, &[], |_, _| 0.0));
-        let compact = cells.unwrap_or_else(own);
-        let (dense, dense_width) = if compact.holds_features {
-            (&[][..], 0)
-        } else {
-            (data.records().stored_values(), data.nfeatures())
-        };
         Self {
             nrows: data.nrows(),
             nfeatures: data.nfeatures(),
-            dense,
-            dense_width,
+            dense: &[],
+            dense_width: 0,
             labels: data.labels(),
-            compact,
+            compact: cells.unwrap_or_else(own),
         }
+    }
+
+    /// Whether X is stored densely, and is too full for a sparse form to be faster.
+    pub(crate) fn reads_densely(data: &TrainingSet<'_>) -> bool {
+        struct IsDense(bool);
+        let x = data.records();
+        let nonzeros = || x.each_stored().filter(|&value| value != 0.0).count() as f64;
+        let is_full = || IsDense(nonzeros() >= SPARSE_BELOW * (x.nrows() * x.ncols()) as f64);
+        !x.is_sparse() && data.cached_for_any_weights(is_full).0
     }
 
     pub(crate) fn nrows(&self) -> usize {
@@ -323,10 +338,11 @@ impl DesignCells {
             units: 0,
             labels: 0,
         };
-        let holds_features = reads_faster_sparse(x);
+        let holds_features = !Design::reads_densely(data);
+        let mut buffer = Vec::new();
         let mut compact = Self {
             holds_features,
-            replaced: (!holds_features && !features.is_empty()).then(|| x.stored_values().to_vec()),
+            replaced: (!holds_features && !features.is_empty()).then(|| x.each_stored().collect()),
             offsets: vec![start],
             cells: Vec::new(),
             values: Vec::new(),
@@ -347,7 +363,7 @@ impl DesignCells {
                 new_cells.for_each(|(column, value)| values[column] = value);
                 dot(values, values)
             } else {
-                let values = x.stored_row(row).values();
+                let values = x.read_row(row, &mut buffer).values();
                 dot(values, values)
             };
             compact.squared_norms.push(1.0 + squared_norm);
@@ -376,10 +392,4 @@ impl DesignCells {
             self.values.push(value);
         }
     }
-}
-
-fn reads_faster_sparse(x: &Features<'_>) -> bool {
-    let values = x.stored_values();
-    let nonzeros = || values.iter().filter(|&&value| value != 0.0).count();
-    x.is_sparse() || (nonzeros() as f64) < SPARSE_BELOW * values.len() as f64
 }

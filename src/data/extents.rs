@@ -34,12 +34,13 @@ impl Extents {
             finest: vec![f64::INFINITY; width],
             nonzeros: vec![0; width],
         };
+        let mut buffer = Vec::new();
         vectorised(
             #[inline(always)]
             |_| {
                 for row in data.counted_rows() {
                     add_row(
-                        data.records().stored_row(row),
+                        data.records().read_row(row, &mut buffer),
                         &mut extents.squares,
                         &mut extents.lows,
                         &mut extents.highs,

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use ndarray::Array2;
 use sprs::CsMat;
 
+use super::values::Values;
 use super::{Column, Columns};
 use crate::error::{Error, Named, Result, require_count, require_index};
 
@@ -28,14 +30,17 @@ pub type FeatureMatrix = Features<'static>;
 
 /// A dense or sparse matrix with one row per example, and optionally a name per feature.
 ///
-/// Row-major and CSR `f64` data is borrowed. Any other layout or element type is converted once.
+/// Row-major `f64` or `f32` data is borrowed, and so is CSR `f64` data. Any other layout or element
+/// type is converted once. Dense `f32` stays `f32`: [`Logistic`](crate::Logistic) fits on it and linear
+/// links predict on it as it is, while other methods make one `f64` copy, which lasts as long as the features.
 /// Sparse data stays sparse. [Text columns](Self::with_text) go along with the matrix, and give no
 /// features until a model vectorises them.
 #[derive(Clone)]
 pub struct Features<'a> {
     nrows: usize,
     ncols: usize,
-    values: Cow<'a, [f64]>,
+    /// Singles only if there is no pattern.
+    values: Values<'a>,
     pattern: Option<Pattern<'a>>,
     columns: Option<Arc<Columns>>,
     /// Each row's number in the caller's data, so that an error inside a fold names that.
@@ -90,10 +95,14 @@ impl<'a> Row<'a> {
 impl<'a> Features<'a> {
     /// `values` holds `nrows * ncols` numbers, row after row.
     pub(crate) fn dense(nrows: usize, ncols: usize, values: impl Into<Cow<'a, [f64]>>) -> Self {
+        Self::of_values(nrows, ncols, Values::Doubles(values.into()))
+    }
+
+    pub(super) fn of_values(nrows: usize, ncols: usize, values: Values<'a>) -> Self {
         Self {
             nrows,
             ncols,
-            values: values.into(),
+            values,
             pattern: None,
             columns: None,
             origins: None,
@@ -194,18 +203,61 @@ impl<'a> Features<'a> {
     /// # Panics
     /// If `row` is out of range, as indexing does.
     pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
-        self.stored_row(row).nonzeros()
+        let (stored, singles) = match self.singles_of(row) {
+            Some(singles) => (Row::Dense(&[]), singles),
+            None => (self.stored_row(row), &[][..]),
+        };
+        let singles = singles.iter().map(|&value| f64::from(value)).enumerate();
+        stored
+            .nonzeros()
+            .chain(singles.filter(|cell| cell.1 != 0.0))
+    }
+
+    pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
+        match self.singles_of(row) {
+            Some(singles) => singles[column].into(),
+            None => self.stored_row(row).get(column),
+        }
     }
 
     #[inline]
+    fn singles_of(&self, row: usize) -> Option<&[f32]> {
+        match &self.values {
+            Values::Singles(values, _) => Some(&values[row * self.ncols..][..self.ncols]),
+            Values::Doubles(_) => None,
+        }
+    }
+
+    /// Widens a whole matrix of `f32` on first use, which [`Self::read_row`] does not.
+    #[inline]
     pub(crate) fn stored_row(&self, row: usize) -> Row<'_> {
+        let values = self.stored_values();
         match &self.pattern {
-            None => Row::Dense(&self.values[row * self.ncols..][..self.ncols]),
+            None => Row::Dense(&values[row * self.ncols..][..self.ncols]),
             Some(Pattern { starts, indices }) => {
                 let span = starts[row]..starts[row + 1];
-                Row::Sparse(&indices[span.clone()], &self.values[span])
+                Row::Sparse(&indices[span.clone()], &values[span])
             }
         }
+    }
+
+    /// A row, widened into `buffer` if it needs that.
+    #[inline]
+    pub(crate) fn read_row<'b>(&'b self, row: usize, buffer: &'b mut Vec<f64>) -> Row<'b> {
+        match self.is_sparse() {
+            true => self.stored_row(row),
+            false => Row::Dense(self.read_dense_rows(row..row + 1, buffer)),
+        }
+    }
+
+    /// As [`Self::read_row`], for rows of a dense matrix, end to end.
+    #[inline]
+    pub(crate) fn read_dense_rows<'b>(
+        &'b self,
+        rows: Range<usize>,
+        buffer: &'b mut Vec<f64>,
+    ) -> &'b [f64] {
+        (self.values).read(rows.start * self.ncols..rows.end * self.ncols, buffer)
     }
 
     /// A row for each column, dense if that takes at most twice the memory.
@@ -222,9 +274,20 @@ impl<'a> Features<'a> {
         }
     }
 
-    /// Every stored value, row after row.
+    /// Every stored value, row after row. Widens a matrix of `f32` on first use.
+    #[inline]
     pub(crate) fn stored_values(&self) -> &[f64] {
-        &self.values
+        self.values.widened()
+    }
+
+    /// The same values, without a copy.
+    pub(crate) fn each_stored(&self) -> impl Iterator<Item = f64> {
+        self.values.iter()
+    }
+
+    /// The memory that holds them.
+    pub(crate) fn stored_bytes(&self) -> &[u8] {
+        self.values.bytes()
     }
 
     /// The feature of every stored value, if the matrix is sparse.
@@ -234,7 +297,7 @@ impl<'a> Features<'a> {
 
     /// Multiplies each feature by its factor.
     pub(crate) fn multiply(&mut self, factors: &[f64]) {
-        let values = self.values.to_mut().iter_mut();
+        let values = self.values.make_mut().iter_mut();
         match &self.pattern {
             Some(pattern) => {
                 (values.zip(&*pattern.indices)).for_each(|(it, &at)| *it *= factors[at])
@@ -253,7 +316,7 @@ impl<'a> Features<'a> {
         Features {
             nrows: self.nrows,
             ncols: self.ncols,
-            values: Cow::Borrowed(&self.values),
+            values: self.values.view(),
             pattern: self.pattern.as_ref().map(|pattern| Pattern {
                 starts: Cow::Borrowed(&pattern.starts),
                 indices: Cow::Borrowed(&pattern.indices),
@@ -269,7 +332,7 @@ impl<'a> Features<'a> {
         Features {
             nrows: self.nrows,
             ncols: self.ncols,
-            values: self.values.into_owned().into(),
+            values: self.values.into_owned(),
             pattern: self.pattern.map(|pattern| Pattern {
                 starts: pattern.starts.into_owned().into(),
                 indices: pattern.indices.into_owned().into(),
@@ -292,11 +355,8 @@ impl<'a> Features<'a> {
             rows.iter().for_each(|&row| builder.push_row(self.row(row)));
             builder.finish(self.ncols)
         } else {
-            let mut values = Vec::with_capacity(rows.len() * self.ncols);
-            for &row in rows {
-                values.extend_from_slice(self.stored_row(row).values());
-            }
-            Features::dense(rows.len(), self.ncols, values)
+            let values = self.values.select_rows(rows, self.ncols);
+            Features::of_values(rows.len(), self.ncols, values)
         };
         selected.columns.clone_from(&self.columns);
         selected.origins = Some(rows.iter().map(|&row| self.origin(row)).collect());
@@ -329,13 +389,13 @@ impl<'a> Features<'a> {
 
     /// As [`Self::require_finite`], but NaN passes if `admits_missing`.
     pub(crate) fn require_usable(&self, admits_missing: bool) -> Result<()> {
-        let is_usable = |value: &f64| value.is_finite() | (admits_missing & value.is_nan());
+        let is_usable = |value: f64| value.is_finite() | (admits_missing & value.is_nan());
         // No early exit, so that the usual case is vectorised.
         if (self.values.iter()).fold(true, |all, value| all & is_usable(value)) {
             return Ok(());
         }
         for row in 0..self.nrows {
-            if let Some((column, value)) = self.row(row).find(|(_, value)| !is_usable(value)) {
+            if let Some((column, value)) = self.row(row).find(|&(_, value)| !is_usable(value)) {
                 return Err(Error::NonFiniteFeature {
                     row: self.origin(row),
                     feature: self.feature(column),

@@ -28,6 +28,7 @@ mod terms;
 mod texts;
 mod training;
 mod unknown;
+mod values;
 
 #[cfg(feature = "io")]
 pub(crate) use align::Cell;
@@ -42,7 +43,7 @@ pub(crate) use control::Control;
 pub use control::FeatureControl;
 pub use convert::{AsFeatures, Element};
 pub use dataset::MultiLabelData;
-pub(crate) use design::{Design, DesignCells};
+pub(crate) use design::{Design, DesignCells, DesignRow};
 pub(crate) use extents::Extents;
 pub use features::{FeatureMatrix, Features};
 pub(crate) use features::{Row, SparseBuilder};

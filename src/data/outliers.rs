@@ -93,7 +93,7 @@ fn is_suspect(data: &TrainingSet<'_>, extents: &Extents, sample: &[usize], featu
     if is_mostly_zero(extents.nonzeros[feature] as usize, extents.nrows) {
         return extents.peak(feature) > GAP * extents.finest[feature];
     }
-    let value = |&row: &usize| data.records().stored_row(row).get(feature);
+    let value = |&row: &usize| data.records().get(row, feature);
     let mut values: Vec<f64> = sample.iter().map(value).collect();
     sort_with_single_ends(&mut values);
     let [low, high] = middle(values.len()).map(|at| values[at]);

@@ -90,8 +90,8 @@ impl MultiLabelData {
             chosen.map(named).collect()
         };
 
-        let values = self.features.stored_values();
-        let present = || values.iter().filter(|value| !value.is_nan());
+        let values = || self.features.each_stored();
+        let present = || values().filter(|value| !value.is_nan());
         let label_sets = self.labels.label_sets();
         let cardinality = positives.iter().sum::<usize>() as f64 / rows.max(1) as f64;
         Summary {
@@ -110,8 +110,8 @@ impl MultiLabelData {
                 })
                 .collect(),
             feature_sum: present().fold(0.0, |sum, value| sum + value),
-            nonzero_values: present().filter(|&&value| value != 0.0).count(),
-            missing_values: values.len() - present().count(),
+            nonzero_values: present().filter(|&value| value != 0.0).count(),
+            missing_values: values().count() - present().count(),
             unknown_labels: unknown.iter().sum(),
             unlabelled_rows: label_sets.iter().filter(|set| set.is_empty()).count(),
             cardinality,

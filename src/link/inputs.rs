@@ -77,7 +77,7 @@ impl<'a> Inputs<'a> {
     /// If `row` or `input` is out of range, as indexing does.
     pub fn get(&self, row: usize, input: usize) -> f64 {
         match input.checked_sub(self.features.ncols()) {
-            None => self.features.stored_row(row).get(input),
+            None => self.features.get(row, input),
             Some(parent) => f64::from(self.labels.get(row, self.parents[parent])),
         }
     }
@@ -90,7 +90,7 @@ impl<'a> Inputs<'a> {
         let (labels, nfeatures) = (self.labels, self.features.ncols());
         let parents = self.parents.iter().enumerate();
         let present = parents.filter(move |(_, parent)| labels.get(row, **parent));
-        let features = self.features.stored_row(row).nonzeros();
+        let features = self.features.row(row);
         features.chain(present.map(move |(at, _)| (nfeatures + at, 1.0)))
     }
 

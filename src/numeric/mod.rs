@@ -12,3 +12,4 @@ pub(crate) mod prefetch;
 pub(crate) mod rows;
 pub(crate) mod series;
 pub(crate) mod simd;
+pub(crate) mod tile;

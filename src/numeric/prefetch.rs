@@ -17,6 +17,12 @@ pub(crate) fn prefetch<T>(values: &[T]) {
     }
 }
 
+/// Starts to load the line `offset` bytes into `bytes`.
+#[inline(always)]
+pub(super) fn prefetch_at(bytes: &[u8], offset: usize) {
+    prefetch_line(bytes.as_ptr().wrapping_add(offset).cast());
+}
+
 #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
 #[inline(always)]
 fn prefetch_line(address: *const i8) {

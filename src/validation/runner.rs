@@ -76,7 +76,7 @@ pub(crate) fn run_folds<T: Send>(
 fn copy_bytes(data: &TrainingSet<'_>) -> usize {
     let features = data.records();
     let copies = 1 + usize::from(features.is_sparse());
-    size_of_val(features.stored_values()) * copies + data.nrows() * data.nlabels()
+    features.stored_bytes().len() * copies + data.nrows() * data.nlabels()
 }
 
 /// As [`parallel::try_map`], with at most `lanes` jobs begun and unfinished. Without that, a thread

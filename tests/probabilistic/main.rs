@@ -13,5 +13,6 @@ mod logistic;
 mod scale;
 #[cfg(feature = "io")]
 mod shared;
+mod singles;
 #[path = "../common/threads.rs"]
 mod threads;

@@ -19,9 +19,9 @@ pub(super) fn greedy_links(nlabels: usize) -> f64 {
 }
 
 fn steps_per_link(data: &TrainingSet<'_>) -> f64 {
-    let values = data.records().stored_values().iter();
+    let values = data.records().each_stored();
     let labels = (0..data.nlabels()).map(|label| data.labels().positives(label).len());
-    let cells = values.filter(|&&value| value != 0.0).count() + labels.sum::<usize>();
+    let cells = values.filter(|&value| value != 0.0).count() + labels.sum::<usize>();
     cells.max(LEAST_CELLS) as f64
 }
 

@@ -4,6 +4,7 @@
 //! lockstep, a SIMD lane each. Lanes never mix, so a solution does not depend on its companions.
 
 mod centred;
+mod gram;
 mod newton;
 mod passes;
 mod precondition;

@@ -5,10 +5,10 @@ use std::array::from_fn;
 use rayon::prelude::*;
 
 use super::centred::Centred;
+use super::gram::Correlations;
 use super::passes::{ColumnSums, column_sums, hessian_product};
 use super::precondition::Preconditioner;
 use super::regression::Regression;
-use crate::data::Design;
 use crate::error::{Error, Result};
 use crate::link::Convergence;
 use crate::numeric::aligned::Aligned;
@@ -64,10 +64,12 @@ fn solve_lanes(
     stopping: Stopping,
     observer: &Observer<'_>,
 ) -> Result<()> {
-    let (design, wild_rows) = (&centred.design, &centred.outliers.rows);
-    let mut state = State::new(design, regressions);
+    let wild_rows = &centred.outliers.rows;
+    let mut state = State::new(centred, regressions);
     let null_losses = gather(regressions, |regression| regression.null_loss);
-    let patience = Preconditioner::patience(design);
+    let patience = Preconditioner::patience(centred);
+    let correlations = Preconditioner::correlations_pay(centred, stopping.tolerance)
+        .then(|| Correlations::of(centred));
     // 1 in the lanes still being solved, and 0 in the others.
     let mut active = gather(regressions, |_| 1.0);
     let mut passes = [0; LANES];
@@ -79,10 +81,12 @@ fn solve_lanes(
             // A wild row's curvature changes too fast for a factor to last.
             let is_stale = !wild_rows.is_empty() && preconditioner.is_factored(lane);
             if passes[lane] >= patience || is_stale {
-                preconditioner.factor(design, lane, &state.curvatures, &state.ridge);
+                preconditioner.factor(centred, lane, &state.curvatures, &state.ridge);
+            } else if let (0, Some(correlations)) = (iteration, &correlations) {
+                preconditioner.correlate(correlations, lane, &state.ridge);
             }
         }
-        let hidden = state.hidden_gradient(centred);
+        let hidden = state.hidden_gradient();
         let hessian = Hessian::new(&state);
         let mut descent = hessian.begin(active);
         let mut goals = Lanes::ZERO;
@@ -135,7 +139,7 @@ fn gather(regressions: &[&mut Regression<'_>], value: impl Fn(&Regression<'_>) -
 }
 
 struct State<'a> {
-    design: &'a Design<'a>,
+    centred: &'a Centred<'a>,
     // By row.
     signs: Aligned<Lanes>,
     row_weights: Aligned<Lanes>,
@@ -151,7 +155,8 @@ struct State<'a> {
 }
 
 impl<'a> State<'a> {
-    fn new(design: &'a Design<'a>, regressions: &[&mut Regression<'_>]) -> Self {
+    fn new(centred: &'a Centred<'a>, regressions: &[&mut Regression<'_>]) -> Self {
+        let design = &centred.design;
         let (nrows, width) = (design.nrows(), design.width());
         let table = |len: usize, value: fn(&Regression<'_>, usize, usize) -> f64| {
             let line = |at| {
@@ -162,7 +167,7 @@ impl<'a> State<'a> {
             Aligned::from_fn(len, line)
         };
         Self {
-            design,
+            centred,
             signs: table(nrows, |of, row, _| f64::from(of.targets[row]) * 2.0 - 1.0),
             row_weights: table(nrows, |of, row, _| of.row_weights[row]),
             // Before the first solve only the intercept is set.
@@ -178,7 +183,7 @@ impl<'a> State<'a> {
             }),
             weights: table(width, |of, at, _| of.weights[at]),
             sums: Aligned::zeros(width),
-            preconditioner: Preconditioner::new(design),
+            preconditioner: Preconditioner::new(centred),
         }
     }
 
@@ -192,7 +197,7 @@ impl<'a> State<'a> {
                     self.slopes[row] = loss.slope * sign * self.row_weights[row];
                     self.curvatures[row] = loss.curvature * self.row_weights[row];
                 }
-                column_sums(self.design, &self.slopes, &self.curvatures, &mut self.sums);
+                column_sums(self.centred, &self.slopes, &self.curvatures, &mut self.sums);
                 self.preconditioner
                     .update(simd, &self.sums, &self.ridge, &self.used);
             },
@@ -201,9 +206,10 @@ impl<'a> State<'a> {
 
     /// The largest gradient of a feature with wild cells, measured by its usual values. A wild
     /// row's curvature would hide it from the energy, even once that row's loss is all but 0.
-    fn hidden_gradient(&self, centred: &Centred<'_>) -> Lanes {
+    fn hidden_gradient(&self) -> Lanes {
         const ROUNDING: f64 = 1e-13;
-        let totals = self.sums[self.design.intercept()];
+        let centred = self.centred;
+        let totals = self.sums[centred.design.intercept()];
         (centred.outliers.features.iter()).fold(Lanes::ZERO, |largest, wild| {
             let (at, mean) = (wild.feature, wild.usual.mean - centred.offset(wild.feature));
             let gradient = self.sums[at].gradient - totals.gradient * mean;
@@ -294,6 +300,7 @@ impl<'a> State<'a> {
     }
 
     fn advance(&mut self, step: &Step, lengths: Lanes, wild_rows: &[usize]) {
+        let mut buffer = Vec::new();
         vectorised(
             #[inline(always)]
             |simd| {
@@ -301,7 +308,8 @@ impl<'a> State<'a> {
                 simd.add_lanes(&mut self.log_odds, lengths, &step.image);
                 // Their log-odds can fall by more digits than a running sum keeps.
                 for &row in wild_rows {
-                    let afresh = self.design.row(row).dot_lanes(simd, &self.weights);
+                    let cells = self.centred.row(row, &mut buffer);
+                    let afresh = cells.dot_lanes(simd, &self.weights);
                     let moved = |lane| {
                         if lengths[lane] > 0.0 {
                             afresh[lane]
@@ -393,7 +401,7 @@ impl LinearSystem<Lanes> for Hessian<'_> {
     fn multiply(&mut self, _: Simd<'_>, vector: &mut [Lanes], product: &mut [Lanes]) -> Lanes {
         let state = self.state;
         hessian_product(
-            state.design,
+            state.centred,
             &state.curvatures,
             vector,
             &mut self.image,

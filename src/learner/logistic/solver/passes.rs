@@ -2,36 +2,39 @@
 
 use std::array::from_fn;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, cast_slice_mut};
 
-use crate::data::Design;
+use super::centred::Centred;
 use crate::numeric::lanes::{Lanes, keep_lanes};
-use crate::numeric::simd::{Simd, vectorised};
-
-/// Dense rows go in blocks, so that a weight is loaded once for them all.
-const BLOCK: usize = 4;
+use crate::numeric::simd::vectorised;
+use crate::numeric::tile::{PerRow, TILE_ROWS};
 
 /// Writes Z·`vector` to `image`, and Zᵀ·diag(`curvatures`)·Z·`vector` to `product`.
 pub(super) fn hessian_product(
-    design: &Design<'_>,
+    centred: &Centred<'_>,
     curvatures: &[Lanes],
     vector: &[Lanes],
     image: &mut [Lanes],
     product: &mut [Lanes],
 ) {
     product.fill(Lanes::ZERO);
+    let (design, tiled, mut buffer) = (&centred.design, centred.tiled_rows(), Vec::new());
     vectorised(
         #[inline(always)]
         |simd| {
-            let blocked = match design.dense_features() {
-                Some(_) => design.nrows() / BLOCK * BLOCK,
-                None => 0,
-            };
-            for first in (0..blocked).step_by(BLOCK) {
-                dense_block(simd, design, first, curvatures, vector, image, product);
+            for first in (0..tiled).step_by(TILE_ROWS) {
+                let tile = centred.tile(first, &mut buffer);
+                let mut sums = tile.times(vector);
+                for (at, sum) in (first..).zip(&mut sums) {
+                    let rest = design.row(at);
+                    image[at] = *sum + rest.dot_lanes(simd, vector);
+                    *sum = image[at] * curvatures[at];
+                    rest.add_to_lanes(simd, product, *sum);
+                }
+                tile.add_to(product, &sums);
             }
-            for at in blocked..design.nrows() {
-                let row = design.row(at);
+            for at in tiled..design.nrows() {
+                let row = centred.row(at, &mut buffer);
                 image[at] = row.dot_lanes(simd, vector);
                 row.add_to_lanes(simd, product, image[at] * curvatures[at]);
             }
@@ -39,41 +42,7 @@ pub(super) fn hessian_product(
     );
 }
 
-#[inline(always)]
-fn dense_block(
-    simd: Simd<'_>,
-    design: &Design<'_>,
-    first: usize,
-    curvatures: &[Lanes],
-    vector: &[Lanes],
-    image: &mut [Lanes],
-    product: &mut [Lanes],
-) {
-    let width = design.intercept();
-    let mut rests: [_; BLOCK] = from_fn(|at| design.row(first + at));
-    let [a, b, c, d] = rests.each_mut().map(|row| std::mem::take(&mut row.dense));
-    let dense = [&a[..width], &b[..width], &c[..width], &d[..width]];
-    let mut sums = [Lanes::ZERO; BLOCK];
-    for (column, &weight) in vector[..width].iter().enumerate() {
-        keep_lanes();
-        for at in 0..BLOCK {
-            sums[at] += weight * dense[at][column];
-        }
-    }
-    for at in 0..BLOCK {
-        image[first + at] = sums[at] + rests[at].dot_lanes(simd, vector);
-        sums[at] = image[first + at] * curvatures[first + at];
-        rests[at].add_to_lanes(simd, product, sums[at]);
-    }
-    for (column, total) in product[..width].iter_mut().enumerate() {
-        keep_lanes();
-        for at in 0..BLOCK {
-            *total += sums[at] * dense[at][column];
-        }
-    }
-}
-
-/// Sums over the rows, of one column z.
+/// Sums over the rows, of one column z, in the order of a tile's moments.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct ColumnSums {
@@ -86,17 +55,26 @@ pub(super) struct ColumnSums {
 }
 
 pub(super) fn column_sums(
-    design: &Design<'_>,
+    centred: &Centred<'_>,
     slopes: &[Lanes],
     curvatures: &[Lanes],
     sums: &mut [ColumnSums],
 ) {
     sums.fill(ColumnSums::default());
+    let (tiled, mut buffer) = (centred.tiled_rows(), Vec::new());
+    for first in (0..tiled).step_by(TILE_ROWS) {
+        let of_tile = |values: &[Lanes]| -> PerRow { from_fn(|at| values[first + at]) };
+        let tile = centred.tile(first, &mut buffer);
+        tile.add_moments(cast_slice_mut(sums), &of_tile(slopes), &of_tile(curvatures));
+    }
     vectorised(
         #[inline(always)]
         |_| {
             for (at, (&slope, &curvature)) in slopes.iter().zip(curvatures).enumerate() {
-                let row = design.row(at);
+                let row = match at < tiled {
+                    true => centred.design.row(at),
+                    false => centred.row(at, &mut buffer),
+                };
                 for (sums, &value) in sums.iter_mut().zip(row.dense) {
                     keep_lanes();
                     sums.add(slope, curvature, value);

@@ -1,24 +1,21 @@
 //! An approximate inverse of each lane's Hessian.
 //!
 //! The intercept is eliminated exactly, which centres the columns without touching the data. For
-//! the rest a lane uses the diagonal, until slow progress pays for a Cholesky factor.
+//! the rest a lane uses the diagonal, until slow progress pays for a Cholesky factor. On tall dense
+//! data, a close solve joins the columns' correlations to that diagonal from the start.
 
+use super::centred::Centred;
+use super::gram::{CentredColumns, Correlations, ROUNDING};
 use super::passes::ColumnSums;
-use crate::data::Design;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::dense::Cholesky;
-use crate::numeric::gram::{add_dense_rows, add_sparse_rows};
 use crate::numeric::lanes::{LANES, Lanes, keep_lanes};
-use crate::numeric::simd::{Simd, add_scaled};
+use crate::numeric::simd::Simd;
 
 /// Keeps a lane's factor within 32 MiB. Wider problems keep the diagonal.
 const MAX_FACTORED: usize = 2048;
 /// Past this, a fresh Newton step does more than further passes on the old one.
 const MAX_PASSES: usize = 1000;
-/// Centring loses about this share of a column's uncentred curvature to rounding.
-const ROUNDING: f64 = 1e-15;
-/// A factor must outweigh the rounding of a whole line of the matrix, not of one cell.
-const ROUNDINGS_PER_LINE: f64 = 100.0;
 /// The share added to the factored diagonal, which keeps equal columns apart.
 const JITTER: f64 = 1e-10;
 /// In wide, sparse data the penalty alone curves most directions. The full diagonal would scatter
@@ -39,13 +36,16 @@ pub(super) struct Preconditioner {
 struct Factor {
     columns: Vec<usize>,
     cholesky: Cholesky,
+    /// Whether its matrix has a diagonal of ones, and so follows the lane's own as that changes.
+    is_relative: bool,
 }
 
 impl Preconditioner {
-    pub(super) fn new(design: &Design<'_>) -> Self {
+    pub(super) fn new(centred: &Centred<'_>) -> Self {
+        let design = &centred.design;
         Self {
             intercept: design.intercept(),
-            damping: if design.dense_features().is_some() {
+            damping: if centred.is_dense() {
                 1.0
             } else {
                 SPARSE_DAMPING
@@ -57,7 +57,7 @@ impl Preconditioner {
     }
 
     /// The Hessian products that one Newton step may take before a factor would be cheaper.
-    pub(super) fn patience(design: &Design<'_>) -> usize {
+    pub(super) fn patience(centred: &Centred<'_>) -> usize {
         // Work is in multiply-adds of a dense matrix product, which are much the fastest.
         /// Copying a dense cell into a block, centred and weighted.
         const GATHERING: f64 = 40.0;
@@ -69,14 +69,15 @@ impl Preconditioner {
         const STEPS_SERVED: f64 = 2.0;
         /// A well-conditioned step takes up to about this many passes.
         const FEWEST_PASSES: usize = 12;
+        let design = &centred.design;
         if design.width() > MAX_FACTORED {
             return MAX_PASSES;
         }
-        let (width, cells) = (design.width() as f64, design.stored_cells() as f64);
+        let (width, cells) = (design.width() as f64, centred.stored_cells() as f64);
         let [dense_cell, sparse_cell, column] = PASS;
-        let (building, cell) = match design.dense_features() {
-            Some(_) => (cells * (width / 2.0 + GATHERING), dense_cell),
-            None => (
+        let (building, cell) = match centred.is_dense() {
+            true => (cells * (width / 2.0 + GATHERING), dense_cell),
+            false => (
                 SPARSE_PAIR * cells * cells / design.nrows() as f64,
                 sparse_cell,
             ),
@@ -84,6 +85,31 @@ impl Preconditioner {
         let factoring = LANES as f64 * (building + width.powi(3) / 6.0);
         let passes = factoring / (cell * cells + column * width) / STEPS_SERVED;
         (passes as usize).clamp(FEWEST_PASSES, MAX_PASSES)
+    }
+
+    /// Whether [`Self::correlate`] should save more passes than it costs. That goes by the data
+    /// alone, so that a solution does not depend on its companions.
+    pub(super) fn correlations_pay(centred: &Centred<'_>, tolerance: f64) -> bool {
+        /// A looser solve takes few passes in any case.
+        const CLOSE: f64 = 1e-4;
+        /// About what a close solve saves on correlated features, and about what it still takes.
+        const PASSES: f64 = 16.0;
+        /// A triangular solve waits on memory, so its multiply-adds cost this many of a pass's.
+        const SOLVING: f64 = 4.0;
+        let (design, lanes) = (&centred.design, LANES as f64);
+        let (nrows, width) = (design.nrows() as f64, design.width() as f64);
+        // A label with unknown cells has row weights of its own, and so its own correlations.
+        let sharers = match centred.data.labels().has_unknown() {
+            true => 1,
+            false => design.nlabels().div_ceil(LANES),
+        };
+        let building = nrows * width * width / 2.0 / sharers as f64;
+        let using = lanes * width * width * (width / 3.0 + PASSES * SOLVING);
+        centred.is_dense()
+            && tolerance < CLOSE
+            && design.width() <= MAX_FACTORED
+            && centred.outliers.rows.is_empty()
+            && building + using < PASSES * 2.0 * lanes * nrows * width
     }
 
     #[inline(always)]
@@ -125,15 +151,20 @@ impl Preconditioner {
             *out = centred * self.inverse_diagonal[column];
         }
         for (lane, factor) in self.factors.iter().enumerate() {
-            if let Some(Factor { columns, cholesky }) = factor
+            if let Some(factor) = factor
                 && active[lane] > 0.0
             {
-                let centre =
-                    |&at: &usize| residual[at][lane] - self.means[at][lane] * of_intercept[lane];
-                let mut solved: Vec<f64> = columns.iter().map(centre).collect();
-                cholesky.solve(&mut solved);
-                for (&column, value) in columns.iter().zip(solved) {
-                    out[column][lane] = value;
+                let scale = |at: usize| match factor.is_relative {
+                    true => self.inverse_diagonal[at][lane].sqrt(),
+                    false => 1.0,
+                };
+                let centre = |&at: &usize| {
+                    (residual[at][lane] - self.means[at][lane] * of_intercept[lane]) * scale(at)
+                };
+                let mut solved: Vec<f64> = factor.columns.iter().map(centre).collect();
+                factor.cholesky.solve(&mut solved);
+                for (&column, value) in factor.columns.iter().zip(solved) {
+                    out[column][lane] = value * scale(column);
                 }
             }
         }
@@ -151,92 +182,70 @@ impl Preconditioner {
         self.factors[lane].is_some()
     }
 
-    /// Factors one lane's centred Hessian. If rounding defeats that, the lane keeps the diagonal.
+    /// Factors the Hessian that a lane would have if its curvature were the same in every row, as it
+    /// is at a cold start.
+    pub(super) fn correlate(&mut self, correlations: &Correlations, lane: usize, ridge: &[Lanes]) {
+        let columns = self.used_columns(lane);
+        // The root of the loss's share in the diagonal. The penalty has the rest, and is uncorrelated.
+        let share = |&at: &usize| {
+            let of_penalty = ridge[at][lane] * self.inverse_diagonal[at][lane];
+            (1.0 - of_penalty).max(0.0).sqrt()
+        };
+        let (shares, size) = (Vec::from_iter(columns.iter().map(share)), columns.len());
+        let mut matrix = vec![0.0; size * size];
+        for (at, &column) in columns.iter().enumerate() {
+            let (line, shared) = (&mut matrix[at * size..][..size], correlations.line(column));
+            for other in at + 1..size {
+                line[other] = shared[columns[other]] * shares[at] * shares[other];
+            }
+            line[at] = 1.0 + JITTER;
+        }
+        self.factors[lane] = Factor::new(matrix, columns, true);
+    }
+
+    /// Factors one lane's centred Hessian.
     pub(super) fn factor(
         &mut self,
-        design: &Design<'_>,
+        centred: &Centred<'_>,
         lane: usize,
         curvatures: &[Lanes],
         ridge: &[Lanes],
     ) {
-        if design.width() > MAX_FACTORED {
-            return;
-        }
-        let is_used = |&at: &usize| at != self.intercept && self.inverse_diagonal[at][lane] > 0.0;
-        let columns: Vec<usize> = (0..design.width()).filter(is_used).collect();
+        let (columns, width) = (self.used_columns(lane), centred.design.width());
         let size = columns.len();
-        if size == 0 {
+        if width > MAX_FACTORED || size == 0 {
             return;
         }
-        let mut places = vec![None; design.width()];
+        let mut places = vec![None; width];
         (0..size).for_each(|at| places[columns[at]] = Some(at));
-        let means: Vec<f64> = columns.iter().map(|&at| self.means[at][lane]).collect();
-        let curvatures: Vec<f64> = curvatures.iter().map(|row| row[lane]).collect();
-        let centred = CentredColumns {
-            design,
+        let used = CentredColumns {
+            centred,
             places,
-            means,
-            curvatures,
+            means: columns.iter().map(|&at| self.means[at][lane]).collect(),
+            row_weights: curvatures.iter().map(|row| row[lane]).collect(),
         };
-        let mut hessian = vec![0.0; size * size];
-        match design.dense_features() {
-            Some(_) => centred.write_dense_hessian(&mut hessian),
-            None => centred.write_sparse_hessian(&mut hessian),
-        }
+        let mut hessian = used.gram();
         for (at, &column) in columns.iter().enumerate() {
             let jitter = JITTER / self.inverse_diagonal[column][lane];
             hessian[at * size + at] += ridge[column][lane] + jitter;
         }
-        let cholesky = Cholesky::new(hessian, size);
-        self.factors[lane] = cholesky.map(|cholesky| Factor { columns, cholesky });
+        self.factors[lane] = Factor::new(hessian, columns, false);
+    }
+
+    /// Without the intercept.
+    fn used_columns(&self, lane: usize) -> Vec<usize> {
+        let is_used = |&at: &usize| at != self.intercept && self.inverse_diagonal[at][lane] > 0.0;
+        (0..self.means.len()).filter(is_used).collect()
     }
 }
 
-/// One lane's factored columns, less their means.
-struct CentredColumns<'a> {
-    design: &'a Design<'a>,
-    /// Each column's place among the factored ones.
-    places: Vec<Option<usize>>,
-    means: Vec<f64>,
-    curvatures: Vec<f64>,
-}
-
-impl CentredColumns<'_> {
-    fn curved_rows(&self) -> impl Iterator<Item = usize> {
-        (0..self.design.nrows()).filter(|&row| self.curvatures[row] > 0.0)
-    }
-
-    /// As `(place, value)`, not yet centred.
-    fn cells(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
-        let (entries, places) = (self.design.row(row).entries(), &self.places[..]);
-        entries.filter_map(|(column, value)| Some((places[column]?, value)))
-    }
-
-    fn write_dense_hessian(&self, hessian: &mut [f64]) {
-        let size = self.means.len();
-        let rows: Vec<u32> = self.curved_rows().map(|row| row as u32).collect();
-        add_dense_rows(hessian, size, 1.0, &rows, |row, block| {
-            let first = block.len();
-            block.resize(first + size, 0.0);
-            let line = &mut block[first..];
-            self.cells(row).for_each(|(at, value)| line[at] = value);
-            let scale = self.curvatures[row].sqrt();
-            for (cell, mean) in line.iter_mut().zip(&self.means) {
-                *cell = (*cell - mean) * scale;
-            }
-        });
-    }
-
-    /// Centres the matrix instead of the rows, which would fill them in.
-    fn write_sparse_hessian(&self, hessian: &mut [f64]) {
-        let (size, means) = (self.means.len(), &self.means);
-        let weighted = |row| (self.curvatures[row], self.cells(row));
-        add_sparse_rows(hessian, size, self.curved_rows().map(weighted));
-        let total: f64 = self.curvatures.iter().sum();
-        for (at, line) in hessian.chunks_exact_mut(size).enumerate() {
-            let rounding = line[at] * ROUNDING * ROUNDINGS_PER_LINE;
-            add_scaled(&mut line[at..], -total * means[at], &means[at..]);
-            line[at] += rounding;
-        }
+impl Factor {
+    /// `None` if rounding defeats it, and then the lane keeps the diagonal.
+    fn new(matrix: Vec<f64>, columns: Vec<usize>, is_relative: bool) -> Option<Self> {
+        Some(Self {
+            cholesky: Cholesky::new(matrix, columns.len())?,
+            columns,
+            is_relative,
+        })
     }
 }
