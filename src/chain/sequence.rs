@@ -21,6 +21,7 @@ pub(crate) struct LinkSequence {
     positions: Vec<usize>,
     /// Ascending.
     non_linear_positions: Vec<usize>,
+    gives_probabilities: bool,
     packed: Arc<PackedLinks>,
     effects: Arc<ParentEffects>,
     /// If all links that vary read one kernel map: that, and the linear chain on what it gives.
@@ -46,6 +47,7 @@ impl LinkSequence {
         Ok(Self {
             on_kernel: on_kernel(&schema, &links)?.map(Arc::new),
             non_linear_positions: (0..links.len()).filter(is_non_linear).collect(),
+            gives_probabilities: links.iter().all(|link| link.model().gives_probabilities()),
             effects: Arc::new(ParentEffects::new(&links, &positions, nfeatures)),
             packed: Arc::new(PackedLinks::new(&mut links, nfeatures)),
             schema,
@@ -92,9 +94,7 @@ impl LinkSequence {
     }
 
     pub(crate) fn gives_probabilities(&self) -> bool {
-        self.links
-            .iter()
-            .all(|link| link.model().gives_probabilities())
+        self.gives_probabilities
     }
 
     pub(crate) fn is_constant(&self, label: usize) -> bool {

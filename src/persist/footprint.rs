@@ -155,9 +155,10 @@ fn of_dense_links(links: &[Link], schema: &Schema) -> Bytes {
 /// The label sets that one chain holds while it samples or searches one row.
 fn of_inference(inference: &Inference, schema: &Schema) -> Bytes {
     let sets = match inference.rule {
-        Rule::Beam(width) => width.max(inference.samples),
+        Rule::Beam(width) | Rule::DrawnBeam(width) => width.max(inference.samples),
         _ => inference.samples,
     };
     let possible = 1 << schema.nlabels.min(30);
-    n(sets.min(possible)) * (n(64) + n(schema.nlabels / 4))
+    let draws = usize::from(inference.is_drawn()) * inference.samples.min(possible);
+    n(sets.min(possible)) * (n(64) + n(schema.nlabels / 4)) + n(8) * n(draws) * n(schema.nlabels)
 }

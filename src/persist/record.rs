@@ -162,6 +162,13 @@ records! {
         Exact,
         Marginal,
         FMeasure,
+        // Since version 2: the same rules, for which `samples` counts draws.
+        DrawnGreedy,
+        DrawnSoftVote,
+        DrawnBeam(usize),
+        DrawnExact,
+        DrawnMarginal,
+        DrawnFMeasure,
     }
 
     pub(super) struct Powerset {
@@ -344,6 +351,7 @@ impl File {
                         })
                 )
             })
+            || self.model.inference().is_some_and(Inference::is_drawn)
             || self.steps().any(is_new_step)
             || self.schemas().any(Schema::is_numbered)
             || self.steps().any(|step| step.coding >= Some(NUMBERED));
@@ -381,7 +389,24 @@ impl Schema {
     }
 }
 
+impl Inference {
+    pub(super) fn is_drawn(&self) -> bool {
+        use Rule::{Beam, Exact, FMeasure, Greedy, Marginal, SoftVote};
+        !matches!(
+            self.rule,
+            Greedy | SoftVote | Beam(_) | Exact | Marginal | FMeasure
+        )
+    }
+}
+
 impl Model {
+    fn inference(&self) -> Option<&Inference> {
+        match self {
+            Self::Chain(_, it) | Self::Ensemble(_, it) | Self::Forest(_, it) => Some(it),
+            _ => None,
+        }
+    }
+
     pub(super) fn chains(&self) -> &[Vec<Link>] {
         match self {
             Self::Relevance(links) | Self::Chain(links, _) => std::slice::from_ref(links),

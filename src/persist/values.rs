@@ -163,13 +163,19 @@ pub(super) fn restore_points(points: Points, nrows: usize, ncols: usize) -> Resu
 
 pub(super) fn capture_inference(inference: Inference) -> record::Inference {
     record::Inference {
-        rule: match inference.rule {
-            Rule::Greedy => record::Rule::Greedy,
-            Rule::SoftVote => record::Rule::SoftVote,
-            Rule::Beam(width) => record::Rule::Beam(width),
-            Rule::Exact => record::Rule::Exact,
-            Rule::Marginal => record::Rule::Marginal,
-            Rule::FMeasure => record::Rule::FMeasure,
+        rule: match (inference.rule, inference.by_draws) {
+            (Rule::Greedy, false) => record::Rule::Greedy,
+            (Rule::SoftVote, false) => record::Rule::SoftVote,
+            (Rule::Beam(width), false) => record::Rule::Beam(width),
+            (Rule::Exact, false) => record::Rule::Exact,
+            (Rule::Marginal, false) => record::Rule::Marginal,
+            (Rule::FMeasure, false) => record::Rule::FMeasure,
+            (Rule::Greedy, true) => record::Rule::DrawnGreedy,
+            (Rule::SoftVote, true) => record::Rule::DrawnSoftVote,
+            (Rule::Beam(width), true) => record::Rule::DrawnBeam(width),
+            (Rule::Exact, true) => record::Rule::DrawnExact,
+            (Rule::Marginal, true) => record::Rule::DrawnMarginal,
+            (Rule::FMeasure, true) => record::Rule::DrawnFMeasure,
         },
         samples: inference.samples,
         seed: inference.seed,
@@ -181,13 +187,14 @@ pub(super) fn capture_inference(inference: Inference) -> record::Inference {
 pub(super) fn restore_inference(inference: &record::Inference) -> Inference {
     Inference {
         rule: match inference.rule {
-            record::Rule::Greedy => Rule::Greedy,
-            record::Rule::SoftVote => Rule::SoftVote,
-            record::Rule::Beam(width) => Rule::Beam(width),
-            record::Rule::Exact => Rule::Exact,
-            record::Rule::Marginal => Rule::Marginal,
-            record::Rule::FMeasure => Rule::FMeasure,
+            record::Rule::Greedy | record::Rule::DrawnGreedy => Rule::Greedy,
+            record::Rule::SoftVote | record::Rule::DrawnSoftVote => Rule::SoftVote,
+            record::Rule::Beam(width) | record::Rule::DrawnBeam(width) => Rule::Beam(width),
+            record::Rule::Exact | record::Rule::DrawnExact => Rule::Exact,
+            record::Rule::Marginal | record::Rule::DrawnMarginal => Rule::Marginal,
+            record::Rule::FMeasure | record::Rule::DrawnFMeasure => Rule::FMeasure,
         },
+        by_draws: inference.is_drawn(),
         samples: inference.samples,
         seed: inference.seed,
         max_nodes: inference.max_nodes.try_into().unwrap_or(usize::MAX),

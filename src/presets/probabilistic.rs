@@ -56,14 +56,14 @@ pub fn auto(metric: Metric) -> AutoBlend {
 }
 
 /// The best linear method for Example-F1: a [self-tuning](AutoParams) ensemble of logistic
-/// chains, which predicts by the F-measure maximiser, on 128 label sets per chain.
+/// chains, which predicts by the F-measure maximiser, on 32 [draws](Inference::draws) per chain.
 ///
 /// It gives every row at least one label, since an empty prediction scores F1 = 0. If rows without
-/// labels are normal in your data, add `.inference(Inference::f_measure().empty_is_perfect(true))`.
+/// labels are normal in your data, add `.inference(Inference::f_measure().draws(32).empty_is_perfect(true))`.
 /// The fit warns if a third of the rows have none.
 #[doc(alias = "auto-f1")]
 pub fn auto_f1() -> AutoParams {
-    AutoParams::new(Inference::f_measure().samples(128))
+    AutoParams::new(Inference::f_measure().draws(32))
 }
 
 /// The best linear method for subset accuracy: a [self-tuning](AutoParams) ensemble of logistic

@@ -67,3 +67,37 @@ fn sparse_weights_and_labels_stay_sparse() {
     let rows = data.select_rows(&[7, 2999]).unwrap();
     assert_eq!(model.try_predict(&rows).unwrap(), rows.targets().unwrap());
 }
+
+#[test]
+fn logistic_models_do_not_widen_singles() {
+    let (doubles, y) = table(600, 1000, 2);
+    let mut x = doubles.mapv(|value| value as f32);
+    // Such an offset is taken off the feature.
+    x.column_mut(5).mapv_inplace(|value| value + 1e4);
+    let rough = Logistic::new().tolerance(0.1);
+    let methods = [
+        BinaryRelevance::params(Logistic::new()).boxed(),
+        presets::pcc().boxed(),
+        presets::epcc(0).learner(rough).chains(2).boxed(),
+        presets::auto_f1().chains(2).boxed(),
+        presets::auto_subset().chains(1).boxed(),
+    ];
+    let (owned, view) = (MultiLabelData::new(x.clone(), &y).unwrap(), x.view());
+    let borrowed = TrainingSet::new(&view, &y).unwrap();
+    #[cfg(feature = "linfa-0_8")]
+    let of_linfa = linfa::Dataset::new(x.clone(), y.clone());
+    let sources: &[(&(dyn AsTrainingSet + Sync), &(dyn AsFeatures + Sync))] = &[
+        (&owned, &owned),
+        (&borrowed, &view),
+        #[cfg(feature = "linfa-0_8")]
+        (&of_linfa, &of_linfa),
+    ];
+    for (method, &(data, rows)) in methods.iter().zip(sources.iter().cycle()) {
+        let ((), used) = measure(|| {
+            let model = method.fit(data).unwrap();
+            model.try_predict(rows).unwrap();
+            model.probabilities(rows).unwrap();
+        });
+        assert!(used.bytes_max < x.len() as u64 * 4, "{method:?}: {used:?}");
+    }
+}

@@ -14,7 +14,7 @@ use crate::{bytes_of, non_linear, own, text, wide, zoo};
 
 /// Their scores pass through `exp` or `ln`, whose last bit depends on the platform. So do all
 /// probabilities.
-const INEXACT: [&str; 14] = [
+const INEXACT: [&str; 15] = [
     "chain-beam",
     "chain-exact",
     "chain-marginal",
@@ -29,6 +29,7 @@ const INEXACT: [&str; 14] = [
     "blend",
     "blend-thresholds",
     "text-auto",
+    "ensemble-draws",
 ];
 
 fn folder(version: u32) -> PathBuf {

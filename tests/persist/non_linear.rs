@@ -1,4 +1,4 @@
-//! Version 2's records for kernels, forests, calibration and blends.
+//! Version 2's records for kernels, forests, calibration, blends and draws.
 
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::ndarray::{Array2, array};
@@ -36,6 +36,7 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
         )
         .inference(Inference::f_measure());
     let calibrated = |learner: Calibrated| BinaryRelevance::params(learner.folds(2)).boxed();
+    let drawn = |rule: Inference| presets::epcc(0).chains(2).inference(rule.draws(5));
     let methods = [
         (
             "kernel-ensemble",
@@ -59,6 +60,11 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
             &gaps,
         ),
         ("blend", nested.boxed(), &table),
+        (
+            "ensemble-draws",
+            drawn(Inference::f_measure()).boxed(),
+            &table,
+        ),
     ];
     let fitted = methods.map(|(name, method, data)| (name, method.fit(data).unwrap()));
     let by_hand = load_from(&second(&blend("2 3.0 1.0", "1 (1 0.7) 0"))[..]).unwrap();
@@ -79,6 +85,29 @@ fn blend(weights: &str, thresholds: &str) -> String {
         member(1),
         member(0)
     )
+}
+
+#[test]
+fn draws_go_with_every_rule_and_need_version_2() {
+    let chain = presets::pcc().fit(&zoo::unnamed(false)).unwrap();
+    for rule in [
+        Inference::greedy(),
+        Inference::soft_vote(),
+        Inference::beam(3),
+        Inference::exact(),
+        Inference::marginal(),
+        Inference::f_measure(),
+    ] {
+        for (inference, version) in [(rule.samples(5), 1), (rule.draws(5), 2)] {
+            let model = chain.clone().with_inference(inference).unwrap();
+            let loaded = reloaded(&model);
+            let loaded: &ClassifierChain = loaded.downcast_ref().unwrap();
+            assert_eq!(
+                (loaded.inference(), bytes_of(&model)[8]),
+                (inference, version)
+            );
+        }
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod auto_blend;
 mod blend;
 mod calibration;
 mod common;
+mod draws;
 mod enumeration;
 mod forest;
 mod inference;

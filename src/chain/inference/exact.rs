@@ -9,14 +9,52 @@ use std::collections::{BinaryHeap, HashSet};
 use super::prefixes::Prefixes;
 use super::tree::{PrefixTree, log_conditional, log_mean};
 use crate::error::Result;
+use crate::numeric::logistic::{Loss, log_loss};
+use crate::numeric::simd::vectorised;
 
 /// A complete label set, with its log probability.
 pub(super) type Scored = (Vec<bool>, f64);
 
 /// The log probability of a label set under the weighted mean of the chains.
 pub(super) fn log_probability(trees: &[PrefixTree<'_>], labels: &[bool]) -> Result<f64> {
-    let logs = trees.iter().map(|tree| tree.log_probability(labels));
-    Ok(log_mean(&logs.collect::<Result<Vec<_>>>()?))
+    Ok(Margins::of(trees, labels)?.log_probability())
+}
+
+/// For each chain, the logarithm of its weight, and its margins on one label set.
+struct Margins(Vec<(f64, Vec<f64>)>);
+
+impl Margins {
+    fn of(trees: &[PrefixTree<'_>], labels: &[bool]) -> Result<Self> {
+        let of_tree = |tree: &PrefixTree<'_>| Ok((tree.weight.ln(), tree.margins(labels)?));
+        trees.iter().map(of_tree).collect::<Result<_>>().map(Self)
+    }
+
+    fn log_probability(&self) -> f64 {
+        let logs = self.0.iter().map(|(weight, margins)| {
+            (margins.iter()).fold(*weight, |total, &margin| total - log_loss(margin))
+        });
+        log_mean(&Vec::from_iter(logs))
+    }
+
+    /// Just above [`Self::log_probability`], and many times as quick.
+    fn log_ceiling(&self) -> f64 {
+        /// Far more than the error of the series and the sums.
+        const SLACK: f64 = 1e-9;
+        let logs = self.0.iter().map(|(weight, margins)| {
+            let mut losses = margins.clone();
+            vectorised(
+                #[inline(always)]
+                |_| {
+                    for loss in &mut losses {
+                        *loss = Loss::at(*loss).value;
+                    }
+                },
+            );
+            weight - losses.iter().sum::<f64>()
+        });
+        let log = log_mean(&Vec::from_iter(logs));
+        log + SLACK * (1.0 + log.abs())
+    }
 }
 
 /// The best few of the sets offered, likeliest first. Ties go to the set offered first.
@@ -41,11 +79,17 @@ impl<'a> Shortlist<'a> {
         if self.seen.contains(&labels) {
             return Ok(());
         }
-        let log = log_probability(self.trees, &labels)?;
-        let place = self.best.partition_point(|(_, other)| *other >= log);
-        if place < self.count {
-            self.best.truncate(self.count - 1);
-            self.best.insert(place, (labels.clone(), log));
+        let (margins, last) = (
+            Margins::of(self.trees, &labels)?,
+            self.best.get(self.count - 1),
+        );
+        if last.is_none_or(|(_, log)| margins.log_ceiling() > *log) {
+            let log = margins.log_probability();
+            let place = self.best.partition_point(|(_, other)| *other >= log);
+            if place < self.count {
+                self.best.truncate(self.count - 1);
+                self.best.insert(place, (labels.clone(), log));
+            }
         }
         self.seen.insert(labels);
         Ok(())

@@ -3,6 +3,7 @@
 use std::ptr;
 
 use super::copies::RowCopies;
+use super::paths::Paths;
 use super::prefixes::Prefixes;
 use crate::chain::LinkSequence;
 use crate::data::{Features, Row};
@@ -32,7 +33,7 @@ pub(super) struct RowLinks<'a> {
     /// The row's number in the caller's data.
     origin: usize,
     /// Linear links' scores with all parents absent, by position.
-    base: Vec<f64>,
+    pub(super) base: Vec<f64>,
     /// One for each link that is not linear, in order.
     prepared: Vec<Option<PreparedRow<'a>>>,
     copies: RowCopies<'a>,
@@ -45,9 +46,10 @@ impl<'a> RowLinks<'a> {
         row: usize,
         mapped: &mut Mapped<'a>,
     ) -> Result<Self> {
+        let mut buffer = Vec::new();
         let (sequence, cells) = match sequence.on_kernel() {
             Some((map, linear)) => (linear, mapped.get(map, x, row)),
-            None => (sequence, x.stored_row(row)),
+            None => (sequence, x.read_row(row, &mut buffer)),
         };
         let mut base = vec![0.0; sequence.order().len()];
         vectorised(
@@ -96,11 +98,47 @@ impl<'a> RowLinks<'a> {
                 *score = prefixes.present(at).fold(self.base[position], add);
             }
         }
-        if scores.iter().any(|score| score.is_nan()) {
-            return Err(sequence.not_a_number(self.origin, self.label(position)));
+        self.make_finite(position, scores)
+    }
+
+    /// As [`Self::score`], after each of `paths`.
+    #[inline(always)]
+    pub(super) fn score_paths(
+        &self,
+        position: usize,
+        paths: &Paths,
+        scores: &mut [f64],
+    ) -> Result<()> {
+        if self
+            .sequence
+            .non_linear_positions()
+            .binary_search(&position)
+            .is_ok()
+        {
+            return self.score(position, &paths.prefixes, 0, scores);
         }
+        paths.read(position, scores);
+        self.make_finite(position, scores)
+    }
+
+    /// Updates a path's running scores for the presence of the label at `position`.
+    #[inline(always)]
+    pub(super) fn pass_on(&self, position: usize, scores: &mut [f64]) {
+        self.sequence.effects().add(position, scores);
+    }
+
+    #[inline(always)]
+    fn make_finite(&self, position: usize, scores: &mut [f64]) -> Result<()> {
+        // No early exit, so that the loop is vectorised.
+        let mut has_nan = false;
         for score in scores {
+            has_nan |= score.is_nan();
             *score = score.clamp(-CERTAIN_SCORE, CERTAIN_SCORE);
+        }
+        if has_nan {
+            return Err(self
+                .sequence
+                .not_a_number(self.origin, self.label(position)));
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! One row's distribution over label sets: the weighted mean of one or more members.
 
+use super::draws::draw;
 use super::exact::{self, Scored, Shortlist};
 use super::fmeasure::SizeTable;
 use super::frontier::Frontier;
@@ -47,15 +48,19 @@ impl<'a> Mixture<'a> {
     }
 
     pub(super) fn marginals(&self) -> Result<Vec<f64>> {
+        Ok(self.marginals_of(&self.samples(false)?))
+    }
+
+    fn marginals_of(&self, samples: &[(Frontier, f64)]) -> Vec<f64> {
         let mut marginals = vec![0.0; self.evidence.len()];
-        for (tree, (sample, share)) in self.trees.iter().zip(self.samples(false)?) {
+        for (tree, (sample, share)) in self.trees.iter().zip(samples) {
             for (position, marginal) in sample.marginals.iter().enumerate() {
                 let total = &mut marginals[tree.label(position)];
                 *total = (*total + share * marginal).min(1.0);
             }
         }
         self.impose_known(&mut marginals);
-        Ok(marginals)
+        marginals
     }
 
     /// The log probability of `labels` and the known labels together.
@@ -101,28 +106,40 @@ impl<'a> Mixture<'a> {
 
     fn f_measure(&self) -> Result<Vec<bool>> {
         let mut table = SizeTable::new(self.evidence.len());
-        for (tree, (sample, share)) in self.trees.iter().zip(self.samples(true)?) {
+        let samples = self.samples(true)?;
+        for (tree, (sample, share)) in self.trees.iter().zip(&samples) {
             for (at, weight) in sample.weights.iter().enumerate() {
                 let labels = sample.sets.present(at).map(|position| tree.label(position));
-                table.add(labels, share * weight);
+                table.add(labels, sample.sets.size(at), share * weight);
             }
         }
+        if self.takes_draws() {
+            table.match_marginals(&self.marginals_of(&samples));
+        }
         Ok(table.maximiser(self.inference.empty_is_perfect).0)
+    }
+
+    fn takes_draws(&self) -> bool {
+        let all_sets_fit = self.evidence.len() <= self.inference.samples.ilog2() as usize;
+        self.inference.by_draws && !all_sets_fit && self.trees[0].is_blind()
     }
 
     /// Each member's sample, with its share of the mixture once the known labels are seen. A sample's
     /// evidence includes its member's weight.
     fn samples(&self, needs_sets: bool) -> Result<Vec<(Frontier, f64)>> {
         let Inference { samples, seed, .. } = self.inference;
-        let draw = |(member, tree): (u64, &PrefixTree<'_>)| {
+        let takes_draws = self.takes_draws();
+        let sample = |(member, tree): (u64, &PrefixTree<'_>)| {
+            let seed = child_seed(seed, member);
             let mut sample = match tree.ready_marginals().filter(|_| !needs_sets) {
                 Some(marginals) => Frontier::root(marginals.to_vec()),
-                None => Frontier::sample(tree, samples, child_seed(seed, member))?,
+                None if takes_draws => draw(tree, samples, seed)?,
+                None => Frontier::sample(tree, samples, seed)?,
             };
             sample.log_evidence += tree.weight.ln();
             Ok(sample)
         };
-        let drawn: Vec<Frontier> = (0..).zip(&self.trees).map(draw).collect::<Result<_>>()?;
+        let drawn: Vec<Frontier> = (0..).zip(&self.trees).map(sample).collect::<Result<_>>()?;
         let logs: Vec<f64> = drawn.iter().map(|sample| sample.log_evidence).collect();
         let mean = log_mean(&logs);
         let shares = logs

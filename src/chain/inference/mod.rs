@@ -1,11 +1,12 @@
 //! Inference in chains whose links give probabilities.
 //!
-//! For one row, a chain is a binary tree of label prefixes (`tree`). `frontier` walks it level by
-//! level, `exact` best first, and `mixture` joins the answers of one or more chains. A forest is read
-//! as such a tree too (`listed`).
+//! For one row, a chain is a binary tree of label prefixes (`tree`). `frontier` and `draws` walk it
+//! level by level, `exact` best first, and `mixture` joins the answers of one or more chains. A forest
+//! is read as such a tree too (`listed`).
 
 mod copies;
 mod distribution;
+mod draws;
 mod exact;
 mod fmeasure;
 mod frontier;
@@ -13,6 +14,7 @@ mod links;
 mod listed;
 mod member;
 mod mixture;
+mod paths;
 mod prefixes;
 mod rule;
 mod tree;

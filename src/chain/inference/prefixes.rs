@@ -1,6 +1,7 @@
 //! A list of label prefixes, as bits.
 
-use std::iter::successors;
+use std::iter::from_fn;
+use std::num::NonZero;
 
 /// Bit `i` of a prefix is the value of the chain's `i`th link. Undecided links are 0.
 pub(super) struct Prefixes {
@@ -20,6 +21,10 @@ impl Prefixes {
         self.words.len() / self.width
     }
 
+    pub(super) fn reserve(&mut self, more: usize) {
+        self.words.reserve(more * self.width);
+    }
+
     pub(super) fn clear(&mut self) {
         self.words.clear();
     }
@@ -35,23 +40,36 @@ impl Prefixes {
     }
 
     /// Appends a copy of one of the list's own prefixes, and gives its place.
+    #[inline]
     pub(super) fn duplicate(&mut self, at: usize) -> usize {
-        let start = at * self.width;
-        self.words.extend_from_within(start..start + self.width);
+        for word in at * self.width..(at + 1) * self.width {
+            self.words.push(self.words[word]);
+        }
         self.len() - 1
     }
 
+    #[inline]
     pub(super) fn switch_on(&mut self, at: usize, position: usize) {
         self.words[at * self.width + position / 64] |= 1 << (position % 64);
+    }
+
+    /// The number of positions that are on in a prefix.
+    #[inline]
+    pub(super) fn size(&self, at: usize) -> usize {
+        let sizes = self.get(at).iter().map(|word| word.count_ones() as usize);
+        sizes.sum()
     }
 
     /// The positions that are on in a prefix, ascending.
     #[inline]
     pub(super) fn present(&self, at: usize) -> impl Iterator<Item = usize> + Clone {
         self.get(at).iter().enumerate().flat_map(|(index, &word)| {
-            successors(Some(word), |bits| Some(bits & bits.wrapping_sub(1)))
-                .take_while(|&bits| bits != 0)
-                .map(move |bits| index * 64 + bits.trailing_zeros() as usize)
+            let mut bits = word;
+            from_fn(move || {
+                let lowest = NonZero::new(bits)?.trailing_zeros() as usize;
+                bits &= bits - 1;
+                Some(index * 64 + lowest)
+            })
         })
     }
 

@@ -5,6 +5,8 @@ use crate::error::{Error, Result, require_at_least};
 
 /// Bounds the memory of one row's beam or sample.
 const MAX_KEPT: usize = 1 << 22;
+/// Each draw holds a score for every label.
+const MAX_DRAWS: usize = 1 << 12;
 
 /// How a chain, or an ensemble of chains, picks the label set that it predicts.
 ///
@@ -26,6 +28,7 @@ const MAX_KEPT: usize = 1 << 22;
 /// | Parameter | Default | Range |
 /// |---|---|---|
 /// | [`samples`](Self::samples) | 1024 | 1 to 2²² |
+/// | [`draws`](Self::draws) | off | 1 to 2¹² |
 /// | [`seed`](Self::seed) | 0 | |
 /// | [`max_nodes`](Self::max_nodes) | 1,000,000 | at least 1 |
 /// | [`empty_is_perfect`](Self::empty_is_perfect) | off | |
@@ -48,6 +51,8 @@ const MAX_KEPT: usize = 1 << 22;
 pub struct Inference {
     pub(crate) rule: Rule,
     pub(crate) samples: usize,
+    /// Whether `samples` counts draws.
+    pub(crate) by_draws: bool,
     pub(crate) seed: u64,
     pub(crate) max_nodes: usize,
     pub(crate) empty_is_perfect: bool,
@@ -68,6 +73,7 @@ impl Inference {
         Self {
             rule,
             samples: 1024,
+            by_draws: false,
             seed: 0,
             max_nodes: 1_000_000,
             empty_is_perfect: false,
@@ -116,7 +122,19 @@ impl Inference {
     /// If all sets fit, the sums are exact: by default, up to ten unknown labels. Otherwise the
     /// likely prefixes are kept, and the others are sampled in proportion to their probability.
     pub fn samples(mut self, samples: usize) -> Self {
-        self.samples = samples;
+        (self.samples, self.by_draws) = (samples, false);
+        self
+    }
+
+    /// Sums the marginals and the F-measure over this many stratified draws per chain, in place of
+    /// [`samples`](Self::samples).
+    ///
+    /// A draw costs a small part of what a sample does, and is the more accurate where a row has many
+    /// uncertain labels. Samples are the more accurate where a few sets hold nearly all the probability.
+    /// If all sets fit, or some of a row's labels are [given](crate::LabelDistribution::given), this
+    /// many samples are taken instead.
+    pub fn draws(mut self, draws: usize) -> Self {
+        (self.samples, self.by_draws) = (draws, true);
         self
     }
 
@@ -143,7 +161,10 @@ impl Inference {
         if let Rule::Beam(width) = self.rule {
             require_kept("beam width", width)?;
         }
-        require_kept("samples", self.samples)?;
+        match self.by_draws {
+            true => require_up_to("draws", self.samples, MAX_DRAWS)?,
+            false => require_kept("samples", self.samples)?,
+        }
         require_at_least("max_nodes", self.max_nodes, 1)
     }
 
@@ -175,9 +196,13 @@ impl Default for Inference {
 }
 
 pub(super) fn require_kept(name: &'static str, count: usize) -> Result<()> {
-    if (1..=MAX_KEPT).contains(&count) {
+    require_up_to(name, count, MAX_KEPT)
+}
+
+fn require_up_to(name: &'static str, count: usize, most: usize) -> Result<()> {
+    if (1..=most).contains(&count) {
         return Ok(());
     }
-    let expected = format!("from 1 to {MAX_KEPT}");
+    let expected = format!("from 1 to {most}");
     Err(Error::invalid_parameter(name, count, expected))
 }

@@ -3,6 +3,7 @@
 use super::links::{Mapped, RowLinks};
 use super::listed::ListedSets;
 use super::member::{Member, Source};
+use super::paths::Paths;
 use super::prefixes::Prefixes;
 use crate::error::Result;
 use crate::link::CERTAIN_SCORE;
@@ -48,7 +49,7 @@ impl<'a> PrefixTree<'a> {
     ) -> Result<Vec<Self>> {
         let mut mapped = Mapped::default();
         let tree = |member: &'a Member<'a>| {
-            let cells = member.x.stored_row(row);
+            let cells = || member.x.stored_row(row);
             let conditionals = match member.source {
                 Source::Chain(chain) => Conditionals::Links(Box::new(RowLinks::new(
                     chain,
@@ -57,11 +58,11 @@ impl<'a> PrefixTree<'a> {
                     &mut mapped,
                 )?)),
                 Source::Forest(forest) => Conditionals::Listed(ListedSets::new(
-                    forest.sets_of(cells),
+                    forest.sets_of(cells()),
                     &forest.prevalences,
                 )),
                 Source::Independent => {
-                    Conditionals::Listed(ListedSets::independent(cells.values()))
+                    Conditionals::Listed(ListedSets::independent(cells().values()))
                 }
             };
             let weight = member.weight;
@@ -78,6 +79,7 @@ impl<'a> PrefixTree<'a> {
         self.evidence.len()
     }
 
+    #[inline]
     pub(super) fn label(&self, position: usize) -> usize {
         match &self.conditionals {
             Conditionals::Links(links) => links.label(position),
@@ -85,11 +87,15 @@ impl<'a> PrefixTree<'a> {
         }
     }
 
+    /// Whether no label is known.
+    pub(super) fn is_blind(&self) -> bool {
+        self.evidence.iter().all(|label| label.value().is_none())
+    }
+
     /// By position, if they need no walk.
     pub(super) fn ready_marginals(&self) -> Option<&[f64]> {
-        let is_blind = self.evidence.iter().all(|label| label.value().is_none());
         match &self.conditionals {
-            Conditionals::Listed(sets) if is_blind => Some(&sets.marginals),
+            Conditionals::Listed(sets) if self.is_blind() => Some(&sets.marginals),
             _ => None,
         }
     }
@@ -130,26 +136,59 @@ impl<'a> PrefixTree<'a> {
         Ok(())
     }
 
+    /// The root alone, with room for `most` prefixes.
+    pub(super) fn paths(&self, most: usize) -> Paths {
+        let scores = match &self.conditionals {
+            Conditionals::Links(links) => &links.base[..],
+            Conditionals::Listed(_) => &[],
+        };
+        Paths::root(self.depth(), scores, most)
+    }
+
+    /// As [`Self::score`], after each of `paths`.
+    #[inline(always)]
+    pub(super) fn score_paths(
+        &self,
+        position: usize,
+        paths: &Paths,
+        scores: &mut [f64],
+    ) -> Result<()> {
+        match (&self.conditionals, self.evidence[self.label(position)]) {
+            (Conditionals::Listed(_), _) | (_, Evidence::Uninformative(_)) => {
+                self.score(position, &paths.prefixes, 0, scores)
+            }
+            (Conditionals::Links(links), _) => links.score_paths(position, paths, scores),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn switch_on(&self, paths: &mut Paths, at: usize, position: usize) {
+        paths.prefixes.switch_on(at, position);
+        if let Conditionals::Links(links) = &self.conditionals {
+            links.pass_on(position, paths.scores_mut(at));
+        }
+    }
+
     /// Goes from the root to a leaf. `choose` gets each label with its log-odds, and gives its value.
     pub(super) fn walk(&self, mut choose: impl FnMut(usize, f64) -> bool) -> Result<()> {
-        let (mut path, mut score) = (Prefixes::root(self.depth()), [0.0]);
+        let (mut path, mut score) = (self.paths(1), [0.0]);
         for position in 0..self.depth() {
-            self.score(position, &path, 0, &mut score)?;
+            self.score_paths(position, &path, &mut score)?;
             if choose(self.label(position), score[0]) {
-                path.switch_on(0, position);
+                self.switch_on(&mut path, 0, position);
             }
         }
         Ok(())
     }
 
-    /// The logarithm of the set's probability, times the tree's weight.
-    pub(super) fn log_probability(&self, labels: &[bool]) -> Result<f64> {
-        let mut total = self.weight.ln();
+    /// The log-odds of each value in `labels`, given those before it, by position.
+    pub(super) fn margins(&self, labels: &[bool]) -> Result<Vec<f64>> {
+        let mut margins = Vec::with_capacity(self.depth());
         self.walk(|label, score| {
-            total += log_conditional(score, labels[label]);
+            margins.push(signed(score, labels[label]));
             labels[label]
         })?;
-        Ok(total)
+        Ok(margins)
     }
 }
 
