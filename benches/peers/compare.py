@@ -9,8 +9,11 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import accuracy
+import dense
+import many
 import ours
 import plot
+import released
 import rivals
 import text
 
@@ -26,10 +29,15 @@ class Timing:
         return self.peer / self.own
 
 
-def search(path: Path) -> Timing:
+@cache
+def published_search(path: Path) -> tuple[int, float]:
     links = ours.run(path, "count")["links"]
-    peer = links * rivals.liblinear_mean_link(ours.load(path))
-    return Timing(peer, ours.run(path, "cc-dp")["seconds"], f"{links:,} links")
+    return links, links * rivals.liblinear_mean_link(ours.load(path))
+
+
+def search(path: Path, threads: str = "1") -> Timing:
+    links, peer = published_search(path)
+    return Timing(peer, ours.run(path, "cc-dp", "--threads", threads)["seconds"], f"{links:,} links")
 
 
 def threads(path: Path) -> Timing:
@@ -76,6 +84,33 @@ def tag(path: Path) -> Timing:
     return Timing(text.fasttext_tag(path, test), ours.run(path, "tag", "--strings", str(test))["seconds"])
 
 
+@cache
+def serving(path: Path) -> tuple[Timing, Timing]:
+    old, new = released.serve(path)
+    note = f"F1 {new.f1:.4f} against {old.f1:.4f}"
+    return Timing(old.batch_seconds, new.batch_seconds, note), Timing(old.row_seconds, new.row_seconds)
+
+
+def dense_chain(path: Path) -> Timing:
+    peer, own = dense.fits(single=path.stem == "dense-f32")
+    return Timing(peer.seconds, own.seconds, f"objective {own.objective:.1f} against {peer.objective:.1f}")
+
+
+def many_labels(path: Path) -> Timing:
+    peer, own = many.fits(path)
+    scores = zip(many.METRICS, own.scores, peer.scores, strict=True)
+    notes = [f"{name} {found:.3f} against {rival:.3f}" for name, found, rival in scores]
+    notes.append(f"{own.mebibytes:.0f} MiB against {peer.mebibytes:.0f}")
+    notes.append(f"a file of {own.megabytes:.1f} MB against {peer.megabytes:.1f}")
+    return Timing(peer.seconds, own.seconds, ", ".join(notes))
+
+
+def shares(path: Path, method: str) -> Timing:
+    whole, parts, is_same = many.shares(path, method)
+    note = f"{parts / whole:.2f} times the CPU time, {'the same' if is_same else 'ANOTHER'} model"
+    return Timing(whole, parts, note)
+
+
 @dataclass(frozen=True)
 class Work:
     title: str
@@ -87,20 +122,34 @@ class Work:
 
 SVM_DATA = "yeast,scene,slashdot,medical,enron"
 PREDICTION_DATA = "yeast,medical,bibtex"
+SERVED_DATA = "yeast,bibtex,delicious"
+GENERATED = {"dense-f32", "dense-f64", *many.GENERATED}
 TEXT_DATA, TEXT = "goemotions,reuters90", "-train.csv"
 WORKS = {
     "cc-dp": Work("CC-DP fit", "LIBLINEAR", SVM_DATA, search),
     "cc": Work("CC fit", "LIBLINEAR", SVM_DATA, chain),
     "ccnet": Work("CCnet fit, top ten labels", "glmnet", "yeast,scene,medical,enron,bibtex", net),
+    "dense": Work("`pcc` fit", "scikit-learn", "dense-f32,dense-f64", dense_chain),
+    "many-labels": Work("`many-labels` fit", "omikuji", "topics-4000,bibtex,delicious", many_labels),
     "forest": Work("Forest fit", "scikit-learn", "scene,enron", forest),
     "batch": Work("Predict a batch", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[0]),
     "row": Work("Predict one row", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[1]),
+    "auto-f1": Work("`auto-f1`, a batch", "0.1.0", SERVED_DATA, lambda path: serving(path)[0]),
+    "auto-f1-row": Work("`auto-f1`, one row", "0.1.0", SERVED_DATA, lambda path: serving(path)[1]),
     "words": Work("Text fit, words", "scikit-learn", TEXT_DATA, partial(text_fit, work="words"), TEXT),
     "characters": Work(
         "Text fit, with characters", "scikit-learn", TEXT_DATA, partial(text_fit, work="characters"), TEXT
     ),
     "tag": Work("Tag a string", "fastText", "goemotions", tag, TEXT),
     "threads": Work("CC-DP fit, two threads", "one thread", SVM_DATA, threads),
+    "two-cores": Work("CC-DP fit, two threads", "LIBLINEAR on one", SVM_DATA, partial(search, threads="2")),
+    "shares": Work(
+        "`many-labels` in two shares",
+        "one fit",
+        "topics-4000,bibtex,delicious",
+        partial(shares, method="many-labels"),
+    ),
+    "cc-shares": Work("CC in two shares", "one fit", "bibtex", partial(shares, method="cc")),
 }
 
 
@@ -116,7 +165,7 @@ def times(ratio: float) -> str:
 def files(folder: Path, names: str, was_chosen: bool, ending: str = ".arff") -> list[Path]:
     """The named data sets. A folder with none of the usual ones is timed on all that it has."""
     wanted = [folder / f"{name}{ending}" for name in names.split(",")]
-    found = [path for path in wanted if path.exists()]
+    found = [path for path in wanted if path.exists() or path.stem in GENERATED]
     if not found and not was_chosen:
         return sorted(folder.glob(f"*{ending}"))
     for path in sorted(set(wanted) - set(found)):
@@ -143,7 +192,9 @@ def main() -> None:
     panels = {}
     for work in (WORKS[name] for name in options.work.split(",")):
         ratios = {}
-        for path in files(options.folder, options.data or work.data, bool(options.data), work.ending):
+        is_generated = work.measure is dense_chain
+        names = work.data if is_generated else options.data or work.data
+        for path in files(options.folder, names, bool(options.data), work.ending):
             timing, name = work.measure(path), path.name.removesuffix(work.ending)
             ratios[name] = timing.ratio
             cells = [duration(timing.peer), duration(timing.own), times(timing.ratio), timing.note]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.multioutput import ClassifierChain
 
-from released import ROOT, build
+from ours import bench
 from rivals import best_seconds
 
 ROWS, FEATURES, FACTORS, LABELS = 20_000, 384, 48, 30
@@ -69,7 +69,7 @@ def our_fit(x: Matrix, y: Labels) -> Fit:
     with TemporaryDirectory() as folder:
         x.tofile(Path(folder, "x"))
         y.tofile(Path(folder, "y"))
-        command = [build(ROOT, "dense"), folder, str(len(x)), *["--single"] * (x.dtype == np.float32)]
+        command = [bench("dense"), folder, str(len(x)), *["--single"] * (x.dtype == np.float32)]
         result = json.loads(subprocess.check_output(command))
     links = ((np.array(link["weights"]), link["intercept"]) for link in result["links"])
     return Fit(result["seconds"], objective(x, y, links))

@@ -1,6 +1,7 @@
 """This crate's side of the comparison, through the `side` benchmark."""
 
 import json
+import os
 import subprocess
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from scipy import io, sparse
 
 ROOT = Path(__file__).resolve().parents[2]
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 
 
 @dataclass(frozen=True)
@@ -26,15 +28,23 @@ class Data:
 
 
 @cache
-def executable() -> str:
-    command = ["cargo", "bench", "--bench", "side", "--no-run", "--message-format=json-render-diagnostics"]
-    built = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True)
+def build(package: Path, *arguments: str) -> str:
+    command = ["cargo", *arguments, "--target-dir", str(TARGET), "--message-format=json-render-diagnostics"]
+    built = subprocess.run(command, cwd=package, check=True, stdout=subprocess.PIPE, text=True)
     messages = [json.loads(line) for line in built.stdout.splitlines()]
     return str([message["executable"] for message in messages if message.get("executable")][-1])
 
 
+def bench(name: str, package: Path = ROOT) -> str:
+    return build(package, "bench", "--bench", name, "--no-run")
+
+
+def example(name: str) -> str:
+    return build(ROOT, "build", "--release", "--example", name)
+
+
 def run(path: Path, work: str, *options: str) -> dict[str, Any]:
-    command = [executable(), str(path), work, *options]
+    command = [bench("side"), str(path), work, *options]
     result: dict[str, Any] = json.loads(subprocess.check_output(command))
     return result
 

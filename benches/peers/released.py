@@ -1,15 +1,14 @@
 """The predictions of `auto_f1` in release 0.1.0 and in the work tree, through the `serve` benchmark."""
 
 import json
-import os
 import shutil
 import subprocess
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
+from ours import ROOT, TARGET, bench
+
 RELEASE = "c766c05"
 BENCH_ENTRY = '\n[[bench]]\nname = "serve"\nharness = false\n\n[workspace]\n'
 
@@ -21,15 +20,6 @@ class Serving:
     f1: float
     row_seconds: float
     batch_seconds: float
-
-
-def build(package: Path, bench: str) -> str:
-    """The path of a benchmark's program."""
-    command = ["cargo", "bench", "--bench", bench, "--no-run", "--message-format=json-render-diagnostics"]
-    command += ["--target-dir", str(TARGET)]
-    built = subprocess.run(command, cwd=package, check=True, stdout=subprocess.PIPE, text=True)
-    messages = [json.loads(line) for line in built.stdout.splitlines()]
-    return str([message["executable"] for message in messages if message.get("executable")][-1])
 
 
 @cache
@@ -44,11 +34,11 @@ def released_program() -> str:
     with (package / "Cargo.toml").open("a", encoding="utf-8") as manifest:
         manifest.write(BENCH_ENTRY)
     # The work tree's build may write to the same path.
-    return str(shutil.copy(build(package, "serve"), package / "serve"))
+    return str(shutil.copy(bench("serve", package), package / "serve"))
 
 
 def serve(path: Path) -> tuple[Serving, Serving]:
     """The release's figures and the work tree's on an ARFF file, each with a model of its own."""
-    programs = (released_program(), build(ROOT, "serve"))
+    programs = (released_program(), bench("serve"))
     released, current = (Serving(**json.loads(subprocess.check_output([it, str(path)]))) for it in programs)
     return released, current

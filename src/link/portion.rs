@@ -42,7 +42,7 @@ impl<'a> Portion<'a> {
         let refusal = || {
             Error::unsupported(
                 format!("the method fits {kind}, but the model to add labels to is not one"),
-                "add labels by the method that fitted the model",
+                "use the method that fitted the model, and a pipeline if it had one",
             )
         };
         let downcast = |base: &'a (dyn Any + Send + Sync)| (base as &dyn Any).downcast_ref();

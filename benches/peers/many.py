@@ -1,0 +1,136 @@
+"""`many-labels` beside omikuji, and a fit in two shares beside a whole one."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import omikuji
+from scipy.sparse import csr_matrix
+from sklearn.datasets import load_svmlight_file
+
+import ours
+import topics
+
+# Training rows, features and labels.
+GENERATED = {"topics-4000": (20_000, 30_000, 4_000), "topics-30000": (100_000, 100_000, 30_000)}
+GENERATED_TEST_ROWS = 5_000
+METRICS = {"P@1": ("precision", 1), "P@3": ("precision", 3), "nDCG@5": ("ndcg", 5), "R@5": ("recall", 5)}
+
+
+@dataclass(frozen=True)
+class Process:
+    seconds: float
+    cpu_seconds: float
+    mebibytes: float
+    output: str
+
+
+@dataclass(frozen=True)
+class Fit:
+    seconds: float
+    mebibytes: float
+    megabytes: float
+    scores: list[float]
+
+
+def measure(*command: str | Path) -> Process:
+    """GNU time reads the peak, since a child of this process would start with its memory."""
+    with TemporaryDirectory() as folder:
+        report, start = Path(folder, "time"), time.perf_counter()
+        timed = ["time", "--format", "%U %S %M", "--output", report, *command]
+        done = subprocess.run(timed, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(done.stderr)
+        user, system, kibibytes = map(float, report.read_text().split())
+    return Process(time.perf_counter() - start, user + system, kibibytes / 1024, done.stdout)
+
+
+def split(path: Path, folder: Path) -> tuple[Path, Path]:
+    """Writes the training and test rows. Of a file, every fifth row is held out."""
+    if path.stem in GENERATED:
+        rows, features, labels = GENERATED[path.stem]
+        x, y = topics.generate(rows + GENERATED_TEST_ROWS, features, labels)
+        is_test = np.arange(x.shape[0]) >= rows
+    else:
+        data = ours.load(path)
+        x, y = data.x, csr_matrix(data.y)
+        is_test = np.arange(x.shape[0]) % 5 == 0
+    train, test = folder / "train.txt", folder / "test.txt"
+    topics.write(train, x[~is_test], y[~is_test])
+    topics.write(test, x[is_test], y[is_test])
+    return train, test
+
+
+def train(file: Path, method: str, *options: str | Path) -> Process:
+    return measure(ours.example("train"), file, "--method", method, "--threads", "1", *options)
+
+
+def read_rows(file: Path) -> tuple[csr_matrix, list[set[int]]]:
+    _header, rows = file.read_bytes().split(b"\n", 1)
+    x, y = load_svmlight_file(BytesIO(rows), multilabel=True, zero_based=True)
+    return x, [set(map(int, labels)) for labels in y]
+
+
+def scores(rankings: list[list[int]], truth: list[set[int]]) -> list[float]:
+    def of_row(ranking: list[int], labels: set[int], kind: str, k: int) -> float:
+        hits = np.array([label in labels for label in ranking[:k]])
+        gains = 1 / np.log2(np.arange(k) + 2)
+        if not hits.any():
+            return 0.0
+        if kind == "ndcg":
+            return float(gains[: len(hits)] @ hits / gains[: len(labels)].sum())
+        return float(hits.sum() / (k if kind == "precision" else len(labels)))
+
+    rows = list(zip(rankings, truth, strict=True))
+    return [float(np.mean([of_row(*row, *metric) for row in rows])) for metric in METRICS.values()]
+
+
+def fits(path: Path) -> tuple[Fit, Fit]:
+    """omikuji's fit and ours. Each is a process that reads the file, fits and saves."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        (file, test), trees, model = split(path, folder), folder / "trees", folder / "model"
+        x, truth = read_rows(test)
+        script = (
+            "import omikuji, sys; omikuji.Model.train_on_data(sys.argv[1], n_threads=1).save(sys.argv[2])"
+        )
+        peer = measure(sys.executable, "-c", script, file, trees)
+        loaded = omikuji.Model.load(str(trees))
+        tops = (loaded.predict(list(zip(row.indices, row.data, strict=True)), top_k=5) for row in x)
+        peer_scores = scores([[label for label, _ in top] for top in tops], truth)
+        peer_bytes = sum(part.stat().st_size for part in trees.iterdir())
+
+        own = train(file, "many-labels", "--save", model)
+        ranked = measure(ours.example("predict"), model, test, "--top", "5", "--json")
+        result: dict[str, Any] = json.loads(ranked.output)
+        own_scores = scores([list(map(int, top)) for top in result["top"]], truth)
+        return (
+            Fit(peer.seconds, peer.mebibytes, peer_bytes / 1e6, peer_scores),
+            Fit(own.seconds, max(own.mebibytes, ranked.mebibytes), os.path.getsize(model) / 1e6, own_scores),
+        )
+
+
+def shares(path: Path, method: str) -> tuple[float, float, bool]:
+    """The CPU time of a whole fit, that of two shares and their join, and whether the files are equal."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        file, whole, joined = split(path, folder)[0], folder / "whole", folder / "joined"
+        parts = [folder / "0", folder / "1"]
+
+        def in_shares() -> float:
+            runs = [train(file, method, "--shard", f"{part.name}/2", "--save", part) for part in parts]
+            runs.append(measure(ours.example("join"), *parts, "--save", joined))
+            return sum(run.cpu_seconds for run in runs)
+
+        # In turns, so that a slow spell of the machine does not fall on one side.
+        turns = [(train(file, method, "--save", whole).cpu_seconds, in_shares()) for _ in range(3)]
+        one, two = map(min, zip(*turns, strict=True))
+        return one, two, whole.read_bytes() == joined.read_bytes()
