@@ -6,15 +6,12 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import omikuji
 from scipy.sparse import csr_matrix
-from sklearn.datasets import load_svmlight_file
 
 import ours
 import topics
@@ -22,6 +19,7 @@ import topics
 # Training rows, features and labels.
 GENERATED = {"topics-4000": (20_000, 30_000, 4_000), "topics-30000": (100_000, 100_000, 30_000)}
 GENERATED_TEST_ROWS = 5_000
+OMIKUJI = (sys.executable, str(Path(__file__).with_name("label_trees.py")))
 METRICS = {"P@1": ("precision", 1), "P@3": ("precision", 3), "nDCG@5": ("ndcg", 5), "R@5": ("recall", 5)}
 
 
@@ -73,10 +71,9 @@ def train(file: Path, method: str, *options: str | Path) -> Process:
     return measure(ours.example("train"), file, "--method", method, "--threads", "1", *options)
 
 
-def read_rows(file: Path) -> tuple[csr_matrix, list[set[int]]]:
-    _header, rows = file.read_bytes().split(b"\n", 1)
-    x, y = load_svmlight_file(BytesIO(rows), multilabel=True, zero_based=True)
-    return x, [set(map(int, labels)) for labels in y]
+def true_labels(file: Path) -> list[set[int]]:
+    lists = (line.split(" ")[0] for line in file.read_text().splitlines()[1:])
+    return [{int(label) for label in labels.split(",") if label} for labels in lists]
 
 
 def scores(rankings: list[list[int]], truth: list[set[int]]) -> list[float]:
@@ -98,14 +95,10 @@ def fits(path: Path) -> tuple[Fit, Fit]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         (file, test), trees, model = split(path, folder), folder / "trees", folder / "model"
-        x, truth = read_rows(test)
-        script = (
-            "import omikuji, sys; omikuji.Model.train_on_data(sys.argv[1], n_threads=1).save(sys.argv[2])"
-        )
-        peer = measure(sys.executable, "-c", script, file, trees)
-        loaded = omikuji.Model.load(str(trees))
-        tops = (loaded.predict(list(zip(row.indices, row.data, strict=True)), top_k=5) for row in x)
-        peer_scores = scores([[label for label, _ in top] for top in tops], truth)
+        truth, rankings = true_labels(test), folder / "rankings"
+        peer = measure(*OMIKUJI, "fit", file, trees)
+        measure(*OMIKUJI, "rank", trees, test, rankings)
+        peer_scores = scores(json.loads(rankings.read_text()), truth)
         peer_bytes = sum(part.stat().st_size for part in trees.iterdir())
 
         own = train(file, "many-labels", "--save", model)
@@ -131,6 +124,6 @@ def shares(path: Path, method: str) -> tuple[float, float, bool]:
             return sum(run.cpu_seconds for run in runs)
 
         # In turns, so that a slow spell of the machine does not fall on one side.
-        turns = [(train(file, method, "--save", whole).cpu_seconds, in_shares()) for _ in range(3)]
+        turns = [(train(file, method, "--save", whole).cpu_seconds, in_shares()) for _ in range(5)]
         one, two = map(min, zip(*turns, strict=True))
         return one, two, whole.read_bytes() == joined.read_bytes()

@@ -11,7 +11,7 @@ const LABELS_PER_TRIAL: usize = 20;
 const FEWEST_TRIALS: usize = 4;
 const MOST_TRIALS: usize = 256;
 /// The trial draws about so many rows, fits on half of them and is scored on the others.
-const MOST_TRIAL_ROWS: usize = 20_000;
+const MOST_TRIAL_ROWS: usize = 10_000;
 /// A link trains on its parents' true values, so a parent that is often mispredicted misleads it.
 const LEAST_PARENT_F1: f64 = 0.85;
 /// The evidence that a pair needs, beyond what the number of pairs calls for.
@@ -20,8 +20,8 @@ const SPARE_EVIDENCE: f64 = 6.0;
 /// Puts the commonest labels first, and gives each link only the few parents that can help it.
 ///
 /// A parent must go with its child far more often than chance allows, by a G-test that counts all
-/// the pairs. It must also be predictable: fitted on half of the rows, it must reach an F1 of 0.85 on the
-/// others. The labels with the most evidence are tried, which is one in twenty, from 4 to 256.
+/// the pairs. It must also be predictable: fitted on up to half of the rows, or about 5,000, it must reach an F1 of 0.85 on as
+/// many others. The labels with the most evidence are tried, which is one in twenty, from 4 to 256.
 /// Where no label qualifies, the chain is binary relevance.
 ///
 /// | Parameter | Default |
