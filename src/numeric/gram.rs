@@ -2,7 +2,10 @@
 //!
 //! A Gram matrix is row-major, and only its upper triangle is written.
 
+use super::aligned::Aligned;
 use super::dense::{View, add_symmetric_product};
+use super::lanes::{LANES, Lanes};
+use super::simd::vectorised;
 
 /// Rows gathered for one matrix product: enough to repay it, few enough to stay in cache.
 const ROWS_PER_PRODUCT: usize = 256;
@@ -50,15 +53,26 @@ pub(crate) fn add_sparse_rows(
 pub(crate) fn of_dense_columns(columns: &[&[f64]], weights: &[f64]) -> Vec<f64> {
     let side = columns.len();
     let mut gram = vec![0.0; side * side];
-    let mut block = Vec::with_capacity(side * ROWS_PER_PRODUCT);
+    let mut block = Aligned::<Lanes>::zeros(side * ROWS_PER_PRODUCT / LANES);
+    let block: &mut [f64] = bytemuck::cast_slice_mut(&mut block);
+    let mut roots = [0.0; ROWS_PER_PRODUCT];
     for (index, weights) in weights.chunks(ROWS_PER_PRODUCT).enumerate() {
-        let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
-        block.clear();
-        for column in columns {
-            let values = column[index * ROWS_PER_PRODUCT..].iter().zip(&roots);
-            block.extend(values.map(|(value, root)| value * root));
-        }
-        let block = View::rows(&block, side, roots.len());
+        let roots = &mut roots[..weights.len()];
+        vectorised(
+            #[inline(always)]
+            |_| {
+                for (root, weight) in roots.iter_mut().zip(weights) {
+                    *root = weight.sqrt();
+                }
+                for (line, column) in block.chunks_exact_mut(roots.len()).zip(columns) {
+                    let values = column[index * ROWS_PER_PRODUCT..].iter().zip(&*roots);
+                    for (cell, (value, root)) in line.iter_mut().zip(values) {
+                        *cell = value * root;
+                    }
+                }
+            },
+        );
+        let block = View::rows(block, side, roots.len());
         add_symmetric_product(&mut gram, 1.0, block, block.t());
     }
     gram

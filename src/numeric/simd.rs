@@ -78,6 +78,13 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     )
 }
 
+/// In lanes, since each addition of a plain sum waits for the last.
+pub(crate) fn sum(values: &[f64]) -> f64 {
+    let (wide, rest) = values.as_chunks::<LANES>();
+    let sums = wide.iter().fold(Lanes::ZERO, |sums, &it| sums + Lanes(it));
+    sums.0.iter().chain(rest).sum()
+}
+
 /// [`Simd::add_scaled`], for a single call outside [`vectorised`].
 pub(crate) fn add_scaled(target: &mut [f64], scale: f64, source: &[f64]) {
     vectorised(
@@ -119,12 +126,13 @@ pub(crate) fn add_row_products(target: &mut [f64], rows: &[f64], vector: &[f64])
             let Self(target, rows, vector) = self;
             let (wide, rest) = S::as_simd_f64s(vector);
             let (rest, width) = (simd.partial_load_f64s(rest), vector.len());
-            // Four rows at a time, so that their sums do not wait on each other.
-            for (group, target) in target.chunks_mut(4).enumerate() {
-                let last = target.len() - 1;
-                let row = |at: usize| {
-                    S::as_simd_f64s(&rows[(4 * group + at.min(last)) * width..][..width])
-                };
+            // Four rows at a time, so that their sums do not wait on each other. They are far apart,
+            // since the processor fetches ahead only in long runs.
+            let (apart, last) = (target.len().div_ceil(4), target.len().saturating_sub(1));
+            for first in 0..apart {
+                let places = [first, first + apart, first + 2 * apart, first + 3 * apart];
+                let row =
+                    |at: usize| S::as_simd_f64s(&rows[places[at].min(last) * width..][..width]);
                 let cells = [row(0), row(1), row(2), row(3)];
                 let mut sums = [simd.splat_f64s(0.0); 4];
                 for (at, &factor) in wide.iter().enumerate() {
@@ -132,12 +140,11 @@ pub(crate) fn add_row_products(target: &mut [f64], rows: &[f64], vector: &[f64])
                         *sum = simd.mul_add_e_f64s(cells[at], factor, *sum);
                     }
                 }
-                for ((target, sum), (_, tail)) in target.iter_mut().zip(sums).zip(cells) {
-                    *target += simd.reduce_sum_f64s(simd.mul_add_e_f64s(
-                        simd.partial_load_f64s(tail),
-                        rest,
-                        sum,
-                    ));
+                for ((place, sum), (_, tail)) in places.into_iter().zip(sums).zip(cells) {
+                    let sum = simd.mul_add_e_f64s(simd.partial_load_f64s(tail), rest, sum);
+                    if let Some(target) = target.get_mut(place) {
+                        *target += simd.reduce_sum_f64s(sum);
+                    }
                 }
             }
         }

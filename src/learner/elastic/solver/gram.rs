@@ -78,10 +78,6 @@ impl Gram {
         })
     }
 
-    pub(super) fn contains(&self, input: usize) -> bool {
-        self.is_member[input]
-    }
-
     /// Adds those of `wanted` that are missing, unless a new matrix would cost less.
     pub(super) fn try_include(&mut self, link: &LinkData<'_>, wanted: &[usize]) -> bool {
         let absent = wanted

@@ -4,7 +4,7 @@ use crate::data::Control;
 use crate::data::by_column::{Cells, ColumnStore, LOST_BELOW, StoredColumn, normalise};
 use crate::link::BinaryTask;
 use crate::numeric::rows::Target;
-use crate::numeric::simd::{Simd, vectorised};
+use crate::numeric::simd::{Simd, sum, vectorised};
 use crate::observe::Observer;
 
 /// The square of a penalty factor must stay finite.
@@ -179,7 +179,7 @@ impl<'a> LinkData<'a> {
     /// intercept that share is 0.
     pub(super) fn centring_total(&self, curvatures: &[f64]) -> f64 {
         if self.settings.intercept {
-            curvatures.iter().sum()
+            sum(curvatures)
         } else {
             f64::INFINITY
         }

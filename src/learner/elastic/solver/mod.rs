@@ -7,6 +7,7 @@
 
 mod blocks;
 mod coordinate;
+mod gradient;
 mod gram;
 mod link_data;
 mod newton;

@@ -2,6 +2,7 @@
 
 use super::blocks::{BlockPenalty, norm};
 use super::coordinate::Coordinate;
+use super::gradient::Gradient;
 use super::gram::{Gram, MOST_MEMBERS};
 use super::link_data::LinkData;
 use super::quadratic::descend_on_columns;
@@ -9,7 +10,7 @@ use crate::error::Result;
 use crate::link::{Convergence, LinearModel};
 use crate::numeric::line_search::backtrack;
 use crate::numeric::rows::Rows;
-use crate::numeric::simd::{dot, vectorised};
+use crate::numeric::simd::{dot, sum, vectorised};
 
 /// A Hessian is rebuilt once a step leaves more than this share of the violation.
 const STALE_ABOVE: f64 = 0.2;
@@ -61,8 +62,8 @@ pub(crate) struct Solver<'a> {
     point: Point,
     rows: Rows,
     trial: Rows,
-    /// The loss's slope in each input's coefficient. All are current between solves.
-    gradient: Vec<f64>,
+    /// All its slopes are current between solves.
+    gradient: Gradient,
     gram: Option<Gram>,
     /// Whether descent on the columns has proved slow.
     prefers_gram: bool,
@@ -80,7 +81,7 @@ impl<'a> Solver<'a> {
         };
         let rows = Rows::new(link.nrows(), 0.0);
         let mut solver = Self {
-            gradient: vec![0.0; link.inputs.len()],
+            gradient: Gradient::new(&link),
             point: point.clone(),
             trial: rows.clone(),
             rows,
@@ -105,7 +106,7 @@ impl<'a> Solver<'a> {
         self.rows.evaluate(&self.link.target);
         self.point = point;
         self.gram = None;
-        self.update_gradient(0..self.gradient.len());
+        self.gradient.update_all(&self.link, &self.rows.slopes, &[]);
     }
 
     /// The weighted mean log loss.
@@ -120,12 +121,14 @@ impl<'a> Solver<'a> {
 
     /// The number of parameters that are not zero.
     pub(crate) fn nonzeros(&self) -> usize {
-        let freedom = |input: usize| match self.link.block_of(input) {
-            Some(block) => usize::from(block.inputs[0] == input) * block.freedom,
-            None => 1,
-        };
-        let active = (0..self.gradient.len()).filter(|&input| self.is_active(input));
-        active.map(freedom).sum()
+        let is_set = |&&input: &&usize| self.point.coefficients[input] != 0.0;
+        let all = self.point.coefficients.iter().filter(|&&it| it != 0.0);
+        self.link.blocks.iter().fold(all.count(), |count, block| {
+            match block.inputs.iter().filter(is_set).count() {
+                0 => count,
+                set => count - set + block.freedom,
+            }
+        })
     }
 
     /// Fits the inputs that have no penalty, so that a path can start from there.
@@ -146,7 +149,7 @@ impl<'a> Solver<'a> {
             let (pull, resistance) = self.pull(at);
             (
                 by_penalty.max(pull / resistance),
-                by_spread.max(self.gradient[at].abs() / input.spread),
+                by_spread.max(self.gradient.slopes[at].abs() / input.spread),
             )
         })
     }
@@ -179,24 +182,36 @@ impl<'a> Solver<'a> {
         // The strong rule of Tibshirani et al. (2012): slopes seldom move faster than the penalty.
         let threshold = penalty.l1.min(2.0 * penalty.l1 - self.point.penalty.l1);
         self.point.penalty = penalty;
-        let (mut likely, mut unlikely): (Vec<usize>, Vec<usize>) = (0..self.gradient.len())
-            .partition(|&input| {
-                let (pull, resistance) = self.pull(input);
-                self.is_active(input)
-                    || self.gram.as_ref().is_some_and(|gram| gram.contains(input))
-                    || pull >= threshold * resistance
-            });
+        let mut likely = self
+            .gradient
+            .contenders(&self.point.coefficients, threshold);
+        likely.retain(|&input| {
+            let (pull, resistance) = self.pull(input);
+            self.is_active(input) || pull >= threshold * resistance
+        });
+        likely.extend(self.gram.iter().flat_map(Gram::members));
         let last_iteration = self
             .iterations
             .saturating_add(self.link.settings.max_iterations);
         loop {
+            likely.sort_unstable();
+            likely.dedup();
             let moved = self.descend(&likely, tolerance, last_iteration)?;
             if !moved {
                 return Ok(());
             }
-            self.update_gradient(unlikely.iter().copied());
-            likely.extend(unlikely.extract_if(.., |input| self.violation(*input) > 0.0));
-            likely.sort_unstable();
+            self.gradient
+                .update_all(&self.link, &self.rows.slopes, &likely);
+            let mut others = self
+                .gradient
+                .contenders(&self.point.coefficients, penalty.l1);
+            others.retain(|input| {
+                likely.binary_search(input).is_err() && self.violation(*input) > 0.0
+            });
+            if others.is_empty() {
+                return Ok(());
+            }
+            likely.extend(others);
         }
     }
 
@@ -220,7 +235,7 @@ impl<'a> Solver<'a> {
             let step = self.newton_step(inputs, intercept_slope, inner_tolerance)?;
             self.search_line(&step, intercept_slope);
             self.iterations += 1;
-            self.update_gradient(inputs.iter().copied());
+            self.gradient.update(&self.link, &self.rows.slopes, inputs);
         }
     }
 
@@ -258,7 +273,10 @@ impl<'a> Solver<'a> {
             .and_then(|mut gram| gram.try_include(&self.link, &working).then_some(gram));
         let gram = kept.unwrap_or_else(|| Gram::new(&self.link, &working, &self.rows.curvatures));
         let members = gram.members().to_vec();
-        let gradient = members.iter().map(|&input| self.gradient[input]).collect();
+        let gradient = members
+            .iter()
+            .map(|&input| self.gradient.slopes[input])
+            .collect();
         let mut targets = self.coordinates(&members);
         let intercept = gram.minimise(&mut targets, gradient, intercept_slope, tolerance);
         self.gram = Some(gram);
@@ -305,7 +323,7 @@ impl<'a> Solver<'a> {
         };
         let before = self.rows.loss + penalty(0.0);
         let slope: f64 = changes()
-            .map(|(input, change)| change * self.gradient[input])
+            .map(|(input, change)| change * self.gradient.slopes[input])
             .sum();
         let promised = -(slope + intercept_slope * step.intercept) + penalty(0.0) - penalty(1.0);
         let gains_enough = |length: f64| {
@@ -365,9 +383,10 @@ impl<'a> Solver<'a> {
     fn pull(&self, input: usize) -> (f64, f64) {
         let of = &self.link.inputs[input];
         let Some(block) = self.link.block_of(input) else {
-            return (self.gradient[input].abs(), of.price * of.factor);
+            return (self.gradient.slopes[input].abs(), of.price * of.factor);
         };
-        let scaled = |&member: &usize| self.gradient[member] / self.link.inputs[member].factor;
+        let scaled =
+            |&member: &usize| self.gradient.slopes[member] / self.link.inputs[member].factor;
         (
             norm(&block.inputs.iter().map(scaled).collect()),
             block.price,
@@ -376,30 +395,25 @@ impl<'a> Solver<'a> {
 
     fn violation(&self, input: usize) -> f64 {
         let Some(block) = self.link.block_of(input) else {
-            return self.coordinate(input).violation(self.gradient[input]);
+            return self
+                .coordinate(input)
+                .violation(self.gradient.slopes[input]);
         };
-        let slopes = block.inputs.iter().map(|&it| self.gradient[it]).collect();
+        let slopes = block
+            .inputs
+            .iter()
+            .map(|&it| self.gradient.slopes[it])
+            .collect();
         BlockPenalty::new(&self.link, block, &block.inputs, self.point.penalty.l1)
             .violation(&self.coordinates(&block.inputs), &slopes)
     }
 
     fn intercept_slope(&self) -> f64 {
         if self.link.settings.intercept {
-            self.rows.slopes.iter().sum()
+            sum(&self.rows.slopes)
         } else {
             0.0
         }
-    }
-
-    fn update_gradient(&mut self, inputs: impl Iterator<Item = usize>) {
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for input in inputs {
-                    self.gradient[input] = self.link.cells(input).dot(simd, &self.rows.slopes);
-                }
-            },
-        );
     }
 }
 
