@@ -165,6 +165,15 @@ fn ending_the_search_early_finds_the_least_bic() -> Result<()> {
 }
 
 #[test]
+fn leaping_along_the_path_finds_the_least_bic() -> Result<()> {
+    // Most features are noise, so BIC climbs slowly for most of the path.
+    for seed in 0..3 {
+        assert_least_bic(&ChainData::new(400, 60, 2).seed(seed).generate()?)?;
+    }
+    Ok(())
+}
+
+#[test]
 fn the_two_spellings_of_the_penalty_agree() -> Result<()> {
     let data = untidy(100, 1)?;
     let mixed = fit(ElasticNet::new().alpha(0.25).lambda(0.125), &data)?;

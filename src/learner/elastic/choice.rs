@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::bic::Score;
 use super::solver::{LinkData, Path, Penalty, Settings, Solver};
 use crate::data::Control;
 use crate::data::by_column::ColumnStore;
@@ -17,6 +18,9 @@ const STOP: StopRule = StopRule {
     rise: 1.05,
     vanished: 0.0,
 };
+
+/// Where BIC is far above its least, it is found only at one in this many points.
+const POINTS_PER_LEAP: usize = 4;
 
 /// One penalty on an [`ElasticNet::path`](crate::ElasticNet::path), with its fit.
 #[derive(Clone, Debug, PartialEq)]
@@ -97,11 +101,13 @@ impl<'a> LinkSearch<'a> {
         let (mut solver, mut path) = self.start()?;
         let mut points = Vec::new();
         while let Some(point) = path.advance(&mut solver)? {
+            let model = solver.finish()?;
+            let score = self.score(&solver);
             points.push(PathPoint {
-                model: solver.finish()?,
+                model,
                 lambda: path.lambda(point),
-                deviance: self.deviance(&solver),
-                bic: self.bic(&solver),
+                deviance: score.deviance,
+                bic: score.bic(self.nrows.ln()),
             });
         }
         Ok(points)
@@ -110,17 +116,42 @@ impl<'a> LinkSearch<'a> {
     pub(super) fn by_bic(&self) -> Result<LinearModel> {
         let (mut solver, mut path) = self.start()?;
         let (mut best, mut least) = (solver.point(), f64::INFINITY);
-        while path.advance(&mut solver)?.is_some() {
-            let bic = self.bic(&solver);
-            if bic < least {
-                (best, least) = (solver.point(), bic);
+        let price = self.nrows.ln();
+        let (mut last, mut may_leap) = (self.score(&solver), false);
+        loop {
+            let points = match may_leap && self.try_leap(&mut solver, &mut path, least)? {
+                true => POINTS_PER_LEAP,
+                false if path.advance(&mut solver)?.is_some() => 1,
+                false => break,
+            };
+            let score = self.score(&solver);
+            if score.bic(price) < least {
+                (best, least) = (solver.point(), score.bic(price));
             }
-            if !may_yet_win(bic, least, solver.nonzeros(), self.nrows.ln()) {
+            if !score.may_yet_win(least, price) {
                 break;
             }
+            let landing = score.extrapolated(last, POINTS_PER_LEAP as f64 / points as f64);
+            may_leap =
+                landing.may_yet_win(least, price) && score.loses_until(landing, least, price);
+            last = score;
         }
         solver.return_to(best);
         solver.finish()
+    }
+
+    /// Leaves out some points, if the one after them shows that none has a BIC near `least`.
+    fn try_leap(&self, solver: &mut Solver<'_>, path: &mut Path, least: f64) -> Result<bool> {
+        let (start, score, mut ahead) = (solver.point(), self.score(solver), path.clone());
+        if ahead.leap(solver, POINTS_PER_LEAP)?.is_none() {
+            return Ok(false);
+        }
+        let is_far = score.loses_until(self.score(solver), least, self.nrows.ln());
+        match is_far {
+            true => *path = ahead,
+            false => solver.return_to(start),
+        }
+        Ok(is_far)
     }
 
     pub(super) fn by_cross_validation(
@@ -185,25 +216,10 @@ impl<'a> LinkSearch<'a> {
         ))
     }
 
-    fn deviance(&self, solver: &Solver<'_>) -> f64 {
-        2.0 * self.nrows * solver.loss()
+    fn score(&self, solver: &Solver<'_>) -> Score {
+        Score {
+            deviance: 2.0 * self.nrows * solver.loss(),
+            nonzeros: solver.nonzeros() as f64,
+        }
     }
-
-    fn bic(&self, solver: &Solver<'_>) -> f64 {
-        self.deviance(solver) + self.nrows.ln() * solver.nonzeros() as f64
-    }
-}
-
-/// Whether a point further along the path might have a BIC under `least`. `price` is BIC's for
-/// one coefficient.
-fn may_yet_win(bic: f64, least: f64, nonzeros: usize, price: f64) -> bool {
-    /// The share of the coefficients that is taken to stay in the model from here on.
-    const LASTING_SHARE: f64 = 0.75;
-    /// In a small model, a few coefficients are a large share.
-    const PASSING: f64 = 3.0;
-    /// A BIC this many prices above the least is taken not to come back.
-    const HOPELESS_GAP: f64 = 50.0;
-    // No deviance is below 0.
-    let floor = price * (LASTING_SHARE * nonzeros as f64 - PASSING);
-    floor < least && bic - least < HOPELESS_GAP * price
 }

@@ -1,5 +1,6 @@
 //! The elastic-net logistic learner of CCnet.
 
+mod bic;
 mod choice;
 mod solver;
 

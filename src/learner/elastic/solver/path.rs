@@ -17,8 +17,11 @@ const LEAST_ALPHA: f64 = 1e-3;
 /// While points are only being compared, optimality is needed to this share of the penalty's
 /// pull. That gives each deviance to under 1% of its fall from one point to the next.
 const COMPARING_SLACK: f64 = 5e-4;
+/// The same for a point that need only show that it is far from winning.
+const LEAPING_SLACK: f64 = 1e-2;
 
 /// Penalties that fall geometrically, from the weakest that keeps every coefficient at 0.
+#[derive(Clone)]
 pub(crate) struct Path {
     alpha: f64,
     first_lambda: f64,
@@ -63,18 +66,36 @@ impl Path {
 
     /// Solves for `point` well enough to compare it with others.
     pub(crate) fn visit(&self, solver: &mut Solver<'_>, point: usize) -> Result<()> {
-        let slack = COMPARING_SLACK * self.steepest * self.share(point);
+        self.solve(solver, point, COMPARING_SLACK)
+    }
+
+    fn solve(&self, solver: &mut Solver<'_>, point: usize, slack: f64) -> Result<()> {
+        let slack = slack * self.steepest * self.share(point);
         solver.solve(Penalty::mixed(self.lambda(point), self.alpha), slack)
     }
 
     /// Visits the next point, unless the path has ended.
     pub(crate) fn advance(&mut self, solver: &mut Solver<'_>) -> Result<Option<usize>> {
-        let Some(point) = self.next else {
+        self.go_on(solver, 1, COMPARING_SLACK)
+    }
+
+    /// Goes `count` points on, or to the last, and solves only roughly there.
+    pub(crate) fn leap(&mut self, solver: &mut Solver<'_>, count: usize) -> Result<Option<usize>> {
+        self.go_on(solver, count, LEAPING_SLACK)
+    }
+
+    fn go_on(
+        &mut self,
+        solver: &mut Solver<'_>,
+        count: usize,
+        slack: f64,
+    ) -> Result<Option<usize>> {
+        let Some(point) = self.next.map(|next| POINTS.min(next + count) - 1) else {
             return Ok(None);
         };
-        self.visit(solver, point)?;
+        self.solve(solver, point, slack)?;
         let explained = 1.0 - solver.loss() / self.null_loss;
-        let has_stalled = explained - self.explained < LEAST_GAIN;
+        let has_stalled = explained - self.explained < LEAST_GAIN * count as f64;
         let is_past_start =
             self.head_start == 1.0 || self.share(point) < self.head_start * WIDE_SPAN;
         let is_spent = explained > MOST_EXPLAINED || (has_stalled && is_past_start);
