@@ -1,23 +1,24 @@
-//! Dual coordinate descent (Hsieh et al. 2008), over-relaxed, on eight links in lockstep.
+//! Dual coordinate descent (Hsieh et al. 2008), with momentum, on eight links in lockstep.
 //!
 //! The links share their rows, so each takes one vector lane and all eight cost little more than one.
 
 use bytemuck::{Pod, Zeroable};
-use rand::RngCore;
 
 use super::ball::{Ball, Bound};
 use super::effort;
+use super::kept::kept;
 use super::lagging::Lagging;
+use super::momentum::{Line, Momentum};
 use super::objective::{LinkSpec, Svm};
 use super::start::Start;
+use super::visits::Visits;
 use crate::error::Result;
 use crate::numeric::aligned::Aligned;
-use crate::numeric::lanes::{LANES, Lanes};
+use crate::numeric::lanes::{LANES, Lanes, keep_lanes};
 use crate::numeric::prefetch::prefetch;
 use crate::numeric::simd::vectorised;
-use crate::random::{Generator, generator};
 
-/// Any factor between 0 and 2 converges. This one saves about a third of the passes on text.
+/// For passes without momentum. Any factor between 0 and 2 converges, and this saves a third of them.
 const OVER_RELAXATION: f64 = 1.5;
 /// The other rows that a pass visits for each visit to a wild one.
 const ROWS_PER_WILD_VISIT: usize = 16;
@@ -28,11 +29,11 @@ const NEAR_MARGIN: f64 = 0.01;
 /// The rows left out of the passes are looked at again once the gap has shrunk this much.
 const GAP_SHRINK_PER_AUDIT: f64 = 0.02;
 /// Bounds the work that is lost before a stall is noticed.
-const MOST_PASSES_PER_AUDIT: usize = 24;
+const MOST_PASSES_PER_AUDIT: usize = 16;
 /// Passes that miss the cache are dear enough for their progress to be judged sooner.
 const MOST_UNCACHED_PASSES_PER_AUDIT: usize = 6;
 /// From where descent has got to, the active rows change little.
-const NEWTON_STEPS_TO_FINISH: f64 = 3.0;
+const NEWTON_STEPS_TO_FINISH: f64 = 2.5;
 /// Descent always gets this share of Newton's work. Early passes are never wasted, since they bring
 /// Newton's method a smaller active set.
 const WARM_UP_SHARE: f64 = 0.25;
@@ -55,11 +56,12 @@ pub(super) struct Descent<'a> {
     rows: Aligned<RowState>,
     /// For each label, 1 in the lanes that have it as a parent.
     masks: Aligned<Lanes>,
+    /// `None` where it does not pay, and with heavy columns, whose problem changes in each pass.
+    momentum: Option<Momentum>,
     /// The rows that passes visit.
-    working: Vec<u32>,
+    working: Visits,
     balls: Vec<Ball>,
     active_counts: Lanes,
-    random: Generator,
     passes: usize,
     work: f64,
 }
@@ -69,18 +71,18 @@ pub(super) struct Descent<'a> {
 #[repr(C)]
 struct RowState {
     alpha: Lanes,
+    /// How far the last pass moved α, momentum included.
+    stride: Lanes,
     sign: Lanes,
 }
 
 impl<'a> Descent<'a> {
     pub(super) fn new(svm: &'a Svm<'a>, links: &'a [LinkSpec<'a>], starts: &[&Start]) -> Self {
         let design = &svm.design;
-        let mut absent = RowState {
-            alpha: Lanes::ZERO,
-            sign: Lanes::ZERO,
-        };
+        let mut absent = RowState::zeroed();
         absent.sign.0[..links.len()].fill(-1.0);
         let mut rows = Aligned::from_fn(design.nrows(), |_| absent);
+        let mut is_warm = vec![false; design.nrows()];
         let mut masks = Aligned::<Lanes>::zeros(design.nlabels());
         for (lane, (link, start)) in links.iter().zip(starts).enumerate() {
             design
@@ -90,17 +92,17 @@ impl<'a> Descent<'a> {
             link.parents
                 .iter()
                 .for_each(|&parent| masks[parent][lane] = 1.0);
-            start
-                .betas()
-                .iter()
-                .for_each(|&(row, beta)| rows[row as usize].alpha[lane] = beta.abs());
+            for &(row, beta) in start.betas() {
+                rows[row as usize].alpha[lane] = beta.abs();
+                is_warm[row as usize] = true;
+            }
         }
         let mut weights = Aligned::zeros(design.width());
         vectorised(
             #[inline(always)]
             |simd| {
                 for (row, state) in rows.iter().enumerate() {
-                    if state.alpha.any_nonzero() {
+                    if is_warm[row] {
                         (design.row(row)).add_to_lanes(
                             simd,
                             &mut weights,
@@ -113,31 +115,26 @@ impl<'a> Descent<'a> {
         for (weight, &mask) in weights[design.label_column(0)..].iter_mut().zip(&masks) {
             *weight = *weight * mask;
         }
+        if !is_warm.contains(&true) {
+            is_warm = svm.curvatures.iter().map(|&it| it > 0.0).collect();
+        }
         let heavy_weights: Vec<_> = starts.iter().map(|start| start.heavy_weights()).collect();
         let mut descent = Self {
             svm,
             links,
             lagging: Lagging::new(svm, &heavy_weights, &mut weights),
             shifts: Aligned::zeros(0),
+            momentum: svm.heavy().is_empty().then(|| Momentum::new(&weights)),
             weights,
             rows,
             masks,
-            working: Vec::new(),
+            working: Visits::new(svm, &is_warm),
             balls: Vec::new(),
             active_counts: Lanes::ZERO,
-            random: generator(0),
             passes: 0,
             work: 0.0,
         };
         // A new parent's weight overshoots at first. A pass mends that before rows are judged by it.
-        descent.working = (0..design.nrows() as u32)
-            .filter(|&row| descent.rows[row as usize].alpha.any_nonzero())
-            .collect();
-        if descent.working.is_empty() {
-            descent.working = (0..design.nrows() as u32)
-                .filter(|&row| svm.curvatures[row as usize] > 0.0)
-                .collect();
-        }
         descent.pass();
         descent.pass();
         descent.audit();
@@ -166,7 +163,7 @@ impl<'a> Descent<'a> {
         self.svm.data.observer().poll()?;
         let (before, work_before) = (self.balls.clone(), self.work);
         let gap_goal = |lane: usize| {
-            (goals[lane].powi(2) / 2.0).max(before[lane].radius.powi(2) * GAP_SHRINK_PER_AUDIT)
+            (before[lane].radius.powi(2) * GAP_SHRINK_PER_AUDIT).max(goals[lane].powi(2))
         };
         let most_passes = match self.working.len() > effort::MOST_CACHED_ROWS {
             true => MOST_UNCACHED_PASSES_PER_AUDIT,
@@ -207,22 +204,22 @@ impl<'a> Descent<'a> {
     }
 
     pub(super) fn start(&self, lane: usize) -> Start {
-        let betas = self.betas(lane, self.working.iter().copied());
+        let betas = self.betas(lane, self.working.rows());
         Start::dual(betas, self.links[lane], self.lagging.weights(lane))
     }
 
-    fn betas(&self, lane: usize, rows: impl Iterator<Item = u32>) -> Vec<(u32, f64)> {
+    fn betas(&self, lane: usize, rows: impl ExactSizeIterator<Item = u32>) -> Vec<(u32, f64)> {
         let beta = |row: u32| {
             let state = &self.rows[row as usize];
-            (state.alpha[lane] > 0.0).then(|| (row, state.alpha[lane] * state.sign[lane]))
+            (row, state.alpha[lane] * state.sign[lane])
         };
-        rows.filter_map(beta).collect()
+        kept(rows.map(beta), |beta| beta.1 != 0.0)
     }
 
     pub(super) fn bounds(&self) -> Vec<Bound> {
         let design = &self.svm.design;
         let mut sums = Aligned::<Lanes>::zeros(design.nlabels());
-        for &row in &self.working {
+        for row in self.working.rows() {
             let state = &self.rows[row as usize];
             for &column in design.row(row as usize).label_columns() {
                 sums[column as usize - design.label_column(0)] += state.alpha * state.sign;
@@ -242,20 +239,20 @@ impl<'a> Descent<'a> {
 
     /// Updates each working row once, in a fresh random order. Returns an estimate of the gaps.
     fn pass(&mut self) -> Lanes {
-        for last in (1..self.working.len()).rev() {
-            let other = ((self.random.next_u64() >> 32) * (last as u64 + 1)) >> 32;
-            self.working.swap(last, other as usize);
-        }
+        let (design, order) = (&self.svm.design, self.working.deal());
         self.passes += 1;
-        self.work += effort::shuffled_pass(&self.svm.design, self.working.len());
-        self.lagging.tie(self.svm, &mut self.weights);
-        let working = std::mem::take(&mut self.working);
-        let gaps = match self.svm.heavy().is_empty() {
-            true => self.update::<false>(&working, OVER_RELAXATION, 0.0),
-            false => self.update_with_heavy(&working),
+        self.work += effort::shuffled_pass(design, order.len());
+        if !self.svm.heavy().is_empty() {
+            self.lagging.tie(self.svm, &mut self.weights);
+            return self.update_with_heavy(&order);
+        }
+        self.momentum
+            .take_if(|_| !effort::repays_momentum(design, order.len()));
+        let (relaxation, carry) = match &mut self.momentum {
+            Some(momentum) => (1.0, momentum.carry(&mut self.weights)),
+            None => (OVER_RELAXATION, Lanes::ZERO),
         };
-        self.working = working;
-        gaps
+        self.update::<false>(&order, relaxation, 0.0, carry)
     }
 
     /// A wild row holds a weight in place only if it is visited again before the others move that far.
@@ -266,18 +263,20 @@ impl<'a> Descent<'a> {
             count => count * ROWS_PER_WILD_VISIT,
         };
         working.chunks(between).fold(Lanes::ZERO, |gaps, rows| {
-            let gaps = gaps + self.update::<true>(rows, OVER_RELAXATION, 0.0);
-            self.update::<true>(&wild_rows, 1.0, WILD_BIAS);
+            let gaps = gaps + self.update::<true>(rows, OVER_RELAXATION, 0.0, Lanes::ZERO);
+            self.update::<true>(&wild_rows, 1.0, WILD_BIAS, Lanes::ZERO);
             gaps
         })
     }
 
-    /// Takes `relaxation` times the best step on each row in turn, and `bias` of that towards a larger α.
+    /// Moves each row in turn by `carry` of its last stride. From there it takes `relaxation` times
+    /// the best step, and `bias` of that towards a larger α.
     fn update<const HAS_HEAVY: bool>(
         &mut self,
         order: &[u32],
         relaxation: f64,
         bias: f64,
+        carry: Lanes,
     ) -> Lanes {
         let (svm, lagging) = (self.svm, &mut self.lagging);
         let Svm {
@@ -285,10 +284,10 @@ impl<'a> Descent<'a> {
         } = svm;
         let (weights, rows, masks) = (&mut self.weights[..], &mut self.rows[..], &self.masks[..]);
         let first_label = design.label_column(0);
-        vectorised(
+        let (gaps, line) = vectorised(
             #[inline(always)]
             |simd| {
-                let mut gaps = Lanes::ZERO;
+                let (mut gaps, mut line) = (Lanes::ZERO, Line::default());
                 for (at, &row) in order.iter().enumerate() {
                     if order.len() >= FEWEST_ROWS_TO_PREFETCH && at + 2 * ROWS_AHEAD < order.len() {
                         let [soon, later] = [1, 2].map(|it| order[at + it * ROWS_AHEAD] as usize);
@@ -298,7 +297,8 @@ impl<'a> Descent<'a> {
                         prefetch(&lagging.squared_norms[soon..=soon]);
                     }
                     let (cells, curvature) = (design.row(row as usize), curvatures[row as usize]);
-                    let RowState { alpha, sign } = rows[row as usize];
+                    let state = &mut rows[row as usize];
+                    let (alpha, sign) = (state.alpha + state.stride * carry, state.sign);
                     let softness = 1.0 / curvature;
                     let mut diagonal = Lanes::splat(lagging.squared_norms[row as usize] + softness);
                     for &column in cells.label_columns() {
@@ -311,7 +311,8 @@ impl<'a> Descent<'a> {
                         step = step.zip(step, |step, _| step + bias * step.abs());
                     }
                     let moved = (alpha + step).positive_part();
-                    rows[row as usize].alpha = moved;
+                    (state.stride, state.alpha) = (moved - state.alpha, moved);
+                    line.add_row(moved, state.stride, softness);
                     gaps += (ascent * ascent).where_positive(moved) * (curvature / 2.0);
                     let change = (moved - alpha) * sign;
                     cells.without_labels().add_to_lanes(simd, weights, change);
@@ -322,9 +323,11 @@ impl<'a> Descent<'a> {
                         lagging.follow(svm, row as usize, change, weights);
                     }
                 }
-                gaps
+                (gaps, line)
             },
-        )
+        );
+        (self.momentum.iter_mut()).for_each(|momentum| momentum.line = line);
+        gaps
     }
 
     /// Each row's α once it suits the heavy weights. Sets the shifts that go with it.
@@ -348,26 +351,31 @@ impl<'a> Descent<'a> {
             design, curvatures, ..
         } = self.svm;
         self.work += effort::pass(design, design.nrows());
-        self.working.clear();
-        let (weights, rows, working) = (&self.weights[..], &self.rows[..], &mut self.working);
+        let mut is_working = vec![false; design.nrows()];
+        let (weights, rows) = (&self.weights[..], &self.rows[..]);
         let (mut gaps, mut squares, active_counts) = vectorised(
             #[inline(always)]
             |simd| {
                 let (mut gaps, mut squares, mut counts) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
-                for (row, (&RowState { alpha, sign }, &curvature)) in
-                    rows.iter().zip(curvatures).enumerate()
-                {
+                for (row, (state, &curvature)) in rows.iter().zip(curvatures).enumerate() {
+                    if curvature == 0.0 {
+                        continue;
+                    }
+                    let RowState {
+                        alpha,
+                        stride,
+                        sign,
+                    } = *state;
                     let shortfall = sign * (sign - design.row(row).dot_lanes(simd, weights));
                     let nearness = (shortfall + sign * sign * NEAR_MARGIN).positive_part();
-                    if curvature > 0.0 && (nearness + alpha).any_nonzero() {
-                        counts += Lanes::splat(1.0).where_positive(alpha);
-                        let alpha = balanced.as_ref().map_or(alpha, |alphas| alphas[row]);
-                        let slack = shortfall.positive_part();
-                        let mismatch = slack - alpha * (1.0 / curvature);
-                        gaps +=
-                            mismatch * mismatch * (curvature / 2.0) + alpha * (slack - shortfall);
-                        working.push(row as u32);
-                    }
+                    // A row that has just left still has its stride in the weights' momentum.
+                    let fall = (Lanes::ZERO - stride).positive_part();
+                    is_working[row] = (nearness + alpha + fall).any_nonzero();
+                    counts += Lanes::splat(1.0).where_positive(alpha);
+                    let alpha = balanced.as_ref().map_or(alpha, |alphas| alphas[row]);
+                    let slack = shortfall.positive_part();
+                    let mismatch = slack - alpha * (1.0 / curvature);
+                    gaps += mismatch * mismatch * (curvature / 2.0) + alpha * (slack - shortfall);
                 }
                 let (features, labels) = (
                     &weights[..design.intercept()],
@@ -376,11 +384,13 @@ impl<'a> Descent<'a> {
                 for part in [features, labels] {
                     for &weight in part {
                         squares += weight * weight;
+                        keep_lanes();
                     }
                 }
                 (gaps, squares, counts)
             },
         );
+        self.working.choose(&is_working);
         // The ball's centre is half way to the shifted sums.
         for (column, (&shift, &weight)) in self.shifts.iter().zip(weights).enumerate() {
             let label = column.checked_sub(design.label_column(0));

@@ -28,6 +28,8 @@ pub(super) const MOST_CACHED_ROWS: usize = 16_384;
 const UNCACHED_SLOWDOWN: f64 = 3.0;
 /// The share of the active rows that enter or leave in a Newton step.
 const TURNOVER: f64 = 0.25;
+/// On dense data the Gram matrix wins a near tie, since its factor often serves the next step too.
+const DENSE_KERNEL_HANDICAP: f64 = 1.5;
 
 /// How a Newton step's linear system is solved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +69,11 @@ pub(super) fn shuffled_pass(design: &Design<'_>, rows: usize) -> f64 {
     2.0 * slowdown * pass(design, rows)
 }
 
+/// Whether a pass over `rows` rows is long enough to repay momentum's sweeps over the columns.
+pub(super) fn repays_momentum(design: &Design<'_>, rows: usize) -> bool {
+    rows as f64 * cells_per_row(design) >= design.width() as f64
+}
+
 pub(super) fn flops(count: f64) -> f64 {
     count * PER_FLOP
 }
@@ -86,15 +93,14 @@ pub(super) fn kernel_system(design: &Design<'_>, active: usize) -> f64 {
 
 /// The cheaper factorisation for this many active rows, and its work. `None` if neither fits.
 pub(super) fn factorised_system(design: &Design<'_>, active: usize) -> Option<(System, f64)> {
-    let per_product = if design.dense_features().is_some() {
-        PER_FLOP
-    } else {
-        PER_CELL
+    let (per_product, handicap) = match design.dense_features() {
+        Some(_) => (PER_FLOP, DENSE_KERNEL_HANDICAP),
+        None => (PER_CELL, 1.0),
     };
     let gram_update = active as f64 * TURNOVER * cells_per_row(design).powi(2) * per_product;
     let gram = factorisation(design.width()) + gram_update;
     let kernel = kernel_system(design, active);
-    let cheaper = if gram <= kernel {
+    let cheaper = if gram <= handicap * kernel {
         (System::Gram, gram)
     } else {
         (System::Kernel, kernel)

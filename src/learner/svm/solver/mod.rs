@@ -18,8 +18,10 @@ mod effort;
 mod gram;
 mod heavy;
 mod iterate;
+mod kept;
 mod kernel;
 mod lagging;
+mod momentum;
 mod newton;
 mod objective;
 mod pivot;
@@ -29,6 +31,7 @@ mod stages;
 mod start;
 #[cfg(test)]
 mod tests;
+mod visits;
 
 pub(super) use batch::BATCH_SIZE;
 pub(super) use objective::{LinkSpec, Svm};
