@@ -3,10 +3,10 @@
 //! Everything runs on the calling thread, so results do not depend on the number of threads.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::ldlt::factor as ldlt;
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
-use faer::linalg::solvers::Solve;
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
@@ -88,6 +88,12 @@ impl Cholesky {
 
     /// Replaces a right-hand side by its solution.
     pub(crate) fn solve(&self, vector: &mut [f64]) {
+        self.whiten_one(vector);
+        self.unwhiten_one(vector);
+    }
+
+    /// [`Self::whiten`], quicker for a single vector.
+    pub(crate) fn whiten_one(&self, vector: &mut [f64]) {
         let size = self.size;
         vectorised(
             #[inline(always)]
@@ -98,6 +104,16 @@ impl Cholesky {
                     let value = vector[at];
                     simd.add_scaled(&mut vector[at + 1..size], -value, &column[1..]);
                 }
+            },
+        );
+    }
+
+    /// [`Self::unwhiten_weights`], quicker for a single vector.
+    pub(crate) fn unwhiten_one(&self, vector: &mut [f64]) {
+        let size = self.size;
+        vectorised(
+            #[inline(always)]
+            |simd| {
                 for at in (0..size).rev() {
                     let column = &self.factor[at * size + at..(at + 1) * size];
                     vector[at] =
@@ -138,11 +154,36 @@ impl Cholesky {
     }
 }
 
-/// Replaces a right-hand side by its solution. `columns` is a square matrix, column after column.
-/// `None` if it is singular.
-pub(crate) fn solve_general(columns: &[f64], vector: &mut [f64]) -> Option<()> {
+/// Replaces a right-hand side by its solution, for a symmetric matrix that needs no pivoting, as one of
+/// a positive definite block and a negative definite one does not. Reads only cells `[i * size + j]`
+/// with `j >= i`. `None` if a pivot is 0.
+pub(crate) fn solve_symmetric(mut matrix: Vec<f64>, vector: &mut [f64]) -> Option<()> {
     let size = vector.len();
-    let factors = MatRef::from_column_major_slice(columns, size, size).partial_piv_lu();
-    factors.solve_in_place(MatMut::from_column_major_slice_mut(vector, size, 1));
+    let scratch = ldlt::cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default());
+    let mut memory = MemBuffer::new(scratch);
+    let view = MatMut::from_column_major_slice_mut(&mut matrix, size, size);
+    let stack = MemStack::new(&mut memory);
+    ldlt::cholesky_in_place(
+        view,
+        Default::default(),
+        Par::Seq,
+        stack,
+        Default::default(),
+    )
+    .ok()?;
+    let column = |at: usize| &matrix[at * size + at..(at + 1) * size];
+    vectorised(
+        #[inline(always)]
+        |simd| {
+            for at in 0..size {
+                let value = vector[at];
+                simd.add_scaled(&mut vector[at + 1..], -value, &column(at)[1..]);
+            }
+            for at in (0..size).rev() {
+                vector[at] =
+                    vector[at] / column(at)[0] - simd.dot(&column(at)[1..], &vector[at + 1..]);
+            }
+        },
+    );
     vector.iter().all(|value| value.is_finite()).then_some(())
 }

@@ -4,6 +4,7 @@
 
 use rayon::prelude::*;
 
+use super::kept::kept;
 use super::kernel;
 use super::objective::Svm;
 use crate::numeric::aligned::Aligned;
@@ -19,6 +20,8 @@ pub(super) struct Base {
     pub(super) rows: Vec<u32>,
     /// Which entries are active rows or parents.
     pub(super) members: Vec<bool>,
+    /// The other rows whose values are followed.
+    pub(super) watched: Vec<u32>,
     factor: Cholesky,
 }
 
@@ -27,6 +30,7 @@ struct Push {
     lanes: usize,
     /// What rows outside the base add to Σ βᵢzᵢ.
     sums: Aligned<Lanes>,
+    has_sums: bool,
     /// At first, how much each row's w·z − t is raised. In the end, how each entry moves.
     entries: Aligned<Lanes>,
 }
@@ -41,6 +45,7 @@ impl Base {
         let mask: Vec<f64> = in_parents.iter().map(|&is_in| f64::from(is_in)).collect();
         Some(Self {
             factor: kernel::factorise(svm, &rows, &mask)?,
+            watched: kept(0..in_rows.len() as u32, |row| !in_rows[row as usize]),
             rows,
             members,
         })
@@ -72,6 +77,7 @@ impl Base {
         Push {
             lanes,
             sums: Aligned::zeros(svm.design.width()),
+            has_sums: false,
             entries: Aligned::zeros(self.members.len()),
         }
     }
@@ -92,11 +98,11 @@ impl Base {
                     .iter()
                     .for_each(|&row| push.entries[row][lane] = 1.0),
                 None if self.members[flip] => push.entries[flip][lane] = -1.0,
-                None => svm
-                    .design
-                    .row(flip)
-                    .entries()
-                    .for_each(|(column, value)| push.sums[column][lane] = value),
+                None => {
+                    let cells = svm.design.row(flip).entries();
+                    cells.for_each(|(column, value)| push.sums[column][lane] = value);
+                    push.has_sums = true;
+                }
             }
         }
         push
@@ -130,7 +136,10 @@ impl Base {
             |simd| {
                 for (at, &row) in self.rows.iter().enumerate() {
                     let row = row as usize;
-                    let excess = svm.design.row(row).dot_lanes(simd, weights) + entries[row];
+                    let mut excess = entries[row];
+                    if push.has_sums {
+                        excess += svm.design.row(row).dot_lanes(simd, weights);
+                    }
                     for lane in 0..lanes {
                         sides[lane * self.rows.len() + at] = -excess[lane];
                     }
@@ -161,10 +170,8 @@ impl Base {
         vectorised(
             #[inline(always)]
             |simd| {
-                for (row, value) in values.iter_mut().enumerate() {
-                    if !self.members[row] {
-                        *value += svm.design.row(row).dot_lanes(simd, sums);
-                    }
+                for &row in &self.watched {
+                    values[row as usize] += svm.design.row(row as usize).dot_lanes(simd, sums);
                 }
             },
         );

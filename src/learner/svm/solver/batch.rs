@@ -16,7 +16,7 @@ use crate::parallel;
 pub(crate) const BATCH_SIZE: usize = LANES;
 
 /// For a single link with fewer active rows, factorising at every step costs less than pivoting.
-const FEWEST_ROWS_TO_PIVOT: usize = 300;
+const FEWEST_ROWS_TO_PIVOT: usize = 100;
 
 impl Svm<'_> {
     /// Solves up to [`BATCH_SIZE`] links.
@@ -51,6 +51,7 @@ impl Svm<'_> {
         let tableau = pays.then(|| Tableau::new(self, link, start));
         let pivoted = tableau
             .flatten()
+            .map(|tableau| tableau.ignoring_far_rows(self))
             .and_then(|mut tableau| tableau.solve(self, link, start, |ball| ball.radius == 0.0));
         // Newton's method checks a pivoted solution, and then has nothing left to do.
         let start = pivoted.as_ref().map_or(start, |(_, start)| start);

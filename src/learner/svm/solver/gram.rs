@@ -1,5 +1,6 @@
 //! Newton directions from the Hessian itself, for problems with few columns.
 
+use super::amended::Amended;
 use super::iterate::Iterate;
 use super::objective::Svm;
 use crate::numeric::dense::Cholesky;
@@ -11,10 +12,13 @@ const MOST_CANCELLED: f64 = 1e6;
 
 /// Σ 2cᵢzᵢzᵢᵀ over a set of rows, in every column of the design, kept up to date as rows enter and
 /// leave. Only the upper triangle is held.
-#[derive(Clone)]
 pub(super) struct Gram {
     sums: Vec<f64>,
     included: Vec<bool>,
+    /// The same rows, ascending.
+    rows: Vec<u32>,
+    /// The last factor, while the rows are nearly the same.
+    last: Option<Amended>,
 }
 
 /// The Gram matrix of all rows, which is every cold start's first. It depends on C.
@@ -28,11 +32,16 @@ impl Gram {
         Self {
             sums: vec![0.0; svm.design.width().pow(2)],
             included: vec![false; svm.design.nrows()],
+            rows: Vec::new(),
+            last: None,
         }
     }
 
     pub(super) fn bytes(&self) -> usize {
-        size_of_val(&self.sums[..]) + self.included.len()
+        self.last.as_ref().map_or(0, Amended::bytes)
+            + size_of_val(&self.sums[..])
+            + self.included.len()
+            + size_of_val(&self.rows[..])
     }
 
     pub(super) fn direction(&mut self, svm: &Svm<'_>, point: &Iterate<'_>) -> Option<Vec<f64>> {
@@ -46,23 +55,36 @@ impl Gram {
         parents.sort_unstable();
         let columns: Vec<usize> = (0..=design.intercept()).chain(parents).collect();
         self.follow(svm, &point.active);
-        // Rows that have left can leave enough rounding behind to spoil the matrix.
-        let factor = self.factorise(svm, &columns).or_else(|| {
-            *self = Self::new(svm);
-            self.include(svm, &point.active);
-            self.factorise(svm, &columns)
-        })?;
-        let mut solution: Vec<f64> = columns
-            .iter()
-            .map(|&column| -point.gradient[column])
-            .collect();
-        factor.solve(&mut solution);
+        let downhill: Vec<f64> = columns.iter().map(|&at| -point.gradient[at]).collect();
+        let last = self.last.as_mut().filter(|last| last.columns == columns);
+        let amended = last.and_then(|last| last.solve(svm, downhill.clone()));
+        let solution = amended.or_else(|| self.solve_afresh(svm, &columns, downhill))?;
         let mut direction = vec![0.0; design.width()];
         columns
             .iter()
             .zip(solution)
             .for_each(|(&column, value)| direction[column] = value);
         Some(direction)
+    }
+
+    fn solve_afresh(
+        &mut self,
+        svm: &Svm<'_>,
+        columns: &[usize],
+        mut vector: Vec<f64>,
+    ) -> Option<Vec<f64>> {
+        self.last = None;
+        // Rows that have left can leave enough rounding behind to spoil the matrix.
+        let factor = self.factorise(svm, columns).or_else(|| {
+            let rows = std::mem::replace(self, Self::new(svm)).rows;
+            self.include(svm, &rows);
+            self.factorise(svm, columns)
+        })?;
+        factor.solve(&mut vector);
+        if svm.can_amend_factors() {
+            self.last = Some(Amended::new(factor, columns.to_vec()));
+        }
+        Some(vector)
     }
 
     /// Σ βᵢzᵢ over the active rows. As β = 2c(2y − 1 − w·z), and y and 1 are columns of the design,
@@ -87,10 +109,12 @@ impl Gram {
     }
 
     fn follow(&mut self, svm: &Svm<'_>, active: &[u32]) {
-        if active.len() == svm.design.nrows() && !self.included.contains(&true) {
+        if active.len() == svm.design.nrows() && self.rows.is_empty() {
             self.copy_whole(svm, active);
         }
-        self.include(svm, active);
+        if active != self.rows {
+            self.include(svm, active);
+        }
     }
 
     fn copy_whole(&mut self, svm: &Svm<'_>, all_rows: &[u32]) {
@@ -103,7 +127,9 @@ impl Gram {
             }
         });
         if whole.curvatures == svm.curvatures {
-            self.clone_from(&whole.gram);
+            self.sums.clone_from(&whole.gram.sums);
+            self.included.fill(true);
+            (self.rows, self.last) = (all_rows.to_vec(), None);
         }
     }
 
@@ -130,6 +156,10 @@ impl Gram {
                 }
             }
         }
+        self.last = self
+            .last
+            .take()
+            .and_then(|last| last.with_rows(svm, &entering, &leaving));
         if entering.len() + leaving.len() > rows.len() {
             self.sums.fill(0.0);
             self.add(svm, rows, 1.0);
@@ -145,6 +175,7 @@ impl Gram {
             }
         }
         self.included = wanted;
+        rows.clone_into(&mut self.rows);
     }
 
     fn diagonal(&self, svm: &Svm<'_>) -> impl Iterator<Item = f64> {
@@ -159,13 +190,12 @@ impl Gram {
             return add_sparse_rows(&mut self.sums, width, rows);
         }
         add_dense_rows(&mut self.sums, width, sign, rows, |row, block| {
-            let (cells, first) = (design.row(row), block.len());
-            let scale = svm.curvatures[row].sqrt();
-            block.extend(cells.dense.iter().map(|value| scale * value));
+            let (first, scale) = (block.len(), svm.curvatures[row].sqrt());
             block.resize(first + width, 0.0);
-            for &column in cells.units {
-                block[first + column as usize] = scale;
-            }
+            vectorised(
+                #[inline(always)]
+                |simd| design.row(row).add_to(simd, &mut block[first..], scale),
+            );
         });
     }
 

@@ -1,6 +1,7 @@
 //! A point of Newton's method: its active rows, its gradient, and the best step along a line.
 
 use super::ball::{Ball, Bound};
+use super::kept::kept;
 use super::objective::{LinkSpec, Svm};
 use super::start::Start;
 use crate::numeric::line_search::Bracket;
@@ -26,7 +27,7 @@ pub(super) struct Iterate<'a> {
     pub(super) signs: Vec<f64>,
     pub(super) weights: Vec<f64>,
     /// 1 − margin, for each row.
-    shortfalls: Vec<f64>,
+    pub(super) shortfalls: Vec<f64>,
     pub(super) active: Vec<u32>,
     pub(super) gradient: Vec<f64>,
 }
@@ -54,6 +55,7 @@ impl<'a> Iterate<'a> {
         let (signs, weights) = (svm.signs(link.label), start.weights(svm));
         let shortfalls = match start {
             Start::Cold => vec![1.0; signs.len()],
+            Start::Scored { shortfalls, .. } => shortfalls.clone(),
             _ => margins(svm, &weights, &signs)
                 .into_iter()
                 .map(|margin| 1.0 - margin)
@@ -86,15 +88,9 @@ impl<'a> Iterate<'a> {
     }
 
     pub(super) fn find_active(&mut self, svm: &Svm<'_>) {
-        // Without a branch, which the rows would not let the processor predict.
-        self.active.resize(self.signs.len(), 0);
-        let mut count = 0;
-        for (row, (shortfall, curvature)) in self.shortfalls.iter().zip(&svm.curvatures).enumerate()
-        {
-            self.active[count] = row as u32;
-            count += usize::from(shortfall * curvature > 0.0);
-        }
-        self.active.truncate(count);
+        let is_active =
+            |row: u32| self.shortfalls[row as usize] * svm.curvatures[row as usize] > 0.0;
+        self.active = kept(0..self.signs.len() as u32, is_active);
     }
 
     /// Σ βᵢzᵢ in every column, for the β that the margins imply.
@@ -229,6 +225,31 @@ impl<'a> Iterate<'a> {
             size = bracket.narrow(size, slope < 0.0, Some(least));
         }
         bracket.low
+    }
+
+    /// Gives each parent that has no weight yet its best one. That needs no pass over the features,
+    /// and takes most of the rows that the parent explains out of the next step.
+    pub(super) fn weigh_new_parents(&mut self, svm: &Svm<'_>) {
+        for &parent in self.link.parents {
+            let column = svm.design.label_column(parent);
+            if self.weights[column] != 0.0 {
+                continue;
+            }
+            let rows = svm.design.positives(parent).iter().copied();
+            let active = rows.clone().filter(|&row| self.shortfalls[row] > 0.0);
+            let pull: f64 = active.map(|row| self.beta(svm, row)).sum();
+            if pull == 0.0 {
+                continue;
+            }
+            let mut direction = vec![0.0; self.weights.len()];
+            (direction[column], self.gradient[column]) = (pull.signum(), -pull);
+            let mut gains = vec![0.0; self.signs.len()];
+            rows.for_each(|row| gains[row] = pull.signum() * self.signs[row]);
+            let size = self.best_step(svm, &direction, &gains);
+            if size > 0.0 {
+                self.advance(svm, &direction, &gains, size);
+            }
+        }
     }
 
     pub(super) fn advance(&mut self, svm: &Svm<'_>, direction: &[f64], gains: &[f64], size: f64) {

@@ -9,6 +9,21 @@ use crate::numeric::simd::{add_scaled, dot, vectorised};
 
 /// Factorises ZZᵀ + diag(1/2c) on `rows`, with the parents that `mask` marks and no heavy column.
 pub(super) fn factorise(svm: &Svm<'_>, rows: &[u32], mask: &[f64]) -> Option<Cholesky> {
+    let is_binary = |&row: &u32| {
+        let row = svm.design.row(row as usize);
+        row.dense.is_empty() && row.cells.is_empty() && row.units.len() <= u16::MAX.into()
+    };
+    let mut matrix = match rows.iter().all(is_binary) {
+        true => overlaps(svm, rows, mask),
+        false => products(svm, rows, mask),
+    };
+    for (at, &row) in rows.iter().enumerate() {
+        matrix[at * (rows.len() + 1)] += 1.0 / svm.curvatures[row as usize];
+    }
+    Cholesky::new(matrix, rows.len())
+}
+
+fn products(svm: &Svm<'_>, rows: &[u32], mask: &[f64]) -> Vec<f64> {
     let (design, size) = (&svm.design, rows.len());
     let mut matrix = vec![0.0; size * size];
     let mut spread = Aligned::<Lanes>::zeros(design.width());
@@ -40,10 +55,51 @@ pub(super) fn factorise(svm: &Svm<'_>, rows: &[u32], mask: &[f64]) -> Option<Cho
                 .row(row as usize)
                 .entries()
                 .for_each(|(column, _)| spread[column][lane] = 0.0);
-            matrix[(first + lane) * (size + 1)] += 1.0 / svm.curvatures[row as usize];
         }
     }
-    Cholesky::new(matrix, size)
+    matrix
+}
+
+/// [`products`] for rows of zeros and ones. Those are counts, of which a vector holds more.
+fn overlaps(svm: &Svm<'_>, rows: &[u32], mask: &[f64]) -> Vec<f64> {
+    const COUNTS: usize = size_of::<Lanes>() / size_of::<u16>();
+    let (design, size) = (&svm.design, rows.len());
+    let mut matrix = vec![0.0; size * size];
+    let mut memory = Aligned::<Lanes>::zeros(design.width());
+    let spread: &mut [[u16; COUNTS]] = bytemuck::cast_slice_mut(&mut memory);
+    let units = |row: u32| design.row(row as usize).units.iter().map(|&it| it as usize);
+    for (block, group) in rows.chunks(COUNTS).enumerate() {
+        let first = block * COUNTS;
+        for (lane, &row) in group.iter().enumerate() {
+            for column in units(row) {
+                let label = column.checked_sub(design.label_column(0));
+                spread[column][lane] = label.map_or(1, |label| mask[label] as u16);
+            }
+        }
+        (svm.heavy().columns.iter()).for_each(|&column| spread[column] = [0; COUNTS]);
+        vectorised(
+            #[inline(always)]
+            |_| {
+                let spread = &*spread;
+                for (other, &row) in rows.iter().enumerate().skip(first) {
+                    let mut counts = [0; COUNTS];
+                    for column in units(row) {
+                        let ones = spread[column];
+                        for lane in 0..COUNTS {
+                            counts[lane] += ones[lane];
+                        }
+                    }
+                    // If the compiler sees the counts taken apart, it also sums them apart.
+                    let counts = std::hint::black_box(counts);
+                    for (lane, &count) in counts[..group.len()].iter().enumerate() {
+                        matrix[(first + lane) * size + other] = f64::from(count);
+                    }
+                }
+            },
+        );
+        (group.iter().flat_map(|&row| units(row))).for_each(|column| spread[column] = [0; COUNTS]);
+    }
+    matrix
 }
 
 pub(super) fn direction(svm: &Svm<'_>, point: &Iterate<'_>) -> Option<Vec<f64>> {

@@ -8,6 +8,7 @@
 //! over to Newton's method once its progress shows that to be cheaper. `docs/performance.md` has the
 //! overview. `axes.rs`, `heavy.rs` and `stages.rs` keep large features from stalling either.
 
+mod amended;
 mod axes;
 mod ball;
 mod base;

@@ -28,6 +28,8 @@ pub(super) struct Newton {
 
 pub(super) struct Outcome {
     pub(super) weights: Vec<f64>,
+    /// 1 − margin, for each row.
+    pub(super) shortfalls: Vec<f64>,
     /// The β that the margins imply, for the active rows.
     pub(super) betas: Vec<(u32, f64)>,
     pub(super) bound: Bound,
@@ -45,6 +47,9 @@ impl Newton {
         max_steps: usize,
     ) -> Result<Outcome> {
         let mut point = Iterate::new(svm, link, start);
+        if !matches!(start, Start::Cold) {
+            point.weigh_new_parents(svm);
+        }
         let (mut steps, mut releases) = (0, 0);
         loop {
             svm.data.observer().poll()?;
@@ -90,7 +95,9 @@ impl Newton {
     fn measure(&mut self, svm: &Svm<'_>, point: &mut Iterate<'_>) -> Bound {
         point.find_active(svm);
         // The next step needs the Gram matrix anyway, and it gives the sum without reading the rows.
+        // But a warm start that has no matrix yet may need no step.
         let is_gram_quicker = svm.is_well_scaled
+            && (self.gram.is_some() || point.active.len() == svm.design.nrows())
             && svm.design.dense_features().is_some()
             && self.system(svm, point) == System::Gram;
         let dual = match is_gram_quicker {
@@ -155,6 +162,7 @@ impl Outcome {
         Self {
             betas: point.betas(svm),
             weights: point.weights,
+            shortfalls: point.shortfalls,
             bound,
             steps,
         }

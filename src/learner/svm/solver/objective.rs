@@ -15,6 +15,8 @@ const LARGEST_SCALE: f64 = 1e100;
 const LARGEST_SAFE_SCALE: f64 = 1e8;
 /// Up to this one, a solution has digits enough for the next step to mend it.
 const LARGEST_MENDED_SCALE: f64 = 1e12;
+/// Taking a row out of a factor cancels digits in the square of the scale, so it has a lower limit.
+const LARGEST_AMENDED_SCALE: f64 = 1e4;
 /// Weights under this share of their natural size are solved to an absolute tolerance, since the
 /// optimum may be zero.
 const NEGLIGIBLE: f64 = 1e-3;
@@ -132,6 +134,10 @@ impl<'a> Svm<'a> {
 
     pub(super) fn is_kernel_usable(&self) -> bool {
         self.kernel_scale <= LARGEST_MENDED_SCALE
+    }
+
+    pub(super) fn can_amend_factors(&self) -> bool {
+        self.heavy().is_empty() && self.kernel_scale <= LARGEST_AMENDED_SCALE
     }
 
     /// The radius at which a link counts as solved.

@@ -18,10 +18,11 @@
 use super::ball::{Ball, Bound};
 use super::base::Base;
 use super::effort::{self, System};
+use super::kept::kept;
 use super::objective::{LinkSpec, Svm};
 use super::start::Start;
 use crate::data::Outliers;
-use crate::numeric::dense::solve_general;
+use crate::numeric::dense::solve_symmetric;
 use crate::numeric::lanes::LANES;
 use crate::numeric::simd::{add_combination, dot, vectorised};
 
@@ -35,6 +36,8 @@ const CHEAP_FLIPS: usize = 400;
 const FLIPS_PER_RESERVED: usize = 4;
 /// The flips may cost this many new bases before one is made, which would need flips too.
 const STALE_AFTER: f64 = 2.0;
+/// From where descent has got to, a margin seldom moves this far.
+const FAR_OUTSIDE: f64 = 0.2;
 /// A response shares its passes over the rows with the other lanes.
 const PASSES_PER_RESPONSE: f64 = 2.0 / LANES as f64;
 
@@ -101,6 +104,17 @@ impl Tableau {
         })
     }
 
+    /// Takes the rows that are far outside the margin to stay there. The balls then prove nothing.
+    pub(super) fn ignoring_far_rows(mut self, svm: &Svm<'_>) -> Self {
+        // The base has no heavy column, so it cannot tell which rows are far.
+        if !svm.heavy().is_empty() {
+            return self;
+        }
+        let (values, signs) = (&self.values, &self.signs);
+        (self.base.watched).retain(|&row| values[row as usize] * signs[row as usize] < FAR_OUTSIDE);
+        self
+    }
+
     pub(super) fn bytes(&self) -> usize {
         size_of::<f64>() * (self.base.rows.len().pow(2) + self.stored * self.values.len())
     }
@@ -138,8 +152,9 @@ impl Tableau {
                     .violators
                     .iter()
                     .for_each(|&row| included[row] = false);
-                let rows = (0..self.signs.len()).filter(|&row| included[row]);
-                let betas = rows.map(|row| (row as u32, trial.values[row])).collect();
+                let betas =
+                    (0..self.signs.len() as u32).map(|row| (row, trial.values[row as usize]));
+                let betas = kept(betas, |(row, _)| included[row as usize]);
                 return Some((bound, Start::dual(betas, link, trial.heavy_weights)));
             }
             trial
@@ -158,25 +173,28 @@ impl Tableau {
             .iter()
             .filter_map(|&flip| self.responses[flip].as_deref())
             .collect();
-        let mut matrix = Vec::with_capacity(size * size);
+        // With the leaving rows' equations negated, the system is symmetric and quasi-definite.
+        let leaves = |flip: usize| flip < nrows && self.base.members[flip];
+        let turns: Vec<f64> = flips
+            .iter()
+            .map(|&flip| if leaves(flip) { -1.0 } else { 1.0 })
+            .collect();
+        let mut matrix = vec![0.0; size * size];
         for (at, (&flip, response)) in flips.iter().zip(&responses).enumerate() {
-            matrix.extend(flips.iter().map(|&entry| response[entry]));
-            matrix[at * (size + 1)] += match (flip < nrows, self.base.members[flip]) {
+            let line = &mut matrix[at * (size + 1)..(at + 1) * size];
+            for ((cell, &entry), turn) in line.iter_mut().zip(&flips[at..]).zip(&turns[at..]) {
+                *cell = turn * response[entry];
+            }
+            line[0] += match (flip < nrows, self.base.members[flip]) {
                 (true, true) => 0.0,
                 (true, false) => 1.0 / svm.curvatures[flip],
                 (false, true) => 1.0,
                 (false, false) => -1.0,
             };
         }
-        let mut unknowns: Vec<f64> = flips.iter().map(|&flip| -self.values[flip]).collect();
-        // The heavy columns flip last. Their equations must not win the choice of pivots by their size.
-        let first_heavy = size - svm.heavy().columns.len();
-        for (at, square) in (first_heavy..).zip(&svm.heavy().squared_sizes) {
-            let shrink = square.max(1.0).sqrt().recip();
-            (matrix[at..].iter_mut().step_by(size)).for_each(|cell| *cell *= shrink);
-            unknowns[at] *= shrink;
-        }
-        solve_general(&matrix, &mut unknowns)?;
+        let side = |(&flip, turn): (&usize, &f64)| -turn * self.values[flip];
+        let mut unknowns: Vec<f64> = flips.iter().zip(&turns).map(side).collect();
+        solve_symmetric(matrix, &mut unknowns)?;
 
         let mut values = self.values.to_vec();
         add_combination(&mut values, &unknowns, &responses);
@@ -192,7 +210,7 @@ impl Tableau {
         Some(Trial {
             values,
             violators,
-            heavy_weights: unknowns.split_off(first_heavy),
+            heavy_weights: unknowns.split_off(size - svm.heavy().columns.len()),
         })
     }
 
@@ -208,7 +226,7 @@ impl Tableau {
         let (design, nrows) = (&svm.design, self.signs.len());
         // An active row has w·z = t − β/2c, which gives ‖w‖² without forming w.
         let (mut squared, mut intercept) = (0.0, 0.0);
-        for row in (0..nrows).filter(|&row| included[row]) {
+        for row in kept(0..nrows, |row| included[row]) {
             let beta = trial.values[row];
             squared += beta * (self.signs[row] - beta / svm.curvatures[row]);
             intercept += beta;
@@ -265,6 +283,8 @@ impl Tableau {
             }
             wanted.extend(others);
         }
+        // Eight flips among which no row enters need one pass less.
+        wanted.sort_by_key(|&flip| flip < self.signs.len() && !self.base.members[flip]);
         for (&flip, response) in wanted.iter().zip(self.base.responses(svm, &wanted)) {
             self.responses[flip] = Some(response);
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::ball::{Ball, Bound};
 use super::coordinate::Descent;
 use super::effort;
-use super::newton::Newton;
+use super::newton::{Newton, Outcome};
 use super::objective::{LinkSpec, Svm};
 use super::pivot::{self, Tableau};
 use super::start::Start;
@@ -215,6 +215,31 @@ impl<'a> SvmPruner<'a> {
         }
     }
 
+    /// What later links start from, in the form that their solver will want.
+    fn bequest(&self, link: LinkSpec<'_>, outcome: Outcome) -> (Bound, Start) {
+        let Outcome {
+            weights,
+            shortfalls,
+            betas,
+            bound,
+            ..
+        } = outcome;
+        // Half of the room is for the layer before.
+        let room = START_BYTES / self.svm.design.nlabels() / (2 * self.known.len());
+        let has_room = size_of_val(&weights[..]) + size_of_val(&shortfalls[..]) <= room;
+        let start = if pivot::suits(&self.svm, betas.len()) {
+            Start::dual(betas, link, self.svm.heavy().pick(&weights))
+        } else if has_room && self.svm.is_well_scaled {
+            Start::Scored {
+                weights,
+                shortfalls,
+            }
+        } else {
+            Start::Primal(weights)
+        };
+        (bound, start)
+    }
+
     /// Works on a batch by coordinate descent. Returns the candidates left open if that proves too slow.
     fn descend(
         &mut self,
@@ -312,13 +337,7 @@ impl<'a> SvmPruner<'a> {
                 None => {
                     self.tableau = None;
                     let outcome = self.newton.solve(svm, link, start, cutoff)?;
-                    match pivot::suits(svm, outcome.betas.len()) {
-                        true => {
-                            let heavy = svm.heavy().pick(&outcome.weights);
-                            (outcome.bound, Start::dual(outcome.betas, link, heavy))
-                        }
-                        false => (outcome.bound, Start::Primal(outcome.weights)),
-                    }
+                    self.bequest(link, outcome)
                 }
             };
         self.score(candidate, bound.ball, best);

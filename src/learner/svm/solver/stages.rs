@@ -96,6 +96,10 @@ fn harden(svm: &Svm<'_>, link: LinkSpec<'_>, outcome: &mut Outcome) -> bool {
     if is_solved {
         outcome.bound.ball = ball;
         (outcome.weights.iter_mut()).for_each(|weight| *weight *= stretch);
+        outcome.shortfalls = margins
+            .iter()
+            .map(|margin| 1.0 - stretch * margin)
+            .collect();
     }
     is_solved
 }

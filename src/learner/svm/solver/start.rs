@@ -8,6 +8,11 @@ use crate::numeric::simd::vectorised;
 pub(super) enum Start {
     Cold,
     Primal(Vec<f64>),
+    /// Primal, with each row's 1 − margin, which saves a pass over the rows.
+    Scored {
+        weights: Vec<f64>,
+        shortfalls: Vec<f64>,
+    },
     /// The rows with non-zero β, the parents that it was found with, and the heavy columns' weights.
     Dual {
         betas: Vec<(u32, f64)>,
@@ -30,7 +35,9 @@ impl Start {
         let mut weights = vec![0.0; svm.design.width()];
         match self {
             Self::Cold => {}
-            Self::Primal(known) => weights.copy_from_slice(known),
+            Self::Primal(known) | Self::Scored { weights: known, .. } => {
+                weights.copy_from_slice(known)
+            }
             Self::Dual {
                 betas,
                 parents,
@@ -57,7 +64,7 @@ impl Start {
     pub(super) fn betas(&self) -> &[(u32, f64)] {
         match self {
             Self::Dual { betas, .. } => betas,
-            Self::Cold | Self::Primal(_) => &[],
+            Self::Cold | Self::Primal(_) | Self::Scored { .. } => &[],
         }
     }
 
@@ -65,7 +72,7 @@ impl Start {
     pub(super) fn heavy_weights(&self) -> &[f64] {
         match self {
             Self::Dual { heavy, .. } => heavy,
-            Self::Cold | Self::Primal(_) => &[],
+            Self::Cold | Self::Primal(_) | Self::Scored { .. } => &[],
         }
     }
 
@@ -73,6 +80,10 @@ impl Start {
         match self {
             Self::Cold => 0,
             Self::Primal(weights) => size_of_val(&weights[..]),
+            Self::Scored {
+                weights,
+                shortfalls,
+            } => size_of_val(&weights[..]) + size_of_val(&shortfalls[..]),
             Self::Dual {
                 betas,
                 parents,

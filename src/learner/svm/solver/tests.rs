@@ -5,6 +5,9 @@ use rand::Rng;
 
 use super::coordinate::Descent;
 use super::effort::System;
+use super::gram::Gram;
+use super::iterate::Iterate;
+use super::kernel;
 use super::newton::Newton;
 use super::objective::{LinkSpec, Svm};
 use super::pivot::Tableau;
@@ -27,7 +30,16 @@ const LINKS: [LinkSpec<'_>; 2] = [
 ];
 
 /// Runs `test` on seeded data with uneven row weights, some of them 0.
-fn with_svm((nrows, nfeatures, density): (usize, usize, f64), test: impl Fn(&Svm<'_>)) {
+fn with_svm(shape: (usize, usize, f64), test: impl Fn(&Svm<'_>)) {
+    with_cells(shape, |cell| cell, test);
+}
+
+/// The same, with each cell mapped.
+fn with_cells(
+    (nrows, nfeatures, density): (usize, usize, f64),
+    map: fn(f64) -> f64,
+    test: impl Fn(&Svm<'_>),
+) {
     let mut random = generator(1);
     let x = Array2::from_shape_simple_fn((nrows, nfeatures), || {
         f64::from(random.gen_bool(density)) * random.gen_range(-2.0..2.0)
@@ -37,6 +49,7 @@ fn with_svm((nrows, nfeatures, density): (usize, usize, f64), test: impl Fn(&Svm
     let y = Array2::from_shape_fn((nrows, 4), |(row, _)| {
         signal[row] > random.gen_range(-2.0..3.0)
     });
+    let x = x.mapv(map);
     let weights = (0..nrows).map(|row| (row % 7) as f64 * 0.3);
     let data = TrainingSet::new(&x, &y)
         .unwrap()
@@ -45,15 +58,20 @@ fn with_svm((nrows, nfeatures, density): (usize, usize, f64), test: impl Fn(&Svm
     test(&Svm::new(&data, data.weights(), C, TOLERANCE, 100).unwrap());
 }
 
-/// Asserts that the gradient w − 2C Σ s·t·max(0, 1 − t w·z)·z all but vanishes.
-fn assert_optimal(svm: &Svm<'_>, link: LinkSpec<'_>, weights: &[f64]) {
+/// [X | 1 | Y] and the labels. A label that is no parent is a column of zeros.
+fn plain_inputs(svm: &Svm<'_>, link: LinkSpec<'_>) -> (Array2<f64>, Array2<f64>) {
     let (x, y) = (
         svm.data.records().to_dense(),
         svm.data.targets().mapv(f64::from),
     );
-    // A label that is no parent is a column of zeros, so any weight on it shows in the gradient.
     let is_parent = Array1::from_shape_fn(y.ncols(), |at| f64::from(link.parents.contains(&at)));
     let z = concatenate![Axis(1), x, Array2::ones((x.nrows(), 1)), &y * &is_parent];
+    (z, y)
+}
+
+/// Asserts that the gradient w − 2C Σ s·t·max(0, 1 − t w·z)·z all but vanishes.
+fn assert_optimal(svm: &Svm<'_>, link: LinkSpec<'_>, weights: &[f64]) {
+    let (z, y) = plain_inputs(svm, link);
     let (w, t) = (
         Array1::from(weights.to_vec()),
         2.0 * &y.column(link.label) - 1.0,
@@ -149,4 +167,47 @@ fn pivoting_alone_finds_the_optimum_of_related_links() {
             assert_optimal(svm, link, &solution.weights(svm));
         }
     });
+}
+
+#[test]
+fn a_gram_direction_stays_exact_as_rows_leave_and_come_back() {
+    with_svm((100, 60, 1.0), |svm| {
+        let (z, _) = plain_inputs(svm, LINKS[0]);
+        let (mut gram, mut point) = (Gram::new(svm), Iterate::new(svm, LINKS[0], &Start::Cold));
+        point.gradient = z.sum_axis(Axis(0)).to_vec();
+        // The first and the last are factorised, and the others amend the first.
+        for rows in [1..80, 3..82, 2..81, 30..100] {
+            point.active = rows.filter(|row| row % 7 > 0).collect();
+            let direction = Array1::from(gram.direction(svm, &point).unwrap());
+            let mut residual = &direction + &Array1::from(point.gradient.clone());
+            for &row in &point.active {
+                let cells = z.row(row as usize);
+                residual.scaled_add(svm.curvatures[row as usize] * cells.dot(&direction), &cells);
+            }
+            assert!(residual.iter().all(|it| it.abs() < 1e-9), "{residual}");
+        }
+    });
+}
+
+#[test]
+fn the_kernel_matrix_of_binary_rows_is_the_plain_one() {
+    with_cells(
+        (90, 200, 0.15),
+        |cell| f64::from(cell != 0.0),
+        |svm| {
+            let rows: Vec<usize> = (0..90).filter(|row| row % 7 > 0).collect();
+            let z = plain_inputs(svm, LINKS[0]).0.select(Axis(0), &rows);
+            let softness = Array1::from_iter(rows.iter().map(|&row| 1.0 / svm.curvatures[row]));
+            let expected = Array1::linspace(-1.0, 1.0, rows.len());
+            let mut vector = (z.dot(&z.t().dot(&expected)) + softness * &expected).to_vec();
+            let rows = Vec::from_iter(rows.iter().map(|&row| row as u32));
+            let factor = kernel::factorise(svm, &rows, &svm.parent_mask(LINKS[0].parents));
+            factor.unwrap().solve(&mut vector);
+            assert!(
+                (expected - Array1::from(vector))
+                    .iter()
+                    .all(|it| it.abs() < 1e-9)
+            );
+        },
+    );
 }
