@@ -19,6 +19,8 @@ pub(crate) struct WantedLink<'a> {
     pub(crate) parents: &'a [usize],
     /// Tells an ensemble's chains apart.
     pub(crate) chain_seed: u64,
+    /// The weights that an order search reached for it.
+    pub(super) start: Option<&'a [f64]>,
 }
 
 impl<'a> WantedLink<'a> {
@@ -27,6 +29,7 @@ impl<'a> WantedLink<'a> {
             label,
             parents,
             chain_seed: 0,
+            start: None,
         }
     }
 
@@ -365,6 +368,7 @@ impl<'a> LinkFitter<'a> {
                     weights.as_deref(),
                 )
                 .in_fit(&self.cache, link.chain_seed)
+                .starting_from(link.start)
             })
             .collect();
         Ok(work(&tasks))

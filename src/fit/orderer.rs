@@ -3,6 +3,7 @@
 use super::{LinkFitter, WantedLink};
 use crate::chain::{LinkSequence, positions, require_permutation};
 use crate::error::Result;
+use crate::link::pruning::WarmStart;
 use crate::link::{Link, Portion};
 
 /// Chooses the order in which a chain predicts the labels.
@@ -52,7 +53,8 @@ pub struct ChainPlan {
 
 #[derive(Clone, Debug)]
 enum PlannedLinks {
-    ReadAllEarlier,
+    /// With any starts that a search left, by position.
+    ReadAllEarlier(Vec<Option<WarmStart>>),
     /// By position.
     Read(Vec<Vec<usize>>),
     Fitted(Vec<Link>),
@@ -62,10 +64,12 @@ impl ChainPlan {
     /// The chain will fit the labels in this order, which must hold each label once. Each link
     /// reads all the labels before it.
     pub fn from_order(order: impl IntoIterator<Item = usize>) -> Self {
-        Self {
-            order: order.into_iter().collect(),
-            links: PlannedLinks::ReadAllEarlier,
-        }
+        Self::from_starts(order.into_iter().collect(), Vec::new())
+    }
+
+    pub(super) fn from_starts(order: Vec<usize>, starts: Vec<Option<WarmStart>>) -> Self {
+        let links = PlannedLinks::ReadAllEarlier(starts);
+        Self { order, links }
     }
 
     /// The chain will fit each `(label, parents)`, in this order. A link's parents must come before
@@ -110,8 +114,8 @@ impl ChainPlan {
     /// The plan for another learner to fit. Of fitted links, only the order carries over.
     pub(super) fn without_fitted_links(self) -> Self {
         match self.links {
-            PlannedLinks::Fitted(_) => Self::from_order(self.order),
-            _ => self,
+            PlannedLinks::Read(_) => self,
+            _ => Self::from_order(self.order),
         }
     }
 
@@ -129,7 +133,7 @@ impl ChainPlan {
         }
         let Self { order, links } = orderer.plan(fitter)?;
         let parents = |at: usize| match &links {
-            PlannedLinks::ReadAllEarlier => order[..at].to_vec(),
+            PlannedLinks::ReadAllEarlier(_) => order[..at].to_vec(),
             PlannedLinks::Read(parents) => parents[at].clone(),
             PlannedLinks::Fitted(links) => links[at].parents().to_vec(),
         };
@@ -149,7 +153,11 @@ impl ChainPlan {
         let schema = fitter.data().schema();
         require_permutation(&self.order, schema)?;
         let wanted = match &self.links {
-            PlannedLinks::ReadAllEarlier => WantedLink::chain(&self.order, 0),
+            PlannedLinks::ReadAllEarlier(starts) => {
+                let mut wanted = WantedLink::chain(&self.order, 0);
+                (wanted.iter_mut().zip(starts)).for_each(|(link, it)| link.start = it.as_deref());
+                wanted
+            }
             PlannedLinks::Read(parents) => {
                 positions(&self.order, parents.iter().map(Vec::as_slice), schema)?;
                 let links = self.order.iter().zip(parents);

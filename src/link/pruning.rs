@@ -2,11 +2,16 @@
 //!
 //! A search goes layer by layer. In each, the candidate links have one more parent than before.
 
+use std::sync::Arc;
+
 use crate::data::TrainingSet;
 use crate::error::Result;
 
 /// Totals closer than this share are tied: they differ by rounding.
 const TIE: f64 = 1e-10;
+
+/// The weights that a search reached for a link, as its solver holds them. A fit can start from them.
+pub(crate) type WarmStart = Arc<[f64]>;
 
 /// A set of parents in the present layer.
 pub(crate) struct ParentSet {
@@ -94,6 +99,9 @@ pub(crate) trait Pruner: Send {
         candidates: &[LinkCandidate],
         to_beat: Total,
     ) -> Result<Total>;
+
+    /// For the link with this set of parents, if that is small and would save most of its fit.
+    fn warm_start(&self, set: usize) -> Option<WarmStart>;
 
     /// Frees what is over this label's share of the memory, before other labels run.
     fn rest(&mut self);

@@ -22,6 +22,7 @@ pub struct BinaryTask<'a> {
     own_weights: Option<&'a [f64]>,
     chain_seed: u64,
     cache: Option<&'a Cache>,
+    start: Option<&'a [f64]>,
 }
 
 impl<'a> BinaryTask<'a> {
@@ -57,6 +58,7 @@ impl<'a> BinaryTask<'a> {
             own_weights: known_weights,
             chain_seed: 0,
             cache: None,
+            start: None,
         }
     }
 
@@ -66,6 +68,15 @@ impl<'a> BinaryTask<'a> {
             cache: Some(cache),
             ..self
         }
+    }
+
+    pub(crate) fn starting_from(self, start: Option<&'a [f64]>) -> Self {
+        Self { start, ..self }
+    }
+
+    /// The weights that an order search reached for this link, as its solver holds them.
+    pub(crate) fn start(&self) -> Option<&'a [f64]> {
+        self.start
     }
 
     /// The same link on `data`, which has the same rows and labels.

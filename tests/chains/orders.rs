@@ -257,3 +257,25 @@ fn one_learner_can_order_for_another() {
     assert_eq!(model.order(), presets::cc_dp().fit(&data).unwrap().order());
     assert_eq!(model.margin_cost(), None);
 }
+
+/// Gives the plan that CC-DP makes for its own data.
+struct PlannedOn(MultiLabelData);
+
+impl ChainOrderer for PlannedOn {
+    fn plan(&self, _: &LinkFitter<'_>) -> Result<ChainPlan> {
+        DpOrder::new().plan(&LinkFitter::new(svm(), &self.0.as_training_set()?)?)
+    }
+}
+
+#[test]
+fn a_searched_plan_gives_the_links_of_its_plain_order_on_any_data() -> Result<()> {
+    let chain = || ClassifierChain::params(svm());
+    for (shape, seed) in [(Shape::Tall, 0), (Shape::Tall, 1), (Shape::Wide, 0)] {
+        let data = random_data(shape, 5, seed);
+        let planned = (chain().order(PlannedOn(random_data(Shape::Tall, 5, 0)))).fit(&data)?;
+        let plain = (chain().order(FixedOrder::new(planned.order().to_vec()))).fit(&data)?;
+        let apart = planned.decision_function(&data)? - plain.decision_function(&data)?;
+        assert!(apart.iter().all(|it| it.abs() < 1e-5), "{shape:?}");
+    }
+    Ok(())
+}

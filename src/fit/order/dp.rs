@@ -57,7 +57,7 @@ impl DpOrder {
         // Each later layer has at most one chain per label, to extend by each label that it lacks.
         let links_after = |length: usize| nlabels * (1..=nlabels - length).sum::<usize>();
         observer.begin(Stage::Ordering, nlabels + links_after(1))?;
-        let mut search = OrderSearch::new(fitter, self.margin)?;
+        let mut search = OrderSearch::new(fitter, self.margin)?.keeping_starts();
         let mut chains = vec![Prefix::default()];
         for length in 1..=nlabels {
             let ending_in = |label: usize| -> Rivals {
@@ -74,6 +74,6 @@ impl DpOrder {
 
 impl ChainOrderer for DpOrder {
     fn plan(&self, fitter: &LinkFitter<'_>) -> Result<ChainPlan> {
-        Ok(ChainPlan::from_order(self.best_chain(fitter)?.order))
+        Ok(self.best_chain(fitter)?.into_plan())
     }
 }

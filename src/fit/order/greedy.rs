@@ -52,7 +52,7 @@ impl ChainOrderer for GreedyOrder {
         let (nlabels, observer) = (fitter.data().nlabels(), fitter.data().observer());
         work::require_feasible(fitter.data(), "CC-Greedy", work::greedy_links(nlabels))?;
         observer.begin(Stage::Ordering, (1..=nlabels).sum())?;
-        let mut search = OrderSearch::new(fitter, self.margin)?;
+        let mut search = OrderSearch::new(fitter, self.margin)?.keeping_starts();
         let mut chain = Prefix::default();
         for left in (1..=nlabels).rev() {
             let remaining = (0..nlabels).filter(|&label| chain.lacks(label));
@@ -65,6 +65,6 @@ impl ChainOrderer for GreedyOrder {
                 cheapest(search.extend(&[chain], &[rivals], f64::INFINITY)?).unwrap_or_default();
             observer.advance(left)?;
         }
-        Ok(ChainPlan::from_order(chain.order))
+        Ok(chain.into_plan())
     }
 }

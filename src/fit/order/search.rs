@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use super::group::CandidateGroup;
 use super::{by_fitting, by_pruner};
 use crate::error::Result;
-use crate::fit::LinkFitter;
-use crate::link::pruning::{LinkCandidate, ParentSet, Pruner, Total};
+use crate::fit::{ChainPlan, LinkFitter};
+use crate::link::pruning::{LinkCandidate, ParentSet, Pruner, Total, WarmStart};
 use crate::link::{LeastNorm, Margin, Pruning};
 
 /// The first labels of a chain, and their summed cost.
@@ -15,11 +15,17 @@ use crate::link::{LeastNorm, Margin, Pruning};
 pub(super) struct Prefix {
     pub(super) order: Vec<usize>,
     pub(super) cost: f64,
+    /// By position. Empty unless the search keeps them.
+    starts: Vec<Option<WarmStart>>,
 }
 
 impl Prefix {
     pub(super) fn lacks(&self, label: usize) -> bool {
         !self.order.contains(&label)
+    }
+
+    pub(super) fn into_plan(self) -> ChainPlan {
+        ChainPlan::from_starts(self.order, self.starts)
     }
 }
 
@@ -42,6 +48,7 @@ pub(super) struct OrderSearch<'a> {
     method: Method<'a>,
     /// The last layer's parent sets, each sorted, with its index.
     last_sets: HashMap<Vec<usize>, usize>,
+    keeps_starts: bool,
 }
 
 enum Method<'a> {
@@ -64,7 +71,14 @@ impl<'a> OrderSearch<'a> {
             margin,
             method,
             last_sets: HashMap::new(),
+            keeps_starts: false,
         })
+    }
+
+    /// For a search with few prefixes, which can afford to hand its links' weights on to their fits.
+    pub(super) fn keeping_starts(mut self) -> Self {
+        self.keeps_starts = true;
+        self
     }
 
     /// The cheapest of each list of rivals, in order. A list with no total under `limit` has none.
@@ -117,7 +131,18 @@ impl<'a> OrderSearch<'a> {
         let winner = |(rivals, Total { cost, rank }): (&Rivals, Total)| {
             let Extension { prefix, label } = *rivals.get(rank)?;
             let order = [&prefixes[prefix].order[..], &[label]].concat();
-            Some(Prefix { order, cost })
+            let starts = match &self.method {
+                Method::Pruners(pruners) if self.keeps_starts => {
+                    let start = pruners[label].warm_start(set_of_prefix[prefix]);
+                    [&prefixes[prefix].starts[..], &[start]].concat()
+                }
+                _ => Vec::new(),
+            };
+            Some(Prefix {
+                order,
+                cost,
+                starts,
+            })
         };
         Ok(lists.iter().zip(best).filter_map(winner).collect())
     }

@@ -111,9 +111,10 @@ impl LinearSvm {
                 parents: task.inputs().parents(),
             })
             .collect();
+        let starts: Vec<_> = tasks.iter().map(BinaryTask::start).collect();
         self.validate()?;
         self.solver(tasks[0].data(), tasks[0].label())?
-            .solve(&links)
+            .solve(&links, &starts)
     }
 }
 

@@ -19,10 +19,19 @@ pub(crate) const BATCH_SIZE: usize = LANES;
 const FEWEST_ROWS_TO_PIVOT: usize = 100;
 
 impl Svm<'_> {
-    /// Solves up to [`BATCH_SIZE`] links.
-    pub(crate) fn solve(&self, links: &[LinkSpec<'_>]) -> Result<Vec<LinearModel>> {
+    /// Solves up to [`BATCH_SIZE`] links. `starts` are any weights that an order search left for each.
+    pub(crate) fn solve(
+        &self,
+        links: &[LinkSpec<'_>],
+        starts: &[Option<&[f64]>],
+    ) -> Result<Vec<LinearModel>> {
         if effort::newton_goes_first(&self.design) {
-            return parallel::try_map(links.len(), |at| self.finish(links[at], &Start::Cold, 0));
+            return parallel::try_map(links.len(), |at| {
+                // A plan may have been made on other data.
+                let given = starts[at].filter(|weights| weights.len() == self.design.width());
+                let start = given.map_or(Start::Cold, |weights| Start::Primal(weights.to_vec()));
+                self.finish(links[at], &start, 0)
+            });
         }
         let mut descent = Descent::new(self, links, &vec![&Start::Cold; links.len()]);
         loop {

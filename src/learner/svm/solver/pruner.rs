@@ -11,7 +11,7 @@ use super::objective::{LinkSpec, Svm};
 use super::pivot::{self, Tableau};
 use super::start::Start;
 use crate::error::Result;
-use crate::link::pruning::{LinkCandidate, ParentSet, Pruner, Total};
+use crate::link::pruning::{LinkCandidate, ParentSet, Pruner, Total, WarmStart};
 use crate::numeric::lanes::LANES;
 
 /// What all labels together may keep between their turns: for matrices, and for warm starts.
@@ -139,6 +139,12 @@ impl Pruner for SvmPruner<'_> {
                 [candidate, ..] => self.factorise(&sets[candidate.set], candidate, &mut best)?,
             }
         }
+    }
+
+    fn warm_start(&self, set: usize) -> Option<WarmStart> {
+        let is_wanted = effort::is_narrow_and_dense(&self.svm.design);
+        let known = self.known[set].as_ref().filter(|_| is_wanted)?;
+        Some(known.start.weights(&self.svm).into())
     }
 
     fn rest(&mut self) {
