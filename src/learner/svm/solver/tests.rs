@@ -152,7 +152,10 @@ fn newton_with_conjugate_gradients_alone_finds_the_optimum() {
 #[test]
 fn pivoting_alone_finds_the_optimum_of_related_links() {
     with_svm((200, 300, 0.15), |svm| {
-        let rough = descend(svm, 0.5).start(0);
+        // Descent soon finds every active row, so some are withheld.
+        let mut betas = descend(svm, 0.5).start(0).betas().to_vec();
+        betas.retain(|beta| beta.0 % 10 > 0);
+        let rough = Start::dual(betas, LINKS[0], Vec::new());
         let rows = |start: &Start| Vec::from_iter(start.betas().iter().map(|beta| beta.0));
         let mut tableau = Tableau::new(svm, LINKS[0], &rough).unwrap();
         for link in LINKS {
