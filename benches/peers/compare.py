@@ -29,14 +29,9 @@ class Timing:
         return self.peer / self.own
 
 
-@cache
-def published_search(path: Path) -> tuple[int, float]:
-    links = ours.run(path, "count")["links"]
-    return links, links * rivals.liblinear_mean_link(ours.load(path))
-
-
 def search(path: Path, threads: str = "1") -> Timing:
-    links, peer = published_search(path)
+    links = ours.run(path, "count")["links"]
+    peer = links * rivals.liblinear_mean_link(ours.load(path))
     return Timing(peer, ours.run(path, "cc-dp", "--threads", threads)["seconds"], f"{links:,} links")
 
 
