@@ -41,8 +41,7 @@ impl PackedLinks {
         let features = models.flat_map(|model| of_features(model, nfeatures));
         let weighted = Occurring::if_few(features.map(|entry| entry.0), nfeatures);
         let width = weighted.as_ref().map_or(nfeatures, Occurring::narrow_width);
-        let place = |feature| weighted.as_ref().and_then(|it| it.place(feature));
-        let place = |feature| place(feature).unwrap_or(feature);
+        let place = |at| weighted.as_ref().and_then(|it| it.place(at)).unwrap_or(at);
         let (mut blocks, mut nlines) = (Vec::new(), 0);
         for links in links.chunks_mut(BLOCK) {
             let models = (links.iter().enumerate())

@@ -154,6 +154,13 @@ impl Cholesky {
     }
 }
 
+/// The Euclidean length, taken in units of the largest value, so that no square overflows.
+pub(crate) fn length(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let peak = values.clone().map(f64::abs).fold(0.0, f64::max);
+    let squares: f64 = values.map(|value| (value / peak).powi(2)).sum();
+    peak * squares.sqrt()
+}
+
 /// Replaces a right-hand side by its solution, for a symmetric matrix that needs no pivoting, as one of
 /// a positive definite block and a negative definite one does not. Reads only cells `[i * size + j]`
 /// with `j >= i`. `None` if a pivot is 0.

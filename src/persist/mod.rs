@@ -25,6 +25,8 @@ use std::fmt::Display;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
+
 pub use self::decoders::Decoders;
 use self::frame::{Fault, Kind};
 pub use self::joining::{join, join_with};
@@ -68,10 +70,7 @@ const STREAM: &str = "<stream>";
 /// hold. [`Error::Io`] if the file cannot be written.
 #[doc(alias = "dump", alias = "serialize")]
 pub fn save(model: &dyn MultiLabelModel, path: impl AsRef<Path>) -> Result<()> {
-    let path = path.as_ref();
-    let bytes = encode(model)?;
-    let new = Replacement::new(path, |file| file.write_all(&bytes));
-    (new.and_then(Replacement::commit)).map_err(|cause| io_error(path, cause))
+    write_file(path.as_ref(), &encode(model)?)
 }
 
 /// Writes the bytes of [`save`] to `writer`, and flushes it. Nothing is written if the model cannot
@@ -169,8 +168,7 @@ fn encode(model: &dyn MultiLabelModel) -> Result<Vec<u8>> {
 }
 
 fn decode(version: u32, body: Vec<u8>, decoders: &Decoders) -> Result<AnyModel, Fault> {
-    let (record, padding): (record::File, _) =
-        postcard::take_from_bytes(&body).map_err(|_| inconsistent("its records are malformed"))?;
+    let (record, padding) = parse::<record::File>(&body)?;
     let used = body.len() - padding.len();
     // Release 0.1.0 wrote padded files where version 2 is now best.
     if version != record.version() && version != footprint::best_version(&record, used) {
@@ -180,9 +178,7 @@ fn decode(version: u32, body: Vec<u8>, decoders: &Decoders) -> Result<AnyModel, 
         );
         return Err(inconsistent(cause));
     }
-    let least = footprint::least_body_length(&record, version)
-        .filter(|&least| least <= body.len())
-        .ok_or_else(|| inconsistent("it claims a model too large for its length"))?;
+    let least = require_footprint(&record, version, &body)?;
     if body.len() > least.max(used) || padding.iter().any(|&byte| byte != 0) {
         return Err(inconsistent("there is data after its records"));
     }
@@ -191,6 +187,23 @@ fn decode(version: u32, body: Vec<u8>, decoders: &Decoders) -> Result<AnyModel, 
         Error::ModelFile { cause } => Fault::Invalid(cause),
         _ => inconsistent(cause),
     })
+}
+
+/// The record at the start of `body`, and the bytes after it.
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<(T, &[u8]), Fault> {
+    postcard::take_from_bytes(body).map_err(|_| inconsistent("its records are malformed"))
+}
+
+/// The least length that `body` may have, unless it is shorter.
+fn require_footprint(record: &record::File, version: u32, body: &[u8]) -> Result<usize, Fault> {
+    footprint::least_body_length(record, version)
+        .filter(|&least| least <= body.len())
+        .ok_or_else(|| inconsistent("it claims a model too large for its length"))
+}
+
+fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let new = Replacement::new(path, |file| file.write_all(bytes));
+    (new.and_then(Replacement::commit)).map_err(|cause| io_error(path, cause))
 }
 
 fn inconsistent(cause: impl Display) -> Fault {

@@ -1,14 +1,14 @@
 //! Fitting one model on several machines, and adding labels to a fitted one.
 
 use std::fmt;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::OnceLock;
 
 use super::frame::{self, Kind};
-use super::{footprint, inconsistent, io_error, load_error, models, record};
-use crate::atomic::Replacement;
+use super::{
+    footprint, inconsistent, load_error, models, parse, record, require_footprint, write_file,
+};
 use crate::data::{AsTrainingSet, Schema, TrainingSet};
 use crate::error::{Error, Result, quoted};
 use crate::link::Portion;
@@ -168,13 +168,11 @@ impl Share {
     /// # Errors
     /// [`Error::Io`] if the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
         let bytes = postcard::to_extend(&self.record, frame::blank_header());
         let mut bytes = bytes.map_err(Error::custom)?;
         let least = footprint::least_body_length(&self.record.model, frame::VERSION);
         frame::seal(&mut bytes, Kind::Share, least.unwrap_or(0), frame::VERSION);
-        let new = Replacement::new(path, |file| file.write_all(&bytes));
-        (new.and_then(Replacement::commit)).map_err(|cause| io_error(path, cause))
+        write_file(path.as_ref(), &bytes)
     }
 
     /// Reads what [`Self::save`] wrote.
@@ -186,15 +184,11 @@ impl Share {
         let path = path.as_ref();
         let read = || {
             let (_, body) = frame::read_file(path, Kind::Share)?;
-            let (record, _): (record::Share, _) = postcard::take_from_bytes(&body)
-                .map_err(|_| inconsistent("its records are malformed"))?;
+            let (record, _) = parse::<record::Share>(&body)?;
             Shard::new(record.number, record.count)
                 .map(drop)
                 .map_err(inconsistent)?;
-            match footprint::least_body_length(&record.model, frame::VERSION) {
-                Some(least) if least <= body.len() => Ok(record),
-                _ => Err(inconsistent("it claims a model too large for its length")),
-            }
+            require_footprint(&record.model, frame::VERSION, &body).map(|_| record)
         };
         let record = read().map_err(|fault| load_error(Some(path), fault))?;
         let path = Some(path.into());

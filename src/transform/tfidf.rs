@@ -4,6 +4,7 @@ use super::columnwise::{find_cell, for_each_cell};
 use super::{Transform, TransformModel};
 use crate::data::{FeatureMatrix, Features, PerFeature, SparseBuilder, TrainingSet};
 use crate::error::{Error, Result, require_count};
+use crate::numeric::dense::length;
 
 /// A step that weights counts by TF-IDF, as scikit-learn's `TfidfTransformer` does.
 ///
@@ -121,7 +122,11 @@ impl TransformModel for FittedTfIdf {
         let mut cells = Vec::new();
         for row in 0..x.nrows() {
             cells.extend(x.row(row).map(|cell| self.weigh(cell)));
-            let length = if self.normalize { length(&cells) } else { 1.0 };
+            let length = if self.normalize {
+                length(cells.iter().map(|cell| cell.1))
+            } else {
+                1.0
+            };
             builder.push_row(cells.drain(..).map(|(at, value)| (at, value / length)));
         }
         Ok(builder.finish(x.ncols()))
@@ -130,11 +135,4 @@ impl TransformModel for FittedTfIdf {
     fn source_column(&self, output: usize) -> Option<usize> {
         Some(output)
     }
-}
-
-/// Taken in units of the largest value, so that no square overflows.
-fn length(cells: &[(usize, f64)]) -> f64 {
-    let peak = cells.iter().map(|cell| cell.1).fold(0.0, f64::max);
-    let squares: f64 = cells.iter().map(|cell| (cell.1 / peak).powi(2)).sum();
-    peak * squares.sqrt()
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::data::TrainingSet;
+use crate::numeric::dense::length;
 
 /// A column and its value.
 pub(super) type Cell = (u32, f32);
@@ -44,7 +45,8 @@ impl Rows {
 
     fn new(data: &TrainingSet<'_>) -> Self {
         let (x, label_sets) = (data.records(), data.labels().label_sets());
-        let lengths: Vec<f64> = (0..x.nrows()).map(|row| length(x.row(row))).collect();
+        let length = |row| length(x.row(row).map(|cell| cell.1)).min(f64::MAX);
+        let lengths: Vec<f64> = (0..x.nrows()).map(length).collect();
         let mut rows = Self {
             cells: Vec::new(),
             spans: vec![Span::default(); x.nrows()],
@@ -111,13 +113,6 @@ impl Rows {
             squared_norm: span.squared_norm,
         }
     }
-}
-
-/// The Euclidean length, with no square that could overflow or vanish.
-fn length(cells: impl Iterator<Item = (usize, f64)> + Clone) -> f64 {
-    let peak = (cells.clone()).fold(0.0, |peak: f64, cell| peak.max(cell.1.abs()));
-    let squares: f64 = cells.map(|cell| (cell.1 / peak).powi(2)).sum();
-    (peak * squares.sqrt()).min(f64::MAX)
 }
 
 /// By weight, among the rows that are not empty. 1 if all are.
