@@ -1,4 +1,4 @@
-//! The crate's one error type.
+//! The crate's one error type, and the checks and quoting that its messages share.
 
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
@@ -286,6 +286,12 @@ impl Error {
         }
     }
 
+    pub(crate) fn nan_score(row: usize, label: Named) -> Self {
+        Self::numerical(format!(
+            "row {row} (from 0) scores NaN for label {label}; check the scale of its features"
+        ))
+    }
+
     pub(crate) fn numerical(cause: impl Into<String>) -> Self {
         Self::Numerical {
             cause: cause.into(),
@@ -337,6 +343,17 @@ pub(crate) fn require_positive(name: &'static str, value: f64) -> Result<()> {
         return Ok(());
     }
     Err(Error::invalid_parameter(name, value, "finite and above 0"))
+}
+
+pub(crate) fn require_not_negative(name: &'static str, value: f64) -> Result<()> {
+    if value.is_finite() && value >= 0.0 {
+        return Ok(());
+    }
+    Err(Error::invalid_parameter(
+        name,
+        value,
+        "finite and not negative",
+    ))
 }
 
 pub(crate) fn require_at_least(name: &'static str, value: usize, least: usize) -> Result<()> {

@@ -86,6 +86,39 @@ pub(crate) fn no_probabilities() -> Error {
 ///
 /// Implement this to have your own method cross-validated, tuned or put in a pipeline. To use a
 /// built-in estimator, call its `fit`, which takes any kind of data set.
+///
+/// ```
+/// use linfa_multilabel::validation::{Folds, cross_validate};
+/// use linfa_multilabel::{metrics::Metric, ndarray::{Array2, array}, *};
+///
+/// /// Predicts the labels of the first training row.
+/// struct First;
+/// struct Fixed(Schema, Vec<bool>);
+///
+/// impl Estimator for First {
+///     type Model = Fixed;
+///
+///     fn train(&self, data: &TrainingSet<'_>) -> Result<Fixed> {
+///         Ok(Fixed(data.schema().clone(), data.targets().row(0).to_vec()))
+///     }
+/// }
+///
+/// impl MultiLabelModel for Fixed {
+///     fn schema(&self) -> &Schema {
+///         &self.0
+///     }
+///
+///     fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
+///         let shape = (self.0.admit(x)?.nrows(), self.nlabels());
+///         Ok(Array2::from_shape_fn(shape, |(_, label)| f64::from(self.1[label]) - 0.5))
+///     }
+/// }
+///
+/// let data = MultiLabelData::new(array![[1.0], [2.0]], &array![[1, 0], [1, 1]])?;
+/// let result = cross_validate(&First, &data, &Folds::modulo(2), &[Metric::hamming_loss()])?;
+/// assert_eq!(result.scores()[0].mean(), 0.5);
+/// # Ok::<(), Error>(())
+/// ```
 pub trait Estimator: Send + Sync + 'static {
     /// The fitted model.
     type Model: MultiLabelModel;

@@ -1,6 +1,7 @@
-//! Parallel maps whose outcome does not depend on the number of threads.
+//! Parallel maps whose outcome does not depend on the number of threads, and the size of their jobs.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 use std::{panic, thread};
 
 use rayon::ThreadPoolBuilder;
@@ -10,11 +11,20 @@ use crate::error::{Error, Result};
 
 /// Runs `job` for each index. Jobs are few and uneven, so each may be stolen on its own.
 pub(crate) fn map<T: Send>(count: usize, job: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
-    (0..count)
-        .into_par_iter()
-        .with_max_len(1)
-        .map(job)
+    let slots = Vec::from_iter((0..count).map(|_| Mutex::new(None)));
+    for_each(count, &|at| {
+        let outcome = Some(job(at));
+        *slots[at].lock().unwrap_or_else(PoisonError::into_inner) = outcome;
+    });
+    (slots.into_iter())
+        .filter_map(|slot| slot.into_inner().unwrap_or_else(PoisonError::into_inner))
         .collect()
+}
+
+/// Not generic, so that rayon's machinery is compiled once and not for each caller.
+#[inline(never)]
+fn for_each(count: usize, job: &(dyn Fn(usize) + Sync)) {
+    (0..count).into_par_iter().with_max_len(1).for_each(job);
 }
 
 /// As [`map`]. Of several errors, the one with the lowest index is returned, so the jobs after a
@@ -42,4 +52,10 @@ pub(crate) fn in_own_pool<T: Send>(job: impl FnOnce() -> Result<T> + Send) -> Re
         let outcome = waiter.map_err(Error::custom)?.join();
         outcome.unwrap_or_else(|cause| panic::resume_unwind(cause))
     })
+}
+
+/// How many rows to score at a time, so that memory does not grow with the rows times the labels.
+pub(crate) fn rows_per_block(nlabels: usize) -> usize {
+    const CELLS: usize = 1 << 20;
+    CELLS.div_ceil(nlabels.max(1))
 }

@@ -8,7 +8,7 @@ use rand_distr::StandardNormal;
 
 use crate::data::{FeatureMatrix, Features, MultiLabelData, SparseBuilder};
 use crate::error::{Error, Result, require_at_least};
-use crate::link::sigmoid;
+use crate::numeric::logistic::sigmoid;
 use crate::random::{Generator, child_seed, generator};
 
 /// The artificial data of Teisseyre's CCnet experiments.

@@ -1,4 +1,4 @@
-//! The options and the error handling that `evaluate`, `train`, `predict` and `inspect` share.
+//! The options and the error handling that the command-line examples share.
 
 // Each example uses a part of this module.
 #![allow(dead_code)]

@@ -5,7 +5,8 @@ use std::fmt::{self, Display};
 use ndarray::{Array2, Axis};
 
 use crate::data::{Features, Schema, TrainingSet};
-use crate::error::{Error, Result, require_count};
+use crate::error::{Error, Result};
+use crate::validation::label_order;
 
 /// A bound on a chain's expected loss, from [`margin_bound`](super::margin_bound) or
 /// [`ccnet_bound`](super::ccnet_bound). It prints as a verdict.
@@ -108,16 +109,11 @@ pub(super) fn admit<'a>(
     let x = schema.conform(data.records())?;
     x.require_finite()?;
     data.require_known()?;
-    let Some((wanted, given)) = schema.label_names().zip(data.schema().label_names()) else {
-        require_count("labels", schema.nlabels(), data.nlabels())?;
-        return Ok((x, data.targets().to_owned()));
-    };
-    let find = |name: &String| {
-        let place = given.iter().position(|known| known == name);
-        place.ok_or_else(|| Error::MissingColumn { name: name.clone() })
-    };
-    let places: Vec<usize> = wanted.iter().map(find).collect::<Result<_>>()?;
-    Ok((x, data.targets().select(Axis(1), &places)))
+    let order = label_order(schema, data.schema())?;
+    Ok((
+        x,
+        data.targets().select(Axis(1), &order[..schema.nlabels()]),
+    ))
 }
 
 pub(super) fn squared_norm(cells: impl Iterator<Item = (usize, f64)>) -> f64 {

@@ -9,8 +9,9 @@ use crate::chain::inference::Inference;
 use crate::data::{AsTrainingSet, Features};
 use crate::error::{Result, require_positive};
 use crate::estimator::ClassifierChain;
-use crate::link::{BinaryModel, Inputs, LinearModel, Link, sigmoid};
+use crate::link::{BinaryModel, Inputs, LinearModel, Link};
 use crate::model::MultiLabelModel;
+use crate::numeric::logistic::sigmoid;
 
 /// CCnet's margin loss: the weighted mean over the rows of a smoothed subset loss.
 ///

@@ -4,11 +4,10 @@ use std::collections::HashMap;
 
 use ndarray::Array2;
 
-use super::rare::nonzero_cells;
 use super::report::downcast;
 use crate::compose::{GridSearch, Pipeline};
 use crate::data::by_column::row_shares;
-use crate::data::{AsTrainingSet, Column, Moments, Schema, TrainingSet, distinct};
+use crate::data::{AsTrainingSet, Column, Moments, Schema, TrainingSet, distinct, nonzero_cells};
 use crate::error::{Error, Named, Result};
 use crate::estimator::{BinaryRelevance, ClassifierChain};
 use crate::link::Link;

@@ -15,7 +15,7 @@ use crate::tuning::firth::{self, Estimate, NORMAL_95};
 use crate::warning::Warning;
 
 /// For each label, the odds ratios of the inputs that a model reads, with 95% intervals that are
-/// **not corrected for selection**. It prints as a table per label.
+/// **not corrected for selection**. It prints as a table per label, and then the [`rare_features`].
 ///
 /// A model's own weights are shrunk, and may be of scaled features. So each label is refitted on its
 /// link's features, in their own units, and on its earlier labels: by logistic regression with
@@ -41,8 +41,8 @@ use crate::warning::Warning;
 pub struct OddsRatios {
     /// In the model's label order.
     pub labels: Vec<LabelOdds>,
-    /// The [`rare_features`].
-    pub warnings: Vec<Warning>,
+    /// The [`rare_features`], which are printed last.
+    warnings: Vec<Warning>,
 }
 
 /// One label's part of the [`OddsRatios`]. Counts are of the rows that have some weight.
@@ -87,7 +87,8 @@ pub struct OddsRatio {
     pub missing: usize,
     /// A rise that makes inputs comparable: 1 for 0 and 1, and else a round number near the
     /// standard deviation.
-    pub usual_rise: f64,
+    #[cfg_attr(not(feature = "plot"), allow(dead_code))]
+    pub(crate) usual_rise: f64,
 }
 
 impl OddsRatios {

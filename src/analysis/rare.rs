@@ -1,6 +1,6 @@
 //! Selected features that rest on a handful of rows.
 
-use crate::data::{AsTrainingSet, Features, TrainingSet};
+use crate::data::{AsTrainingSet, nonzero_cells};
 use crate::error::Result;
 use crate::model::MultiLabelModel;
 use crate::warning::Warning;
@@ -32,23 +32,6 @@ pub fn rare_features(
     };
     let columns = nonzero_cells(&x, &selected, &data);
     Ok(selected.iter().zip(columns).filter_map(warning).collect())
-}
-
-/// Each of the `features`' cells, as `(row, value)`, in the rows that count. The features ascend.
-pub(super) fn nonzero_cells(
-    x: &Features<'_>,
-    features: &[usize],
-    data: &TrainingSet<'_>,
-) -> Vec<Vec<(usize, f64)>> {
-    let mut columns = vec![Vec::new(); features.len()];
-    for row in data.counted_rows() {
-        for (feature, value) in x.row(row) {
-            if let Ok(at) = features.binary_search(&feature) {
-                columns[at].push((row, value));
-            }
-        }
-    }
-    columns
 }
 
 /// Those of the `counted` rows that have a value, and not the commonest. `cells` are the non-zero ones.

@@ -7,7 +7,7 @@ use std::fmt::{self, Display};
 use crate::compose::{GridSearch, Pipeline};
 use crate::data::Schema;
 use crate::error::{Error, Named, Result};
-use crate::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain};
+use crate::estimator::sequences;
 use crate::link::Link;
 use crate::metrics::Table;
 use crate::model::{AnyModel, MultiLabelModel};
@@ -76,16 +76,10 @@ pub(super) fn downcast<M: MultiLabelModel>(model: &dyn MultiLabelModel) -> Optio
 }
 
 fn weights_of(model: &dyn MultiLabelModel) -> Result<Vec<LabelWeights>> {
-    if let Some(chain) = downcast::<ClassifierChain>(model) {
-        mean_weights(model.schema(), &[chain.links()])
-    } else if let Some(relevance) = downcast::<BinaryRelevance>(model) {
-        mean_weights(model.schema(), &[relevance.links()])
-    } else if let Some(ensemble) = downcast::<EnsembleChain>(model) {
-        let chains: Vec<_> = ensemble
-            .chains()
-            .iter()
-            .map(ClassifierChain::links)
-            .collect();
+    if let Some(any) = (model as &dyn Any).downcast_ref::<AnyModel>() {
+        weights_of(&*any.inner)
+    } else if let Some(chains) = sequences(model) {
+        let chains = Vec::from_iter(chains.iter().map(|chain| chain.links()));
         mean_weights(model.schema(), &chains)
     } else if let Some(search) = downcast::<GridSearch>(model) {
         weights_of(search.model())

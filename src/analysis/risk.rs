@@ -5,8 +5,8 @@ use std::fmt::{self, Display};
 use super::report::plain_name;
 use crate::data::Groups;
 use crate::error::{Error, Named, Result};
-use crate::link::sigmoid;
 use crate::metrics::{Evaluation, Table, figure};
+use crate::numeric::logistic::sigmoid;
 use crate::tuning::firth::{self, NORMAL_95};
 
 /// Each label's AUC with an interval, Brier score and calibration. It prints as a table.

@@ -1,9 +1,9 @@
 //! A blend that chooses its own members, weights and decision rule.
 
-use super::decision::Decision;
+use super::decision::ChosenRule;
 use super::members::{FEWEST_GROUPS, candidates};
 use super::text;
-use super::trial::Trial;
+use super::trial::MemberTrial;
 use crate::compose::{Blend, BlendParams};
 use crate::data::TrainingSet;
 use crate::error::Result;
@@ -96,9 +96,9 @@ impl Estimator for AutoBlend {
             None => ROWS_FOR_THRESHOLDS,
         };
         let trial = (data.groups_or_rows().count >= FEWEST_GROUPS)
-            .then(|| Trial::run(&data, &members, enough, self.seed, &mut choices))
+            .then(|| MemberTrial::run(&data, &members, enough, self.seed, &mut choices))
             .transpose()?;
-        let decision = Decision::choose(&self.metric, &data, trial.as_ref())?;
+        let decision = ChosenRule::choose(&self.metric, &data, trial.as_ref())?;
         let weights = trial.map_or_else(
             || {
                 choices.push(format!(

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, Axis, concatenate};
 
 use super::members::SAMPLES;
-use super::trial::{Fold, Trial};
+use super::trial::{Fold, MemberTrial};
 use crate::chain::inference::{Inference, LabelDistribution};
 use crate::compose::{Basis, Blend, Thresholds, tune_thresholds};
 use crate::data::{FeatureMatrix, TrainingSet};
@@ -20,40 +20,40 @@ const PARTS: usize = 4;
 const MOST_CUSTOM_WORK: usize = 1_000_000;
 
 #[derive(Clone, Copy)]
-enum Rule {
+enum RuleOption {
     Inference(Optimum),
     Thresholds { apart: bool, at_least_one: bool },
 }
 
 /// Ties go to the earlier.
-const RULES: [Rule; 8] = [
-    Rule::Inference(Optimum::Marginals),
-    Rule::Inference(Optimum::LikeliestSet),
-    Rule::Inference(Optimum::ExpectedF1 {
+const RULES: [RuleOption; 8] = [
+    RuleOption::Inference(Optimum::Marginals),
+    RuleOption::Inference(Optimum::LikeliestSet),
+    RuleOption::Inference(Optimum::ExpectedF1 {
         empty_is_perfect: true,
     }),
-    Rule::Inference(Optimum::ExpectedF1 {
+    RuleOption::Inference(Optimum::ExpectedF1 {
         empty_is_perfect: false,
     }),
-    Rule::Thresholds {
+    RuleOption::Thresholds {
         apart: false,
         at_least_one: false,
     },
-    Rule::Thresholds {
+    RuleOption::Thresholds {
         apart: false,
         at_least_one: true,
     },
-    Rule::Thresholds {
+    RuleOption::Thresholds {
         apart: true,
         at_least_one: false,
     },
-    Rule::Thresholds {
+    RuleOption::Thresholds {
         apart: true,
         at_least_one: true,
     },
 ];
 
-impl Rule {
+impl RuleOption {
     fn describe(self) -> String {
         match self {
             Self::Inference(Optimum::Marginals) => "the labels above ½".into(),
@@ -99,19 +99,19 @@ fn inference(optimum: Optimum) -> Inference {
     inference.samples(SAMPLES)
 }
 
-pub(super) struct Decision {
+pub(super) struct ChosenRule {
     pub(super) inference: Inference,
     pub(super) thresholds: Option<Thresholds>,
     /// In words.
     pub(super) choice: String,
 }
 
-impl Decision {
+impl ChosenRule {
     /// By theory if that has an answer, and else by the held-out rows if there are any.
     pub(super) fn choose(
         metric: &Metric,
         data: &TrainingSet<'_>,
-        trial: Option<&Trial>,
+        trial: Option<&MemberTrial>,
     ) -> Result<Self> {
         let (optimum, reason) = match (metric.optimum(), trial) {
             (Some(optimum), _) if metric.reads_label_sets() => {
@@ -129,7 +129,7 @@ impl Decision {
         };
         let choice = format!(
             "Prediction: {}, {reason}.",
-            Rule::Inference(optimum).describe()
+            RuleOption::Inference(optimum).describe()
         );
         Ok(Self {
             inference: inference(optimum),
@@ -152,9 +152,9 @@ impl Decision {
             return Self::choose(metric, &held_out, None);
         }
         // The likeliest set of independent labels is those above ½.
-        let is_tried = |rule: &Rule| match *rule {
-            Rule::Inference(Optimum::LikeliestSet) => false,
-            Rule::Inference(optimum @ Optimum::ExpectedF1 { .. }) => own == Some(optimum),
+        let is_tried = |rule: &RuleOption| match *rule {
+            RuleOption::Inference(Optimum::LikeliestSet) => false,
+            RuleOption::Inference(optimum @ Optimum::ExpectedF1 { .. }) => own == Some(optimum),
             _ => true,
         };
         let rules = Vec::from_iter(RULES.into_iter().filter(is_tried));
@@ -185,7 +185,7 @@ struct HeldOut<'a> {
 }
 
 impl<'a> HeldOut<'a> {
-    fn new(metric: &'a Metric, data: &TrainingSet<'a>, trial: &Trial) -> Result<Self> {
+    fn new(metric: &'a Metric, data: &TrainingSet<'a>, trial: &MemberTrial) -> Result<Self> {
         let (mut folds, mut all_rows, mut probabilities) = (Vec::new(), Vec::new(), Vec::new());
         for Fold {
             held_out: rows,
@@ -207,11 +207,11 @@ impl<'a> HeldOut<'a> {
             metric,
             data: data.select_rows(&all_rows)?,
             folds,
-            probabilities: join(&probabilities)?,
+            probabilities: stacked(&probabilities)?,
         })
     }
 
-    fn best_rule(&self, rules: &[Rule]) -> Result<Decision> {
+    fn best_rule(&self, rules: &[RuleOption]) -> Result<ChosenRule> {
         let work = self
             .data
             .nrows()
@@ -221,12 +221,12 @@ impl<'a> HeldOut<'a> {
         for &rule in rules {
             self.data.observer().poll()?;
             let predicted = match rule {
-                Rule::Thresholds { apart: true, .. } if is_costly => continue,
-                Rule::Thresholds {
+                RuleOption::Thresholds { apart: true, .. } if is_costly => continue,
+                RuleOption::Thresholds {
                     apart,
                     at_least_one,
                 } => self.by_thresholds(apart, at_least_one)?,
-                Rule::Inference(optimum) => self.by_inference(inference(optimum))?,
+                RuleOption::Inference(optimum) => self.by_inference(inference(optimum))?,
             };
             let evaluation = evaluation(&self.data, predicted, self.probabilities.view())?;
             scores.extend(
@@ -252,8 +252,8 @@ impl<'a> HeldOut<'a> {
             rule.describe()
         );
         let (optimum, thresholds) = match rule {
-            Rule::Inference(optimum) => (optimum, None),
-            Rule::Thresholds {
+            RuleOption::Inference(optimum) => (optimum, None),
+            RuleOption::Thresholds {
                 apart,
                 at_least_one,
             } => (
@@ -261,7 +261,7 @@ impl<'a> HeldOut<'a> {
                 Some(self.tune(&Vec::from_iter(0..nrows), apart, at_least_one)?),
             ),
         };
-        Ok(Decision {
+        Ok(ChosenRule {
             inference: inference(optimum),
             thresholds,
             choice,
@@ -282,7 +282,7 @@ impl<'a> HeldOut<'a> {
                 .with_inference(inference)?
                 .try_predict(rows.records())
         };
-        join(&self.folds.iter().map(predict).collect::<Result<Vec<_>>>()?)
+        stacked(&self.folds.iter().map(predict).collect::<Result<Vec<_>>>()?)
     }
 
     /// No row is predicted by thresholds that were tuned on it, or on its group.
@@ -335,6 +335,6 @@ fn evaluation(
     (beside_truth(data, predicted)?.with_scores(probabilities)?).with_probabilities(probabilities)
 }
 
-pub(super) fn join<T: Clone>(parts: &[Array2<T>]) -> Result<Array2<T>> {
+pub(super) fn stacked<T: Clone>(parts: &[Array2<T>]) -> Result<Array2<T>> {
     concatenate(Axis(0), &parts.iter().map(Array2::view).collect::<Vec<_>>()).map_err(Error::custom)
 }

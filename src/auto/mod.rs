@@ -1,4 +1,5 @@
-//! The presets that tune themselves: linear chains alone, or a blend of those with non-linear models.
+//! The presets that tune themselves: linear chains, a blend of those with non-linear models, or calibrated
+//! SVMs for text.
 
 mod blend;
 mod decision;

@@ -15,7 +15,7 @@ const MOST_TRAINING_ROWS: usize = 20_000;
 /// A member of less weight is not worth its time in every prediction.
 const LEAST_WEIGHT: f64 = 0.1;
 
-pub(super) struct Trial {
+pub(super) struct MemberTrial {
     /// The members that are left, with their weights.
     pub(super) weights: Vec<(usize, f64)>,
     pub(super) folds: Vec<Fold>,
@@ -27,7 +27,7 @@ pub(super) struct Fold {
     pub(super) models: Vec<(usize, AnyModel)>,
 }
 
-impl Trial {
+impl MemberTrial {
     /// Ends once about `enough` rows have been held out. `data` has a group for each fold.
     pub(super) fn run(
         data: &TrainingSet<'_>,

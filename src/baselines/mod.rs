@@ -12,7 +12,7 @@ pub use knn::{MlKnn, MlKnnParams};
 pub use powerset::{LabelPowerset, PowersetParams};
 
 use crate::data::{Schema, TrainingSet};
-use crate::link::CERTAIN_SCORE;
+use crate::numeric::logistic::CERTAIN_SCORE;
 use crate::warning::Warning;
 
 /// Each label's value, if it is the same in all training rows.

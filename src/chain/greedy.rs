@@ -7,7 +7,7 @@ use ndarray::{Array2, s};
 use rayon::prelude::*;
 
 use super::LinkSequence;
-use crate::data::{Features, rows_per_block};
+use crate::data::Features;
 use crate::error::Result;
 use crate::link::KernelMap;
 use crate::numeric::simd::vectorised;
@@ -58,7 +58,8 @@ impl LinkSequence {
     pub(crate) fn greedy_labels(&self, x: &Features<'_>) -> Result<Array2<bool>> {
         let predict = |x: &Features<'_>| Ok(self.greedy_scores(x)?.mapv(|score| score > 0.0));
         let nlabels = self.order().len();
-        let step = rows_per_block(nlabels).max(ROWS_PER_JOB * rayon::current_num_threads());
+        let step =
+            parallel::rows_per_block(nlabels).max(ROWS_PER_JOB * rayon::current_num_threads());
         if x.nrows() <= step || nlabels < MANY_LABELS {
             return predict(x);
         }

@@ -102,10 +102,7 @@ impl LinkSequence {
     }
 
     pub(crate) fn not_a_number(&self, row: usize, label: usize) -> Error {
-        let label = self.schema.label(label);
-        Error::numerical(format!(
-            "row {row} (from 0) scores NaN for label {label}; check the scale of its features"
-        ))
+        Error::nan_score(row, self.schema.label(label))
     }
 
     /// The scores of the link at `position`, with its parents read from `labels`.

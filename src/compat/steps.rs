@@ -26,6 +26,10 @@ type Fitter = dyn Fn(&TrainingSet<'_>) -> Result<Fitted> + Send + Sync;
 /// [`transform`](crate::transform) have neither limit. A NaN or an infinity that the transformer
 /// makes is an error that names it.
 ///
+/// | Parameter | Default |
+/// |---|---|
+/// | [`keeps_columns`](Self::keeps_columns) | no: the outputs have no names |
+///
 /// ```
 /// use linfa_multilabel::{compat::LinfaStep, ndarray::array, *};
 /// use linfa_preprocessing::linear_scaling::LinearScaler;

@@ -9,9 +9,7 @@ use super::{Curve, GridSearch, Pipeline, Thresholds};
 use crate::chain::inference::{Inference, LabelDistribution, Source};
 use crate::data::{AsFeatures, FeatureMatrix, Features, Schema, TrainingSet, distinct};
 use crate::error::{Error, Result, require_count, require_positive};
-use crate::estimator::{
-    BinaryRelevance, ClassifierChain, EnsembleChain, concerns_inference, forced_labels_warning,
-};
+use crate::estimator::{concerns_inference, forced_labels_warning, sequences};
 use crate::forest::LabelForest;
 use crate::metrics::require_probabilities;
 use crate::model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel, impl_fit};
@@ -85,7 +83,7 @@ impl Blend {
     /// their features or labels differ.
     pub fn from_members(members: impl IntoIterator<Item = (f64, AnyModel)>) -> Result<Self> {
         let members: Vec<_> = members.into_iter().collect();
-        require_weights(&members)?;
+        require_members(&members)?;
         let mut schema = members[0].1.schema().clone();
         schema.admits_missing = true;
         for (at, (_, member)) in members.iter().enumerate() {
@@ -170,16 +168,6 @@ impl Blend {
         let parts = parts.collect::<Result<_>>()?;
         Ok(LabelDistribution::mix(parts, &self.schema, self.inference))
     }
-
-    /// The only member, if it is binary relevance. Its marginals need no inference.
-    pub(crate) fn independent_member(&self) -> Option<&AnyModel> {
-        let [(_, only)] = &self.members[..] else {
-            return None;
-        };
-        (Core::of(only).model as &dyn Any)
-            .is::<BinaryRelevance>()
-            .then_some(only)
-    }
 }
 
 /// What a member gives for rows in the form of its training data.
@@ -193,16 +181,11 @@ fn distribution<'m>(member: &'m AnyModel, x: Features<'_>) -> Result<LabelDistri
         return blend.distribution(&x);
     } else if let Some(forest) = model.downcast_ref::<LabelForest>() {
         vec![Source::Forest(&forest.forest)]
-    } else if let Some(chain) = model.downcast_ref::<ClassifierChain>() {
-        vec![Source::chain(&chain.sequence)?]
-    } else if let Some(relevance) = model.downcast_ref::<BinaryRelevance>() {
-        vec![Source::chain(&relevance.sequence)?]
-    } else if let Some(ensemble) = model.downcast_ref::<EnsembleChain>() {
-        (ensemble
-            .chains
-            .iter()
-            .map(|chain| Source::chain(&chain.sequence)))
-        .collect::<Result<_>>()?
+    } else if let Some(chains) = sequences(&*member.inner) {
+        chains
+            .into_iter()
+            .map(Source::chain)
+            .collect::<Result<_>>()?
     } else {
         let probabilities = member.probabilities(&x)?;
         require_probabilities(
@@ -226,51 +209,7 @@ fn distribution<'m>(member: &'m AnyModel, x: Features<'_>) -> Result<LabelDistri
     ))
 }
 
-/// The one model that scores, inside any pipelines, searches and blends of one member.
-pub(crate) struct Core<'m> {
-    /// Outermost first.
-    pipelines: Vec<&'m Pipeline>,
-    pub(crate) model: &'m dyn MultiLabelModel,
-    pub(crate) curve: Option<Curve>,
-}
-
-impl<'m> Core<'m> {
-    pub(crate) fn of(mut outer: &'m AnyModel) -> Self {
-        let (mut pipelines, mut curve) = (Vec::new(), None);
-        loop {
-            outer = if let Some(pipeline) = outer.downcast_ref::<Pipeline>() {
-                pipelines.push(pipeline);
-                &pipeline.model
-            } else if let Some(search) = outer.downcast_ref::<GridSearch>() {
-                &search.model
-            } else if let Some(blend) = outer.downcast_ref::<Blend>()
-                && let [(_, only)] = blend.members()
-            {
-                curve = curve.or(blend.curve);
-                only
-            } else {
-                let model = &*outer.inner;
-                return Self {
-                    pipelines,
-                    model,
-                    curve,
-                };
-            };
-        }
-    }
-
-    pub(crate) fn transform<'a>(&self, x: Features<'a>) -> Result<Features<'a>> {
-        (self.pipelines.iter()).try_fold(x, |x, pipeline| Ok(pipeline.transform(&x)?.into_owned()))
-    }
-
-    /// As [`Pipeline::source_column`].
-    pub(crate) fn source_column(&self, feature: usize) -> Option<usize> {
-        (self.pipelines.iter().rev())
-            .try_fold(feature, |feature, pipeline| pipeline.source_column(feature))
-    }
-}
-
-fn require_weights<T>(members: &[(f64, T)]) -> Result<()> {
+fn require_members<T>(members: &[(f64, T)]) -> Result<()> {
     if members.is_empty() {
         let what = "members in the blend";
         return Err(Error::Empty { what });
@@ -314,7 +253,7 @@ impl Estimator for BlendParams {
     }
 
     fn validate(&self) -> Result<()> {
-        require_weights(&self.members)?;
+        require_members(&self.members)?;
         (self.members.iter()).try_for_each(|(_, member)| member.validate())?;
         self.inference.validate()
     }

@@ -1,7 +1,6 @@
 //! A rising curve that turns a linear model's scores into calibrated log-odds.
 
-use crate::link::sigmoid;
-use crate::numeric::logistic::log_loss;
+use crate::numeric::logistic::{log_loss, sigmoid};
 
 /// The score about which the slope changes. It is part of the model format.
 const KNEE: f64 = -2.0;

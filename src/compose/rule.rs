@@ -23,6 +23,11 @@ use crate::validation::{if_supported, predict_out_of_fold};
 /// | [`miss_at_most`](Self::miss_at_most) | the same | the same |
 /// | [`top_k`](Self::top_k) | the k highest labels | scores |
 ///
+/// | Parameter | Default |
+/// |---|---|
+/// | [`at_least_one`](Self::at_least_one) | off |
+/// | [`folds`](Self::folds) | five stratified ones, or four shuffled ones for `miss_at_most` |
+///
 /// ```
 /// use linfa_multilabel::{ndarray::array, *};
 ///

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Moments, Outliers, TrainingSet};
+use crate::numeric::logistic::normalise;
 use crate::numeric::simd::{Simd, dot};
 
 /// Above this share of non-zero cells, vector arithmetic beats skipping the zeros.
@@ -293,10 +294,4 @@ pub(crate) fn row_shares(data: &TrainingSet<'_>) -> Vec<f64> {
     let mut shares: Vec<f64> = (0..data.nrows()).map(|row| data.weight(row)).collect();
     normalise(&mut shares);
     shares
-}
-
-/// Scales weights to sum to 1.
-pub(crate) fn normalise(weights: &mut [f64]) {
-    let total: f64 = weights.iter().sum();
-    weights.iter_mut().for_each(|weight| *weight /= total);
 }

@@ -15,6 +15,13 @@ const LARGEST_BLOCK: usize = 500;
 /// by their index, as `"0"`. A name that the data lacks is an error when the model is fitted. If a
 /// feature is given two factors, the later holds.
 ///
+/// | Parameter | Default | Range |
+/// |---|---|---|
+/// | [`keep`](Self::keep) | no feature | |
+/// | [`penalty_factor`](Self::penalty_factor) | 1 | from 0 to infinity |
+/// | [`levels_together`](Self::levels_together) | off | |
+/// | [`together`](Self::together) | each feature alone | up to 500 in a set |
+///
 /// ```
 /// use linfa_multilabel::{synthetic::CcnetData, *};
 ///

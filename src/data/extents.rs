@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::features::Row;
+use super::row::Row;
 use super::training::TrainingSet;
 use crate::numeric::simd::vectorised;
 

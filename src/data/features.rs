@@ -9,7 +9,7 @@ use ndarray::Array2;
 use sprs::CsMat;
 
 use super::values::Values;
-use super::{Column, Columns};
+use super::{Column, Columns, Row};
 use crate::error::{Error, Named, Result, require_count, require_index};
 
 /// [`Features`] that own their values. Make one with `From`, out of an `Array2`, a `CsMat` or a list of strings.
@@ -56,40 +56,6 @@ pub(crate) type Texts = Arc<[Arc<str>]>;
 struct Pattern<'a> {
     starts: Cow<'a, [usize]>,
     indices: Cow<'a, [usize]>,
-}
-
-/// One row as it is stored. Sparse indices ascend, and a stored value may be zero.
-#[derive(Clone, Copy)]
-pub(crate) enum Row<'a> {
-    Dense(&'a [f64]),
-    Sparse(&'a [usize], &'a [f64]),
-}
-
-impl<'a> Row<'a> {
-    pub(crate) fn values(self) -> &'a [f64] {
-        match self {
-            Self::Dense(values) | Self::Sparse(_, values) => values,
-        }
-    }
-
-    pub(crate) fn get(self, column: usize) -> f64 {
-        match self {
-            Self::Dense(values) => values[column],
-            Self::Sparse(indices, values) => {
-                indices.binary_search(&column).map_or(0.0, |at| values[at])
-            }
-        }
-    }
-
-    pub(crate) fn nonzeros(self) -> impl Iterator<Item = (usize, f64)> + Clone + use<'a> {
-        let entries = self.values().iter().enumerate();
-        entries
-            .filter(|(_, value)| **value != 0.0)
-            .map(move |(at, &value)| match self {
-                Self::Dense(_) => (at, value),
-                Self::Sparse(indices, _) => (indices[at], value),
-            })
-    }
 }
 
 impl<'a> Features<'a> {

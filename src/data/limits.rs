@@ -5,17 +5,20 @@ use std::hint::black_box;
 use crate::error::{Error, Result};
 
 /// A size past which a fit is refused before it starts. Change one with
-/// [`TrainingSet::with_limit`](crate::TrainingSet::with_limit).
+/// [`TrainingSet::with_limit`](crate::TrainingSet::with_limit), which has an example.
+///
+/// | Limit | Default |
+/// |---|---|
+/// | [`Work`](Self::Work) | 5·10¹² steps |
+/// | [`ModelBytes`](Self::ModelBytes) | 16 GiB |
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FitLimit {
     /// The estimated steps of a search for a label order, a maximum-margin code or a short list. For an
     /// order, that is the candidate links times the non-zero cells, counted as at least 100,000. A short
     /// list is checked before each round, since their number is not known.
-    /// The default is 5·10¹², which is roughly half a day on one core.
     Work,
-    /// The estimated bytes that the links of a model need. The default is 16 GiB. A fit is also
-    /// refused if the system will not allocate them.
+    /// The estimated bytes that the links of a model need. A fit is also refused if the system will not allocate them.
     ModelBytes,
 }
 
@@ -81,10 +84,4 @@ fn require_within(
             "{instead}, or raise `FitLimit::{limit:?}` with `TrainingSet::with_limit`"
         ),
     })
-}
-
-/// How many rows to score at a time, so that memory does not grow with the rows times the labels.
-pub(crate) fn rows_per_block(nlabels: usize) -> usize {
-    const CELLS: usize = 1 << 20;
-    CELLS.div_ceil(nlabels.max(1))
 }

@@ -9,7 +9,9 @@ mod columns;
 mod control;
 mod convert;
 mod dataset;
+mod derived;
 mod design;
+mod design_row;
 mod extents;
 mod features;
 mod finder;
@@ -21,6 +23,8 @@ mod moments;
 mod occurring;
 mod ordered;
 mod outliers;
+mod per_feature;
+mod row;
 mod schema;
 mod subset;
 mod summary;
@@ -29,6 +33,7 @@ mod texts;
 mod training;
 mod unknown;
 mod values;
+mod vectorise;
 
 #[cfg(feature = "io")]
 pub(crate) use align::Cell;
@@ -43,27 +48,30 @@ pub(crate) use control::Control;
 pub use control::FeatureControl;
 pub use convert::{AsFeatures, Element};
 pub use dataset::MultiLabelData;
-pub(crate) use design::{Design, DesignCells, DesignRow};
+pub(crate) use derived::Derived;
+pub(crate) use design::{Design, DesignCells};
+pub(crate) use design_row::DesignRow;
 pub(crate) use extents::Extents;
+pub(crate) use features::SparseBuilder;
 pub use features::{FeatureMatrix, Features};
-pub(crate) use features::{Row, SparseBuilder};
 pub(crate) use finder::Finder;
 pub(crate) use groups::{Groups, RowNames};
 pub(crate) use label_store::{Guess, LabelColumn, LabelStore};
 pub use labels::{AsLabels, LabelValue};
 pub use limits::FitLimit;
-pub(crate) use limits::rows_per_block;
 pub(crate) use moments::Moments;
-pub(crate) use occurring::{Occurring, PerFeature, distinct};
-pub(crate) use ordered::{Weighted, sorted_values, varying_features};
+pub(crate) use occurring::{Occurring, distinct};
+pub(crate) use ordered::{Weighted, nonzero_cells, sorted_values, varying_features};
 pub(crate) use outliers::Outliers;
+pub(crate) use per_feature::PerFeature;
+pub(crate) use row::Row;
 pub use schema::Schema;
 pub use summary::Summary;
 pub(crate) use terms::Terms;
 #[cfg(feature = "io")]
 pub(crate) use texts::UNNAMED_TEXT;
+pub(crate) use training::require_weights;
 pub use training::{AsTrainingSet, TrainingSet};
-pub(crate) use training::{Derived, require_weights};
 
 pub(crate) mod sealed {
     #[allow(unreachable_pub, reason = "a supertrait that other crates cannot name")]

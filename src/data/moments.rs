@@ -169,11 +169,6 @@ mod tests {
     use super::*;
     use crate::random::generator;
 
-    fn of_column(values: &[f64], weights: &[f64]) -> Moments {
-        let x = Features::dense(values.len(), 1, values);
-        Moments::of_rows(&x, weights.iter().copied().enumerate())[0]
-    }
-
     fn assert_close(ours: f64, expected: f64, scale: f64) {
         assert!((ours - expected).abs() <= scale, "{ours} for {expected}");
     }
@@ -221,17 +216,18 @@ mod tests {
 
     #[test]
     fn offsets_and_uneven_weights_cost_no_accuracy() {
-        let offset = of_column(&[1e9, 1e9 + 1.0, 1e9 + 5.0], &[1.0; 3]);
+        let offset = Moments::of_column(&[1e9, 1e9 + 1.0, 1e9 + 5.0], &[1.0; 3]);
         assert_close(offset.variance, 14.0 / 3.0, 1e-6);
-        let uneven = of_column(&[1e10, 0.1, 0.3], &[1e-40, 1.0, 1.0]);
+        let uneven = Moments::of_column(&[1e10, 0.1, 0.3], &[1e-40, 1.0, 1.0]);
         assert_close(uneven.deviation, 0.1, 1e-12);
-        let widest = of_column(&[f64::MAX, f64::MIN], &[f64::MAX; 2]);
+        let widest = Moments::of_column(&[f64::MAX, f64::MIN], &[f64::MAX; 2]);
         assert_eq!((widest.mean, widest.deviation.is_finite()), (0.0, true));
     }
 
     #[test]
     fn a_feature_is_constant_if_its_counted_values_differ_only_by_rounding() {
-        let is_constant = |values: [f64; 3]| of_column(&values, &[0.3, 0.7, 0.0]).is_constant();
+        let is_constant =
+            |values: [f64; 3]| Moments::of_column(&values, &[0.3, 0.7, 0.0]).is_constant();
         for size in [0.0, 0.1, -1e300, 1e-300] {
             assert!(is_constant([size, size, 5.0]) && is_constant([size, f64::NAN, 5.0]));
             assert_eq!(is_constant([size, size * (1.0 + 1e-13), 5.0]), size == 0.0);

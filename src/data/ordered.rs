@@ -1,6 +1,6 @@
-//! Each feature's values in ascending order.
+//! Features' values a column at a time: in ascending order, or with their rows.
 
-use super::{Moments, TrainingSet};
+use super::{Features, Moments, TrainingSet};
 
 /// A value, and the weight of the rows that have it.
 pub(crate) type Weighted = (f64, f64);
@@ -39,4 +39,24 @@ pub(crate) fn varying_features(data: &TrainingSet<'_>) -> (Vec<usize>, Vec<Vec<W
         .enumerate()
         .filter_map(varying)
         .unzip()
+}
+
+/// Each of the `features`' cells, as `(row, value)`, in the rows that count. The features ascend.
+pub(crate) fn nonzero_cells(
+    x: &Features<'_>,
+    features: &[usize],
+    data: &TrainingSet<'_>,
+) -> Vec<Vec<(usize, f64)>> {
+    let mut columns = vec![Vec::new(); features.len()];
+    if features.is_empty() {
+        return columns;
+    }
+    for row in data.counted_rows() {
+        for (feature, value) in x.row(row) {
+            if let Ok(at) = features.binary_search(&feature) {
+                columns[at].push((row, value));
+            }
+        }
+    }
+    columns
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::extents::Extents;
 use super::features::Features;
 use super::moments::{Moments, ROUNDING};
+use super::ordered::nonzero_cells;
 use super::training::TrainingSet;
 
 /// A cell is wild if it is this many times the range of the usual values away from them.
@@ -74,7 +75,10 @@ impl Outliers {
         if data.require_finite().is_err() {
             suspects.clear();
         }
-        let features: Vec<WildFeature> = (suspects.iter().zip(nonzero_cells(data, &suspects)))
+        let features: Vec<WildFeature> =
+            (suspects
+                .iter()
+                .zip(nonzero_cells(data.records(), &suspects, data)))
             .filter_map(|(&feature, cells)| WildFeature::find(data, extents.nrows, feature, cells))
             .collect();
         let mut rows: Vec<usize> = (features.iter().flat_map(|wild| &wild.rows).copied()).collect();
@@ -119,23 +123,6 @@ fn sort_with_single_ends(values: &mut Vec<f64>) {
 
 fn middle(len: usize) -> [usize; 2] {
     MIDDLE.map(|share| (share * len as f64) as usize)
-}
-
-fn nonzero_cells(data: &TrainingSet<'_>, features: &[usize]) -> Vec<Vec<Cell>> {
-    let mut columns = vec![Vec::new(); features.len()];
-    if features.is_empty() {
-        return columns;
-    }
-    let mut places = vec![None; data.nfeatures()];
-    (0..features.len()).for_each(|at| places[features[at]] = Some(at));
-    for row in data.counted_rows() {
-        for (feature, value) in data.records().row(row) {
-            if let Some(at) = places[feature] {
-                columns[at].push((row, value));
-            }
-        }
-    }
-    columns
 }
 
 impl WildFeature {

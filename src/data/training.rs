@@ -10,18 +10,23 @@ use super::cache::Cache;
 use super::limits::{FitLimit, FitLimits};
 use super::sealed::Sealed;
 use super::{
-    AsFeatures, AsLabels, Column, Columns, FeatureMatrix, Features, Groups, LabelStore, Occurring,
-    RowNames, Schema, require_distinct,
+    AsFeatures, AsLabels, Columns, Features, Groups, LabelStore, RowNames, Schema, require_distinct,
 };
-use crate::error::{Error, Result, quoted, require_count};
+use crate::error::{Error, Result, require_count};
 use crate::observe::{Observer, Progress};
-use crate::text::Vectoriser;
 
 /// Features, labels, row weights and groups whose shapes have been checked: what an
 /// [`Estimator`](crate::Estimator) trains on.
 ///
 /// `fit` makes one for you. Make your own to attach an observer, or to share precomputed work
 /// between several fits on the same data. Cloning is cheap.
+///
+/// | Setting | Default |
+/// |---|---|
+/// | [`with_weights`](Self::with_weights) | 1 for every row |
+/// | [`with_groups`](Self::with_groups) | every row alone |
+/// | [`with_observer`](Self::with_observer) | none |
+/// | [`with_limit`](Self::with_limit) | see [`FitLimit`] |
 ///
 /// ```
 /// use std::ops::ControlFlow;
@@ -37,41 +42,24 @@ use crate::text::Vectoriser;
 /// ```
 #[derive(Clone)]
 pub struct TrainingSet<'a> {
-    features: Arc<Features<'a>>,
+    pub(super) features: Arc<Features<'a>>,
     pub(super) labels: Arc<LabelStore>,
     weights: Option<Arc<[f64]>>,
     /// Some group has more than one row.
     groups: Option<Groups>,
     ids: Option<RowNames>,
     /// The caller's columns, which outlast the steps of a pipeline.
-    source_columns: Option<Arc<Columns>>,
+    pub(super) source_columns: Option<Arc<Columns>>,
     /// Raised if unknown labels are read as if they were known.
     pub(super) read_as_known: Option<Arc<AtomicBool>>,
     /// Whether a learner made the features, so that no cell is a slip.
     pub(super) is_derived: bool,
-    schema: Schema,
+    pub(super) schema: Schema,
     observer: Observer<'a>,
     limits: FitLimits,
-    cache: Arc<Cache>,
+    pub(super) cache: Arc<Cache>,
     /// Outlasts a change of the weights.
-    unweighted_cache: Arc<Cache>,
-}
-
-/// Features that a learner has made for a training set's rows, with the work that its links share.
-pub(crate) struct Derived {
-    features: Arc<FeatureMatrix>,
-    cache: Arc<Cache>,
-    unweighted_cache: Arc<Cache>,
-}
-
-impl Derived {
-    pub(crate) fn new(features: FeatureMatrix) -> Self {
-        Self {
-            features: Arc::new(features),
-            cache: Arc::default(),
-            unweighted_cache: Arc::default(),
-        }
-    }
+    pub(super) unweighted_cache: Arc<Cache>,
 }
 
 impl<'a> TrainingSet<'a> {
@@ -252,45 +240,6 @@ impl<'a> TrainingSet<'a> {
         }
     }
 
-    /// Learns each text column's terms from these rows, and gives the data with those as features.
-    /// Data without raw text comes back as it is.
-    ///
-    /// The built-in estimators do this themselves, and pipelines, folds and
-    /// [`Estimator::boxed`](crate::Estimator::boxed) do it for yours. Call it to vectorise once for
-    /// several fits, or before you call your own `train`.
-    ///
-    /// # Errors
-    /// If a parameter is out of range, no feature is left, or the observer cancels.
-    pub fn vectorise(&self, vectoriser: &Vectoriser) -> Result<Self> {
-        let Some(raw) = (self.features.coding()).filter(|_| self.features.has_text()) else {
-            return Ok(self.clone());
-        };
-        let mut columns = raw.list().to_vec();
-        let text_columns = columns.iter_mut().filter(|column| column.is_text());
-        for (column, texts) in text_columns.zip(self.features.texts()) {
-            let vocabulary = vectoriser.learn(texts, self.weights(), &self.observer)?;
-            *column = Column::text(column.name(), Some(Arc::new(vocabulary)));
-        }
-        let columns = Arc::new(Columns::new(columns)?);
-        if columns.width() == 0 {
-            return Err(Error::unsupported(
-                format!(
-                    "no term of column {} is in enough training rows",
-                    quoted(raw.list()[0].name())
-                ),
-                "give more text, or lower the vectoriser's `min_rows`",
-            ));
-        }
-        let mut data = self.with_records(self.features.coded(&columns)?)?;
-        data.source_columns = Some(columns);
-        Ok(data)
-    }
-
-    /// [`Self::vectorise`] by the defaults.
-    pub(crate) fn vectorised(&self) -> Result<Self> {
-        self.vectorise(&Vectoriser::new())
-    }
-
     /// The same rows with other features, as a pipeline step gives them.
     pub(crate) fn with_records(&self, features: Features<'a>) -> Result<Self> {
         require_count("transformed rows", self.nrows(), features.nrows())?;
@@ -311,19 +260,6 @@ impl<'a> TrainingSet<'a> {
         self
     }
 
-    /// As [`Self::with_records`], with the caches of `derived`. That must only ever go with these
-    /// labels and weights.
-    pub(crate) fn with_derived(&self, derived: &Derived) -> Self {
-        let mut data = self.clone();
-        (data.schema.nfeatures, data.schema.columns) = (derived.features.ncols(), None);
-        data.schema.narrowed_from = None;
-        data.features = derived.features.clone();
-        data.cache = derived.cache.clone();
-        data.unweighted_cache = derived.unweighted_cache.clone();
-        data.is_derived = true;
-        data
-    }
-
     /// The same rows with these labels, in this order.
     pub(crate) fn with_label_order(&self, order: &[usize]) -> Self {
         let mut reordered = self.with_labels(self.labels.select_labels(order));
@@ -341,30 +277,6 @@ impl<'a> TrainingSet<'a> {
             unweighted_cache: Arc::default(),
             ..self.clone()
         }
-    }
-
-    /// The features that occur, if they are few and this data has not been narrowed to them.
-    pub(crate) fn few_occurring(&self) -> Option<Arc<Occurring>> {
-        let find = || Occurring::in_matrix(&self.features).map(Arc::new);
-        let is_wide = self.schema.narrowed_from.is_none();
-        is_wide.then(|| (*self.cached_for_any_weights(find)).clone())?
-    }
-
-    /// The data on [`Self::few_occurring`] features, or else as it is. Its schema still names
-    /// features as the caller does.
-    pub(crate) fn narrowed(&self) -> Self {
-        struct Narrow(Arc<FeatureMatrix>, Arc<Cache>);
-        struct WeightedCache(Arc<Cache>);
-        let mut data = self.clone();
-        if let Some(occurring) = self.few_occurring() {
-            let build = || Narrow(Arc::new(occurring.narrow(&self.features)), Arc::default());
-            let narrow = self.cached_for_any_weights(build);
-            (data.features, data.unweighted_cache) = (narrow.0.clone(), narrow.1.clone());
-            data.cache = self.cached(|| WeightedCache(Arc::default())).0.clone();
-            data.schema.nfeatures = occurring.narrow_width();
-            data.schema.narrowed_from = Some((data.schema.columns.take(), occurring));
-        }
-        data
     }
 
     pub(crate) fn limits(&self) -> FitLimits {

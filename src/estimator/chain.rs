@@ -13,8 +13,9 @@ use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::Result;
 use crate::fit::order::FixedOrder;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter, SharedLearner};
-use crate::link::{BinaryLearner, Link, Margin, Portion, log_odds, sigmoid};
+use crate::link::{BinaryLearner, Link, Margin, Portion};
 use crate::model::{Estimator, MultiLabelModel, impl_fit, no_probabilities};
+use crate::numeric::logistic::{log_odds, sigmoid};
 use crate::warning::Warning;
 
 /// A classifier chain: each label is predicted from the features and the labels before it.

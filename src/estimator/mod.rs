@@ -10,10 +10,26 @@ pub use chain::{ChainParams, ClassifierChain};
 pub use ensemble::{EnsembleChain, EnsembleParams};
 pub use relevance::{BinaryRelevance, RelevanceParams};
 
+use std::any::Any;
+
 use crate::chain::LinkSequence;
 use crate::chain::inference::Inference;
 use crate::error::{Error, Result};
 use crate::fit::SharedLearner;
+use crate::model::MultiLabelModel;
+
+/// The links of binary relevance, of a chain, or of each of an ensemble's chains.
+pub(crate) fn sequences(model: &dyn MultiLabelModel) -> Option<Vec<&LinkSequence>> {
+    let model: &dyn Any = model;
+    if let Some(relevance) = model.downcast_ref::<BinaryRelevance>() {
+        Some(vec![&relevance.sequence])
+    } else if let Some(chain) = model.downcast_ref::<ClassifierChain>() {
+        Some(vec![&chain.sequence])
+    } else {
+        let chains = model.downcast_ref::<EnsembleChain>()?.chains.iter();
+        Some(chains.map(|chain| &chain.sequence).collect())
+    }
+}
 
 /// Checks both. A learner that declares nothing shows only after the fit what its links give.
 fn validate_inference(learner: &SharedLearner, inference: Inference) -> Result<()> {

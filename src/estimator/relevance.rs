@@ -7,8 +7,9 @@ use crate::chain::LinkSequence;
 use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::Result;
 use crate::fit::{LinkFitter, SharedLearner, WantedLink};
-use crate::link::{BinaryLearner, Link, Portion, sigmoid};
+use crate::link::{BinaryLearner, Link, Portion};
 use crate::model::{Estimator, MultiLabelModel, impl_fit, no_probabilities};
+use crate::numeric::logistic::sigmoid;
 use crate::warning::Warning;
 
 /// Binary relevance, BR: each label is predicted from the features alone.

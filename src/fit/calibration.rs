@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use super::SharedLearner;
 use crate::error::{Error, Result, require_at_least, require_count};
-use crate::link::{
-    BinaryLearner, BinaryModel, BinaryTask, CERTAIN_SCORE, CalibratedModel, Capabilities, Pruning,
-};
+use crate::link::{BinaryLearner, BinaryModel, BinaryTask, CalibratedModel, Capabilities, Pruning};
+use crate::numeric::logistic::CERTAIN_SCORE;
 use crate::parallel;
 use crate::tuning::{BinaryFolds, evidence_weights, firth, row_weights};
 

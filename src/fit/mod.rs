@@ -6,9 +6,10 @@ mod fingerprint;
 mod fitter;
 pub(crate) mod order;
 mod orderer;
+mod wanted;
 
 pub use calibration::Calibrated;
 pub(crate) use erased::SharedLearner;
 pub use fitter::LinkFitter;
-pub(crate) use fitter::WantedLink;
 pub use orderer::{ChainOrderer, ChainPlan};
+pub(crate) use wanted::WantedLink;

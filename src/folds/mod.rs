@@ -11,11 +11,15 @@ use stratify::Stratifier;
 
 /// A way to divide rows into folds, so that each row is tested exactly once.
 ///
-/// The default is five stratified folds, with seed 0. Unless you assign the rows yourself, the
-/// folds' sizes differ by at most one.
+/// Unless you assign the rows yourself, the folds' sizes differ by at most one.
 ///
 /// If the data has [groups](crate::MultiLabelData::with_groups), every scheme deals whole groups in
 /// place of rows, and the sizes may differ more. Stratified folds go by the known positives.
+///
+/// | Parameter | Default |
+/// |---|---|
+/// | The scheme | five [`stratified`](Self::stratified) folds |
+/// | [`seed`](Self::seed) | 0 |
 ///
 /// ```
 /// use linfa_multilabel::{ndarray::array, validation::Folds};

@@ -48,7 +48,7 @@ impl FromStr for BlankLabels {
 /// |---|---|---|
 /// | [`labels`](Self::labels), [`label_count`](Self::label_count) | ARFF, CSV, JSON Lines | ARFF: the XML file, else `-C`. Others: none |
 /// | [`tags`](Self::tags) | CSV, JSON Lines | none |
-/// | [`text`](Self::text) | CSV, JSON Lines | none |
+/// | [`text`](Self::text) | CSV, JSON Lines; in fastText, it names the one column | none |
 /// | [`unlabelled`](Self::unlabelled) | all | false |
 /// | [`blank_labels`](Self::blank_labels) | CSV, JSON Lines | see [`BlankLabels`] |
 /// | [`unknown_label`](Self::unknown_label) | ARFF, CSV, JSON Lines | only `?`, `NA` and the like |

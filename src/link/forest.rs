@@ -2,9 +2,10 @@
 
 use ndarray::Array1;
 
-use super::{BinaryModel, Inputs, PreparedRow, Tree, log_odds};
+use super::{BinaryModel, Inputs, PreparedRow, Tree};
 use crate::data::Features;
 use crate::error::{Result, require_count};
+use crate::numeric::logistic::log_odds;
 use crate::parallel;
 
 /// A link fitted by [`ExtraTrees`](crate::ExtraTrees). Its scores are log-odds.

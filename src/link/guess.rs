@@ -1,8 +1,9 @@
 //! Guessing a label from the features, to stand in as a parent where it is unknown.
 
-use super::{BinaryModel, Inputs, sigmoid};
+use super::{BinaryModel, Inputs};
 use crate::data::{Guess, TrainingSet};
 use crate::error::{Error, Result, require_count};
+use crate::numeric::logistic::sigmoid;
 
 /// `model` reads no parents. Its probabilities lose less than its predictions do, if it gives any.
 pub(crate) fn guess(
@@ -14,9 +15,7 @@ pub(crate) fn guess(
     require_count("scores from a link", data.nrows(), scores.len())?;
     if let Some(row) = (data.labels().unknown_rows(label)).find(|&row| scores[row].is_nan()) {
         let (row, label) = (data.records().origin(row), data.schema().label(label));
-        return Err(Error::numerical(format!(
-            "row {row} (from 0) scores NaN for label {label}; check the scale of its features"
-        )));
+        return Err(Error::nan_score(row, label));
     }
     Ok(match model.gives_probabilities() {
         true => Guess::Chances(scores.into_iter().map(sigmoid).collect()),

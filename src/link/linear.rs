@@ -8,9 +8,6 @@ use super::weights::{Line, Weights};
 use super::{Convergence, Inputs};
 use crate::error::{Error, Result, require_index};
 
-/// Finite, so that it ranks and adds like any score, yet its probability is exactly 0 or 1.
-pub(crate) const CERTAIN_SCORE: f64 = 1000.0;
-
 /// A link that scores its inputs `z` as `w·z + b`. Weights that are mostly zero are stored sparse.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LinearModel {
@@ -168,17 +165,4 @@ impl LinearModel {
         let add = |score: f64, (input, value): (usize, f64)| score + value * self.weight(input);
         x.row(row).fold(self.intercept, add)
     }
-}
-
-/// The probability that has these log-odds.
-#[inline]
-pub(crate) fn sigmoid(log_odds: f64) -> f64 {
-    1.0 / (1.0 + (-log_odds).exp())
-}
-
-/// The log-odds of a probability, which are finite even if that is 0 or 1.
-pub(crate) fn log_odds(probability: f64) -> f64 {
-    (probability / (1.0 - probability))
-        .ln()
-        .clamp(-CERTAIN_SCORE, CERTAIN_SCORE)
 }

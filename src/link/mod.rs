@@ -36,7 +36,6 @@ pub use kernel::KernelModel;
 pub(crate) use kernel_map::KernelMap;
 pub use learner::BinaryLearner;
 pub use linear::LinearModel;
-pub(crate) use linear::{CERTAIN_SCORE, log_odds, sigmoid};
 pub use model::BinaryModel;
 pub(crate) use narrow::{Widen, fit_narrowed};
 pub(crate) use portion::{Fingerprint, Portion};

@@ -14,6 +14,10 @@ use crate::error::{Error, Result, require_at_least};
 ///
 /// Each constructor is named after the function in [`metrics`](super) that defines it.
 ///
+/// | Parameter | Default |
+/// |---|---|
+/// | [`zero_division`](Self::zero_division) | 0/0 counts as 0 |
+///
 /// ```
 /// use linfa_multilabel::metrics::{Evaluation, Metric, ZeroDivision};
 /// use linfa_multilabel::ndarray::array;

@@ -1,8 +1,41 @@
-//! The logistic loss log(1 + e⁻ᵐ) of a margin m: the log-odds of the true class.
+//! Log-odds and probabilities, and the logistic loss log(1 + e⁻ᵐ) of a margin m: the log-odds of the true class.
 
 use super::lanes::{LANES, Lanes};
 use super::series::{exp_of_minus, ln_1p_up_to_one};
 use super::simd::Simd;
+
+/// Finite, so that it ranks and adds like any score, yet its probability is exactly 0 or 1.
+pub(crate) const CERTAIN_SCORE: f64 = 1000.0;
+
+/// The probability that has these log-odds.
+#[inline]
+pub(crate) fn sigmoid(log_odds: f64) -> f64 {
+    1.0 / (1.0 + (-log_odds).exp())
+}
+
+/// The log-odds of a probability, which are finite even if that is 0 or 1.
+pub(crate) fn log_odds(probability: f64) -> f64 {
+    (probability / (1.0 - probability))
+        .ln()
+        .clamp(-CERTAIN_SCORE, CERTAIN_SCORE)
+}
+
+/// Scales the weights to sum to 1, and gives their old sum.
+pub(crate) fn normalise(weights: &mut [f64]) -> f64 {
+    let total: f64 = weights.iter().sum();
+    weights.iter_mut().for_each(|weight| *weight /= total);
+    total
+}
+
+/// The logarithm of the mean of the exponentials.
+pub(crate) fn log_mean(logs: &[f64]) -> f64 {
+    let top = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    if logs.len() == 1 || top == f64::NEG_INFINITY {
+        return top;
+    }
+    let total: f64 = logs.iter().map(|log| (log - top).exp()).sum();
+    top + (total / logs.len() as f64).ln()
+}
 
 /// The loss to full precision. Its negative is the log probability of the true class.
 #[inline]

@@ -5,7 +5,7 @@ use super::own::PartReader;
 use super::schema::{self, Codings};
 use super::{record, steps, values};
 use crate::compose::{
-    Basis, Blend, Candidate, Core, Curve, Cut, Decision, GridSearch, Pipeline, Thresholds,
+    Basis, Blend, Candidate, Curve, Cut, Decision, GridSearch, Innermost, Pipeline, Thresholds,
 };
 use crate::data::Features;
 use crate::error::{Result, require_count, require_index};
@@ -184,7 +184,7 @@ pub(super) fn restore_blend(record: record::Blend, members: Vec<AnyModel>) -> Re
             rises && intercept.is_finite(),
             "a blend's curve is out of range",
         )?;
-        let is_plain = |only| Core::of(only).curve.is_none();
+        let is_plain = |only| Innermost::of(only).curve.is_none();
         require(
             blend.independent_member().is_some_and(is_plain),
             "a blend's curve is out of place",

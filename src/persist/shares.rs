@@ -22,6 +22,10 @@ use crate::validation::label_order;
 /// shard repeats the work that comes before the links, such as a search for their order. Give all of
 /// them the same data, method and build of the program.
 ///
+/// | Parameter | Default |
+/// |---|---|
+/// | [`adding_to`](Self::adding_to) | no model: all the labels are fitted |
+///
 /// ```
 /// use linfa_multilabel::{synthetic::ChainData, *};
 ///

@@ -26,7 +26,7 @@ pub(super) const COLOURS: [RGBColor; 7] = [
 ];
 pub(super) const GREY: RGBColor = RGBColor(170, 170, 170);
 pub(super) const GRID: RGBColor = RGBColor(236, 236, 236);
-pub(super) const FONT: (&str, u32) = ("sans-serif", 14);
+const FONT: (&str, u32) = ("sans-serif", 14);
 /// The height of the title.
 pub(super) const HEAD: u32 = 30;
 /// A generous width for a character of `FONT`.

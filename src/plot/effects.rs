@@ -13,7 +13,8 @@ pub(super) const MOST_LABELS: usize = 60;
 
 /// One label's odds ratios with their intervals, on a logarithmic axis that ends at 1/64 and 64.
 ///
-/// So that they can be compared, each is for its input's [`usual_rise`](OddsRatio::usual_rise).
+/// So that they can be compared, each is for a rise of 1 if its input is 0 or 1, and else of a round number
+/// near the input's standard deviation.
 ///
 /// # Errors
 /// Only if the drawing fails.

@@ -6,14 +6,9 @@
 //! use linfa_multilabel::validation::{Folds, out_of_fold};
 //! use linfa_multilabel::{synthetic::CcnetData, *};
 //!
-//! let (data, method) = (CcnetData::new(200).generate()?, presets::short_list());
-//! let held_out = out_of_fold(&method, &data, &Folds::stratified(5))?;
+//! let data = CcnetData::new(200).generate()?;
+//! let held_out = out_of_fold(&presets::pcc(), &data, &Folds::stratified(5))?;
 //! assert!(plot::roc(&held_out, 0)?.starts_with("<svg"));
-//!
-//! let page = plot::HtmlReport::new("Four diseases")
-//!     .note("Scores are out of fold.")
-//!     .method("short list", &method.fit(&data)?, &data, &held_out)?;
-//! assert!(page.to_string().contains("not corrected for selection"));
 //! # Ok::<(), Error>(())
 //! ```
 

@@ -18,11 +18,25 @@ use crate::model::MultiLabelModel;
 use crate::parallel;
 use crate::validation::if_supported;
 
-/// A self-contained HTML page. Get its text with `to_string`. The [module](super) has an example.
+/// A self-contained HTML page. Get its text with `to_string`.
 ///
 /// For each method it has the warnings, the selected features, the [`RiskReport`], and the labels'
 /// effects on each other. For each of up to 60 labels it has the [`OddsRatios`] and the plots. What a
 /// model cannot give is left out, and the page says why.
+///
+/// ```
+/// use linfa_multilabel::validation::{Folds, out_of_fold};
+/// use linfa_multilabel::{synthetic::CcnetData, *};
+///
+/// let (data, method) = (CcnetData::new(200).generate()?, presets::short_list());
+/// let held_out = out_of_fold(&method, &data, &Folds::stratified(5))?;
+///
+/// let page = plot::HtmlReport::new("Four diseases")
+///     .note("Scores are out of fold.")
+///     .method("short list", &method.fit(&data)?, &data, &held_out)?;
+/// assert!(page.to_string().contains("not corrected for selection"));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct HtmlReport {

@@ -1,4 +1,4 @@
-//! Each method under its published name, with its published settings.
+//! The named methods: the published ones with their published settings, and this crate's own.
 //!
 //! A preset returns ordinary parameters, which can be adjusted further:
 //!

@@ -47,10 +47,20 @@ pub fn epcc(seed: u64) -> EnsembleParams {
 }
 
 /// The method to try first: a [self-tuning blend](AutoBlend) of linear chains, kernel chains and a
-/// forest, which predicts by the rule that is best for `metric`.
+/// forest, which predicts by the rule that is best for `metric`. Data with a text column gets calibrated
+/// SVMs instead.
 ///
 /// Example-F1 counts 0/0 as 0, so for that metric every row gets a label. If rows without labels are
 /// normal in your data, ask for `Metric::example_f1().zero_division(ZeroDivision::One)`, or for Micro-F1.
+///
+/// ```
+/// use linfa_multilabel::{metrics::Metric, synthetic::ChainData, *};
+///
+/// let data = ChainData::new(60, 4, 2).generate()?;
+/// let model = presets::auto(Metric::example_f1()).fit(&data)?;
+/// assert!(model.try_predict(&data)?.outer_iter().all(|row| row.iter().any(|&present| present)));
+/// # Ok::<(), Error>(())
+/// ```
 pub fn auto(metric: Metric) -> AutoBlend {
     AutoBlend::new(metric)
 }

@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use super::causes::{Piece, pieces};
 use super::explanation::{Cause, Effect, Explanation, Tag};
 use crate::chain::LinkSequence;
-use crate::compose::Core;
+use crate::compose::Innermost;
 use crate::data::Features;
 use crate::error::Result;
-use crate::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain};
+use crate::estimator::{EnsembleChain, sequences};
 use crate::model::{AnyModel, MultiLabelModel};
 
 /// Beyond these log-odds a probability has too few digits to give them back.
@@ -30,12 +30,12 @@ impl<'m> LinearRow<'m> {
         raw: &Features<'_>,
         x: &Features<'_>,
     ) -> Result<Option<Self>> {
-        let core = Core::of(model);
-        let Some(chains) = linear_chains(core.model) else {
+        let innermost = Innermost::of(model);
+        let Some(chains) = linear_chains(innermost.model) else {
             return Ok(None);
         };
-        let input = |(input, value)| Some((input, value, core.source_column(input)?));
-        let Some(inputs) = core
+        let input = |(input, value)| Some((input, value, innermost.source_column(input)?));
+        let Some(inputs) = innermost
             .transform(x.view())?
             .row(0)
             .map(input)
@@ -110,18 +110,10 @@ impl<'m> LinearRow<'m> {
 }
 
 fn linear_chains(model: &dyn MultiLabelModel) -> Option<Vec<&LinkSequence>> {
-    let model: &dyn Any = model;
-    let chains = if let Some(relevance) = model.downcast_ref::<BinaryRelevance>() {
-        vec![&relevance.sequence]
-    } else if let Some(chain) = model.downcast_ref::<ClassifierChain>() {
-        vec![&chain.sequence]
-    } else {
-        let chains = model.downcast_ref::<EnsembleChain>()?.chains.iter();
-        (chains.map(|it| it.sequence.gives_probabilities().then_some(&it.sequence)))
-            .collect::<Option<_>>()?
-    };
+    let chains = sequences(model)?;
+    // A vote of margins is no mean of the chains' scores.
+    let is_vote = (model as &dyn Any).is::<EnsembleChain>()
+        && !chains.iter().all(|chain| chain.gives_probabilities());
     let mut links = chains.iter().flat_map(|chain| chain.links());
-    links
-        .all(|link| link.model().as_linear().is_some())
-        .then_some(chains)
+    (!is_vote && links.all(|link| link.model().as_linear().is_some())).then_some(chains)
 }

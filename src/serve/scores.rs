@@ -4,13 +4,13 @@ use std::any::Any;
 
 use ndarray::Array2;
 
-use crate::compose::{Core, Curve};
+use crate::compose::{Curve, Innermost};
 use crate::data::Features;
 use crate::error::Result;
 use crate::estimator::BinaryRelevance;
-use crate::link::log_odds;
 use crate::metrics::{require_numbers, require_probabilities};
 use crate::model::{AnyModel, MultiLabelModel};
+use crate::numeric::logistic::log_odds;
 use crate::validation::if_supported;
 
 /// A row of each per example.
@@ -22,12 +22,12 @@ pub(super) struct Scores {
 
 impl Scores {
     pub(super) fn of(model: &AnyModel, x: &Features<'_>) -> Result<Self> {
-        let core = Core::of(model);
+        let innermost = Innermost::of(model);
         // Its own log-odds keep their digits where the probabilities round to 1.
-        if let Some(relevance) = (core.model as &dyn Any).downcast_ref::<BinaryRelevance>() {
-            let scores = relevance.decision_function(&core.transform(x.view())?)?;
+        if let Some(relevance) = (innermost.model as &dyn Any).downcast_ref::<BinaryRelevance>() {
+            let scores = relevance.decision_function(&innermost.transform(x.view())?)?;
             let probabilities = (relevance.sequence.gives_probabilities())
-                .then(|| scores.mapv(|score| Curve::or_sigmoid(core.curve, score)));
+                .then(|| scores.mapv(|score| Curve::or_sigmoid(innermost.curve, score)));
             return Ok(Self {
                 scores,
                 probabilities,

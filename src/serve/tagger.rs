@@ -7,7 +7,7 @@ use super::linear::LinearRow;
 use super::row::AsRow;
 use super::scores::Scores;
 use super::shapley;
-use crate::data::{AsFeatures, Features, rows_per_block};
+use crate::data::{AsFeatures, Features};
 use crate::error::Result;
 use crate::metrics::ranked;
 use crate::model::{AnyModel, MultiLabelModel};
@@ -68,7 +68,7 @@ impl Tagger {
     /// As [`Self::top`].
     pub fn top_each(&self, x: &dyn AsFeatures, k: usize) -> Result<Vec<Vec<Tag>>> {
         let x = self.model.schema().conform(x)?;
-        let step = rows_per_block(self.model.nlabels());
+        let step = parallel::rows_per_block(self.model.nlabels());
         if x.nrows() <= step {
             return self.top_of_block(&x, k);
         }

@@ -134,8 +134,13 @@ impl Vectoriser {
         // With the commonest first, the weights that a solver or a prediction reads most lie together.
         kept.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
         let total: f64 = (0..texts.len()).map(weight).sum();
-        let idf = |(rows, _): &(f64, Term)| 1.0 + ((1.0 + total) / (1.0 + rows)).ln();
+        let idf = |(rows, _): &(f64, Term)| inverse_frequency(*rows, total);
         let idf = self.tf_idf.then(|| kept.iter().map(idf).collect());
         Vocabulary::new(self.grams, kept.into_iter().map(|it| it.1).collect(), idf)
     }
+}
+
+/// The smoothed IDF of a term that is in `rows` of `total`.
+pub(crate) fn inverse_frequency(rows: f64, total: f64) -> f64 {
+    1.0 + ((1.0 + total) / (1.0 + rows)).ln()
 }

@@ -6,6 +6,7 @@ mod terms;
 mod vectoriser;
 mod vocabulary;
 
+pub(crate) use learn::inverse_frequency;
 pub(crate) use terms::{Grams, Scanner};
 pub use vectoriser::Vectoriser;
 pub(crate) use vocabulary::Vocabulary;

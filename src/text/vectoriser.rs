@@ -7,7 +7,7 @@ use crate::error::{Result, require_at_least};
 
 /// How a model turns a text column into features.
 ///
-/// Every method uses the defaults unasked. For others, give one to
+/// `auto` chooses its own settings, and every other method uses the defaults. For others, give one to
 /// [`PipelineParams::vectoriser`](crate::PipelineParams::vectoriser). The terms are learnt from the
 /// training rows alone, for each text column apart, and are saved with the model.
 ///

@@ -5,6 +5,7 @@ use super::{Transform, TransformModel};
 use crate::data::{FeatureMatrix, Features, PerFeature, SparseBuilder, TrainingSet};
 use crate::error::{Error, Result, require_count};
 use crate::numeric::dense::length;
+use crate::text::inverse_frequency;
 
 /// A step that weights counts by TF-IDF, as scikit-learn's `TfidfTransformer` does.
 ///
@@ -80,7 +81,7 @@ impl Transform for TfIdf {
         let mut occurrences = vec![0.0; data.nfeatures()];
         for_each_cell(data, |column, _, weight| occurrences[column] += weight);
         let rows = data.total_weight();
-        let idf = |occurs: f64| 1.0 + ((1.0 + rows) / (1.0 + occurs)).ln();
+        let idf = |occurs: f64| inverse_frequency(occurs, rows);
         let idf = occurrences.into_iter().map(idf).collect();
         Ok(FittedTfIdf {
             idf: PerFeature::new(idf, occurring),

@@ -2,11 +2,10 @@
 //! separates the classes, and less biased when events are few.
 
 use crate::data::Moments;
-use crate::link::sigmoid;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::of_dense_columns;
 use crate::numeric::line_search::backtrack;
-use crate::numeric::logistic::log_loss;
+use crate::numeric::logistic::{log_loss, sigmoid};
 use crate::numeric::simd::{add_scaled, dot};
 
 /// The standard normal's 97.5% point.

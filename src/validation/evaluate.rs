@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use ndarray::{Array2, s};
 
-use crate::data::{AsTrainingSet, Features, Schema, TrainingSet, rows_per_block};
+use crate::data::{AsTrainingSet, Features, Schema, TrainingSet};
 use crate::error::{Error, Result, require_count};
 use crate::metrics::{Evaluation, Metric, Needs, Running};
 use crate::model::MultiLabelModel;
+use crate::parallel::rows_per_block;
 
 /// Predicts labelled test data, and sets the model's label sets, scores and probabilities (if it
 /// gives any) beside the truth. Rows count by their weights, and unknown labels do not count.

@@ -6,7 +6,8 @@ use linfa_multilabel::ndarray::{Array1, Array2, Axis, array, concatenate, s};
 use linfa_multilabel::sprs::CsMat;
 use linfa_multilabel::*;
 
-use crate::{assert_close, dense, line, sparse, table};
+use crate::common::{assert_within, shared};
+use crate::{dense, line, sparse, table};
 
 fn adapters() -> [RelevanceParams; 3] {
     let any = LinfaClassifier::new(LogisticRegression::default().alpha(0.01));
@@ -86,7 +87,7 @@ fn logistic_meets_its_optimality_condition_or_warns() {
     let model = fit(LinfaLogistic::new().alpha(3.0));
     assert_eq!(model.warnings(), []);
     let errors = y.mapv(f64::from) - model.probabilities(&x).unwrap();
-    assert_close(
+    assert_within(
         &errors.t().dot(&x),
         &(model.coefficients().unwrap() * 3.0),
         1e-3,
@@ -112,8 +113,7 @@ fn logistic_never_fails_silently_on_large_features() {
 #[test]
 #[ignore = "needs the benchmark data"]
 fn logistic_warns_on_unscaled_birds() {
-    let folder = std::env::var("MULTILABEL_SHARED").unwrap();
-    let data = io::read(format!("{folder}/data/birds.arff"))
+    let data = io::read(shared("data/birds.arff"))
         .unwrap()
         .top_labels(2)
         .unwrap();
@@ -133,7 +133,7 @@ fn least_squares_leaves_out_dependent_inputs() {
     assert_eq!(model.selected_features(), [0, 1, 2, 3, 4, 5]);
     let signs = y.mapv(|y| if y { 1.0 } else { -1.0 });
     let errors = signs - model.decision_function(&wide).unwrap();
-    assert_close(&errors.t().dot(&wide), &Array2::zeros((2, 10)), 1e-6);
+    assert_within(&errors.t().dot(&wide), &Array2::zeros((2, 10)), 1e-6);
 
     let few = dense(&wide, &y).select_rows(&[0, 1, 2, 3]).unwrap();
     assert_eq!(
@@ -149,7 +149,7 @@ fn least_squares_leaves_out_dependent_inputs() {
         .unwrap()
         .decision_function(&blank)
         .unwrap();
-    assert_close(&scores, &Array2::from_elem((4, 1), 0.5), 1e-12);
+    assert_within(&scores, &Array2::from_elem((4, 1), 0.5), 1e-12);
 }
 
 /// A linfa classifier that predicts the weighted share of positive rows.
@@ -180,7 +180,7 @@ fn any_classifier_passes_on_probabilities_weights_and_its_model() {
     let learner = LinfaClassifier::probabilistic(Prior(0.0)).uses_weights(true);
     let weighted = data.clone().with_weights([1.0, 2.0, 4.0, 1.0]).unwrap();
     let model = BinaryRelevance::params(learner).fit(&weighted).unwrap();
-    assert_close(
+    assert_within(
         &model.probabilities(&data).unwrap(),
         &Array2::from_elem((4, 1), 0.25),
         1e-12,

@@ -4,7 +4,8 @@ use linfa_multilabel::*;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::{assert_close, dense, sparse, table};
+use crate::common::assert_within;
+use crate::{dense, sparse, table};
 
 /// Each row has exactly one label, whose feature is raised above the noise.
 fn exclusive(nrows: usize, nlabels: usize, seed: u64) -> (Array2<f64>, Array2<bool>) {
@@ -83,7 +84,7 @@ fn units_offsets_and_weightless_rows_change_nothing() {
     let moved = &x * &array![1e-200, 1e200, 1.0] + array![0.0, 0.0, 1e7];
     let weights = (0..120).map(|row| f64::from(row < 100));
     let weighted = sparse(&moved, &y).with_weights(weights).unwrap();
-    assert_close(&scores(weighted, &moved), &expected, 1e-3);
+    assert_within(&scores(weighted, &moved), &expected, 1e-3);
 }
 
 #[test]

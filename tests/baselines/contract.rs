@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use linfa_multilabel::ndarray::{Array2, ShapeBuilder, array, s};
 use linfa_multilabel::*;
 
-use crate::{assert_close, dense, line, sparse, table};
+use crate::common::{assert_within, on_threads};
+use crate::{dense, line, sparse, table};
 
 fn methods() -> Vec<AnyEstimator> {
     vec![
@@ -106,20 +107,11 @@ fn layout_and_threads_do_not_change_the_model() {
     let (x, y) = table();
     let mut by_column = Array2::zeros(x.dim().f());
     by_column.assign(&x);
-    let on_threads = |count| {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(count)
-            .build()
-            .unwrap()
-    };
     for method in methods() {
         let scores = |data| method.fit(&data).unwrap().decision_function(&x).unwrap();
-        let expected = on_threads(1).install(|| scores(dense(&x, &y)));
-        assert_eq!(
-            on_threads(3).install(|| scores(dense(&by_column, &y))),
-            expected
-        );
-        assert_close(&scores(sparse(&x, &y)), &expected, 1e-3);
+        let expected = on_threads(1, || scores(dense(&x, &y)));
+        assert_eq!(on_threads(3, || scores(dense(&by_column, &y))), expected);
+        assert_within(&scores(sparse(&x, &y)), &expected, 1e-3);
     }
 }
 

@@ -3,7 +3,8 @@ use linfa_multilabel::*;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::{assert_close, dense, line, sparse};
+use crate::common::assert_within;
+use crate::{dense, line, sparse};
 
 #[test]
 fn a_worked_case() {
@@ -14,7 +15,7 @@ fn a_worked_case() {
     let model = presets::ml_knn().neighbours(2).fit(&dense(&x, &y)).unwrap();
     let found = model.probabilities(&array![[0.5], [12.0]]).unwrap();
     let (two, one) = (100.0 / 121.0, 25.0 / 88.0);
-    assert_close(&found, &array![[two], [one]], 1e-12);
+    assert_within(&found, &array![[two], [one]], 1e-12);
 }
 
 /// The method as published, for one label.
@@ -62,8 +63,8 @@ fn matches_a_plain_version_despite_ties_and_offsets() {
         let sparse_queries = FeatureMatrix::from(queries.clone()).to_sparse();
         for data in [dense(&x, &y), sparse(&x, &y)] {
             let model = presets::ml_knn().fit(&data).unwrap();
-            assert_close(&model.probabilities(&queries).unwrap(), &expected, 1e-12);
-            assert_close(
+            assert_within(&model.probabilities(&queries).unwrap(), &expected, 1e-12);
+            assert_within(
                 &model.probabilities(&sparse_queries).unwrap(),
                 &expected,
                 1e-12,

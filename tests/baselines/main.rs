@@ -3,6 +3,8 @@
 #[cfg(feature = "linfa-0_8")]
 mod adapters;
 mod code;
+#[path = "../common/mod.rs"]
+mod common;
 mod contract;
 mod knn;
 mod tree;
@@ -48,12 +50,4 @@ fn dense(x: &Array2<f64>, y: &Array2<bool>) -> MultiLabelData {
 
 fn sparse(x: &Array2<f64>, y: &Array2<bool>) -> MultiLabelData {
     MultiLabelData::new(FeatureMatrix::from(x.clone()).to_sparse(), y).unwrap()
-}
-
-#[track_caller]
-fn assert_close(a: &Array2<f64>, b: &Array2<f64>, tolerance: f64) {
-    assert_eq!(a.dim(), b.dim());
-    for (a, b) in a.iter().zip(b) {
-        assert!((a - b).abs() <= tolerance, "{a} against {b}");
-    }
 }

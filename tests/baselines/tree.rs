@@ -2,7 +2,8 @@ use linfa_multilabel::baselines::LabelPowerset;
 use linfa_multilabel::ndarray::{Array2, array};
 use linfa_multilabel::*;
 
-use crate::{assert_close, dense, sparse, table};
+use crate::common::assert_within;
+use crate::{dense, sparse, table};
 
 fn unpruned() -> DecisionTree {
     DecisionTree::new().complexity(0.0).min_leaf(1)
@@ -124,7 +125,7 @@ fn pruning_keeps_the_splits_that_repay_their_price() {
         assert_eq!(first_tree(&model).nleaves(), nleaves, "{complexity}");
     }
     let found = fit(unpruned().complexity(0.1), &data).probabilities(&array![[0.0], [29.0]]);
-    assert_close(&found.unwrap(), &array![[9.5 / 10.0], [1.5 / 22.0]], 1e-12);
+    assert_within(&found.unwrap(), &array![[9.5 / 10.0], [1.5 / 22.0]], 1e-12);
 }
 
 #[test]
@@ -137,7 +138,7 @@ fn a_weight_counts_as_copies() {
         .unwrap();
     for method in [presets::cc_tree().boxed(), presets::lp_tree().boxed()] {
         let scores = |data| method.fit(data).unwrap().decision_function(&x).unwrap();
-        assert_close(&scores(&copied), &scores(&weighted), 1e-12);
+        assert_within(&scores(&copied), &scores(&weighted), 1e-12);
     }
 }
 
@@ -150,7 +151,7 @@ fn equal_small_weights_change_nothing() {
             .decision_function(&x)
             .unwrap()
     };
-    assert_close(&scores(1.0), &scores(1e-200), 1e-9);
+    assert_within(&scores(1.0), &scores(1e-200), 1e-9);
 }
 
 #[test]
@@ -159,7 +160,7 @@ fn powerset_predicts_the_commonest_set_and_not_the_commonest_labels() {
     let data = MultiLabelData::new(Array2::<f64>::ones((5, 1)), &y).unwrap();
     let (model, x) = (presets::lp_tree().fit(&data).unwrap(), array![[1.0]]);
     assert_eq!(model.try_predict(&x).unwrap(), array![[true, false, false]]);
-    assert_close(
+    assert_within(
         &model.probabilities(&x).unwrap(),
         &array![[0.6, 0.6, 0.2]],
         1e-12,
@@ -177,7 +178,7 @@ fn balanced_classes_are_row_weights() {
     let weighted = data.clone().with_weights(y.iter().map(weight)).unwrap();
     let scores = |tree, data| fit(tree, data).decision_function(&x).unwrap();
     let balanced = tree.clone().balanced(true);
-    assert_close(
+    assert_within(
         &scores(balanced.clone(), &data),
         &scores(tree.clone(), &weighted),
         1e-9,

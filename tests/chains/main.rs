@@ -1,6 +1,8 @@
 //! The SVM, the orderers and the chain estimators, as a user of the crate sees them.
 
 mod advice;
+#[path = "../common/mod.rs"]
+mod common;
 mod extension;
 mod input;
 #[cfg(feature = "linfa-0_8")]
@@ -15,5 +17,3 @@ mod presets;
 mod reference;
 mod support;
 mod svm;
-#[path = "../common/threads.rs"]
-mod threads;

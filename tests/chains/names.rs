@@ -17,7 +17,7 @@ fn link(data: &MultiLabelData, label: usize, parents: &[usize]) -> Link {
 }
 
 #[track_caller]
-fn assert_refused(schema: &Schema, links: Vec<Link>, words: &[&str]) {
+fn assert_mismatch(schema: &Schema, links: Vec<Link>, words: &[&str]) {
     let error = ClassifierChain::from_links(schema, links).unwrap_err();
     let message = error.to_string();
     assert!(words.iter().all(|word| message.contains(word)), "{message}");
@@ -40,7 +40,7 @@ fn links_of_other_features_or_labels_are_refused_by_name() {
     for (other, words) in &others {
         for schema in [data.schema(), unnamed.schema()] {
             let links = vec![link(&data, 0, &[]), link(other, 1, &[0])];
-            assert_refused(&schema, links, words);
+            assert_mismatch(&schema, links, words);
         }
     }
 
@@ -61,7 +61,7 @@ fn loaded_links_keep_their_names() {
     let loaded = load_from(&file[..]).unwrap();
     let links = loaded.downcast_ref::<ClassifierChain>().unwrap().links();
     let swapped = named(["b", "a"], &["p", "q"]).schema();
-    assert_refused(&swapped, links.to_vec(), &["feature 0"]);
+    assert_mismatch(&swapped, links.to_vec(), &["feature 0"]);
 }
 
 #[cfg(feature = "io")]
@@ -74,7 +74,7 @@ fn links_of_categories_in_another_order_are_refused() {
     };
     let links = vec![link(&read("{blue,grey}"), 0, &[])];
     let words = ["`sky`", "grey, blue", "blue, grey"];
-    assert_refused(&read("{grey,blue}").schema(), links, &words);
+    assert_mismatch(&read("{grey,blue}").schema(), links, &words);
 }
 
 #[cfg(feature = "linfa-0_8")]

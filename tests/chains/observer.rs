@@ -2,6 +2,7 @@ use std::ops::ControlFlow;
 
 use linfa_multilabel::*;
 
+use crate::common::on_threads;
 use crate::support::*;
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use linfa_multilabel::*;
 
+use crate::common::on_threads;
 use crate::support::*;
 
 fn svm() -> LinearSvm {

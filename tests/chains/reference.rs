@@ -1,16 +1,11 @@
 //! Agreement with LIBLINEAR on public data.
 
-use std::path::PathBuf;
-
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::{ClassifierChain, MultiLabelData, MultiLabelModel, io, presets};
 use serde_json::Value;
 
-fn shared(path: &str) -> PathBuf {
-    PathBuf::from(std::env::var_os("MULTILABEL_SHARED").expect("MULTILABEL_SHARED is set"))
-        .join(path)
-}
+use crate::common::shared;
 
 /// Each SVM method's reference values under `key`, with their data.
 fn references(key: &str) -> Vec<(String, Value, String, MultiLabelData)> {

@@ -1,4 +1,3 @@
-pub(crate) use crate::threads::on_threads;
 use linfa_multilabel::ndarray::{Array2, array};
 use linfa_multilabel::sprs::CsMat;
 use linfa_multilabel::{FeatureMatrix, MultiLabelData};

@@ -3,6 +3,7 @@ use linfa_multilabel::ndarray::{Array1, Array2, Axis, ShapeBuilder, concatenate,
 use linfa_multilabel::synthetic::ChainData;
 use linfa_multilabel::*;
 
+use crate::common::assert_within;
 use crate::support::*;
 
 /// The objective's gradient at a link, over the link's weight norm. Since the objective is
@@ -183,14 +184,7 @@ fn a_weight_of_two_is_two_copies() {
         .unwrap();
     let coefficients = |data| presets::cc().fit(data).unwrap().coefficients().unwrap();
     let copied = data.select_rows(&rows).unwrap();
-    assert_close(&coefficients(&weighted), &coefficients(&copied), 1e-3);
-}
-
-fn assert_close(a: &Array2<f64>, b: &Array2<f64>, epsilon: f64) {
-    assert_eq!(a.dim(), b.dim());
-    a.iter()
-        .zip(b)
-        .for_each(|(a, b)| assert_abs_diff_eq!(a, b, epsilon = epsilon));
+    assert_within(&coefficients(&weighted), &coefficients(&copied), 1e-3);
 }
 
 #[test]
@@ -215,8 +209,8 @@ fn every_layout_gives_the_same_model() {
     let expected = params.fit(&data).unwrap().decision_function(&x).unwrap();
     for layout in layouts {
         let model = params.fit(&TrainingSet::new(layout, y).unwrap()).unwrap();
-        assert_close(&model.decision_function(&x).unwrap(), &expected, 1e-5);
-        assert_close(&model.decision_function(layout).unwrap(), &expected, 1e-5);
+        assert_within(&model.decision_function(&x).unwrap(), &expected, 1e-5);
+        assert_within(&model.decision_function(layout).unwrap(), &expected, 1e-5);
     }
 }
 
@@ -314,7 +308,7 @@ fn large_columns_neither_stall_a_fit_nor_move_its_optimum() {
             let mut weights = model.coefficients().unwrap();
             let added = s![.., data.nfeatures()..data.nfeatures() + 3];
             weights.slice_mut(added).mapv_inplace(|it| it * unit / 1e3);
-            assert_close(&weights, &expected, 0.01);
+            assert_within(&weights, &expected, 0.01);
         }
         assert_pruning_keeps_the_order(
             LinearSvm::new().tolerance(1e-6),
@@ -352,7 +346,7 @@ fn a_wild_cell_in_sparse_data_costs_only_its_row_or_its_feature() {
         for wild in [99999.0, 1e9, 1e20] {
             changed.assign(&x);
             changed[[0, 3]] = wild;
-            assert_close(&fit(&changed, 1.0), &expected, 0.02);
+            assert_within(&fit(&changed, 1.0), &expected, 0.02);
         }
     }
 }
@@ -393,7 +387,7 @@ fn large_units_give_the_hard_margin_in_few_steps() {
     };
     let moderate = fit(300.0);
     for unit in [1e6, 1e9, 1e15] {
-        assert_close(&fit(unit), &moderate, 0.01);
+        assert_within(&fit(unit), &moderate, 0.01);
     }
 }
 

@@ -1,5 +1,7 @@
 //! The link contract, used from outside the crate with the public API alone.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod many_labels;
 mod memory;
 mod missing;
@@ -10,8 +12,6 @@ mod pruning;
 mod size;
 mod smoother;
 mod tasks;
-#[path = "../common/threads.rs"]
-mod threads;
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -21,7 +21,6 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use threads::on_threads;
 
 /// Each label follows a feature and the label before it, with noise.
 fn table(nrows: usize, nfeatures: usize, nlabels: usize) -> (Array2<f64>, Array2<bool>) {
@@ -97,18 +96,4 @@ where
 
 fn zero_model(task: &BinaryTask<'_>) -> Result<LinearModel> {
     LinearModel::new([], 0.0).with_sparse_weights(task.inputs().ncols(), [])
-}
-
-#[track_caller]
-fn assert_close(a: &Array2<f64>, b: &Array2<f64>, tolerance: f64) {
-    assert_eq!(a.dim(), b.dim());
-    for (a, b) in a.iter().zip(b) {
-        assert!((a - b).abs() <= tolerance, "{a} is not {b}");
-    }
-}
-
-#[track_caller]
-fn assert_fails<T: std::fmt::Debug>(result: Result<T>, part: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(part), "`{message}` lacks `{part}`");
 }

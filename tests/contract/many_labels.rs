@@ -6,8 +6,9 @@ use linfa_multilabel::*;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use crate::common::{assert_refused, assert_within, on_threads};
 use crate::memory::measure;
-use crate::{assert_close, assert_fails, data, learner, on_threads, table, zero_model};
+use crate::{data, learner, table, zero_model};
 
 /// Each row has two labels, the word of each, and three other words.
 fn topics(nrows: usize, nlabels: usize) -> MultiLabelData {
@@ -54,7 +55,7 @@ fn the_sparse_svm_solves_its_documented_objective() {
         .with_weights(weights)
         .unwrap();
     let svm = LinearSvm::new().c(0.3).tolerance(1e-7);
-    assert_close(&scores(exact().c(0.3), &given), &scores(svm, &scaled), 1e-3);
+    assert_within(&scores(exact().c(0.3), &given), &scores(svm, &scaled), 1e-3);
 }
 
 #[test]
@@ -68,7 +69,7 @@ fn no_row_is_left_inside_the_margin_of_a_rare_label() {
         LinearSvm::new().tolerance(1e-6),
         &scaled.with_weights(eased).unwrap(),
     );
-    assert_close(&scores(exact(), &data), &oracle, 2e-3);
+    assert_within(&scores(exact(), &data), &oracle, 2e-3);
 }
 
 #[test]
@@ -76,7 +77,7 @@ fn the_scale_of_the_features_does_not_matter() {
     let (x, y) = table(100, 5, 3);
     let at_scale = |scale: f64| scores(exact(), &MultiLabelData::new(&x * scale, &y).unwrap());
     for scale in [1e-200, 1e-6, 1e9, 1e200] {
-        assert_close(&at_scale(scale), &at_scale(1.0), 1e-3);
+        assert_within(&at_scale(scale), &at_scale(1.0), 1e-3);
     }
 }
 
@@ -101,12 +102,12 @@ fn a_link_keeps_its_largest_weights() {
 fn bad_settings_are_refused_and_a_stalled_link_warns() {
     let data = data(80, 2, 1);
     let fit = |learner: SparseSvm| BinaryRelevance::params(learner).fit(&data);
-    assert_fails(fit(SparseSvm::new().c(0.0)), "c is 0");
-    assert_fails(
+    assert_refused(fit(SparseSvm::new().c(0.0)), "c is 0");
+    assert_refused(
         fit(SparseSvm::new().tolerance(f64::NAN)),
         "tolerance is NaN",
     );
-    assert_fails(
+    assert_refused(
         fit(SparseSvm::new().least_weight(-1.0)),
         "least_weight is -1",
     );

@@ -4,7 +4,8 @@ use allocation_counter::AllocationInfo;
 use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 
-use crate::{data, learner, on_threads, table, zero_model};
+use crate::common::on_threads;
+use crate::{data, learner, table, zero_model};
 
 pub(crate) fn measure<T: Send>(work: impl FnOnce() -> T + Send) -> (T, AllocationInfo) {
     on_threads(1, || {

@@ -2,8 +2,9 @@
 
 use linfa_multilabel::*;
 
+use crate::common::assert_refused;
 use crate::smoother::Smoother;
-use crate::{Custom, assert_fails, table};
+use crate::{Custom, table};
 
 fn with_cell(value: f64) -> MultiLabelData {
     let (mut x, mut y) = table(30, 3, 3);
@@ -33,11 +34,11 @@ fn a_learner_that_takes_them_trains_and_predicts_on_them() {
         );
         assert!(model.try_predict(&data).unwrap()[[4, 1]]);
         let infinite = with_cell(f64::INFINITY);
-        assert_fails(
+        assert_refused(
             model.try_predict(&infinite),
             "row 4 (from 0), feature 1 is inf",
         );
-        assert_fails(params.fit(&infinite), "row 4 (from 0), feature 1 is inf");
+        assert_refused(params.fit(&infinite), "row 4 (from 0), feature 1 is inf");
     }
 }
 
@@ -50,7 +51,7 @@ fn one_link_that_does_not_makes_the_chain_refuse_them() {
     let mut links = smooth.links().to_vec();
     links[2] = presets::br().fit(&whole).unwrap().links()[2].clone();
     let mixed = ClassifierChain::from_links(smooth.schema(), links).unwrap();
-    assert_fails(mixed.try_predict(&with_cell(f64::NAN)), "feature 1 is NaN");
+    assert_refused(mixed.try_predict(&with_cell(f64::NAN)), "feature 1 is NaN");
 }
 
 #[test]
@@ -67,8 +68,8 @@ fn an_ensemble_refuses_them_though_its_first_chain_is_constant() {
     let starts_constant =
         |model: &EnsembleChain| model.chains()[0].links()[0].constant_value().is_some();
     let model = (0..20).map(fit).find(starts_constant).unwrap();
-    assert_fails(model.try_predict(&ndarray::array![[f64::NAN]]), "is NaN");
-    assert_fails(model.probabilities(&ndarray::array![[f64::NAN]]), "is NaN");
+    assert_refused(model.try_predict(&ndarray::array![[f64::NAN]]), "is NaN");
+    assert_refused(model.probabilities(&ndarray::array![[f64::NAN]]), "is NaN");
 }
 
 #[test]
@@ -80,7 +81,7 @@ fn the_built_in_learners_refuse_them_from_a_careless_wrapper() {
             capabilities,
         );
         let params = ClassifierChain::params(wrapper).order(GreedyOrder::new());
-        assert_fails(params.fit(&with_cell(f64::NAN)), "feature 1 is NaN");
+        assert_refused(params.fit(&with_cell(f64::NAN)), "feature 1 is NaN");
     }
     assert_refuses(LinearSvm::new());
     assert_refuses(Logistic::new());

@@ -4,7 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use linfa_multilabel::*;
 
-use crate::{Counter, assert_fails, data, learner, watched, zero_model};
+use crate::common::assert_refused;
+use crate::{Counter, data, learner, watched, zero_model};
 
 /// Gives each label the three earlier ones that agree with it most.
 #[derive(Clone, Copy)]
@@ -129,7 +130,7 @@ fn a_bad_plan_is_refused_before_any_fit() {
             counting.bump();
             zero_model(task)
         });
-        assert_fails(
+        assert_refused(
             ClassifierChain::params(counted)
                 .order(Given(plan))
                 .fit(&data),

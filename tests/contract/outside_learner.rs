@@ -6,8 +6,9 @@ use std::sync::Arc;
 use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 
+use crate::common::{assert_refused, assert_within, on_threads};
 use crate::smoother::{SmoothLink, Smoother};
-use crate::{Counter, assert_close, assert_fails, data, learner, on_threads, table, zero_model};
+use crate::{Counter, data, learner, table, zero_model};
 
 #[test]
 fn it_learns_what_no_linear_link_can() {
@@ -69,7 +70,7 @@ fn its_marginals_are_those_of_enumeration_and_need_only_prepared_rows() {
         }
         expected += &(y.mapv(f64::from) * joint);
     }
-    assert_close(&marginals, &expected, 1e-12);
+    assert_within(&marginals, &expected, 1e-12);
 }
 
 #[cfg(feature = "persist")]
@@ -97,7 +98,7 @@ fn it_is_saved_and_loaded() {
         loaded.try_predict(&data).unwrap(),
         model.try_predict(&data).unwrap()
     );
-    assert_fails(load(&path), "no decoder for the link `tests/smoother/1`");
+    assert_refused(load(&path), "no decoder for the link `tests/smoother/1`");
 }
 
 #[test]
@@ -110,12 +111,12 @@ fn declared_probabilities_are_held_to() {
     });
     margins.1 = Capabilities::new().probabilities(false);
     let params = ClassifierChain::params(margins).inference(Inference::exact());
-    assert_fails(params.fit(&data), "needs probabilities");
+    assert_refused(params.fit(&data), "needs probabilities");
     assert_eq!(fits.get(), 0);
 
     let mut boaster = learner(zero_model);
     boaster.1 = Capabilities::new().probabilities(true);
-    assert_fails(
+    assert_refused(
         ClassifierChain::params(boaster).fit(&data),
         "declares probabilities",
     );

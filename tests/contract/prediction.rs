@@ -7,7 +7,8 @@ use linfa_multilabel::*;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::{Counter, assert_close, assert_fails, data, learner, table, zero_model};
+use crate::common::{assert_refused, assert_within};
+use crate::{Counter, data, learner, table, zero_model};
 
 /// The link's own scores, with its parents read from `y`. Only a task lends such inputs.
 pub fn scores_given(link: &Link, x: &Features<'_>, y: &Array2<bool>) -> Array1<f64> {
@@ -146,7 +147,7 @@ fn a_link_that_is_not_linear_leaves_the_others_packed() {
             linear.decision_function(&data).unwrap()
         );
         assert_eq!(hidden_calls.get(), hidden.len());
-        assert_close(
+        assert_within(
             &mixed.probabilities(&few).unwrap(),
             &linear.probabilities(&few).unwrap(),
             1e-12,
@@ -168,11 +169,11 @@ fn sparse_weights_are_the_same_model_as_dense_ones() {
         (sparse.weight_norm(), sparse.used_inputs()),
         (Some(5.0), Some(vec![1, 5]))
     );
-    assert_fails(
+    assert_refused(
         blank().with_sparse_weights(6, [(1, 3.0), (1, 2.0)]),
         "must be above 1",
     );
-    assert_fails(
+    assert_refused(
         blank().with_sparse_weights(6, [(6, 3.0)]),
         "must be below 6",
     );
@@ -184,5 +185,5 @@ fn a_link_fitted_on_other_features_is_not_joined() {
     let fitter = LinkFitter::new(DecisionTree::new(), &TrainingSet::new(&x, &y).unwrap()).unwrap();
     let links = vec![fitter.fit_link(0, &[]).unwrap()];
     let joined = ClassifierChain::from_links(&data(30, 2, 1).schema(), links);
-    assert_fails(joined, "expected 2 features in a link, found 4");
+    assert_refused(joined, "expected 2 features in a link, found 4");
 }

@@ -2,7 +2,8 @@
 
 use linfa_multilabel::*;
 
-use crate::{Counter, Custom, assert_fails, data};
+use crate::common::assert_refused;
+use crate::{Counter, Custom, data};
 
 /// The order that each search finds, and how many links the learner fitted for it.
 fn search(
@@ -66,5 +67,5 @@ fn a_bound_of_ones_own_saves_fits_and_changes_no_order() {
 fn a_failing_bound_names_its_label() {
     let failing = Capabilities::new().least_norm(|_| Err(Error::custom("no bound")));
     let params = ClassifierChain::params(Custom(crate::zero_model, failing)).order(DpOrder::new());
-    assert_fails(params.fit(&data(20, 2, 3)), "label 0: no bound");
+    assert_refused(params.fit(&data(20, 2, 3)), "label 0: no bound");
 }

@@ -11,8 +11,9 @@ use linfa_multilabel::*;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use crate::common::on_threads;
 use crate::memory::measure;
-use crate::{learner, on_threads, zero_model};
+use crate::{learner, zero_model};
 
 const WORDS: usize = 150;
 const WIDTH: usize = 1 << 24;

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use linfa_multilabel::*;
 
-use crate::{Counter, assert_close, assert_fails, data, learner, on_threads, zero_model};
+use crate::common::{assert_refused, assert_within, on_threads};
+use crate::{Counter, data, learner, zero_model};
 
 /// Differs between labels, and leaves out a third of the rows.
 fn weights_of(label: usize, nrows: usize) -> Vec<f64> {
@@ -55,7 +56,7 @@ fn assert_weights_act_as_copies(inner: impl BinaryLearner + Clone) {
     };
     let expected = ClassifierChain::from_links(&data.schema(), (0..5).map(link).collect()).unwrap();
     let scores = |model: &ClassifierChain| model.decision_function(&data).unwrap();
-    assert_close(&scores(&model), &scores(&expected), 1e-4);
+    assert_within(&scores(&model), &scores(&expected), 1e-4);
 }
 
 #[test]
@@ -71,9 +72,9 @@ fn a_links_own_weights_act_as_copies_of_its_rows() {
 fn a_learner_that_would_ignore_them_refuses_them() {
     let data = data(30, 2, 1);
     let linear = BinaryRelevance::params(Reweighted(compat::LinfaLinear::new()));
-    assert_fails(linear.fit(&data), "would ignore the link's row weights");
+    assert_refused(linear.fit(&data), "would ignore the link's row weights");
     let logistic = BinaryRelevance::params(Reweighted(compat::LinfaLogistic::new()));
-    assert_fails(logistic.fit(&data), "would ignore the link's row weights");
+    assert_refused(logistic.fit(&data), "would ignore the link's row weights");
 }
 
 #[test]
@@ -95,7 +96,7 @@ fn bad_weights_are_refused() {
         (vec![1.0, 1.0, 2.0], "2 in row 2 (from 0), but must be 0"),
     ] {
         let reweighted = learner(move |task| zero_model(&task.with_weights(&weights)?));
-        assert_fails(BinaryRelevance::params(reweighted).fit(&data), message);
+        assert_refused(BinaryRelevance::params(reweighted).fit(&data), message);
     }
 }
 
@@ -165,7 +166,7 @@ fn a_builders_failure_names_the_first_label() {
         task.shared::<u8>((), || Err(Error::custom("no room")))?;
         zero_model(task)
     });
-    assert_fails(
+    assert_refused(
         BinaryRelevance::params(failing).fit(&data(20, 2, 4)),
         "label 0: no room",
     );

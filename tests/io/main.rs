@@ -4,6 +4,8 @@
 
 mod arff;
 mod categories;
+#[path = "../common/mod.rs"]
+mod common;
 mod csv;
 mod describe;
 mod libsvm;

@@ -6,6 +6,8 @@ use linfa_multilabel::io::{self, ReadOptions};
 use linfa_multilabel::{Error, MultiLabelData, presets};
 use serde_json::{Value, json};
 
+use crate::common::shared;
+
 fn input(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("tests/io/inputs")
@@ -123,7 +125,7 @@ fn fitting_refuses_a_missing_cell_by_row_and_name() {
 #[test]
 #[ignore = "needs the benchmark files under MULTILABEL_SHARED"]
 fn benchmark_files_give_their_published_counts() {
-    let folder = Path::new(&std::env::var_os("MULTILABEL_SHARED").unwrap()).join("data");
+    let folder = shared("data");
     for (name, expected) in [
         ("yeast.arff", [2417, 103, 14, 10241]),
         ("enron.arff", [1702, 1001, 53, 5750]),

@@ -29,6 +29,28 @@ fn tags(cells: &[&str]) -> Vec<String> {
     tags_of(&read(&options(), table(cells)))
 }
 
+/// The tags are those that Python 3.11's `ast.literal_eval` gives.
+#[test]
+fn escapes_are_read_as_python_reads_them() {
+    for (cell, tag) in [
+        (r#"['it\'s \"a\" \\n']"#, r#"it's "a" \n"#),
+        (r"['\xe9\u4e2d\U0001f44d']", "é中👍"),
+        (r"['a\tb\101\608']", "a\tbA08"),
+        (r"['C:\dir\é']", r"C:\dir\é"),
+    ] {
+        assert_eq!(tags(&[cell, "['z']"]), [tag, "z"]);
+    }
+    for cell in [
+        r"['\ud800']",
+        r"['\N{DASH}']",
+        "['a\nb']",
+        "{'a': 1, 'b'}",
+        "['a': 1]",
+    ] {
+        refused(&options(), table(&[cell]), (2, "tags"), "malformed");
+    }
+}
+
 #[test]
 fn each_way_of_printing_a_list_gives_its_tags() {
     for cells in [

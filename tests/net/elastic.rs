@@ -4,6 +4,8 @@ use linfa_multilabel::ndarray::{Array1, Array2, Axis, array, concatenate, s};
 use linfa_multilabel::synthetic::{CcnetData, ChainData};
 use linfa_multilabel::*;
 
+use crate::common::on_threads;
+
 fn linear(link: &Link) -> &LinearModel {
     link.model().as_linear().unwrap()
 }
@@ -265,17 +267,17 @@ fn balanced_classes_start_from_even_odds() -> Result<()> {
 #[test]
 fn one_standard_error_penalises_more_on_any_number_of_threads() -> Result<()> {
     let data = CcnetData::new(200).generate()?;
-    let on_threads = |threads, rule| {
-        crate::with_threads(threads, || {
+    let fit = |threads, rule| {
+        on_threads(threads, || {
             fit(ElasticNet::new().cross_validated(rule), &data)
         })
     };
-    let least = on_threads(1, TuningRule::LeastLoss)?;
+    let least = fit(1, TuningRule::LeastLoss)?;
     assert_eq!(
         least.coefficients(),
-        on_threads(3, TuningRule::LeastLoss)?.coefficients()
+        fit(3, TuningRule::LeastLoss)?.coefficients()
     );
-    let simple = on_threads(2, TuningRule::OneStandardError)?;
+    let simple = fit(2, TuningRule::OneStandardError)?;
     for (simple, least) in simple.links().iter().zip(least.links()) {
         assert!(linear(simple).penalty() > linear(least).penalty());
     }

@@ -1,6 +1,8 @@
 //! CCnet: the elastic-net learner, feature selection and the analyses.
 
 mod bounds;
+#[path = "../common/mod.rs"]
+mod common;
 mod elastic;
 mod glmnet;
 mod report;
@@ -9,8 +11,3 @@ mod selection;
 mod shared;
 mod stability;
 mod synthetic;
-
-fn with_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.unwrap().install(work)
-}

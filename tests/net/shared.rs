@@ -1,15 +1,10 @@
 //! Checks on the benchmark data, in the folder that `MULTILABEL_SHARED` names.
 
-use std::path::PathBuf;
-
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::*;
 
-fn shared(path: &str) -> PathBuf {
-    PathBuf::from(std::env::var_os("MULTILABEL_SHARED").expect("MULTILABEL_SHARED is set"))
-        .join(path)
-}
+use crate::common::shared;
 
 fn top_ten(file: &str) -> Result<MultiLabelData> {
     let ignored = (file == "genbase.arff").then_some("protein");

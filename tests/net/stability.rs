@@ -5,6 +5,8 @@ use linfa_multilabel::analysis::Stability;
 use linfa_multilabel::synthetic::{CcnetData, ChainData};
 use linfa_multilabel::*;
 
+use crate::common::on_threads;
+
 #[test]
 fn runs_across_orders_are_the_chains_of_those_orders() -> Result<()> {
     let data = ChainData::new(150, 30, 2).seed(2).generate()?;
@@ -44,7 +46,7 @@ fn runs_across_orders_are_the_chains_of_those_orders() -> Result<()> {
 fn resamples_depend_on_the_seed_and_not_on_the_threads() -> Result<()> {
     let data = CcnetData::new(150).generate()?;
     let run = |threads, seed| {
-        crate::with_threads(threads, || {
+        on_threads(threads, || {
             Stability::across_resamples(6)
                 .seed(seed)
                 .run(&presets::ccnet(), &data)

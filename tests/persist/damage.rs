@@ -3,6 +3,7 @@
 use linfa_multilabel::*;
 use rand::Rng;
 
+use crate::common::generator;
 use crate::{HEADER, assert_says, bytes_of, fixtures, framed, non_linear, refusal, text, zoo};
 
 #[test]
@@ -117,7 +118,7 @@ fn use_fully(model: &AnyModel) {
 
 #[test]
 fn a_mutated_file_with_a_good_checksum_is_refused_or_usable() {
-    let (mut random, mut loaded, mut refused) = (zoo::generator(3), 0, 0);
+    let (mut random, mut loaded, mut refused) = (generator(3), 0, 0);
     let newer = non_linear::models()
         .into_iter()
         .chain(text::models())

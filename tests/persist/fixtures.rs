@@ -1,6 +1,6 @@
 //! Files of each format version, which every release must read, with what they predicted when written.
 //!
-//! Never change or remove a fixture. To add one, add its model to `zoo`, `own`, `wide`, `non_linear` or `text` and run these tests with
+//! Never change or remove a fixture. To add one, add its model to `zoo`, `own`, `wide`, `non_linear`, `text` or `named` and run these tests with
 //! `WRITE_NEW_FIXTURES=1`.
 
 use std::fs;
@@ -10,11 +10,11 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 use serde_json::{Value, json};
 
-use crate::{bytes_of, non_linear, own, text, wide, zoo};
+use crate::{bytes_of, named, non_linear, own, text, wide, zoo};
 
 /// Their scores pass through `exp` or `ln`, whose last bit depends on the platform. So do all
 /// probabilities.
-const INEXACT: [&str; 15] = [
+const INEXACT: [&str; 18] = [
     "chain-beam",
     "chain-exact",
     "chain-marginal",
@@ -30,6 +30,9 @@ const INEXACT: [&str; 15] = [
     "blend-thresholds",
     "text-auto",
     "ensemble-draws",
+    "auto",
+    "calibrated-svms",
+    "calibrated-kernels",
 ];
 
 fn folder(version: u32) -> PathBuf {
@@ -63,7 +66,7 @@ fn files_of(version: u32) -> Vec<(String, Vec<u8>)> {
     let mut files: Vec<_> = models.map(read).collect();
     files.sort();
     assert!(
-        files.len() >= if version == 1 { 20 } else { 3 },
+        files.len() >= if version == 1 { 20 } else { 24 },
         "fixtures are missing"
     );
     files
@@ -107,7 +110,8 @@ fn every_model_of_the_zoo_has_a_fixture() {
             .into_iter()
             .chain(wide::models())
             .chain(non_linear::models())
-            .chain(text::models()),
+            .chain(text::models())
+            .chain(named::models()),
     );
     for (version, (name, model)) in first.map(|it| (1, it)).chain(second.map(|it| (2, it))) {
         let path = folder(version).join(name).with_extension("model");

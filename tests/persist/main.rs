@@ -2,11 +2,14 @@
 #![cfg(all(feature = "persist", feature = "io", feature = "text"))]
 
 mod by_hand;
+#[path = "../common/mod.rs"]
+mod common;
 mod damage;
 mod files;
 mod fixtures;
 mod foreign;
 mod inconsistent;
+mod named;
 mod non_linear;
 mod own;
 mod round_trip;

@@ -165,7 +165,7 @@ fn an_ensemble_stores_its_kernel_map_once() {
 }
 
 #[track_caller]
-fn assert_refused(words: &str, changes: &[(&str, &str, &str)]) {
+fn assert_each_change_refused(words: &str, changes: &[(&str, &str, &str)]) {
     for (good, bad, cause) in changes {
         assert_eq!(words.matches(good).count(), 1, "{good}");
         assert_says(&refusal(&second(&words.replace(good, bad))), cause);
@@ -182,7 +182,7 @@ fn a_kernel_link_by_hand() {
     assert!(
         (model.decision_function(&array![[7.0, 1.0]]).unwrap()[[0, 0]] - expected).abs() < 1e-12
     );
-    assert_refused(
+    assert_each_change_refused(
         &words,
         &[
             (map, "0", "no map"),
@@ -213,7 +213,7 @@ fn forests_by_hand() {
             .iter()
             .all(|gap| gap.abs() < 1e-15)
     );
-    assert_refused(
+    assert_each_change_refused(
         &words,
         &[
             ("1 [1]", "0", "missing values"),
@@ -228,7 +228,7 @@ fn forests_by_hand() {
         .probabilities(&x)
         .unwrap();
     assert_eq!(p, array![[0.0, 0.0], [0.75, 0.75], [0.75, 0.75]]);
-    assert_refused(
+    assert_each_change_refused(
         &words,
         &[
             (&trees, "0", "no trees"),
@@ -250,7 +250,7 @@ fn a_blend_by_hand() {
     assert_eq!(model.try_predict(&x).unwrap(), array![[false]]);
     assert_eq!(model.downcast_ref::<Blend>().unwrap().choices(), ["why"]);
     assert_eq!(bytes_of(&model), second(&words));
-    assert_refused(
+    assert_each_change_refused(
         &words,
         &[
             ("2 3.0 1.0", "3 3.0 1.0 1.0", "lacks a member"),

@@ -8,6 +8,7 @@ use linfa_multilabel::transform::{Impute, Scale, TfIdf};
 use linfa_multilabel::*;
 use rand::Rng;
 
+use crate::common::{generator, shared};
 use crate::{assert_same, assert_says, bytes_of, reloaded, zoo};
 
 fn methods() -> Vec<(&'static str, AnyEstimator)> {
@@ -62,7 +63,7 @@ fn methods() -> Vec<(&'static str, AnyEstimator)> {
 
 /// Enough labels that sums over them are unrolled.
 fn many_labels() -> MultiLabelData {
-    let mut random = zoo::generator(2);
+    let mut random = generator(2);
     let x = Array2::from_shape_simple_fn((30, 4), || random.gen_range(0.0..1.0));
     let label = |(row, at): (usize, usize)| x[[row, at % 4]] > random.gen_range(0.3..0.9);
     let y = Array2::from_shape_fn((30, 9), label);
@@ -193,9 +194,8 @@ fn a_model_that_samples_very_many_sets_is_padded_and_still_loads() {
 #[test]
 #[ignore = "needs the shared data sets"]
 fn models_of_real_text_predict_the_same_bits() {
-    let shared = std::path::PathBuf::from(std::env::var_os("MULTILABEL_SHARED").unwrap());
-    let train = io::read(shared.join("data/medical-train.arff")).unwrap();
-    let test = io::read(shared.join("data/medical-test.arff")).unwrap();
+    let train = io::read(shared("data/medical-train.arff")).unwrap();
+    let test = io::read(shared("data/medical-test.arff")).unwrap();
     let wanted = [
         "cc", "ecc", "ccnet", "pcc", "cc_tree", "lp_tree", "ml_knn", "cca", "auto_f1",
     ];

@@ -6,6 +6,7 @@ use linfa_multilabel::synthetic::ChainData;
 use linfa_multilabel::transform::{Impute, Scale};
 use linfa_multilabel::*;
 
+use crate::common::assert_refused;
 use crate::{assert_same, assert_says, bytes_of, reloaded, zoo};
 
 fn data(seed: u64) -> MultiLabelData {
@@ -14,11 +15,6 @@ fn data(seed: u64) -> MultiLabelData {
 
 fn share(shard: &str, method: &impl Estimator, data: &MultiLabelData) -> Share {
     shard.parse::<Shard>().unwrap().fit(method, data).unwrap()
-}
-
-#[track_caller]
-fn assert_refused<T: std::fmt::Debug>(result: Result<T>, part: &str) {
-    assert_says(&result.unwrap_err().to_string(), part);
 }
 
 #[test]

@@ -16,7 +16,7 @@ const QUERIES: [&str; 5] = [
     "zzz",
 ];
 
-fn table(has_price: bool) -> MultiLabelData {
+pub(crate) fn table(has_price: bool) -> MultiLabelData {
     let row = |row: usize| {
         let (text, tag) = [
             ("where's my parcel?", "post"),

@@ -6,6 +6,7 @@ use linfa_multilabel::transform::{Impute, Scale, TfIdf};
 use linfa_multilabel::*;
 
 use crate::by_hand::file;
+use crate::common::on_threads;
 use crate::{HEADER, assert_same, assert_says, bytes_of, framed, refusal, reloaded, zoo};
 
 /// The zoo's six features, spread over `width`.
@@ -155,8 +156,7 @@ fn the_names_of_a_wide_libsvm_file_take_no_room() {
         let text = format!("0 {first}:1\n999 999999:1");
         let steps = Pipeline::params(presets::br()).step(Impute::mean());
         let steps = steps.step(TfIdf::new()).step(Scale::max_abs());
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
-        let used = pool.unwrap().install(|| {
+        let used = on_threads(1, || {
             allocation_counter::measure(|| {
                 let bytes = bytes_of(&steps.fit(&read(&text)).unwrap());
                 assert!(bytes.len() < 20_000);

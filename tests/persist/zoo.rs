@@ -7,12 +7,9 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::transform::{Impute, Scale, TfIdf};
 use linfa_multilabel::validation::Folds;
 use linfa_multilabel::*;
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use rand::Rng;
 
-pub(crate) fn generator(seed: u64) -> Xoshiro256PlusPlus {
-    Xoshiro256PlusPlus::seed_from_u64(seed)
-}
+use crate::common::generator;
 
 /// A table with numbers, two kinds of categories, and a label that never occurs. Its six features
 /// are not negative.

@@ -6,7 +6,8 @@ use linfa_multilabel::ndarray::{Array1, Array2, array, s};
 use linfa_multilabel::*;
 use rand::Rng;
 
-use crate::common::{data, largest_gap, on_threads, random, table};
+use crate::common::{generator, largest_gap, on_threads};
+use crate::support::{data, table};
 
 #[test]
 fn each_preset_beats_tuned_br_and_the_other_at_its_own_metric() {
@@ -49,7 +50,7 @@ fn units_storage_and_threads_do_not_matter() {
 
 #[test]
 fn counts_of_very_uneven_length_get_tf_idf() {
-    let mut random = random(3);
+    let mut random = generator(3);
     let y = Array2::from_shape_simple_fn((200, 2), || random.gen_bool(0.4));
     let mut x = Array2::<f64>::zeros((200, 60));
     for (mut words, topics) in x.rows_mut().into_iter().zip(y.rows()) {
@@ -118,7 +119,7 @@ fn tiny_data_and_constant_labels_fit() {
 #[test]
 fn many_rare_labels_get_fewer_chains() {
     let (x, _) = table((60, 3, 1), 1.0, 5);
-    let mut random = random(5);
+    let mut random = generator(5);
     let y = Array2::from_shape_simple_fn((60, 400), || random.gen_bool(0.02));
     let data = MultiLabelData::new(x.clone(), &y).unwrap();
     let model = presets::auto_f1().fit(&data).unwrap();

@@ -6,7 +6,8 @@ use linfa_multilabel::validation::evaluate;
 use linfa_multilabel::*;
 use rand::Rng;
 
-use crate::common::*;
+use crate::common::{generator, hide, on_threads, sigmoid};
+use crate::support::*;
 
 fn auto(metric: Metric, data: &dyn AsTrainingSet) -> Blend {
     presets::auto(metric).fit(data).unwrap()
@@ -27,7 +28,7 @@ fn choice<'a>(model: &'a Blend, topic: &str) -> &'a str {
 
 /// Two labels of about one row in twelve, so that most rows have none.
 fn rare(nrows: usize, seed: u64) -> MultiLabelData {
-    let mut random = random(seed);
+    let mut random = generator(seed);
     let x = Array2::from_shape_simple_fn((nrows, 2), || random.gen_range(-1.0..1.0));
     let y = x.mapv(|value| random.gen_bool(sigmoid(3.0 * value - 3.5)));
     MultiLabelData::new(x, &y).unwrap()
@@ -136,7 +137,7 @@ fn a_custom_cost_gets_about_its_bayes_threshold() -> Result<()> {
 #[test]
 fn missing_and_unscaled_features_cost_little() -> Result<()> {
     let untidy = |data: MultiLabelData, gaps: f64| {
-        let mut random = random(0);
+        let mut random = generator(0);
         let mut x = data.records().to_dense() * array![1e-6, 1e6, 1.0] + array![0.0, 1e9, 0.0];
         x.mapv_inplace(|value| {
             if random.gen_bool(gaps) {
@@ -157,7 +158,7 @@ fn missing_and_unscaled_features_cost_little() -> Result<()> {
 
 #[test]
 fn rows_without_a_known_label_or_a_weight_change_nothing() -> Result<()> {
-    let (data, others) = (hide(&curved(60, 0), 0.1), curved(600, 1));
+    let (data, others) = (hide(&curved(60, 0), 0.1, 0)?, curved(600, 1));
     let expected = on_threads(1, || auto(Metric::micro_f1(), &data));
     let x = concatenate![
         Axis(0),

@@ -4,7 +4,8 @@ use linfa_multilabel::ndarray::{Array2, ArrayView1, Axis, array};
 use linfa_multilabel::transform::{Impute, Scale};
 use linfa_multilabel::*;
 
-use crate::common::*;
+use crate::common::largest_gap;
+use crate::support::*;
 
 const NLABELS: usize = 4;
 

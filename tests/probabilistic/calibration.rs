@@ -4,7 +4,8 @@ use linfa_multilabel::ndarray::{Array2, array};
 use linfa_multilabel::*;
 use rand::Rng;
 
-use crate::common::*;
+use crate::common::{generator, hide, on_threads, sigmoid};
+use crate::support::*;
 
 fn svm() -> Calibrated {
     Calibrated::new(LinearSvm::new())
@@ -26,7 +27,7 @@ fn an_svm_gives_the_true_probabilities() -> Result<()> {
     assert!(
         mean_gap(&model.probabilities(&data)?, &truth) < 0.02 && model.coefficients().is_some()
     );
-    let partly = BinaryRelevance::params(svm()).fit(&hide(&data, 0.5))?;
+    let partly = BinaryRelevance::params(svm()).fit(&hide(&data, 0.5, 0)?)?;
     assert!(mean_gap(&partly.probabilities(&data)?, &truth) < 0.03);
 
     // Three times the weight is three times the odds.
@@ -46,7 +47,7 @@ fn an_svm_gives_the_true_probabilities() -> Result<()> {
 
 #[test]
 fn a_fit_that_has_learnt_noise_by_heart_is_not_trusted() -> Result<()> {
-    let mut random = random(1);
+    let mut random = generator(1);
     let x = Array2::from_shape_simple_fn((100, 200), || random.gen_range(-1.0..1.0));
     let y = Array2::from_shape_fn((100, 1), |(row, _)| row % 4 == 0);
     let (data, prevalence) = (

@@ -3,7 +3,8 @@
 use linfa_multilabel::ndarray::{Array2, s};
 use linfa_multilabel::*;
 
-use crate::common::{Opaque, data, is_in, joint, largest_gap, marginals_of, on_threads};
+use crate::common::{largest_gap, on_threads};
+use crate::support::{Opaque, data, is_in, joint, marginals_of};
 
 const LABELS: usize = 7;
 

@@ -4,7 +4,8 @@ use linfa_multilabel::ndarray::{Array2, ArrayView1};
 use linfa_multilabel::*;
 use rand::Rng;
 
-use crate::common::{Opaque, OpaqueModel, data, random, sigmoid};
+use crate::common::{generator, largest_gap, sigmoid};
+use crate::support::{Opaque, OpaqueModel, data};
 
 const ROWS: usize = 4;
 
@@ -17,7 +18,7 @@ struct Case {
 
 fn cases() -> impl Iterator<Item = Case> {
     (0..60).map(|seed| {
-        let mut random = random(seed);
+        let mut random = generator(seed);
         let (nlabels, chains) = (random.gen_range(1..8), random.gen_range(1..4));
         let learner = Logistic::new().c(random.gen_range(0.1..10.0));
         let params = match seed % 3 {
@@ -135,7 +136,7 @@ fn the_k_likeliest_sets_come_in_order_with_their_probabilities() {
 #[test]
 fn the_probability_of_a_set_matches() {
     for (seed, case) in (0..).zip(cases()) {
-        let mut random = random(seed);
+        let mut random = generator(seed);
         let y = case.known.map(|_| random.gen_bool(0.5));
         let probabilities = case.ask(Inference::greedy(), |labels| labels.probability_of(&y));
         for row in 0..ROWS {
@@ -167,7 +168,7 @@ fn sampled_marginals_average_to_the_exact_ones() {
             let inference = Inference::marginal().samples(12).seed(seed);
             mean += &(case.ask(inference, |labels| labels.marginals()) / 50.0);
         }
-        assert!(crate::common::largest_gap(&mean, &exact) < 0.02);
+        assert!(largest_gap(&mean, &exact) < 0.02);
     }
 }
 

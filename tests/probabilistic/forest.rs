@@ -4,7 +4,8 @@ use linfa_multilabel::ndarray::{Array2, Axis, array};
 use linfa_multilabel::*;
 use rand::Rng;
 
-use crate::common::*;
+use crate::common::{generator, hide, largest_gap, on_threads};
+use crate::support::*;
 
 fn trees() -> ExtraTrees {
     ExtraTrees::new().trees(30)
@@ -39,13 +40,10 @@ fn full_trees_give_each_training_row_its_own_set() -> Result<()> {
 #[test]
 fn a_node_takes_the_split_of_least_squared_error() -> Result<()> {
     for seed in 0..20 {
-        let mut random = random(seed);
+        let mut random = generator(seed);
         let half = |column| {
             let mut order: Vec<usize> = (0..60).collect();
-            rand::seq::SliceRandom::shuffle(
-                &mut order[..],
-                &mut crate::common::random(100 * seed + column),
-            );
+            rand::seq::SliceRandom::shuffle(&mut order[..], &mut generator(100 * seed + column));
             order.into_iter().map(|place| f64::from(place < 30))
         };
         let x = Array2::from_shape_vec((40, 60), (0..40).flat_map(half).collect())
@@ -96,7 +94,7 @@ fn one_leaf_gives_the_sets_their_shares_and_an_unknown_label_its_chance() -> Res
 #[test]
 fn every_answer_agrees_with_the_joint_distribution() -> Result<()> {
     let (all, x) = (data((90, 4, 5), 1), data((12, 4, 5), 2));
-    for data in [hide(&all, 0.3), all] {
+    for data in [hide(&all, 0.3, 0)?, all] {
         let model = forest(trees(), &data).with_inference(Inference::exact())?;
         let labels = model.distribution(&x)?;
         let table = joint(&labels);
@@ -127,7 +125,7 @@ fn every_answer_agrees_with_the_joint_distribution() -> Result<()> {
 #[test]
 fn both_forms_learn_curves() -> Result<()> {
     let (train, test) = (curved(600, 1), curved(500, 2));
-    for train in [hide(&train, 0.3), train] {
+    for train in [hide(&train, 0.3, 0)?, train] {
         let chain = ClassifierChain::params(trees()).inference(Inference::marginal());
         assert!(errors(&chain.fit(&train)?, &test) < 0.17);
         assert!(errors(&forest(trees(), &train), &test) < 0.17);

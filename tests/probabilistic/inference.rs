@@ -3,7 +3,8 @@
 use linfa_multilabel::ndarray::{Array1, Array2, array, s};
 use linfa_multilabel::*;
 
-use crate::common::{Opaque, data, largest_gap, on_threads};
+use crate::common::{largest_gap, on_threads, sigmoid};
+use crate::support::{Opaque, data};
 
 fn rules() -> [Inference; 6] {
     [
@@ -88,7 +89,7 @@ fn greedy_conditionals_are_not_marginals() {
     assert!(gaps.column(0).iter().all(|gap| gap.abs() < 1e-12));
     assert!(largest_gap(&conditionals, &marginals) > 0.1);
     let scores = model.decision_function(&data).unwrap();
-    assert!(largest_gap(&scores.mapv(crate::common::sigmoid), &marginals) < 1e-12);
+    assert!(largest_gap(&scores.mapv(sigmoid), &marginals) < 1e-12);
 }
 
 #[test]

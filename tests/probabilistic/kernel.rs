@@ -3,7 +3,8 @@
 use linfa_multilabel::ndarray::{Array2, Axis, array, s};
 use linfa_multilabel::*;
 
-use crate::common::*;
+use crate::common::{hide, largest_gap, on_threads, sigmoid};
+use crate::support::*;
 
 fn relevance(learner: KernelLogistic, data: &dyn AsTrainingSet) -> BinaryRelevance {
     BinaryRelevance::params(learner).fit(data).unwrap()
@@ -72,7 +73,7 @@ fn it_learns_curves_with_all_rows_or_few_as_landmarks() -> Result<()> {
             errors(&model, &test)
         );
     }
-    let partly = ClassifierChain::params(KernelLogistic::new()).fit(&hide(&train, 0.4))?;
+    let partly = ClassifierChain::params(KernelLogistic::new()).fit(&hide(&train, 0.4, 0)?)?;
     assert!(errors(&partly, &test) < 0.2);
     Ok(())
 }

@@ -6,7 +6,8 @@ use linfa_multilabel::ndarray::{Array1, Array2, Axis, ShapeBuilder, array, s};
 use linfa_multilabel::*;
 use rand::Rng;
 
-use crate::common::{data, largest_gap, on_threads, random, sigmoid, table};
+use crate::common::{generator, largest_gap, on_threads, sigmoid};
+use crate::support::{data, table};
 
 fn linear(link: &Link) -> &LinearModel {
     link.model().as_linear().unwrap()
@@ -46,7 +47,7 @@ fn the_weights_match_scikit_learn() {
 #[test]
 fn the_gradient_vanishes_on_unscaled_weighted_data() {
     for seed in 0..24 {
-        let mut random = random(seed);
+        let mut random = generator(seed);
         let (nrows, nfeatures) = (random.gen_range(20..90), random.gen_range(2..50));
         let (mut x, y) = table((nrows, nfeatures, 10), [1.0, 0.15][seed as usize % 2], seed);
         // Nearly equal columns, on scales a million apart.
@@ -180,7 +181,7 @@ fn no_penalty_ends_cleanly_on_separable_data() {
 #[test]
 fn cross_validation_penalises_noise_more_than_signal() {
     let (x, mut y) = table((300, 20, 2), 1.0, 4);
-    let mut random = random(9);
+    let mut random = generator(9);
     y.column_mut(1)
         .map_inplace(|cell| *cell = random.gen_bool(0.4));
     let data = MultiLabelData::new(x, &y).unwrap();

@@ -4,6 +4,7 @@ mod auto;
 mod auto_blend;
 mod blend;
 mod calibration;
+#[path = "../common/mod.rs"]
 mod common;
 mod draws;
 mod enumeration;
@@ -15,5 +16,4 @@ mod scale;
 #[cfg(feature = "io")]
 mod shared;
 mod singles;
-#[path = "../common/threads.rs"]
-mod threads;
+mod support;

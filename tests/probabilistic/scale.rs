@@ -5,13 +5,14 @@ use linfa_multilabel::*;
 use rand::Rng;
 use rand_distr::StandardNormal;
 
-use crate::common::{largest_gap, random, sigmoid, table};
+use crate::common::{generator, largest_gap, sigmoid};
+use crate::support::table;
 
 const WILD_ROW: usize = 7;
 
 /// Six normal features, and two labels that each follow two of them. `WILD_ROW` has both.
 fn normal(nrows: usize, seed: u64) -> (Array2<f64>, Array2<bool>) {
-    let mut random = random(seed);
+    let mut random = generator(seed);
     let x = Array2::from_shape_simple_fn((nrows, 6), || random.sample(StandardNormal));
     let y = Array2::from_shape_fn((nrows, 2), |(row, label)| {
         random.gen_bool(sigmoid(4.0 * x[[row, 0]] + 2.0 * x[[row, label + 1]])) || row == WILD_ROW
@@ -63,7 +64,7 @@ fn columns_of_times_leave_the_score_alone() {
         };
         let plain = score(halves(&x, false));
         for (unit, is_sparse) in [(1.0, true), (1e9, false)] {
-            let (mut timed, mut random) = (x.clone(), random(2));
+            let (mut timed, mut random) = (x.clone(), generator(2));
             for (offset, spread) in [(1.7e9, 3e7), (0.0, 1e5)] {
                 let time = || unit * (offset + spread * random.r#gen::<f64>());
                 timed
@@ -271,7 +272,7 @@ fn a_wild_cell_is_found_among_flags_and_grades() {
 #[test]
 fn long_tails_and_rare_values_are_not_wild() {
     let (normal, y) = normal(500, 7);
-    let mut random = random(7);
+    let mut random = generator(7);
     let x = Array2::from_shape_fn((500, 60), |(row, feature)| {
         let (draw, skewed) = (
             random.r#gen::<f64>(),

@@ -5,10 +5,10 @@ use linfa_multilabel::ndarray::Array1;
 use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::*;
 
+use crate::common::shared;
+
 fn read(name: &str) -> MultiLabelData {
-    let folder =
-        std::env::var("MULTILABEL_SHARED").expect("MULTILABEL_SHARED names the data folder");
-    io::read(format!("{folder}/data/{name}.arff")).unwrap()
+    io::read(shared(&format!("data/{name}.arff"))).unwrap()
 }
 
 fn score(params: &AutoParams, data: &MultiLabelData, metric: Metric) -> f64 {

@@ -4,12 +4,13 @@ use linfa_multilabel::ndarray::{Array1, Array2, Axis, ShapeBuilder, concatenate,
 use linfa_multilabel::*;
 use rand::Rng;
 
-use crate::common::{random, sigmoid, table};
+use crate::common::{generator, sigmoid};
+use crate::support::table;
 
 /// Mixtures of four factors. The rows do not fill whole tiles.
 fn embeddings(seed: u64) -> (Array2<f32>, Array2<bool>) {
     let (factors, y) = table((403, 4, 9), 1.0, seed);
-    let mut random = random(seed + 100);
+    let mut random = generator(seed + 100);
     let mut noise = |shape| Array2::from_shape_simple_fn(shape, || random.gen_range(-1.0..1.0));
     let x: Array2<f64> = factors.dot(&noise((4, 21))) + 0.05 * noise((403, 21));
     (x.mapv(|value| value as f32), y)
@@ -33,7 +34,7 @@ fn unruly(seed: u64) -> (Array2<f32>, Array2<bool>) {
 fn the_excess_loss_is_as_small_as_the_tolerance_says() {
     for seed in 0..12 {
         let (x, y) = [embeddings, unruly, unruly][seed as usize % 3](seed);
-        let (c, mut random) = ([1.0, 100.0, 0.01, 1e4][seed as usize % 4], random(seed));
+        let (c, mut random) = ([1.0, 100.0, 0.01, 1e4][seed as usize % 4], generator(seed));
         let weights = Array1::from_shape_simple_fn(x.nrows(), || random.gen_range(0..3).into());
         let data = TrainingSet::new(&x, &y).unwrap();
         let data = data.with_weights(weights.iter().copied()).unwrap();

@@ -5,7 +5,7 @@ use linfa_multilabel::*;
 use rand::Rng;
 use rand_distr::StandardNormal;
 
-use crate::support::{hide, random, sigmoid};
+use crate::common::{generator, hide, sigmoid};
 
 #[derive(Clone, Copy)]
 struct Design {
@@ -40,7 +40,7 @@ const PLAIN: Design = Design {
 
 impl Design {
     fn draw(&self, seed: u64) -> Result<MultiLabelData> {
-        let (mut random, mut last) = (random(seed), 0.0);
+        let (mut random, mut last) = (generator(seed), 0.0);
         let x = Array2::from_shape_fn((self.rows, self.features), |(_, feature)| {
             let shared = if feature == 0 { 0.0 } else { self.correlation };
             let own: f64 = random.sample(StandardNormal);

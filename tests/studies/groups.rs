@@ -7,12 +7,13 @@ use linfa_multilabel::validation::{Folds, out_of_fold};
 use linfa_multilabel::*;
 use rand::Rng;
 
-use crate::support::{largest_gap, near_copies, random};
+use crate::common::{generator, largest_gap};
+use crate::support::near_copies;
 
 #[test]
 fn folds_keep_groups_whole_and_spread_a_rare_label() -> Result<()> {
     for seed in 0..20 {
-        let mut random = random(seed);
+        let mut random = generator(seed);
         let keys: Vec<usize> = (0..300).map(|_| random.gen_range(0..60)).collect();
         let y = Array2::from_shape_fn((300, 2), |(row, label)| match label {
             0 => keys[row] < 10,

@@ -5,7 +5,8 @@ use linfa_multilabel::synthetic::CcnetData;
 use linfa_multilabel::transform::{Impute, Scale};
 use linfa_multilabel::*;
 
-use crate::support::{hide, near_copies};
+use crate::common::hide;
+use crate::support::near_copies;
 
 fn odds(method: impl Estimator, data: &MultiLabelData) -> Result<OddsRatios> {
     OddsRatios::new(&method.train(&data.as_training_set()?)?, data)
@@ -31,7 +32,8 @@ fn a_two_by_two_table_gives_the_ratio_with_a_half_in_each_cell() -> Result<()> {
             (found.rows, found.events),
             (counts[2] + counts[3], counts[3])
         );
-        assert_eq!(report.warnings.len(), usize::from(found.rows < 10));
+        let warnings = report.to_string().matches("warning:").count();
+        assert_eq!(warnings, usize::from(found.rows < 10));
         assert!(report.to_string().contains("not corrected for selection"));
     }
     Ok(())
@@ -95,7 +97,8 @@ fn ratios_are_in_own_units_whatever_the_steps() -> Result<()> {
             [&*own.features[0].contrast, &own.features[1].contrast],
             ["per 1", "per 1e-9"]
         );
-        assert_eq!(own.features[0].usual_rise, 10.0);
+        #[cfg(feature = "plot")]
+        assert!(plot::odds_ratios(own)?.contains(", per 10\n"));
     }
     x.slice_mut(s![..20, 2]).fill(f64::NAN);
     let third = &odds(scaled, &MultiLabelData::new(x, data.targets()?)?)?.labels[0].features[2];

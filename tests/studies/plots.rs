@@ -5,7 +5,7 @@ use linfa_multilabel::validation::evaluate;
 use linfa_multilabel::*;
 use quick_xml::events::Event;
 
-use crate::support::hide;
+use crate::common::hide;
 
 fn page(method: &str, data: &MultiLabelData) -> Result<String> {
     let model = presets::by_name(method, 0)?.fit(data)?;

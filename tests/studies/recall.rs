@@ -4,7 +4,7 @@ use linfa_multilabel::synthetic::{CcnetData, ChainData};
 use linfa_multilabel::validation::{Folds, evaluate};
 use linfa_multilabel::*;
 
-use crate::support::hide;
+use crate::common::hide;
 
 /// The mean share of true labels missed over many training sets, and its standard error.
 fn missed(

@@ -7,7 +7,8 @@ use linfa_multilabel::validation::evaluate;
 use linfa_multilabel::*;
 use rand::Rng;
 
-use crate::support::{near_copies, random, sigmoid};
+use crate::common::{generator, sigmoid};
+use crate::support::near_copies;
 
 fn risk(truth: &Array2<bool>, risks: &Array2<f64>) -> Result<LabelRisk> {
     Ok(
@@ -19,7 +20,7 @@ fn risk(truth: &Array2<bool>, risks: &Array2<f64>) -> Result<LabelRisk> {
 
 #[test]
 fn the_auc_and_its_interval_are_delongs_from_all_pairs() -> Result<()> {
-    let mut random = random(0);
+    let mut random = generator(0);
     let risks = Array2::from_shape_simple_fn((90, 1), || f64::from(random.gen_range(1..12)) / 16.0);
     let truth = risks.mapv(|risk| random.gen_bool(risk));
     let of = |class| {
@@ -66,7 +67,7 @@ fn the_auc_and_its_interval_are_delongs_from_all_pairs() -> Result<()> {
 
 #[test]
 fn calibration_tells_true_risks_from_bold_ones() -> Result<()> {
-    let mut random = random(1);
+    let mut random = generator(1);
     let scores = Array2::from_shape_simple_fn((20_000, 1), || random.gen_range(-4.0..1.0));
     let truth = scores.mapv(|score| random.gen_bool(sigmoid(score)));
     let honest = risk(&truth, &scores.mapv(sigmoid))?;

@@ -8,12 +8,11 @@ use linfa_multilabel::transform::Impute;
 use linfa_multilabel::validation::{Folds, cross_validate, evaluate};
 use linfa_multilabel::*;
 
-use crate::support::{hide, near_copies};
+use crate::common::{hide, shared};
+use crate::support::near_copies;
 
 fn read(options: ReadOptions, file: &str) -> Result<MultiLabelData> {
-    let folder =
-        std::env::var("MULTILABEL_SHARED").expect("MULTILABEL_SHARED names the data folder");
-    options.read(format!("{folder}/data/{file}"))
+    options.read(shared(&format!("data/{file}")))
 }
 
 fn infarction() -> Result<MultiLabelData> {

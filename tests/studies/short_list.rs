@@ -4,7 +4,8 @@ use linfa_multilabel::ndarray::{Array2, Axis, array, concatenate};
 use linfa_multilabel::synthetic::{CcnetData, ChainData};
 use linfa_multilabel::*;
 
-use crate::support::{hide, largest_gap, slopes};
+use crate::common::{hide, largest_gap, on_threads};
+use crate::support::slopes;
 
 fn scores(data: &MultiLabelData, queries: &MultiLabelData) -> Result<Array2<f64>> {
     presets::short_list()
@@ -83,10 +84,7 @@ fn a_weight_counts_as_copies() -> Result<()> {
 #[test]
 fn threads_change_nothing() -> Result<()> {
     let data = ChainData::new(400, 60, 20).density(0.2).generate()?;
-    let [one, three] = [1, 3].map(|threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        pool.unwrap().install(|| scores(&data, &data).unwrap())
-    });
+    let [one, three] = [1, 3].map(|threads| on_threads(threads, || scores(&data, &data).unwrap()));
     assert_eq!(one, three);
     Ok(())
 }

@@ -1,32 +1,17 @@
-use linfa_multilabel::ndarray::{Array1, Array2, Axis, concatenate};
+use linfa_multilabel::ndarray::{Array1, Axis, concatenate};
 use linfa_multilabel::*;
-use rand::{Rng, SeedableRng};
+use rand::Rng;
 use rand_distr::StandardNormal;
-use rand_xoshiro::Xoshiro256PlusPlus;
 
-pub fn random(seed: u64) -> Xoshiro256PlusPlus {
-    Xoshiro256PlusPlus::seed_from_u64(seed)
-}
-
-pub fn sigmoid(score: f64) -> f64 {
-    1.0 / (1.0 + (-score).exp())
-}
-
-pub fn largest_gap(a: &Array2<f64>, b: &Array2<f64>) -> f64 {
-    (a - b).fold(0.0, |most, gap| gap.abs().max(most))
-}
-
-/// The same rows, with about this share of their labels unknown.
-pub fn hide(data: &MultiLabelData, share: f64, seed: u64) -> Result<MultiLabelData> {
-    let mut random = random(seed);
-    let labels = (data.partial_targets()).mapv(|cell| cell.filter(|_| !random.gen_bool(share)));
-    MultiLabelData::new(data.records().clone(), &labels)
-}
+use crate::common::{generator, sigmoid};
 
 /// Four rows for each, whose features differ by this share of their deviation, and their keys.
 pub fn near_copies(data: &MultiLabelData, noise: f64) -> Result<(MultiLabelData, Vec<usize>)> {
     let rows: Vec<usize> = (0..4 * data.nrows()).map(|row| row / 4).collect();
-    let (mut x, mut random) = (data.records().to_dense().select(Axis(0), &rows), random(9));
+    let (mut x, mut random) = (
+        data.records().to_dense().select(Axis(0), &rows),
+        generator(9),
+    );
     for mut column in x.columns_mut() {
         let size = noise * column.std(0.0);
         column.mapv_inplace(|value| value + size * random.sample::<f64, _>(StandardNormal));
@@ -57,7 +42,7 @@ pub fn slopes(data: &MultiLabelData, link: &Link) -> (Array1<f64>, Array1<f64>) 
 /// Patients with a numeric, a two-valued and a four-valued column that matter, and three that do not.
 #[cfg(feature = "io")]
 pub fn clinic(nrows: usize) -> String {
-    let mut random = random(3);
+    let mut random = generator(3);
     let mut text = String::from("patient,age,sex,ward,noise,hum,blood,gout,asthma\n");
     for row in 0..nrows {
         let [age, noise, hum] = [(); 3].map(|()| random.sample::<f64, _>(StandardNormal));

@@ -4,7 +4,7 @@ use linfa_multilabel::synthetic::ChainData;
 use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::*;
 
-use crate::support::{hide, largest_gap};
+use crate::common::{hide, largest_gap};
 
 #[test]
 fn a_link_is_the_fit_on_the_rows_where_its_label_is_known() -> Result<()> {

@@ -5,7 +5,8 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 use rand::Rng;
 
-use crate::{assert_refused, generator, micro_f1, on_threads, texts_and_tags, tickets};
+use crate::common::{assert_refused, generator, on_threads};
+use crate::{micro_f1, texts_and_tags, tickets};
 
 fn auto() -> AutoBlend {
     presets::auto(Metric::micro_f1())

@@ -3,18 +3,18 @@
 #![cfg(feature = "text")]
 
 mod auto;
+#[path = "../common/mod.rs"]
+mod common;
 mod methods;
 #[cfg(all(feature = "io", feature = "persist"))]
 mod shared;
 mod tagger;
-#[path = "../common/threads.rs"]
-mod threads;
 mod vectoriser;
 
 use linfa_multilabel::*;
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
-use threads::on_threads;
+use rand::Rng;
+
+use common::generator;
 
 const TOPICS: [(&str, [&str; 3]); 3] = [
     ("billing", ["invoice", "refund", "charged"]),
@@ -22,10 +22,6 @@ const TOPICS: [(&str, [&str; 3]); 3] = [
     ("login", ["password", "locked", "account"]),
 ];
 const FILLERS: [&str; 8] = ["the", "my", "is", "please", "help", "why", "again", "!"];
-
-fn generator(seed: u64) -> Xoshiro256PlusPlus {
-    Xoshiro256PlusPlus::seed_from_u64(seed)
-}
 
 /// Each topic is in a third of the texts. Its tag is wrong in the share `noise` of them all.
 fn texts_and_tags(nrows: usize, noise: f64, seed: u64) -> (Vec<String>, Vec<Vec<&'static str>>) {
@@ -50,10 +46,4 @@ fn tickets(nrows: usize, noise: f64, seed: u64) -> MultiLabelData {
 
 fn micro_f1(model: &dyn MultiLabelModel, data: &MultiLabelData) -> f64 {
     metrics::micro_f1(data.targets().unwrap(), model.try_predict(data).unwrap()).unwrap()
-}
-
-#[track_caller]
-fn assert_refused<T: std::fmt::Debug>(result: Result<T>, words: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(words), "`{message}` lacks `{words}`");
 }

@@ -3,12 +3,12 @@
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::*;
 
+use crate::common::shared;
+
 fn check(name: &str, metric: Metric, floor: f64) {
-    let folder =
-        std::env::var("MULTILABEL_SHARED").expect("MULTILABEL_SHARED names the data folder");
     let options = io::ReadOptions::new().id("id").text(["text"]).tags("tags");
     let train = options
-        .read(format!("{folder}/data/{name}-train.csv"))
+        .read(shared(&format!("data/{name}-train.csv")))
         .unwrap();
     let mut file = Vec::new();
     save_to(
@@ -21,7 +21,7 @@ fn check(name: &str, metric: Metric, floor: f64) {
     let model = load_from(&file[..]).unwrap();
     let test = options
         .like(model.schema())
-        .read(format!("{folder}/data/{name}-test.csv"))
+        .read(shared(&format!("data/{name}-test.csv")))
         .unwrap();
     let score = validation::evaluate(&model, &test)
         .unwrap()

@@ -5,7 +5,8 @@ use linfa_multilabel::ndarray::{Array1, array};
 use linfa_multilabel::synthetic::ChainData;
 use linfa_multilabel::*;
 
-use crate::{assert_refused, tickets};
+use crate::common::assert_refused;
+use crate::tickets;
 
 fn auto() -> Tagger {
     Tagger::new(

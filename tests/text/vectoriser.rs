@@ -6,7 +6,8 @@ use linfa_multilabel::ndarray::{Array2, array};
 use linfa_multilabel::transform::Scale;
 use linfa_multilabel::*;
 
-use crate::{assert_refused, on_threads, tickets};
+use crate::common::{assert_refused, on_threads};
+use crate::tickets;
 
 const CORPUS: [&str; 4] = ["The cat sat", "the cat, the CAT!", "A dog sat!", "dog days"];
 

@@ -1,12 +1,11 @@
 //! Pipelines on data that comes from files.
 
-use std::path::Path;
-
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::transform::{Impute, Scale};
 use linfa_multilabel::validation::{Folds, compare};
 use linfa_multilabel::{DecisionRule, MultiLabelData, MultiLabelModel, Pipeline, io, presets};
 
+use crate::common::shared;
 use crate::support::assert_all_close;
 
 fn colours(declared: &str, rows: &str) -> MultiLabelData {
@@ -38,7 +37,6 @@ fn categories_are_imputed_whole_and_matched_by_text() {
 #[test]
 #[ignore = "needs the benchmark data in the folder that MULTILABEL_SHARED names"]
 fn tuned_thresholds_improve_their_metric_on_held_out_rows() {
-    let shared = std::env::var("MULTILABEL_SHARED").unwrap();
     let rule = DecisionRule::new;
     let methods = [
         ("none", rule()),
@@ -55,7 +53,7 @@ fn tuned_thresholds_improve_their_metric_on_held_out_rows() {
     let methods = methods.map(|(name, rule)| (name, Pipeline::params(presets::br()).rule(rule)));
     let metrics = [Metric::example_f1(), Metric::macro_f1()];
     for name in ["yeast", "medical"] {
-        let data = io::read(Path::new(&shared).join(format!("data/{name}.arff"))).unwrap();
+        let data = io::read(shared(&format!("data/{name}.arff"))).unwrap();
         let comparison = compare(&methods, &data, &Folds::modulo(5), &metrics).unwrap();
         println!("{name}\n{comparison}");
         let mean = |method: usize, metric: usize| {

@@ -1,7 +1,8 @@
 use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::validation::Folds;
 
-use crate::support::{assert_refused, calibrated};
+use crate::common::assert_refused;
+use crate::support::calibrated;
 
 fn test_rows(folds: &Folds, y: &Array2<bool>) -> Vec<Vec<usize>> {
     let splits = folds.split(y).unwrap();

@@ -9,6 +9,7 @@ use linfa_preprocessing::linear_scaling::LinearScaler;
 use linfa_preprocessing::norm_scaling::NormScaler;
 use linfa_preprocessing::whitening::Whitener;
 
+use crate::common::assert_refused;
 use crate::support::*;
 
 fn after(step: LinfaStep) -> PipelineParams {

@@ -1,5 +1,7 @@
 //! Metrics, folds, cross-validation, pipelines, decision rules and grid search.
 
+#[path = "../common/mod.rs"]
+mod common;
 #[cfg(feature = "io")]
 mod files;
 mod folds;
@@ -11,6 +13,4 @@ mod rules;
 mod search;
 mod steps;
 mod support;
-#[path = "../common/threads.rs"]
-mod threads;
 mod validation;

@@ -3,7 +3,8 @@
 use linfa_multilabel::metrics::{self, Evaluation, Metric, ZeroDivision};
 use linfa_multilabel::ndarray::{Array2, array};
 
-use crate::support::{assert_close, assert_refused};
+use crate::common::assert_refused;
+use crate::support::assert_close;
 
 const WEIGHTS: [f64; 8] = [2.0, 1.0, 0.5, 1.0, 3.0, 0.0, 1.0, 1.5];
 
@@ -277,7 +278,7 @@ fn ndcg_and_recall_of_the_top_labels() {
         weighted().score(&"ndcg_at_3".parse().unwrap()).unwrap(),
         0.6101281833562415,
     );
-    // Counted by hand: 1/2, 1, none, 2/3, 0, 1, 1/3 and 1/2.
+    // Row by row: 1/2, 1, none, 2/3, 0, 1, 1/3 and 1/2.
     assert_close(
         metrics::recall_at_k(truth(), &scores(), 2).unwrap(),
         4.0 / 8.0,

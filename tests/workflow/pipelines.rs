@@ -2,6 +2,7 @@ use linfa_multilabel::ndarray::{Array2, Axis, array};
 use linfa_multilabel::transform::{FittedScale, Impute, Scale, Transform, TransformModel};
 use linfa_multilabel::*;
 
+use crate::common::assert_refused;
 use crate::support::*;
 
 fn named(x: Array2<f64>, names: &[&str]) -> FeatureMatrix {

@@ -3,6 +3,7 @@ use linfa_multilabel::ndarray::{Array2, array};
 use linfa_multilabel::validation::{Folds, cross_validate, evaluate};
 use linfa_multilabel::*;
 
+use crate::common::assert_refused;
 use crate::support::*;
 
 fn decide(rule: DecisionRule, x: &Array2<f64>) -> Array2<u8> {

@@ -2,6 +2,7 @@ use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::*;
 
+use crate::common::{assert_refused, on_threads};
 use crate::support::*;
 
 fn chain((c, top): (f64, usize)) -> PipelineParams {

@@ -3,6 +3,7 @@ use linfa_multilabel::transform::{Impute, Scale, TfIdf, Transform, TransformMode
 use linfa_multilabel::*;
 use rand::Rng;
 
+use crate::common::{assert_refused, generator};
 use crate::support::*;
 
 const NAN: f64 = f64::NAN;
@@ -112,7 +113,7 @@ fn tf_idf_matches_scikit_learn() {
 /// A step fitted to sparse, weighted rows must equal one fitted to dense copies of them.
 fn check_storage_and_weights(step: &impl Transform, missing: f64) {
     for seed in 0..20 {
-        let mut random = random(seed);
+        let mut random = generator(seed);
         let x = Array2::from_shape_fn((15, 6), |(_, column)| match random.gen_range(0..7) {
             draw if draw < column => 0.0,
             6 => missing,

@@ -3,20 +3,16 @@
 use std::fmt::Debug;
 use std::sync::{Arc, Mutex};
 
-pub(crate) use crate::threads::on_threads;
 use linfa_multilabel::ndarray::{Array2, ArrayView2};
 use linfa_multilabel::transform::{Transform, TransformModel};
 use linfa_multilabel::*;
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use rand::Rng;
 
-pub(crate) fn random(seed: u64) -> Xoshiro256PlusPlus {
-    Xoshiro256PlusPlus::seed_from_u64(seed)
-}
+use crate::common::generator;
 
 /// Feature j is the probability of label j, in twentieths so that there are ties.
 pub(crate) fn calibrated(nrows: usize, nlabels: usize, seed: u64) -> (Array2<f64>, Array2<bool>) {
-    let mut random = random(seed);
+    let mut random = generator(seed);
     let x = Array2::from_shape_fn((nrows, nlabels), |(_, label)| {
         (random.r#gen::<f64>().powi(1 + label as i32) * 20.0).round() / 20.0
     });
@@ -44,12 +40,6 @@ pub(crate) fn assert_all_close(found: &Array2<f64>, expected: ArrayView2<'_, f64
     for (&found, &expected) in found.iter().zip(expected) {
         assert_close(found, expected);
     }
-}
-
-#[track_caller]
-pub(crate) fn assert_refused(result: Result<impl Debug>, cause: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(cause), "{message}");
 }
 
 /// Gives feature j as the probability of label j, and that less one half as its score.

@@ -7,6 +7,7 @@ use linfa_multilabel::ndarray::{Array2, Axis, array};
 use linfa_multilabel::validation::{Folds, compare, cross_validate, evaluate};
 use linfa_multilabel::*;
 
+use crate::common::{assert_refused, on_threads};
 use crate::support::*;
 
 #[test]

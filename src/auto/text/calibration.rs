@@ -8,9 +8,8 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::compose::Curve;
 use crate::data::TrainingSet;
-use crate::link::sigmoid;
 use crate::numeric::line_search::backtrack;
-use crate::numeric::logistic::Loss;
+use crate::numeric::logistic::{Loss, sigmoid};
 use crate::parallel;
 use crate::tuning::firth;
 

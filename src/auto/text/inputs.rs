@@ -15,7 +15,7 @@ const LEAST_EMPHASIS: f64 = 0.3;
 /// A closer fit would not change the predictions.
 const TOLERANCE: f64 = 0.1;
 
-pub(super) struct Inputs<'a> {
+pub(super) struct SvmFeatures<'a> {
     /// Of the vectorised data.
     pub(super) schema: Schema,
     /// For the columns that are not text, if there are any.
@@ -28,7 +28,7 @@ pub(super) struct Inputs<'a> {
     pub(super) mean_squares: Vec<f64>,
 }
 
-impl<'a> Inputs<'a> {
+impl<'a> SvmFeatures<'a> {
     pub(super) fn learn(raw: &TrainingSet<'a>, vectoriser: &Vectoriser) -> Result<Self> {
         let mut data = raw.vectorise(vectoriser)?;
         let (schema, mut steps) = (data.schema().clone(), Vec::new());
@@ -86,7 +86,8 @@ pub(super) fn margins(svms: &BinaryRelevance, x: &Features<'_>) -> Result<Array2
     Ok(margins)
 }
 
-/// For each feature, over the rows and as a share of their weight.
+/// For each feature, over the rows and as a share of their weight. `Moments` would cost a division
+/// per cell, for a precision that counts of terms do not need.
 struct Sums {
     nonzeros: Vec<f64>,
     squares: Vec<f64>,

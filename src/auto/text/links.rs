@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::calibration::Calibration;
-use super::inputs::Inputs;
+use super::inputs::SvmFeatures;
 use crate::chain::LinkSequence;
 use crate::compose::Pipeline;
 use crate::error::Result;
@@ -18,12 +18,12 @@ const WEIGHTS_PER_LABEL: usize = 10_000;
 /// Folds the calibration and the emphasis into the weights, rounds those to `f32`, and drops the ones
 /// that move the margins least.
 pub(super) fn finish(
-    inputs: Inputs<'_>,
+    inputs: SvmFeatures<'_>,
     svms: &BinaryRelevance,
     calibration: &Calibration,
     choices: &mut Vec<String>,
 ) -> Result<AnyModel> {
-    let Inputs {
+    let SvmFeatures {
         schema,
         steps,
         emphasis,

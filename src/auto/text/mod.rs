@@ -6,7 +6,7 @@ mod links;
 mod recipe;
 mod search;
 
-use super::decision::Decision;
+use super::decision::ChosenRule;
 use super::members::FEWEST_GROUPS;
 use crate::compose::Blend;
 use crate::data::TrainingSet;
@@ -28,17 +28,17 @@ pub(super) fn train(
         choices.push(format!(
             "SVMs ({recipe}): neither tuned nor calibrated, as too few rows could be held out."
         ));
-        let decision = Decision::choose(metric, data, None)?;
+        let decision = ChosenRule::choose(metric, data, None)?;
         (recipe, Calibration::usual(data.nlabels()), decision)
     } else {
         let (recipe, held_out) = Search::new(data, seed)?.run(&mut choices)?;
         let rows = data.select_rows(&held_out.rows)?;
         let calibration = Calibration::fit(&rows, held_out.margins.view());
         let probabilities = calibration.probabilities(held_out.margins);
-        let decision = Decision::choose_for_independent(metric, rows, probabilities)?;
+        let decision = ChosenRule::choose_for_independent(metric, rows, probabilities)?;
         (recipe, calibration, decision)
     };
-    let inputs = inputs::Inputs::learn(data, &recipe.vectoriser(data))?;
+    let inputs = inputs::SvmFeatures::learn(data, &recipe.vectoriser(data))?;
     let svms = inputs.fit(recipe.c)?;
     let model = links::finish(inputs, &svms, &calibration, &mut choices)?;
     choices.push(decision.choice);

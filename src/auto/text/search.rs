@@ -3,9 +3,9 @@
 use ndarray::Array2;
 
 use super::calibration::Calibration;
-use super::inputs::{Inputs, margins};
+use super::inputs::{SvmFeatures, margins};
 use super::recipe::Recipe;
-use crate::auto::decision::join;
+use crate::auto::decision::stacked;
 use crate::auto::trial::thinned;
 use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::Result;
@@ -22,14 +22,14 @@ const C_RATIO: f64 = 2.5;
 const MOST_C_STEPS: usize = 4;
 
 /// Rows, each with its margins from a fit that did not see it.
-pub(super) struct HeldOut {
+pub(super) struct HeldOutMargins {
     pub(super) rows: Vec<usize>,
     pub(super) margins: Array2<f64>,
 }
 
 /// A fold, vectorised by its training rows.
 struct Fold<'a> {
-    inputs: Inputs<'a>,
+    inputs: SvmFeatures<'a>,
     held_out: FeatureMatrix,
 }
 
@@ -93,7 +93,7 @@ impl<'d, 'a> Search<'d, 'a> {
     }
 
     /// Tunes C, tries each change of the terms at that C, and fits the other folds by the best recipe.
-    pub(super) fn run(&self, choices: &mut Vec<String>) -> Result<(Recipe, HeldOut)> {
+    pub(super) fn run(&self, choices: &mut Vec<String>) -> Result<(Recipe, HeldOutMargins)> {
         let (changes, observer) = (Recipe::changes(self.data), self.data.observer());
         observer.begin(
             Stage::Tuning,
@@ -129,8 +129,8 @@ impl<'d, 'a> Search<'d, 'a> {
             parts.push(self.fold(split, recipe)?.margins(recipe.c)?);
             observer.advance(1)?;
         }
-        let (rows, margins) = (held_out_rows(&self.splits), join(&parts)?);
-        Ok((recipe, HeldOut { rows, margins }))
+        let (rows, margins) = (held_out_rows(&self.splits), stacked(&parts)?);
+        Ok((recipe, HeldOutMargins { rows, margins }))
     }
 
     /// Follows C downwards while that helps, or else upwards, where fits take longer.
@@ -159,14 +159,14 @@ impl<'d, 'a> Search<'d, 'a> {
 
     fn fold(&self, split: &Split, recipe: Recipe) -> Result<Fold<'a>> {
         let train = self.data.muted().select_rows(&split.train)?;
-        let inputs = Inputs::learn(&train, &recipe.vectoriser(self.data))?;
+        let inputs = SvmFeatures::learn(&train, &recipe.vectoriser(self.data))?;
         let held_out = inputs.of(&self.data.records().select_rows(&split.test)?)?;
         Ok(Fold { inputs, held_out })
     }
 
     fn try_recipe(&self, folds: &[Fold<'_>], recipe: Recipe) -> Result<Tried> {
         let parts = folds.iter().map(|fold| fold.margins(recipe.c));
-        let margins = join(&parts.collect::<Result<Vec<_>>>()?)?;
+        let margins = stacked(&parts.collect::<Result<Vec<_>>>()?)?;
         let calibration = Calibration::fit(&self.judge, margins.view());
         let probabilities = calibration.probabilities(margins.clone());
         let (mut errors, mut total) = (vec![0.0; self.judge.nrows()], 0.0);

@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView1};
 
-use crate::link::sigmoid;
+use crate::numeric::logistic::sigmoid;
 
 const MAX_SWEEPS: usize = 500;
 const SETTLED: f64 = 1e-7;

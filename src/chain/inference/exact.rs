@@ -7,9 +7,9 @@ use std::cmp::Ordering;
 use std::collections::{BinaryHeap, HashSet};
 
 use super::prefixes::Prefixes;
-use super::tree::{PrefixTree, log_conditional, log_mean};
+use super::tree::{PrefixTree, log_conditional};
 use crate::error::Result;
-use crate::numeric::logistic::{Loss, log_loss};
+use crate::numeric::logistic::{Loss, log_loss, log_mean};
 use crate::numeric::simd::vectorised;
 
 /// A complete label set, with its log probability.

@@ -11,6 +11,7 @@ use rand::Rng;
 use super::prefixes::Prefixes;
 use super::tree::{PrefixTree, log_conditional};
 use crate::error::Result;
+use crate::numeric::logistic::normalise;
 use crate::random::generator;
 
 /// The complete label sets that a walk ended with.
@@ -128,13 +129,6 @@ impl Frontier {
             }
         }
     }
-}
-
-/// Scales the weights to sum to 1, and gives their old sum.
-fn normalise(weights: &mut [f64]) -> f64 {
-    let total: f64 = weights.iter().sum();
-    weights.iter_mut().for_each(|weight| *weight /= total);
-    total
 }
 
 fn keep_heaviest(weights: &mut [f64], width: usize) {

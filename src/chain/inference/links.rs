@@ -8,7 +8,8 @@ use super::prefixes::Prefixes;
 use crate::chain::LinkSequence;
 use crate::data::{Features, Row};
 use crate::error::Result;
-use crate::link::{CERTAIN_SCORE, KernelMap, ParentBits, PreparedRow};
+use crate::link::{KernelMap, ParentBits, PreparedRow};
+use crate::numeric::logistic::CERTAIN_SCORE;
 use crate::numeric::simd::vectorised;
 
 /// The row's latest similarities, which the chains of an ensemble share.

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 
 use super::prefixes::Prefixes;
 use crate::chain::forest::KnownLabels;
-use crate::link::{CERTAIN_SCORE, log_odds};
+use crate::numeric::logistic::{CERTAIN_SCORE, log_odds};
 
 /// The mass with which a label's prevalence stands beside the sets that know it.
 const PRIOR_MASS: f64 = 0.01;

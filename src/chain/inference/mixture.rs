@@ -5,10 +5,10 @@ use super::exact::{self, Scored, Shortlist};
 use super::fmeasure::SizeTable;
 use super::frontier::Frontier;
 use super::member::Member;
-use super::tree::{Evidence, PrefixTree, log_mean};
+use super::tree::{Evidence, PrefixTree};
 use super::{Inference, Rule};
 use crate::error::{Error, Result};
-use crate::link::sigmoid;
+use crate::numeric::logistic::{log_mean, sigmoid};
 use crate::random::child_seed;
 
 pub(super) struct Mixture<'a> {

@@ -8,7 +8,7 @@ const MAX_KEPT: usize = 1 << 22;
 /// Each draw holds a score for every label.
 const MAX_DRAWS: usize = 1 << 12;
 
-/// How a chain, or an ensemble of chains, picks the label set that it predicts.
+/// How a chain, an ensemble, a forest or a blend picks the label set that it predicts.
 ///
 /// A chain of probabilistic links gives every label set `y` a probability `P(y | x)`: the product
 /// of its links' conditionals. An ensemble gives the mean over its chains. The best prediction
@@ -80,7 +80,7 @@ impl Inference {
         }
     }
 
-    /// The ordinary chain, and the default: each link reads the earlier links' predictions. An
+    /// The ordinary chain, and a chain's or ensemble's default: each link reads the earlier links' predictions. An
     /// ensemble predicts the labels that more than half of its chains do.
     pub fn greedy() -> Self {
         Self::new(Rule::Greedy)

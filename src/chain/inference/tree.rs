@@ -6,8 +6,7 @@ use super::member::{Member, Source};
 use super::paths::Paths;
 use super::prefixes::Prefixes;
 use crate::error::Result;
-use crate::link::CERTAIN_SCORE;
-use crate::numeric::logistic::log_loss;
+use crate::numeric::logistic::{CERTAIN_SCORE, log_loss};
 
 /// What the caller says about one label of one row.
 #[derive(Clone, Copy)]
@@ -199,14 +198,4 @@ fn signed(score: f64, value: bool) -> f64 {
 /// The log probability that a link with these log-odds takes `value`.
 pub(super) fn log_conditional(score: f64, value: bool) -> f64 {
     -log_loss(signed(score, value))
-}
-
-/// The logarithm of the mean of the exponentials.
-pub(super) fn log_mean(logs: &[f64]) -> f64 {
-    let top = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    if logs.len() == 1 || top == f64::NEG_INFINITY {
-        return top;
-    }
-    let total: f64 = logs.iter().map(|log| (log - top).exp()).sum();
-    top + (total / logs.len() as f64).ln()
 }

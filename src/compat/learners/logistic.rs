@@ -7,8 +7,9 @@ use ndarray::{Array1, Array2, ArrayView1};
 
 use super::dense_copy;
 use crate::data::checks;
-use crate::error::{Error, Result, require_at_least, require_positive};
-use crate::link::{BinaryLearner, BinaryTask, Capabilities, Convergence, LinearModel, sigmoid};
+use crate::error::{Error, Result, require_at_least, require_not_negative, require_positive};
+use crate::link::{BinaryLearner, BinaryTask, Capabilities, Convergence, LinearModel};
+use crate::numeric::logistic::sigmoid;
 
 /// linfa-logistic as a link's learner. It minimises Σ log loss + ½·alpha·‖w‖².
 ///
@@ -117,13 +118,7 @@ impl BinaryLearner for LinfaLogistic {
     }
 
     fn validate(&self) -> Result<()> {
-        if !(self.alpha.is_finite() && self.alpha >= 0.0) {
-            return Err(Error::invalid_parameter(
-                "alpha",
-                self.alpha,
-                "finite and not negative",
-            ));
-        }
+        require_not_negative("alpha", self.alpha)?;
         require_positive("tolerance", self.tolerance)?;
         require_at_least("max_iterations", self.max_iterations, 1)
     }

@@ -8,7 +8,9 @@ pub use choice::PathPoint;
 
 use crate::data::by_column::ColumnStore;
 use crate::data::{AsTrainingSet, FeatureControl, Guess, TrainingSet, checks};
-use crate::error::{Error, Result, require_at_least, require_index, require_positive};
+use crate::error::{
+    Error, Result, require_at_least, require_index, require_not_negative, require_positive,
+};
 use crate::link::{
     BinaryLearner, BinaryTask, Capabilities, LinearModel, Widen, fit_narrowed, guess,
 };
@@ -322,17 +324,6 @@ impl BinaryLearner for ElasticNet {
             .data_check(check)
             .control(self.control.clone())
     }
-}
-
-fn require_not_negative(name: &'static str, value: f64) -> Result<()> {
-    if value.is_finite() && value >= 0.0 {
-        return Ok(());
-    }
-    Err(Error::invalid_parameter(
-        name,
-        value,
-        "finite and not negative",
-    ))
 }
 
 fn require_link(data: &TrainingSet<'_>, label: usize, parents: &[usize]) -> Result<()> {

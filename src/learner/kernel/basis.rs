@@ -16,14 +16,14 @@ const JITTER: f64 = 1e-6;
 /// Enough rows to repay reading the factor.
 const ROWS_PER_JOB: usize = 256;
 
-pub(super) struct Basis {
+pub(super) struct KernelBasis {
     map: Arc<KernelMap>,
     factor: Cholesky,
     /// Of the training rows.
     pub(super) features: Derived,
 }
 
-impl Basis {
+impl KernelBasis {
     pub(super) fn new(
         data: &TrainingSet<'_>,
         ranks: Arc<Ranks>,

@@ -12,7 +12,7 @@ use crate::error::{Error, Result, require_at_least, require_positive};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, KernelModel, Ranks};
 use crate::parallel;
 use crate::tuning::TuningRule;
-use basis::Basis;
+use basis::KernelBasis;
 
 /// Logistic regression with an RBF kernel, for dense and sparse data.
 ///
@@ -152,7 +152,7 @@ impl KernelLogistic {
         Ok((gamma, data.with_derived(&basis.features)))
     }
 
-    fn basis(&self, data: &TrainingSet<'_>) -> Result<(f64, Basis)> {
+    fn basis(&self, data: &TrainingSet<'_>) -> Result<(f64, KernelBasis)> {
         self.validate()?;
         data.require_finite()?;
         let MapParams {
@@ -172,7 +172,7 @@ impl KernelLogistic {
         }
         let ranks = Arc::new(Ranks::new(data, ranks));
         let gamma = gamma.map_or_else(|| width::choose(data, &ranks, max_bytes, seed), Ok)?;
-        Ok((gamma, Basis::new(data, ranks, gamma, count, seed)?))
+        Ok((gamma, KernelBasis::new(data, ranks, gamma, count, seed)?))
     }
 
     /// `tasks` is not empty, and all are on one training set.

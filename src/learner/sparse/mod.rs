@@ -3,7 +3,7 @@
 mod solver;
 
 use crate::data::checks;
-use crate::error::{Error, Result, require_positive};
+use crate::error::{Error, Result, require_not_negative, require_positive};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
 use solver::{BATCH_SIZE, Rows, Solution};
 
@@ -142,14 +142,11 @@ impl BinaryLearner for SparseSvm {
 
     fn validate(&self) -> Result<()> {
         require_positive("c", self.c)?;
-        let refuse = |name, value: f64, range| Err(Error::invalid_parameter(name, value, range));
         if !(1e-5..1.0).contains(&self.tolerance) {
-            return refuse("tolerance", self.tolerance, "from 0.00001 to under 1");
+            let range = "from 0.00001 to under 1";
+            return Err(Error::invalid_parameter("tolerance", self.tolerance, range));
         }
-        if !(0.0..f64::INFINITY).contains(&self.least_weight) {
-            return refuse("least_weight", self.least_weight, "finite and at least 0");
-        }
-        Ok(())
+        require_not_negative("least_weight", self.least_weight)
     }
 
     fn supports_weights(&self) -> bool {

@@ -2,10 +2,10 @@
 //! and their pooling over links.
 
 use super::regression::{Regression, add_ridges, broke_down};
-use super::terms::{Term, Terms};
+use super::terms::{Regressors, Term};
 use crate::error::Result;
 use crate::numeric::dense::Cholesky;
-use crate::numeric::logistic::{Loss, log_loss};
+use crate::numeric::logistic::{Loss, log_loss, log_mean, log_odds};
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 
 /// For the terms at `places`, by Wald's statistic.
@@ -48,7 +48,7 @@ pub(super) fn of_outsiders(fit: &Regression<'_>, sets: &[&[Term<'_>]]) -> Result
             let statistic = tempered(fit, term, slope * slope / curvature);
             return Ok((statistic - (curvature / term.ridge).ln()) / 2.0);
         }
-        let own = Terms::new(set.to_vec(), rows.slopes.len());
+        let own = Regressors::new(set.to_vec(), rows.slopes.len());
         // Sets come with their dense terms first, so `own` keeps their order.
         let mut matrix = own.products(set, &rows.curvatures);
         add_ridges(&mut matrix, set);
@@ -121,7 +121,7 @@ impl Pooled {
     /// Turns a log Bayes factor from one of `nlinks` into its part of the pool.
     pub(super) fn converter(nlinks: usize) -> impl Fn(f64) -> Self {
         let shares = [(nlinks as f64).recip().min(0.5), 0.5, 0.9];
-        let priors = shares.map(|share| ((-share).ln_1p(), (share / (1.0 - share)).ln()));
+        let priors = shares.map(|share| ((-share).ln_1p(), log_odds(share)));
         move |evidence| Self(priors.map(|(absent, odds)| absent + log_loss(-odds - evidence)))
     }
 
@@ -131,7 +131,6 @@ impl Pooled {
 
     /// The log Bayes factor, with the three cases equally likely.
     pub(super) fn value(self) -> f64 {
-        let top = self.0.into_iter().fold(f64::MIN, f64::max);
-        top + (self.0.iter().map(|case| (case - top).exp()).sum::<f64>() / 3.0).ln()
+        log_mean(&self.0)
     }
 }

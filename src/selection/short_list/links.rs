@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use super::evidence::{self, Pooled};
 use super::regression::Regression;
-use super::terms::{Term, Terms};
+use super::terms::{Regressors, Term};
 use crate::data::by_column::{Cells, ColumnStore, LOST_BELOW, row_shares};
 use crate::data::{Control, TrainingSet};
 use crate::error::{Error, Result};
-use crate::link::{Convergence, LinearModel, Link, Widen, sigmoid};
+use crate::link::{Convergence, LinearModel, Link, Widen};
+use crate::numeric::logistic::sigmoid;
 use crate::numeric::rows::Target;
 use crate::numeric::simd::vectorised;
 use crate::parallel;
@@ -248,7 +249,7 @@ impl<'a> Links<'a> {
         let list = keys
             .map(|key| self.term(key, cells(key)))
             .chain([intercept]);
-        let terms = Terms::new(list.collect(), data.nrows());
+        let terms = Regressors::new(list.collect(), data.nrows());
 
         let (values, known) = (data.labels().to_values(label), data.known_weights(label));
         let weights = known.as_deref().or(data.weights());

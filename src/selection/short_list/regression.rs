@@ -1,6 +1,6 @@
 //! Ridge logistic regression on a few terms, by Newton's method.
 
-use super::terms::{Term, Terms};
+use super::terms::{Regressors, Term};
 use crate::error::{Error, Result};
 use crate::link::Convergence;
 use crate::numeric::dense::Cholesky;
@@ -14,7 +14,7 @@ const MOST_ITERATIONS: usize = 100;
 const JITTER: f64 = 1e-11;
 
 /// The rows at `coefficients`, and their summed loss with the penalty.
-fn evaluate(terms: &Terms<'_>, target: &Target, coefficients: &[f64]) -> (Rows, f64) {
+fn evaluate(terms: &Regressors<'_>, target: &Target, coefficients: &[f64]) -> (Rows, f64) {
     let mut rows = Rows::new(target.signs.len(), 0.0);
     terms.add_to(&mut rows.log_odds, coefficients);
     rows.evaluate(target);
@@ -27,7 +27,7 @@ fn evaluate(terms: &Terms<'_>, target: &Target, coefficients: &[f64]) -> (Rows, 
 }
 
 pub(super) struct Regression<'a> {
-    pub(super) terms: Terms<'a>,
+    pub(super) terms: Regressors<'a>,
     pub(super) target: Target,
     pub(super) coefficients: Vec<f64>,
     pub(super) rows: Rows,
@@ -39,7 +39,7 @@ pub(super) struct Regression<'a> {
 impl<'a> Regression<'a> {
     /// Goes on from `coefficients` until a step would gain under `tolerance` of the objective.
     pub(super) fn fit(
-        terms: Terms<'a>,
+        terms: Regressors<'a>,
         target: Target,
         mut coefficients: Vec<f64>,
         tolerance: f64,

@@ -13,7 +13,7 @@ pub(super) struct Term<'a> {
     pub(super) ridge: f64,
 }
 
-pub(super) struct Terms<'a> {
+pub(super) struct Regressors<'a> {
     /// The dense ones first.
     pub(super) list: Vec<Term<'a>>,
     ndense: usize,
@@ -23,7 +23,7 @@ pub(super) struct Terms<'a> {
     starts: Vec<usize>,
 }
 
-impl<'a> Terms<'a> {
+impl<'a> Regressors<'a> {
     pub(super) fn new(mut list: Vec<Term<'a>>, nrows: usize) -> Self {
         list.sort_by_key(|term| term.cells.dense().is_none());
         let dense: Vec<&[f64]> = list.iter().filter_map(|term| term.cells.dense()).collect();

@@ -1,6 +1,7 @@
 //! Labels from columns that list each row's tags.
 
 mod column;
+mod escapes;
 mod form;
 mod numbers;
 mod python;

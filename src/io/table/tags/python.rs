@@ -1,10 +1,8 @@
 //! Lists as Python prints them, and as numpy, R and PostgreSQL print theirs.
 //!
-//! The others are first rewritten as Python, which `py_literal` then parses. A call such as
-//! `array(..)` or `c(..)` becomes a tuple, and a bare word or number a string, which keeps its text.
+//! A call such as `array(..)` or `c(..)` is read as a list, and a bare word or number as its text.
 
-use py_literal::Value as Python;
-
+use super::escapes::unescaped;
 use super::words::{is_atom, is_ellipsis, is_null};
 use crate::io::json::Json;
 
@@ -13,7 +11,7 @@ pub(super) type Flaw = &'static str;
 pub(super) const CUT_SHORT: Flaw = "is cut short";
 const MALFORMED: Flaw = "is malformed";
 
-/// The parser's time can triple with each level.
+/// Values are taken apart by recursion.
 const DEEPEST: usize = 6;
 /// The calls whose items may be bare words, as R and Spark print them.
 const CALLS: [&str; 4] = ["c", "List", "ArrayBuffer", "WrappedArray"];
@@ -33,7 +31,7 @@ pub(super) fn parse(text: &str) -> Result<Json<'static>, Flaw> {
     if EMPTY_IN_R.contains(&text) {
         return Ok(Json::List(Vec::new()));
     }
-    as_json(rewritten(text)?.parse().or(Err(MALFORMED))?)
+    parse_brackets(text)
 }
 
 /// What follows the `(`, if the text starts with a call that makes a list or wraps a value.
@@ -59,9 +57,38 @@ pub(super) fn closer(opener: char) -> Option<char> {
     "]})".chars().nth(at)
 }
 
-/// Puts a comma after every item, whatever separated them, which also spares the parser a retry.
-fn rewritten(text: &str) -> Result<String, Flaw> {
-    let (mut python, mut closers, mut rest) = (String::new(), Vec::new(), text);
+/// A bracket that is not closed yet.
+struct Open {
+    closer: char,
+    items: Vec<Json<'static>>,
+    /// The number of items before each `:`.
+    colons: Vec<usize>,
+}
+
+impl Open {
+    fn ends_with_item(&self) -> bool {
+        self.items.len() > self.colons.last().copied().unwrap_or(0)
+    }
+
+    fn close(self) -> Result<Json<'static>, Flaw> {
+        let is_brace = self.closer == '}';
+        if self.colons.is_empty() && !(is_brace && self.items.is_empty()) {
+            return Ok(Json::List(self.items));
+        }
+        let count = self.items.len();
+        if !is_brace || count % 2 == 1 || !self.colons.into_iter().eq((1..count).step_by(2)) {
+            return Err(MALFORMED);
+        }
+        let (mut items, mut entries) = (self.items.into_iter(), Vec::new());
+        while let Some((key, value)) = items.next().zip(items.next()) {
+            entries.push((key.scalar().ok_or(MALFORMED)?.to_owned().into(), value));
+        }
+        Ok(Json::Object(entries))
+    }
+}
+
+fn parse_brackets(text: &str) -> Result<Json<'static>, Flaw> {
+    let (mut open, mut rest) = (Vec::<Open>::new(), text);
     let is_r = text.starts_with("c(");
     let mut is_separated = true;
     loop {
@@ -69,46 +96,50 @@ fn rewritten(text: &str) -> Result<String, Flaw> {
         let first = rest.chars().next().ok_or(CUT_SHORT)?;
         let mut after = &rest[first.len_utf8()..];
         let opening =
-            (closer(first).map(|_| (first, after))).or_else(|| Some(('(', call_arguments(rest)?)));
-        if let Some((opener, inside)) = opening {
-            closers.extend(closer(opener));
-            python.push(opener);
+            (closer(first).map(|it| (it, after))).or_else(|| Some((')', call_arguments(rest)?)));
+        if let Some((closer, inside)) = opening {
+            if open.len() == DEEPEST {
+                return Err("is nested too deeply");
+            }
+            let (items, colons) = Default::default();
+            open.push(Open {
+                closer,
+                items,
+                colons,
+            });
             after = inside;
-        } else if closers.last() == Some(&first) {
-            closers.pop();
-            python.push(first);
-            if closers.is_empty() {
-                return if after.is_empty() {
-                    Ok(python)
-                } else {
-                    Err(MALFORMED)
-                };
+        } else if let Some(closed) = open.pop_if(|it| it.closer == first) {
+            match open.last_mut() {
+                Some(outer) => outer.items.push(closed.close()?),
+                None if after.is_empty() => return closed.close(),
+                None => return Err(MALFORMED),
             }
-            python.push(',');
-        } else if first == ':' && python.ends_with(',') {
-            python.pop();
-            python.push(':');
-        } else if let Some(quoted) = string_start(rest) {
-            let string;
-            (string, after) = split_string(quoted)?;
-            python.extend([string, ","]);
-        } else if TRAILERS.iter().any(|name| rest.starts_with(name)) {
-            after = &rest[rest.find(')').ok_or(CUT_SHORT)?..];
-        } else if !",;|".contains(first) {
-            let word;
-            (word, after) = split_bare(rest, *closers.last().ok_or(MALFORMED)?, is_separated)?;
-            match is_null(word) || (is_r && word == "NA") {
-                true => python += "None,",
-                false => python.extend(["\"", &word.replace('\\', "\\\\"), "\","]),
+        } else {
+            let inner = open.last_mut().ok_or(MALFORMED)?;
+            if first == ':' && inner.ends_with_item() {
+                inner.colons.push(inner.items.len());
+            } else if let Some(quoted) = string_start(rest) {
+                let string;
+                (string, after) = split_string(quoted)?;
+                let string = unescaped(string).ok_or(MALFORMED)?;
+                inner.items.push(Json::Text(string.into()));
+            } else if TRAILERS.iter().any(|name| rest.starts_with(name)) {
+                after = &rest[rest.find(')').ok_or(CUT_SHORT)?..];
+            } else if !",;|".contains(first) {
+                let word;
+                (word, after) = split_bare(rest, inner.closer, is_separated)?;
+                let is_missing = is_null(word) || (is_r && word == "NA");
+                let text = || Json::Text(word.to_owned().into());
+                inner
+                    .items
+                    .push(if is_missing { Json::Null } else { text() });
             }
-        }
-        if closers.len() > DEEPEST {
-            return Err("is nested too deeply");
         }
         (rest, is_separated) = (after, opening.is_some() || ",;|:".contains(first));
     }
 }
 
+/// What the quotes hold, and what follows them.
 fn split_string(text: &str) -> Result<(&str, &str), Flaw> {
     let (quote, mut is_escaped) = (text.as_bytes()[0], false);
     let length = text.bytes().skip(1).position(|byte| {
@@ -120,7 +151,7 @@ fn split_string(text: &str) -> Result<(&str, &str), Flaw> {
     // As in `'it's'`, whose quote was not escaped.
     match after.starts_with(|c: char| c.is_alphanumeric() || "\"'".contains(c)) {
         true => Err(MALFORMED),
-        false => Ok((string, after)),
+        false => Ok((&string[1..string.len() - 1], after)),
     }
 }
 
@@ -149,26 +180,10 @@ fn split_bare(text: &str, closer: char, is_separated: bool) -> Result<(&str, &st
         .split_once(": ")
         .filter(|_| closer == '}')
         .map_or(phrase, |key| key.0);
-    match is_separated && !phrase.is_empty() && !phrase.contains(['"', '[', ']', '{', '}']) {
-        true => Ok((phrase.trim_end(), &text[phrase.len()..])),
+    let (phrase, after) = (phrase.trim_end(), &text[phrase.len()..]);
+    let is_plain = !phrase.contains(['"', '[', ']', '{', '}', '\n', '\r']);
+    match is_separated && !phrase.is_empty() && is_plain {
+        true => Ok((phrase, after)),
         false => Err(MALFORMED),
     }
-}
-
-fn as_json(value: Python) -> Result<Json<'static>, Flaw> {
-    Ok(match value {
-        Python::String(text) => Json::Text(text.into()),
-        Python::List(items) | Python::Tuple(items) | Python::Set(items) => {
-            Json::List(items.into_iter().map(as_json).collect::<Result<_, _>>()?)
-        }
-        Python::Dict(entries) => {
-            let entry = |(key, value)| {
-                let key = as_json(key)?.scalar().ok_or(MALFORMED)?.to_owned();
-                Ok((key.into(), as_json(value)?))
-            };
-            Json::Object(entries.into_iter().map(entry).collect::<Result<_, _>>()?)
-        }
-        // The rewriting leaves nothing else but `None`.
-        _ => Json::Null,
-    })
 }

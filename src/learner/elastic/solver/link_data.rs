@@ -1,8 +1,9 @@
 //! One link's inputs, target and weights, as the solver reads them.
 
 use crate::data::Control;
-use crate::data::by_column::{Cells, ColumnStore, LOST_BELOW, StoredColumn, normalise};
+use crate::data::by_column::{Cells, ColumnStore, LOST_BELOW, StoredColumn};
 use crate::link::BinaryTask;
+use crate::numeric::logistic::normalise;
 use crate::numeric::rows::Target;
 use crate::numeric::simd::{Simd, sum, vectorised};
 use crate::observe::Observer;

@@ -24,7 +24,7 @@ impl Ball {
     }
 
     /// New columns leave w alone and give v new coordinates, of this squared norm.
-    pub(super) fn with_new_columns(self, squared_pull: f64) -> Self {
+    fn with_new_columns(self, squared_pull: f64) -> Self {
         let grow = |length: f64| (length * length + squared_pull / 4.0).sqrt();
         Self {
             norm: grow(self.norm),

@@ -5,8 +5,8 @@
 use rayon::prelude::*;
 
 use super::kept::kept;
-use super::kernel;
 use super::objective::Svm;
+use super::row_products;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::lanes::{LANES, Lanes};
@@ -44,7 +44,7 @@ impl Base {
             .collect();
         let mask: Vec<f64> = in_parents.iter().map(|&is_in| f64::from(is_in)).collect();
         Some(Self {
-            factor: kernel::factorise(svm, &rows, &mask)?,
+            factor: row_products::factorise(svm, &rows, &mask)?,
             watched: kept(0..in_rows.len() as u32, |row| !in_rows[row as usize]),
             rows,
             members,

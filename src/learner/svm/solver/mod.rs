@@ -20,7 +20,6 @@ mod gram;
 mod heavy;
 mod iterate;
 mod kept;
-mod kernel;
 mod lagging;
 mod momentum;
 mod newton;
@@ -28,6 +27,7 @@ mod objective;
 mod pivot;
 mod polish;
 mod pruner;
+mod row_products;
 mod stages;
 mod start;
 #[cfg(test)]

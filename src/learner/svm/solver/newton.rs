@@ -8,7 +8,7 @@ use super::gram::Gram;
 use super::iterate::{Iterate, margins, norm_without_intercept};
 use super::objective::{LinkSpec, Svm};
 use super::start::Start;
-use super::{conjugate, kernel};
+use super::{conjugate, row_products};
 use crate::error::Result;
 use crate::numeric::simd::dot;
 
@@ -140,7 +140,7 @@ impl Newton {
         let system = self.system(svm, point);
         let factorised = match system {
             System::Gram => self.gram(svm).direction(svm, point),
-            System::Kernel => kernel::direction(svm, point),
+            System::Kernel => row_products::direction(svm, point),
             System::Conjugate => None,
         };
         let factorised = factorised.filter(|direction| dot(direction, &point.gradient) < 0.0);

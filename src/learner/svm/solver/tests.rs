@@ -7,10 +7,10 @@ use super::coordinate::Descent;
 use super::effort::System;
 use super::gram::Gram;
 use super::iterate::Iterate;
-use super::kernel;
 use super::newton::Newton;
 use super::objective::{LinkSpec, Svm};
 use super::pivot::Tableau;
+use super::row_products;
 use super::start::Start;
 use crate::data::TrainingSet;
 use crate::random::generator;
@@ -204,7 +204,7 @@ fn the_kernel_matrix_of_binary_rows_is_the_plain_one() {
             let expected = Array1::linspace(-1.0, 1.0, rows.len());
             let mut vector = (z.dot(&z.t().dot(&expected)) + softness * &expected).to_vec();
             let rows = Vec::from_iter(rows.iter().map(|&row| row as u32));
-            let factor = kernel::factorise(svm, &rows, &svm.parent_mask(LINKS[0].parents));
+            let factor = row_products::factorise(svm, &rows, &svm.parent_mask(LINKS[0].parents));
             factor.unwrap().solve(&mut vector);
             assert!(
                 (expected - Array1::from(vector))

@@ -1,12 +1,8 @@
-pub(crate) use crate::threads::on_threads;
 use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use rand::Rng;
 
-pub(crate) fn random(seed: u64) -> Xoshiro256PlusPlus {
-    Xoshiro256PlusPlus::seed_from_u64(seed)
-}
+use crate::common::{generator, sigmoid};
 
 /// Noisy labels that depend on a feature and on the label before. `density` of the cells are not 0.
 pub(crate) fn table(
@@ -14,7 +10,7 @@ pub(crate) fn table(
     density: f64,
     seed: u64,
 ) -> (Array2<f64>, Array2<bool>) {
-    let mut random = random(seed);
+    let mut random = generator(seed);
     let x = Array2::from_shape_simple_fn((nrows, nfeatures), || {
         f64::from(random.gen_bool(density)) * random.gen_range(-1.0..1.0)
     });
@@ -32,15 +28,6 @@ pub(crate) fn table(
 pub(crate) fn data(shape: (usize, usize, usize), seed: u64) -> MultiLabelData {
     let (x, y) = table(shape, 1.0, seed);
     MultiLabelData::new(x, &y).unwrap()
-}
-
-pub(crate) fn sigmoid(score: f64) -> f64 {
-    1.0 / (1.0 + (-score).exp())
-}
-
-pub(crate) fn largest_gap(a: &Array2<f64>, b: &Array2<f64>) -> f64 {
-    assert!(a.iter().chain(b).all(|value| value.is_finite()));
-    (a - b).fold(0.0, |most, gap| gap.abs().max(most))
 }
 
 /// A logistic learner that hides its linearity, so that inference takes the general path.
@@ -68,7 +55,7 @@ impl BinaryModel for OpaqueModel {
 
 /// Labels that no line parts: inside a disc, of equal signs, and either of those. A twentieth are wrong.
 pub(crate) fn curved(nrows: usize, seed: u64) -> MultiLabelData {
-    let mut random = random(seed);
+    let mut random = generator(seed);
     let x = Array2::from_shape_simple_fn((nrows, 3), || random.gen_range(-1.0..1.0_f64));
     let y = Array2::from_shape_fn((nrows, 3), |(row, label)| {
         let (a, b) = (x[[row, 0]], x[[row, 1]]);
@@ -80,13 +67,6 @@ pub(crate) fn curved(nrows: usize, seed: u64) -> MultiLabelData {
 
 pub(crate) fn errors(model: &dyn MultiLabelModel, test: &MultiLabelData) -> f64 {
     metrics::hamming_loss(test.targets().unwrap(), model.try_predict(test).unwrap()).unwrap()
-}
-
-/// The same rows, with about this share of their labels unknown.
-pub(crate) fn hide(data: &MultiLabelData, share: f64) -> MultiLabelData {
-    let mut random = random(0);
-    let labels = (data.partial_targets()).mapv(|cell| cell.filter(|_| !random.gen_bool(share)));
-    MultiLabelData::new(data.records().clone(), &labels).unwrap()
 }
 
 pub(crate) fn is_in(set: usize, label: usize) -> bool {
