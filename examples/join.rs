@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use common::Outcome;
-use linfa_multilabel::{MultiLabelModel, Share, join, save};
+use linfa_multilabel::{MultiLabelModel, Share, save};
 use serde_json::json;
 
 /// Joins the shares of one fit, and saves the model.
@@ -30,7 +30,7 @@ fn main() -> ExitCode {
         let files = Vec::from_iter(options.shares.iter().map(|file| Some(&**file)));
         common::require_spare("--save", Some(&options.save), &files)?;
         let shares = options.shares.iter().map(Share::load);
-        let model = join(shares.collect::<Result<Vec<_>, _>>()?)?;
+        let model = Share::join(shares.collect::<Result<Vec<_>, _>>()?)?;
         common::warn(model.warnings());
         save(&model, &options.save)?;
         let (shares, labels, path) = (files.len(), model.nlabels(), options.save.display());

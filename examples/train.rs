@@ -14,7 +14,7 @@ use linfa_multilabel::analysis::rare_features;
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::validation::{Folds, out_of_fold};
 use linfa_multilabel::{
-    Blend, ClassifierChain, MultiLabelModel, Pipeline, Shard, Warning, join, load, presets, save,
+    Blend, ClassifierChain, MultiLabelModel, Pipeline, Shard, Share, Warning, load, presets, save,
 };
 use serde_json::json;
 
@@ -98,7 +98,7 @@ fn train(options: Options) -> Outcome<String> {
         });
     }
     let model = match base {
-        Some(_) => join([shard.fit(&method, &watched()?)?])?,
+        Some(_) => Share::join([shard.fit(&method, &watched()?)?])?,
         None => method.fit(&watched()?)?,
     };
     let seconds = start.elapsed().as_secs_f64();

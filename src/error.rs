@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A feature or a label: its index, and its name if it has one.
+/// A feature or a label: its index, and its name if it has one. It prints for a message: as its name in
+/// backticks, or else as its index.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Named {
@@ -57,7 +58,9 @@ pub enum Error {
     },
 
     /// A feature is missing (NaN) or infinite.
-    #[error("row {row} (from 0), feature {feature} is {value}: impute or remove the value")]
+    #[error(
+        "row {row} (from 0), feature {feature} is {value}: impute or remove the value (a pipeline with an `Impute` step fills in NaN)"
+    )]
     #[non_exhaustive]
     NonFiniteFeature {
         /// The row.
@@ -225,7 +228,8 @@ pub enum Error {
         cause: std::io::Error,
     },
 
-    /// A data file is malformed or ambiguous, or does not fit the options that it is read with.
+    /// A data file is malformed or ambiguous, or does not fit the options that it is read with. Also,
+    /// a cell of a tagger's row does not fit its column.
     #[error("{}{cause}", place(path.as_deref(), *line, column.as_deref()))]
     #[non_exhaustive]
     Parse {
@@ -247,7 +251,7 @@ pub enum Error {
         cause: String,
     },
 
-    /// The shares given to `join` are not all those of one fit.
+    /// The shares given to `Share::join` are not all those of one fit.
     #[error("cannot join the shares: {cause}")]
     #[non_exhaustive]
     Shares {

@@ -1,4 +1,4 @@
-//! Multi-label classification with classifier chains, on dense and sparse data.
+//! Multi-label classification with classifier chains, on numbers, categories and text.
 //!
 //! A chain predicts each label from the features and the labels before it. Build parameters, call
 //! `fit`, and predict with the model:
@@ -38,9 +38,16 @@
 //! | Select features | [`ShortList`], [`FeatureControl`], [`FeatureBudget`] |
 //! | Explain and publish | [`analysis`]; `plot` for figures and a report |
 //! | Save and load | `save`, `load`; for parts of your own, [`SavedPart`] and `load_with` |
-//! | Fit on several machines, or add a label | `Shard`, `join` |
+//! | Fit on several machines, or add a label | `Shard`, `Share` |
 //! | Watch, cancel or limit a fit | [`TrainingSet::with_observer`], [`FitLimit`] |
 //! | Plug in your own parts | [`BinaryLearner`] with its [`BinaryTask`] and [`Capabilities`], [`ChainOrderer`], [`Estimator`], [`transform::Transform`] |
+//!
+//! Unoptimised, the solvers are many times slower. For a debug build, put this in your `Cargo.toml`:
+//!
+//! ```toml
+//! [profile.dev.package."*"]
+//! opt-level = 3
+//! ```
 //!
 //! Work runs on rayon's thread pool, and the number of threads never changes a result. Nothing is
 //! printed: look at [`MultiLabelModel::warnings`] after a fit.
@@ -52,7 +59,7 @@
 //! | `linfa-0_8` | on | `Fit` and `Predict` of linfa 0.8, and the adapters in `compat` |
 //! | `linfa-0_9` | off | `Fit` and `Predict` of linfa 0.9 |
 //! | `io` | on | The `io` module: ARFF, LIBSVM, CSV, JSON Lines and fastText |
-//! | `persist` | on | `save` and `load`; `Shard` and `join` |
+//! | `persist` | on | `save` and `load`; `Shard` and `Share` |
 //! | `plot` | on | The `plot` module: SVG plots and the HTML report |
 //! | `text` | on | Fitting and predicting on text columns |
 
@@ -114,7 +121,7 @@ pub mod plot;
 #[cfg(any(feature = "linfa-0_8", feature = "linfa-0_9"))]
 pub mod compat;
 
-pub use auto::{AutoBlend, AutoParams};
+pub use auto::{AutoBlendParams, AutoParams};
 pub use chain::inference::{Inference, LabelDistribution, LabelSet};
 pub use compose::{
     Basis, Blend, BlendParams, Candidate, DecisionRule, Grid, GridSearch, GridSearchParams,
@@ -146,11 +153,10 @@ pub use observe::{Progress, Stage};
 pub use part::SavedPart;
 #[cfg(feature = "persist")]
 pub use persist::{
-    Decoders, Shard, Share, join, join_with, load, load_from, load_from_with, load_with, save,
-    save_to,
+    Decoders, Shard, Share, load, load_from, load_from_with, load_with, save, save_to,
 };
 pub use selection::{FeatureBudget, FittedSelection, SelectByModel, ShortList};
-pub use serve::{AsRow, Cause, Effect, Explanation, Tag, Tagger};
+pub use serve::{AsRow, Effect, EffectKind, Explanation, Tag, Tagger};
 pub use text::Vectoriser;
 pub use tuning::TuningRule;
 pub use warning::Warning;
@@ -182,12 +188,14 @@ mod manual {
     mod formats {}
     #[doc = include_str!("../docs/machines.md")]
     mod machines {}
-    #[doc = include_str!("../docs/many-labels.md")]
-    mod many_labels {}
     #[doc = include_str!("../docs/pipelines.md")]
     mod pipelines {}
-    #[doc = include_str!("../docs/studies.md")]
-    mod studies {}
     #[doc = include_str!("../docs/text.md")]
     mod text {}
+    #[doc = include_str!("../docs/walkthroughs/many-labels.md")]
+    mod walkthrough_many_labels {}
+    #[doc = include_str!("../docs/walkthroughs/patients.md")]
+    mod walkthrough_patients {}
+    #[doc = include_str!("../docs/walkthroughs/text.md")]
+    mod walkthrough_text {}
 }

@@ -117,6 +117,13 @@ pub enum Warning {
         unit: String,
     },
 
+    /// Some rows share an id, but the data has no groups, so folds will part them.
+    #[non_exhaustive]
+    RepeatedIds {
+        /// The column of ids.
+        column: String,
+    },
+
     /// A column looks like free text, but each of its values was read as a category.
     #[non_exhaustive]
     FreeText {
@@ -257,6 +264,12 @@ impl Display for Warning {
                  option `categorical`",
                 quoted(column),
                 quoted(unit)
+            ),
+            Self::RepeatedIds { column } => write!(
+                f,
+                "column {} repeats some ids: if those rows belong together, name it in the option \
+                 `groups` too, or held-out scores will be too high",
+                quoted(column)
             ),
             Self::FreeText { column } => write!(
                 f,

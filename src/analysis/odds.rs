@@ -45,7 +45,7 @@ pub struct OddsRatios {
     warnings: Vec<Warning>,
 }
 
-/// One label's part of the [`OddsRatios`]. Counts are of the rows that have some weight.
+/// One label's part of the [`OddsRatios`]. Counts are of the rows that have some weight. It prints as a table.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LabelOdds {
@@ -308,18 +308,29 @@ pub(crate) fn significant(value: f64, digits: usize) -> String {
     format!("{value:.*}", decimals as usize)
 }
 
+impl LabelOdds {
+    fn write(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = plain_name(&self.label, "label");
+        writeln!(f, "{name}: {} events in {} rows", self.events, self.rows)?;
+        if self.ratios().next().is_some() {
+            writeln!(f, "{}", self.table())?;
+        }
+        (self.notes.iter()).try_for_each(|note| writeln!(f, "{note}"))?;
+        writeln!(f)
+    }
+}
+
+impl Display for LabelOdds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f)?;
+        write!(f, "* {}", OddsRatios::CAVEAT)
+    }
+}
+
 impl Display for OddsRatios {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for odds in &self.labels {
-            let name = plain_name(&odds.label, "label");
-            writeln!(f, "{name}: {} events in {} rows", odds.events, odds.rows)?;
-            if odds.ratios().next().is_some() {
-                writeln!(f, "{}", odds.table())?;
-            }
-            odds.notes
-                .iter()
-                .try_for_each(|note| writeln!(f, "{note}"))?;
-            writeln!(f)?;
+            odds.write(f)?;
         }
         write!(f, "* {}", Self::CAVEAT)?;
         (self.warnings.iter()).try_for_each(|warning| write!(f, "\nwarning: {warning}"))

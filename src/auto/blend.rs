@@ -52,12 +52,12 @@ const ROWS_FOR_CUSTOM_METRIC: usize = 2000;
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct AutoBlend {
+pub struct AutoBlendParams {
     metric: Metric,
     seed: u64,
 }
 
-impl AutoBlend {
+impl AutoBlendParams {
     pub(crate) fn new(metric: Metric) -> Self {
         Self { metric, seed: 0 }
     }
@@ -69,7 +69,7 @@ impl AutoBlend {
     }
 }
 
-impl Estimator for AutoBlend {
+impl Estimator for AutoBlendParams {
     type Model = Blend;
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<Blend> {
@@ -129,4 +129,4 @@ impl Estimator for AutoBlend {
     }
 }
 
-impl_fit!(AutoBlend);
+impl_fit!(AutoBlendParams);

@@ -10,5 +10,5 @@ mod text;
 mod trial;
 mod weights;
 
-pub use blend::AutoBlend;
+pub use blend::AutoBlendParams;
 pub use linear::AutoParams;

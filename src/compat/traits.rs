@@ -7,7 +7,7 @@ macro_rules! impl_linfa_traits {
         $crate::compat::traits::impl_estimators!(
             $linfa:
             AnyEstimator,
-            AutoBlend,
+            AutoBlendParams,
             AutoParams,
             BlendParams,
             ChainParams,

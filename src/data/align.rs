@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::categories::{Categories, truth_of_word};
 use super::{Column, Columns, FeatureMatrix, Features, Row, SparseBuilder};
-use crate::error::{Error, Result, quoted, require_count};
+use crate::error::{Error, Result, quoted};
 
 /// Reorders and recodes `given` into the `wanted` columns, and drops the others.
 pub(super) fn align(
@@ -64,32 +64,6 @@ pub(super) fn align(
     }
     let aligned = builder.finish(wanted.width()).with_texts(texts);
     aligned.with_origins_of(given).with_columns(wanted.clone())
-}
-
-impl Columns {
-    /// One row, from a cell for each of these columns, whose text is raw.
-    pub(crate) fn read_row(self: &Arc<Self>, row: &[&str]) -> Result<FeatureMatrix> {
-        require_count("cells, one per column", self.list().len(), row.len())?;
-        let (mut cells, mut texts) = (Vec::new(), Vec::new());
-        for ((column, start), cell) in self.with_starts().zip(row.iter().map(|cell| cell.trim())) {
-            let target = Target {
-                column,
-                start,
-                categories: column.categories().map(Categories::unindexed),
-            };
-            match cell {
-                _ if column.is_text() => texts.push([cell.into()].into()),
-                "" => target.put_missing(&mut cells),
-                _ => target.put(Some(cell), cell.parse().ok(), 0, &mut cells)?,
-            }
-        }
-        let mut builder = SparseBuilder::new();
-        builder.push_row(cells);
-        builder
-            .finish(self.width())
-            .with_texts(texts)
-            .with_columns(self.clone())
-    }
 }
 
 fn text_mismatch(from: &Column, to: &Column) -> Error {
@@ -171,18 +145,18 @@ impl Recoding<'_> {
 }
 
 /// A column that values are coded into.
-struct Target<'a> {
-    column: &'a Column,
-    start: usize,
-    categories: Option<Categories<'a>>,
+pub(super) struct Target<'a> {
+    pub(super) column: &'a Column,
+    pub(super) start: usize,
+    pub(super) categories: Option<Categories<'a>>,
 }
 
 impl Target<'_> {
-    fn put_missing(&self, cells: &mut Vec<(usize, f64)>) {
+    pub(super) fn put_missing(&self, cells: &mut Vec<(usize, f64)>) {
         cells.extend((0..self.column.width()).map(|at| (self.start + at, f64::NAN)));
     }
 
-    fn put(
+    pub(super) fn put(
         &self,
         text: Option<&str>,
         number: Option<f64>,

@@ -2,6 +2,11 @@
 
 use std::collections::HashMap;
 
+/// The ways of writing that a value is missing.
+pub(crate) const MISSING: [&str; 11] = [
+    "", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?",
+];
+
 /// The truth value that a word stands for, in any case.
 pub(crate) fn truth_of_word(text: &str) -> Option<bool> {
     let is_any = |words: [&str; 2]| words.iter().any(|word| text.eq_ignore_ascii_case(word));

@@ -4,6 +4,7 @@ mod align;
 pub(crate) mod by_column;
 mod cache;
 mod categories;
+mod cells;
 pub(crate) mod checks;
 mod columns;
 mod control;
@@ -39,7 +40,7 @@ mod vectorise;
 pub(crate) use align::Cell;
 pub(crate) use cache::Cache;
 #[cfg(feature = "io")]
-pub(crate) use categories::{Categories, truth_of_word};
+pub(crate) use categories::{Categories, MISSING, truth_of_word};
 pub use columns::Column;
 #[cfg(feature = "io")]
 pub(crate) use columns::numbered_name;

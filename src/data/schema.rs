@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::texts::LONE_TEXT;
 use super::{AsFeatures, Column, Columns, Features, Occurring, align::align};
-use crate::error::{Named, Result, require_count};
+use crate::error::{Error, Named, Result, require_count};
 
 /// The sizes, names and column coding of training data, which a model keeps.
 #[derive(Clone, Debug, Eq)]
@@ -88,6 +88,16 @@ impl Schema {
     /// A label's index with its name, which prints as whichever is known.
     pub fn label(&self, index: usize) -> Named {
         Named::among(self.label_names(), index)
+    }
+
+    /// The index of the label that has this name, which is its column in a model's outputs.
+    ///
+    /// # Errors
+    /// If no label has it.
+    pub fn label_index(&self, name: &str) -> Result<usize> {
+        let mut names = self.label_names().unwrap_or_default().iter();
+        (names.position(|known| known == name))
+            .ok_or_else(|| Error::MissingColumn { name: name.into() })
     }
 
     /// The caller's number of features, even if the data has been narrowed.

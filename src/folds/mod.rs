@@ -110,7 +110,7 @@ impl Folds {
         self
     }
 
-    /// Divides the rows of `labels`.
+    /// Divides the rows of `labels`. It knows no groups: [`Self::split_data`] keeps those whole.
     ///
     /// # Errors
     /// If there are fewer than two folds or more folds than rows, a label is not 0 or 1, or given

@@ -24,7 +24,17 @@ pub(super) fn warnings(data: &MultiLabelData) -> Vec<Warning> {
     };
     (coding.into_iter().flat_map(|all| all.with_starts()))
         .filter_map(warning)
+        .chain(repeated_ids(data))
         .collect()
+}
+
+fn repeated_ids(data: &MultiLabelData) -> Option<Warning> {
+    let ids = data.ids.as_ref().filter(|_| data.groups.is_none())?;
+    let (column, mut seen) = (ids.column.as_deref()?.into(), HashSet::new());
+    (ids.values
+        .iter()
+        .any(|id| !id.is_empty() && !seen.insert(id)))
+    .then_some(Warning::RepeatedIds { column })
 }
 
 /// Most values are phrases, and there are too many of them to be a list of answers.

@@ -216,9 +216,15 @@ impl<'a> Names<'a> {
                     self.list.iter().take(6).map(|name| quoted(name)).collect();
                 let more = if self.list.len() > 6 { ", ..." } else { "" };
                 let is_number = |name: &str| name.parse::<f64>().is_ok();
-                let header = match is_number(name) || self.list.iter().any(|it| is_number(it)) {
-                    true => "; if a CSV file has no header, use the option `no_header`",
-                    false => "",
+                let is_numbered = (1..)
+                    .zip(self.list)
+                    .all(|(at, it)| it.parse() == Ok::<usize, _>(at));
+                let header = if is_numbered && !is_number(name) {
+                    "; to match columns by name, the file needs a header"
+                } else if is_number(name) || self.list.iter().any(|it| is_number(it)) {
+                    "; if a CSV file has no header, use the option `no_header`"
+                } else {
+                    ""
                 };
                 format!("it has {}{more}{header}", first.join(", "))
             }

@@ -77,7 +77,7 @@ pub fn write_to(mut writer: impl Write, data: &MultiLabelData, format: Format) -
     Ok(checked.write(&mut writer).map_err(Fault::from)?)
 }
 
-/// Writes a model's predictions or probabilities for `data` as CSV: the rows' ids first, if they have
+/// Writes a model's predictions or probabilities as CSV: the ids of `data`, if it is not `None` and has
 /// any, and then a column for each label of `schema`. Text is guarded as [`write_to`] guards it.
 ///
 /// ```
@@ -94,19 +94,18 @@ pub fn write_to(mut writer: impl Write, data: &MultiLabelData, format: Format) -
 ///
 /// # Errors
 /// Unless there is a value per row and label. Otherwise as [`write()`].
-pub fn write_predictions<T: Copy + Into<f64>>(
+pub fn write_predictions<'a, T: Copy + Into<f64>>(
     writer: impl Write,
-    data: &MultiLabelData,
+    data: impl Into<Option<&'a MultiLabelData>>,
     schema: &Schema,
     values: &Array2<T>,
 ) -> Result<()> {
-    require_count("predicted rows", data.nrows(), values.nrows())?;
     require_count("predicted labels", schema.nlabels(), values.ncols())?;
     let values = FeatureMatrix::from(values.mapv(T::into)).with_names(known_labels(schema))?;
-    write_after_ids(writer, data, values)
+    write_after_ids(writer, data.into(), values)
 }
 
-/// Writes each row's tags as CSV: the rows' ids first, if they have any, and then the columns `tag_1`,
+/// Writes each row's tags as CSV: the ids of `data`, if it is not `None` and has any, and then the columns `tag_1`,
 /// `tag_2`, ... If the tags have probabilities, `probability_1` follows `tag_1`, and so on. Text is
 /// guarded as [`write_to`] guards it.
 ///
@@ -124,8 +123,11 @@ pub fn write_predictions<T: Copy + Into<f64>>(
 ///
 /// # Errors
 /// Unless there is a list per row. Otherwise as [`write()`].
-pub fn write_tags(writer: impl Write, data: &MultiLabelData, tags: &[Vec<Tag>]) -> Result<()> {
-    require_count("lists of tags", data.nrows(), tags.len())?;
+pub fn write_tags<'a>(
+    writer: impl Write,
+    data: impl Into<Option<&'a MultiLabelData>>,
+    tags: &[Vec<Tag>],
+) -> Result<()> {
     let longest = tags.iter().map(Vec::len).fold(1, usize::max);
     let has_probabilities = tags.iter().flatten().any(|tag| tag.probability.is_some());
     let columns = (1..=longest).flat_map(|rank| {
@@ -142,13 +144,23 @@ pub fn write_tags(writer: impl Write, data: &MultiLabelData, tags: &[Vec<Tag>]) 
     let values = FeatureMatrix::from(values)
         .with_columns(Columns::new(columns.collect())?.into())?
         .with_texts((0..longest).map(names).collect());
-    write_after_ids(writer, data, values)
+    write_after_ids(writer, data.into(), values)
 }
 
-fn write_after_ids(writer: impl Write, data: &MultiLabelData, values: FeatureMatrix) -> Result<()> {
+fn write_after_ids(
+    writer: impl Write,
+    data: Option<&MultiLabelData>,
+    values: FeatureMatrix,
+) -> Result<()> {
+    let nrows = values.nrows();
+    require_count(
+        "predicted rows",
+        data.map_or(nrows, MultiLabelData::nrows),
+        nrows,
+    )?;
     let table = MultiLabelData {
-        ids: data.ids.clone(),
-        ..MultiLabelData::new(values, &Array2::<bool>::default((data.nrows(), 0)))?
+        ids: data.and_then(|data| data.ids.clone()),
+        ..MultiLabelData::new(values, &Array2::<bool>::default((nrows, 0)))?
     };
     write_to(writer, &table, Format::Csv)
 }

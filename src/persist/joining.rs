@@ -12,37 +12,42 @@ use crate::model::AnyModel;
 /// The most missing shares that an error lists.
 const MOST_NAMED: usize = 20;
 
-/// Makes the model from all the shares of a fit, in any order. It predicts as the whole fit does.
-/// See [`Shard`](crate::Shard).
-///
-/// # Errors
-/// [`Error::Shares`], which names the share, if one is missing, repeated, or from another fit: of other
-/// data, by another method, or with other settings. The settings of a learner of your own cannot be compared.
-pub fn join(shares: impl IntoIterator<Item = Share>) -> Result<AnyModel> {
-    join_with(shares, &Decoders::new())
-}
-
-/// As [`join`], for shares that may hold links or steps of your own. See [`Decoders`].
-///
-/// # Errors
-/// As [`join`], and as [`load_with`](crate::load_with).
-pub fn join_with(shares: impl IntoIterator<Item = Share>, decoders: &Decoders) -> Result<AnyModel> {
-    let mut parts = shares
-        .into_iter()
-        .map(Part::new)
-        .collect::<Result<Vec<_>>>()?;
-    require_one_fit(&parts)?;
-    require_each_once(&parts)?;
-    let mut model = parts.swap_remove(0);
-    for part in parts {
-        let fitted = (model.classifiers.iter_mut().zip(part.classifiers))
-            .filter(|(own, other)| is_stand_in(own) && !is_stand_in(other));
-        fitted.for_each(|(own, other)| *own = other);
+impl Share {
+    /// Makes the model from all the shares of a fit, in any order. It predicts as the whole fit does.
+    /// See [`Shard`](crate::Shard).
+    ///
+    /// # Errors
+    /// [`Error::Shares`], which names the share, if one is missing, repeated, or from another fit: of other
+    /// data, by another method, or with other settings. The settings of a learner of your own cannot be compared.
+    pub fn join(shares: impl IntoIterator<Item = Self>) -> Result<AnyModel> {
+        Self::join_with(shares, &Decoders::new())
     }
-    drop_repeated_maps(&mut model.classifiers);
-    let mut file = model.share.record.model;
-    (classifiers(&mut file).zip(model.classifiers)).for_each(|(place, fitted)| *place = fitted);
-    models::restore(file, decoders)
+
+    /// As [`Self::join`], for shares that may hold links or steps of your own. See [`Decoders`].
+    ///
+    /// # Errors
+    /// As [`Self::join`], and as [`load_with`](crate::load_with).
+    pub fn join_with(
+        shares: impl IntoIterator<Item = Self>,
+        decoders: &Decoders,
+    ) -> Result<AnyModel> {
+        let mut parts = shares
+            .into_iter()
+            .map(Part::new)
+            .collect::<Result<Vec<_>>>()?;
+        require_one_fit(&parts)?;
+        require_each_once(&parts)?;
+        let mut model = parts.swap_remove(0);
+        for part in parts {
+            let fitted = (model.classifiers.iter_mut().zip(part.classifiers))
+                .filter(|(own, other)| is_stand_in(own) && !is_stand_in(other));
+            fitted.for_each(|(own, other)| *own = other);
+        }
+        drop_repeated_maps(&mut model.classifiers);
+        let mut file = model.share.record.model;
+        (classifiers(&mut file).zip(model.classifiers)).for_each(|(place, fitted)| *place = fitted);
+        models::restore(file, decoders)
+    }
 }
 
 /// A share, parted into what all the shares have alike and the classifiers.

@@ -29,7 +29,6 @@ use serde::de::DeserializeOwned;
 
 pub use self::decoders::Decoders;
 use self::frame::{Fault, Kind};
-pub use self::joining::{join, join_with};
 use self::own::StandIns;
 pub use self::shares::{Shard, Share};
 use crate::atomic::Replacement;

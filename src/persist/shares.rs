@@ -15,7 +15,7 @@ use crate::link::Portion;
 use crate::model::{AnyModel, Estimator, MultiLabelModel};
 use crate::validation::label_order;
 
-/// One of N equal parts of a fit, which needs nothing from the others. [`join`](crate::join) makes
+/// One of N equal parts of a fit, which needs nothing from the others. [`Share::join`] makes
 /// the model from their [`Share`]s.
 ///
 /// It suits binary relevance, chains and ensembles, alone or in a pipeline that tunes no rule. Each
@@ -36,7 +36,7 @@ use crate::validation::label_order;
 ///     Shard::new(number, 2)?.fit(&method, &data)?.save(file)?;
 /// }
 ///
-/// let model = join([Share::load(&files[0])?, Share::load(&files[1])?])?;
+/// let model = Share::join([Share::load(&files[0])?, Share::load(&files[1])?])?;
 /// assert_eq!(model.decision_function(&data)?, method.fit(&data)?.decision_function(&data)?);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -79,7 +79,7 @@ impl Shard {
     /// let new = MultiLabelData::from_tags(x, [["cold"], ["cold"], ["balmy"], ["balmy"]])?;
     /// let model = presets::cc().fit(&old)?;
     ///
-    /// let model = join([Shard::new(1, 1)?.adding_to(model).fit(&presets::cc(), &new)?])?;
+    /// let model = Share::join([Shard::new(1, 1)?.adding_to(model).fit(&presets::cc(), &new)?])?;
     /// assert_eq!(model.schema().label_names().unwrap(), ["cold", "balmy"]);
     /// # Ok::<(), Error>(())
     /// ```
@@ -158,7 +158,7 @@ fn not_a_shard(text: &str) -> Error {
     Error::invalid_parameter("the shard", quoted(text), expected)
 }
 
-/// The links that one [`Shard`] has fitted, on their way to [`join`](crate::join).
+/// The links that one [`Shard`] has fitted, on their way to [`Share::join`].
 ///
 /// Its file is no stored model: join it with the release that wrote it.
 pub struct Share {

@@ -1,6 +1,6 @@
 //! The methods with ridge logistic links, and the blend that starts from them.
 
-use crate::auto::{AutoBlend, AutoParams};
+use crate::auto::{AutoBlendParams, AutoParams};
 use crate::chain::inference::Inference;
 use crate::estimator::{
     BinaryRelevance, ChainParams, ClassifierChain, EnsembleChain, EnsembleParams, RelevanceParams,
@@ -46,7 +46,7 @@ pub fn epcc(seed: u64) -> EnsembleParams {
         .inference(Inference::beam(16))
 }
 
-/// The method to try first: a [self-tuning blend](AutoBlend) of linear chains, kernel chains and a
+/// The method to try first: a [self-tuning blend](AutoBlendParams) of linear chains, kernel chains and a
 /// forest, which predicts by the rule that is best for `metric`. Data with a text column gets calibrated
 /// SVMs instead.
 ///
@@ -61,8 +61,8 @@ pub fn epcc(seed: u64) -> EnsembleParams {
 /// assert!(model.try_predict(&data)?.outer_iter().all(|row| row.iter().any(|&present| present)));
 /// # Ok::<(), Error>(())
 /// ```
-pub fn auto(metric: Metric) -> AutoBlend {
-    AutoBlend::new(metric)
+pub fn auto(metric: Metric) -> AutoBlendParams {
+    AutoBlendParams::new(metric)
 }
 
 /// The best linear method for Example-F1: a [self-tuning](AutoParams) ensemble of logistic

@@ -2,25 +2,21 @@
 
 use std::collections::HashSet;
 
-use super::explanation::{Cause, Effect};
+use super::explanation::{Effect, EffectKind};
 use crate::data::{Features, Schema};
 
 /// A word or a feature, with its share of each of the model's features. Each one's shares sum to 1.
 #[derive(Clone)]
 pub(super) struct Piece {
-    pub(super) cause: Cause,
+    pub(super) kind: EffectKind,
     pub(super) name: String,
     pub(super) shares: Vec<(usize, f64)>,
 }
 
 impl Piece {
     pub(super) fn effect(&self, amount: f64) -> Effect {
-        let (cause, name) = (self.cause, self.name.clone());
-        Effect {
-            cause,
-            name,
-            amount,
-        }
+        let (kind, name) = (self.kind, self.name.clone());
+        Effect { kind, name, amount }
     }
 }
 
@@ -48,7 +44,7 @@ pub(super) fn pieces(
                 word
             };
             pieces.push(Piece {
-                cause: Cause::Word,
+                kind: EffectKind::Word,
                 name,
                 shares,
             });
@@ -63,7 +59,7 @@ pub(super) fn pieces(
         features
             .filter(|it| !taken.contains(it))
             .map(|feature| Piece {
-                cause: Cause::Feature,
+                kind: EffectKind::Feature,
                 name: (schema.feature(feature).name).unwrap_or_else(|| feature.to_string()),
                 shares: vec![(feature, 1.0)],
             }),

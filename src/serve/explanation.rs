@@ -10,7 +10,7 @@ const SHOWN: usize = 8;
 #[non_exhaustive]
 pub struct Tag {
     /// The label's index.
-    pub label: usize,
+    pub index: usize,
     /// Its name, or else its index as text.
     pub name: String,
     /// Its probability, if the model gives those.
@@ -37,7 +37,7 @@ pub struct Explanation {
 #[non_exhaustive]
 pub struct Effect {
     /// What kind of thing it is.
-    pub cause: Cause,
+    pub kind: EffectKind,
     /// The word, as `column:word` if there are several text columns, or the feature's or label's name.
     pub name: String,
     /// Below 0 if it speaks against the tag.
@@ -47,7 +47,7 @@ pub struct Effect {
 /// The kinds of thing that move a score.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Cause {
+pub enum EffectKind {
     /// A word, mark or emoji, with its share of every term that overlaps it.
     Word,
     /// A number or a category.
@@ -75,16 +75,11 @@ impl Display for Explanation {
             self.tag, self.tag.score, self.baseline
         )?;
         let (shown, rest) = self.effects.split_at(SHOWN.min(self.effects.len()));
-        for Effect {
-            cause,
-            name,
-            amount,
-        } in shown
-        {
-            match cause {
-                Cause::Word => write!(f, ", {name:?} {amount:+.2}")?,
-                Cause::Label => write!(f, ", label {name} {amount:+.2}")?,
-                Cause::Feature | Cause::Others => write!(f, ", {name} {amount:+.2}")?,
+        for Effect { kind, name, amount } in shown {
+            match kind {
+                EffectKind::Word => write!(f, ", {name:?} {amount:+.2}")?,
+                EffectKind::Label => write!(f, ", label {name} {amount:+.2}")?,
+                EffectKind::Feature | EffectKind::Others => write!(f, ", {name} {amount:+.2}")?,
             }
         }
         if rest.is_empty() {

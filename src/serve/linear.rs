@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 
 use super::causes::{Piece, pieces};
-use super::explanation::{Cause, Effect, Explanation, Tag};
+use super::explanation::{Effect, EffectKind, Explanation, Tag};
 use crate::chain::LinkSequence;
 use crate::compose::Innermost;
 use crate::data::Features;
@@ -96,7 +96,7 @@ impl<'m> LinearRow<'m> {
             tag.score = expected;
         }
         effects.extend(of_parents.iter().map(|parent| Effect {
-            cause: Cause::Label,
+            kind: EffectKind::Label,
             name: all[*parent.0].name.clone(),
             amount: mean(parent)
                 + (tag.score - expected) * (variance(parent) / spread.max(f64::MIN_POSITIVE)),

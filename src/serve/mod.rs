@@ -8,6 +8,6 @@ mod scores;
 mod shapley;
 mod tagger;
 
-pub use explanation::{Cause, Effect, Explanation, Tag};
+pub use explanation::{Effect, EffectKind, Explanation, Tag};
 pub use row::AsRow;
 pub use tagger::Tagger;

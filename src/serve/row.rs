@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ndarray::{ArrayBase, Data, Ix1};
 use sprs::CsVecBase;
 
-use crate::data::{AsFeatures, Element, Features, Schema};
+use crate::data::{AsFeatures, Columns, Element, Features, Schema};
 use crate::error::{Error, Result};
 
 /// One row for a [`Tagger`](crate::Tagger). Sealed.
@@ -15,11 +15,27 @@ use crate::error::{Error, Result};
 /// | Form | Holds |
 /// |---|---|
 /// | A string | The text, for a model whose only column is text |
-/// | An array, slice or `Vec` of strings | A cell for each of [`Schema::columns`], in that order: a text, a category or a number. An empty cell is missing |
+/// | An array, slice or `Vec` of pairs of strings | Each a column's name and its cell, in any order. A column that is left out is missing |
+/// | An array, slice or `Vec` of strings | A cell for each of [`Schema::columns`], in that order |
 /// | An array, slice or `Vec` of `f64` or `f32`, a 1-D ndarray or a sprs vector | The features, by position |
 /// | `(&data, row)` | That row of anything that is [`AsFeatures`] |
 ///
-/// Only the last has names to match, and it skips that if its file was read `like` the model.
+/// A cell is a text, a category or a plain number, or is missing if it is empty, `NA` or the like. A name or
+/// a category that the model does not know is an error, and so is a number with a unit. `(&data, row)` is matched
+/// by name as `try_predict` does it.
+///
+/// ```
+/// # #[cfg(feature = "io")] {
+/// use linfa_multilabel::*;
+///
+/// let file = "ward,dose,rash\neast,1,no\nwest,2,no\nnorth,8,yes\neast,9,yes";
+/// let data = io::ReadOptions::new().labels(["rash"]).read_from(file.as_bytes())?;
+/// let tagger = Tagger::new(presets::pcc().fit(&data)?);
+/// assert_eq!(tagger.predict([("dose", "7.5"), ("ward", "west")])?[0].name, "rash");
+/// assert!(tagger.predict([("dose", "7.5"), ("ward", "West End")]).is_err());
+/// # }
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
 pub trait AsRow: sealed::ToFeatures {}
 
 impl<T: sealed::ToFeatures + ?Sized> AsRow for T {}
@@ -88,14 +104,26 @@ impl ToFeatures for [String] {
     }
 }
 
+impl<N: AsRef<str>, C: AsRef<str>> ToFeatures for [(N, C)] {
+    fn to_features(&self, schema: &Schema) -> Result<Features<'_>> {
+        let pairs = self
+            .iter()
+            .map(|(name, cell)| (name.as_ref(), cell.as_ref()));
+        of_cells(&columns(schema)?.raw().arrange(pairs)?, schema)
+    }
+}
+
 fn of_cells(cells: &[&str], schema: &Schema) -> Result<Features<'static>> {
-    let columns: &Arc<_> = schema.columns.as_ref().ok_or_else(|| {
+    columns(schema)?.raw().read_row(cells)
+}
+
+fn columns(schema: &Schema) -> Result<&Arc<Columns>> {
+    schema.columns.as_ref().ok_or_else(|| {
         Error::unsupported(
             "this model's features have no columns to read cells by",
             "give the row as numbers",
         )
-    })?;
-    columns.raw().read_row(cells)
+    })
 }
 
 fn of_numbers<T: Element>(values: Cow<'_, [T]>) -> Features<'_> {

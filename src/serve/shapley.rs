@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::causes::{Piece, pieces};
-use super::explanation::{Cause, Explanation, Tag};
+use super::explanation::{EffectKind, Explanation, Tag};
 use super::scores::Scores;
 use crate::data::{Features, SparseBuilder};
 use crate::error::Result;
@@ -45,7 +45,7 @@ pub(super) fn explain(
         let scores = Scores::of(model, &builder.finish(x.ncols()))?.scores;
         for ((tag, amounts), baseline) in tags.iter().zip(&mut amounts).zip(&mut baselines) {
             let path: Vec<f64> = scores
-                .column(tag.label)
+                .column(tag.index)
                 .iter()
                 .copied()
                 .chain([tag.score])
@@ -88,7 +88,7 @@ fn largest(mut pieces: Vec<Piece>, values: &BTreeMap<usize, f64>) -> Vec<Piece> 
             .flat_map(|piece| piece.shares)
             .collect();
         pieces.push(Piece {
-            cause: Cause::Others,
+            kind: EffectKind::Others,
             name: "the others".into(),
             shares,
         });

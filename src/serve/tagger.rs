@@ -152,7 +152,7 @@ impl Tagger {
 
     fn tag(&self, scores: &Scores, row: usize, label: usize) -> Tag {
         Tag {
-            label,
+            index: label,
             name: (self.model.schema().label(label).name).unwrap_or_else(|| label.to_string()),
             probability: scores.probabilities.as_ref().map(|all| all[[row, label]]),
             score: scores.scores[[row, label]],

@@ -197,7 +197,7 @@ fn ranking_and_scoring_hold_no_table_of_all_rows() {
     }
 
     let truth = test.targets().unwrap();
-    let hits = (0..9000).filter(|&row| truth[[row, tags[row][0].label]]);
+    let hits = (0..9000).filter(|&row| truth[[row, tags[row][0].index]]);
     assert_eq!(score, [hits.count() as f64 / 9000.0]);
     assert!(score[0] > 0.95);
     let last = test.select_rows(&[8999]).unwrap();

@@ -121,6 +121,12 @@ fn a_numbered_column_is_not_taken_for_the_tag_of_that_number() {
 
 #[test]
 fn without_a_header_an_unclear_delimiter_is_asked_for() {
+    let named = read(&options().tags("tags"), "x,tags\n1,a").schema();
+    let error = options()
+        .no_header(true)
+        .like(&named)
+        .read_from(&b"1\n2"[..]);
+    assert!(error.unwrap_err().to_string().contains("needs a header"));
     let (given, text) = (options().no_header(true).tags("2"), "1,a;b\n2,b;c");
     refused(&given, text, (0, ""), "`delimiter`");
     assert_eq!(labels(&read(&given.delimiter(','), text)), ["110", "011"]);

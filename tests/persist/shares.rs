@@ -46,7 +46,7 @@ fn joined_shares_are_the_whole_fit_to_the_byte() {
             share(shard, method, &data).save(&file).unwrap();
             Share::load(file).unwrap()
         };
-        let joined = join(["2/3", "3/3", "1/3"].map(through_a_file)).unwrap();
+        let joined = Share::join(["2/3", "3/3", "1/3"].map(through_a_file)).unwrap();
         assert!(
             bytes_of(&joined) == bytes_of(&method.fit(&data).unwrap()),
             "{at}"
@@ -77,18 +77,18 @@ fn each_link_is_fitted_in_one_share() {
 fn a_missing_repeated_or_foreign_share_is_named() {
     let (data, cc) = (data(0), presets::cc());
     let own = |shard| share(shard, &cc, &data);
-    assert!(matches!(join([]), Err(Error::Shares { .. })));
-    assert_refused(join(["0/3", "2/3"].map(own)), "share 1/3 is missing");
+    assert!(matches!(Share::join([]), Err(Error::Shares { .. })));
+    assert_refused(Share::join(["0/3", "2/3"].map(own)), "share 1/3 is missing");
     assert_refused(
-        join([own("2/3")]),
+        Share::join([own("2/3")]),
         "2 shares are missing: 0/3 (or 3/3), 1/3",
     );
     assert_refused(
-        join([own("2/1000000000000")]),
+        Share::join([own("2/1000000000000")]),
         "999999999999 shares are missing, first",
     );
     assert_refused(
-        join(["0/2", "1/2", "2/2"].map(own)),
+        Share::join(["0/2", "1/2", "2/2"].map(own)),
         "share 2/2 repeats share 0/2",
     );
 
@@ -111,7 +111,7 @@ fn a_missing_repeated_or_foreign_share_is_named() {
         ),
     ] {
         foreign.save(&file).unwrap();
-        let message = join([Share::load(&file).unwrap(), own("0/3"), own("2/3")]);
+        let message = Share::join([Share::load(&file).unwrap(), own("0/3"), own("2/3")]);
         let message = message.unwrap_err().to_string();
         assert_says(&message, "stray) is not of the same fit as share 0/3");
         assert_says(&message, difference);
@@ -159,7 +159,7 @@ fn a_share_is_no_model_and_damage_is_found() {
         let checksum = crc32fast::hash(&changed[24..]).to_le_bytes();
         changed[20..24].copy_from_slice(&checksum);
         std::fs::write(&file, changed).unwrap();
-        if let Ok(model) = Share::load(&file).and_then(|share| join([share])) {
+        if let Ok(model) = Share::load(&file).and_then(|share| Share::join([share])) {
             assert_eq!(model.nlabels(), 4);
         }
     }
@@ -195,7 +195,7 @@ fn new_labels_follow_the_old_ones_which_stay_as_they_were() {
                 .adding_to(base.clone())
                 .fit(&method, &new)
         };
-        let model = reloaded(&join([add(1).unwrap(), add(2).unwrap()]).unwrap());
+        let model = reloaded(&Share::join([add(1).unwrap(), add(2).unwrap()]).unwrap());
         let scores = model.decision_function(&all).unwrap();
         assert_eq!(
             scores.slice(s![.., ..3]),
@@ -227,7 +227,7 @@ fn a_tagger_learns_a_new_tag_in_its_own_vocabulary() {
         .unwrap()
         .adding_to(base.clone())
         .fit(&method, &new);
-    let model = join([share.unwrap()]).unwrap();
+    let model = Share::join([share.unwrap()]).unwrap();
     assert_eq!(
         model.schema().feature_names(),
         base.schema().feature_names()
@@ -261,7 +261,7 @@ fn labels_are_added_only_by_the_models_own_method() {
         shard.fit(&presets::pcc(), &with_labels(&all, &[1, 2])),
         "named `0`",
     );
-    let model = join([shard.fit(&presets::cc_logit(), &new).unwrap()]).unwrap();
+    let model = Share::join([shard.fit(&presets::cc_logit(), &new).unwrap()]).unwrap();
     assert_eq!(
         model.downcast_ref::<ClassifierChain>().unwrap().inference(),
         base.inference()

@@ -67,6 +67,25 @@ fn ones_and_blanks_get_a_warning_from_the_reader() -> Result<()> {
 }
 
 #[test]
+fn ids_that_repeat_get_a_warning_unless_there_are_groups() -> Result<()> {
+    let options = ReadOptions::new()
+        .id("who")
+        .ignore(["visit"])
+        .labels(["rash"]);
+    let data = options.read_from(VISITS[0].as_bytes())?;
+    assert!(matches!(data.warnings(), [Warning::RepeatedIds { column, .. }] if column == "who"));
+    let blank = VISITS[0].replace("Ada", "");
+    for (options, text) in [
+        (options.clone().groups("who"), VISITS[0]),
+        (options.clone().like(&data.schema()), VISITS[0]),
+        (options, &*blank),
+    ] {
+        assert!(options.read_from(text.as_bytes())?.warnings().is_empty());
+    }
+    Ok(())
+}
+
+#[test]
 fn a_saved_model_finds_the_ids_and_writes_them_as_text() -> Result<()> {
     let method = Pipeline::params(presets::short_list()).step(transform::Impute::median());
     let (model, mut file) = (method.fit(&read_clinic(&clinic(200))?)?, Vec::new());
@@ -87,6 +106,11 @@ fn a_saved_model_finds_the_ids_and_writes_them_as_text() -> Result<()> {
         ]
     );
     assert!(lines[2].starts_with("'=1+1,"), "{}", lines[2]);
+    let mut plain = Vec::new();
+    write_predictions(&mut plain, None, loaded.schema(), &risks)?;
+    assert!(plain.starts_with(format!("gout,asthma\n{},", risks[[0, 0]]).as_bytes()));
+    assert_eq!(loaded.schema().label_index("asthma")?, 1);
+    assert!(loaded.schema().label_index("Asthma").is_err());
     let anonymous = reading.read_from(clinic(2).replace("patient", "other").as_bytes())?;
     assert_eq!(
         (anonymous.ids(), loaded.probabilities(&anonymous)?),

@@ -34,7 +34,9 @@ fn a_two_by_two_table_gives_the_ratio_with_a_half_in_each_cell() -> Result<()> {
         );
         let warnings = report.to_string().matches("warning:").count();
         assert_eq!(warnings, usize::from(found.rows < 10));
-        assert!(report.to_string().contains("not corrected for selection"));
+        let alone = report.labels[0].to_string();
+        assert!(alone.contains("not corrected for selection"));
+        assert!(report.to_string().starts_with(&alone));
     }
     Ok(())
 }

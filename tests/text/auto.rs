@@ -8,7 +8,7 @@ use rand::Rng;
 use crate::common::{assert_refused, generator, on_threads};
 use crate::{micro_f1, texts_and_tags, tickets};
 
-fn auto() -> AutoBlend {
+fn auto() -> AutoBlendParams {
     presets::auto(Metric::micro_f1())
 }
 

@@ -23,8 +23,8 @@ fn assert_adds_up(tagger: &Tagger, row: impl AsRow + Copy, name: &str) {
     for (tag, why) in top.iter().zip(explanations) {
         let sum = why.baseline + why.effects.iter().map(|effect| effect.amount).sum::<f64>();
         assert_eq!(
-            (tag.label, tag.probability),
-            (why.tag.label, why.tag.probability)
+            (tag.index, tag.probability),
+            (why.tag.index, why.tag.probability)
         );
         assert!((sum - why.tag.score).abs() < 1e-8, "{name}: {why}");
         assert!(
@@ -43,7 +43,7 @@ fn the_top_tags_are_the_model_s_likeliest() {
     assert!(all.is_sorted_by(|a, b| a.probability >= b.probability));
     assert!(
         all.iter()
-            .all(|tag| tag.probability == Some(probabilities[[0, tag.label]]))
+            .all(|tag| tag.probability == Some(probabilities[[0, tag.index]]))
     );
     assert_eq!(tagger.predict(text).unwrap(), all[..2]);
     assert_eq!(tagger.top_each(&["", text], 1).unwrap()[1], all[..1]);
@@ -83,8 +83,8 @@ fn the_telling_word_comes_first_and_every_explanation_adds_up() {
             let why = tagger.explain(text, 1).unwrap().remove(0);
             let first = &why.effects[0];
             assert_eq!(
-                (&*why.tag.name, &*first.name, first.cause),
-                ("login", "password", Cause::Word)
+                (&*why.tag.name, &*first.name, first.kind),
+                ("login", "password", EffectKind::Word)
             );
         }
     }
@@ -101,19 +101,19 @@ fn a_chain_s_effects_are_its_weights_times_its_inputs() {
     let weights = chain.links()[2].model().as_linear().unwrap().weights();
     for row in 0..20 {
         let all = tagger.explain(x.row(row), 3).unwrap();
-        let effects = &all.iter().find(|why| why.tag.label == 2).unwrap().effects;
-        let sum = |cause| {
+        let effects = &all.iter().find(|why| why.tag.index == 2).unwrap().effects;
+        let sum = |kind| {
             effects
                 .iter()
-                .filter(|it| it.cause == cause)
+                .filter(|it| it.kind == kind)
                 .map(|it| it.amount)
                 .sum::<f64>()
         };
         let of_parents =
             (0..2).map(|label| weights[4 + label] * f64::from(predicted[[row, label]]));
-        assert!((sum(Cause::Label) - of_parents.sum::<f64>()).abs() < 1e-12);
+        assert!((sum(EffectKind::Label) - of_parents.sum::<f64>()).abs() < 1e-12);
         let of_features = (0..4).map(|at| weights[at] * x[[row, at]]);
-        assert!((sum(Cause::Feature) - of_features.sum::<f64>()).abs() < 1e-12);
+        assert!((sum(EffectKind::Feature) - of_features.sum::<f64>()).abs() < 1e-12);
     }
 }
 
@@ -164,4 +164,21 @@ fn a_row_of_a_table_is_a_list_of_cells() {
     }
     assert_refused(tagger.top(["down", "old", "Oslo", "go"], 1), "age");
     assert_refused(tagger.top(["down"], 1), "one per column");
+    assert_refused(tagger.top(["down", "5%", "Oslo", "go"], 1), "12% is 0.12");
+    assert_refused(
+        tagger.top(["down", "", "oslo", "go"], 1),
+        "`Lima`, `Oslo`, `Rome`",
+    );
+    let top = |cells: [&str; 4]| tagger.top(cells, 2).unwrap();
+    assert_eq!(top(["down", "NA", "?", "go"]), top(["down", "", "", "go"]));
+
+    let named = [("town", "Oslo"), ("body", "go"), ("title", "down")];
+    assert_eq!(tagger.top(named, 2).unwrap(), top(cells));
+    let owned = vec![("age".to_owned(), 50.to_string())];
+    assert_eq!(tagger.top(owned, 2).unwrap(), top(["", "50", "", ""]));
+    assert_refused(
+        tagger.top([("Age", "1")], 1),
+        "`Age`: the model has no such",
+    );
+    assert_refused(tagger.top([("age", "1"), ("age", "2")], 1), "`age`");
 }

@@ -1,10 +1,8 @@
 //! What one cell of a spreadsheet stands for.
 
 use super::spelling::narrow;
+use crate::data::MISSING;
 
-const MISSING: [&str; 11] = [
-    "", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?",
-];
 pub(super) const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 
 /// The decimal mark.
