@@ -55,10 +55,32 @@ fn exercise(model: &AnyModel) {
     if let Ok(table) = options.read_from(TABLE.as_bytes()) {
         predict(model, &table);
     }
+    serve(model);
     let selected = model.selected_features();
     assert!(selected.iter().all(|&feature| feature < model.nfeatures()));
     let _ = model.warnings();
     let _ = model.downcast_ref().map(GridSearch::to_string);
+}
+
+fn serve(model: &AnyModel) {
+    let cell = |column: &Column| match column.categories() {
+        Some(all) => all.first().cloned().unwrap_or_default(),
+        None if column.is_text() => "Where’s my parcel? 包裹 👍🏽".into(),
+        None => "1.5".into(),
+    };
+    let cells = Vec::from_iter(
+        model
+            .schema()
+            .columns()
+            .unwrap_or_default()
+            .iter()
+            .map(cell),
+    );
+    let tagger = Tagger::new(model.clone());
+    if let Ok(tags) = tagger.predict(&cells) {
+        assert!(tags.iter().all(|tag| !tag.score.is_nan()));
+        let _ = tagger.explain(&cells, 1);
+    }
 }
 
 fn predict(model: &AnyModel, x: &dyn AsFeatures) {
