@@ -7,7 +7,7 @@ use super::wanted::{WantedLink, require_distinct_labels};
 use super::{SharedLearner, fingerprint};
 use crate::chain::LinkSequence;
 use crate::data::{Cache, TrainingSet};
-use crate::error::{Error, Result, require_count};
+use crate::error::{Error, Result, require_count, require_index};
 use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Link, Origin, Portion, guess};
 use crate::observe::Stage;
 use crate::parallel;
@@ -182,8 +182,11 @@ impl<'a> LinkFitter<'a> {
     ) -> Result<Vec<Link>> {
         let kept = base.map_or(&[][..], LinkSequence::links);
         let new = &wanted[kept.len()..];
-        require_distinct_labels(new, self.data.schema())?;
+        // Room comes first, since a chain too large to fit has too many parents to check quickly.
+        (new.iter())
+            .try_for_each(|link| require_index("label", link.label, self.data.nlabels()))?;
         self.require_room(new, 1)?;
+        require_distinct_labels(new, self.data.schema())?;
         let keep = |link: &Link| {
             let mut link = match portion.takes(0) {
                 true => link.clone(),
