@@ -74,7 +74,7 @@ impl Columns {
 fn unreadable(column: &Column, cell: &str) -> Error {
     let wanted = match column.categories() {
         Some(all) => format!("one of {}", listed(all.iter().map(String::as_str))),
-        None => "a plain number without a unit (12% is 0.12)".into(),
+        None => "a plain number without a unit (12% is 0.12), yes or no".into(),
     };
     fault(
         column.name(),
