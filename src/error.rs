@@ -331,6 +331,13 @@ pub(crate) fn quoted(text: &str) -> String {
     shown + "`"
 }
 
+/// The first `most` names, [`quoted`], and "..." if there are more.
+pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let first = Vec::from_iter(names.by_ref().take(most).map(|name| quoted(name.as_ref())));
+    first.join(", ") + names.next().map_or("", |_| ", ...")
+}
+
 pub(crate) fn require_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
     if expected == found {
         return Ok(());

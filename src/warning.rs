@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::error::{Named, quoted};
+use crate::error::{Named, listed, quoted};
 
 /// Something worth knowing about a data set or a fit. The library never prints these.
 #[derive(Clone, Debug, PartialEq)]
@@ -301,20 +301,12 @@ impl Display for Warning {
                 f,
                 "features that the training data lacked were left out ({values} of the values)"
             ),
-            Self::UnseenLabels { names } => {
-                let first: Vec<String> = names.iter().take(5).map(|name| quoted(name)).collect();
-                write!(
-                    f,
-                    "the training data lacked {} of the labels, which count as misses: {}{}",
-                    names.len(),
-                    first.join(", "),
-                    if names.len() > first.len() {
-                        ", ..."
-                    } else {
-                        ""
-                    }
-                )
-            }
+            Self::UnseenLabels { names } => write!(
+                f,
+                "the training data lacked {} of the labels, which count as misses: {}",
+                names.len(),
+                listed(names, 5)
+            ),
         }
     }
 }

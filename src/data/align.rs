@@ -140,7 +140,17 @@ impl Recoding<'_> {
             Cell::Category(text) => (Some(text), text.parse::<f64>().ok()),
             Cell::NoCategory => (Some(""), None),
         };
-        self.to.put(text, number, origin, cells)
+        let coded = self.to.code(text, number);
+        // A one-hot column can say that a value is none of its categories.
+        if coded.is_none() && self.to.column.one_hot().is_none() {
+            return Err(Error::UnseenCategory {
+                row: origin,
+                column: self.to.column.name().into(),
+                value: text.map_or_else(|| number.unwrap_or_default().to_string(), String::from),
+            });
+        }
+        cells.extend(coded);
+        Ok(())
     }
 }
 
@@ -156,30 +166,16 @@ impl Target<'_> {
         cells.extend((0..self.column.width()).map(|at| (self.start + at, f64::NAN)));
     }
 
-    pub(super) fn put(
-        &self,
-        text: Option<&str>,
-        number: Option<f64>,
-        origin: usize,
-        cells: &mut Vec<(usize, f64)>,
-    ) -> Result<()> {
-        let coded = match &self.categories {
-            None => number.or_else(|| truth_of_word(text?).map(f64::from)),
-            Some(categories) => {
-                let index = categories.find(text, || number);
-                if self.column.one_hot().is_some() {
-                    cells.extend(index.map(|index| (self.start + index, 1.0)));
-                    return Ok(());
-                }
-                index.map(|index| index as f64)
-            }
+    /// The feature that a value sets, and to what. `None` if the column has no such value.
+    pub(super) fn code(&self, text: Option<&str>, number: Option<f64>) -> Option<(usize, f64)> {
+        let Some(categories) = &self.categories else {
+            let value = number.or_else(|| truth_of_word(text?).map(f64::from))?;
+            return Some((self.start, value));
         };
-        let value = coded.ok_or_else(|| Error::UnseenCategory {
-            row: origin,
-            column: self.column.name().into(),
-            value: text.map_or_else(|| number.unwrap_or_default().to_string(), String::from),
-        })?;
-        cells.push((self.start, value));
-        Ok(())
+        let index = categories.find(text, || number)?;
+        Some(match self.column.one_hot() {
+            Some(_) => (self.start + index, 1.0),
+            None => (self.start, index as f64),
+        })
     }
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::align::Target;
-use super::categories::{Categories, MISSING, truth_of_word};
+use super::categories::{Categories, MISSING};
 use super::{Column, Columns, FeatureMatrix, SparseBuilder};
-use crate::error::{Error, Result, quoted, require_count};
+use crate::error::{Error, Result, listed, quoted, require_count};
 
 /// The most names that an error lists.
 const MOST_LISTED: usize = 12;
@@ -22,19 +22,13 @@ impl Columns {
                 texts.push([cell.into()].into());
                 continue;
             }
-            let categories = column.categories().map(Categories::unindexed);
-            let number = cell.parse().ok();
-            let is_value = match &categories {
-                Some(categories) => categories.find(Some(cell), || number).is_some(),
-                None => number.is_some() || truth_of_word(cell).is_some(),
-            };
             let target = Target {
                 column,
                 start,
-                categories,
+                categories: column.categories().map(Categories::unindexed),
             };
-            if is_value {
-                target.put(Some(cell), number, 0, &mut cells)?;
+            if let Some(coded) = target.code(Some(cell), cell.parse().ok()) {
+                cells.push(coded);
             } else if MISSING.contains(&cell) {
                 target.put_missing(&mut cells);
             } else {
@@ -60,7 +54,10 @@ impl Columns {
             let place = names().position(|known| known == name).ok_or_else(|| {
                 fault(
                     name,
-                    format!("the model has no such column, only {}", listed(names())),
+                    format!(
+                        "the model has no such column, only {}",
+                        listed(names(), MOST_LISTED)
+                    ),
                 )
             })?;
             if cells[place].replace(cell).is_some() {
@@ -73,7 +70,7 @@ impl Columns {
 
 fn unreadable(column: &Column, cell: &str) -> Error {
     let wanted = match column.categories() {
-        Some(all) => format!("one of {}", listed(all.iter().map(String::as_str))),
+        Some(all) => format!("one of {}", listed(all, MOST_LISTED)),
         None => "a plain number without a unit (12% is 0.12), yes or no".into(),
     };
     fault(
@@ -89,9 +86,4 @@ fn fault(column: &str, cause: String) -> Error {
         column: Some(column.into()),
         cause,
     }
-}
-
-fn listed<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
-    let first = Vec::from_iter(names.by_ref().take(MOST_LISTED).map(quoted));
-    first.join(", ") + names.next().map_or("", |_| ", ...")
 }

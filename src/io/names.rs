@@ -7,7 +7,7 @@ use wildmatch::WildMatch;
 use super::fault::{Fault, Parsed, refuse};
 use super::options::ReadOptions;
 use crate::data::{Column, Schema};
-use crate::error::quoted;
+use crate::error::{listed, quoted};
 
 /// The pattern that a name with `*` or `?` can be. It matches in any case.
 pub(super) fn pattern(name: &str) -> Option<WildMatch> {
@@ -212,9 +212,6 @@ impl<'a> Names<'a> {
         let hint = match self.list.iter().find(|known| simplified(known) == wanted) {
             Some(similar) => format!("it has {}", quoted(similar)),
             None => {
-                let first: Vec<String> =
-                    self.list.iter().take(6).map(|name| quoted(name)).collect();
-                let more = if self.list.len() > 6 { ", ..." } else { "" };
                 let is_number = |name: &str| name.parse::<f64>().is_ok();
                 let is_numbered = (1..)
                     .zip(self.list)
@@ -226,7 +223,7 @@ impl<'a> Names<'a> {
                 } else {
                     ""
                 };
-                format!("it has {}{more}{header}", first.join(", "))
+                format!("it has {}{header}", listed(self.list, 6))
             }
         };
         Fault::new(format!(
