@@ -13,7 +13,6 @@ import dense
 import many
 import ours
 import plot
-import released
 import rivals
 import text
 
@@ -79,13 +78,6 @@ def tag(path: Path) -> Timing:
     return Timing(text.fasttext_tag(path, test), ours.run(path, "tag", "--strings", str(test))["seconds"])
 
 
-@cache
-def serving(path: Path) -> tuple[Timing, Timing]:
-    old, new = released.serve(path)
-    note = f"F1 {new.f1:.4f} against {old.f1:.4f}"
-    return Timing(old.batch_seconds, new.batch_seconds, note), Timing(old.row_seconds, new.row_seconds)
-
-
 def dense_chain(path: Path) -> Timing:
     peer, own = dense.fits(single=path.stem == "dense-f32")
     return Timing(peer.seconds, own.seconds, f"objective {own.objective:.1f} against {peer.objective:.1f}")
@@ -117,7 +109,6 @@ class Work:
 
 SVM_DATA = "yeast,scene,slashdot,medical,enron"
 PREDICTION_DATA = "yeast,medical,bibtex"
-SERVED_DATA = "yeast,bibtex,delicious"
 GENERATED = {"dense-f32", "dense-f64", *many.GENERATED}
 TEXT_DATA, TEXT = "goemotions,reuters90", "-train.csv"
 WORKS = {
@@ -129,8 +120,6 @@ WORKS = {
     "forest": Work("Forest fit", "scikit-learn", "scene,enron", forest),
     "batch": Work("Predict a batch", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[0]),
     "row": Work("Predict one row", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[1]),
-    "auto-f1": Work("`auto-f1`, a batch", "0.1.0", SERVED_DATA, lambda path: serving(path)[0]),
-    "auto-f1-row": Work("`auto-f1`, one row", "0.1.0", SERVED_DATA, lambda path: serving(path)[1]),
     "words": Work("Text fit, words", "scikit-learn", TEXT_DATA, partial(text_fit, work="words"), TEXT),
     "characters": Work(
         "Text fit, with characters", "scikit-learn", TEXT_DATA, partial(text_fit, work="characters"), TEXT

@@ -28,19 +28,19 @@ class Data:
 
 
 @cache
-def build(package: Path, *arguments: str) -> str:
+def build(*arguments: str) -> str:
     command = ["cargo", *arguments, "--target-dir", str(TARGET), "--message-format=json-render-diagnostics"]
-    built = subprocess.run(command, cwd=package, check=True, stdout=subprocess.PIPE, text=True)
+    built = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True)
     messages = [json.loads(line) for line in built.stdout.splitlines()]
     return str([message["executable"] for message in messages if message.get("executable")][-1])
 
 
-def bench(name: str, package: Path = ROOT) -> str:
-    return build(package, "bench", "--bench", name, "--no-run")
+def bench(name: str) -> str:
+    return build("bench", "--bench", name, "--no-run")
 
 
 def example(name: str) -> str:
-    return build(ROOT, "build", "--release", "--example", name)
+    return build("build", "--release", "--example", name)
 
 
 def run(path: Path, work: str, *options: str) -> dict[str, Any]:

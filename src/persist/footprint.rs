@@ -4,8 +4,8 @@
 //! inference samples. The footprint sums all such memory before any is allocated. A reader refuses a
 //! body that is too short for its footprint, and a writer pads the rare model that would be.
 //!
-//! The sum is part of the format, so it stays as it is when the library's own types change. That of
-//! version 1 counts dense weights, and that of version 2 does not grow with the number of features.
+//! The sum is part of the format. It must never grow for a record that has been released, or stored
+//! files would be refused.
 
 use std::num::Saturating;
 
@@ -30,28 +30,17 @@ fn total(parts: impl Iterator<Item = Bytes>) -> Bytes {
     parts.fold(n(0), |sum, part| sum + part)
 }
 
-/// The version in which to write a record of this `length`: the lowest that holds it, unless version 2
-/// would need so much less padding as to be half the length.
-pub(super) fn best_version(file: &File, length: usize) -> u32 {
-    let padded = |version| least_body_length(file, version).map_or(usize::MAX, |it| it.max(length));
-    match file.version() {
-        1 if padded(1) / 2 < padded(2) => 1,
-        _ => 2,
-    }
-}
-
 /// `None` if the footprint is beyond this target's addresses.
-pub(super) fn least_body_length(file: &File, version: u32) -> Option<usize> {
-    let bytes = isize::try_from(footprint(file, version).0).ok()?;
+pub(super) fn least_body_length(file: &File) -> Option<usize> {
+    let bytes = isize::try_from(footprint(file).0).ok()?;
     Some(bytes.unsigned_abs().saturating_sub(ALLOWANCE) / PER_BYTE)
 }
 
-fn footprint(file: &File, version: u32) -> Bytes {
-    let per_feature = n(if version == 1 { 32 } else { 0 });
+fn footprint(file: &File) -> Bytes {
     let of_schema = |it: &Schema| {
         // Matching other columns to numbered ones lists them.
         let listed = usize::from(it.is_numbered()) * it.nfeatures.saturating_sub(1 << 21);
-        per_feature * n(it.nfeatures) + n(32) * (n(it.nlabels) + n(listed))
+        n(32) * (n(it.nlabels) + n(listed))
     };
     let columns = file.codings.iter().flatten().map(of_column);
     let schemas = file.schemas().map(of_schema);
@@ -60,9 +49,7 @@ fn footprint(file: &File, version: u32) -> Bytes {
         _ => n(0),
     });
     let names_and_sizes = total(columns.chain(schemas).chain(steps));
-    let models = file
-        .models()
-        .map(|(schema, model)| of_model(model, schema, version));
+    let models = file.models().map(|(schema, model)| of_model(model, schema));
     names_and_sizes + total(models) + of_blends(file) + of_vocabularies(file)
 }
 
@@ -102,15 +89,11 @@ fn of_column(column: &Column) -> Bytes {
     n(column.name.len()) * n(column.categories.as_ref().map_or(0, Vec::len))
 }
 
-fn of_model(model: &Model, schema: &Schema, version: u32) -> Bytes {
+fn of_model(model: &Model, schema: &Schema) -> Bytes {
     let names = schema.label_names.iter().flatten();
     let names = total(names.map(|name| n(name.len())));
     // A chain's warnings may repeat the label names.
-    let of_chain = |links: &Vec<Link>| match version {
-        1 => names + of_dense_links(links, schema),
-        // Where each feature's packed weights start. More features than this go by those that occur.
-        _ => names + n(8) * n(schema.nfeatures.min(4096)) + of_kernels(links),
-    };
+    let of_chain = |links: &Vec<Link>| names + of_packing(links, schema) + of_kernels(links);
     match model {
         Model::Relevance(links) => of_chain(links),
         Model::Chain(links, inference) => of_chain(links) + of_inference(inference, schema),
@@ -138,18 +121,10 @@ fn of_kernels(links: &[Link]) -> Bytes {
     n(16) * total(landmarks.map(n)) + n(8 * starts)
 }
 
-/// The dense weights, their packed copy in blocks of 16 links, and each parent's effects.
-fn of_dense_links(links: &[Link], schema: &Schema) -> Bytes {
-    let is_linear =
-        |link: &&Link| !matches!(link.classifier, Classifier::Tree(..) | Classifier::Own(_));
-    let nparents: usize = links.iter().map(|link| link.parents.len()).sum();
-    let nlinear = links.iter().filter(is_linear).count();
-    let mut cells = n(nlinear) * n(schema.nfeatures);
-    if nlinear == links.len() {
-        cells += n(nlinear.next_multiple_of(16)) * n(schema.nfeatures);
-        cells += n(nlinear) * n(nparents.min(nlinear));
-    }
-    n(8) * cells
+/// Where each feature's packed weights start. More features than 4,096 go by those that occur.
+fn of_packing(links: &[Link], schema: &Schema) -> Bytes {
+    let is_linear = |link: &Link| matches!(link.classifier, Classifier::Linear(_));
+    n(usize::from(links.iter().any(is_linear)) * 8 * schema.nfeatures.min(4096))
 }
 
 /// The label sets that one chain holds while it samples or searches one row.

@@ -5,8 +5,8 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 
-/// The newest format. It rises with each release that adds to the records.
-pub(super) const VERSION: u32 = 2;
+/// The format that is written. It rises with each release that adds to the records.
+pub(super) const VERSION: u32 = 3;
 
 const VERSION_AT: Range<usize> = 8..12;
 const LENGTH_AT: Range<usize> = 12..20;
@@ -61,11 +61,11 @@ pub(super) fn blank_header() -> Vec<u8> {
 }
 
 /// Pads the body with zeros to `least_length`, and fills in the header.
-pub(super) fn seal(file: &mut Vec<u8>, kind: Kind, least_length: usize, version: u32) {
+pub(super) fn seal(file: &mut Vec<u8>, kind: Kind, least_length: usize) {
     file.resize(file.len().max(HEADER_LENGTH + least_length), 0);
     let (header, body) = file.split_at_mut(HEADER_LENGTH);
     header[..VERSION_AT.start].copy_from_slice(kind.magic());
-    header[VERSION_AT].copy_from_slice(&version.to_le_bytes());
+    header[VERSION_AT].copy_from_slice(&VERSION.to_le_bytes());
     header[LENGTH_AT].copy_from_slice(&(body.len() as u64).to_le_bytes());
     header[CHECKSUM_AT].copy_from_slice(&crc32fast::hash(body).to_le_bytes());
 }

@@ -18,14 +18,10 @@ use crate::link::{
 #[derive(Default)]
 pub(super) struct LinkWriter {
     latest_map: Option<Arc<KernelMap>>,
-    /// Whether to use version 2's short form of the weights: text needs that version anyway, and a
-    /// large model halves.
-    may_be_single: bool,
 }
 
 impl LinkWriter {
     pub(super) fn links(&mut self, sequence: &LinkSequence) -> Result<Vec<record::Link>> {
-        self.may_be_single = sequence.schema().has_terms() || has_many_singles(sequence);
         let capture = |link: &Link| {
             let foreign = || foreign_link(sequence.schema(), link);
             Ok(record::Link {
@@ -46,13 +42,9 @@ impl LinkWriter {
             Some(CalibratedModel { inner, line }) => (&**inner, Some(*line)),
             None => (link.model(), None),
         };
-        Ok(match (self.non_linear(model)?, line) {
-            (Some(NonLinear::Tree(nodes, scores)), None) => Some(Classifier::Tree(nodes, scores)),
-            (Some(NonLinear::Own(part)), None) => Some(Classifier::Own(part)),
-            (Some(model), line) => Some(Classifier::NonLinear(model, line)),
-            (None, _) => (model.as_linear()).map(|linear| {
-                Classifier::Linear(capture_linear(model, linear, self.may_be_single))
-            }),
+        Ok(match self.non_linear(model)? {
+            Some(model) => Some(Classifier::NonLinear(model, line)),
+            None => (model.as_linear()).map(|it| Classifier::Linear(capture_linear(model, it))),
         })
     }
 
@@ -65,7 +57,7 @@ impl LinkWriter {
                 let is_new =
                     (self.latest_map.replace(map.clone())).is_none_or(|it| !Arc::ptr_eq(&it, map));
                 let map = is_new.then(|| kernels::capture(map));
-                Some(NonLinear::Kernel(map, capture_linear(model, linear, false)))
+                Some(NonLinear::Kernel(map, capture_linear(model, linear)))
             } else if let Some(forest) = any.downcast_ref() {
                 Some(forests::capture_link(forest))
             } else {
@@ -75,13 +67,6 @@ impl LinkWriter {
             },
         )
     }
-}
-
-fn has_many_singles(sequence: &LinkSequence) -> bool {
-    const MANY: usize = 100_000;
-    let models = (sequence.links().iter()).filter_map(|link| link.model().as_linear());
-    let mut weights = models.flat_map(LinearModel::stored_weights).map(|it| it.1);
-    weights.clone().all(|it| f64::from(it as f32) == it) && weights.nth(MANY).is_some()
 }
 
 fn foreign_link(schema: &Schema, link: &Link) -> Error {
@@ -95,14 +80,9 @@ fn foreign_link(schema: &Schema, link: &Link) -> Error {
 }
 
 /// A chain asks the link itself, not its linear form, for all but the scores.
-fn capture_linear(
-    model: &dyn BinaryModel,
-    linear: &LinearModel,
-    may_be_single: bool,
-) -> record::Linear {
-    let singles = may_be_single.then(|| values::capture_single_weights(linear));
+fn capture_linear(model: &dyn BinaryModel, linear: &LinearModel) -> record::Linear {
     record::Linear {
-        weights: (singles.flatten()).unwrap_or_else(|| values::capture_weights(linear)),
+        weights: values::capture_weights(linear),
         intercept: linear.intercept(),
         logistic: model.gives_probabilities(),
         convergence: model.convergence().map(values::capture_convergence),
@@ -150,8 +130,8 @@ impl<'a> LinkReader<'a> {
                 return Ok(Link::constant(label, parents, nfeatures, value));
             }
             Classifier::Linear(linear) => Arc::new(restore_linear(linear, nfeatures + nparents)?),
-            Classifier::Own(part) => self.non_linear(NonLinear::Own(part), nparents)?,
-            Classifier::Tree(nodes, scores) => {
+            Classifier::OldOwn(part) => self.non_linear(NonLinear::Own(part), nparents)?,
+            Classifier::OldTree(nodes, scores) => {
                 self.non_linear(NonLinear::Tree(nodes, scores), nparents)?
             }
             Classifier::NonLinear(model, None) => self.non_linear(model, nparents)?,

@@ -152,8 +152,7 @@ pub fn load_from_with(reader: impl Read, decoders: &Decoders) -> Result<AnyModel
 fn encode(model: &dyn MultiLabelModel) -> Result<Vec<u8>> {
     let record = models::capture(model)?;
     let mut bytes = postcard::to_extend(&record, frame::blank_header()).map_err(Error::custom)?;
-    let version = footprint::best_version(&record, bytes.len() - frame::HEADER_LENGTH);
-    let least = footprint::least_body_length(&record, version).ok_or_else(|| {
+    let least = footprint::least_body_length(&record).ok_or_else(|| {
         let what = "cannot save a model that needs more memory than this target can address";
         Error::unsupported(what, "lower the inference's `samples` or beam width")
     })?;
@@ -162,23 +161,17 @@ fn encode(model: &dyn MultiLabelModel) -> Result<Vec<u8>> {
         let what = format!("cannot save a model that would not load ({cause})");
         Error::unsupported(what, "check the estimators that it is composed of")
     })?;
-    frame::seal(&mut bytes, Kind::Model, least, version);
+    frame::seal(&mut bytes, Kind::Model, least);
     Ok(bytes)
 }
 
 fn decode(version: u32, body: Vec<u8>, decoders: &Decoders) -> Result<AnyModel, Fault> {
     let (record, padding) = parse::<record::File>(&body)?;
     let used = body.len() - padding.len();
-    // Release 0.1.0 wrote padded files where version 2 is now best.
-    if version != record.version() && version != footprint::best_version(&record, used) {
-        let cause = format!(
-            "it claims format version {version}, but has the records of {}",
-            record.version()
-        );
-        return Err(inconsistent(cause));
-    }
-    let least = require_footprint(&record, version, &body)?;
-    if body.len() > least.max(used) || padding.iter().any(|&byte| byte != 0) {
+    let least = require_footprint(&record, &body)?;
+    // Earlier formats reckoned a larger footprint, and were padded for it.
+    let is_overlong = version == frame::VERSION && body.len() > least.max(used);
+    if is_overlong || padding.iter().any(|&byte| byte != 0) {
         return Err(inconsistent("there is data after its records"));
     }
     drop(body);
@@ -194,8 +187,8 @@ fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<(T, &[u8]), Fault> {
 }
 
 /// The least length that `body` may have, unless it is shorter.
-fn require_footprint(record: &record::File, version: u32, body: &[u8]) -> Result<usize, Fault> {
-    footprint::least_body_length(record, version)
+fn require_footprint(record: &record::File, body: &[u8]) -> Result<usize, Fault> {
+    footprint::least_body_length(record)
         .filter(|&least| least <= body.len())
         .ok_or_else(|| inconsistent("it claims a model too large for its length"))
 }

@@ -1,13 +1,12 @@
 //! What a model file holds, as `docs/model-format.md` describes it.
 //!
-//! The order of the fields and variants is the format. Files of version 1 must load for ever, so
-//! leave these types as they are: a later version appends variants, or has records of its own.
+//! The order of the fields and variants is the format, and stored files must load for ever: append
+//! variants, and change none. Those whose names start with `Old` are read but never written.
 //! No type contains itself, so decoding cannot recurse.
 
 use serde::{Deserialize, Serialize};
 
-/// Since version 2, this `coding` and the next stand for features named after their numbers, from 0
-/// and from 1.
+/// This `coding` and the next stand for features named after their numbers, from 0 and from 1.
 pub(super) const NUMBERED: usize = 1 << 30;
 
 macro_rules! records {
@@ -54,7 +53,7 @@ records! {
     pub(super) enum Vector {
         Dense(Vec<f64>),
         Sparse(Vec<(usize, f64)>),
-        /// Since version 2. Each value follows the number of zeros before it.
+        /// Each value follows the number of zeros before it.
         Singles(Vec<(u32, f32)>),
     }
 
@@ -66,13 +65,12 @@ records! {
         Neighbours(Neighbours),
         OutputCode(OutputCode),
         Own(Part),
-        /// Since version 2. The weights are for these features, and then for any other.
+        /// The weights are for these features, and then for any other.
         NarrowOutputCode(Vec<usize>, OutputCode),
-        /// Since version 2.
         Forest(Forest, Inference),
     }
 
-    /// A link, step or model of the user's, since version 2.
+    /// A link, step or model of the user's.
     pub(super) struct Part {
         pub(super) tag: String,
         pub(super) bytes: Vec<u8>,
@@ -87,14 +85,14 @@ records! {
     pub(super) enum Classifier {
         Constant(bool),
         Linear(Linear),
-        /// With a score per leaf.
-        Tree(Vec<Node>, Vec<f64>),
-        Own(Part),
-        /// Since version 2. With the slope and the intercept of its calibration, if it has one.
+        OldTree(Vec<Node>, Vec<f64>),
+        OldOwn(Part),
+        /// With the slope and the intercept of its calibration, if it has one.
         NonLinear(NonLinear, Option<(f64, f64)>),
     }
 
     pub(super) enum NonLinear {
+        /// With a score per leaf.
         Tree(Vec<Node>, Vec<f64>),
         Own(Part),
         /// Without a map, it has that of the model's latest kernel link.
@@ -162,7 +160,7 @@ records! {
         Exact,
         Marginal,
         FMeasure,
-        // Since version 2: the same rules, for which `samples` counts draws.
+        // The same rules, for which `samples` counts draws.
         DrawnGreedy,
         DrawnSoftVote,
         DrawnBeam(usize),
@@ -209,15 +207,15 @@ records! {
     pub(super) enum Wrapper {
         Pipeline(Pipeline),
         Search(Search),
-        /// Since version 2: what the fit of the model or blend right after it noticed in its data.
+        /// What the fit of the model or blend right after it noticed in its data.
         Warnings(Vec<Warning>),
-        /// Since version 2, and only after any vocabularies: the column that named the training rows.
+        /// The column that named the training rows. It comes first, after what codes the columns.
         IdColumn(String),
-        /// Since version 2: a blend of the next models, one for each weight.
+        /// A blend of the next models, one for each weight.
         Blend(Blend),
-        /// Since version 2: an innermost model that is not the file's last.
+        /// An innermost model that is not the file's last.
         Member(Schema, Model),
-        /// Since version 2, and only before all others: the terms of a text column.
+        /// The terms of a text column. It comes before all others.
         Vocabulary(Vocabulary),
     }
 
@@ -262,13 +260,14 @@ records! {
     }
 
     pub(super) enum Transform {
-        Impute { fills: Vec<f64> },
-        Scale { offsets: Vec<f64>, scales: Vec<f64> },
-        TfIdf { idf: Vec<f64>, sublinear: bool, normalize: bool },
+        OldImpute(Vec<f64>),
+        OldScale(Vec<f64>, Vec<f64>),
+        OldTfIdf(Vec<f64>, bool, bool),
         Select { kept: Vec<usize>, warnings: Vec<Warning> },
         Own { noutputs: usize, part: Part },
-        /// Since version 2. The step has numbers for these features, and then for any other.
-        Narrow(Vec<usize>, Columnwise),
+        OldNarrow(Vec<usize>, Columnwise),
+        /// If it lists features, the step has numbers for those, and then for any other.
+        Columnwise(Option<Vec<usize>>, Columnwise),
     }
 
     pub(super) enum Columnwise {
@@ -287,7 +286,6 @@ records! {
     pub(super) enum WarningKind {
         ConstantLabel(bool),
         NotConverged { iterations: usize, residual: f64 },
-        // Since version 2.
         ExtremeValue { row: usize, value: f64 },
         UnscaledFeature { size: f64 },
         UnlabelledRows { share: f64 },
@@ -321,43 +319,6 @@ records! {
 }
 
 impl File {
-    /// The lowest format version that has all its records.
-    pub(super) fn version(&self) -> u32 {
-        let mut links = self.model.chains().iter().flatten();
-        let is_new_warning = |warning: &Warning| {
-            !matches!(
-                warning.kind,
-                WarningKind::ConstantLabel(_) | WarningKind::NotConverged { .. }
-            )
-        };
-        let is_new_step = |step: &Step| match &step.transform {
-            Transform::Own { .. } | Transform::Narrow(..) => true,
-            Transform::Select { warnings, .. } => warnings.iter().any(is_new_warning),
-            _ => false,
-        };
-        let has_new_record = matches!(
-            self.model,
-            Model::Own(_) | Model::NarrowOutputCode(..) | Model::Forest(..)
-        ) || (self.wrappers.iter())
-            .any(|it| !matches!(it, Wrapper::Pipeline(_) | Wrapper::Search(_)))
-            || links.any(|link| {
-                matches!(
-                    link.classifier,
-                    Classifier::Own(_)
-                        | Classifier::NonLinear(..)
-                        | Classifier::Linear(Linear {
-                            weights: Vector::Singles(_),
-                            ..
-                        })
-                )
-            })
-            || self.model.inference().is_some_and(Inference::is_drawn)
-            || self.steps().any(is_new_step)
-            || self.schemas().any(Schema::is_numbered)
-            || self.steps().any(|step| step.coding >= Some(NUMBERED));
-        if has_new_record { 2 } else { 1 }
-    }
-
     pub(super) fn schemas(&self) -> impl Iterator<Item = &Schema> {
         let of_pipelines = self.wrappers.iter().filter_map(|wrapper| match wrapper {
             Wrapper::Pipeline(pipeline) => Some(&pipeline.schema),
@@ -400,13 +361,6 @@ impl Inference {
 }
 
 impl Model {
-    fn inference(&self) -> Option<&Inference> {
-        match self {
-            Self::Chain(_, it) | Self::Ensemble(_, it) | Self::Forest(_, it) => Some(it),
-            _ => None,
-        }
-    }
-
     pub(super) fn chains(&self) -> &[Vec<Link>] {
         match self {
             Self::Relevance(links) | Self::Chain(links, _) => std::slice::from_ref(links),

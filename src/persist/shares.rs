@@ -174,8 +174,8 @@ impl Share {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let bytes = postcard::to_extend(&self.record, frame::blank_header());
         let mut bytes = bytes.map_err(Error::custom)?;
-        let least = footprint::least_body_length(&self.record.model, frame::VERSION);
-        frame::seal(&mut bytes, Kind::Share, least.unwrap_or(0), frame::VERSION);
+        let least = footprint::least_body_length(&self.record.model);
+        frame::seal(&mut bytes, Kind::Share, least.unwrap_or(0));
         write_file(path.as_ref(), &bytes)
     }
 
@@ -192,7 +192,7 @@ impl Share {
             Shard::new(record.number, record.count)
                 .map(drop)
                 .map_err(inconsistent)?;
-            require_footprint(&record.model, frame::VERSION, &body).map(|_| record)
+            require_footprint(&record.model, &body).map(|_| record)
         };
         let record = read().map_err(|fault| load_error(Some(path), fault))?;
         let path = Some(path.into());

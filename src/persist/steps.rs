@@ -1,7 +1,5 @@
 //! Pipeline steps, to and from their records.
 
-use std::sync::Arc;
-
 use super::checks::{require, require_ascending, require_numbers};
 use super::own::{self, PartReader};
 use super::record::{self, Columnwise, Transform};
@@ -21,23 +19,8 @@ pub(super) fn capture(step: &Step, codings: &mut Codings) -> Result<record::Step
 
 fn capture_transform(step: &Step) -> Result<Transform> {
     if let Some((numbers, step)) = capture_columnwise(step) {
-        return Ok(match (&numbers.occurring, step) {
-            (Some(occurring), step) => Transform::Narrow(occurring.features().to_vec(), step),
-            (None, Columnwise::Impute { fills }) => Transform::Impute { fills },
-            (None, Columnwise::Scale { offsets, scales }) => Transform::Scale { offsets, scales },
-            (
-                None,
-                Columnwise::TfIdf {
-                    idf,
-                    sublinear,
-                    normalize,
-                },
-            ) => Transform::TfIdf {
-                idf,
-                sublinear,
-                normalize,
-            },
-        });
+        let listed = numbers.occurring.as_ref().map(|it| it.features().to_vec());
+        return Ok(Transform::Columnwise(listed, step));
     }
     if let Some(FittedSelection { kept, warnings, .. }) = step.downcast_ref() {
         return Ok(Transform::Select {
@@ -89,26 +72,25 @@ pub(super) fn restore(
         _ => ninputs,
     };
     let columns = codings.get(step.coding, noutputs)?;
-    let on_all = |step| restore_columnwise(step, None, ninputs);
+    let columnwise = |listed, step| restore_columnwise(step, listed, ninputs);
     let mut restored = match step.transform {
         Transform::Own { part, .. } => {
             require(noutputs > 0, "a step gives no features")?;
             parts.step(&part)?
         }
-        Transform::Impute { fills } => on_all(Columnwise::Impute { fills })?,
-        Transform::Scale { offsets, scales } => on_all(Columnwise::Scale { offsets, scales })?,
-        Transform::TfIdf {
-            idf,
-            sublinear,
-            normalize,
-        } => on_all(Columnwise::TfIdf {
-            idf,
-            sublinear,
-            normalize,
-        })?,
-        Transform::Narrow(features, step) => {
-            let occurring = values::restore_occurring(features, ninputs)?;
-            restore_columnwise(step, Some(occurring), ninputs)?
+        Transform::Columnwise(listed, step) => columnwise(listed, step)?,
+        Transform::OldNarrow(listed, step) => columnwise(Some(listed), step)?,
+        Transform::OldImpute(fills) => columnwise(None, Columnwise::Impute { fills })?,
+        Transform::OldScale(offsets, scales) => {
+            columnwise(None, Columnwise::Scale { offsets, scales })?
+        }
+        Transform::OldTfIdf(idf, sublinear, normalize) => {
+            let step = Columnwise::TfIdf {
+                idf,
+                sublinear,
+                normalize,
+            };
+            columnwise(None, step)?
         }
         Transform::Select { kept, warnings } => {
             require_ascending("kept features", ninputs, kept.iter().copied())?;
@@ -127,9 +109,11 @@ pub(super) fn restore(
 
 fn restore_columnwise(
     step: Columnwise,
-    occurring: Option<Arc<Occurring>>,
+    listed: Option<Vec<usize>>,
     ninputs: usize,
 ) -> Result<Step> {
+    let occurring = listed.map(|features| values::restore_occurring(features, ninputs));
+    let occurring = occurring.transpose()?;
     let count = (occurring.as_deref()).map_or(ninputs, Occurring::narrow_width);
     let numbers = |what, values: Vec<f64>| {
         require_numbers(what, count, &values).map(|()| PerFeature::new(values, occurring.clone()))

@@ -11,6 +11,9 @@ use crate::error::{Result, require_count, require_index};
 use crate::link::{Convergence, LinearModel, Node, Tree};
 
 pub(super) fn capture_weights(model: &LinearModel) -> Vector {
+    if let Some(singles) = capture_single_weights(model) {
+        return singles;
+    }
     if 2 * model.stored_weights().count() < model.ninputs() {
         return Vector::Sparse(model.stored_weights().collect());
     }
@@ -21,8 +24,8 @@ pub(super) fn capture_weights(model: &LinearModel) -> Vector {
     )
 }
 
-/// `None` unless that loses nothing. It is for files that need version 2 anyway.
-pub(super) fn capture_single_weights(model: &LinearModel) -> Option<Vector> {
+/// `None` unless that loses nothing.
+fn capture_single_weights(model: &LinearModel) -> Option<Vector> {
     let mut next = 0;
     let entry = |(input, weight): (usize, f64)| {
         let zeros = u32::try_from(input - replace(&mut next, input + 1)).ok()?;

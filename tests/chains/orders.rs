@@ -271,18 +271,12 @@ impl ChainOrderer for PlannedOn {
 #[test]
 fn a_searched_plan_gives_the_links_of_its_plain_order_on_any_data() -> Result<()> {
     let chain = || ClassifierChain::params(svm());
-    // Large enough for the plan to carry the search's weights.
-    let large = |width, seed| {
-        synthetic::ChainData::new(700, width, 5)
-            .seed(seed)
-            .generate()
-    };
-    for (width, seed) in [(30, 0), (30, 1), (40, 0)] {
-        let data = large(width, seed)?;
-        let planned = (chain().order(PlannedOn(large(30, 0)?))).fit(&data)?;
+    for (shape, seed) in [(Shape::Tall, 0), (Shape::Tall, 1), (Shape::Wide, 0)] {
+        let data = random_data(shape, 5, seed);
+        let planned = (chain().order(PlannedOn(random_data(Shape::Tall, 5, 0)))).fit(&data)?;
         let plain = (chain().order(FixedOrder::new(planned.order().to_vec()))).fit(&data)?;
         let apart = planned.decision_function(&data)? - plain.decision_function(&data)?;
-        assert!(apart.iter().all(|it| it.abs() < 1e-5), "{width} {seed}");
+        assert!(apart.iter().all(|it| it.abs() < 1e-5), "{shape:?}");
     }
     Ok(())
 }

@@ -23,6 +23,10 @@ fn a_file_cut_at_any_length_is_refused() {
 fn any_flipped_bit_is_refused() {
     for (_, mut file) in fixtures::files() {
         for (at, bit) in (0..file.len()).flat_map(|at| (0..8).map(move |bit| (at, bit))) {
+            // The records mean the same in every version that is known.
+            if at == 8 && (1..=3).contains(&(file[at] ^ 1 << bit)) {
+                continue;
+            }
             file[at] ^= 1 << bit;
             let cause = refusal(&file);
             match at {
@@ -39,8 +43,8 @@ fn any_flipped_bit_is_refused() {
 #[test]
 fn a_newer_file_asks_for_an_upgrade() {
     let mut file = fixtures::files().remove(0).1;
-    file[8] = 3;
-    assert_says(&refusal(&file), "format version 3, which is newer");
+    file[8] = 4;
+    assert_says(&refusal(&file), "format version 4, which is newer");
     assert_says(&refusal(&file), "upgrade");
 }
 

@@ -35,6 +35,8 @@ const INEXACT: [&str; 18] = [
     "calibrated-kernels",
 ];
 
+const NEWEST: u32 = 3;
+
 fn folder(version: u32) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("tests/persist/fixtures/v{version}"))
 }
@@ -124,33 +126,41 @@ fn every_model_of_the_zoo_has_a_fixture() {
     }
 }
 
-#[test]
-fn every_version_predicts_as_it_did() {
-    for (version, name, _, model) in loaded() {
-        let found = outputs(&model);
-        let text = fs::read(folder(version).join(&name).with_extension("json")).unwrap();
-        let expected: Value = serde_json::from_slice(&text).unwrap();
-        for (key, expected) in expected.as_object().unwrap() {
-            if key == "probabilities" || (key == "scores" && INEXACT.contains(&&*name)) {
-                let (found, expected) = (numbers(&found[key]), numbers(expected));
-                let tolerance = if key == "scores" { 1e-9 } else { 1e-12 };
-                let close = |(a, b): (&f64, &f64)| (a - b).abs() <= tolerance;
-                assert_eq!(found.len(), expected.len(), "{name}: {key}");
-                assert!(found.iter().zip(&expected).all(close), "{name}: {key}");
-            } else {
-                assert_eq!(&found[key], expected, "{name}: {key}");
-            }
+#[track_caller]
+fn assert_predicts_as_written(version: u32, name: &str, model: &AnyModel) {
+    let found = outputs(model);
+    let text = fs::read(folder(version).join(name).with_extension("json")).unwrap();
+    let expected: Value = serde_json::from_slice(&text).unwrap();
+    for (key, expected) in expected.as_object().unwrap() {
+        if key == "probabilities" || (key == "scores" && INEXACT.contains(&name)) {
+            let (found, expected) = (numbers(&found[key]), numbers(expected));
+            let tolerance = if key == "scores" { 1e-9 } else { 1e-12 };
+            let close = |(a, b): (&f64, &f64)| (a - b).abs() <= tolerance;
+            assert_eq!(found.len(), expected.len(), "{name}: {key}");
+            assert!(found.iter().zip(&expected).all(close), "{name}: {key}");
+        } else {
+            assert_eq!(&found[key], expected, "{name}: {key}");
         }
     }
 }
 
 #[test]
-fn the_layout_changes_only_with_the_version() {
-    for (_, name, bytes, model) in loaded() {
+fn every_version_predicts_as_it_did() {
+    for (version, name, _, model) in loaded() {
+        assert_predicts_as_written(version, &name, &model);
+    }
+}
+
+#[test]
+fn every_version_is_saved_again_in_the_newest() {
+    for (version, name, bytes, model) in loaded() {
         let again = bytes_of(&model);
+        assert_eq!(again[8..12], NEWEST.to_le_bytes(), "{name}");
         assert!(
-            again == bytes,
+            version < NEWEST || again == bytes,
             "{name} is written differently: that needs a new format version"
         );
+        let model = load_from_with(&again[..], &own::decoders()).unwrap();
+        assert_predicts_as_written(version, &name, &model);
     }
 }

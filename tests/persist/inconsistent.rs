@@ -46,10 +46,9 @@ fn schemas() {
 fn small_files_that_claim_huge_models() {
     let (large, most) = ("too large", u64::MAX);
     let sizes = [
-        (&*format!("{HUGE} 2"), large),
+        (&*format!("{HUGE} 2"), "more features"),
         (&*format!("2 {HUGE}"), large),
         (&*format!("{most} {most}"), large),
-        ("1000000 2", large),
     ];
     check(&format!("0 0 (_ 0 0) 0 {CONSTANTS}"), "1000 2", &sizes);
     check(
@@ -117,7 +116,6 @@ fn linear_links() {
         ("(1 1 0 inf) 0.0 0 0 0", "inf"),
         ("(1 0) inf 0 0 0", "intercept"),
         ("(1 0) 0.0 0 0 (1 NaN 0.0)", "penalty"),
-        ("(2 0) 0.0 0 0 0", "the records of 2"),
         ("(3 0) 0.0 0 0 0", "malformed"),
     ];
     check("0 0 (2 1 0 0) 0 1 [0 0 1 _]", "(1 1 1 1.0) 0.0 0 0 0", &bad);

@@ -33,12 +33,12 @@ fn reloaded(model: &dyn MultiLabelModel) -> AnyModel {
     load_from(&bytes_of(model)[..]).unwrap()
 }
 
-/// A version 1 file around `body`, with the right length and checksum.
+/// A file of the newest version around `body`, with the right length and checksum.
 fn framed(body: &[u8]) -> Vec<u8> {
     let (length, checksum) = (body.len() as u64, crc32fast::hash(body));
     let parts: [&[u8]; 5] = [
         b"\x89LFML\r\n\x1a",
-        &1u32.to_le_bytes(),
+        &3u32.to_le_bytes(),
         &length.to_le_bytes(),
         &checksum.to_le_bytes(),
         body,

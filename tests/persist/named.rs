@@ -1,4 +1,4 @@
-//! The presets that are new in version 2, as users fit them.
+//! The self-tuning and selecting presets, as users fit them.
 
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::transform::Impute;

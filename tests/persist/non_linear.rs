@@ -1,11 +1,11 @@
-//! Version 2's records for kernels, forests, calibration, blends and draws.
+//! The records for kernels, forests, calibration, blends and draws.
 
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::ndarray::{Array2, array};
 use linfa_multilabel::transform::Scale;
 use linfa_multilabel::*;
 
-use crate::wide::second;
+use crate::by_hand::file;
 use crate::{assert_same, assert_says, bytes_of, refusal, reloaded, zoo};
 
 /// The zoo's rows, with a missing feature or an unknown label in some.
@@ -67,7 +67,7 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
         ),
     ];
     let fitted = methods.map(|(name, method, data)| (name, method.fit(data).unwrap()));
-    let by_hand = load_from(&second(&blend("2 3.0 1.0", "1 (1 0.7) 0"))[..]).unwrap();
+    let by_hand = load_from(&file(&blend("2 3.0 1.0", "1 (1 0.7) 0"))[..]).unwrap();
     fitted
         .into_iter()
         .chain([("blend-thresholds", by_hand)])
@@ -88,7 +88,7 @@ fn blend(weights: &str, thresholds: &str) -> String {
 }
 
 #[test]
-fn draws_go_with_every_rule_and_need_version_2() {
+fn draws_go_with_every_rule() {
     let chain = presets::pcc().fit(&zoo::unnamed(false)).unwrap();
     for rule in [
         Inference::greedy(),
@@ -98,14 +98,11 @@ fn draws_go_with_every_rule_and_need_version_2() {
         Inference::marginal(),
         Inference::f_measure(),
     ] {
-        for (inference, version) in [(rule.samples(5), 1), (rule.draws(5), 2)] {
+        for inference in [rule.samples(5), rule.draws(5)] {
             let model = chain.clone().with_inference(inference).unwrap();
             let loaded = reloaded(&model);
             let loaded: &ClassifierChain = loaded.downcast_ref().unwrap();
-            assert_eq!(
-                (loaded.inference(), bytes_of(&model)[8]),
-                (inference, version)
-            );
+            assert_eq!(loaded.inference(), inference);
         }
     }
 }
@@ -115,10 +112,7 @@ fn they_load_as_they_were_saved() {
     for (name, model) in models() {
         let (loaded, mut x) = (reloaded(&model), zoo::queries(12, model.nfeatures()));
         assert_same(name, &model, &loaded, &x);
-        assert_eq!(
-            (bytes_of(&loaded), bytes_of(&model)[8]),
-            (bytes_of(&model), 2)
-        );
+        assert!(bytes_of(&loaded) == bytes_of(&model), "{name}");
         if name.contains("forest") {
             x.column_mut(0).fill(f64::NAN);
             assert_same(name, &model, &loaded, &x);
@@ -168,7 +162,7 @@ fn an_ensemble_stores_its_kernel_map_once() {
 fn assert_each_change_refused(words: &str, changes: &[(&str, &str, &str)]) {
     for (good, bad, cause) in changes {
         assert_eq!(words.matches(good).count(), 1, "{good}");
-        assert_says(&refusal(&second(&words.replace(good, bad))), cause);
+        assert_says(&refusal(&file(&words.replace(good, bad))), cause);
     }
 }
 
@@ -176,7 +170,7 @@ fn assert_each_change_refused(words: &str, changes: &[(&str, &str, &str)]) {
 fn a_kernel_link_by_hand() {
     let map = "1 (1 [1], 1 [2 (0.0 0.0) (4.0 1.0)], 2, 0 2 [0.25 0.75], 8.0)";
     let words = format!("0 0 (2 1 0 0) 0 1 [0 0 4 2 {map} (0 2 3.0 5.0) -1.0 1 0 0, 1 (2.0 0.5)]");
-    let model = load_from(&second(&words)[..]).unwrap();
+    let model = load_from(&file(&words)[..]).unwrap();
     // The value 1 has the rank ¼.
     let expected = 2.0 * (3.0 + 5.0 * (-8.0 * 0.25_f64).exp() - 1.0) + 0.5;
     assert!(
@@ -204,7 +198,7 @@ fn forests_by_hand() {
     let tree = "(3 [(1 0 0.5 1) 0 0], 1 [1])";
     let words = format!("0 0 (1 1 0 0) 0 1 [0 0 4 3 1 [{tree} 2 [0.0 1.0]] 0.25 0]");
     let x = array![[0.5], [0.6], [f64::NAN]];
-    let p = load_from(&second(&words)[..])
+    let p = load_from(&file(&words)[..])
         .unwrap()
         .probabilities(&x)
         .unwrap();
@@ -223,7 +217,7 @@ fn forests_by_hand() {
 
     let trees = format!("1 [{tree} 2 [1 (0 1.0f), 2 (0 0.25f) (1 0.75f)]]");
     let words = format!("0 0 (1 2 0 0) 8 {trees} 2 [(0 0) (2 0 1, 0)] 2 [0.5 0.4] {MARGINAL}");
-    let p = load_from(&second(&words)[..])
+    let p = load_from(&file(&words)[..])
         .unwrap()
         .probabilities(&x)
         .unwrap();
@@ -245,11 +239,11 @@ fn forests_by_hand() {
 #[test]
 fn a_blend_by_hand() {
     let words = blend("2 3.0 1.0", "1 (1 0.8) 0");
-    let (model, x) = (load_from(&second(&words)[..]).unwrap(), array![[0.0]]);
+    let (model, x) = (load_from(&file(&words)[..]).unwrap(), array![[0.0]]);
     assert!((model.probabilities(&x).unwrap()[[0, 0]] - 0.75).abs() < 1e-15);
     assert_eq!(model.try_predict(&x).unwrap(), array![[false]]);
     assert_eq!(model.downcast_ref::<Blend>().unwrap().choices(), ["why"]);
-    assert_eq!(bytes_of(&model), second(&words));
+    assert_eq!(bytes_of(&model), file(&words));
     assert_each_change_refused(
         &words,
         &[
@@ -265,7 +259,7 @@ fn a_blend_by_hand() {
     );
     let nested = format!("4 (1 1.0) {MARGINAL} 0 0 0 ").repeat(33);
     assert_says(
-        &refusal(&second(&format!("0 33 [{nested}] (1 1 0 0) 0 1 [0 0 0 1]"))),
+        &refusal(&file(&format!("0 33 [{nested}] (1 1 0 0) 0 1 [0 0 0 1]"))),
         "nesting",
     );
 }

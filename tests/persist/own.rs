@@ -1,10 +1,10 @@
-//! Links, steps and models that encode themselves, which format version 2 holds.
+//! Links, steps and models that encode themselves.
 
 use linfa_multilabel::ndarray::{Array1, Array2};
 use linfa_multilabel::transform::{Scale, Transform, TransformModel};
 use linfa_multilabel::*;
 
-use crate::{HEADER, assert_same, assert_says, bytes_of, framed, refusal, zoo};
+use crate::{assert_same, assert_says, bytes_of, refusal, zoo};
 
 /// A link that scores its last input, a step that keeps the first feature, or a model that scores
 /// the first feature. Each multiplies by its number.
@@ -110,7 +110,7 @@ pub(crate) fn decoders() -> Decoders {
         })
 }
 
-/// A model for each record that version 2 adds.
+/// A model for each kind of part.
 pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
     let fit = |params: AnyEstimator| params.fit(&zoo::table()).unwrap();
     let step = Pipeline::params(presets::cc())
@@ -124,10 +124,6 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
             fit(Pipeline::params(Times(0.5)).step(Scale::standard()).boxed()),
         ),
     ]
-}
-
-fn version(file: &[u8]) -> u32 {
-    u32::from_le_bytes(file[8..12].try_into().unwrap())
 }
 
 #[track_caller]
@@ -147,21 +143,6 @@ fn own_parts_load_with_their_decoders() {
     let alone = TimesModel(Times(3.0), zoo::table().schema());
     let loaded = load_from_with(&bytes_of(&alone)[..], &decoders()).unwrap();
     assert_eq!(loaded.downcast_ref::<TimesModel>().unwrap().0.0, 3.0);
-}
-
-#[test]
-fn a_file_has_the_lowest_version_that_holds_it() {
-    for (name, model) in zoo::models() {
-        assert_eq!(version(&bytes_of(&model)), 1, "{name}");
-    }
-    for (name, model) in models() {
-        let file = bytes_of(&model);
-        assert_eq!(version(&file), 2, "{name}");
-        assert_says(
-            &refusal(&framed(&file[HEADER..])),
-            "claims format version 1",
-        );
-    }
 }
 
 #[test]

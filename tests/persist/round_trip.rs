@@ -183,11 +183,9 @@ fn a_model_that_samples_very_many_sets_is_padded_and_still_loads() {
         MultiLabelData::new(array![[0.0], [1.0]], &Array2::from_elem((2, 20), true)).unwrap();
     let params = presets::pcc().inference(Inference::greedy().samples(1 << 20));
     let model = params.fit(&data).unwrap();
-    let of_links = 8 * (20 + 32) + 8 * 20 * 20;
-    let footprint = 32 * 21 + of_links + (1 << 20) * (64 + 20 / 4);
+    let footprint = 32 * 20 + (1 << 20) * (64 + 20 / 4);
     let bytes = bytes_of(&model);
     assert_eq!(bytes.len(), crate::HEADER + (footprint - (1 << 26)) / 64);
-    assert_eq!(bytes[8], 1);
     assert_same("samples", &model, &reloaded(&model), &data);
 }
 

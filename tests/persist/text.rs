@@ -1,10 +1,10 @@
-//! Version 2's records for text columns.
+//! The records for text columns.
 
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::transform::Scale;
 use linfa_multilabel::*;
 
-use crate::wide::second;
+use crate::by_hand::file;
 use crate::{assert_same, assert_says, bytes_of, refusal, reloaded};
 
 /// With each rule of the tokeniser in them, so that a fixture notices a change.
@@ -110,8 +110,8 @@ fn a_text_model_by_hand() {
     let blend = "4 (1 1.0) (4 128 0 1 0) 0 (1 0.5 1.0 1.0) 0";
     let link = "0 0 1 (2 2 [0 5.0f, 1 0.25f]) -1.0 1 0 0";
     let words = format!("1 [1 ['text 0]] 2 [{vocabulary}, {blend}] (3 1 (1 0) 0) 0 1 [{link}]");
-    let model = load_from(&second(&words)[..]).unwrap();
-    assert_eq!(bytes_of(&model), second(&words));
+    let model = load_from(&file(&words)[..]).unwrap();
+    assert_eq!(bytes_of(&model), file(&words));
     // The words are 3/5 and 4/5, and the run is 1. Equal slopes add 2 to the score.
     let tag = Tagger::new(model).top("A c abba", 1).unwrap().remove(0);
     assert!((tag.score - 2.25).abs() < 1e-12, "{tag:?}");
@@ -123,6 +123,6 @@ fn a_text_model_by_hand() {
         ("6 (1 0 0)", "6 (1 0 1)", "column"),
         ("1 0.25f", "2 0.25f", "below 3, but one is 3"),
     ] {
-        assert_says(&refusal(&second(&words.replace(old, new))), cause);
+        assert_says(&refusal(&file(&words.replace(old, new))), cause);
     }
 }

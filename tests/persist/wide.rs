@@ -1,4 +1,4 @@
-//! Version 2's records for features that hardly occur, for ids, and for warnings about the data.
+//! The records for features that hardly occur, for ids, and for warnings about the data.
 
 use linfa_multilabel::ndarray::array;
 use linfa_multilabel::sprs::CsMat;
@@ -37,7 +37,7 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
             presets::br().boxed().fit(&read("0 1:1\n1 9000:1")).unwrap(),
         ),
         ("ids-and-blanks", ids_and_blanks()),
-        ("warnings", load_from(&second(WARNED)[..]).unwrap()),
+        ("warnings", load_from(&file(WARNED)[..]).unwrap()),
     ]
 }
 
@@ -51,17 +51,11 @@ fn ids_and_blanks() -> AnyModel {
 const WARNED: &str = "0 1 [2 4 [(1 (1 'b) 2 7 99999.0) (0 0 3 1.7e9) (0 0 4 0.97) (0 0 5 8)]] \
                       (2 1 0 0) 0 1 [0 0 0 1]";
 
-pub(crate) fn second(words: &str) -> Vec<u8> {
-    let mut file = file(words);
-    file[8] = 2;
-    file
-}
-
 #[test]
 fn they_load_as_they_were_saved() {
     for (name, model) in models() {
         let bytes = bytes_of(&model);
-        assert!(bytes[8] == 2 && bytes.len() < 1000, "{name}");
+        assert!(bytes.len() < 1000, "{name}");
         let x = zoo::queries(2, model.nfeatures());
         assert_same(name, &model, &reloaded(&model), &x);
     }
@@ -69,7 +63,7 @@ fn they_load_as_they_were_saved() {
 
 #[test]
 fn warnings_about_the_data_are_kept() {
-    let warnings = load_from(&second(WARNED)[..]).unwrap().warnings();
+    let warnings = load_from(&file(WARNED)[..]).unwrap().warnings();
     let starts = [
         "row 7 (from 0), feature `b` is 99999",
         "feature 0 has",
@@ -91,12 +85,14 @@ fn warnings_about_the_data_are_kept() {
 fn a_padded_file_of_version_1_still_loads_and_is_saved_small() {
     let nfeatures = 500_000;
     let short = file(&format!("0 0 ({nfeatures} 1 0 0) 0 1 [0 0 0 1]"));
-    assert_says(&refusal(&short), "too large");
-    // 32 bytes for each feature and label, and 8 for each of 1 + 16 weights per feature.
+    // Version 1 counted 32 bytes for each feature and label, and 8 for each of 1 + 16 weights per feature.
     let footprint = 32 * (nfeatures + 1) + 8 * 17 * nfeatures;
     let mut body = short[HEADER..].to_vec();
     body.resize((footprint - (1 << 26)) / 64, 0);
-    let model = load_from(&framed(&body)[..]).unwrap();
+    let mut padded = framed(&body);
+    assert_says(&refusal(&padded), "after its records");
+    padded[8] = 1;
+    let model = load_from(&padded[..]).unwrap();
     assert_eq!(bytes_of(&model)[HEADER..], short[HEADER..]);
     assert_same("zeros", &model, &reloaded(&model), &spread(nfeatures));
 }
@@ -105,7 +101,7 @@ fn a_padded_file_of_version_1_still_loads_and_is_saved_small() {
 fn a_narrow_step_gives_its_last_numbers_to_the_unlisted_features() {
     let pipeline = |step: &str| {
         let link = "0 0 1 (0 3 1.0 10.0 100.0) 0.0 0 0 0";
-        second(&format!(
+        file(&format!(
             "0 1 [0 (3 1 0 0) 1 [0 5 {step}] 0 1 0] (3 1 0 0) 0 1 [{link}]"
         ))
     };
@@ -128,10 +124,6 @@ fn inconsistent_files_are_refused() {
     let constant = "0 1 [0 0 0 1]";
     for (words, cause) in [
         (
-            format!("0 0 (2 1 0 0) {constant}"),
-            "claims format version 2",
-        ),
-        (
             format!("0 0 (2147483648 1 0 0) {constant}"),
             "more features",
         ),
@@ -145,9 +137,8 @@ fn inconsistent_files_are_refused() {
             "warning's feature",
         ),
     ] {
-        assert_says(&refusal(&second(&words)), cause);
+        assert_says(&refusal(&file(&words)), cause);
     }
-    assert_says(&refusal(&file(WARNED)), "claims format version 1");
 }
 
 #[test]

@@ -50,13 +50,6 @@ pub(super) fn is_narrow_and_dense(design: &Design<'_>) -> bool {
     design.dense_features().is_some() && design.intercept() <= SMALL_SIDE
 }
 
-/// Whether a searched link's fit should start where the search ended. A small one does not, so it has
-/// the very bits of a fit in a fixed order.
-pub(super) fn warm_start_pays(design: &Design<'_>) -> bool {
-    const FEWEST_CELLS: usize = 20_000;
-    is_narrow_and_dense(design) && design.stored_cells() >= FEWEST_CELLS
-}
-
 fn cells_per_row(design: &Design<'_>) -> f64 {
     design.stored_cells() as f64 / design.nrows() as f64
 }

@@ -142,7 +142,7 @@ impl Pruner for SvmPruner<'_> {
     }
 
     fn warm_start(&self, set: usize) -> Option<WarmStart> {
-        let is_wanted = effort::warm_start_pays(&self.svm.design);
+        let is_wanted = effort::is_narrow_and_dense(&self.svm.design);
         let known = self.known[set].as_ref().filter(|_| is_wanted)?;
         Some(known.start.weights(&self.svm).into())
     }
