@@ -11,8 +11,9 @@ use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::{
-    AsTrainingSet, ChainParams, ClassifierChain, ExtraTrees, Features, LabelForest, MultiLabelData,
-    MultiLabelModel, Pipeline, Stage, Tagger, Vectoriser, io, presets,
+    AsTrainingSet, BinaryRelevance, BoostedTrees, ChainParams, ClassifierChain, ExtraTrees,
+    Features, LabelForest, MultiLabelData, MultiLabelModel, Pipeline, Stage, Tagger, Vectoriser,
+    io, presets,
 };
 use serde_json::{Value, json};
 
@@ -24,6 +25,9 @@ struct Options {
     work: Work,
     #[arg(long)]
     top_labels: Option<usize>,
+    /// The label columns of a CSV table.
+    #[arg(long)]
+    labels: Option<String>,
     #[arg(long, default_value_t = 1)]
     threads: usize,
     /// What `auto` aims at.
@@ -46,6 +50,7 @@ enum Work {
     Ccnet,
     Predict,
     Forest,
+    Boosted,
     Auto,
     Words,
     Characters,
@@ -60,7 +65,7 @@ fn main() -> Outcome<()> {
         .build_global()?;
     let mut data = match options.work {
         Work::Words | Work::Characters | Work::Tag => read_text(&options.file)?,
-        _ => io::read(&options.file)?,
+        _ => (io::ReadOptions::new().labels(&options.labels)).read(&options.file)?,
     };
     if let Some(count) = options.top_labels {
         data = data.top_labels(count)?;
@@ -76,6 +81,7 @@ fn main() -> Outcome<()> {
             let forest = LabelForest::params(ExtraTrees::new());
             json!({ "seconds": best_seconds(|| forest.fit(&data))?.0 })
         }
+        Work::Boosted => time_boosted_fit(&data)?,
         Work::Auto => {
             let (start, auto) = (Instant::now(), presets::auto(options.metric.clone()));
             let result = cross_validate(&auto, &data, &Folds::modulo(5), &[options.metric])?;
@@ -153,6 +159,16 @@ fn objective(model: &ClassifierChain, x: &Features<'_>, y: &Array2<bool>) -> f64
     total
 }
 
+/// `peers/boosted.py` gives LightGBM the same settings.
+fn time_boosted_fit(data: &MultiLabelData) -> Outcome<Value> {
+    let params = BinaryRelevance::params(BoostedTrees::new().trees(100).early_stopping(None));
+    let (test, train): (Vec<_>, Vec<_>) = (0..data.nrows()).partition(|row| row % 5 == 0);
+    let (test, train) = (data.select_rows(&test)?, data.select_rows(&train)?);
+    let (seconds, model) = best_seconds(|| params.fit(&train))?;
+    let errors = model.probabilities(&test)? - test.targets()?.mapv(f64::from);
+    Ok(json!({ "seconds": seconds, "brier": errors.pow2().mean() }))
+}
+
 fn time_predictions(data: &MultiLabelData) -> Outcome<Value> {
     const ROWS: usize = 200;
     let model = presets::cc().fit(data)?;
@@ -175,7 +191,8 @@ fn read_text(file: &Path) -> linfa_multilabel::Result<MultiLabelData> {
 }
 
 fn time_text_fit(vectoriser: Vectoriser, data: &MultiLabelData) -> Outcome<Value> {
-    let params = Pipeline::params(presets::br()).vectoriser(vectoriser.max_terms(usize::MAX));
+    let params =
+        Pipeline::params(presets::br()).vectoriser(vectoriser.min_rows(2).max_terms(usize::MAX));
     let (seconds, model) = best_seconds(|| params.fit(data))?;
     Ok(json!({ "seconds": seconds, "terms": model.nfeatures() }))
 }

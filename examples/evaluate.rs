@@ -140,7 +140,7 @@ type Scores = (Value, String);
 
 impl Study<'_> {
     fn watched(&self) -> Outcome<TrainingSet<'_>> {
-        Ok((self.options.limiting).apply(common::with_progress(&self.data)?))
+        (self.options.limiting).apply(common::with_progress(&self.data)?)
     }
 
     fn report<'a>(
@@ -148,7 +148,7 @@ impl Study<'_> {
         how: &str,
         sections: impl Iterator<Item = Outcome<Section<'a>>>,
     ) -> Outcome {
-        (self.options.reporting).write((&self.source, &self.data), how, sections)
+        (self.options.reporting).write((&self.source, &self.data, &self.watched()?), how, sections)
     }
 
     fn in_folds(&self) -> Outcome<Scores> {

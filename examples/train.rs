@@ -80,7 +80,7 @@ fn train(options: Options) -> Outcome<String> {
     common::warn(data.warnings().iter().filter(is_wanted));
     let data = options.subsetting.apply(data)?;
 
-    let watched = || common::with_progress(&data).map(|it| options.limiting.apply(it));
+    let watched = || options.limiting.apply(common::with_progress(&data)?);
 
     let start = Instant::now();
     if let (Some(_), Some(path)) = (&options.shard, model_file) {
@@ -125,7 +125,7 @@ fn train(options: Options) -> Outcome<String> {
     });
     let source = options.file.to_string_lossy();
     (options.reporting).write(
-        (&source, &data),
+        (&source, &data, &watched()?),
         "out of fold, in 5 stratified folds",
         section,
     )?;

@@ -182,6 +182,20 @@ pub enum Error {
         instead: String,
     },
 
+    /// A model holds what too few of its training rows share, so it is not written to a file or a report.
+    /// See [`TrainingSet::with_min_support`](crate::TrainingSet::with_min_support).
+    #[error(
+        "the model holds {holds}, and `min_support` lets a file hold only what {min_support} distinct \
+         rows (or groups) share: if the data is not private, fit it with `min_support` 1"
+    )]
+    #[non_exhaustive]
+    PrivateData {
+        /// What it holds.
+        holds: String,
+        /// The setting with which it was fitted.
+        min_support: usize,
+    },
+
     /// A problem is larger than a stated limit.
     #[error("{what} is {found}, over the limit of {limit}: {instead}")]
     #[non_exhaustive]

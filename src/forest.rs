@@ -121,11 +121,8 @@ impl Estimator for ForestParams {
         self.validate()?;
         let data = &data.vectorised()?;
         data.records().require_usable(true)?;
-        let mut model = LabelForest::new(
-            data.schema().clone(),
-            self.trees.fit_sets(data)?,
-            self.inference,
-        )?;
+        let (forest, exposure) = self.trees.fit_sets(data)?;
+        let mut model = LabelForest::new(data.schema().exposing(exposure), forest, self.inference)?;
         model.data_warnings = data.labels().never_absent(data.schema().label_names());
         (model.data_warnings).extend(forced_labels_warning(self.inference, data));
         Ok(model)

@@ -29,7 +29,7 @@
 //! | Hold data, dense or sparse | [`MultiLabelData`], [`FeatureMatrix`]; `io::read` for files |
 //! | Learn from text | [`MultiLabelData::from_tags`], or `ReadOptions::text` for files; [`Vectoriser`] to change the terms |
 //! | Build a model | [`ClassifierChain`], [`EnsembleChain`], [`BinaryRelevance`], [`LabelForest`], [`Blend`] |
-//! | Choose its learner | [`LinearSvm`], [`SparseSvm`], [`Logistic`], [`ElasticNet`], [`KernelLogistic`], [`DecisionTree`], [`ExtraTrees`], [`Calibrated`]; linfa's through `compat` |
+//! | Choose its learner | [`LinearSvm`], [`SparseSvm`], [`Logistic`], [`ElasticNet`], [`KernelLogistic`], [`BoostedTrees`], [`DecisionTree`], [`ExtraTrees`], [`Calibrated`]; linfa's through `compat` |
 //! | Choose its label order | [`FixedOrder`], [`RandomOrder`], [`GreedyOrder`], [`DpOrder`], [`ExactOrder`], [`FewParents`] |
 //! | Predict | [`MultiLabelModel`]; for a given metric, [`Inference`] and [`DecisionRule`] |
 //! | Tag one string or row by name, and say why | [`Tagger`] |
@@ -37,7 +37,7 @@
 //! | Preprocess and tune | [`Pipeline`], [`transform`], [`GridSearch`] |
 //! | Select features | [`ShortList`], [`FeatureControl`], [`FeatureBudget`] |
 //! | Explain and publish | [`analysis`]; `plot` for figures and a report |
-//! | Save and load | `save`, `load`; for parts of your own, [`SavedPart`] and `load_with` |
+//! | Save and load | `save`, `load`; [`TrainingSet::with_min_support`] for what a file may hold; for parts of your own, [`SavedPart`] and `load_with` |
 //! | Fit on several machines, or add a label | `Shard`, `Share` |
 //! | Watch, cancel or limit a fit | [`TrainingSet::with_observer`], [`FitLimit`] |
 //! | Plug in your own parts | [`BinaryLearner`] with its [`BinaryTask`] and [`Capabilities`], [`ChainOrderer`], [`Estimator`], [`transform::Transform`] |
@@ -141,12 +141,13 @@ pub use fit::order::{
 pub use fit::{Calibrated, ChainOrderer, ChainPlan, LinkFitter};
 pub use forest::{ForestParams, LabelForest};
 pub use learner::{
-    DecisionTree, ElasticNet, ExtraTrees, KernelLogistic, LinearSvm, Logistic, PathPoint, SparseSvm,
+    BoostedTrees, DecisionTree, ElasticNet, ExtraTrees, KernelLogistic, LinearSvm, Logistic,
+    PathPoint, SparseSvm,
 };
 pub use link::{
-    BinaryLearner, BinaryModel, BinaryTask, CalibratedModel, Capabilities, Convergence,
-    ForestModel, Inputs, KernelModel, LinearModel, Link, Margin, ParentBits, PreparedRow,
-    TreeModel,
+    BinaryLearner, BinaryModel, BinaryTask, BoostedModel, CalibratedModel, Capabilities,
+    Convergence, ForestModel, Inputs, KernelModel, LinearModel, Link, Margin, ParentBits,
+    PreparedRow, TreeModel,
 };
 pub use model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel};
 pub use observe::{Progress, Stage};

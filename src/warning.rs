@@ -57,13 +57,20 @@ pub enum Warning {
         value: f64,
     },
 
+    /// An [`ExtremeValue`](Self::ExtremeValue) as a model file or a report keeps it, without its row and value.
+    #[non_exhaustive]
+    Outlier {
+        /// The feature.
+        feature: Named,
+    },
+
     /// A feature's values are far larger or smaller than the method suits, and it does not
     /// scale them.
     #[non_exhaustive]
     UnscaledFeature {
         /// The feature.
         feature: Named,
-        /// The range of its usual values.
+        /// The range of its usual values. A model file keeps only the nearest power of ten.
         size: f64,
     },
 
@@ -147,8 +154,8 @@ pub enum Warning {
         position: usize,
     },
 
-    /// A test file has categories that the training data lacked. Each is coded as none of the
-    /// known ones.
+    /// A test file has categories that the training data lacked, or that the model pooled. Each is
+    /// coded as a rare one if the model pooled any, and else as none of the known ones.
     #[non_exhaustive]
     UnseenCategories {
         /// The column.
@@ -172,6 +179,24 @@ pub enum Warning {
         /// Their names.
         names: Vec<String>,
     },
+}
+
+#[cfg(any(feature = "persist", feature = "plot"))]
+impl Warning {
+    /// The form of a fit's warning that may leave the program.
+    pub(crate) fn without_cells(self) -> Self {
+        match self {
+            Self::ExtremeValue { feature, .. } => Self::Outlier { feature },
+            // A range from 0 is the greatest cell.
+            Self::UnscaledFeature { feature, size } => Self::UnscaledFeature {
+                feature,
+                size: format!("1e{}", size.log10().round())
+                    .parse()
+                    .unwrap_or(size),
+            },
+            other => other,
+        }
+    }
 }
 
 impl Display for Warning {
@@ -214,6 +239,11 @@ impl Display for Warning {
                 "row {row} (from 0), feature {feature} is {value:?}, which is far from the \
                  feature's other values and may have decided the fit: correct it, or make it \
                  missing and impute it"
+            ),
+            Self::Outlier { feature } => write!(
+                f,
+                "feature {feature} had a training value far from its others, which may have decided \
+                 the fit: correct it, or make it missing and impute it"
             ),
             Self::UnscaledFeature { feature, size } => write!(
                 f,
@@ -292,8 +322,8 @@ impl Display for Warning {
                 rows,
             } => write!(
                 f,
-                "column {} has a category that the training data lacked, such as {}, in {rows} \
-                 of the rows: it counts as none of the known ones",
+                "column {} has a category that was absent or rare in training, such as {}, in {rows} \
+                 of the rows: it counts as a rare one, or else as none of the known ones",
                 quoted(column),
                 quoted(first)
             ),

@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import accuracy
+import boosted
 import dense
 import many
 import ours
@@ -58,6 +59,13 @@ def net(path: Path) -> Timing:
 
 def forest(path: Path) -> Timing:
     return Timing(rivals.sklearn_forest(ours.load(path)), ours.run(path, "forest")["seconds"])
+
+
+def boosting(path: Path) -> Timing:
+    options = ("--labels", "y_*") if path.suffix == ".csv" else ()
+    seconds, brier = boosted.lightgbm_fit(ours.load(path, *options))
+    own = ours.run(path, "boosted", *options)
+    return Timing(seconds, own["seconds"], f"Brier score {own['brier']:.4f} against {brier:.4f}")
 
 
 @cache
@@ -118,6 +126,7 @@ WORKS = {
     "dense": Work("`pcc` fit", "scikit-learn", "dense-f32,dense-f64", dense_chain),
     "many-labels": Work("`many-labels` fit", "omikuji", "topics-4000,bibtex,delicious", many_labels),
     "forest": Work("Forest fit", "scikit-learn", "scene,enron", forest),
+    "boosted": Work("Boosted trees fit", "LightGBM", "thyroid-train.csv,scene,enron", boosting),
     "batch": Work("Predict a batch", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[0]),
     "row": Work("Predict one row", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[1]),
     "words": Work("Text fit, words", "scikit-learn", TEXT_DATA, partial(text_fit, work="words"), TEXT),
@@ -148,7 +157,7 @@ def times(ratio: float) -> str:
 
 def files(folder: Path, names: str, was_chosen: bool, ending: str = ".arff") -> list[Path]:
     """The named data sets. A folder with none of the usual ones is timed on all that it has."""
-    wanted = [folder / f"{name}{ending}" for name in names.split(",")]
+    wanted = [folder / (name if name.endswith(".csv") else name + ending) for name in names.split(",")]
     found = [path for path in wanted if path.exists() or path.stem in GENERATED]
     if not found and not was_chosen:
         return sorted(folder.glob(f"*{ending}"))

@@ -239,17 +239,23 @@ pub struct Limiting {
     /// Refuse a model that needs more memory [default: 16 GiB]
     #[arg(long, value_name = "N")]
     max_model_bytes: Option<f64>,
+    /// How many distinct rows, or groups, must share whatever a model stores. With 1, it may hold training rows [default: 5]
+    #[arg(long, value_name = "N")]
+    min_support: Option<usize>,
 }
 
 impl Limiting {
-    pub fn apply<'a>(&self, mut data: TrainingSet<'a>) -> TrainingSet<'a> {
+    pub fn apply<'a>(&self, mut data: TrainingSet<'a>) -> Outcome<TrainingSet<'a>> {
         if let Some(steps) = self.max_work {
             data = data.with_limit(FitLimit::Work, steps as u64);
         }
         if let Some(bytes) = self.max_model_bytes {
             data = data.with_limit(FitLimit::ModelBytes, bytes as u64);
         }
-        data
+        if let Some(rows) = self.min_support {
+            data = data.with_min_support(rows)?;
+        }
+        Ok(data)
     }
 }
 
@@ -351,6 +357,7 @@ pub fn run<T: Parser>(work: impl FnOnce(T) -> Outcome<String>) -> ExitCode {
                 Some(Error::LimitExceeded { instead, .. }) if instead.contains("FitLimit") => {
                     " (train and evaluate take --max-work and --max-model-bytes)"
                 }
+                Some(Error::PrivateData { .. }) => " (train and evaluate take --min-support)",
                 _ => "",
             };
             note!("error: {}{hint}", error.to_string().replace('\n', "\\n"));

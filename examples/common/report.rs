@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use linfa_multilabel::metrics::Evaluation;
-use linfa_multilabel::{AnyModel, MultiLabelData};
+use linfa_multilabel::{AnyModel, MultiLabelData, TrainingSet};
 
 use super::Outcome;
 
@@ -27,7 +27,7 @@ impl Reporting {
     #[cfg(feature = "plot")]
     pub fn write<'a>(
         &self,
-        (source, data): (&str, &MultiLabelData),
+        (source, data, trained_on): (&str, &MultiLabelData, &TrainingSet<'_>),
         held_out: &str,
         sections: impl IntoIterator<Item = Outcome<Section<'a>>>,
     ) -> Outcome {
@@ -45,7 +45,7 @@ impl Reporting {
         ));
         for section in sections {
             let (name, model, evaluation) = section?;
-            page = page.method(name, &model, data, &evaluation)?;
+            page = page.method(name, &model, trained_on, &evaluation)?;
         }
         let written = std::fs::write(file, page.to_string());
         Ok(written.map_err(|cause| format!("{}: {cause}", file.display()))?)
@@ -54,7 +54,7 @@ impl Reporting {
     #[cfg(not(feature = "plot"))]
     pub fn write<'a>(
         &self,
-        _: (&str, &MultiLabelData),
+        _: (&str, &MultiLabelData, &TrainingSet<'_>),
         _: &str,
         _: impl IntoIterator<Item = Outcome<Section<'a>>>,
     ) -> Outcome {

@@ -115,6 +115,20 @@ impl<'a> Listed<'a> {
             .collect()
     }
 
+    /// Whether, of the rows that know `label`, fewer than `min_support` have `input` or lack it.
+    pub(crate) fn is_rare(&self, input: &Input, label: usize) -> bool {
+        let recorded = self
+            .data
+            .known_rows(label)
+            .filter(|&row| input.recorded[row]);
+        let others = |value: f64| {
+            recorded
+                .clone()
+                .filter(move |&row| input.values[row] != value)
+        };
+        !([0.0, 1.0].into_iter()).all(|value| self.data.support().is_met_by(others(value)))
+    }
+
     fn feature(&self, feature: usize) -> Input {
         let mut values = vec![0.0; self.data.nrows()];
         let cells = self.cells.get(&feature).into_iter().flatten();

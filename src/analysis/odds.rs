@@ -89,6 +89,8 @@ pub struct OddsRatio {
     /// standard deviation.
     #[cfg_attr(not(feature = "plot"), allow(dead_code))]
     pub(crate) usual_rise: f64,
+    /// Whether too few rows differ in the input for a report to show it.
+    is_rare: bool,
 }
 
 impl OddsRatios {
@@ -149,6 +151,7 @@ impl LabelOdds {
                 continue;
             };
             let mut ratio = OddsRatio::new(input, estimate, &rows, &targets, &weights);
+            ratio.is_rare = listed.is_rare(input, odds.label.index);
             ratio.contrast = comparison(input, &references).unwrap_or(ratio.contrast);
             match input.is_label {
                 true => odds.parents.push(ratio),
@@ -177,6 +180,22 @@ impl LabelOdds {
                 "No ratio, being constant or fixed by other inputs: {names}."
             ));
         }
+    }
+
+    /// The form in which a page shows it.
+    #[cfg(feature = "plot")]
+    pub(crate) fn without_rare_inputs(&self) -> Self {
+        let mut odds = self.clone();
+        let rare = self.ratios().filter(|(_, ratio)| ratio.is_rare);
+        let names = Vec::from_iter(rare.map(|(name, _)| name)).join(", ");
+        if !names.is_empty() {
+            odds.notes.push(format!(
+                "Adjusted for, but not shown, as too few rows have them: {names}."
+            ));
+        }
+        odds.features.retain(|ratio| !ratio.is_rare);
+        odds.parents.retain(|ratio| !ratio.is_rare);
+        odds
     }
 
     pub(crate) fn ratios(&self) -> impl Iterator<Item = (String, &OddsRatio)> {
@@ -258,6 +277,7 @@ impl OddsRatio {
                 digit.unwrap_or(1.0) * decade
             },
             per,
+            is_rare: false,
         }
     }
 }

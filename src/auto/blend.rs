@@ -21,7 +21,8 @@ const ROWS_FOR_CUSTOM_METRIC: usize = 2000;
 /// their weights and its decision rule for one metric, from the training rows alone.
 ///
 /// 1. Three members are tuned: ridge logistic chains as in [`AutoParams`](crate::AutoParams), chains of
-///    [`KernelLogistic`](crate::KernelLogistic) links, and a [`LabelForest`](crate::LabelForest).
+///    [`KernelLogistic`](crate::KernelLogistic) links, and [`BoostedTrees`](crate::BoostedTrees). With a
+///    [`min_support`](crate::TrainingSet::with_min_support) of 1, a [`LabelForest`](crate::LabelForest) is a fourth.
 /// 2. Smaller copies of them are fitted in up to four folds, on at most 20,000 rows, until about 800 rows have been
 ///    held out. The weights are the mean of all weightings, each counted by exp(−squared error of the marginals).
 ///    After each fold, a member whose weight is under 0.1 is dropped, and costs nothing more.
@@ -89,7 +90,8 @@ impl Estimator for AutoBlendParams {
         if data.records().has_text() || data.schema().has_terms() {
             return text::train(&self.metric, &data, self.seed, choices);
         }
-        let members = candidates(&data, self.seed, &mut choices)?;
+        let data = data.vectorised()?;
+        let members = candidates(&data, &self.metric, self.seed, &mut choices)?;
         let enough = match self.metric.optimum() {
             Some(_) => ROWS_FOR_WEIGHTS,
             None if self.metric.is_custom() => ROWS_FOR_CUSTOM_METRIC,

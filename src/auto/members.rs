@@ -6,12 +6,13 @@ use super::linear::usual_chains;
 use super::search::Probe;
 use crate::chain::inference::Inference;
 use crate::compose::Pipeline;
-use crate::data::TrainingSet;
+use crate::data::{Moments, TrainingSet};
 use crate::error::Result;
-use crate::estimator::EnsembleChain;
+use crate::estimator::{BinaryRelevance, EnsembleChain, EnsembleParams};
 use crate::forest::LabelForest;
-use crate::learner::{ExtraTrees, KernelLogistic};
+use crate::learner::{BoostedTrees, ExtraTrees, KernelLogistic};
 use crate::link::BinaryLearner;
+use crate::metrics::{Metric, Optimum};
 use crate::model::{AnyEstimator, Estimator};
 use crate::transform::{Impute, TfIdf, Transform, TransformModel};
 
@@ -31,6 +32,26 @@ const MOST_LEAVES: usize = 5000;
 const ROWS_FOR_ALL_TREES: usize = 8000;
 const TREES: RangeInclusive<usize> = 16..=200;
 
+/// The fewest rows in a boosted tree's leaf.
+const BOOSTED_LEAF: usize = 10;
+const ROWS_PER_BOOSTED_LEAF: usize = 200;
+const BOOSTED_LEAVES: RangeInclusive<usize> = 15..=63;
+/// A node draws this many features for each unit of the square root of their number.
+const DRAWS_PER_ROOT: f64 = 3.0;
+/// A narrow table can afford to place its thresholds exactly.
+const BINS_IN_ALL: usize = 16_384;
+/// A tree takes as long to sort a row into its leaves as to sum this many cells.
+const CELLS_PER_ROW: f64 = 4.0;
+/// There are as many boosted chains as sum about this many cells, in one pass for each link.
+const BOOSTED_CELLS: f64 = 3e6;
+const MOST_BOOSTED_CHAINS: usize = 3;
+/// The trial of a single chain may sum this many.
+const MOST_BOOSTED_CELLS: f64 = 1e8;
+/// A longer chain of trees is slow to predict, since every link walks its trees for every prefix.
+const MOST_BOOSTED_CHAIN_LABELS: usize = 20;
+
+/// More rows than this would slow a trial, and seldom change the members' ranking.
+pub(super) const MOST_TRAINING_ROWS: usize = 20_000;
 /// Any number of label sets per chain beyond this changes little.
 pub(super) const SAMPLES: usize = 128;
 
@@ -46,6 +67,7 @@ pub(super) struct Member {
 /// The members worth a trial, which are at least one. `choices` is told of the others.
 pub(super) fn candidates(
     data: &TrainingSet<'_>,
+    metric: &Metric,
     seed: u64,
     choices: &mut Vec<String>,
 ) -> Result<Vec<Member>> {
@@ -70,7 +92,7 @@ pub(super) fn candidates(
     )];
     if data.groups_or_rows().count < FEWEST_GROUPS {
         choices
-            .push("Kernel chains and forest: not tried, as too few rows could be held out.".into());
+            .push("Kernel chains and trees: not tried, as too few rows could be held out.".into());
         return Ok(members);
     }
 
@@ -94,19 +116,96 @@ pub(super) fn candidates(
         );
     }
 
+    match boosted(data, &filled, metric, seed) {
+        Some(member) => members.push(member),
+        None => choices.push(
+            "Boosted trees: not tried, as so many features and labels would take too long.".into(),
+        ),
+    }
+    // A forest's leaves tell the labels of single rows.
+    if data.support().is_waived() {
+        members.push(forest(data, seed));
+    }
+    Ok(members)
+}
+
+/// `None` if even their trial would take too long. `filled` is the data narrowed, and without missing cells.
+fn boosted(
+    data: &TrainingSet<'_>,
+    filled: &TrainingSet<'_>,
+    metric: &Metric,
+    seed: u64,
+) -> Option<Member> {
+    let counts = Vec::from_iter(
+        Moments::of(filled)
+            .iter()
+            .map(|it| it.count)
+            .filter(|&it| it >= BOOSTED_LEAF),
+    );
+    let (width, cells) = (
+        counts.len().max(1) as f64,
+        counts.iter().sum::<usize>() as f64,
+    );
+    let (nrows, nlabels) = (data.nrows(), data.nlabels());
+    let draws = (DRAWS_PER_ROOT * width.sqrt()).min(width);
+    // To leave a sparse column out of a tree saves little.
+    let is_dense = 4.0 * cells > width * nrows as f64;
+    let tree_share = if is_dense {
+        (2.0 * draws / width).min(1.0)
+    } else {
+        1.0
+    };
+    let work = nlabels as f64 * (tree_share * cells + CELLS_PER_ROW * nrows as f64);
+    if work * (MOST_TRAINING_ROWS as f64 / nrows as f64).min(1.0) > MOST_BOOSTED_CELLS {
+        return None;
+    }
+    let leaves =
+        (nrows / ROWS_PER_BOOSTED_LEAF).clamp(*BOOSTED_LEAVES.start(), *BOOSTED_LEAVES.end());
+    let learner = BoostedTrees::new()
+        .trees(300)
+        .l2(1.0)
+        .leaves(leaves)
+        .min_leaf(BOOSTED_LEAF)
+        .tree_share(tree_share)
+        .node_share(draws / width / tree_share)
+        .bins((BINS_IN_ALL / width as usize).clamp(32, 255))
+        .seed(seed);
+    let links = BinaryRelevance::params(learner.clone()).boxed();
+    let chains = |count| ensemble(learner.clone(), (count, seed.wrapping_add(2))).boxed();
+    let is_short = nlabels <= MOST_BOOSTED_CHAIN_LABELS;
+    // A trial judges only the marginals, so it would not see that independent links favour the empty set.
+    let (shape, full) = if is_short || metric.optimum() == Some(Optimum::LikeliestSet) {
+        let count = ((BOOSTED_CELLS / work) as usize).clamp(1, MOST_BOOSTED_CHAINS);
+        (format!("{count} in random order"), chains(count))
+    } else {
+        ("independent links".into(), links.clone())
+    };
+    Some(Member {
+        name: "Boosted trees",
+        settings: format!("{shape}, trees of up to {leaves} leaves"),
+        trial: if is_short { chains(1) } else { links },
+        full,
+    })
+}
+
+fn forest(data: &TrainingSet<'_>, seed: u64) -> Member {
     let min_leaf = (data.nrows() / MOST_LEAVES).max(2);
     let trees =
         (TREES.end() * ROWS_FOR_ALL_TREES / data.nrows()).clamp(*TREES.start(), *TREES.end());
     let forest = |trees| {
         LabelForest::params(ExtraTrees::new().trees(trees).min_leaf(min_leaf).seed(seed)).boxed()
     };
-    members.push(Member {
+    Member {
         name: "Forest",
         settings: format!("{trees} trees, leaves of at least {min_leaf} rows"),
         trial: forest((trees / TRIAL_ONE_IN).max(*TREES.start())),
         full: forest(trees),
-    });
-    Ok(members)
+    }
+}
+
+fn ensemble(learner: impl BinaryLearner, (count, seed): (usize, u64)) -> EnsembleParams {
+    (EnsembleChain::params(learner).chains(count).seed(seed))
+        .inference(Inference::marginal().samples(SAMPLES))
 }
 
 /// Missing features are filled in even if training has none, since new rows may.
@@ -118,11 +217,8 @@ fn chains(
     (count, seed): (usize, u64),
 ) -> Member {
     let ensemble = |count| {
-        let ensemble = EnsembleChain::params(learner.clone())
-            .chains(count)
-            .seed(seed);
-        let ensemble = ensemble.inference(Inference::marginal().samples(SAMPLES));
-        let pipeline = Pipeline::params(ensemble).step(Impute::mean());
+        let pipeline =
+            Pipeline::params(ensemble(learner.clone(), (count, seed))).step(Impute::mean());
         (step.iter().cloned())
             .fold(pipeline, |pipeline, step| pipeline.step(step))
             .boxed()

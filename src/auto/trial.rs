@@ -1,6 +1,6 @@
 //! Fitting the members without some rows, and weighting them by how they predict those.
 
-use super::members::Member;
+use super::members::{MOST_TRAINING_ROWS, Member};
 use super::weights::Errors;
 use crate::data::TrainingSet;
 use crate::error::Result;
@@ -10,8 +10,6 @@ use crate::observe::Stage;
 use crate::random::permutation;
 
 const FOLDS: usize = 4;
-/// More rows than this would slow a trial, and seldom change the members' ranking.
-const MOST_TRAINING_ROWS: usize = 20_000;
 /// A member of less weight is not worth its time in every prediction.
 const LEAST_WEIGHT: f64 = 0.1;
 

@@ -25,7 +25,8 @@ use crate::warning::Warning;
 /// Distances are Euclidean, so scale features that have different units: the fit warns of one
 /// that is a thousand times larger or smaller than most. Ties go to the lower
 /// row. The search is exact and parallel, and its time grows as the product of the row counts.
-/// The model holds a copy of the training data. Row weights are refused.
+/// The model holds a copy of the training data, so `save` refuses it unless
+/// [`min_support`](crate::TrainingSet::with_min_support) is 1. Row weights are refused.
 ///
 /// | Parameter | Default | Range |
 /// |---|---|---|
@@ -136,7 +137,7 @@ impl Estimator for MlKnnParams {
             }
         }
         Ok(MlKnn {
-            schema: data.schema().clone(),
+            schema: (data.schema()).exposing(data.support().exposure("its training rows")),
             index,
             labels,
             scores,

@@ -93,7 +93,7 @@ impl Estimator for PowersetParams {
         }
         data.observer().advance(1)?;
         Ok(LabelPowerset {
-            schema: data.schema().clone(),
+            schema: data.schema().exposing(Leaf::exposure(&leaves, data)),
             tree,
             leaves: leaves.iter().map(|leaf| summarise(leaf, &sets)).collect(),
             constants: constant_values(data),

@@ -159,8 +159,9 @@ fn trace(schema: &Schema, steps: &[Step], mut error: Error) -> Error {
 
 /// As [`trace`], for a warning.
 fn trace_warning(schema: &Schema, steps: &[Step], warning: &mut Warning) {
-    if let Warning::ExtremeValue { feature, .. } | Warning::UnscaledFeature { feature, .. } =
-        warning
+    if let Warning::ExtremeValue { feature, .. }
+    | Warning::Outlier { feature }
+    | Warning::UnscaledFeature { feature, .. } = warning
         && let Some(source) = source_column(steps, feature.index).filter(|_| !steps.is_empty())
     {
         *feature = schema.feature(source);

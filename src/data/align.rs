@@ -140,7 +140,7 @@ impl Recoding<'_> {
             Cell::Category(text) => (Some(text), text.parse::<f64>().ok()),
             Cell::NoCategory => (Some(""), None),
         };
-        let coded = self.to.code(text, number);
+        let coded = self.to.code(text, number).or(self.to.code_pool());
         // A one-hot column can say that a value is none of its categories.
         if coded.is_none() && self.to.column.one_hot().is_none() {
             return Err(Error::UnseenCategory {
@@ -172,10 +172,18 @@ impl Target<'_> {
             let value = number.or_else(|| truth_of_word(text?).map(f64::from))?;
             return Some((self.start, value));
         };
-        let index = categories.find(text, || number)?;
-        Some(match self.column.one_hot() {
+        Some(self.code_category(categories.find(text, || number)?))
+    }
+
+    /// As [`Self::code`], for a value that is none of the categories.
+    pub(super) fn code_pool(&self) -> Option<(usize, f64)> {
+        self.column.pool().map(|pool| self.code_category(pool))
+    }
+
+    fn code_category(&self, index: usize) -> (usize, f64) {
+        match self.column.one_hot() {
             Some(_) => (self.start + index, 1.0),
             None => (self.start, index as f64),
-        })
+        }
     }
 }

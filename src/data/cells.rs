@@ -14,6 +14,7 @@ impl Columns {
     /// One row, from a cell for each of these columns, whose text is raw.
     ///
     /// An unknown category is refused, since a row has nowhere to carry the warning that a file would get.
+    /// Where rare ones were pooled, it may be one of those, and passes.
     pub(crate) fn read_row(self: &Arc<Self>, row: &[&str]) -> Result<FeatureMatrix> {
         require_count("cells, one per column", self.list().len(), row.len())?;
         let (mut cells, mut texts) = (Vec::new(), Vec::new());
@@ -32,7 +33,7 @@ impl Columns {
             } else if MISSING.contains(&cell) {
                 target.put_missing(&mut cells);
             } else {
-                return Err(unreadable(column, cell));
+                cells.push(target.code_pool().ok_or_else(|| unreadable(column, cell))?);
             }
         }
         let mut builder = SparseBuilder::new();

@@ -1,10 +1,11 @@
 //! The named columns of a table, and how each is coded as features.
 
 use std::collections::HashSet;
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use crate::error::{Error, Named, Result};
-use crate::text::Vocabulary;
+use crate::text::{Vocabulary, is_unspaced};
 
 /// A named column of the source table, and how it is coded as features.
 ///
@@ -17,6 +18,8 @@ use crate::text::Vocabulary;
 /// | text, in a model | one per term of its [`Vectoriser`](crate::Vectoriser) | `name:word`, `name:[characters]` or `name:#bucket` |
 ///
 /// A missing number or category is NaN in each of its column's features, and a missing text is empty.
+///
+/// In a model, the categories that too few training rows share are [pooled](crate::TrainingSet::with_min_support).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Column {
     name: String,
@@ -26,10 +29,30 @@ pub struct Column {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Coding {
     Number,
-    #[cfg_attr(not(any(feature = "io", feature = "persist")), expect(dead_code))]
-    Categories(Vec<String>),
+    Categories(Levels),
     /// Raw, until it has a vocabulary.
     Text(Option<Arc<Vocabulary>>),
+}
+
+#[derive(Clone, Debug, Eq)]
+struct Levels {
+    names: Vec<String>,
+    /// The category that every other value counts as.
+    pool: Option<usize>,
+    /// Whether a header lists them, so that they tell nothing of the rows. It changes no coding.
+    is_declared: bool,
+}
+
+impl PartialEq for Levels {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.names, self.pool) == (&other.names, other.pool)
+    }
+}
+
+impl Hash for Levels {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.names.hash(state);
+    }
 }
 
 impl Column {
@@ -40,12 +63,32 @@ impl Column {
         }
     }
 
-    #[cfg(any(feature = "io", feature = "persist"))]
     pub(crate) fn categorical(name: impl Into<String>, categories: Vec<String>) -> Self {
         Self {
             name: name.into(),
-            coding: Coding::Categories(categories),
+            coding: Coding::Categories(Levels {
+                names: categories,
+                pool: None,
+                is_declared: false,
+            }),
         }
+    }
+
+    /// Marks the categories as listed by a header.
+    #[cfg(feature = "io")]
+    pub(crate) fn declared(mut self) -> Self {
+        if let Coding::Categories(levels) = &mut self.coding {
+            levels.is_declared = true;
+        }
+        self
+    }
+
+    /// Makes every value that is none of the categories count as the one at `pool`.
+    pub(crate) fn with_pool(mut self, pool: usize) -> Self {
+        if let Coding::Categories(levels) = &mut self.coding {
+            levels.pool = Some(pool);
+        }
+        self
     }
 
     pub(crate) fn text(name: impl Into<String>, vocabulary: Option<Arc<Vocabulary>>) -> Self {
@@ -62,10 +105,41 @@ impl Column {
 
     /// The categories in coding order, or `None` for a column of numbers or text.
     pub fn categories(&self) -> Option<&[String]> {
+        self.levels().map(|levels| &*levels.names)
+    }
+
+    fn levels(&self) -> Option<&Levels> {
         match &self.coding {
-            Coding::Categories(categories) => Some(categories),
+            Coding::Categories(levels) => Some(levels),
             Coding::Number | Coding::Text(_) => None,
         }
+    }
+
+    pub(crate) fn pool(&self) -> Option<usize> {
+        self.levels()?.pool
+    }
+
+    /// The categories, if they were found in the rows.
+    pub(super) fn undeclared_categories(&self) -> Option<&[String]> {
+        self.levels()
+            .filter(|it| !it.is_declared)
+            .map(|it| &*it.names)
+    }
+
+    /// Most categories are phrases, and there are too many of them to be a list of answers.
+    pub(crate) fn is_free_text(&self, nrows: usize) -> bool {
+        const MANY: usize = 20;
+        let is_phrase = |value: &&String| {
+            let words = value
+                .split_whitespace()
+                .filter(|it| it.contains(char::is_alphabetic));
+            words.take(3).count() == 3
+                || value.chars().filter(|&it| is_unspaced(it)).nth(5).is_some()
+        };
+        self.one_hot().is_some_and(|values| {
+            let are_many = 2 * values.len() > nrows || values.len() >= MANY.max(nrows / 10);
+            are_many && 2 * values.iter().filter(is_phrase).count() > values.len()
+        })
     }
 
     /// Whether the column holds text.
@@ -104,8 +178,11 @@ impl Column {
 
     /// Whether a cell gives the same features in both.
     pub(crate) fn is_coded_like(&self, other: &Self) -> bool {
-        let holds_its_number =
-            |it: &Self| !it.is_text() && it.categories().is_none_or(|all| all == ["0", "1"]);
+        let holds_its_number = |it: &Self| {
+            !it.is_text()
+                && it.pool().is_none()
+                && it.categories().is_none_or(|all| all == ["0", "1"])
+        };
         self.coding == other.coding || (holds_its_number(self) && holds_its_number(other))
     }
 

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use ndarray::Array2;
 
 use super::sealed::Sealed;
+use super::support::DEFAULT_MIN_SUPPORT;
 use super::training::require_weights;
 use super::{
     AsFeatures, AsLabels, AsTrainingSet, FeatureMatrix, Features, LabelColumn, LabelStore,
     RowNames, TrainingSet, require_distinct,
 };
-use crate::error::{Error, Named, Result, require_count};
+use crate::error::{Error, Named, Result, require_at_least, require_count};
 use crate::warning::Warning;
 
 /// An owned multi-label data set, with names, row weights, ids and groups. It needs no linfa.
@@ -39,6 +40,7 @@ pub struct MultiLabelData {
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) ids: Option<RowNames>,
     pub(crate) groups: Option<RowNames>,
+    pub(crate) min_support: usize,
     pub(crate) warnings: Vec<Warning>,
 }
 
@@ -51,7 +53,7 @@ impl MultiLabelData {
         Self::of(x.into(), LabelStore::of(y, None)?)
     }
 
-    fn of(features: FeatureMatrix, labels: Arc<LabelStore>) -> Result<Self> {
+    pub(crate) fn of(features: FeatureMatrix, labels: Arc<LabelStore>) -> Result<Self> {
         require_count("label rows", features.nrows(), labels.nrows())?;
         Ok(Self {
             features,
@@ -60,6 +62,7 @@ impl MultiLabelData {
             weights: None,
             ids: None,
             groups: None,
+            min_support: DEFAULT_MIN_SUPPORT,
             warnings: Vec::new(),
         })
     }
@@ -164,6 +167,18 @@ impl MultiLabelData {
         Ok(self)
     }
 
+    /// Sets how many distinct rows, or groups, must share whatever a model of this data stores. The default
+    /// is 5, and 1 suits public data: see [`TrainingSet::with_min_support`].
+    ///
+    /// # Errors
+    /// If `min_support` is 0.
+    #[doc(alias = "min_support")]
+    pub fn with_min_support(mut self, min_support: usize) -> Result<Self> {
+        require_at_least("min_support", min_support, 1)?;
+        self.min_support = min_support;
+        Ok(self)
+    }
+
     /// The number of rows.
     pub fn nrows(&self) -> usize {
         self.features.nrows()
@@ -252,6 +267,7 @@ impl MultiLabelData {
                 .map(|weights| rows.iter().map(|&row| weights[row]).collect()),
             ids: self.ids.as_ref().map(|ids| ids.select_rows(rows)),
             groups: self.groups.as_ref().map(|groups| groups.select_rows(rows)),
+            min_support: self.min_support,
             warnings: self.warnings.clone(),
         })
     }
@@ -269,7 +285,8 @@ impl AsTrainingSet for MultiLabelData {
     fn as_training_set(&self) -> Result<TrainingSet<'_>> {
         let (labels, names) = (self.labels.clone(), self.label_names.clone());
         let mut data = TrainingSet::from_parts(self.features.view(), labels, names)?
-            .with_ids(self.ids.clone());
+            .with_ids(self.ids.clone())
+            .with_min_support(self.min_support)?;
         if let Some(groups) = self.groups() {
             data = data.with_groups(groups)?;
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::features::Features;
+use super::support::unit_of;
 use super::training::TrainingSet;
 
 /// A deviation under this share of the mean is a few rounding errors.
@@ -61,6 +62,11 @@ impl Moments {
         self.deviation <= ROUNDING * self.mean.abs()
     }
 
+    /// Whether the non-zero values weigh so little that the moments would give them away. A flag's are no secret.
+    pub(crate) fn rests_on_fewer_than(&self, weight: f64) -> bool {
+        self.nonzeros < weight && self.extremes != (1.0, 1.0)
+    }
+
     /// The largest magnitude.
     pub(crate) fn peak(&self) -> f64 {
         self.extremes.0.abs().max(self.extremes.1.abs())
@@ -73,11 +79,6 @@ impl Moments {
             (low, high) => high - low,
         }
     }
-}
-
-/// The power of two at or below `size`, by which values can be divided without rounding.
-fn unit_of(size: f64) -> f64 {
-    f64::from_bits(size.to_bits() & f64::INFINITY.to_bits()).max(f64::MIN_POSITIVE)
 }
 
 /// Welford's running moments, which a large mean does not disturb.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::texts::LONE_TEXT;
-use super::{AsFeatures, Column, Columns, Features, Occurring, align::align};
+use super::{AsFeatures, Column, Columns, Exposure, Features, Occurring, align::align};
 use crate::error::{Error, Named, Result, require_count};
 
 /// The sizes, names and column coding of training data, which a model keeps.
@@ -17,6 +17,8 @@ pub struct Schema {
     pub(crate) id_column: Option<Arc<str>>,
     /// Set by a model whose links all take missing features. Schemas are equal whatever it is.
     pub(crate) admits_missing: bool,
+    /// What the model, or any model of this data, holds against `min_support`. Schemas are equal whatever it is.
+    pub(crate) exposure: Option<Exposure>,
     /// For narrowed data, the caller's columns and which of them these features are.
     pub(super) narrowed_from: Option<(Option<Arc<Columns>>, Arc<Occurring>)>,
 }
@@ -41,7 +43,16 @@ impl Schema {
             label_names,
             id_column: None,
             admits_missing: false,
+            exposure: None,
             narrowed_from: None,
+        }
+    }
+
+    /// A copy for a model that may have this `exposure` besides the data's.
+    pub(crate) fn exposing(&self, exposure: Option<Exposure>) -> Self {
+        Self {
+            exposure: self.exposure.clone().or(exposure),
+            ..self.clone()
         }
     }
 
@@ -108,8 +119,8 @@ impl Schema {
     /// Checks new data and puts it in the training data's form. Every model starts with this.
     ///
     /// If both sides have names, columns are matched by name, categories by text, number or
-    /// truth, and extra columns are dropped. A new category in a one-hot column is coded as none of the known
-    /// ones. Text is vectorised. Without names, features are matched by position.
+    /// truth, and extra columns are dropped. A new category counts as a rare one if those were pooled, and
+    /// else in a one-hot column as none of the known ones. Text is vectorised. Without names, features are matched by position.
     ///
     /// # Errors
     /// If a column is missing, the width is wrong, a value is NaN or infinite, or a two-valued

@@ -9,10 +9,11 @@ use std::sync::atomic::AtomicBool;
 use super::cache::Cache;
 use super::limits::{FitLimit, FitLimits};
 use super::sealed::Sealed;
+use super::support::DEFAULT_MIN_SUPPORT;
 use super::{
     AsFeatures, AsLabels, Columns, Features, Groups, LabelStore, RowNames, Schema, require_distinct,
 };
-use crate::error::{Error, Result, require_count};
+use crate::error::{Error, Result, require_at_least, require_count};
 use crate::observe::{Observer, Progress};
 
 /// Features, labels, row weights and groups whose shapes have been checked: what an
@@ -25,6 +26,7 @@ use crate::observe::{Observer, Progress};
 /// |---|---|
 /// | [`with_weights`](Self::with_weights) | 1 for every row |
 /// | [`with_groups`](Self::with_groups) | every row alone |
+/// | [`with_min_support`](Self::with_min_support) | 5 |
 /// | [`with_observer`](Self::with_observer) | none |
 /// | [`with_limit`](Self::with_limit) | see [`FitLimit`] |
 ///
@@ -48,6 +50,11 @@ pub struct TrainingSet<'a> {
     /// Some group has more than one row.
     groups: Option<Groups>,
     ids: Option<RowNames>,
+    min_support: usize,
+    /// Whether the terms and the pooled categories have been chosen, as they are once for a whole fit.
+    pub(super) is_coded: bool,
+    /// Each row's source for `min_support`, as found before terms or steps could make different rows look alike.
+    pub(super) sources: Option<Groups>,
     /// The caller's columns, which outlast the steps of a pipeline.
     pub(super) source_columns: Option<Arc<Columns>>,
     /// Raised if unknown labels are read as if they were known.
@@ -102,6 +109,9 @@ impl<'a> TrainingSet<'a> {
             weights: None,
             groups: None,
             ids: None,
+            min_support: DEFAULT_MIN_SUPPORT,
+            is_coded: false,
+            sources: None,
             source_columns: schema.columns.clone(),
             read_as_known: None,
             is_derived: false,
@@ -141,7 +151,53 @@ impl<'a> TrainingSet<'a> {
         let groups = Groups::new(keys);
         require_count("groups, one per row", self.nrows(), groups.of_row.len())?;
         self.groups = (groups.count < self.nrows()).then_some(groups);
+        self.sources = None;
+        (self.cache, self.unweighted_cache) = Default::default();
         Ok(self)
+    }
+
+    /// Sets how many distinct rows, or groups if there are any, must share whatever a model stores.
+    ///
+    /// A fit drops the terms that fewer share, pools such categories as `(rare)`, and keeps single rows out of
+    /// its kernels and boosted trees. A model that cannot do without them still predicts, but `save` refuses it
+    /// with [`Error::PrivateData`]. With 1, a model may hold its training rows, and is saved.
+    /// `docs/model-format.md` says what a file holds.
+    ///
+    /// ```
+    /// # #[cfg(feature = "persist")] {
+    /// use linfa_multilabel::{synthetic::ChainData, *};
+    ///
+    /// let data = ChainData::new(50, 5, 3).generate()?;
+    /// let refusal = save_to(&presets::ml_knn().fit(&data)?, Vec::new());
+    /// assert!(matches!(refusal, Err(Error::PrivateData { .. })));
+    ///
+    /// let public = data.as_training_set()?.with_min_support(1)?;
+    /// save_to(&presets::ml_knn().fit(&public)?, Vec::new())?;
+    /// # }
+    /// # Ok::<(), linfa_multilabel::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If `min_support` is 0, or is raised after [`Self::vectorise`] has chosen the terms.
+    #[doc(alias = "min_support", alias = "k-anonymity")]
+    pub fn with_min_support(mut self, min_support: usize) -> Result<Self> {
+        require_at_least("min_support", min_support, 1)?;
+        if self.is_coded && min_support > self.min_support {
+            let expected = "set before the data is vectorised";
+            return Err(Error::invalid_parameter(
+                "min_support",
+                min_support,
+                expected,
+            ));
+        }
+        self.min_support = min_support;
+        (self.cache, self.unweighted_cache) = Default::default();
+        Ok(self)
+    }
+
+    /// How many distinct rows, or groups, must share whatever a model stores.
+    pub fn min_support(&self) -> usize {
+        self.min_support
     }
 
     pub(super) fn with_ids(mut self, ids: Option<RowNames>) -> Self {
@@ -230,6 +286,7 @@ impl<'a> TrainingSet<'a> {
             groups: (self.groups.as_ref().map(|groups| groups.select_rows(rows)))
                 .filter(|groups| groups.count < rows.len()),
             ids: self.ids.as_ref().map(|ids| ids.select_rows(rows)),
+            sources: self.sources.as_ref().map(|it| it.select_rows(rows)),
             cache: Arc::default(),
             unweighted_cache: Arc::default(),
             ..self.clone()

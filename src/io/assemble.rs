@@ -156,15 +156,9 @@ impl Rows {
         if let Some(columns) = layout.columns {
             features = features.with_columns(columns)?;
         }
-        Ok(MultiLabelData {
-            features,
-            labels,
-            label_names: Some(layout.label_names.into()),
-            weights,
-            ids: None,
-            groups: None,
-            warnings: Vec::new(),
-        })
+        let mut data = MultiLabelData::of(features, labels)?;
+        (data.label_names, data.weights) = (Some(layout.label_names.into()), weights);
+        Ok(data)
     }
 
     fn label_store(&self, nlabels: usize, absent: &[usize]) -> Parsed<Arc<LabelStore>> {

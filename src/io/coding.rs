@@ -106,21 +106,23 @@ impl<'a> Coder<'a> {
             }
             return Ok(());
         };
-        match (known.find(Some(text), number), self.column.one_hot()) {
+        let found = known.find(Some(text), number);
+        match (found.or(self.column.pool()), self.column.one_hot()) {
             (Some(at), Some(_)) => rows.set_feature(self.start + at, 1.0),
             (Some(at), None) => rows.set_feature(self.start, at as f64),
-            (None, Some(_)) => {
-                let (_, unseen) = (self.unseen).get_or_insert_with(|| (text.into(), Vec::new()));
-                // A row may be read twice.
-                if unseen.last() != Some(&rows.len()) {
-                    unseen.push(rows.len());
-                }
-            }
+            (None, Some(_)) => {}
             (None, None) => refuse!(
                 "the training data lacks the category {}, and coded this column as one feature, \
                  which has no room for another: correct the value, or mark it as missing",
                 quoted(text)
             ),
+        }
+        if found.is_none() {
+            let (_, unseen) = (self.unseen).get_or_insert_with(|| (text.into(), Vec::new()));
+            // A row may be read twice.
+            if unseen.last() != Some(&rows.len()) {
+                unseen.push(rows.len());
+            }
         }
         Ok(())
     }

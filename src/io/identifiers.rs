@@ -16,7 +16,7 @@ pub(super) fn warnings(data: &MultiLabelData) -> Vec<Warning> {
     let coding = data.records().coding();
     let warning = |(column, start): (&Column, usize)| {
         let name = || column.name().into();
-        if is_free_text(column, data.nrows()) {
+        if column.is_free_text(data.nrows()) {
             return Some(Warning::FreeText { column: name() });
         }
         (!column.is_text() && is_identifier(data, column, start))
@@ -35,22 +35,6 @@ fn repeated_ids(data: &MultiLabelData) -> Option<Warning> {
         .iter()
         .any(|id| !id.is_empty() && !seen.insert(id)))
     .then_some(Warning::RepeatedIds { column })
-}
-
-/// Most values are phrases, and there are too many of them to be a list of answers.
-pub(super) fn is_free_text(column: &Column, nrows: usize) -> bool {
-    // Thai, and the scripts of China and Japan, have no spaces to count.
-    let is_unspaced = |c: &char| matches!(c, '\u{E00}'..='\u{EFF}' | '\u{3040}'..='\u{9FFF}');
-    let is_phrase = |value: &&String| {
-        let words = value
-            .split_whitespace()
-            .filter(|it| it.contains(char::is_alphabetic));
-        words.take(3).count() == 3 || value.chars().filter(is_unspaced).nth(5).is_some()
-    };
-    column.one_hot().is_some_and(|values| {
-        let are_many = 2 * values.len() > nrows || values.len() >= MANY.max(nrows / 10);
-        are_many && 2 * values.iter().filter(is_phrase).count() > values.len()
-    })
 }
 
 fn is_identifier(data: &MultiLabelData, column: &Column, start: usize) -> bool {

@@ -1,5 +1,6 @@
 //! The built-in binary learners, each with its solver as a private module.
 
+mod boosted;
 mod elastic;
 mod forest;
 mod kernel;
@@ -8,6 +9,7 @@ mod sparse;
 mod svm;
 mod tree;
 
+pub use boosted::BoostedTrees;
 pub use elastic::{ElasticNet, PathPoint};
 pub use forest::ExtraTrees;
 pub use kernel::KernelLogistic;

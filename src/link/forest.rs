@@ -3,7 +3,7 @@
 use ndarray::Array1;
 
 use super::{BinaryModel, Inputs, PreparedRow, Tree};
-use crate::data::Features;
+use crate::data::{Exposure, Features};
 use crate::error::{Result, require_count};
 use crate::numeric::logistic::log_odds;
 use crate::parallel;
@@ -16,6 +16,7 @@ pub struct ForestModel {
     /// The share in all the training rows. It counts as one more tree, so that nothing is certain.
     pub(crate) prevalence: f64,
     pub(crate) ninputs: usize,
+    pub(crate) exposure: Option<Exposure>,
 }
 
 impl ForestModel {

@@ -17,7 +17,7 @@ pub struct KernelModel {
 }
 
 impl KernelModel {
-    /// The number of training rows with which a new row is compared.
+    /// The number of landmarks with which a new row is compared.
     pub fn nlandmarks(&self) -> usize {
         self.map.nlandmarks()
     }

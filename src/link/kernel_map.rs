@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::Ranks;
-use crate::data::{FeatureMatrix, Features, Row};
+use crate::data::{Exposure, FeatureMatrix, Features, Row};
 use crate::numeric::series::exp_of_minus;
 use crate::numeric::simd::vectorised;
+use crate::parallel;
 
 #[derive(Debug)]
 pub(crate) struct KernelMap {
@@ -14,6 +15,7 @@ pub(crate) struct KernelMap {
     pub(crate) landmarks: FeatureMatrix,
     /// What a squared distance is multiplied by. Finite and above 0.
     pub(crate) gamma: f64,
+    pub(crate) exposure: Option<Exposure>,
     squared_norms: Vec<f64>,
 }
 
@@ -27,6 +29,7 @@ impl KernelMap {
             ranks,
             landmarks,
             gamma,
+            exposure: None,
             squared_norms,
         }
     }
@@ -52,11 +55,23 @@ impl KernelMap {
 
     /// The sums run in the order of the features, so the result is the same in any batch and storage.
     pub(crate) fn similarities(&self, row: Row<'_>) -> Vec<f64> {
+        self.similarities_of_ranks(self.ranks.of_row(row))
+    }
+
+    /// The landmarks' similarities to each other, a row for each.
+    pub(crate) fn own_similarities(&self) -> Vec<Vec<f64>> {
+        let points = self.landmarks.transposed();
+        parallel::map(points.nrows(), |at| {
+            self.similarities_of_ranks(points.row(at))
+        })
+    }
+
+    fn similarities_of_ranks(&self, ranks: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
         let (mut products, mut squared_norm) = (vec![0.0; self.nlandmarks()], 0.0);
         vectorised(
             #[inline(always)]
             |simd| {
-                for (place, value) in self.ranks.of_row(row) {
+                for (place, value) in ranks {
                     squared_norm += value * value;
                     match self.landmarks.stored_row(place) {
                         Row::Dense(others) => simd.add_scaled(&mut products, value, others),

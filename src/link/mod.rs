@@ -1,6 +1,7 @@
 //! The contract of one link: its task, what fits it, and its fitted forms.
 
 mod batch;
+mod boosted;
 mod calibrated;
 mod capabilities;
 mod convergence;
@@ -23,6 +24,7 @@ mod tree;
 mod weights;
 
 pub(crate) use batch::{fit_alone, fit_in_groups};
+pub use boosted::BoostedModel;
 pub use calibrated::CalibratedModel;
 pub use capabilities::Capabilities;
 pub(crate) use capabilities::{LeastNorm, Pruning};

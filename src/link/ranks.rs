@@ -1,11 +1,14 @@
 //! Replacing each feature's value by its rank among the training rows'.
 
 use crate::data::{
-    FeatureMatrix, Features, Occurring, Row, SparseBuilder, TrainingSet, Weighted, varying_features,
+    FeatureMatrix, Features, Occurring, Row, SparseBuilder, TrainingSet, Weighted, between,
+    varying_features,
 };
 
 /// The quantiles between which a rank is interpolated.
 const SEGMENTS: f64 = 32.0;
+/// Those of a table that must not tell the rows' values.
+const COARSE_QUANTILES: [f64; 9] = [0.01, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 0.99];
 
 /// The features that varied in training, each with its map from values to ranks.
 #[derive(Debug, PartialEq)]
@@ -26,13 +29,32 @@ impl Ranks {
         }
     }
 
+    /// As [`Self::new`], but no knot is a cell, and a feature in which too few rows differ is left out.
+    pub(crate) fn supported(data: &TrainingSet<'_>, by_rank: bool) -> Self {
+        let (features, columns) = varying_features(&data.weighted_by_source());
+        let least = data.support().least_share();
+        let with_knots = |(feature, values): (usize, Vec<Weighted>)| {
+            let knots = coarse_knots(&values, least)?;
+            Some((feature, if by_rank { knots } else { Vec::new() }))
+        };
+        let (features, knots) = features
+            .into_iter()
+            .zip(columns)
+            .filter_map(with_knots)
+            .unzip();
+        Self {
+            features: Occurring::new(features, data.nfeatures()),
+            knots,
+        }
+    }
+
     /// The non-zero cells as `(place, rank)`.
     pub(super) fn of_row(&self, row: Row<'_>) -> impl Iterator<Item = (usize, f64)> {
         let cells = self.features.narrow_row(row);
         cells.map(|(place, value)| (place, interpolate(&self.knots[place], value)))
     }
 
-    pub(super) fn of_rows(&self, x: &Features<'_>, rows: &[usize]) -> FeatureMatrix {
+    pub(crate) fn of_rows(&self, x: &Features<'_>, rows: &[usize]) -> FeatureMatrix {
         let mut builder = SparseBuilder::new();
         (rows.iter()).for_each(|&row| builder.push_row(self.of_row(x.stored_row(row))));
         builder.finish(self.knots.len())
@@ -52,6 +74,40 @@ fn knots(values: &[Weighted]) -> Vec<(f64, f64)> {
         }
         below = through;
     }
+    with_zero_at_zero(knots)
+}
+
+/// Each knot lies a quarter of the way from a value to its neighbour. The ends have a weight above `least` at
+/// or beyond them. `None` if that leaves one value.
+fn coarse_knots(values: &[Weighted], least: f64) -> Option<Vec<(f64, f64)>> {
+    let sums = values.iter().scan(0.0, |sum, (_, weight)| {
+        *sum += weight;
+        Some(*sum)
+    });
+    let through = Vec::from_iter(sums);
+    let total = *through.last()?;
+    let reaching = |weight: f64| through.partition_point(|&sum| sum < weight);
+    let (first, last) = (reaching(least), reaching(total - least));
+    if first >= last {
+        return None;
+    }
+    let inner = COARSE_QUANTILES.map(|quantile| reaching(quantile * total).clamp(first, last));
+    let mut places = [&[first], &inner[..], &[last]].concat();
+    places.dedup();
+    let knot = |at: usize| {
+        let value = match at == last {
+            true => between(values[at - 1].0, values[at].0, 0.75),
+            false => between(values[at].0, values[at + 1].0, 0.25),
+        };
+        (value, (through[at] - values[at].1 / 2.0) / total)
+    };
+    let mut knots = Vec::from_iter(places.into_iter().map(knot));
+    // Values may be too close to have two numbers between them.
+    knots.dedup_by_key(|knot| knot.0);
+    Some(with_zero_at_zero(knots))
+}
+
+fn with_zero_at_zero(mut knots: Vec<(f64, f64)>) -> Vec<(f64, f64)> {
     let of_zero = interpolate(&knots, 0.0);
     knots.iter_mut().for_each(|(_, rank)| *rank -= of_zero);
     knots

@@ -3,7 +3,7 @@
 use ndarray::Array1;
 
 use super::{BinaryModel, Inputs, PreparedRow};
-use crate::data::{Features, Occurring};
+use crate::data::{Exposure, Features, Occurring, TrainingSet};
 use crate::error::{Result, require_count};
 
 /// A link fitted by [`DecisionTree`](crate::DecisionTree). Its scores are log-odds.
@@ -14,6 +14,7 @@ pub struct TreeModel {
     /// One finite score per leaf.
     pub(crate) scores: Vec<f64>,
     pub(crate) ninputs: usize,
+    pub(crate) exposure: Option<Exposure>,
 }
 
 impl TreeModel {
@@ -71,9 +72,26 @@ pub(crate) enum Node {
         input: usize,
         threshold: f64,
         left: usize,
-        /// Whether a row that lacks the input goes to `left + 1`. Only a forest's trees meet one.
+        /// Whether a row that lacks the input goes to `left + 1`. A `DecisionTree` never meets one.
         missing_right: bool,
     },
+}
+
+impl Node {
+    /// The node to which a split sends a row whose input has this value.
+    #[inline]
+    pub(crate) fn child(self, value: f64) -> usize {
+        let Self::Split {
+            threshold,
+            left,
+            missing_right,
+            ..
+        } = self
+        else {
+            unreachable!("a leaf has no child");
+        };
+        left + usize::from((value > threshold) | (missing_right & value.is_nan()))
+    }
 }
 
 impl Tree {
@@ -83,15 +101,7 @@ impl Tree {
         loop {
             match self.nodes[at] {
                 Node::Leaf(leaf) => return leaf,
-                Node::Split {
-                    input,
-                    threshold,
-                    left,
-                    missing_right,
-                } => {
-                    let value = value(input);
-                    at = left + usize::from((value > threshold) | (missing_right & value.is_nan()));
-                }
+                split @ Node::Split { input, .. } => at = split.child(value(input)),
             }
         }
     }
@@ -138,4 +148,13 @@ pub(crate) struct Leaf {
     pub(crate) shares: Vec<(usize, f64)>,
     /// Their number, where a row of weight above 1 counts as that many.
     pub(crate) size: f64,
+    /// Whether they meet `min_support`.
+    pub(crate) is_supported: bool,
+}
+
+impl Leaf {
+    pub(crate) fn exposure(leaves: &[Self], data: &TrainingSet<'_>) -> Option<Exposure> {
+        let is_small = leaves.iter().any(|leaf| !leaf.is_supported);
+        is_small.then(|| data.support().exposure("a tree with small leaves"))?
+    }
 }

@@ -47,7 +47,7 @@ type DecodeModel = dyn Fn(&[u8], Schema) -> Result<AnyModel> + Send + Sync;
 /// #     }
 /// # }
 ///
-/// let data = MultiLabelData::new(array![[1.0], [2.0], [3.0]], &array![[0], [1], [1]])?;
+/// let data = MultiLabelData::new(array![[1.0], [2.0], [3.0]], &array![[0], [1], [1]])?.with_min_support(1)?;
 /// let mut file = Vec::new();
 /// save_to(&BinaryRelevance::params(Count).fit(&data)?, &mut file)?;
 ///

@@ -1,19 +1,42 @@
-//! A link's forest and a forest of all labels, to and from their records.
+//! A link's forest or boosted trees, and a forest of all labels, to and from their records.
 
-use super::checks::{require, require_ascending};
+use super::checks::{require, require_ascending, require_finite};
 use super::record::{self, ForestLeaf, ForestTree, NonLinear};
 use super::values;
 use crate::chain::forest::{KnownLabels, SetForest, SetTree};
 use crate::data::Schema;
 use crate::error::{Result, require_count};
 use crate::forest::LabelForest;
-use crate::link::{ForestModel, Node, Tree};
+use crate::link::{BoostedModel, ForestModel, Node, Tree};
 
 const NO_TREES: &str = "a forest has no trees";
 
 pub(super) fn capture_link(model: &ForestModel) -> NonLinear {
-    let trees = (model.trees.iter()).map(|(tree, shares)| (capture_tree(tree), shares.clone()));
-    NonLinear::Forest(trees.collect(), model.prevalence)
+    NonLinear::Forest(capture_trees(&model.trees), model.prevalence)
+}
+
+pub(super) fn capture_boosted(model: &BoostedModel) -> NonLinear {
+    NonLinear::Boosted(capture_trees(&model.trees), model.intercept)
+}
+
+pub(super) fn restore_boosted(
+    trees: Vec<(ForestTree, Vec<f64>)>,
+    intercept: f64,
+    ninputs: usize,
+) -> Result<BoostedModel> {
+    let sizes = trees
+        .iter()
+        .flat_map(|(_, steps)| steps)
+        .map(|step| step.abs());
+    require_finite(
+        "sums of boosted trees' leaves",
+        [&(intercept.abs() + sizes.sum::<f64>())],
+    )?;
+    Ok(BoostedModel {
+        trees: restore_trees(trees, ninputs)?,
+        intercept,
+        ninputs,
+    })
 }
 
 pub(super) fn restore_link(
@@ -28,14 +51,11 @@ pub(super) fn restore_link(
             .flat_map(|(_, shares)| shares)
             .chain([&prevalence]),
     )?;
-    let restore = |(tree, shares): (ForestTree, Vec<f64>)| {
-        Ok((restore_tree(&tree, ninputs, shares.len())?, shares))
-    };
-    let trees = trees.into_iter().map(restore).collect::<Result<_>>()?;
     Ok(ForestModel {
-        trees,
+        trees: restore_trees(trees, ninputs)?,
         prevalence,
         ninputs,
+        exposure: None,
     })
 }
 
@@ -133,6 +153,23 @@ fn require_shares<'a>(shares: impl IntoIterator<Item = &'a f64>) -> Result<()> {
         in_range,
         "a share or a prevalence in a forest is not from 0 to 1",
     )
+}
+
+/// Trees that have a number for each leaf.
+fn capture_trees(trees: &[(Tree, Vec<f64>)]) -> Vec<(ForestTree, Vec<f64>)> {
+    (trees.iter())
+        .map(|(tree, leaves)| (capture_tree(tree), leaves.clone()))
+        .collect()
+}
+
+fn restore_trees(
+    trees: Vec<(ForestTree, Vec<f64>)>,
+    ninputs: usize,
+) -> Result<Vec<(Tree, Vec<f64>)>> {
+    let restore = |(tree, leaves): (ForestTree, Vec<f64>)| {
+        Ok((restore_tree(&tree, ninputs, leaves.len())?, leaves))
+    };
+    trees.into_iter().map(restore).collect()
 }
 
 fn capture_tree(tree: &Tree) -> ForestTree {

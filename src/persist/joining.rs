@@ -37,6 +37,7 @@ impl Share {
             .collect::<Result<Vec<_>>>()?;
         require_one_fit(&parts)?;
         require_each_once(&parts)?;
+        let exposure = parts.iter().find_map(|part| part.share.exposure.clone());
         let mut model = parts.swap_remove(0);
         for part in parts {
             let fitted = (model.classifiers.iter_mut().zip(part.classifiers))
@@ -46,7 +47,7 @@ impl Share {
         drop_repeated_maps(&mut model.classifiers);
         let mut file = model.share.record.model;
         (classifiers(&mut file).zip(model.classifiers)).for_each(|(place, fitted)| *place = fitted);
-        models::restore(file, decoders)
+        models::restore(file, decoders, exposure.as_ref())
     }
 }
 

@@ -8,10 +8,10 @@ use super::own::{self, PartReader};
 use super::record::{self, Classifier, NonLinear};
 use super::{forests, kernels, values};
 use crate::chain::LinkSequence;
-use crate::data::Schema;
+use crate::data::{Exposure, Schema};
 use crate::error::{Error, Result, require_count};
 use crate::link::{
-    BinaryModel, CalibratedModel, KernelMap, KernelModel, LinearModel, Link, TreeModel,
+    BinaryModel, CalibratedModel, ForestModel, KernelMap, KernelModel, LinearModel, Link, TreeModel,
 };
 
 /// Writes the links of one model.
@@ -60,6 +60,8 @@ impl LinkWriter {
                 Some(NonLinear::Kernel(map, capture_linear(model, linear)))
             } else if let Some(forest) = any.downcast_ref() {
                 Some(forests::capture_link(forest))
+            } else if let Some(boosted) = any.downcast_ref() {
+                Some(forests::capture_boosted(boosted))
             } else {
                 model
                     .to_saved_part()?
@@ -67,6 +69,24 @@ impl LinkWriter {
             },
         )
     }
+}
+
+/// What a link holds against `min_support`. Its own data may have been other than its chain's.
+pub(super) fn exposure(link: &Link) -> Option<&Exposure> {
+    let model: &dyn Any = match link.downcast_ref() {
+        Some(CalibratedModel { inner, .. }) => &**inner,
+        None => link.model(),
+    };
+    let own = if let Some(TreeModel { exposure, .. }) = model.downcast_ref() {
+        exposure
+    } else if let Some(ForestModel { exposure, .. }) = model.downcast_ref() {
+        exposure
+    } else if let Some(KernelModel { map, .. }) = model.downcast_ref() {
+        &map.exposure
+    } else {
+        &None
+    };
+    (own.as_ref()).or_else(|| link.origin.as_ref()?.schema.exposure.as_ref())
 }
 
 fn foreign_link(schema: &Schema, link: &Link) -> Error {
@@ -157,10 +177,14 @@ impl<'a> LinkReader<'a> {
                     tree,
                     scores,
                     ninputs,
+                    exposure: None,
                 })
             }
             NonLinear::Forest(trees, prevalence) => {
                 Arc::new(forests::restore_link(trees, prevalence, ninputs)?)
+            }
+            NonLinear::Boosted(trees, intercept) => {
+                Arc::new(forests::restore_boosted(trees, intercept, ninputs)?)
             }
             NonLinear::Kernel(map, linear) => {
                 if let Some(map) = map {

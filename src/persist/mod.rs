@@ -46,15 +46,17 @@ const STREAM: &str = "<stream>";
 /// the new one, and a failed save leaves the old one as it was. A file that is replaced keeps its
 /// permissions, and a symbolic link to it stays a link.
 ///
-/// Every built-in model can be saved. A link, step or model of your own can if it gives a
+/// The file holds nothing that fewer than [`min_support`](crate::TrainingSet::with_min_support) training rows
+/// share. A model that does is refused.
+///
+/// A link, step or model of your own can be saved if it gives a
 /// [`SavedPart`](crate::SavedPart), and then loads by [`load_with`]. A link that only has
 /// [`as_linear`](crate::BinaryModel::as_linear) loads as that linear model.
 ///
 /// ```
-/// use linfa_multilabel::{ndarray::array, *};
+/// use linfa_multilabel::*;
 ///
-/// let y = array![[true, false], [true, false], [false, true], [false, true]];
-/// let data = MultiLabelData::new(array![[-2.0], [-1.0], [1.0], [2.0]], &y)?;
+/// let data = synthetic::ChainData::new(50, 5, 3).generate()?;
 /// let model = presets::cc().fit(&data)?;
 ///
 /// let folder = tempfile::tempdir()?;
@@ -65,8 +67,8 @@ const STREAM: &str = "<stream>";
 /// ```
 ///
 /// # Errors
-/// [`Error::Unsupported`] if the model, or a link or step in it, is of a type that the file cannot
-/// hold. [`Error::Io`] if the file cannot be written.
+/// [`Error::PrivateData`] if the model holds what too few rows share. [`Error::Unsupported`] if it, or a link or
+/// step in it, is of a type that the file cannot hold. [`Error::Io`] if the file cannot be written.
 #[doc(alias = "dump", alias = "serialize")]
 pub fn save(model: &dyn MultiLabelModel, path: impl AsRef<Path>) -> Result<()> {
     write_file(path.as_ref(), &encode(model)?)
@@ -78,7 +80,7 @@ pub fn save(model: &dyn MultiLabelModel, path: impl AsRef<Path>) -> Result<()> {
 /// ```
 /// use linfa_multilabel::{ndarray::array, *};
 ///
-/// let data = MultiLabelData::new(array![[-1.0], [1.0]], &array![[0], [1]])?;
+/// let data = MultiLabelData::new(array![[-1.0], [1.0]], &array![[0], [1]])?.with_min_support(1)?;
 /// let mut bytes = Vec::new();
 /// save_to(&presets::br().fit(&data)?, &mut bytes)?;
 /// assert_eq!(load_from(&bytes[..])?.try_predict(&array![[3.0]])?, array![[true]]);
@@ -102,7 +104,7 @@ pub fn save_to(model: &dyn MultiLabelModel, mut writer: impl Write) -> Result<()
 ///
 /// # let folder = tempfile::tempdir()?;
 /// # let path = folder.path().join("tagger.model");
-/// # let data = MultiLabelData::new(array![[-1.0], [1.0]], &array![[0, 1], [1, 0]])?;
+/// # let data = MultiLabelData::new(array![[-1.0], [1.0]], &array![[0, 1], [1, 0]])?.with_min_support(1)?;
 /// # save(&presets::cc().fit(&data)?, &path)?;
 /// let model = load(&path)?;
 /// assert_eq!(model.try_predict(&array![[3.0]])?, array![[true, false]]);
@@ -150,14 +152,17 @@ pub fn load_from_with(reader: impl Read, decoders: &Decoders) -> Result<AnyModel
 }
 
 fn encode(model: &dyn MultiLabelModel) -> Result<Vec<u8>> {
-    let record = models::capture(model)?;
+    let (record, exposure) = models::capture(model)?;
+    if let Some(exposure) = exposure {
+        return Err(exposure.refusal());
+    }
     let mut bytes = postcard::to_extend(&record, frame::blank_header()).map_err(Error::custom)?;
     let least = footprint::least_body_length(&record).ok_or_else(|| {
         let what = "cannot save a model that needs more memory than this target can address";
         Error::unsupported(what, "lower the inference's `samples` or beam width")
     })?;
     // Parts from outside the crate can be joined in ways that a load would refuse. Say so now.
-    models::restore(record, &StandIns).map_err(|cause| {
+    models::restore(record, &StandIns, None).map_err(|cause| {
         let what = format!("cannot save a model that would not load ({cause})");
         Error::unsupported(what, "check the estimators that it is composed of")
     })?;
@@ -175,7 +180,7 @@ fn decode(version: u32, body: Vec<u8>, decoders: &Decoders) -> Result<AnyModel, 
         return Err(inconsistent("there is data after its records"));
     }
     drop(body);
-    models::restore(record, decoders).map_err(|cause| match cause {
+    models::restore(record, decoders, None).map_err(|cause| match cause {
         Error::ModelFile { cause } => Fault::Invalid(cause),
         _ => inconsistent(cause),
     })

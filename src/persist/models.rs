@@ -3,16 +3,16 @@
 use std::any::Any;
 
 use super::checks::require;
-use super::links::LinkWriter;
+use super::links::{self, LinkWriter};
 use super::own::{self, PartReader};
 use super::record::{File, Model, Wrapper};
 use super::schema::{self, Codings};
 use super::{baselines, chains, compose, forests, values, warnings};
 use crate::baselines::{MlKnn, OutputCode};
 use crate::compose::{Blend, GridSearch, Pipeline};
-use crate::data::Schema;
+use crate::data::{Exposure, Schema};
 use crate::error::{Error, Result, require_index};
-use crate::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain};
+use crate::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain, sequences};
 use crate::forest::LabelForest;
 use crate::model::{AnyModel, MultiLabelModel};
 use crate::warning::Warning;
@@ -21,13 +21,16 @@ use crate::warning::Warning;
 const MAX_WRAPPERS: usize = 32;
 const MISPLACED_WARNINGS: &str = "a list of warnings is empty or out of place";
 
-pub(super) fn capture(model: &dyn MultiLabelModel) -> Result<File> {
+/// The record, and the first thing in it that must not be written out.
+pub(super) fn capture(model: &dyn MultiLabelModel) -> Result<(File, Option<Exposure>)> {
+    let mut exposure = None;
     let (mut codings, mut wrappers) = (Codings::default(), Vec::new());
     let id_column = model.schema().id_column.as_deref();
     wrappers.extend(id_column.map(|name| Wrapper::IdColumn(name.into())));
     let mut waiting = vec![(model, None)];
     while let Some((model, type_name)) = waiting.pop() {
         let any: &dyn Any = model;
+        exposure = exposure.or_else(|| exposure_of(model));
         if let Some(erased) = any.downcast_ref::<AnyModel>() {
             waiting.push((&*erased.inner, Some(erased.name)));
         } else if let Some(pipeline) = any.downcast_ref::<Pipeline>() {
@@ -54,19 +57,23 @@ pub(super) fn capture(model: &dyn MultiLabelModel) -> Result<File> {
     let Some(Wrapper::Member(schema, model)) = wrappers.pop() else {
         unreachable!("every other wrapper has a model after it");
     };
-    wrappers.splice(
-        ..0,
-        codings
-            .capture_vocabularies()
-            .into_iter()
-            .map(Wrapper::Vocabulary),
-    );
-    Ok(File {
+    wrappers.splice(..0, codings.capture_wrappers());
+    let file = File {
         codings: codings.capture(),
         wrappers,
         schema,
         model,
-    })
+    };
+    Ok((file, exposure))
+}
+
+/// That of the model's columns or of its own links.
+fn exposure_of(model: &dyn MultiLabelModel) -> Option<Exposure> {
+    let chains = sequences(model).unwrap_or_default();
+    let mut links = chains.iter().flat_map(|chain| chain.links());
+    (model.schema().exposure.as_ref())
+        .or_else(|| links.find_map(links::exposure))
+        .cloned()
 }
 
 fn capture_warnings(noticed: &[Warning]) -> Result<Option<Wrapper>> {
@@ -118,18 +125,15 @@ fn foreign_model(type_name: Option<&str>) -> Error {
     )
 }
 
-/// Checks every invariant of the model. The record's footprint must have been checked.
-pub(super) fn restore(file: File, parts: &dyn PartReader) -> Result<AnyModel> {
-    let (mut wrappers, mut vocabularies) = (file.wrappers.into_iter().peekable(), Vec::new());
-    while let Some(Wrapper::Vocabulary(it)) =
-        wrappers.next_if(|it| matches!(it, Wrapper::Vocabulary(_)))
-    {
-        vocabularies.push(it);
-    }
-    let (codings, mut wrappers) = (
-        Codings::restore(file.codings, vocabularies)?,
-        Vec::from_iter(wrappers),
-    );
+/// Checks every invariant of the model. The record's footprint must have been checked. Only a record that
+/// never left the program can have an `exposure`.
+pub(super) fn restore(
+    file: File,
+    parts: &dyn PartReader,
+    exposure: Option<&Exposure>,
+) -> Result<AnyModel> {
+    let mut wrappers = file.wrappers;
+    let codings = Codings::restore(file.codings, &mut wrappers)?;
     let mut id_column = None;
     if let Some(Wrapper::IdColumn(name)) = wrappers.first() {
         id_column = Some(name.as_str().into());
@@ -157,6 +161,7 @@ pub(super) fn restore(file: File, parts: &dyn PartReader) -> Result<AnyModel> {
             Wrapper::Member(schema, model) => {
                 let mut schema = schema::restore(schema, &codings)?;
                 schema.id_column.clone_from(&id_column);
+                schema.exposure = exposure.cloned();
                 let can_warn = !matches!(model, Model::Own(_) | Model::Powerset(_));
                 let noticed = restore_warnings(&mut wrappers, &schema, can_warn)?;
                 restore_innermost(model, schema, noticed, parts)?
@@ -175,6 +180,7 @@ pub(super) fn restore(file: File, parts: &dyn PartReader) -> Result<AnyModel> {
             Wrapper::Search(it) => AnyModel::new(compose::restore_search(it, inside.remove(0))?),
             Wrapper::Warnings(_) => return Err(Error::custom(MISPLACED_WARNINGS)),
             Wrapper::Vocabulary(_) => return Err(Error::custom("a vocabulary is out of place")),
+            Wrapper::Pool { .. } => return Err(Error::custom("a pool is out of place")),
             Wrapper::IdColumn(_) => return Err(Error::custom("the column of ids is out of place")),
         };
         models.push((model, depth));

@@ -99,6 +99,8 @@ records! {
         Kernel(Option<KernelMap>, Linear),
         /// With each leaf's share of positives, and the prevalence.
         Forest(Vec<(ForestTree, Vec<f64>)>, f64),
+        /// With what each leaf adds to the score, and the intercept.
+        Boosted(Vec<(ForestTree, Vec<f64>)>, f64),
     }
 
     pub(super) struct KernelMap {
@@ -217,6 +219,8 @@ records! {
         Member(Schema, Model),
         /// The terms of a text column. It comes before all others.
         Vocabulary(Vocabulary),
+        /// The category that a column's other values count as. It comes after the vocabularies.
+        Pool { coding: usize, column: usize, category: usize },
     }
 
     pub(super) struct Vocabulary {
@@ -286,11 +290,12 @@ records! {
     pub(super) enum WarningKind {
         ConstantLabel(bool),
         NotConverged { iterations: usize, residual: f64 },
-        ExtremeValue { row: usize, value: f64 },
+        OldExtremeValue { row: usize, value: f64 },
         UnscaledFeature { size: f64 },
         UnlabelledRows { share: f64 },
         SearchOverBudget { row: usize },
         NeverAbsent { present: usize },
+        Outlier,
     }
 
     pub(super) enum Cut {

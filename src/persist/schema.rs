@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::checks::require;
-use super::{record, vocabularies};
+use super::record::{self, Wrapper};
+use super::vocabularies;
 use crate::data::{Column, Columns, Schema, require_distinct};
-use crate::error::{Result, require_count, require_index};
+use crate::error::{Error, Result, require_count, require_index};
 
 /// The distinct column lists of a model. Parts that share one need not compare names to predict.
 #[derive(Default)]
@@ -52,17 +53,50 @@ impl Codings {
         self.0.iter().map(list).collect()
     }
 
-    pub(super) fn capture_vocabularies(&self) -> Vec<record::Vocabulary> {
-        vocabularies::capture(&self.0)
+    /// The vocabularies, and then the pools.
+    pub(super) fn capture_wrappers(&self) -> Vec<Wrapper> {
+        let vocabularies = vocabularies::capture(&self.0).into_iter();
+        let mut wrappers = Vec::from_iter(vocabularies.map(Wrapper::Vocabulary));
+        for (coding, columns) in self.0.iter().enumerate() {
+            for (column, pool) in columns.list().iter().map(Column::pool).enumerate() {
+                wrappers.extend(pool.map(|category| Wrapper::Pool {
+                    coding,
+                    column,
+                    category,
+                }));
+            }
+        }
+        wrappers
     }
 
+    /// Takes what [`Self::capture_wrappers`] gave from the start of `wrappers`.
     pub(super) fn restore(
         codings: Vec<Vec<record::Column>>,
-        of_text: Vec<record::Vocabulary>,
+        wrappers: &mut Vec<Wrapper>,
     ) -> Result<Self> {
         let list = |columns: Vec<record::Column>| columns.into_iter().map(restore_column).collect();
         let mut lists: Vec<Vec<Column>> = codings.into_iter().map(list).collect::<Result<_>>()?;
-        (of_text.into_iter()).try_for_each(|record| vocabularies::restore(record, &mut lists))?;
+        let codes = |it: &&Wrapper| matches!(it, Wrapper::Vocabulary(_) | Wrapper::Pool { .. });
+        for wrapper in wrappers.drain(..wrappers.iter().take_while(codes).count()) {
+            match wrapper {
+                Wrapper::Vocabulary(record) => vocabularies::restore(record, &mut lists)?,
+                Wrapper::Pool {
+                    coding,
+                    column,
+                    category,
+                } => {
+                    let column = (lists.get_mut(coding).and_then(|list| list.get_mut(column)))
+                        .filter(|it| {
+                            it.pool().is_none() && category < it.categories().map_or(0, <[_]>::len)
+                        })
+                        .ok_or_else(|| {
+                            Error::custom("a pool is repeated, or is no category of a column")
+                        })?;
+                    *column = column.clone().with_pool(category);
+                }
+                _ => {}
+            }
+        }
         let lists = lists
             .into_iter()
             .map(|list| Columns::new(list).map(Arc::new));

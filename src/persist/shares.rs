@@ -9,7 +9,7 @@ use super::frame::{self, Kind};
 use super::{
     footprint, inconsistent, load_error, models, parse, record, require_footprint, write_file,
 };
-use crate::data::{AsTrainingSet, Schema, TrainingSet};
+use crate::data::{AsTrainingSet, Exposure, Schema, TrainingSet};
 use crate::error::{Error, Result, quoted};
 use crate::link::Portion;
 use crate::model::{AnyModel, Estimator, MultiLabelModel};
@@ -91,8 +91,8 @@ impl Shard {
     /// Fits this part's links, in the batches that a whole fit would use.
     ///
     /// # Errors
-    /// As the estimator's `fit`, and as [`save`](crate::save). [`Error::Unsupported`] if the method cannot be
-    /// shared out. When adding labels, if the data lacks one of the model's or has no new one.
+    /// As the estimator's `fit`. [`Error::Unsupported`] if the method cannot be shared out, or a file cannot hold
+    /// its type. When adding labels, if the data lacks one of the model's or has no new one.
     pub fn fit(&self, estimator: &impl Estimator, data: &dyn AsTrainingSet) -> Result<Share> {
         let (data, fingerprint) = (data.as_training_set()?, OnceLock::new());
         let portion = Portion {
@@ -106,14 +106,21 @@ impl Shard {
             None => estimator.train_portion(&data, portion)?,
         };
         let fingerprint = fingerprint.into_inner().unwrap_or_default();
+        let (model, exposure) = models::capture(&model)?;
+        // The base's columns and links live on in the new model.
+        let exposure = exposure.or_else(|| self.base.as_ref()?.schema().exposure.clone());
         let record = record::Share {
             number: self.number,
             count: self.count,
             data: fingerprint.data,
             learner: fingerprint.learner,
-            model: models::capture(&model)?,
+            model,
         };
-        Ok(Share { record, path: None })
+        Ok(Share {
+            record,
+            exposure,
+            path: None,
+        })
     }
 }
 
@@ -131,7 +138,11 @@ fn extending<'a>(model: &Schema, data: &'a TrainingSet<'a>) -> Result<TrainingSe
     if let Some(columns) = &model.columns {
         features = features.with_columns(columns.clone())?;
     }
-    data.with_label_order(&order).with_records(features)
+    Ok(data
+        .with_label_order(&order)
+        .with_fixed_sources()
+        .with_records(features)?
+        .taken_as_coded())
 }
 
 /// Takes `I/N`, such as `2/8`.
@@ -163,6 +174,7 @@ fn not_a_shard(text: &str) -> Error {
 /// Its file is no stored model: join it with the release that wrote it.
 pub struct Share {
     pub(super) record: record::Share,
+    pub(super) exposure: Option<Exposure>,
     path: Option<PathBuf>,
 }
 
@@ -170,8 +182,11 @@ impl Share {
     /// Writes the share in one step, as [`save`](crate::save) does, so a job that dies leaves no part of a file.
     ///
     /// # Errors
-    /// [`Error::Io`] if the file cannot be written.
+    /// [`Error::PrivateData`] as for [`save`](crate::save), and [`Error::Io`] if the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        if let Some(exposure) = &self.exposure {
+            return Err(exposure.refusal());
+        }
         let bytes = postcard::to_extend(&self.record, frame::blank_header());
         let mut bytes = bytes.map_err(Error::custom)?;
         let least = footprint::least_body_length(&self.record.model);
@@ -196,7 +211,11 @@ impl Share {
         };
         let record = read().map_err(|fault| load_error(Some(path), fault))?;
         let path = Some(path.into());
-        Ok(Self { record, path })
+        Ok(Self {
+            record,
+            exposure: None,
+            path,
+        })
     }
 }
 

@@ -5,12 +5,12 @@ use crate::error::{Error, Named, Result, require_index};
 use crate::warning::Warning;
 
 pub(super) fn capture(warnings: &[Warning]) -> Result<Vec<record::Warning>> {
-    warnings.iter().cloned().map(capture_one).collect()
+    warnings.iter().map(capture_one).collect()
 }
 
-fn capture_one(warning: Warning) -> Result<record::Warning> {
+fn capture_one(warning: &Warning) -> Result<record::Warning> {
     let nothing = Named::among(None, 0);
-    let (Named { index, name }, kind) = match warning {
+    let (Named { index, name }, kind) = match warning.clone().without_cells() {
         Warning::ConstantLabel { label, value } => (label, Kind::ConstantLabel(value)),
         Warning::NotConverged {
             label,
@@ -23,11 +23,7 @@ fn capture_one(warning: Warning) -> Result<record::Warning> {
                 residual,
             },
         ),
-        Warning::ExtremeValue {
-            row,
-            feature,
-            value,
-        } => (feature, Kind::ExtremeValue { row, value }),
+        Warning::Outlier { feature } => (feature, Kind::Outlier),
         Warning::UnscaledFeature { feature, size } => (feature, Kind::UnscaledFeature { size }),
         Warning::UnlabelledRows { share } => (nothing, Kind::UnlabelledRows { share }),
         Warning::SearchOverBudget { row } => (nothing, Kind::SearchOverBudget { row }),
@@ -64,7 +60,10 @@ pub(super) fn restore(
                 iterations,
                 residual,
             },
-            Kind::ExtremeValue { row, value } => Warning::ExtremeValue {
+            Kind::Outlier => Warning::Outlier {
+                feature: named(feature, nfeatures)?,
+            },
+            Kind::OldExtremeValue { row, value } => Warning::ExtremeValue {
                 row,
                 feature: named(feature, nfeatures)?,
                 value,

@@ -17,12 +17,14 @@ use crate::metrics::{Evaluation, Mean, Metric, Table, figure};
 use crate::model::MultiLabelModel;
 use crate::parallel;
 use crate::validation::if_supported;
+use crate::warning::Warning;
 
 /// A self-contained HTML page. Get its text with `to_string`.
 ///
 /// For each method it has the warnings, the selected features, the [`RiskReport`], and the labels'
 /// effects on each other. For each of up to 60 labels it has the [`OddsRatios`] and the plots. What a
-/// model cannot give is left out, and the page says why.
+/// model cannot give is left out, and the page says why. So is the ratio of an input that fewer than
+/// [`min_support`](crate::TrainingSet::with_min_support) rows have, since its counts would tell their labels.
 ///
 /// ```
 /// use linfa_multilabel::validation::{Folds, out_of_fold};
@@ -65,6 +67,7 @@ impl HtmlReport {
     ///
     /// # Errors
     /// If `data` or `held_out` is not of the model's features and labels, or `held_out` has no scores.
+    /// [`Error::PrivateData`] if the model has rare terms or categories, or is of only a few rows.
     pub fn method(
         mut self,
         name: &str,
@@ -72,6 +75,9 @@ impl HtmlReport {
         data: &dyn AsTrainingSet,
         held_out: &Evaluation,
     ) -> Result<Self> {
+        if let Some(exposure) = (model.schema().exposure.as_ref()).filter(|it| it.is_of_data) {
+            return Err(exposure.refusal());
+        }
         let nlabels = model.nlabels();
         require_count(
             "held-out labels",
@@ -142,7 +148,8 @@ fn selection(model: &dyn MultiLabelModel, data: &dyn AsTrainingSet) -> Result<St
             .map(|&it| plain_name(&schema.feature(it), "feature"));
         text += &format!(": {}", names.collect::<Vec<_>>().join(", "));
     }
-    let warnings = [model.warnings(), rare_features(model, data)?].concat();
+    let warnings = model.warnings().into_iter().map(Warning::without_cells);
+    let warnings = [warnings.collect(), rare_features(model, data)?].concat();
     let mut html = element("p", text + ".");
     html.extend(
         warnings
@@ -199,6 +206,7 @@ fn curves(held_out: &Evaluation, risk: &LabelRisk) -> Result<String> {
 }
 
 fn inputs(odds: &LabelOdds, listed: &Listed<'_>) -> Result<String> {
+    let odds = &odds.without_rare_inputs();
     let mut html = element(
         "p",
         format!("{} events in {} training rows.", odds.events, odds.rows),

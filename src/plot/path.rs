@@ -61,10 +61,9 @@ pub(super) fn of_listed(listed: &Listed<'_>, label: usize, title: &str) -> Resul
         } else {
             "feature"
         };
-        Some((
-            plain_name(&inputs[at].name, kind),
-            Moments::of_column(&inputs[at].values, &weights).deviation,
-        ))
+        let deviation = Moments::of_column(&inputs[at].values, &weights).deviation;
+        (!listed.is_rare(&inputs[at], label))
+            .then(|| (plain_name(&inputs[at].name, kind), deviation))
     })
 }
 

@@ -46,8 +46,8 @@ pub fn epcc(seed: u64) -> EnsembleParams {
         .inference(Inference::beam(16))
 }
 
-/// The method to try first: a [self-tuning blend](AutoBlendParams) of linear chains, kernel chains and a
-/// forest, which predicts by the rule that is best for `metric`. Data with a text column gets calibrated
+/// The method to try first: a [self-tuning blend](AutoBlendParams) of linear chains, kernel chains and
+/// boosted trees, which predicts by the rule that is best for `metric`. Data with a text column gets calibrated
 /// SVMs instead.
 ///
 /// Example-F1 counts 0/0 as 0, so for that metric every row gets a label. If rows without labels are

@@ -20,8 +20,9 @@ use crate::error::{Error, Result};
 /// | An array, slice or `Vec` of `f64` or `f32`, a 1-D ndarray or a sprs vector | The features, by position |
 /// | `(&data, row)` | That row of anything that is [`AsFeatures`] |
 ///
-/// A cell is a text, a category or a plain number, or is missing if it is empty, `NA` or the like. A name or
-/// a category that the model does not know is an error, and so is a number with a unit. `(&data, row)` is matched
+/// A cell is a text, a category or a plain number, or is missing if it is empty, `NA` or the like. A name that
+/// the model does not know is an error, and so is a number with a unit. So is a new category, unless the model has
+/// [pooled](crate::TrainingSet::with_min_support) rare ones: it then counts as one of those. `(&data, row)` is matched
 /// by name as `try_predict` does it.
 ///
 /// ```

@@ -2,11 +2,13 @@
 
 mod learn;
 mod libraries;
+mod personal;
 mod terms;
 mod vectoriser;
 mod vocabulary;
 
-pub(crate) use learn::inverse_frequency;
+pub(crate) use learn::{Corpus, inverse_frequency};
+pub(crate) use personal::{bare, has_address, is_unspaced};
 pub(crate) use terms::{Grams, Scanner};
 pub use vectoriser::Vectoriser;
 pub(crate) use vocabulary::Vocabulary;

@@ -113,6 +113,11 @@ impl Scanner {
         self.text.push(' ');
     }
 
+    /// The text as it is normalised. Every place is one in this.
+    pub(super) fn text(&self) -> &str {
+        &self.text
+    }
+
     /// Each word with its place.
     pub(super) fn words(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
         (self.words.iter()).map(|span| (&self.text[span.clone()], span.clone()))

@@ -15,11 +15,14 @@ use crate::error::{Result, require_at_least};
 /// those of Unicode's word boundaries. Runs of characters lie between spaces, which they include, so
 /// they also serve languages that are written without spaces.
 ///
+/// A term is kept only if [`min_support`](crate::TrainingSet::with_min_support) distinct texts have it, outside
+/// e-mail addresses and runs of six or more digits.
+///
 /// | Parameter | Default | Range |
 /// |---|---|---|
 /// | [`word_grams`](Self::word_grams) | 1 | 1 to 16, or 0 if there are runs of characters |
 /// | [`char_grams`](Self::char_grams) | 2..=5, but none in [`words`](Self::words) | within 1..=16 |
-/// | [`min_rows`](Self::min_rows) | 2 | at least 1 |
+/// | [`min_rows`](Self::min_rows) | `min_support`, and at least 2 | at least 1 |
 /// | [`max_terms`](Self::max_terms) | 200,000 | at least 1 |
 /// | [`hashing`](Self::hashing) | off | 1 to 32 bits |
 /// | [`tf_idf`](Self::tf_idf) | on | |
@@ -46,6 +49,8 @@ use crate::error::{Result, require_at_least};
 pub struct Vectoriser {
     pub(super) grams: Grams,
     pub(super) min_rows: usize,
+    /// Whether the user chose `min_rows`, so that it holds even below `min_support`.
+    pub(super) is_min_rows_given: bool,
     pub(super) max_terms: usize,
     pub(super) tf_idf: bool,
 }
@@ -71,6 +76,7 @@ impl Vectoriser {
                 hash_bits: None,
             },
             min_rows: 2,
+            is_min_rows_given: false,
             max_terms: 200_000,
             tf_idf: true,
         }
@@ -89,9 +95,15 @@ impl Vectoriser {
     }
 
     /// Sets how many training rows must have a term. A row of weight 2 counts twice, and one of any
-    /// weight above 0 at least once.
+    /// weight above 0 at least once. Below the data's `min_support`, this keeps rare terms, so `save` refuses the model.
     #[doc(alias = "min_df")]
     pub fn min_rows(mut self, rows: usize) -> Self {
+        self.is_min_rows_given = true;
+        self.usual_min_rows(rows)
+    }
+
+    /// As [`Self::min_rows`], but `min_support` holds too.
+    pub(crate) fn usual_min_rows(mut self, rows: usize) -> Self {
         self.min_rows = rows;
         self
     }
@@ -104,7 +116,8 @@ impl Vectoriser {
     }
 
     /// Hashes the terms into 2^`bits` buckets, which then stand for them. The model holds no words,
-    /// and the counting takes bounded memory, but terms that share a bucket are one feature.
+    /// but terms that share a bucket are one feature. A bucket is kept only if one of its terms is common enough
+    /// on its own, unless `min_support` is 1: the counting then takes bounded memory.
     pub fn hashing(mut self, bits: u32) -> Self {
         self.grams.hash_bits = Some(bits);
         self

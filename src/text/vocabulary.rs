@@ -36,6 +36,8 @@ pub(crate) struct Vocabulary {
     pub(crate) terms: Vec<Term>,
     /// One for each term, unless the features are plain counts.
     pub(crate) idf: Option<Vec<f64>>,
+    /// Whether a term is one that `min_support` keeps out of files. Vocabularies are equal whatever it is.
+    pub(crate) has_rare_terms: bool,
     features: KeyMap<u32>,
     /// One for each term: whether it is a run of characters. Unlike `terms`, this fits the cache.
     is_characters: Vec<bool>,
@@ -65,6 +67,7 @@ impl Vocabulary {
             is_characters: terms.iter().map(is_characters).collect(),
             terms,
             idf,
+            has_rare_terms: false,
             features,
         })
     }

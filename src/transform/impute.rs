@@ -3,7 +3,8 @@
 use super::columnwise::{map_cells, refuse_infinity};
 use super::{Transform, TransformModel};
 use crate::data::{
-    FeatureMatrix, Features, Moments, PerFeature, Terms, TrainingSet, Weighted, sorted_values,
+    FeatureMatrix, Features, Moments, PerFeature, Terms, TrainingSet, Weighted, coarsened,
+    sorted_values,
 };
 use crate::error::{Error, Result, require_count};
 
@@ -14,6 +15,9 @@ use crate::error::{Error, Result, require_count};
 ///
 /// A missing category becomes the most frequent one, except under [`mean`](Self::mean), and under
 /// [`constant`](Self::constant) if there are only two. Other steps leave plain numbers, so put this first.
+///
+/// A fill is never a cell that fewer than [`min_support`](crate::TrainingSet::with_min_support) rows share. Such a median or mode gives
+/// way to the mean of that many values around it. If a feature has too few values even for that, its fill is a power of two.
 ///
 /// ```
 /// use linfa_multilabel::{ndarray::array, transform::Impute, *};
@@ -89,6 +93,9 @@ impl Transform for Impute {
             Fill::MostFrequent => summarise(data, mode),
             Fill::Constant(value) => vec![value; data.nfeatures()],
         };
+        if !data.support().is_waived() && data.has_support() {
+            hide_cells(data, self.fill, &mut fills);
+        }
         choose_categories(data, self.fill, &mut fills);
         // A term is never missing, and zeros take no room in a file.
         let terms = Terms::of(data.schema());
@@ -136,6 +143,49 @@ fn mode(values: &[Weighted]) -> Option<f64> {
     Some(heaviest[0].0)
 }
 
+/// Replaces the fills that would give a cell away.
+fn hide_cells(data: &TrainingSet<'_>, fill: Fill, fills: &mut [f64]) {
+    let (least, by_source) = (data.support().least_share(), data.weighted_by_source());
+    match fill {
+        Fill::Constant(_) => {}
+        Fill::Mean => {
+            for (mean, column) in fills.iter_mut().zip(Moments::of(&by_source).iter()) {
+                if column.rests_on_fewer_than(least) {
+                    *mean = coarsened(*mean);
+                }
+            }
+        }
+        Fill::Median | Fill::MostFrequent => {
+            for (fill, values) in fills.iter_mut().zip(sorted_values(&by_source)) {
+                *fill = mean_around(*fill, &values, least).unwrap_or(coarsened(*fill));
+            }
+        }
+    }
+}
+
+/// The mean of the `values` that are next to `centre` in order, once their weight is above `least`. That is `centre`
+/// itself if it has enough, and `None` if all of them have not.
+fn mean_around(centre: f64, values: &[Weighted], least: f64) -> Option<f64> {
+    let mut start = values.partition_point(|it| it.0 < centre);
+    let mut end = values.partition_point(|it| it.0 <= centre);
+    let mut weight = weight_of(&values[start..end]);
+    if weight > least {
+        return Some(centre);
+    }
+    while weight <= least && (start > 0 || end < values.len()) {
+        if start > 0 {
+            start -= 1;
+            weight += values[start].1;
+        }
+        if end < values.len() {
+            weight += values[end].1;
+            end += 1;
+        }
+    }
+    let parts = values[start..end].iter().map(|it| it.0 * (it.1 / weight));
+    (weight > least).then(|| parts.sum())
+}
+
 /// Mends the fills that code no category, since they were found feature by feature.
 fn choose_categories(data: &TrainingSet<'_>, fill: Fill, fills: &mut [f64]) {
     let Some(coding) = data.records().coding() else {
@@ -148,9 +198,9 @@ fn choose_categories(data: &TrainingSet<'_>, fill: Fill, fills: &mut [f64]) {
     {
         let features = start..start + column.width();
         let has_shares = matches!(fill, Fill::Mean) && features.clone().any(|at| fills[at] > 0.0);
-        if column.one_hot().is_none() && matches!(fill, Fill::Median) {
+        if column.one_hot().is_none() && matches!(fill, Fill::Median | Fill::MostFrequent) {
             // Two categories of equal weight have their median between them.
-            fills[start] = fills[start].floor();
+            fills[start] = f64::from(fills[start] > 0.5);
         }
         if column.one_hot().is_none() || has_shares {
             continue;

@@ -1,8 +1,8 @@
 //! Bringing the features to a common scale.
 
-use super::columnwise::{map_cells, refuse_infinity};
+use super::columnwise::{for_each_cell, map_cells, refuse_infinity};
 use super::{Transform, TransformModel};
-use crate::data::{FeatureMatrix, Features, Moments, PerFeature, Terms, TrainingSet};
+use crate::data::{FeatureMatrix, Features, Moments, PerFeature, Terms, TrainingSet, coarsened};
 use crate::error::{Result, require_count};
 
 /// A step that maps each feature x to (x − offset) / scale, and keeps sparse data sparse.
@@ -13,7 +13,9 @@ use crate::error::{Result, require_count};
 /// | [`max_abs`](Self::max_abs) | 0 | the largest magnitude |
 ///
 /// A scale of 0 is taken as 1. Missing values are left out of the statistics, and stay missing. The terms of
-/// a text column are left as they are, if TF-IDF has scaled them.
+/// a text column are left as they are, if TF-IDF has scaled them. A largest magnitude that fewer than
+/// [`min_support`](crate::TrainingSet::with_min_support) rows share is rounded up to a power of two, and so are the mean and
+/// the deviation of a feature that has fewer values besides 0.
 ///
 /// ```
 /// use linfa_multilabel::{ndarray::array, transform::Scale, *};
@@ -76,6 +78,30 @@ impl Scale {
         };
         (offset, if scale > 0.0 { scale } else { 1.0 })
     }
+
+    /// For each feature, whether its offset or scale would give a cell away.
+    fn exposes_cells(&self, data: &TrainingSet<'_>) -> Vec<bool> {
+        if data.support().is_waived() || !data.has_support() {
+            return vec![false; data.nfeatures()];
+        }
+        let (least, by_source) = (data.support().least_share(), data.weighted_by_source());
+        let columns = Moments::of(&by_source);
+        match self.method {
+            Method::Standard => columns
+                .iter()
+                .map(|it| it.rests_on_fewer_than(least))
+                .collect(),
+            Method::MaxAbs => {
+                let mut at_peak = vec![0.0; columns.len()];
+                for_each_cell(&by_source, |feature, value, share| {
+                    if value.abs() == columns[feature].peak() {
+                        at_peak[feature] += share;
+                    }
+                });
+                at_peak.into_iter().map(|share| share < least).collect()
+            }
+        }
+    }
 }
 
 impl Transform for Scale {
@@ -85,9 +111,11 @@ impl Transform for Scale {
         refuse_infinity(data.records())?;
         let narrowed = data.narrowed();
         let (columns, terms) = (Moments::of(&narrowed), Terms::of(narrowed.schema()));
-        let offset_and_scale = |(feature, column)| match terms.is_weighted(feature) {
-            true => (0.0, 1.0),
-            false => self.offset_and_scale(column),
+        let exposes_cells = self.exposes_cells(&narrowed);
+        let offset_and_scale = |(feature, column)| match self.offset_and_scale(column) {
+            _ if terms.is_weighted(feature) => (0.0, 1.0),
+            (offset, scale) if exposes_cells[feature] => (coarsened(offset), coarsened(scale)),
+            exact => exact,
         };
         let (offsets, scales) = columns.iter().enumerate().map(offset_and_scale).unzip();
         let [offsets, scales] =

@@ -56,7 +56,8 @@ fn links_of_other_features_or_labels_are_refused_by_name() {
 #[test]
 fn loaded_links_keep_their_names() {
     let mut file = Vec::new();
-    let model = presets::cc().fit(&named(["a", "b"], &["p", "q"])).unwrap();
+    let data = named(["a", "b"], &["p", "q"]).with_min_support(1).unwrap();
+    let model = presets::cc().fit(&data).unwrap();
     save_to(&model, &mut file).unwrap();
     let loaded = load_from(&file[..]).unwrap();
     let links = loaded.downcast_ref::<ClassifierChain>().unwrap().links();

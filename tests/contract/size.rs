@@ -72,9 +72,17 @@ fn hashed_words_give_the_model_of_plain_ones_in_little_memory() {
     let [plain, plain_test] = [0, 1].map(|seed| texts(seed, WORDS, |word| word));
     let [hashed, hashed_test] = [0, 1].map(|seed| texts(seed, WIDTH, hash));
     for (name, method) in methods() {
+        // These hold rows or small leaves, so they are saved only on request.
+        let min_support = if name.ends_with("-tree") || name == "ml-knn" {
+            1
+        } else {
+            5
+        };
+        let [plain, hashed] =
+            [&plain, &hashed].map(|data| data.clone().with_min_support(min_support).unwrap());
         let (expected, mut plain_use) = measure(|| method.fit(&plain).unwrap());
         let mut most_bytes = 100_000;
-        // A forest is large at any width, so this one is held to its own plain file and reload.
+        // A kernel is large at any width, so this one is held to its own plain file and reload.
         if name == "auto" {
             let ((_, plain_bytes), used) = measure(|| stored(method.fit(&plain).unwrap()));
             // A hashed word's number is longer.

@@ -4,7 +4,9 @@ use linfa_multilabel::*;
 use rand::Rng;
 
 use crate::common::generator;
-use crate::{HEADER, assert_says, bytes_of, fixtures, framed, non_linear, refusal, text, zoo};
+use crate::{
+    HEADER, assert_says, bytes_of, fixtures, framed, non_linear, refusal, supported, text, zoo,
+};
 
 #[test]
 fn a_file_cut_at_any_length_is_refused() {
@@ -126,6 +128,7 @@ fn a_mutated_file_with_a_good_checksum_is_refused_or_usable() {
     let newer = non_linear::models()
         .into_iter()
         .chain(text::models())
+        .chain(supported::models())
         .map(|(_, model)| bytes_of(&model));
     for file in fixtures::files().into_iter().map(|it| it.1).chain(newer) {
         for _ in 0..1000 {

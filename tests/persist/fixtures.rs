@@ -1,6 +1,6 @@
 //! Files of each format version, which every release must read, with what they predicted when written.
 //!
-//! Never change or remove a fixture. To add one, add its model to `zoo`, `own`, `wide`, `non_linear`, `text` or `named` and run these tests with
+//! Never change or remove a fixture. To add one, add its model to `supported` and run these tests with
 //! `WRITE_NEW_FIXTURES=1`.
 
 use std::fs;
@@ -10,11 +10,11 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 use serde_json::{Value, json};
 
-use crate::{bytes_of, named, non_linear, own, text, wide, zoo};
+use crate::{bytes_of, named, non_linear, own, supported, text, wide, zoo};
 
 /// Their scores pass through `exp` or `ln`, whose last bit depends on the platform. So do all
 /// probabilities.
-const INEXACT: [&str; 18] = [
+const INEXACT: [&str; 19] = [
     "chain-beam",
     "chain-exact",
     "chain-marginal",
@@ -33,6 +33,7 @@ const INEXACT: [&str; 18] = [
     "auto",
     "calibrated-svms",
     "calibrated-kernels",
+    "kernel-of-means",
 ];
 
 const NEWEST: u32 = 3;
@@ -48,7 +49,7 @@ pub(crate) fn files() -> Vec<(String, Vec<u8>)> {
 
 /// Each fixture's version, name, bytes and model.
 fn loaded() -> impl Iterator<Item = (u32, String, Vec<u8>, AnyModel)> {
-    [1, 2].into_iter().flat_map(|version| {
+    (1..=NEWEST).flat_map(|version| {
         files_of(version).into_iter().map(move |(name, bytes)| {
             let model = load_from_with(&bytes[..], &own::decoders()).unwrap();
             (version, name, bytes, model)
@@ -68,7 +69,7 @@ fn files_of(version: u32) -> Vec<(String, Vec<u8>)> {
     let mut files: Vec<_> = models.map(read).collect();
     files.sort();
     assert!(
-        files.len() >= if version == 1 { 20 } else { 24 },
+        files.len() >= [20, 24, 4][version as usize - 1],
         "fixtures are missing"
     );
     files
@@ -106,18 +107,24 @@ fn outputs(model: &AnyModel) -> Value {
 
 #[test]
 fn every_model_of_the_zoo_has_a_fixture() {
-    let (first, second) = (
-        zoo::models().into_iter(),
-        own::models()
-            .into_iter()
-            .chain(wide::models())
-            .chain(non_linear::models())
-            .chain(text::models())
-            .chain(named::models()),
-    );
-    for (version, (name, model)) in first.map(|it| (1, it)).chain(second.map(|it| (2, it))) {
+    let second = [
+        own::models,
+        wide::models,
+        non_linear::models,
+        text::models,
+        named::models,
+    ];
+    let models = [
+        zoo::models(),
+        second.iter().flat_map(|it| it()).collect(),
+        supported::models(),
+    ];
+    let models = (1..)
+        .zip(models)
+        .flat_map(|(version, all)| all.into_iter().map(move |it| (version, it)));
+    for (version, (name, model)) in models {
         let path = folder(version).join(name).with_extension("model");
-        if !path.exists() && std::env::var_os("WRITE_NEW_FIXTURES").is_some() {
+        if version == NEWEST && !path.exists() && std::env::var_os("WRITE_NEW_FIXTURES").is_some() {
             save(&model, &path).unwrap();
             let expected = format!("{:#}\n", outputs(&model));
             fs::write(path.with_extension("json"), expected).unwrap();

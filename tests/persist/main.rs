@@ -5,6 +5,7 @@ mod by_hand;
 #[path = "../common/mod.rs"]
 mod common;
 mod damage;
+mod decoded;
 mod files;
 mod fixtures;
 mod foreign;
@@ -12,8 +13,11 @@ mod inconsistent;
 mod named;
 mod non_linear;
 mod own;
+mod privacy;
 mod round_trip;
 mod shares;
+mod singling_out;
+mod supported;
 mod text;
 mod wide;
 mod zoo;
@@ -27,6 +31,11 @@ fn bytes_of(model: &dyn MultiLabelModel) -> Vec<u8> {
     let mut bytes = Vec::new();
     save_to(model, &mut bytes).unwrap();
     bytes
+}
+
+/// The same rows, of which a file may hold anything.
+fn public(data: MultiLabelData) -> MultiLabelData {
+    data.with_min_support(1).unwrap()
 }
 
 fn reloaded(model: &dyn MultiLabelModel) -> AnyModel {

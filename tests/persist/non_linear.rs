@@ -6,7 +6,7 @@ use linfa_multilabel::transform::Scale;
 use linfa_multilabel::*;
 
 use crate::by_hand::file;
-use crate::{assert_same, assert_says, bytes_of, refusal, reloaded, zoo};
+use crate::{assert_same, assert_says, bytes_of, public, refusal, reloaded, zoo};
 
 /// The zoo's rows, with a missing feature or an unknown label in some.
 fn with_gaps() -> MultiLabelData {
@@ -15,7 +15,7 @@ fn with_gaps() -> MultiLabelData {
     for row in (0..24).step_by(3) {
         (x[[row, row % 2]], y[[row + 1, row % 4]]) = (f64::NAN, None);
     }
-    MultiLabelData::new(x, &y).unwrap()
+    public(MultiLabelData::new(x, &y).unwrap())
 }
 
 pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
@@ -232,6 +232,27 @@ fn forests_by_hand() {
             ("(2 0 1, 0)", "(2 0 2, 0)", "present labels"),
             ("(2 0 1, 0)", "(2 0 1, 1 1)", "both"),
             ("2 [0.5 0.4]", "1 [0.5]", "prevalences"),
+        ],
+    );
+}
+
+#[test]
+fn boosted_trees_by_hand() {
+    let tree = "(3 [(1 0 0.5 1) 0 0], 1 [1])";
+    let words = format!(
+        "0 0 (1 1 0 0) 0 1 [0 0 4 4 2 [{tree} 2 [-1.0 2.0], (1 [0], 1 [0]) 1 [0.5]] 0.25 0]"
+    );
+    let model = load_from(&file(&words)[..]).unwrap();
+    assert_eq!(bytes_of(&model), file(&words));
+    let scores = model.decision_function(&array![[0.5], [0.6], [f64::NAN]]);
+    assert_eq!(scores.unwrap(), array![[-0.25], [2.75], [2.75]]);
+    assert_each_change_refused(
+        &words,
+        &[
+            ("2 [-1.0 2.0]", "1 [-1.0]", "leaves"),
+            ("2 [-1.0 2.0]", "2 [-1e308 1e308]", "sums"),
+            ("0.25", "NaN", "sums"),
+            ("(1 0 0.5 1)", "(1 1 0.5 1)", "input"),
         ],
     );
 }

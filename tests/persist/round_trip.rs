@@ -9,7 +9,7 @@ use linfa_multilabel::*;
 use rand::Rng;
 
 use crate::common::{generator, shared};
-use crate::{assert_same, assert_says, bytes_of, reloaded, zoo};
+use crate::{assert_same, assert_says, bytes_of, public, reloaded, zoo};
 
 fn methods() -> Vec<(&'static str, AnyEstimator)> {
     let tuned = DecisionRule::new().tune_label_thresholds(Metric::micro_f1());
@@ -56,6 +56,17 @@ fn methods() -> Vec<(&'static str, AnyEstimator)> {
                 .resample(true)
                 .boxed(),
         ),
+        (
+            "boosted",
+            presets::pcc()
+                .learner(
+                    BoostedTrees::new()
+                        .min_leaf(3)
+                        .trees(5)
+                        .early_stopping(None),
+                )
+                .boxed(),
+        ),
         ("mean field", mean_field.boxed()),
         ("tuned pipeline", pipeline.boxed()),
     ]
@@ -67,7 +78,7 @@ fn many_labels() -> MultiLabelData {
     let x = Array2::from_shape_simple_fn((30, 4), || random.gen_range(0.0..1.0));
     let label = |(row, at): (usize, usize)| x[[row, at % 4]] > random.gen_range(0.3..0.9);
     let y = Array2::from_shape_fn((30, 9), label);
-    MultiLabelData::new(x, &y).unwrap()
+    public(MultiLabelData::new(x, &y).unwrap())
 }
 
 #[test]
@@ -182,7 +193,7 @@ fn a_model_that_samples_very_many_sets_is_padded_and_still_loads() {
     let data =
         MultiLabelData::new(array![[0.0], [1.0]], &Array2::from_elem((2, 20), true)).unwrap();
     let params = presets::pcc().inference(Inference::greedy().samples(1 << 20));
-    let model = params.fit(&data).unwrap();
+    let model = params.fit(&public(data.clone())).unwrap();
     let footprint = 32 * 20 + (1 << 20) * (64 + 20 / 4);
     let bytes = bytes_of(&model);
     assert_eq!(bytes.len(), crate::HEADER + (footprint - (1 << 26)) / 64);
@@ -192,7 +203,7 @@ fn a_model_that_samples_very_many_sets_is_padded_and_still_loads() {
 #[test]
 #[ignore = "needs the shared data sets"]
 fn models_of_real_text_predict_the_same_bits() {
-    let train = io::read(shared("data/medical-train.arff")).unwrap();
+    let train = public(io::read(shared("data/medical-train.arff")).unwrap());
     let test = io::read(shared("data/medical-test.arff")).unwrap();
     let wanted = [
         "cc", "ecc", "ccnet", "pcc", "cc_tree", "lp_tree", "ml_knn", "cca", "auto_f1",

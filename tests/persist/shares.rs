@@ -31,7 +31,10 @@ fn joined_shares_are_the_whole_fit_to_the_byte() {
         presets::many_labels().boxed(),
         presets::br().boxed(),
         presets::gcc(3).boxed(),
-        presets::cc_tree().boxed(),
+        presets::cc()
+            .learner(DecisionTree::new().min_leaf(8))
+            .boxed(),
+        presets::pcc().learner(BoostedTrees::new()).boxed(),
         presets::ccnet().boxed(),
         presets::cc_greedy().boxed(),
         presets::ecc(1).chains(2).boxed(),

@@ -5,7 +5,7 @@ use linfa_multilabel::transform::Scale;
 use linfa_multilabel::*;
 
 use crate::by_hand::file;
-use crate::{assert_same, assert_says, bytes_of, refusal, reloaded};
+use crate::{assert_same, assert_says, bytes_of, public, refusal, reloaded};
 
 /// With each rule of the tokeniser in them, so that a fixture notices a change.
 const QUERIES: [&str; 5] = [
@@ -31,10 +31,8 @@ pub(crate) fn table(has_price: bool) -> MultiLabelData {
     };
     let file = format!("text,price,tags\n{}", String::from_iter((0..30).map(row)));
     let options = io::ReadOptions::new().text(["text"]).tags("tags");
-    options
-        .ignore((!has_price).then_some("price"))
-        .read_from(file.as_bytes())
-        .unwrap()
+    let options = options.ignore((!has_price).then_some("price"));
+    public(options.read_from(file.as_bytes()).unwrap())
 }
 
 /// `None` unless the model has a text column.

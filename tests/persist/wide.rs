@@ -7,7 +7,7 @@ use linfa_multilabel::*;
 
 use crate::by_hand::file;
 use crate::common::on_threads;
-use crate::{HEADER, assert_same, assert_says, bytes_of, framed, refusal, reloaded, zoo};
+use crate::{HEADER, assert_same, assert_says, bytes_of, framed, public, refusal, reloaded, zoo};
 
 /// The zoo's six features, spread over `width`.
 fn spread(width: usize) -> MultiLabelData {
@@ -15,11 +15,11 @@ fn spread(width: usize) -> MultiLabelData {
     let (starts, features, values) = table.records().to_sparse().into_raw_storage();
     let features = features.iter().map(|at| at * (width / 6) + 1).collect();
     let x = CsMat::new((table.nrows(), width), starts, features, values);
-    MultiLabelData::new(x, table.targets().unwrap()).unwrap()
+    public(MultiLabelData::new(x, table.targets().unwrap()).unwrap())
 }
 
 fn read(text: &str) -> MultiLabelData {
-    io::ReadOptions::new().read_from(text.as_bytes()).unwrap()
+    public(io::ReadOptions::new().read_from(text.as_bytes()).unwrap())
 }
 
 pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
@@ -37,7 +37,7 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
             presets::br().boxed().fit(&read("0 1:1\n1 9000:1")).unwrap(),
         ),
         ("ids-and-blanks", ids_and_blanks()),
-        ("warnings", load_from(&file(WARNED)[..]).unwrap()),
+        ("warnings", reloaded(&load_from(&file(WARNED)[..]).unwrap())),
     ]
 }
 
@@ -45,7 +45,7 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
 fn ids_and_blanks() -> AnyModel {
     let options = io::ReadOptions::new().id("who").label_count(-2);
     let data = options.read_from("who,x,a,b\nAda,-1,0,\nBo,1,1,1".as_bytes());
-    presets::br().boxed().fit(&data.unwrap()).unwrap()
+    presets::br().boxed().fit(&public(data.unwrap())).unwrap()
 }
 
 const WARNED: &str = "0 1 [2 4 [(1 (1 'b) 2 7 99999.0) (0 0 3 1.7e9) (0 0 4 0.97) (0 0 5 8)]] \
@@ -74,9 +74,18 @@ fn warnings_about_the_data_are_kept() {
         assert!(warning.to_string().starts_with(start), "{warning}");
     }
     assert_eq!(warnings.len(), 5);
+    let again = reloaded(&load_from(&file(WARNED)[..]).unwrap()).warnings();
+    assert!(matches!(
+        again[..2],
+        [
+            Warning::Outlier { .. },
+            Warning::UnscaledFeature { size: 1e9, .. }
+        ]
+    ));
+    assert_eq!(again[2..], warnings[2..]);
 
     let data = MultiLabelData::new(array![[0.0], [1.0], [2.0]], &array![[0], [0], [1]]).unwrap();
-    let model = presets::auto_f1().fit(&data).unwrap();
+    let model = presets::auto_f1().fit(&public(data.clone())).unwrap();
     assert_eq!(model.warnings().len(), 1);
     assert_same("auto", &model, &reloaded(&model), &data);
 }

@@ -10,6 +10,7 @@ use linfa_multilabel::*;
 use rand::Rng;
 
 use crate::common::generator;
+use crate::public;
 
 /// A table with numbers, two kinds of categories, and a label that never occurs. Its six features
 /// are not negative.
@@ -28,7 +29,7 @@ pub(crate) fn table() -> MultiLabelData {
         text += &format!("{wind}.5,{size},{sky},{warm},{sail},{swim},{read},false\n");
     }
     let options = ReadOptions::new().labels(["sail", "swim", "read", "never"]);
-    options.read_from(text.as_bytes()).unwrap()
+    public(options.read_from(text.as_bytes()).unwrap())
 }
 
 /// The same rows without names, stored dense or sparse.
@@ -38,7 +39,7 @@ pub(crate) fn unnamed(sparse: bool) -> MultiLabelData {
         true => table.records().to_sparse().into(),
         false => table.records().to_dense().into(),
     };
-    MultiLabelData::new(x, table.targets().unwrap()).unwrap()
+    public(MultiLabelData::new(x, table.targets().unwrap()).unwrap())
 }
 
 /// Rows of exact eighths, half of them 0.

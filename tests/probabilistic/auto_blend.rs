@@ -49,22 +49,39 @@ fn on_curves_the_linear_chains_are_dropped_after_one_fold() {
 }
 
 #[test]
-fn on_a_plane_the_forest_is_dropped() -> Result<()> {
+fn on_a_plane_the_trees_are_dropped() -> Result<()> {
     let x = table((300, 20, 1), 1.0, 0).0;
     let y = x
         .dot(&table((20, 3, 1), 1.0, 1).0)
         .mapv(|score| score > 0.0);
-    let model = auto(Metric::hamming_loss(), &TrainingSet::new(&x, &y)?);
+    let data = TrainingSet::new(&x, &y)?;
+    let model = auto(Metric::hamming_loss(), &data);
     assert!(
-        choice(&model, "Forest").contains("dropped")
+        choice(&model, "Boosted").contains("dropped")
             && !choice(&model, "Linear").contains("dropped")
     );
+    assert!(!model.choices().concat().contains("Forest"));
+    let model = auto(Metric::hamming_loss(), &data.with_min_support(1)?);
+    assert!(choice(&model, "Forest").contains("dropped"));
+    Ok(())
+}
+
+#[test]
+fn on_thresholds_the_boosted_trees_lead() -> Result<()> {
+    let banded = |nrows, seed| {
+        let x = table((nrows, 12, 1), 1.0, seed).0;
+        let y = Array2::from_shape_fn((nrows, 2), |(row, label)| {
+            (0.1..0.5).contains(&x[[row, label]]) && x[[row, 2]] > -0.5
+        });
+        MultiLabelData::new(x, &y)
+    };
+    let model = auto(Metric::hamming_loss(), &banded(500, 0)?);
     assert!(
-        model
-            .members()
-            .iter()
-            .all(|(_, member)| member.downcast_ref::<LabelForest>().is_none())
+        choice(&model, "Boosted").contains("weight 1.00"),
+        "{:?}",
+        model.choices()
     );
+    assert!(errors(&model, &banded(500, 1)?) < 0.015);
     Ok(())
 }
 
@@ -111,17 +128,15 @@ fn a_custom_cost_gets_about_its_bayes_threshold() -> Result<()> {
             .map(|(&truth, &ours)| f64::from(truth != ours) * if truth { 9.0 } else { 1.0 })
             .sum())
     });
-    let (model, test) = (auto(cost.clone(), &rare(400, 3)), rare(2000, 4));
+    let test = rare(2000, 4);
     let best = test
         .records()
         .to_dense()
         .mapv(|value| sigmoid(3.0 * value - 3.5) > 0.1);
     let least = metrics::Evaluation::new(test.targets()?, best)?.score(&cost)?;
-    assert!(
-        score(&model, &test, &cost) < 1.2 * least,
-        "{:?}",
-        model.choices()
-    );
+    // One threshold that is tuned on thirty positives can be far out.
+    let costs = [3, 5, 6, 7].map(|seed| score(&auto(cost.clone(), &rare(400, seed)), &test, &cost));
+    assert!(costs.iter().sum::<f64>() / 4.0 < 1.2 * least, "{costs:?}");
 
     let broken = Metric::custom("broken", |_| Err(Error::custom("no ledger")));
     assert!(
@@ -183,7 +198,9 @@ fn rows_without_a_known_label_or_a_weight_change_nothing() -> Result<()> {
 #[test]
 fn groups_are_held_out_whole() -> Result<()> {
     let rows: Vec<usize> = (0..320).map(|row| row / 4).collect();
-    let copies = data((80, 6, 3), 5).select_rows(&rows)?;
+    let copies = data((80, 6, 3), 5)
+        .select_rows(&rows)?
+        .with_min_support(1)?;
     let brier = |data: &MultiLabelData| {
         let model = auto(Metric::hamming_loss(), data);
         let figure = choice(&model, "Forest")
@@ -194,4 +211,12 @@ fn groups_are_held_out_whole() -> Result<()> {
     };
     assert!(5.0 * brier(&copies) < brier(&copies.with_groups(rows)?));
     Ok(())
+}
+
+#[test]
+fn many_labels_get_a_chain_of_trees_for_the_likeliest_set() {
+    let data = data((40, 3, 21), 0);
+    let is_independent =
+        |metric| choice(&auto(metric, &data), "Boosted").contains("independent links");
+    assert!(is_independent(Metric::hamming_loss()) && !is_independent(Metric::subset_accuracy()));
 }

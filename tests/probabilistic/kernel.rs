@@ -26,7 +26,10 @@ fn small_data_gets_the_optimum_of_the_exact_kernel() -> Result<()> {
     let kernel = (-2.0 * &squares / squares.slice(s![..nrows, ..]).mean().unwrap()).exp();
     let weights = ndarray::Array1::from_shape_fn(nrows, |row| [0.5, 1.0, 3.0][row % 3]);
     let train = data.select_rows(&Vec::from_iter(0..nrows))?;
-    let train = train.as_training_set()?.with_weights(weights.to_vec())?;
+    let train = train
+        .as_training_set()?
+        .with_weights(weights.to_vec())?
+        .with_min_support(1)?;
     let model = relevance(KernelLogistic::new().gamma(2.0).c(3.0).ranks(false), &train);
     assert_eq!(nlandmarks(&model), nrows);
 
@@ -81,18 +84,22 @@ fn it_learns_curves_with_all_rows_or_few_as_landmarks() -> Result<()> {
 #[test]
 fn units_offsets_storage_and_threads_change_nothing() -> Result<()> {
     let (x, y) = table((80, 5, 3), 0.6, 3);
-    let scores = |x: FeatureMatrix, threads| {
-        let params = EnsembleChain::params(KernelLogistic::new()).chains(2);
-        let data = MultiLabelData::new(x, &y).unwrap();
-        on_threads(threads, || params.fit(&data)?.probabilities(&data)).unwrap()
-    };
-    let plain = scores(x.clone().into(), 1);
-    assert_eq!(
-        plain,
-        scores(FeatureMatrix::from(x.clone()).to_sparse().into(), 3)
-    );
     let moved = &x * &array![1e-200, 1e300, 1.0, 1e6, 7.0] + array![0.0, 0.0, 1e6, 0.0, -9.0];
-    assert!(largest_gap(&plain, &scores(moved.into(), 2)) < 1e-3);
+    // By default the rank table's knots lie on a grid, which other units shift.
+    for (min_support, tolerance) in [(1, 1e-3), (5, 0.02)] {
+        let scores = |x: FeatureMatrix, threads| {
+            let params = EnsembleChain::params(KernelLogistic::new()).chains(2);
+            let data = MultiLabelData::new(x, &y)?.with_min_support(min_support)?;
+            on_threads(threads, || params.fit(&data)?.probabilities(&data))
+        };
+        let plain = scores(x.clone().into(), 1)?;
+        assert_eq!(
+            plain,
+            scores(FeatureMatrix::from(x.clone()).to_sparse().into(), 3)?
+        );
+        let gap = largest_gap(&plain, &scores(moved.clone().into(), 2)?);
+        assert!(gap < tolerance, "{gap}");
+    }
     Ok(())
 }
 

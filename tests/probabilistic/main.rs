@@ -3,6 +3,7 @@
 mod auto;
 mod auto_blend;
 mod blend;
+mod boosted;
 mod calibration;
 #[path = "../common/mod.rs"]
 mod common;

@@ -100,3 +100,17 @@ fn auto_passes_the_non_linear_peers() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs the benchmark files"]
+fn auto_finds_the_thresholds_of_thyroid() -> Result<()> {
+    let options = io::ReadOptions::new().labels(["y_*"]);
+    let train = options.read(shared("data/thyroid-train.csv"))?;
+    let model = presets::auto(Metric::micro_f1()).fit(&train)?;
+    let test = options
+        .like(model.schema())
+        .read(shared("data/thyroid-test.csv"))?;
+    let f1 = validation::evaluate(&model, &test)?.score(&Metric::micro_f1())?;
+    assert!(f1 >= 0.915, "{f1}");
+    Ok(())
+}

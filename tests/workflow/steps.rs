@@ -8,9 +8,10 @@ use crate::support::*;
 
 const NAN: f64 = f64::NAN;
 
+/// With the exact statistics, which a `min_support` of 1 allows.
 fn fit<T: Transform>(step: &T, x: &dyn AsFeatures, weights: Option<&[f64]>) -> Result<T::Model> {
     let y = Array2::<bool>::default((x.as_features()?.nrows(), 1));
-    let data = TrainingSet::new(x, &y)?;
+    let data = TrainingSet::new(x, &y)?.with_min_support(1)?;
     match weights {
         Some(weights) => step.train(&data.with_weights(weights.iter().copied())?),
         None => step.train(&data),
@@ -83,6 +84,31 @@ fn imputing_counts_the_zeros_that_sparse_data_leaves_out() {
         });
         assert_all_close(&filled.to_dense(), expected.view());
     }
+}
+
+#[test]
+fn a_statistic_is_no_cell_of_fewer_than_five_rows() -> Result<()> {
+    // Squares, a value that six rows share, and a value of one row.
+    let x = Array2::from_shape_fn((11, 3), |(row, feature)| {
+        [row * row, row.clamp(3, 5), usize::from(row == 2) * 37][feature] as f64
+    });
+    let y = Array2::<bool>::default((11, 1));
+    let (data, gaps) = (TrainingSet::new(&x, &y)?, Array2::from_elem((1, 3), NAN));
+    let fills = |step: Impute| step.train(&data)?.transform(&gaps.clone().into());
+    let around_25 = (9.0 + 16.0 + 25.0 + 36.0 + 49.0) / 5.0;
+    assert_all_close(
+        &fills(Impute::median())?.to_dense(),
+        array![[around_25, 5.0, 0.0]].view(),
+    );
+    assert_all_close(
+        &fills(Impute::mean())?.to_dense(),
+        array![[35.0, 46.0 / 11.0, 4.0]].view(),
+    );
+    let scaled = Scale::max_abs()
+        .train(&data)?
+        .transform(&array![[128.0, 5.0, 64.0]].into())?;
+    assert_eq!(scaled.to_dense(), array![[1.0, 1.0, 1.0]]);
+    Ok(())
 }
 
 #[test]

@@ -16,7 +16,7 @@ const MUCH_WORK: usize = 250_000_000;
 const MOST_BYTES: usize = 16 << 20;
 const ALL_LENGTHS: (usize, usize) = (2, 5);
 const ONE_LENGTH: (usize, usize) = (4, 4);
-/// With fewer rows, even the terms of a single row are kept.
+/// With fewer rows, even the terms of a single row are kept, if `min_support` allows.
 const ROWS_FOR_COMMON_TERMS: usize = 2000;
 /// There are no more terms than give this many weights, within [`TERMS`].
 const MOST_WEIGHTS: usize = 20_000_000;
@@ -87,7 +87,7 @@ impl Recipe {
     pub(super) fn vectoriser(self, data: &TrainingSet<'_>) -> Vectoriser {
         let words = Vectoriser::words()
             .word_grams(1 + usize::from(self.pairs))
-            .min_rows(1 + usize::from(data.nrows() >= ROWS_FOR_COMMON_TERMS))
+            .usual_min_rows(1 + usize::from(data.nrows() >= ROWS_FOR_COMMON_TERMS))
             .max_terms((MOST_WEIGHTS / data.nlabels()).clamp(TERMS.0, TERMS.1));
         match self.characters {
             Some((shortest, longest)) => words.char_grams(shortest..=longest),

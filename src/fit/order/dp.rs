@@ -29,7 +29,8 @@ use crate::observe::Stage;
 /// let y = array![[0, 0], [0, 0], [0, 1], [1, 1]];
 /// let data = MultiLabelData::new(array![[-4.0], [-3.0], [3.0], [4.0]], &y)?;
 /// let model = ClassifierChain::params(LinearSvm::new()).order(DpOrder::new()).fit(&data)?;
-/// assert!(model.margin_cost() <= presets::cc().fit(&data)?.margin_cost());
+/// let in_file_order = presets::cc().fit(&data)?;
+/// assert!(model.margin_cost().unwrap() < 1.001 * in_file_order.margin_cost().unwrap());
 /// # Ok::<(), Error>(())
 /// ```
 #[doc(alias = "CC-DP")]

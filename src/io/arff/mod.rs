@@ -39,7 +39,9 @@ pub(super) fn read(
         let attribute = &header.attributes[at];
         match &attribute.kind {
             Kind::Numeric => Ok(Column::numeric(&attribute.name)),
-            Kind::Nominal(values) => Ok(Column::categorical(&attribute.name, values.clone())),
+            Kind::Nominal(values) => {
+                Ok(Column::categorical(&attribute.name, values.clone()).declared())
+            }
             Kind::Unusable(kind) => Err(Fault::new(format!(
                 "{kind} attribute cannot be a feature: leave it out with the option `ignore`"
             ))

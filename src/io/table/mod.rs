@@ -23,7 +23,6 @@ use super::ReadOptions;
 use super::assemble::{Rows, push};
 use super::coding::Coder;
 use super::fault::{Fault, Parsed};
-use super::identifiers::is_free_text;
 use super::names::Names;
 use super::plan::{LabelColumns, Plan, Role, finish_table};
 use super::row_names::RowNameColumns;
@@ -66,7 +65,7 @@ pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelD
     (options.limits).check_shape(grid.nrows, layout.label_names.len(), grid.bytes)?;
     if options.like.is_none() {
         // Free text has a warning of its own, and respelling it would not help.
-        let columns = (plan.columns.list().iter()).filter(|it| !is_free_text(it, grid.nrows));
+        let columns = (plan.columns.list().iter()).filter(|it| !it.is_free_text(grid.nrows));
         warnings.extend(columns.filter_map(|it| look_alikes(it.name(), it.categories()?)));
     }
     let mut has_unit = vec![false; plan.columns.list().len()];

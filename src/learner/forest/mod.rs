@@ -3,9 +3,10 @@
 mod solver;
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::chain::forest::{KnownLabels, SetForest, SetTree};
-use crate::data::TrainingSet;
+use crate::data::{Exposure, Support, TrainingSet};
 use crate::error::{Result, require_at_least};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, ForestModel, Tree};
 use crate::observe::Stage;
@@ -13,6 +14,7 @@ use crate::parallel;
 use crate::random::child_seed;
 use crate::tuning::row_weights;
 use solver::{Bins, Sample, grow};
+use std::sync::Arc;
 
 /// Extremely randomised trees (Geurts, Ernst & Wehenkel 2006), for links and for a
 /// [`LabelForest`](crate::LabelForest).
@@ -27,6 +29,10 @@ use solver::{Bins, Sample, grow};
 ///
 /// Data is sparse if under a quarter of its cells are non-zero, however it is stored. A node then draws
 /// each feature in proportion to its rows that have it, since most would not split the node at all.
+///
+/// A leaf tells the labels of its rows, and the leaves of many trees together single a row out. So `save` refuses
+/// nearly every forest unless [`min_support`](crate::TrainingSet::with_min_support) is 1. For private data,
+/// use [`BoostedTrees`](crate::BoostedTrees).
 ///
 /// | Parameter | Default | Range |
 /// |---|---|---|
@@ -99,7 +105,7 @@ impl ExtraTrees {
     }
 
     /// One forest for all the labels.
-    pub(crate) fn fit_sets(&self, data: &TrainingSet<'_>) -> Result<SetForest> {
+    pub(crate) fn fit_sets(&self, data: &TrainingSet<'_>) -> Result<(SetForest, Option<Exposure>)> {
         self.require_room(data)?;
         data.observer().begin(Stage::Fitting, self.trees)?;
         // A row that knows no label would only take the place of others in its leaf.
@@ -110,7 +116,9 @@ impl ExtraTrees {
         rows.into_iter()
             .for_each(|row| weights[row] = data.weight(row));
         let sample = Sample::new(&bins, Vec::new(), &labels, data.nlabels(), &weights);
+        let audit = LeafAudit::new(data);
         let shares = |rows: &[u32]| {
+            audit.check(rows, |row| set_of_row[row]);
             let set_of = |row: &u32| set_of_row[*row as usize];
             let (mut rows, total) = (rows.to_vec(), sample.weight_of(rows));
             rows.sort_by_key(set_of);
@@ -125,11 +133,12 @@ impl ExtraTrees {
         let prevalences = (0..data.nlabels())
             .map(|label| data.prevalence(label))
             .collect();
-        Ok(SetForest {
+        let forest = SetForest {
             trees,
             sets,
             prevalences,
-        })
+        };
+        Ok((forest, audit.exposure()))
     }
 
     fn tree<L>(
@@ -155,6 +164,38 @@ impl ExtraTrees {
         let bytes = trees * BYTES_PER_LEAST_LEAF * (1.0 + rows / self.min_leaf as f64);
         let instead = "use fewer trees, or a larger `min_leaf`";
         (data.limits()).require_memory(bytes, &format!("{trees:.0} trees"), instead)
+    }
+}
+
+/// Watches for a leaf in which too few rows share a class. Whoever intersects such leaves finds those rows.
+struct LeafAudit {
+    support: Arc<Support>,
+    has_failed: AtomicBool,
+}
+
+impl LeafAudit {
+    fn new(data: &TrainingSet<'_>) -> Self {
+        Self {
+            support: data.support(),
+            has_failed: false.into(),
+        }
+    }
+
+    fn check(&self, rows: &[u32], class_of: impl Fn(usize) -> u32) {
+        if self.support.is_waived() || self.has_failed.load(Relaxed) {
+            return;
+        }
+        let mut rows = Vec::from_iter(rows.iter().map(|&row| row as usize));
+        rows.sort_by_key(|&row| class_of(row));
+        let mut classes = rows.chunk_by(|&a, &b| class_of(a) == class_of(b));
+        if !classes.all(|rows| self.support.is_met_by(rows.iter().copied())) {
+            self.has_failed.store(true, Relaxed);
+        }
+    }
+
+    fn exposure(&self) -> Option<Exposure> {
+        let holds = "a forest whose leaves tell the labels of single rows";
+        (self.has_failed.load(Relaxed)).then(|| self.support.exposure(holds))?
     }
 }
 
@@ -195,7 +236,9 @@ impl BinaryLearner for ExtraTrees {
             .map(|&parent| data.labels().values(parent));
         let weights = row_weights(targets, task.weights(), false);
         let sample = Sample::new(&bins, parents.collect(), &labels, 1, &weights);
+        let audit = LeafAudit::new(data);
         let share = |rows: &[u32]| {
+            audit.check(rows, |row| targets[row].into());
             let positives = rows.iter().filter(|&&row| targets[row as usize]);
             sample.weight_of(positives) / sample.weight_of(rows)
         };
@@ -207,6 +250,7 @@ impl BinaryLearner for ExtraTrees {
             trees,
             prevalence: share(&sample.rows),
             ninputs: inputs.ncols(),
+            exposure: audit.exposure(),
         })
     }
 

@@ -7,9 +7,8 @@ use rayon::prelude::*;
 
 use crate::data::{Derived, Features, TrainingSet};
 use crate::error::{Error, Result};
-use crate::link::{KernelMap, KernelModel, LinearModel, Ranks};
+use crate::link::{KernelMap, KernelModel, LinearModel};
 use crate::numeric::dense::Cholesky;
-use crate::random::permutation;
 
 /// Added to each landmark's similarity to itself, so that equal ones stay apart.
 const JITTER: f64 = 1e-6;
@@ -24,18 +23,8 @@ pub(super) struct KernelBasis {
 }
 
 impl KernelBasis {
-    pub(super) fn new(
-        data: &TrainingSet<'_>,
-        ranks: Arc<Ranks>,
-        gamma: f64,
-        count: usize,
-        seed: u64,
-    ) -> Result<Self> {
-        let mut rows = permutation(data.nrows(), seed);
-        rows.retain(|&row| data.weight(row) > 0.0);
-        rows.truncate(count);
-        let map = KernelMap::around(ranks, data.records(), &rows, gamma);
-
+    pub(super) fn new(data: &TrainingSet<'_>, map: KernelMap) -> Result<Self> {
+        let count = map.nlandmarks();
         let mut table = vec![0.0; data.nrows() * count];
         table
             .par_chunks_mut(count)
@@ -48,11 +37,7 @@ impl KernelBasis {
                     Ok(())
                 }
             })?;
-        let of_landmarks: Vec<&[f64]> = rows
-            .iter()
-            .map(|row| &table[row * count..][..count])
-            .collect();
-        let factor = factor(of_landmarks.concat(), &vec![JITTER; count])?;
+        let factor = factor(map.own_similarities().concat(), &vec![JITTER; count])?;
         table
             .par_chunks_mut(ROWS_PER_JOB * count)
             .try_for_each(|block| {

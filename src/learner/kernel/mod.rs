@@ -1,6 +1,7 @@
 //! Logistic regression on the features of an RBF kernel.
 
 mod basis;
+mod landmarks;
 mod width;
 
 use std::ptr;
@@ -9,8 +10,9 @@ use std::sync::Arc;
 use super::Logistic;
 use crate::data::{TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_positive};
-use crate::link::{BinaryLearner, BinaryTask, Capabilities, KernelModel, Ranks};
+use crate::link::{BinaryLearner, BinaryTask, Capabilities, KernelMap, KernelModel, Ranks};
 use crate::parallel;
+use crate::random::permutation;
 use crate::tuning::TuningRule;
 use basis::KernelBasis;
 
@@ -24,8 +26,9 @@ use basis::KernelBasis;
 /// feature is first replaced by its rank among them, so units, skew and wild cells do not matter.
 ///
 /// All links of a fit share one feature map, in memory, in prediction and in a file. It compares a row
-/// with landmarks. While every training row is one, the kernel is exact. Beyond that they are a random
-/// sample, which is Nyström's approximation. The model holds the landmarks.
+/// with landmarks, which is Nyström's approximation. The model holds them, so they are not training rows: they are
+/// the means of [`min_support`](crate::TrainingSet::with_min_support) neighbouring rows, and points around those means.
+/// With a `min_support` of 1 they are a random sample of the rows, and while that has them all the kernel is exact.
 ///
 /// | Parameter | Default | Range |
 /// |---|---|---|
@@ -136,7 +139,7 @@ impl KernelLogistic {
         self
     }
 
-    /// How many landmarks `data` gets. 0 if the memory does not hold one.
+    /// How many landmarks `data` gets at most. 0 if the memory does not hold one.
     pub(crate) fn nlandmarks(&self, data: &TrainingSet<'_>) -> usize {
         let (nrows, cells) = (
             data.nrows() as f64,
@@ -170,9 +173,24 @@ impl KernelLogistic {
             );
             return Err(Error::invalid_parameter("max_bytes", max_bytes, least));
         }
-        let ranks = Arc::new(Ranks::new(data, ranks));
+        let keeps_rows = data.support().is_waived() || data.is_toy();
+        let ranks = Arc::new(match keeps_rows {
+            true => Ranks::new(data, ranks),
+            false => Ranks::supported(data, ranks),
+        });
         let gamma = gamma.map_or_else(|| width::choose(data, &ranks, max_bytes, seed), Ok)?;
-        Ok((gamma, KernelBasis::new(data, ranks, gamma, count, seed)?))
+        let map = if keeps_rows {
+            let mut rows = permutation(data.nrows(), seed);
+            rows.retain(|&row| data.weight(row) > 0.0);
+            let mut map = KernelMap::around(ranks, data.records(), &rows[..count], gamma);
+            map.exposure = data
+                .support()
+                .exposure("training rows as a kernel's landmarks");
+            map
+        } else {
+            landmarks::around_means(data, ranks, gamma, count, seed)?
+        };
+        Ok((gamma, KernelBasis::new(data, map)?))
     }
 
     /// `tasks` is not empty, and all are on one training set.

@@ -19,7 +19,8 @@ use solver::{Limits, grow};
 /// ```
 ///
 /// A leaf with m positive rows among n gives the probability (m + ½)/(n + 1). Nothing is random,
-/// the features need no scaling, and sparse data stays sparse.
+/// the features need no scaling, and sparse data stays sparse. `save` refuses a tree with a leaf of fewer than
+/// [`min_support`](crate::TrainingSet::with_min_support) distinct rows, so on a few hundred rows raise `min_leaf`.
 ///
 /// | Parameter | Default | Range |
 /// |---|---|---|
@@ -127,6 +128,7 @@ impl DecisionTree {
             tree,
             scores: leaves.iter().map(log_odds).collect(),
             ninputs: inputs.ncols(),
+            exposure: Leaf::exposure(&leaves, task.data()),
         })
     }
 }

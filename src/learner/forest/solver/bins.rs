@@ -1,6 +1,6 @@
 //! Every cell as one byte that keeps the order of its feature's values.
 
-use crate::data::{Occurring, TrainingSet, Weighted, varying_features};
+use crate::data::{Occurring, Support, TrainingSet, Weighted, varying_features};
 
 /// The known values' bins count from 1.
 pub(super) const MISSING: u8 = 0;
@@ -28,7 +28,10 @@ impl Bins {
     pub(crate) fn new(data: &TrainingSet<'_>) -> Self {
         let (features, values) = varying_features(data);
         let (x, columns) = (data.records(), Occurring::new(features, data.nfeatures()));
-        let edges: Vec<Vec<f64>> = values.iter().map(|values| edges(values)).collect();
+        let edges: Vec<Vec<f64>> = values
+            .iter()
+            .map(|values| edges(values, &data.support()))
+            .collect();
         let bin = |column: usize, value: f64| match value.is_nan() {
             true => MISSING,
             false => 1 + edges[column].partition_point(|&edge| edge < value) as u8,
@@ -67,12 +70,11 @@ impl Bins {
 }
 
 /// Each bin gets as many of the distinct `values` as another, and ends halfway to the next.
-fn edges(values: &[Weighted]) -> Vec<f64> {
+fn edges(values: &[Weighted], support: &Support) -> Vec<f64> {
     let count = values.len().min(MOST_BINS);
     let edge = |bin: usize| {
         let next = bin * values.len() / count;
-        let (low, high) = (values[next - 1].0, values[next].0);
-        low.midpoint(high).min(high.next_down())
+        support.split_point(values[next - 1].0, values[next].0)
     };
     (1..count).map(edge).chain([f64::MAX]).collect()
 }

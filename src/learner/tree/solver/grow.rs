@@ -135,7 +135,7 @@ impl Grower<'_> {
     fn divide(&mut self, at: usize, cut: Cut) {
         let value = |row: u32| self.inputs.get(row as usize, cut.input);
         let [a, b] = cut.between.map(|row| row.map_or(0.0, value));
-        let threshold = threshold_between(a.min(b), a.max(b));
+        let threshold = self.data.support().split_point(a.min(b), a.max(b));
         let span = self.drafts[at].rows.clone();
         let rows = &mut self.rows[span.clone()];
         for &row in &*rows {
@@ -194,12 +194,11 @@ impl Grower<'_> {
         Leaf {
             shares: shares.enumerate().filter(|class| class.1 > 0.0).collect(),
             size: totals.size,
+            is_supported: (self.data.support()).is_met_by(
+                self.rows[draft.rows.clone()]
+                    .iter()
+                    .map(|&row| row as usize),
+            ),
         }
     }
-}
-
-/// The midpoint, unless the two are so close that it rounds up to `high`.
-fn threshold_between(low: f64, high: f64) -> f64 {
-    let middle = low.midpoint(high);
-    if middle < high { middle } else { low }
 }

@@ -1,0 +1,112 @@
+//! Telling which rows come from one source: a group, an id, or a row that was copied.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use super::{Features, Groups, Support, TrainingSet};
+use crate::text::bare;
+
+/// How many cells are read to judge how often rows coincide by chance.
+const SAMPLED_CELLS: usize = 200_000;
+/// Rows that occur this often on average are the table's few patterns, however many it could have.
+const MOST_COPIES: usize = 20;
+/// With fewer rows, too little would be left to learn from without the rare terms and categories.
+const TOY_ROWS: usize = 20;
+
+impl TrainingSet<'_> {
+    pub(crate) fn support(&self) -> Arc<Support> {
+        self.cached_for_any_weights(|| Support {
+            least: self.min_support(),
+            sources: match self.min_support() {
+                1 => Groups::or_rows(None, self.nrows()),
+                _ => (self.sources.clone()).unwrap_or_else(|| sources(self)),
+            },
+        })
+    }
+
+    /// Whether the rows together meet the rule. If not, no model of them does.
+    pub(crate) fn has_support(&self) -> bool {
+        self.support().is_met_by(self.counted_rows())
+    }
+
+    /// Whether a fit should keep what is rare, and mark it as an [`Exposure`].
+    pub(crate) fn is_toy(&self) -> bool {
+        self.counted_rows().nth(TOY_ROWS - 1).is_none() || !self.has_support()
+    }
+
+    /// The same rows, weighted by their [`Support::shares`].
+    pub(crate) fn weighted_by_source(&self) -> Self {
+        let shares = self.support().shares(self.counted_rows());
+        match self.weights().is_none() && shares.iter().all(|&share| share == 1.0) {
+            true => self.clone(),
+            false => (self.clone().with_weights(shares)).expect("some row has a share"),
+        }
+    }
+}
+
+/// Each row's source. A copy has that of the first row like it.
+fn sources(data: &TrainingSet<'_>) -> Groups {
+    let x = data.records();
+    let source = |row: usize| match (data.groups(), data.ids().map(|ids| &*ids.values[row])) {
+        (Some(groups), _) => (groups[row], ""),
+        (None, Some(id)) if !id.is_empty() => (0, id),
+        // A resample repeats rows.
+        (None, _) => (x.origin(row), ""),
+    };
+    let mut first_rows = HashMap::with_capacity(x.nrows());
+    let first_like = |row| *first_rows.entry(fingerprint(x, row)).or_insert(row);
+    let firsts = Vec::from_iter((0..x.nrows()).map(first_like));
+    let distinct = Vec::from_iter((0..x.nrows()).filter(|&row| firsts[row] == row));
+    if distinct.len() < x.nrows() && !coincide_by_chance(x, &distinct) {
+        return Groups::new(firsts.into_iter().map(source));
+    }
+    Groups::new((0..x.nrows()).map(source))
+}
+
+/// The same in any storage. Two rows that collide count as one, which errs on the safe side.
+fn fingerprint(x: &Features<'_>, row: usize) -> u64 {
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+    // Every fit hashes every cell, and SipHash would take as long as the quickest fits do.
+    let mix = |(feature, value): (usize, f64)| {
+        let bits = value.to_bits() ^ (feature as u64 + 1).wrapping_mul(ODD);
+        let product = u128::from(bits) * u128::from(ODD ^ bits.rotate_left(32));
+        (product >> 64) as u64 ^ product as u64
+    };
+    let cells = x.row(row).map(mix).fold(0, u64::wrapping_add);
+    let mut hasher = DefaultHasher::new();
+    cells.hash(&mut hasher);
+    (x.texts().iter()).for_each(|texts| bare(&texts[row]).hash(&mut hasher));
+    hasher.finish()
+}
+
+/// Whether a row would have its like in the table if each column were drawn on its own, as in a table of
+/// five flags. Equal rows are then different people.
+fn coincide_by_chance(x: &Features<'_>, distinct: &[usize]) -> bool {
+    if x.nrows() > MOST_COPIES * distinct.len() {
+        return true;
+    }
+    if x.has_text() {
+        return false;
+    }
+    let stored = x.each_stored().filter(|&value| value != 0.0).count();
+    let wanted = (SAMPLED_CELLS / (1 + stored / x.nrows())).max(32);
+    let sample = distinct.iter().step_by(distinct.len().div_ceil(wanted));
+    let size = sample.len() as f64;
+    let cells = sample.flat_map(|&row| {
+        x.row(row)
+            .map(|(feature, value)| (feature, value.to_bits()))
+    });
+    let mut cells = Vec::from_iter(cells);
+    cells.sort_unstable();
+    let agreement = |column: &[(usize, u64)]| {
+        let counts = column.chunk_by(|a, b| a == b).map(|run| run.len() as f64);
+        let zeros = size - column.len() as f64;
+        counts
+            .chain([zeros])
+            .map(|count| (count / size).powi(2))
+            .sum::<f64>()
+    };
+    let chance: f64 = cells.chunk_by(|a, b| a.0 == b.0).map(agreement).product();
+    chance * x.nrows() as f64 >= 1.0
+}

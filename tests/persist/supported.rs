@@ -1,0 +1,113 @@
+//! Models that meet the default `min_support`, with the records that it needs.
+
+use linfa_multilabel::metrics::Metric;
+use linfa_multilabel::ndarray::array;
+use linfa_multilabel::transform::{Impute, Scale};
+use linfa_multilabel::*;
+
+use crate::by_hand::file;
+use crate::{assert_same, assert_says, bytes_of, refusal, reloaded, zoo};
+
+/// With three rare wards, a slip in one weight, and some doses missing.
+fn admissions() -> MultiLabelData {
+    let row = |row: usize| {
+        let (dose, weight) = (
+            row * 7 % 23,
+            if row == 4 { 1 << 30 } else { 50 + row * 5 % 31 },
+        );
+        let ward = ["a", "b", "c", "east", "west"][if row < 9 { row % 3 } else { 3 + row % 2 }];
+        let (rash, cough) = ((6..15).contains(&dose), dose + row % 4 > 16 || row < 9);
+        let dose = if row % 13 == 5 {
+            "NA".into()
+        } else {
+            dose.to_string()
+        };
+        format!("{dose},{weight},{ward},{rash},{cough}\n")
+    };
+    let file = format!(
+        "dose,weight,ward,rash,cough\n{}",
+        String::from_iter((0..110).map(row))
+    );
+    io::ReadOptions::new()
+        .label_count(-2)
+        .read_from(file.as_bytes())
+        .unwrap()
+}
+
+pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
+    let trees = BoostedTrees::new()
+        .trees(4)
+        .node_share(1.0)
+        .early_stopping(None);
+    let filled = Pipeline::params(presets::pcc()).step(Impute::median());
+    let kernel = BinaryRelevance::params(KernelLogistic::new().landmarks(6));
+    let kernel = Pipeline::params(kernel)
+        .step(Impute::mean())
+        .step(Scale::max_abs());
+    let tickets = ["late parcel", "wrong bill"]
+        .repeat(15)
+        .into_iter()
+        .enumerate();
+    let tickets = Vec::from_iter(tickets.map(|(row, text)| format!("{text} n{row}")));
+    let tickets = MultiLabelData::from_tags(tickets, [["post"], ["pay"]].repeat(15)).unwrap();
+    let admissions = admissions();
+    [
+        (
+            "boosted",
+            presets::pcc().learner(trees).boxed(),
+            &admissions,
+        ),
+        ("pool-and-outlier", filled.boxed(), &admissions),
+        ("kernel-of-means", kernel.boxed(), &admissions),
+        (
+            "text-auto",
+            presets::auto(Metric::micro_f1()).boxed(),
+            &tickets,
+        ),
+    ]
+    .map(|(name, method, data)| (name, method.fit(data).unwrap()))
+    .into()
+}
+
+#[test]
+fn they_are_saved_without_what_their_warnings_quote() {
+    let (name, model) = models().swap_remove(1);
+    let (loaded, x) = (reloaded(&model), zoo::queries(12, model.nfeatures()));
+    assert_eq!(
+        loaded.probabilities(&x).unwrap(),
+        model.probabilities(&x).unwrap()
+    );
+    assert!(matches!(
+        model.warnings()[0],
+        Warning::ExtremeValue { row: 4, .. }
+    ));
+    assert!(matches!(loaded.warnings()[0], Warning::Outlier { .. }));
+    assert_same(name, &loaded, &reloaded(&loaded), &x);
+}
+
+#[test]
+fn a_pool_by_hand() {
+    let (ward, link) = (
+        "1 [1 ('ward 1 3 'a 'b 'c)]",
+        "0 0 1 (2 3 [0 1.0f, 0 2.0f, 0 4.0f]) 0.0 0 0 0",
+    );
+    let words = |pools: &str| file(&format!("{ward} {pools} (3 1 (1 0) 0) 0 1 [{link}]"));
+    let model = load_from(&words("1 [7 (0 0 1)]")[..]).unwrap();
+    assert_eq!(bytes_of(&model), words("1 [7 (0 0 1)]"));
+    let new = io::ReadOptions::new()
+        .like(model.schema())
+        .read_from(&b"ward\nc\nz\nb"[..]);
+    assert_eq!(
+        model.decision_function(&new.unwrap()).unwrap(),
+        array![[4.0], [2.0], [2.0]]
+    );
+    for pools in [
+        "1 [7 (1 0 1)]",
+        "1 [7 (0 1 1)]",
+        "1 [7 (0 0 3)]",
+        "2 [7 (0 0 1), 7 (0 0 2)]",
+        "2 [3 'id, 7 (0 0 1)]",
+    ] {
+        assert_says(&refusal(&words(pools)), "a pool is");
+    }
+}
