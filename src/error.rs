@@ -381,6 +381,17 @@ pub(crate) fn require_not_negative(name: &'static str, value: f64) -> Result<()>
     ))
 }
 
+pub(crate) fn require_share(name: &'static str, value: f64) -> Result<()> {
+    if value > 0.0 && value <= 1.0 {
+        return Ok(());
+    }
+    Err(Error::invalid_parameter(
+        name,
+        value,
+        "above 0 and at most 1",
+    ))
+}
+
 pub(crate) fn require_at_least(name: &'static str, value: usize, least: usize) -> Result<()> {
     if value >= least {
         return Ok(());

@@ -7,7 +7,7 @@ use rand::Rng;
 use rand_distr::StandardNormal;
 
 use crate::data::{FeatureMatrix, Features, MultiLabelData, SparseBuilder};
-use crate::error::{Error, Result, require_at_least};
+use crate::error::{Error, Result, require_at_least, require_share};
 use crate::numeric::logistic::sigmoid;
 use crate::random::{Generator, child_seed, generator};
 
@@ -290,13 +290,7 @@ fn require_shape(nrows: usize, nfeatures: usize, nlabels: usize, density: f64) -
     require_at_least("nrows", nrows, 1)?;
     require_at_least("nfeatures", nfeatures, 1)?;
     require_at_least("nlabels", nlabels, 1)?;
-    if !(density > 0.0 && density <= 1.0) {
-        return Err(Error::invalid_parameter(
-            "density",
-            density,
-            "above 0 and at most 1",
-        ));
-    }
+    require_share("density", density)?;
     let per_row = nfeatures as f64 * density + nlabels as f64;
     let cells = (nrows as f64 * per_row).max(nfeatures as f64) as u64;
     if cells > MOST_CELLS {

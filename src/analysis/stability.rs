@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use crate::data::{AsTrainingSet, Schema, TrainingSet};
-use crate::error::{Error, Named, Result};
+use crate::error::{Error, Named, Result, require_share};
 use crate::metrics::{self, Table};
 use crate::model::{Estimator, MultiLabelModel, train_guarded};
 use crate::observe::Stage;
@@ -99,14 +99,7 @@ impl Stability {
             let expected = format!("at least 2, and at most {MOST_RUNS}");
             return Err(Error::invalid_parameter("runs", self.runs, expected));
         }
-        if self.row_share > 0.0 && self.row_share <= 1.0 {
-            return Ok(());
-        }
-        Err(Error::invalid_parameter(
-            "row_share",
-            self.row_share,
-            "above 0 and at most 1",
-        ))
+        require_share("row_share", self.row_share)
     }
 
     fn select(

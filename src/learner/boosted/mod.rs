@@ -2,7 +2,7 @@
 
 mod solver;
 
-use crate::error::{Error, Result, require_at_least, require_positive};
+use crate::error::{Error, Result, require_at_least, require_positive, require_share};
 use crate::link::{BinaryLearner, BinaryTask, BoostedModel, Capabilities};
 use crate::random::child_seed;
 use crate::tuning::BinaryFolds;
@@ -243,19 +243,9 @@ impl BinaryLearner for BoostedTrees {
         require_at_least("leaves", settings.leaves, 2)?;
         require_at_least("min_leaf", settings.min_leaf, 1)?;
         require_positive("l2", settings.l2)?;
-        for (name, share) in [
-            ("learning_rate", settings.learning_rate),
-            ("tree_share", settings.tree_share),
-            ("node_share", settings.node_share),
-        ] {
-            if !(share > 0.0 && share <= 1.0) {
-                return Err(Error::invalid_parameter(
-                    name,
-                    share,
-                    "above 0 and at most 1",
-                ));
-            }
-        }
+        require_share("learning_rate", settings.learning_rate)?;
+        require_share("tree_share", settings.tree_share)?;
+        require_share("node_share", settings.node_share)?;
         if !(2..=MOST_BINS).contains(&self.bins) {
             return Err(Error::invalid_parameter(
                 "bins",

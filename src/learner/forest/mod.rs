@@ -3,6 +3,7 @@
 mod solver;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::chain::forest::{KnownLabels, SetForest, SetTree};
@@ -14,7 +15,6 @@ use crate::parallel;
 use crate::random::child_seed;
 use crate::tuning::row_weights;
 use solver::{Bins, Sample, grow};
-use std::sync::Arc;
 
 /// Extremely randomised trees (Geurts, Ernst & Wehenkel 2006), for links and for a
 /// [`LabelForest`](crate::LabelForest).

@@ -11,7 +11,6 @@ use crate::tuning::row_weights;
 
 pub(crate) struct Booster<'a> {
     grower: Grower<'a>,
-    learning_rate: f64,
     pub(crate) intercept: f64,
     /// The rest is by row. These have a mean of 1, where they are above 0.
     weights: Vec<f64>,
@@ -26,7 +25,7 @@ impl<'a> Booster<'a> {
     pub(crate) fn new(
         task: &BinaryTask<'a>,
         bins: &'a Bins,
-        settings: &Settings,
+        settings: &'a Settings,
         is_held_out: impl Fn(usize) -> bool,
         seed: u64,
     ) -> Self {
@@ -68,7 +67,6 @@ impl<'a> Booster<'a> {
         let rows = [&training, &held_out].map(|rows| rows.iter().map(|&row| row as u32).collect());
         Self {
             grower: Grower::new(inputs, settings, rule, rows, seed),
-            learning_rate: settings.learning_rate,
             intercept,
             signs: targets
                 .iter()
@@ -95,15 +93,14 @@ impl<'a> Booster<'a> {
         );
         let (tree, leaves) = self.grower.grow(&self.sums)?;
         let (rule, mut steps) = (self.grower.rule, Vec::with_capacity(leaves.len()));
+        let rate = self.grower.settings.learning_rate;
         for leaf in leaves {
             let [training, held_out] =
                 [0, 1].map(|list| &self.grower.rows[list][leaf.spans[list].clone()]);
             // The search had only differences of sums, whose rounding could hide a lack of support.
             let total = total_of(training, &self.sums);
             let step = match rule.admits(total) {
-                true => {
-                    self.learning_rate * f64::from(total.residual / (total.curvature + rule.l2))
-                }
+                true => rate * f64::from(total.residual / (total.curvature + rule.l2)),
                 false => 0.0,
             };
             for &row in training.iter().chain(held_out) {

@@ -33,9 +33,7 @@ pub(super) struct Bud {
 pub(super) struct Grower<'a> {
     inputs: BinnedInputs<'a>,
     pub(super) rule: LeafRule,
-    leaves: usize,
-    tree_share: f64,
-    node_share: f64,
+    pub(super) settings: &'a Settings,
     /// The tree's inputs, in the order that the last draw left them.
     urn: Vec<u32>,
     random: Generator,
@@ -51,17 +49,15 @@ pub(super) struct Grower<'a> {
 impl<'a> Grower<'a> {
     pub(super) fn new(
         inputs: BinnedInputs<'a>,
-        settings: &Settings,
+        settings: &'a Settings,
         rule: LeafRule,
         rows: [Vec<u32>; 2],
         seed: u64,
     ) -> Self {
         Self {
-            tree_share: settings.tree_share,
-            node_share: settings.node_share,
+            settings,
             urn: Vec::new(),
             random: generator(seed),
-            leaves: settings.leaves,
             spare_rows: vec![0; rows[0].len().max(rows[1].len())],
             spare_cells: Vec::new(),
             spare_histograms: Vec::new(),
@@ -75,13 +71,13 @@ impl<'a> Grower<'a> {
     /// The tree, and its leaves in their order. `None` if the root has no split.
     pub(super) fn grow(&mut self, of_row: &[Sums]) -> Option<(Tree, Vec<Bud>)> {
         self.rows.clone_from(&self.all_rows);
-        let mut root = self.root(self.tree_share, of_row);
+        let mut root = self.root(self.settings.tree_share, of_row);
         // Boosting ends with a tree that has no split, so that must not be the luck of a draw.
         if root.split.is_none() && self.urn.len() < self.inputs.count() {
             root = self.root(1.0, of_row);
         }
         let (mut nodes, mut buds) = (vec![Node::Leaf(0)], vec![root]);
-        while buds.len() < self.leaves {
+        while buds.len() < self.settings.leaves {
             let splits = buds
                 .iter()
                 .enumerate()
@@ -93,7 +89,7 @@ impl<'a> Grower<'a> {
             nodes[parent.node] = self.node(split, nodes.len());
             let mut children = self.divide(&parent, split, nodes.len(), of_row.len());
             nodes.extend([Node::Leaf(0); 2]);
-            if buds.len() + 2 < self.leaves {
+            if buds.len() + 2 < self.settings.leaves {
                 self.search_children(&mut children, take(&mut parent.histogram), of_row);
             }
             self.release(&mut parent);
@@ -173,7 +169,7 @@ impl<'a> Grower<'a> {
     fn find_split(&mut self, bud: &mut Bud) {
         let (mut search, draws) = (
             SplitSearch::new(self.rule, bud.total),
-            self.share_of_urn(self.node_share),
+            self.share_of_urn(self.settings.node_share),
         );
         let count = if self.is_large_enough(bud) {
             self.urn.len()

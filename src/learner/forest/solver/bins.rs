@@ -28,9 +28,10 @@ impl Bins {
     pub(crate) fn new(data: &TrainingSet<'_>) -> Self {
         let (features, values) = varying_features(data);
         let (x, columns) = (data.records(), Occurring::new(features, data.nfeatures()));
+        let support = data.support();
         let edges: Vec<Vec<f64>> = values
             .iter()
-            .map(|values| edges(values, &data.support()))
+            .map(|values| edges(values, &support))
             .collect();
         let bin = |column: usize, value: f64| match value.is_nan() {
             true => MISSING,
