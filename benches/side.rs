@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
-use linfa_multilabel::metrics::Metric;
+use linfa_multilabel::metrics::{Metric, ZeroDivision};
 use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::{
@@ -83,8 +83,10 @@ fn main() -> Outcome<()> {
         }
         Work::Boosted => time_boosted_fit(&data)?,
         Work::Auto => {
-            let (start, auto) = (Instant::now(), presets::auto(options.metric.clone()));
-            let result = cross_validate(&auto, &data, &Folds::modulo(5), &[options.metric])?;
+            // The peers are scored by scikit-learn.
+            let metric = options.metric.zero_division(ZeroDivision::Zero);
+            let (start, auto) = (Instant::now(), presets::auto(metric.clone()));
+            let result = cross_validate(&auto, &data, &Folds::modulo(5), &[metric])?;
             json!({ "score": result.scores()[0].mean(), "seconds": start.elapsed().as_secs_f64() })
         }
         Work::Words => time_text_fit(Vectoriser::words(), &data)?,

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use clap::{Parser, ValueEnum};
 use common::report::{Reporting, Section};
 use common::{Limiting, Outcome, Preparing, Reading, Running, Subsetting};
-use linfa_multilabel::metrics::Metric;
+use linfa_multilabel::metrics::{Metric, ZeroDivision};
 use linfa_multilabel::synthetic::ChainData;
 use linfa_multilabel::validation::{self, Contender, Folds, compare, out_of_fold};
 use linfa_multilabel::{
@@ -29,7 +29,7 @@ struct Options {
         long,
         value_name = "A,B",
         value_delimiter = ',',
-        default_value = "br,cc,gcc,ecc,cc-greedy,cc-dp,ccnet"
+        default_value = "auto,br,cc,gcc,ecc,cc-greedy,cc-dp,ccnet"
     )]
     #[arg(value_parser = presets::names().collect::<Vec<_>>())]
     method: Vec<String>,
@@ -94,11 +94,7 @@ fn evaluate(options: Options) -> Outcome<String> {
         Metric::subset_accuracy(),
         Metric::hamming_loss(),
     ];
-    let is_new = |wanted: &Metric| {
-        metrics
-            .iter()
-            .all(|it| it.to_string() != wanted.to_string())
-    };
+    let is_new = |wanted: &Metric| metrics.iter().all(|it| it.name() != wanted.name());
     metrics.extend(Some(options.metric.clone()).filter(is_new));
     let study = Study {
         source: (options.file.as_ref())
@@ -106,7 +102,10 @@ fn evaluate(options: Options) -> Outcome<String> {
         methods: options.method.iter().map(named).collect::<Outcome<_>>()?,
         options: &options,
         data,
-        metrics,
+        metrics: metrics
+            .into_iter()
+            .map(|it| it.zero_division(options.preparing.zero_division()))
+            .collect(),
     };
     let (mut report, table) = match &options.test {
         Some(file) => study.on_test_file(file)?,
@@ -139,6 +138,10 @@ struct Study<'a> {
 type Scores = (Value, String);
 
 impl Study<'_> {
+    fn rule(&self) -> ZeroDivision {
+        self.options.preparing.zero_division()
+    }
+
     fn watched(&self) -> Outcome<TrainingSet<'_>> {
         (self.options.limiting).apply(common::with_progress(&self.data)?)
     }
@@ -148,7 +151,11 @@ impl Study<'_> {
         how: &str,
         sections: impl Iterator<Item = Outcome<Section<'a>>>,
     ) -> Outcome {
-        (self.options.reporting).write((&self.source, &self.data, &self.watched()?), how, sections)
+        (self.options.reporting).write(
+            (&self.source, &self.data, &self.watched()?),
+            (how, self.rule()),
+            sections,
+        )
     }
 
     fn in_folds(&self) -> Outcome<Scores> {
@@ -173,21 +180,28 @@ impl Study<'_> {
         });
         self.report(&format!("out of fold, in {count} folds"), sections)?;
 
-        let methods: Vec<Value> = comparison.contenders().iter().map(to_json).collect();
+        let methods: Vec<Value> = comparison
+            .contenders()
+            .iter()
+            .map(|it| to_json(it, &self.metrics))
+            .collect();
         Ok((
             json!({ "folds": count, "methods": methods }),
             format!(
-                "Mean ± standard deviation over {count} folds; in F1, 0/0 counts as 0\n\n{comparison}"
+                "Mean ± standard deviation over {count} folds; in F1, {}\n\n{comparison}",
+                self.rule()
             ),
         ))
     }
 
     fn on_test_file(&self, file: &Path) -> Outcome<Scores> {
         let reading = self.options.reading.options();
-        let test = common::read(&reading.like(self.data.as_training_set()?.schema()), file)?;
+        let trained = self.data.as_training_set()?;
+        let test = common::read(&reading.like(trained.schema()), file)?;
+        validation::require_held_out(trained.schema(), &test)?;
         let how = format!("on the {} rows of {}", test.nrows(), file.display());
-        let mut text = format!("Scored {how}; in F1, 0/0 counts as 0\n\n{:12}", "method");
-        (self.metrics.iter()).try_for_each(|metric| write!(text, "{metric:>17}"))?;
+        let mut text = format!("Scored {how}; in F1, {}\n\n{:12}", self.rule(), "method");
+        (self.metrics.iter()).try_for_each(|metric| write!(text, "{:>17}", metric.name()))?;
         text += "  selected_features";
         let (mut methods, mut sections) = (Vec::new(), Vec::new());
         for (name, method) in &self.methods {
@@ -198,7 +212,7 @@ impl Study<'_> {
             let mut object = json!({ "name": name, "selected_features": selected });
             write!(text, "\n{name:12}")?;
             for (metric, score) in self.metrics.iter().zip(scores) {
-                object[metric.to_string()] = score.into();
+                object[metric.name()] = score.into();
                 write!(text, "{score:17.3}")?;
             }
             write!(text, "{selected:19}")?;
@@ -216,16 +230,13 @@ impl Study<'_> {
     }
 }
 
-fn to_json(method: &Contender) -> Value {
+fn to_json(method: &Contender, metrics: &[Metric]) -> Value {
     let mut object = json!({ "name": method.name });
-    for scores in method
-        .result
-        .scores()
-        .iter()
-        .chain([method.result.selected_features()])
-    {
-        object[scores.name()] = scores.mean().into();
-        object[format!("{}_std", scores.name())] = scores.std_dev().into();
+    let selected = method.result.selected_features();
+    let scores = metrics.iter().map(Metric::name).zip(method.result.scores());
+    for (name, scores) in scores.chain([(selected.name(), selected)]) {
+        object[name] = scores.mean().into();
+        object[format!("{name}_std")] = scores.std_dev().into();
     }
     object
 }

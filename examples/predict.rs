@@ -2,15 +2,18 @@
 
 mod common;
 
+use std::io::{ErrorKind, Write, stdout};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
 use common::{Outcome, Reading, Running};
-use linfa_multilabel::io::{write_predictions, write_tags};
+use linfa_multilabel::io::{BlankLabels, stream_predictions, write_tags};
 use linfa_multilabel::ndarray::Array2;
-use linfa_multilabel::{MultiLabelData, MultiLabelModel, Schema, Tag, Tagger, load};
+use linfa_multilabel::{
+    Error, Features, MultiLabelData, MultiLabelModel, Schema, Tag, Tagger, load,
+};
 use serde_json::{Value, json};
 
 /// Writes CSV: the label names, then a 0/1 row for each row of the file, after its id if it has one.
@@ -37,9 +40,15 @@ fn main() -> ExitCode {
     common::run(predict)
 }
 
-fn predict(options: Options) -> Outcome<String> {
+fn predict(mut options: Options) -> Outcome<String> {
     options.running.start_threads()?;
     let model = load(&options.model)?;
+    // Any labels in the file play no part, so nothing about them is asked.
+    options
+        .reading
+        .blank_labels
+        .get_or_insert(BlankLabels::Unknown);
+    options.reading.merge_rows.get_or_insert(false);
     let data = common::read(
         &options.reading.options().like(model.schema()),
         &options.file,
@@ -49,36 +58,52 @@ fn predict(options: Options) -> Outcome<String> {
         return output_top(&data, tags, &options);
     }
     let (schema, json) = (model.schema(), options.running.json);
-    match options.probabilities {
-        true => output(
-            &data,
-            schema,
-            &model.probabilities(&data)?,
-            json.then_some("probabilities"),
-        ),
-        false => {
-            let predicted = model.try_predict(&data)?.mapv(u8::from);
-            output(&data, schema, &predicted, json.then_some("predictions"))
-        }
+    let written = match options.probabilities {
+        true => output(&data, schema, json.then_some("probabilities"), |rows| {
+            model.probabilities(rows)
+        }),
+        false => output(&data, schema, json.then_some("predictions"), |rows| {
+            Ok(model.try_predict(rows)?.mapv(u8::from))
+        }),
+    };
+    match written {
+        // A reader such as `head` has left.
+        Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => Ok(String::new()),
+        written => Ok(written.map(|()| String::new())?),
     }
 }
 
-/// As JSON if there is a key for the values, and else as CSV.
+/// Prints a block of rows at a time: as JSON if there is a key for the values, and else as CSV.
 fn output<T: Copy + Into<f64> + Into<Value>>(
     data: &MultiLabelData,
     schema: &Schema,
-    values: &Array2<T>,
     json_key: Option<&str>,
-) -> Outcome<String> {
+    predict: impl Fn(&Features<'_>) -> Result<Array2<T>, Error>,
+) -> Result<(), Error> {
+    const CELLS_PER_BLOCK: usize = 1 << 20;
     let Some(key) = json_key else {
-        let mut text = Vec::new();
-        write_predictions(&mut text, data, schema, values)?;
-        return Ok(String::from_utf8(text)?);
+        return stream_predictions(stdout().lock(), data, schema, predict);
     };
     let name = |label: usize| schema.label(label).name.unwrap_or(label.to_string());
-    let mut object = json!({ "label_names": Vec::from_iter((0..schema.nlabels()).map(name)) });
-    object[key] = values.outer_iter().map(|row| row.to_vec()).collect();
-    Ok(with_ids(object, data))
+    let names = with_ids(
+        json!({ "label_names": Vec::from_iter((0..schema.nlabels()).map(name)) }),
+        data,
+    );
+    let mut text = format!("{},\"{key}\":[", &names[..names.len() - 1]);
+    for rows in Vec::from_iter(0..data.nrows()).chunks(CELLS_PER_BLOCK.div_ceil(schema.nlabels())) {
+        for (row, values) in rows
+            .iter()
+            .zip(predict(&data.records().select_rows(rows)?)?.outer_iter())
+        {
+            text += &Value::from(values.to_vec()).to_string();
+            text += if row + 1 < data.nrows() { "," } else { "]}\n" };
+        }
+        match stdout().write_all(std::mem::take(&mut text).as_bytes()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => break,
+            written => written.map_err(Error::custom)?,
+        }
+    }
+    Ok(())
 }
 
 fn output_top(

@@ -28,7 +28,7 @@ struct Options {
     /// An ARFF, LIBSVM, CSV, JSON Lines or fastText file
     file: PathBuf,
     /// The method to fit
-    #[arg(long, default_value = "cc", value_parser = presets::names().collect::<Vec<_>>())]
+    #[arg(long, default_value = "auto", value_parser = presets::names().collect::<Vec<_>>())]
     method: String,
     /// What `auto` tunes for, such as subset_accuracy or macro_auc
     #[arg(long, value_name = "NAME", default_value = "example_f1")]
@@ -126,7 +126,10 @@ fn train(options: Options) -> Outcome<String> {
     let source = options.file.to_string_lossy();
     (options.reporting).write(
         (&source, &data, &watched()?),
-        "out of fold, in 5 stratified folds",
+        (
+            "out of fold, in 5 stratified folds",
+            options.preparing.zero_division(),
+        ),
         section,
     )?;
 

@@ -59,7 +59,7 @@ pub enum Error {
 
     /// A feature is missing (NaN) or infinite.
     #[error(
-        "row {row} (from 0), feature {feature} is {value}: impute or remove the value (a pipeline with an `Impute` step fills in NaN)"
+        "row {row} (from 0), feature {feature} is {value}: impute or remove the value (NaN is a missing cell or a category that training lacked, which a pipeline with an `Impute` step fills in)"
     )]
     #[non_exhaustive]
     NonFiniteFeature {
@@ -160,7 +160,7 @@ pub enum Error {
         name: String,
     },
 
-    /// A cell holds a category that the training data's coding cannot express.
+    /// A cell holds a category that a model from format 1 or 2 cannot express.
     #[error("row {row} (from 0), column `{column}` is `{value}`, which the training data lacks")]
     #[non_exhaustive]
     UnseenCategory {

@@ -16,8 +16,8 @@
 //! ```
 //!
 //! `x` may be `f32` or `f64`, and an ndarray matrix or a sparse [`sprs::CsMat`]. `fit` also takes a
-//! linfa `Dataset` (for sparse records, see [`FeatureMatrix`]). `try_predict` matches features by name.
-//! Models also have linfa's `predict`, which drops a `Dataset`'s names and goes by position.
+//! linfa `Dataset` (for sparse records, see [`FeatureMatrix`]). `try_predict` matches features by name,
+//! and so does linfa's `predict`, which the models also have.
 //!
 //! # Where to look
 //!
@@ -66,9 +66,10 @@
 #![warn(unreachable_pub)]
 
 // Each group of modules uses only the groups above it.
-#[cfg(any(feature = "io", feature = "persist"))]
-mod atomic;
 mod error;
+
+#[cfg(any(feature = "io", feature = "persist", feature = "plot"))]
+mod atomic;
 mod observe;
 mod parallel;
 mod part;
@@ -121,6 +122,8 @@ pub mod plot;
 #[cfg(any(feature = "linfa-0_8", feature = "linfa-0_9"))]
 pub mod compat;
 
+#[cfg(any(feature = "io", feature = "persist", feature = "plot"))]
+pub use atomic::require_writable;
 pub use auto::{AutoBlendParams, AutoParams};
 pub use chain::inference::{Inference, LabelDistribution, LabelSet};
 pub use compose::{

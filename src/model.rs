@@ -16,8 +16,7 @@ use crate::warning::Warning;
 /// the training data's label order.
 ///
 /// Prefer [`Self::try_predict`] to linfa's `predict`, which the built-in models also have. That
-/// cannot return an error, so it panics. It also passes on only a `Dataset`'s records, so features
-/// are matched by position, whatever the `Dataset` names them.
+/// cannot return an error, so it panics.
 pub trait MultiLabelModel: Any + Send + Sync {
     /// The sizes and names of the training data.
     fn schema(&self) -> &Schema;

@@ -17,7 +17,7 @@ pub enum Warning {
         value: bool,
     },
 
-    /// A label has unknown cells, and no row is known to lack it. A blank may have meant absent.
+    /// A label has cells that the caller has marked as unknown, and no row is known to lack it.
     #[non_exhaustive]
     NeverAbsent {
         /// The label.
@@ -46,7 +46,8 @@ pub enum Warning {
         residual: f64,
     },
 
-    /// One value lies so far from its feature's others that it may have decided the fit.
+    /// One value lies far from its feature's others. The self-tuning presets, the short list and `many_labels` limit its
+    /// effect. A published method takes it as it is, so it may have decided that fit.
     #[non_exhaustive]
     ExtremeValue {
         /// The row, from 0.
@@ -74,7 +75,7 @@ pub enum Warning {
         size: f64,
     },
 
-    /// Many training rows have no label, but the model's rule gives every row at least one.
+    /// Many training rows have no label, but the caller has asked for 0/0 to count as 0, so every row gets one.
     #[non_exhaustive]
     UnlabelledRows {
         /// Their share of the rows, by weight.
@@ -88,50 +89,14 @@ pub enum Warning {
         row: usize,
     },
 
-    /// A feature column has the name or the many different values of an identifier.
+    /// A column plainly names its rows, so it was read as their ids or left out, and is no feature.
     #[non_exhaustive]
     IdentifierColumn {
         /// The column.
         column: String,
     },
 
-    /// Two tags or categories in a CSV column differ only in case, spacing, accents, a last
-    /// full stop or the form of a number. They are kept apart.
-    #[non_exhaustive]
-    SimilarValues {
-        /// The column.
-        column: String,
-        /// One of the values.
-        first: String,
-        /// The other.
-        second: String,
-    },
-
-    /// The labels were taken from an ARFF relation's `-C`, but the relation also records a Weka
-    /// filter that can add or move attributes, so `-C` may point at the wrong ones.
-    #[non_exhaustive]
-    DoubtfulLabels {
-        /// The first attribute that was read as a label.
-        first: String,
-    },
-
-    /// Every cell of a column is a number with the same unit, as `70 kg` is. The numbers are read.
-    #[non_exhaustive]
-    DroppedUnit {
-        /// The column.
-        column: String,
-        /// The unit, as the first cell has it.
-        unit: String,
-    },
-
-    /// Some rows share an id, but the data has no groups, so folds will part them.
-    #[non_exhaustive]
-    RepeatedIds {
-        /// The column of ids.
-        column: String,
-    },
-
-    /// A column looks like free text, but each of its values was read as a category.
+    /// A column plainly holds free text, so it was read as text.
     #[non_exhaustive]
     FreeText {
         /// The column.
@@ -155,7 +120,7 @@ pub enum Warning {
     },
 
     /// A test file has categories that the training data lacked, or that the model pooled. Each is
-    /// coded as a rare one if the model pooled any, and else as none of the known ones.
+    /// coded as a rare one if the model pooled any, and else as missing.
     #[non_exhaustive]
     UnseenCategories {
         /// The column.
@@ -213,8 +178,8 @@ impl Display for Warning {
             ),
             Self::NeverAbsent { label, present } => write!(
                 f,
-                "label {label} is 1 in {present} of the rows and unknown in all the others: if \
-                 blank means absent, set the option `blank_labels` to absent, or give 0 for it"
+                "label {label} is 1 in {present} of the rows and unknown in all the others, so it is \
+                 always predicted: give 0 where it is absent"
             ),
             Self::RareFeature { feature, rows } => write!(
                 f,
@@ -237,13 +202,12 @@ impl Display for Warning {
             } => write!(
                 f,
                 "row {row} (from 0), feature {feature} is {value:?}, which is far from the \
-                 feature's other values and may have decided the fit: correct it, or make it \
-                 missing and impute it"
+                 feature's other values: if it is a slip or a code, correct it or make it missing"
             ),
             Self::Outlier { feature } => write!(
                 f,
-                "feature {feature} had a training value far from its others, which may have decided \
-                 the fit: correct it, or make it missing and impute it"
+                "feature {feature} had a training value far from its others: if that is a slip or a \
+                 code, correct it or make it missing"
             ),
             Self::UnscaledFeature { feature, size } => write!(
                 f,
@@ -252,9 +216,8 @@ impl Display for Warning {
             ),
             Self::UnlabelledRows { share } => write!(
                 f,
-                "{:.0}% of the training rows have no label, but the F-measure maximiser gives \
-                 every row at least one: use `auto_subset`, `auto` with another metric such as \
-                 micro_f1, or `Inference::f_measure().empty_is_perfect(true)`",
+                "{:.0}% of the training rows have no label, but where 0/0 counts as 0, the F-measure \
+                 maximiser gives every row at least one: the default rule for 0/0 leaves such rows empty",
                 100.0 * share
             ),
             Self::SearchOverBudget { row } => write!(
@@ -265,46 +228,12 @@ impl Display for Warning {
             ),
             Self::IdentifierColumn { column } => write!(
                 f,
-                "column {} looks like an ID, by its name or its many values: name it in the \
-                 option `id` or `groups`, or leave it out with the option `ignore`. If it is free \
-                 text, name it in the option `text`",
-                quoted(column)
-            ),
-            Self::SimilarValues {
-                column,
-                first,
-                second,
-            } => write!(
-                f,
-                "column {} has both {} and {}, which count as different: spell them alike if \
-                 they are the same",
-                quoted(column),
-                quoted(first),
-                quoted(second)
-            ),
-            Self::DoubtfulLabels { first } => write!(
-                f,
-                "the labels, from {} on, come from a `-C` that a Weka filter may have made \
-                 stale: if they are wrong, name them with the option `xml` or `labels`",
-                quoted(first)
-            ),
-            Self::DroppedUnit { column, unit } => write!(
-                f,
-                "column {} was read as numbers, without their unit {}: if they are codes, use the \
-                 option `categorical`",
-                quoted(column),
-                quoted(unit)
-            ),
-            Self::RepeatedIds { column } => write!(
-                f,
-                "column {} repeats some ids: if those rows belong together, name it in the option \
-                 `groups` too, or held-out scores will be too high",
+                "column {} looks like an ID, so it is no feature: to make it one, use the option `as_features`",
                 quoted(column)
             ),
             Self::FreeText { column } => write!(
                 f,
-                "column {} looks like free text, but each of its values became a category: to learn \
-                 from its words, name it in the option `text`",
+                "column {} was read as free text: if its values are categories, use the option `categorical`",
                 quoted(column)
             ),
             Self::SkippedLine { line, text } => write!(
@@ -323,7 +252,7 @@ impl Display for Warning {
             } => write!(
                 f,
                 "column {} has a category that was absent or rare in training, such as {}, in {rows} \
-                 of the rows: it counts as a rare one, or else as none of the known ones",
+                 of the rows: it counts as a rare one, or else as missing",
                 quoted(column),
                 quoted(first)
             ),

@@ -14,11 +14,11 @@ use std::process::ExitCode;
 use clap::{Args, Parser, ValueEnum};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use linfa_multilabel::io::{BlankLabels, Format, ReadOptions};
-use linfa_multilabel::metrics::Metric;
+use linfa_multilabel::metrics::{Metric, ZeroDivision};
 use linfa_multilabel::transform::Impute;
 use linfa_multilabel::{
     AnyEstimator, AsTrainingSet, Column, ElasticNet, Error, Estimator, FeatureControl, FitLimit,
-    MultiLabelData, Pipeline, Stage, TrainingSet, presets,
+    MultiLabelData, Pipeline, Stage, TrainingSet, presets, require_writable,
 };
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -49,7 +49,7 @@ pub struct Reading {
     tags: Option<String>,
     /// What an empty label cell means [default: unknown, but an empty cell of tags has none]
     #[arg(long, value_name = "absent|unknown")]
-    blank_labels: Option<BlankLabels>,
+    pub blank_labels: Option<BlankLabels>,
     /// A label value that means unknown
     #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
     unknown_label: Option<String>,
@@ -68,6 +68,29 @@ pub struct Reading {
     /// Columns to read as categories even if they hold numbers
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     categorical: Vec<String>,
+    /// Columns to keep as features even if they look like ids or free text
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    as_features: Vec<String>,
+    /// Further marks for a missing feature, such as -999
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
+    missing: Vec<String>,
+    /// Rows with the same id, or else the same features, are one row with all their labels
+    #[arg(long, value_name = "false", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub merge_rows: Option<bool>,
+    /// 1/2/2021 is the first of February, or with =false the second of January
+    #[arg(long, value_name = "false", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    day_first: Option<bool>,
+    /// Categories and tags that differ only in case, Unicode form or spacing are different
+    #[arg(long)]
+    exact_spelling: bool,
+    /// The file's encoding, such as gbk or windows-1252 [default: by its byte-order mark, else UTF-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
     /// The character between CSV cells, or "tab"
     #[arg(long, value_name = "CHAR", value_parser = character)]
     delimiter: Option<char>,
@@ -111,7 +134,13 @@ impl Reading {
             .labels(&self.labels)
             .unlabelled(self.unlabelled)
             .no_header(self.no_header)
+            .as_features(&self.as_features)
+            .missing(&self.missing)
+            .exact_spelling(self.exact_spelling)
             .categorical(&self.categorical);
+        options = set(options, self.merge_rows, ReadOptions::merge_rows);
+        options = set(options, self.day_first, ReadOptions::day_first);
+        options = set(options, self.encoding.as_ref(), ReadOptions::encoding);
         options = set(options, self.id.as_ref(), ReadOptions::id);
         options = set(options, self.groups.as_ref(), ReadOptions::groups);
         options = set(options, self.tags.as_ref(), ReadOptions::tags);
@@ -158,6 +187,10 @@ impl Subsetting {
 
 #[derive(Args)]
 pub struct Preparing {
+    /// What 0/0 counts as, in scores and in tuning. `zero` is scikit-learn's rule [default: a row that is
+    /// rightly left empty scores 1, and a label that is never true or predicted is skipped]
+    #[arg(long, value_name = "zero|one|skip")]
+    zero_division: Option<ZeroDivision>,
     /// Fill in missing features with this statistic of the training rows
     #[arg(long, value_name = "HOW")]
     impute: Option<Fill>,
@@ -177,15 +210,22 @@ enum Fill {
 }
 
 impl Preparing {
+    pub fn zero_division(&self) -> ZeroDivision {
+        self.zero_division.unwrap_or_default()
+    }
+
     /// The preset of this name, in a pipeline if it needs a step. Only `auto` aims at `metric`.
     pub fn method(&self, name: &str, metric: &Metric, seed: u64) -> Outcome<AnyEstimator> {
         let control = FeatureControl::new()
             .keep(&self.keep)
             .levels_together(self.levels_together);
         let net = ElasticNet::new().control(control.clone());
-        let is_plain = control == FeatureControl::new();
+        let (is_plain, rule) = (control == FeatureControl::new(), self.zero_division());
         let method = match name {
-            "auto" if is_plain => presets::auto(metric.clone()).seed(seed).boxed(),
+            "auto" if is_plain => presets::auto(metric.clone().zero_division(rule))
+                .seed(seed)
+                .boxed(),
+            "auto-f1" if is_plain => presets::auto_f1().zero_division(rule).seed(seed).boxed(),
             _ if is_plain => presets::by_name(name, seed)?,
             "short-list" => presets::short_list().control(control).boxed(),
             "ccnet" => presets::ccnet().learner(net).boxed(),
@@ -276,7 +316,7 @@ pub fn features_in_words(data: &MultiLabelData) -> String {
     }
 }
 
-/// Refuses an `option` whose `output` would replace one of the `inputs`.
+/// Refuses an `option` whose `output` would replace one of the `inputs`, or cannot be written.
 pub fn require_spare(option: &str, output: Option<&Path>, inputs: &[Option<&Path>]) -> Outcome {
     let place = |path: &Path| {
         path.canonicalize()
@@ -292,7 +332,7 @@ pub fn require_spare(option: &str, output: Option<&Path>, inputs: &[Option<&Path
         {
             Err(format!("{option} names the data file or the model, which it would replace").into())
         }
-        _ => Ok(()),
+        _ => Ok(output.map_or(Ok(()), require_writable)?),
     }
 }
 
@@ -348,7 +388,10 @@ pub fn run<T: Parser>(work: impl FnOnce(T) -> Outcome<String>) -> ExitCode {
         }
         Err(help) => help.exit(),
     };
-    let print = |text: String| Ok(say!("{}", text.trim_end_matches('\n'))?);
+    let print = |text: String| match text.trim_end_matches('\n') {
+        "" => Ok(()),
+        text => Ok(say!("{text}")?),
+    };
     match work(options).and_then(print) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

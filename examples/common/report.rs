@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use linfa_multilabel::metrics::Evaluation;
+use linfa_multilabel::metrics::{Evaluation, ZeroDivision};
 use linfa_multilabel::{AnyModel, MultiLabelData, TrainingSet};
 
 use super::Outcome;
@@ -28,7 +28,7 @@ impl Reporting {
     pub fn write<'a>(
         &self,
         (source, data, trained_on): (&str, &MultiLabelData, &TrainingSet<'_>),
-        held_out: &str,
+        (held_out, rule): (&str, ZeroDivision),
         sections: impl IntoIterator<Item = Outcome<Section<'a>>>,
     ) -> Outcome {
         let Some(file) = self.file() else {
@@ -40,22 +40,23 @@ impl Reporting {
             .to_string_lossy();
         let (rows, features, labels) =
             (data.nrows(), super::features_in_words(data), data.nlabels());
-        let mut page = linfa_multilabel::plot::HtmlReport::new(&title).note(&format!(
-            "{rows} rows, {features} and {labels} labels. Performance is measured {held_out}."
-        ));
+        let mut page = linfa_multilabel::plot::HtmlReport::new(&title)
+            .zero_division(rule)
+            .note(&format!(
+                "{rows} rows, {features} and {labels} labels. Performance is measured {held_out}."
+            ));
         for section in sections {
             let (name, model, evaluation) = section?;
             page = page.method(name, &model, trained_on, &evaluation)?;
         }
-        let written = std::fs::write(file, page.to_string());
-        Ok(written.map_err(|cause| format!("{}: {cause}", file.display()))?)
+        Ok(page.save(file)?)
     }
 
     #[cfg(not(feature = "plot"))]
     pub fn write<'a>(
         &self,
         _: (&str, &MultiLabelData, &TrainingSet<'_>),
-        _: &str,
+        _: (&str, ZeroDivision),
         _: impl IntoIterator<Item = Outcome<Section<'a>>>,
     ) -> Outcome {
         (self.file()).map_or(Ok(()), |_| {

@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::{Sender, channel};
 
-use linfa_multilabel::metrics::Metric;
+use linfa_multilabel::metrics::{Metric, ZeroDivision};
 use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::*;
 
@@ -32,7 +32,17 @@ impl Estimator for CostReporter {
 pub(crate) fn measure(method: &str, data: &MultiLabelData) -> Result<Cell> {
     let (sender, costs) = channel();
     let reporter = CostReporter {
-        method: presets::by_name(method, SEED)?,
+        // The papers count 0/0 as 0.
+        method: match method {
+            "auto" => presets::auto(Metric::example_f1().zero_division(ZeroDivision::Zero))
+                .seed(SEED)
+                .boxed(),
+            "auto-f1" => presets::auto_f1()
+                .zero_division(ZeroDivision::Zero)
+                .seed(SEED)
+                .boxed(),
+            _ => presets::by_name(method, SEED)?,
+        },
         costs: sender,
     };
     let metrics = [
@@ -40,7 +50,8 @@ pub(crate) fn measure(method: &str, data: &MultiLabelData) -> Result<Cell> {
         Metric::macro_f1(),
         Metric::micro_f1(),
         Metric::subset_accuracy(),
-    ];
+    ]
+    .map(|metric| metric.zero_division(ZeroDivision::Zero));
     let result = cross_validate(&reporter, data, &Folds::modulo(FOLDS), &metrics)?;
     let mean = |metric: usize| Some(result.scores()[metric].mean());
     let total_cost = costs.try_iter().reduce(|sum, cost| sum + cost);

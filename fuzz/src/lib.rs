@@ -1,7 +1,7 @@
 //! What the fuzz targets of the readers share.
 
 use linfa_multilabel::MultiLabelData;
-use linfa_multilabel::io::{Format, Limit, ReadOptions, write_to};
+use linfa_multilabel::io::{BlankLabels, Format, Limit, ReadOptions, write_to};
 
 /// Options with low limits, so that no input is slow merely by being within them.
 pub fn options() -> ReadOptions {
@@ -33,16 +33,26 @@ pub fn exercise(options: &ReadOptions, input: &[u8], training: &str, lossless: F
 fn round_trip(data: &MultiLabelData, format: Format) {
     assert_eq!(data.summary().rows, data.nrows());
     let mut text = Vec::new();
-    if write_to(&mut text, data, format).is_err() {
+    // Ids are written as a column of strings, which only an option can read.
+    if data.ids().is_some() || write_to(&mut text, data, format).is_err() {
         return;
     }
-    let again = ReadOptions::new().unlabelled(data.nlabels() == 0);
+    let mut again = ReadOptions::new()
+        .unlabelled(data.nlabels() == 0)
+        .merge_rows(false);
+    if format == Format::Arff {
+        again = again.as_features(["*"]).blank_labels(BlankLabels::Unknown);
+    }
     let again = again.read_from(&text[..]).expect("written text is valid");
     let bits = |data: &MultiLabelData| {
         let values = data.records().to_dense();
         values.mapv(|value| (!value.is_nan()).then_some(value.to_bits()))
     };
-    assert_eq!(again.schema(), data.schema());
+    // Only CSV keeps units.
+    assert_eq!(
+        (again.feature_names(), again.label_names()),
+        (data.feature_names(), data.label_names())
+    );
     assert_eq!(again.partial_targets(), data.partial_targets());
     assert_eq!(bits(&again), bits(data));
 }

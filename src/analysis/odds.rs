@@ -133,8 +133,11 @@ impl LabelOdds {
         if data.constant_value(label).is_some() {
             return Ok(odds);
         }
-        let weights =
-            evidence_weights(&targets, Some(&listed.weights(label)), data.shared_groups());
+        let weights = evidence_weights(
+            &targets,
+            Some(&listed.weights(label)),
+            data.groups_and_copies().as_ref(),
+        );
         let mut inputs = listed.inputs(label);
         let references = take_references(&mut inputs, &rows);
         let columns: Vec<&[f64]> = inputs.iter().map(|input| &*input.values).collect();

@@ -1,6 +1,7 @@
 //! A blend that chooses its own members, weights and decision rule.
 
 use super::decision::ChosenRule;
+use super::linear::require_room;
 use super::members::{FEWEST_GROUPS, candidates};
 use super::text;
 use super::trial::MemberTrial;
@@ -34,7 +35,8 @@ const ROWS_FOR_CUSTOM_METRIC: usize = 2000;
 /// Data with a text column gets one member instead: an SVM for each label, whose terms, C, calibration and
 /// rule are chosen on held-out rows. `docs/text.md` has the method.
 ///
-/// [`Blend::choices`] says what was chosen and why. Features may be missing and in any units. Rows in which no
+/// [`Blend::choices`] says what was chosen and why. Features may be missing, have outliers and be in any units, and only
+/// the ratios of the row weights matter. Rows in which no
 /// label is known are left out. With under 24 rows or groups, the linear chains are the only member. With more
 /// labels there are fewer chains, and with more rows fewer folds, landmarks, chains and trees.
 ///
@@ -76,6 +78,7 @@ impl Estimator for AutoBlendParams {
     fn train(&self, data: &TrainingSet<'_>) -> Result<Blend> {
         self.validate()?;
         data.records().require_usable(true)?;
+        require_room(data)?;
         let (rows, mut choices) = (data.informative_rows()?, Vec::new());
         let data = match data.nrows() - rows.len() {
             0 => data.clone(),
@@ -87,6 +90,7 @@ impl Estimator for AutoBlendParams {
                 data.select_rows(&rows)?
             }
         };
+        let data = data.with_mean_weight_of_one()?;
         if data.records().has_text() || data.schema().has_terms() {
             return text::train(&self.metric, &data, self.seed, choices);
         }

@@ -6,6 +6,7 @@ use crate::compose::Pipeline;
 use crate::data::TrainingSet;
 use crate::error::{Result, require_at_least};
 use crate::estimator::EnsembleChain;
+use crate::metrics::ZeroDivision;
 use crate::model::{Estimator, impl_fit};
 
 /// The parameters of [`presets::auto_f1`](crate::presets::auto_f1) and
@@ -29,6 +30,7 @@ use crate::model::{Estimator, impl_fit};
 /// | [`chains`](Self::chains) | 1000 / labels, kept within 2 to 10 | at least 1 |
 /// | [`seed`](Self::seed) | 0 | |
 /// | [`inference`](Self::inference) | the preset's | |
+/// | [`zero_division`](Self::zero_division) | [`ZeroDivision::EmptyIsPerfect`] | |
 ///
 /// ```
 /// use linfa_multilabel::{synthetic::ChainData, *};
@@ -76,10 +78,38 @@ impl AutoParams {
         self.inference = inference;
         self
     }
+
+    /// Sets the rule for 0/0 that the F-measure maximiser aims at. Under [`ZeroDivision::Zero`] an empty
+    /// prediction never scores, so every row gets a label.
+    pub fn zero_division(mut self, rule: ZeroDivision) -> Self {
+        self.inference.empty_is_perfect = rule != ZeroDivision::Zero;
+        self
+    }
 }
 
 pub(super) fn usual_chains(data: &TrainingSet<'_>) -> usize {
     (1000 / data.nlabels()).clamp(2, 10)
+}
+
+/// Refuses at once what would need tables of all the rows by all the labels that are too large.
+pub(super) fn require_room(data: &TrainingSet<'_>) -> Result<()> {
+    const BYTES_PER_CELL: f64 = 16.0;
+    const STEPS_PER_CELL: f64 = 10_000.0;
+    let (nrows, nlabels) = (data.nrows(), data.nlabels());
+    let cells = nrows as f64 * nlabels as f64;
+    let size = format!("{nrows} rows and {nlabels} labels");
+    let instead = "use `many_labels`, or keep only the commonest labels with `top_labels`";
+    let limits = data.limits();
+    limits.require_memory(
+        BYTES_PER_CELL * cells,
+        &format!("tuning on {size}"),
+        instead,
+    )?;
+    limits.require_work(
+        STEPS_PER_CELL * cells,
+        &format!("to tune on {size}"),
+        instead,
+    )
 }
 
 impl Estimator for AutoParams {
@@ -87,7 +117,8 @@ impl Estimator for AutoParams {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<Pipeline> {
         self.validate()?;
-        let data = &data.vectorised()?;
+        require_room(data)?;
+        let data = &data.with_mean_weight_of_one()?.vectorised()?.fenced()?;
         data.require_finite()?;
         let narrowed = data.narrowed();
         let Tuned { step, learner, .. } = Probe::new(&narrowed, self.seed).linear(&narrowed)?;

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::linear::usual_chains;
 use super::search::Probe;
 use crate::chain::inference::Inference;
-use crate::compose::Pipeline;
+use crate::compose::{Pipeline, PipelineParams};
 use crate::data::{Moments, TrainingSet};
 use crate::error::Result;
 use crate::estimator::{BinaryRelevance, EnsembleChain, EnsembleParams};
@@ -71,10 +71,11 @@ pub(super) fn candidates(
     seed: u64,
     choices: &mut Vec<String>,
 ) -> Result<Vec<Member>> {
-    let filled = match data.require_finite() {
-        Ok(()) => data.narrowed(),
-        Err(_) => data
-            .with_records(Impute::mean().train(data)?.transform(data.records())?)?
+    let fenced = data.fenced()?;
+    let filled = match fenced.require_finite() {
+        Ok(()) => fenced.narrowed(),
+        Err(_) => fenced
+            .with_records(Impute::mean().train(&fenced)?.transform(fenced.records())?)?
             .narrowed(),
     };
     let probe = Probe::new(&filled, seed);
@@ -219,14 +220,23 @@ fn chains(
     let ensemble = |count| {
         let pipeline =
             Pipeline::params(ensemble(learner.clone(), (count, seed))).step(Impute::mean());
-        (step.iter().cloned())
-            .fold(pipeline, |pipeline, step| pipeline.step(step))
-            .boxed()
+        Fenced((step.iter().cloned()).fold(pipeline, |pipeline, step| pipeline.step(step))).boxed()
     };
     Member {
         name,
         settings: format!("{count} in random order, {settings}"),
         trial: ensemble((count / TRIAL_ONE_IN).max(1)),
         full: ensemble(count),
+    }
+}
+
+/// Deals with the outliers before a step takes their mean. Trees need no such help.
+struct Fenced(PipelineParams);
+
+impl Estimator for Fenced {
+    type Model = Pipeline;
+
+    fn train(&self, data: &TrainingSet<'_>) -> Result<Pipeline> {
+        self.0.train(&data.fenced()?)
     }
 }

@@ -162,7 +162,7 @@ fn tally_counts(
     k: usize,
 ) -> Result<Vec<Vec<[usize; 2]>>> {
     let tallies = Mutex::new(vec![vec![[0; 2]; k + 1]; data.nlabels()]);
-    let groups = data.groups_or_rows();
+    let groups = data.given_groups_or_rows();
     let njobs = data.nrows().div_ceil(QUERIES_PER_JOB);
     data.observer().begin(Stage::Fitting, njobs)?;
     parallel::try_map(njobs, |job| {

@@ -45,7 +45,7 @@ fn require_same_columns(expected: &Columns, found: &Columns) -> Result<()> {
         return Ok(());
     }
     let differs =
-        |((a, _), b): &((&Column, usize), &Column)| a.name() != b.name() || !a.is_coded_like(b);
+        |((a, _), b): &((&Column, usize), &Column)| a.name() != b.name() || !b.is_coded_like(a);
     match expected.with_starts().zip(found.list()).find(differs) {
         Some(((a, start), b)) => Err(mismatch("feature", start, (describe(a), describe(b)))),
         None => Ok(()),

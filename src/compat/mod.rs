@@ -1,10 +1,12 @@
 //! Adapters that make linfa 0.8's classifiers into learners, and its transformers into pipeline steps.
 //!
 //! linfa's `Fit` and `Predict` need no adapter: every built-in estimator and model implements them.
-//! But `predict` never sees a `Dataset`'s feature names, and goes by position. To match by name, use
-//! [`try_predict`](crate::MultiLabelModel::try_predict).
+//! `predict` matches a `Dataset`'s features by name, as [`try_predict`](crate::MultiLabelModel::try_predict) does.
 
+mod by_position;
 mod traits;
+
+pub use by_position::ByPosition;
 
 #[cfg(feature = "linfa-0_8")]
 traits::impl_linfa_traits!(linfa);

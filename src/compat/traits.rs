@@ -4,6 +4,7 @@
 macro_rules! impl_linfa_traits {
     ($linfa:ident) => {
         $crate::compat::traits::impl_data!($linfa);
+        $crate::compat::traits::impl_by_position!($linfa);
         $crate::compat::traits::impl_estimators!(
             $linfa:
             AnyEstimator,
@@ -113,35 +114,92 @@ macro_rules! impl_estimators {
     )*};
 }
 
+/// A model has no `PredictInplace`, since linfa's blanket `Predict` would then drop a `Dataset`'s names.
 macro_rules! impl_models {
     ($linfa:ident: $($($model:ident)::+,)*) => {$(
-        /// Panics on invalid input, for which linfa's trait has no error. `try_predict` returns one.
-        /// Unlike that, this never sees a `Dataset`'s feature names, and goes by position.
-        impl<R> $linfa::traits::PredictInplace<R, ndarray::Array2<bool>> for $crate::$($model)::+
-        where
-            R: $linfa::dataset::Records + $crate::AsFeatures,
-        {
-            fn predict_inplace(&self, x: &R, y: &mut ndarray::Array2<bool>) {
-                *y = $crate::compat::traits::predict_or_panic(self, x);
-            }
-
-            fn default_target(&self, x: &R) -> ndarray::Array2<bool> {
-                ndarray::Array2::default((x.nsamples(), $crate::MultiLabelModel::nlabels(self)))
-            }
-        }
-
-        /// Panics on invalid input, for which linfa's trait has no error. `try_predict` returns one.
-        impl $linfa::traits::Predict<&$crate::Features<'_>, ndarray::Array2<bool>>
-            for $crate::$($model)::+
-        {
-            fn predict(&self, x: &$crate::Features<'_>) -> ndarray::Array2<bool> {
-                $crate::compat::traits::predict_or_panic(self, x)
-            }
-        }
+        $crate::compat::traits::impl_predict!(
+            $linfa, $crate::$($model)::+, [D: ndarray::Data<Elem: $crate::Element + $linfa::Float>],
+            ndarray::ArrayBase<D, ndarray::Ix2>
+        );
+        $crate::compat::traits::impl_predict!($linfa, $crate::$($model)::+, ['a], $crate::Features<'a>);
     )*};
 }
 
-pub(super) use {impl_data, impl_estimators, impl_linfa_traits, impl_models};
+macro_rules! impl_predict {
+    ($linfa:ident, $model:ty, [$($generics:tt)*], $records:ty) => {
+        const _: () = {
+            use ndarray::Array2;
+            use $crate::compat::traits::predict_or_panic;
+            use $linfa::{DatasetBase, traits::Predict};
+
+            /// Panics on invalid input, for which linfa's trait has no error. `try_predict` returns one.
+            impl<$($generics)*> Predict<&$records, Array2<bool>> for $model {
+                fn predict(&self, x: &$records) -> Array2<bool> {
+                    predict_or_panic(self, x)
+                }
+            }
+
+            impl<$($generics)*> Predict<$records, DatasetBase<$records, Array2<bool>>> for $model {
+                fn predict(&self, x: $records) -> DatasetBase<$records, Array2<bool>> {
+                    let predicted = predict_or_panic(self, &x);
+                    DatasetBase::new(x, predicted)
+                }
+            }
+
+            impl<$($generics)*, T> Predict<&DatasetBase<$records, T>, Array2<bool>> for $model {
+                fn predict(&self, data: &DatasetBase<$records, T>) -> Array2<bool> {
+                    predict_or_panic(self, data)
+                }
+            }
+
+            impl<$($generics)*, T> Predict<DatasetBase<$records, T>, DatasetBase<$records, Array2<bool>>> for $model {
+                fn predict(&self, data: DatasetBase<$records, T>) -> DatasetBase<$records, Array2<bool>> {
+                    let predicted = predict_or_panic(self, &data);
+                    DatasetBase::new(data.records, predicted)
+                }
+            }
+        };
+    };
+}
+
+macro_rules! impl_by_position {
+    ($linfa:ident) => {
+        const _: () = {
+            use ndarray::Array2;
+            use $crate::compat::{by_position::ByPosition, traits::predict_or_panic};
+            use $crate::{AsFeatures, AsLabels, Error, Estimator, MultiLabelModel};
+            use $linfa::dataset::{AsTargets, DatasetBase, Records};
+
+            impl<E: Estimator, R: Records + AsFeatures, T: AsTargets + AsLabels>
+                $linfa::traits::Fit<R, T, Error> for ByPosition<E>
+            {
+                type Object = ByPosition<E::Model>;
+
+                fn fit(&self, data: &DatasetBase<R, T>) -> Result<Self::Object, Error> {
+                    let data = $crate::AsTrainingSet::as_training_set(data)?;
+                    $crate::model::train_guarded(&self.0, &data).map(ByPosition)
+                }
+            }
+
+            /// Panics on invalid input, for which linfa's trait has no error.
+            impl<M: MultiLabelModel, R: Records + AsFeatures>
+                $linfa::traits::PredictInplace<R, Array2<bool>> for ByPosition<M>
+            {
+                fn predict_inplace(&self, x: &R, y: &mut Array2<bool>) {
+                    *y = predict_or_panic(&self.0, x);
+                }
+
+                fn default_target(&self, x: &R) -> Array2<bool> {
+                    Array2::default((x.nsamples(), self.0.nlabels()))
+                }
+            }
+        };
+    };
+}
+
+pub(super) use {
+    impl_by_position, impl_data, impl_estimators, impl_linfa_traits, impl_models, impl_predict,
+};
 
 use ndarray::Array2;
 

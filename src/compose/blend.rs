@@ -86,6 +86,7 @@ impl Blend {
         require_members(&members)?;
         let mut schema = members[0].1.schema().clone();
         schema.admits_missing = true;
+        schema.profile = schema.profile.map(|profile| profile.without_fences());
         for (at, (_, member)) in members.iter().enumerate() {
             require_count(
                 "features in a member",

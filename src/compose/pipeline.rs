@@ -54,6 +54,8 @@ pub struct Pipeline {
     /// Takes the last step's features, and has the labels of `schema`.
     pub(crate) model: AnyModel,
     pub(crate) decision: Decision,
+    /// The training cells that the parts warn of, as they were before the steps, by row and feature.
+    pub(crate) extreme_cells: Vec<((usize, usize), f64)>,
 }
 
 /// The parameters of a [`Pipeline`].
@@ -77,6 +79,51 @@ impl Pipeline {
                 basis: Basis::Scores,
                 at_least_one: false,
             },
+            extreme_cells: Vec::new(),
+        }
+    }
+
+    /// Lets a warning quote a cell as `data` has it, and not as a step has scaled it.
+    fn note_extreme_cells(&mut self, data: &TrainingSet<'_>) {
+        let x = data.records();
+        for warning in self
+            .warnings()
+            .iter()
+            .filter(|it| !data.fenced_cells().contains(it))
+        {
+            if let Warning::ExtremeValue { row, feature, .. } = warning
+                && *feature == self.schema.feature(feature.index)
+                && feature.index < x.ncols()
+                && let Some(at) = (0..x.nrows()).find(|&at| x.origin(at) == *row)
+            {
+                let value = x.get(at, feature.index);
+                (self.extreme_cells)
+                    .extend(value.is_finite().then_some(((*row, feature.index), value)));
+            }
+        }
+    }
+
+    /// Makes a warning about what the first `depth` steps gave name the caller's feature and cell.
+    fn trace_warning(&self, depth: usize, warning: &mut Warning) {
+        if let Warning::ExtremeValue { feature, .. }
+        | Warning::Outlier { feature }
+        | Warning::UnscaledFeature { feature, .. } = warning
+            && let Some(source) =
+                source_column(&self.steps[..depth], feature.index).filter(|_| depth > 0)
+        {
+            *feature = self.schema.feature(source);
+        }
+        if let Warning::ExtremeValue {
+            row,
+            feature,
+            value,
+        } = warning
+            && let Some(cell) = self
+                .extreme_cells
+                .iter()
+                .find(|it| it.0 == (*row, feature.index))
+        {
+            *value = cell.1;
         }
     }
 
@@ -157,17 +204,6 @@ fn trace(schema: &Schema, steps: &[Step], mut error: Error) -> Error {
     error
 }
 
-/// As [`trace`], for a warning.
-fn trace_warning(schema: &Schema, steps: &[Step], warning: &mut Warning) {
-    if let Warning::ExtremeValue { feature, .. }
-    | Warning::Outlier { feature }
-    | Warning::UnscaledFeature { feature, .. } = warning
-        && let Some(source) = source_column(steps, feature.index).filter(|_| !steps.is_empty())
-    {
-        *feature = schema.feature(source);
-    }
-}
-
 impl PipelineParams {
     /// Sets how text columns become features, which happens before the first step.
     pub fn vectoriser(mut self, vectoriser: Vectoriser) -> Self {
@@ -193,8 +229,8 @@ impl PipelineParams {
         data: &TrainingSet<'_>,
         train: impl FnOnce(&TrainingSet<'_>) -> Result<AnyModel>,
     ) -> Result<Pipeline> {
-        let mut data = data.vectorise(&self.vectoriser.clone().unwrap_or_default())?;
-        let schema = data.schema().clone();
+        let given = data.vectorise(&self.vectoriser.clone().unwrap_or_default())?;
+        let (mut data, schema) = (given.clone(), given.schema().clone());
         let mut steps = Vec::with_capacity(self.steps.len());
         for step in &self.steps {
             data.observer().poll()?;
@@ -203,7 +239,9 @@ impl PipelineParams {
             data = output;
         }
         let model = train(&data).map_err(|error| trace(&schema, &steps, error))?;
-        Ok(Pipeline::without_rule(schema, steps, model))
+        let mut pipeline = Pipeline::without_rule(schema, steps, model);
+        pipeline.note_extreme_cells(&given);
+        Ok(pipeline)
     }
 
     /// Keeps the steps and the rule of `base`, and adds labels to its model.
@@ -224,6 +262,7 @@ impl PipelineParams {
             ..portion
         };
         let transformed = data.with_records(base.transform(data.records())?)?;
+        let transformed = transformed.fenced_as(base.model.schema())?;
         Ok(Pipeline {
             schema: data.schema().clone(),
             model: self.estimator.train_portion(&transformed, inner)?,
@@ -316,11 +355,11 @@ impl MultiLabelModel for Pipeline {
             warnings.retain(|warning| !concerns_inference(warning));
         }
         for warning in &mut warnings {
-            trace_warning(&self.schema, &self.steps, warning);
+            self.trace_warning(self.steps.len(), warning);
         }
         for (depth, step) in self.steps.iter().enumerate() {
             for mut warning in step.model.warnings() {
-                trace_warning(&self.schema, &self.steps[..depth], &mut warning);
+                self.trace_warning(depth, &mut warning);
                 if !warnings.contains(&warning) {
                     warnings.push(warning);
                 }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::categories::{Categories, truth_of_word};
-use super::{Column, Columns, FeatureMatrix, Features, Row, SparseBuilder};
+use super::units::{Notation, Unit};
+use super::{Column, Columns, FeatureMatrix, Features, Found, Row, SparseBuilder, Target};
 use crate::error::{Error, Result, quoted};
 
 /// Reorders and recodes `given` into the `wanted` columns, and drops the others.
@@ -42,11 +42,7 @@ pub(super) fn align(
             recodings.push(Recoding {
                 from,
                 from_start,
-                to: Target {
-                    column: to,
-                    start: to_start,
-                    categories: to.categories().map(Categories::new),
-                },
+                to: Target::new(to, to_start),
             });
         }
     }
@@ -64,6 +60,17 @@ pub(super) fn align(
     }
     let aligned = builder.finish(wanted.width()).with_texts(texts);
     aligned.with_origins_of(given).with_columns(wanted.clone())
+}
+
+impl Features<'_> {
+    /// As [`align`], but dense features stay dense.
+    pub(super) fn recoded(&self, given: &Columns, wanted: &Arc<Columns>) -> Result<FeatureMatrix> {
+        let features = align(self, given, wanted)?;
+        Ok(match self.is_sparse() {
+            true => features,
+            false => FeatureMatrix::from(features.to_dense()).described_as(&features),
+        })
+    }
 }
 
 fn text_mismatch(from: &Column, to: &Column) -> Error {
@@ -84,7 +91,6 @@ pub(crate) enum Cell<'a> {
     Missing,
     Number(f64),
     Category(&'a str),
-    NoCategory,
 }
 
 impl Column {
@@ -102,7 +108,7 @@ impl Column {
             None => Some(first as usize),
         };
         let category = index.and_then(|index| categories.get(index));
-        category.map_or(Cell::NoCategory, |category| Cell::Category(category))
+        category.map_or(Cell::Missing, |category| Cell::Category(category))
     }
 }
 
@@ -122,7 +128,7 @@ impl Row<'_> {
     }
 }
 
-/// A column whose categories differ between the new data and the model.
+/// A column whose categories or unit differ between the new data and the model.
 struct Recoding<'a> {
     from: &'a Column,
     from_start: usize,
@@ -131,59 +137,49 @@ struct Recoding<'a> {
 
 impl Recoding<'_> {
     fn apply(&self, row: Row<'_>, origin: usize, cells: &mut Vec<(usize, f64)>) -> Result<()> {
+        let (to, mut put) = (self.to.column, |feature, value| {
+            cells.push((feature, value))
+        });
+        let refusal = |cause: String| {
+            Error::unsupported(
+                format!(
+                    "row {origin} (from 0), column {}: {cause}",
+                    quoted(to.name())
+                ),
+                "give the column as training had it, and read its file with the option `like`",
+            )
+        };
         let (text, number) = match self.from.decode(row, self.from_start) {
             Cell::Missing => {
-                self.to.put_missing(cells);
+                self.to.put_missing(put);
                 return Ok(());
             }
             Cell::Number(number) => (None, Some(number)),
             Cell::Category(text) => (Some(text), text.parse::<f64>().ok()),
-            Cell::NoCategory => (Some(""), None),
         };
-        let coded = self.to.code(text, number).or(self.to.code_pool());
-        // A one-hot column can say that a value is none of its categories.
-        if coded.is_none() && self.to.column.one_hot().is_none() {
-            return Err(Error::UnseenCategory {
-                row: origin,
-                column: self.to.column.name().into(),
-                value: text.map_or_else(|| number.unwrap_or_default().to_string(), String::from),
-            });
-        }
-        cells.extend(coded);
-        Ok(())
-    }
-}
-
-/// A column that values are coded into.
-pub(super) struct Target<'a> {
-    pub(super) column: &'a Column,
-    pub(super) start: usize,
-    pub(super) categories: Option<Categories<'a>>,
-}
-
-impl Target<'_> {
-    pub(super) fn put_missing(&self, cells: &mut Vec<(usize, f64)>) {
-        cells.extend((0..self.column.width()).map(|at| (self.start + at, f64::NAN)));
-    }
-
-    /// The feature that a value sets, and to what. `None` if the column has no such value.
-    pub(super) fn code(&self, text: Option<&str>, number: Option<f64>) -> Option<(usize, f64)> {
-        let Some(categories) = &self.categories else {
-            let value = number.or_else(|| truth_of_word(text?).map(f64::from))?;
-            return Some((self.start, value));
-        };
-        Some(self.code_category(categories.find(text, || number)?))
-    }
-
-    /// As [`Self::code`], for a value that is none of the categories.
-    pub(super) fn code_pool(&self) -> Option<(usize, f64)> {
-        self.column.pool().map(|pool| self.code_category(pool))
-    }
-
-    fn code_category(&self, index: usize) -> (usize, f64) {
-        match self.column.one_hot() {
-            Some(_) => (self.start + index, 1.0),
-            None => (self.start, index as f64),
+        match (text, self.from.unit(), to.unit()) {
+            (Some(text), _, Some(_)) => {
+                put(
+                    self.to.start,
+                    to.read_number(text, Notation::default()).map_err(refusal)?,
+                );
+                Ok(())
+            }
+            (_, Some(given), Some(wanted)) => Err(refusal(format!(
+                "it has {given}, but in training it had {wanted}"
+            ))),
+            (_, Some(given), None) if *given != Unit::Plain => Err(refusal(format!(
+                "it has {given}, but in training it had categories"
+            ))),
+            _ => match self.to.put_category(text, || number, put) {
+                Found::Known | Found::Unseen => Ok(()),
+                Found::Refused => Err(Error::UnseenCategory {
+                    row: origin,
+                    column: to.name().into(),
+                    value: text
+                        .map_or_else(|| number.unwrap_or_default().to_string(), String::from),
+                }),
+            },
         }
     }
 }

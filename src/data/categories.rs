@@ -1,6 +1,9 @@
 //! Which of a column's categories a value is, for files and for data in memory alike.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use super::spelling::Spellings;
 
 /// The ways of writing that a value is missing.
 pub(crate) const MISSING: [&str; 11] = [
@@ -18,6 +21,7 @@ pub(crate) struct Categories<'a> {
     list: &'a [String],
     /// Built only for a list that is too long to search.
     index: Option<Box<Index<'a>>>,
+    spellings: OnceLock<Box<Spellings>>,
 }
 
 struct Index<'a> {
@@ -35,12 +39,19 @@ impl<'a> Categories<'a> {
                 by_number: entries().filter_map(number).collect(),
             })
         });
-        Self { list, index }
+        Self {
+            index,
+            ..Self::unindexed(list)
+        }
     }
 
     /// For a single search, which an index would not repay.
     pub(super) fn unindexed(list: &'a [String]) -> Self {
-        Self { list, index: None }
+        Self {
+            list,
+            index: None,
+            spellings: OnceLock::new(),
+        }
     }
 
     /// Finds a value by its text, or else by its number, since `1.0` and `1` are one value, or
@@ -66,6 +77,14 @@ impl<'a> Categories<'a> {
             Some(index) => index.by_text.get(text).copied(),
             None => self.list.iter().position(|known| known == text),
         }
+    }
+
+    /// Finds a text in any case and Unicode form.
+    pub(super) fn find_spelling(&self, text: &str) -> Option<usize> {
+        (self
+            .spellings
+            .get_or_init(|| Box::new(Spellings::new(self.list))))
+        .find(text)
     }
 
     pub(crate) fn find_number(&self, number: f64) -> Option<usize> {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::align::Target;
-use super::categories::{Categories, MISSING};
-use super::{Column, Columns, FeatureMatrix, SparseBuilder};
+use super::categories::MISSING;
+use super::units::{Notation, Unit};
+use super::{Column, Columns, FeatureMatrix, Found, SparseBuilder, Target};
 use crate::error::{Error, Result, listed, quoted, require_count};
 
 /// The most names that an error lists.
@@ -12,9 +12,6 @@ const MOST_LISTED: usize = 12;
 
 impl Columns {
     /// One row, from a cell for each of these columns, whose text is raw.
-    ///
-    /// An unknown category is refused, since a row has nowhere to carry the warning that a file would get.
-    /// Where rare ones were pooled, it may be one of those, and passes.
     pub(crate) fn read_row(self: &Arc<Self>, row: &[&str]) -> Result<FeatureMatrix> {
         require_count("cells, one per column", self.list().len(), row.len())?;
         let (mut cells, mut texts) = (Vec::new(), Vec::new());
@@ -23,17 +20,25 @@ impl Columns {
                 texts.push([cell.into()].into());
                 continue;
             }
-            let target = Target {
-                column,
-                start,
-                categories: column.categories().map(Categories::unindexed),
-            };
-            if let Some(coded) = target.code(Some(cell), cell.parse().ok()) {
-                cells.push(coded);
-            } else if MISSING.contains(&cell) {
-                target.put_missing(&mut cells);
+            let target = Target::for_one_cell(column, start);
+            let mut put = |feature, value| cells.push((feature, value));
+            if MISSING.contains(&cell) && !target.has_category(cell) {
+                target.put_missing(put);
+            } else if let Some(all) = column.categories() {
+                if target.put_category(Some(cell), || cell.parse().ok(), put) != Found::Known
+                    && column.is_legacy
+                {
+                    let (cell, all) = (quoted(cell), listed(all, MOST_LISTED));
+                    return Err(fault(
+                        column.name(),
+                        format!("{cell} must be one of {all}, or empty if missing"),
+                    ));
+                }
             } else {
-                cells.push(target.code_pool().ok_or_else(|| unreadable(column, cell))?);
+                put(
+                    start,
+                    read_number(column, cell).map_err(|cause| fault(column.name(), cause))?,
+                );
             }
         }
         let mut builder = SparseBuilder::new();
@@ -69,15 +74,19 @@ impl Columns {
     }
 }
 
-fn unreadable(column: &Column, cell: &str) -> Error {
-    let wanted = match column.categories() {
-        Some(all) => format!("one of {}", listed(all, MOST_LISTED)),
-        None => "a plain number without a unit (12% is 0.12), yes or no".into(),
-    };
-    fault(
-        column.name(),
-        format!("{} must be {wanted}, or empty if missing", quoted(cell)),
-    )
+/// One cell cannot show what a comma means, nor which unit a legacy model was trained on.
+fn read_number(column: &Column, cell: &str) -> Result<f64, String> {
+    let is_percentage = matches!(column.unit(), Some(Unit::Named(unit)) if &**unit == "%");
+    match (cell.parse::<f64>(), column.unit()) {
+        (Ok(fraction), _) if is_percentage && fraction.abs() <= 1.0 => Ok(fraction),
+        (_, Some(Unit::Plain | Unit::Named(_))) if cell.contains(',') => Err(format!(
+            "{} has a comma: write the number with a decimal point alone",
+            quoted(cell)
+        )),
+        (_, unit) => unit
+            .unwrap_or(&Unit::Plain)
+            .read(cell, Notation::default(), false),
+    }
 }
 
 fn fault(column: &str, cause: String) -> Error {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
+use super::units::{Notation, Unit};
 use crate::error::{Error, Named, Result};
 use crate::text::{Vocabulary, is_unspaced};
 
@@ -11,24 +12,42 @@ use crate::text::{Vocabulary, is_unspaced};
 ///
 /// | Column | Features | Their names |
 /// |---|---|---|
-/// | numeric | one, the number | `name` |
+/// | numeric | one, the number. A percentage is a fraction, a date is the days since 1970, and a time of day is in hours | `name` |
 /// | up to two categories | one, the category's index | `name` |
 /// | more categories | one per category, 1 for the row's and 0 for the others | `name=category` |
 /// | text, in a data set | none yet | |
 /// | text, in a model | one per term of its [`Vectoriser`](crate::Vectoriser) | `name:word`, `name:[characters]` or `name:#bucket` |
 ///
-/// A missing number or category is NaN in each of its column's features, and a missing text is empty.
+/// A missing number or category is NaN in each of its column's features, and a missing text is empty. Among more
+/// than 64 categories, a missing one is 0 in each, so that the column stays sparse.
+///
+/// A numeric column keeps the unit that its file gave it, and a model refuses another.
 ///
 /// In a model, the categories that too few training rows share are [pooled](crate::TrainingSet::with_min_support).
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Eq)]
 pub struct Column {
     name: String,
     coding: Coding,
+    /// Whether it is of a model from format 1 or 2, which keeps its predictions: it takes any unit, matches categories
+    /// exactly, and codes a new one as none of the known ones. Columns are equal whatever it is.
+    pub(crate) is_legacy: bool,
+}
+
+impl PartialEq for Column {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.coding) == (&other.name, &other.coding)
+    }
+}
+
+impl Hash for Column {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.name, &self.coding).hash(state);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Coding {
-    Number,
+    Number(Unit),
     Categories(Levels),
     /// Raw, until it has a vocabulary.
     Text(Option<Arc<Vocabulary>>),
@@ -56,22 +75,29 @@ impl Hash for Levels {
 }
 
 impl Column {
-    pub(crate) fn numeric(name: impl Into<String>) -> Self {
+    fn new(name: impl Into<String>, coding: Coding) -> Self {
         Self {
             name: name.into(),
-            coding: Coding::Number,
+            coding,
+            is_legacy: false,
         }
     }
 
+    pub(crate) fn numeric(name: impl Into<String>) -> Self {
+        Self::measured(name, Unit::Plain)
+    }
+
+    pub(crate) fn measured(name: impl Into<String>, unit: Unit) -> Self {
+        Self::new(name, Coding::Number(unit))
+    }
+
     pub(crate) fn categorical(name: impl Into<String>, categories: Vec<String>) -> Self {
-        Self {
-            name: name.into(),
-            coding: Coding::Categories(Levels {
-                names: categories,
-                pool: None,
-                is_declared: false,
-            }),
-        }
+        let levels = Levels {
+            names: categories,
+            pool: None,
+            is_declared: false,
+        };
+        Self::new(name, Coding::Categories(levels))
     }
 
     /// Marks the categories as listed by a header.
@@ -92,10 +118,7 @@ impl Column {
     }
 
     pub(crate) fn text(name: impl Into<String>, vocabulary: Option<Arc<Vocabulary>>) -> Self {
-        Self {
-            name: name.into(),
-            coding: Coding::Text(vocabulary),
-        }
+        Self::new(name, Coding::Text(vocabulary))
     }
 
     /// The column's name.
@@ -111,7 +134,7 @@ impl Column {
     fn levels(&self) -> Option<&Levels> {
         match &self.coding {
             Coding::Categories(levels) => Some(levels),
-            Coding::Number | Coding::Text(_) => None,
+            Coding::Number(_) | Coding::Text(_) => None,
         }
     }
 
@@ -147,15 +170,24 @@ impl Column {
         matches!(self.coding, Coding::Text(_))
     }
 
-    #[cfg(any(feature = "io", feature = "persist"))]
-    pub(crate) fn is_numeric(&self) -> bool {
-        self.coding == Coding::Number
+    /// `None` for a column of categories or text.
+    pub(crate) fn unit(&self) -> Option<&Unit> {
+        match &self.coding {
+            Coding::Number(unit) => Some(unit),
+            Coding::Categories(_) | Coding::Text(_) => None,
+        }
+    }
+
+    /// The number in a cell of a numeric column, or why the column does not take it.
+    #[inline]
+    pub(crate) fn read_number(&self, text: &str, notation: Notation) -> Result<f64, String> {
+        (self.unit().unwrap_or(&Unit::Plain)).read(text, notation, self.is_legacy)
     }
 
     pub(crate) fn vocabulary(&self) -> Option<&Arc<Vocabulary>> {
         match &self.coding {
             Coding::Text(vocabulary) => vocabulary.as_ref(),
-            Coding::Number | Coding::Categories(_) => None,
+            Coding::Number(_) | Coding::Categories(_) => None,
         }
     }
 
@@ -176,14 +208,18 @@ impl Column {
         }
     }
 
-    /// Whether a cell gives the same features in both.
+    /// Whether this column's features can stand for those of `other`.
     pub(crate) fn is_coded_like(&self, other: &Self) -> bool {
         let holds_its_number = |it: &Self| {
-            !it.is_text()
-                && it.pool().is_none()
-                && it.categories().is_none_or(|all| all == ["0", "1"])
+            let is_flag =
+                it.pool().is_none() && it.categories().is_some_and(|all| all == ["0", "1"]);
+            is_flag || it.unit() == Some(&Unit::Plain)
         };
-        self.coding == other.coding || (holds_its_number(self) && holds_its_number(other))
+        match (self.unit(), other.unit()) {
+            (Some(Unit::Named(_)), Some(_)) if other.is_legacy => true,
+            (Some(given), Some(wanted)) => wanted.takes(given),
+            _ => self.coding == other.coding || (holds_its_number(self) && holds_its_number(other)),
+        }
     }
 
     pub(crate) fn one_hot(&self) -> Option<&[String]> {

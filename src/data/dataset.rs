@@ -6,11 +6,12 @@ use std::sync::Arc;
 use ndarray::Array2;
 
 use super::sealed::Sealed;
+use super::spelling::usual_spellings;
 use super::support::DEFAULT_MIN_SUPPORT;
 use super::training::require_weights;
 use super::{
-    AsFeatures, AsLabels, AsTrainingSet, FeatureMatrix, Features, LabelColumn, LabelStore,
-    RowNames, TrainingSet, require_distinct,
+    AsFeatures, AsLabels, AsTrainingSet, FeatureMatrix, Features, GroupNames, LabelColumn,
+    LabelStore, RowNames, TrainingSet, require_distinct,
 };
 use crate::error::{Error, Named, Result, require_at_least, require_count};
 use crate::warning::Warning;
@@ -69,6 +70,9 @@ impl MultiLabelData {
 
     /// Pairs features or texts with each row's list of tags. The labels are the tags, sorted.
     ///
+    /// Tags that differ only in case or Unicode form are one label, under their commonest spelling. To keep
+    /// such tags apart, use [`Self::new`] and [`Self::with_label_names`].
+    ///
     /// ```
     /// use linfa_multilabel::{MultiLabelData, ndarray::array};
     ///
@@ -92,9 +96,18 @@ impl MultiLabelData {
             }
             nrows += 1;
         }
-        let (names, columns): (Vec<String>, Vec<LabelColumn>) = (rows_of.into_iter())
-            .map(|(name, rows)| (name, LabelColumn::new(rows, None)))
-            .unzip();
+        let counts = Vec::from_iter(rows_of.iter().map(|(tag, rows)| (&**tag, rows.len())));
+        let mut merged = BTreeMap::<&str, Vec<usize>>::new();
+        for (usual, rows) in usual_spellings(&counts).into_iter().zip(rows_of.values()) {
+            merged.entry(counts[usual].0).or_default().extend(rows);
+        }
+        let column = |mut rows: Vec<usize>| {
+            rows.sort_unstable();
+            rows.dedup();
+            LabelColumn::new(rows, None)
+        };
+        let names = Vec::from_iter(merged.keys().copied());
+        let columns = merged.into_values().map(column).collect();
         Self::of(x.into(), LabelStore::new(nrows, columns))?.with_label_names(names)
     }
 
@@ -136,7 +149,8 @@ impl MultiLabelData {
         Ok(self)
     }
 
-    /// Names the rows. The names may repeat, and come out beside predictions.
+    /// Names the rows. The names come out beside predictions. Unless the data has [groups](Self::with_groups),
+    /// the rows that share a name are a group.
     ///
     /// # Errors
     /// Unless there is one per row.
@@ -287,8 +301,14 @@ impl AsTrainingSet for MultiLabelData {
         let mut data = TrainingSet::from_parts(self.features.view(), labels, names)?
             .with_ids(self.ids.clone())
             .with_min_support(self.min_support)?;
-        if let Some(groups) = self.groups() {
-            data = data.with_groups(groups)?;
+        if let Some(names) = self.groups.as_ref().or(self.ids.as_ref()) {
+            let are_ids = self.groups.is_none();
+            data = match are_ids {
+                true => data.with_groups(names.groups().of_row.iter())?,
+                false => data.with_groups(names.values.iter())?,
+            };
+            let names = names.clone();
+            data.schema.groups = Some(GroupNames { names, are_ids });
         }
         match self.weights() {
             Some(weights) => data.with_weights(weights.iter().copied()),

@@ -27,7 +27,7 @@ impl TrainingSet<'_> {
     pub(crate) fn with_derived(&self, derived: &Derived) -> Self {
         let mut data = self.clone();
         (data.schema.nfeatures, data.schema.columns) = (derived.features.ncols(), None);
-        data.schema.narrowed_from = None;
+        (data.schema.narrowed_from, data.schema.profile) = (None, None);
         data.features = derived.features.clone();
         data.cache = derived.cache.clone();
         data.unweighted_cache = derived.unweighted_cache.clone();
@@ -53,7 +53,7 @@ impl TrainingSet<'_> {
             let narrow = self.cached_for_any_weights(build);
             (data.features, data.unweighted_cache) = (narrow.0.clone(), narrow.1.clone());
             data.cache = self.cached(|| WeightedCache(Arc::default())).0.clone();
-            data.schema.nfeatures = occurring.narrow_width();
+            (data.schema.nfeatures, data.schema.profile) = (occurring.narrow_width(), None);
             data.schema.narrowed_from = Some((data.schema.columns.take(), occurring));
         }
         data

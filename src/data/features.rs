@@ -131,6 +131,12 @@ impl<'a> Features<'a> {
         self
     }
 
+    /// Takes the columns, texts and row numbers of `source`, which has the same shape.
+    pub(super) fn described_as(mut self, source: &Features<'_>) -> Self {
+        (self.columns, self.texts) = (source.columns.clone(), source.texts.clone());
+        self.with_origins_of(source)
+    }
+
     /// The number of rows.
     pub fn nrows(&self) -> usize {
         self.nrows

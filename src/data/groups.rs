@@ -1,13 +1,14 @@
 //! What rows are called, and which of them belong together.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::fmt;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use crate::error::{Result, require_count};
+use crate::error::{Error, Result, quoted, require_count};
 
 /// A text for each row.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct RowNames {
     /// The column of a file that they came from.
     pub(crate) column: Option<Arc<str>>,
@@ -26,12 +27,57 @@ impl RowNames {
         Ok(Self { column, values })
     }
 
+    /// The rows that share a name. One that has none is alone.
+    pub(super) fn groups(&self) -> Groups {
+        let alone = |row: usize| self.values[row].is_empty().then_some(row);
+        Groups::new((self.values.iter().enumerate()).map(|(row, name)| (name, alone(row))))
+    }
+
     /// `rows` must be in range.
     pub(super) fn select_rows(&self, rows: &[usize]) -> Self {
         Self {
             column: self.column.clone(),
             values: rows.iter().map(|&row| self.values[row].clone()).collect(),
         }
+    }
+}
+
+/// The names by which test rows are checked against a model's training rows. They are never saved or printed.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct GroupNames {
+    pub(super) names: RowNames,
+    pub(super) are_ids: bool,
+}
+
+impl GroupNames {
+    /// Ids that never repeat may be just the rows' numbers, which two files have in common.
+    pub(crate) fn require_apart_from(&self, test: &Self) -> Result<()> {
+        let (trained, tested) = (&self.names.values, &test.names.values);
+        let are_groups = |it: &Self| !it.are_ids || it.names.groups().count < it.names.values.len();
+        // To score the very data that was fitted is no mistake.
+        if Arc::ptr_eq(trained, tested) || self.are_ids != test.are_ids {
+            return Ok(());
+        }
+        let known: HashSet<&String> = trained.iter().filter(|name| !name.is_empty()).collect();
+        let Some(row) = tested.iter().position(|name| known.contains(name)) else {
+            return Ok(());
+        };
+        if !are_groups(self) && !are_groups(test) {
+            return Ok(());
+        }
+        Err(Error::unsupported(
+            format!(
+                "row {row} (from 0) of the test data is of group {}, which the training data has too",
+                quoted(&tested[row])
+            ),
+            "give each group to one side only, or cross-validate",
+        ))
+    }
+}
+
+impl fmt::Debug for GroupNames {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GroupNames").finish_non_exhaustive()
     }
 }
 
@@ -63,6 +109,35 @@ impl Groups {
         })
     }
 
+    /// Joins the groups that a group of `others` spans, unless that would give one of more than `largest` rows.
+    pub(super) fn joined(self, others: &Self, largest: usize) -> Self {
+        let nrows = self.of_row.len();
+        if others.count == nrows {
+            return self;
+        }
+        let (mut leaders, mut sizes) = (Vec::from_iter(0..self.count), vec![0; self.count]);
+        self.of_row.iter().for_each(|&group| sizes[group] += 1);
+        let leader = |leaders: &[usize], row: usize| {
+            let mut group = self.of_row[row];
+            while leaders[group] != group {
+                group = leaders[group];
+            }
+            group
+        };
+        for rows in others.gather(0..nrows) {
+            let mut spanned = Vec::from_iter(rows.iter().map(|&row| leader(&leaders, row)));
+            spanned.sort_unstable_by_key(|&group| (sizes[group], group));
+            spanned.dedup();
+            let size = spanned.iter().map(|&group| sizes[group]).sum();
+            // The largest leads, which keeps the paths short.
+            if let Some(&head) = spanned.last().filter(|_| size <= largest) {
+                spanned.iter().for_each(|&group| leaders[group] = head);
+                sizes[head] = size;
+            }
+        }
+        Self::new((0..nrows).map(|row| leader(&leaders, row)))
+    }
+
     /// The given rows, by group. A group that has none of them is left out.
     pub(crate) fn gather(&self, rows: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
         let mut members = vec![Vec::new(); self.count];
@@ -81,5 +156,23 @@ impl Groups {
     /// `rows` must be in range.
     pub(crate) fn select_rows(&self, rows: &[usize]) -> Self {
         Self::new(rows.iter().map(|&row| self.of_row[row]))
+    }
+}
+
+/// Which rows are not independent of each other.
+#[derive(Clone)]
+pub(super) struct Sources {
+    /// What `min_support` counts as one. A copy has the source of the first row like it.
+    pub(super) of_support: Groups,
+    /// What stays in one fold.
+    pub(super) of_folds: Groups,
+}
+
+impl Sources {
+    pub(super) fn select_rows(&self, rows: &[usize]) -> Self {
+        Self {
+            of_support: self.of_support.select_rows(rows),
+            of_folds: self.of_folds.select_rows(rows),
+        }
     }
 }

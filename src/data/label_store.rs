@@ -1,6 +1,7 @@
 //! Labels as each one's positive rows, with a mask of the rows where it is known.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
@@ -230,9 +231,16 @@ impl LabelStore {
     pub(crate) fn select_rows(&self, rows: &[usize]) -> Arc<Self> {
         let mut places: Vec<(usize, usize)> = rows.iter().copied().zip(0..).collect();
         places.sort_unstable();
+        // Thousands of labels may share one mask.
+        let mut masks = HashMap::new();
         let select = |column: &LabelColumn| {
-            let known = column.known.as_ref();
-            let known = known.map(|known| rows.iter().map(|&row| known[row]).collect());
+            let known = column.known.as_ref().and_then(|known| {
+                let selected = masks.entry(known.as_ptr()).or_insert_with(|| {
+                    let selected: Arc<[bool]> = rows.iter().map(|&row| known[row]).collect();
+                    selected.contains(&false).then_some(selected)
+                });
+                selected.clone()
+            });
             let chances = column.chances.as_ref();
             LabelColumn {
                 chances: chances.map(|chances| rows.iter().map(|&row| chances[row]).collect()),

@@ -10,6 +10,9 @@ mod columns;
 mod control;
 mod convert;
 mod dataset;
+#[cfg(any(feature = "io", feature = "persist"))]
+#[cfg_attr(not(feature = "io"), allow(dead_code))]
+pub(crate) mod dates;
 mod derived;
 mod design;
 mod design_row;
@@ -17,25 +20,38 @@ mod extents;
 mod features;
 mod finder;
 mod groups;
+#[cfg(feature = "io")]
+pub(crate) mod identifiers;
 mod label_store;
 mod labels;
 mod limits;
+mod map;
 mod moments;
+#[cfg_attr(not(feature = "io"), allow(dead_code))]
+pub(crate) mod numerals;
 mod occurring;
 mod ordered;
 mod outliers;
 mod per_feature;
 mod pool;
+mod profile;
+#[cfg(feature = "io")]
+mod reshape;
 mod row;
 mod schema;
 mod sources;
+pub(crate) mod spelling;
 mod subset;
 mod summary;
 mod support;
+mod target;
 mod terms;
 mod texts;
 mod training;
+#[cfg_attr(not(feature = "io"), allow(dead_code))]
+pub(crate) mod units;
 mod unknown;
+mod usual;
 mod values;
 mod vectorise;
 
@@ -59,19 +75,22 @@ pub(crate) use extents::Extents;
 pub(crate) use features::SparseBuilder;
 pub use features::{FeatureMatrix, Features};
 pub(crate) use finder::Finder;
-pub(crate) use groups::{Groups, RowNames};
+pub(crate) use groups::{GroupNames, Groups, RowNames};
 pub(crate) use label_store::{Guess, LabelColumn, LabelStore};
 pub use labels::{AsLabels, LabelValue};
 pub use limits::FitLimit;
+pub(crate) use map::map_cells;
 pub(crate) use moments::Moments;
 pub(crate) use occurring::{Occurring, distinct};
 pub(crate) use ordered::{Weighted, nonzero_cells, sorted_values, varying_features};
 pub(crate) use outliers::Outliers;
 pub(crate) use per_feature::PerFeature;
+pub(crate) use profile::{Fence, Profile};
 pub(crate) use row::Row;
 pub use schema::Schema;
 pub use summary::Summary;
 pub(crate) use support::{Exposure, Support, between, coarsened};
+pub(crate) use target::{Found, Target};
 pub(crate) use terms::Terms;
 #[cfg(feature = "io")]
 pub(crate) use texts::UNNAMED_TEXT;

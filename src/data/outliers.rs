@@ -27,7 +27,7 @@ const SAMPLE: usize = 32;
 pub(crate) struct WildFeature {
     pub(crate) feature: usize,
     /// The rows of its wild cells.
-    rows: Vec<usize>,
+    pub(super) rows: Vec<usize>,
     /// The row of the wildest.
     pub(super) row: usize,
     /// That cell's distance from the usual values, over their range.
@@ -71,8 +71,8 @@ impl Outliers {
         let sample: Vec<usize> = data.counted_rows().step_by(stride).collect();
         let is_suspect = |&feature: &usize| is_suspect(data, &extents, &sample, feature);
         let mut suspects: Vec<usize> = (0..data.nfeatures()).filter(is_suspect).collect();
-        // A wrapper may let missing cells through to the checks. The learner itself refuses them.
-        if data.require_finite().is_err() {
+        // A wrapper may let infinities through to the checks. The learner itself refuses them.
+        if data.require_finite().is_err() && data.records().require_usable(true).is_err() {
             suspects.clear();
         }
         let features: Vec<WildFeature> =
@@ -98,7 +98,10 @@ fn is_suspect(data: &TrainingSet<'_>, extents: &Extents, sample: &[usize], featu
         return extents.peak(feature) > GAP * extents.finest[feature];
     }
     let value = |&row: &usize| data.records().get(row, feature);
-    let mut values: Vec<f64> = sample.iter().map(value).collect();
+    let mut values: Vec<f64> = sample.iter().map(value).filter(|it| !it.is_nan()).collect();
+    if values.is_empty() {
+        return true;
+    }
     sort_with_single_ends(&mut values);
     let [low, high] = middle(values.len()).map(|at| values[at]);
     // A common value can fill the middle. The usual ones then reach at least to its neighbour.
@@ -132,9 +135,14 @@ impl WildFeature {
         feature: usize,
         cells: Vec<Cell>,
     ) -> Option<Self> {
-        let mut values: Vec<f64> = cells.iter().map(|cell| cell.1).collect();
+        let mut values: Vec<f64> = cells
+            .iter()
+            .map(|cell| cell.1)
+            .filter(|it| !it.is_nan())
+            .collect();
+        let nrows = Some(nrows - (cells.len() - values.len())).filter(|&known| known > 0)?;
         // More zeros than this would not change which values are in the middle.
-        values.resize(nrows.min(3 * cells.len() + 1), 0.0);
+        values.resize(nrows.min(3 * values.len() + 1), 0.0);
         sort_with_single_ends(&mut values);
         let [low, high] = usual_bounds(&values, nrows)?;
 

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::texts::LONE_TEXT;
-use super::{AsFeatures, Column, Columns, Exposure, Features, Occurring, align::align};
+use super::{
+    AsFeatures, Column, Columns, Exposure, Features, GroupNames, Occurring, Profile, align::align,
+};
 use crate::error::{Error, Named, Result, require_count};
 
 /// The sizes, names and column coding of training data, which a model keeps.
@@ -19,6 +21,10 @@ pub struct Schema {
     pub(crate) admits_missing: bool,
     /// What the model, or any model of this data, holds against `min_support`. Schemas are equal whatever it is.
     pub(crate) exposure: Option<Exposure>,
+    /// Schemas are equal whatever it is.
+    pub(crate) profile: Option<Arc<Profile>>,
+    /// Those of the training rows. Schemas are equal whatever they are.
+    pub(crate) groups: Option<GroupNames>,
     /// For narrowed data, the caller's columns and which of them these features are.
     pub(super) narrowed_from: Option<(Option<Arc<Columns>>, Arc<Occurring>)>,
 }
@@ -44,6 +50,8 @@ impl Schema {
             id_column: None,
             admits_missing: false,
             exposure: None,
+            profile: None,
+            groups: None,
             narrowed_from: None,
         }
     }
@@ -118,14 +126,13 @@ impl Schema {
 
     /// Checks new data and puts it in the training data's form. Every model starts with this.
     ///
-    /// If both sides have names, columns are matched by name, categories by text, number or
+    /// If both sides have names, columns are matched by name, categories by text in any case, number or
     /// truth, and extra columns are dropped. A new category counts as a rare one if those were pooled, and
-    /// else in a one-hot column as none of the known ones. Text is vectorised. Without names, features are matched by position.
+    /// else as missing. Text is vectorised. Without names, features are matched by position.
     ///
     /// # Errors
-    /// If a column is missing, the width is wrong, a value is NaN or infinite, or a two-valued
-    /// column has a third value. NaN passes if this is the schema of a model whose links all
-    /// [take missing features](crate::BinaryModel::takes_missing_features).
+    /// If a column is missing or has another unit, the width is wrong, or a value is NaN or infinite. NaN passes if this
+    /// is the schema of a model whose links all [take missing features](crate::BinaryModel::takes_missing_features).
     pub fn admit<'a>(&self, x: &'a dyn AsFeatures) -> Result<Features<'a>> {
         let features = self.conform(x)?;
         features.require_usable(self.admits_missing)?;
@@ -134,7 +141,18 @@ impl Schema {
 
     /// [`Self::admit`] for a pipeline, whose steps may fill in missing values.
     pub(crate) fn conform<'a>(&self, x: &'a dyn AsFeatures) -> Result<Features<'a>> {
-        let features = x.as_features()?;
+        Ok(self.fenced(self.coded(x.as_features()?)?))
+    }
+
+    /// Deals with the outliers as the fit did, if it did.
+    pub(crate) fn fenced<'a>(&self, features: Features<'a>) -> Features<'a> {
+        match &self.profile {
+            Some(profile) => profile.fenced(features),
+            None => features,
+        }
+    }
+
+    fn coded<'a>(&self, features: Features<'a>) -> Result<Features<'a>> {
         if let (Some(wanted), Some(given)) = (&self.columns, features.coding())
             && wanted != given
         {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use super::groups::Sources;
 use super::{Features, Groups, Support, TrainingSet};
 use crate::text::bare;
 
@@ -14,13 +15,58 @@ const MOST_COPIES: usize = 20;
 /// With fewer rows, too little would be left to learn from without the rare terms and categories.
 const TOY_ROWS: usize = 20;
 
+impl Sources {
+    fn find(data: &TrainingSet<'_>) -> Self {
+        let (x, given) = (data.records(), data.given_groups_or_rows());
+        let firsts = first_copies(x).filter(|firsts| !coincide_by_chance(x, firsts));
+        let first_like = |row: usize| firsts.as_ref().map_or(row, |firsts| firsts[row]);
+        // A resample repeats rows.
+        let source = |row: usize| data.groups().map_or(x.origin(row), |groups| groups[row]);
+        let is_blank =
+            |row| x.row(row).next().is_none() && x.texts().iter().all(|it| it[row].is_empty());
+        let copy_of = |row| if is_blank(row) { row } else { first_like(row) };
+        let copies = Groups::new((0..x.nrows()).map(|row| x.origin(copy_of(row))));
+        // Each fold needs its share of the rows, and a stock phrase must not chain the user's groups into one.
+        let largest = x.nrows() / if data.groups().is_some() { 50 } else { 5 };
+        Self {
+            of_support: Groups::new((0..x.nrows()).map(first_like).map(source)),
+            of_folds: given.joined(&copies, largest.max(MOST_COPIES)),
+        }
+    }
+}
+
 impl TrainingSet<'_> {
+    fn sources(&self) -> Arc<Sources> {
+        self.cached_for_any_weights(|| self.sources.clone().unwrap_or_else(|| Sources::find(self)))
+    }
+
+    /// Finds the copies now, for all the features and folds that are made of these rows.
+    pub(crate) fn with_fixed_sources(mut self) -> Self {
+        self.sources = Some(Sources::clone(&self.sources()));
+        self
+    }
+
+    /// What counts as independent: the groups, each with any copies of its rows, or else each row alone.
+    pub(crate) fn groups_or_rows(&self) -> Groups {
+        self.sources().of_folds.clone()
+    }
+
+    /// [`Self::groups_or_rows`], unless each row is alone.
+    pub(crate) fn groups_and_copies(&self) -> Option<Groups> {
+        Some(self.groups_or_rows()).filter(|groups| groups.count < self.nrows())
+    }
+
+    /// For a published method, or for folds that the user lays out, to which a copy is just another row.
+    pub(crate) fn given_groups_or_rows(&self) -> Groups {
+        Groups::or_rows(self.shared_groups(), self.nrows())
+    }
+
     pub(crate) fn support(&self) -> Arc<Support> {
         self.cached_for_any_weights(|| Support {
             least: self.min_support(),
             sources: match self.min_support() {
                 1 => Groups::or_rows(None, self.nrows()),
-                _ => (self.sources.clone()).unwrap_or_else(|| sources(self)),
+                _ => self.sources().of_support.clone(),
             },
         })
     }
@@ -45,23 +91,12 @@ impl TrainingSet<'_> {
     }
 }
 
-/// Each row's source. A copy has that of the first row like it.
-fn sources(data: &TrainingSet<'_>) -> Groups {
-    let x = data.records();
-    let source = |row: usize| match (data.groups(), data.ids().map(|ids| &*ids.values[row])) {
-        (Some(groups), _) => (groups[row], ""),
-        (None, Some(id)) if !id.is_empty() => (0, id),
-        // A resample repeats rows.
-        (None, _) => (x.origin(row), ""),
-    };
+/// For each row, the first that has the same features. `None` if no two rows have.
+pub(super) fn first_copies(x: &Features<'_>) -> Option<Vec<usize>> {
     let mut first_rows = HashMap::with_capacity(x.nrows());
     let first_like = |row| *first_rows.entry(fingerprint(x, row)).or_insert(row);
     let firsts = Vec::from_iter((0..x.nrows()).map(first_like));
-    let distinct = Vec::from_iter((0..x.nrows()).filter(|&row| firsts[row] == row));
-    if distinct.len() < x.nrows() && !coincide_by_chance(x, &distinct) {
-        return Groups::new(firsts.into_iter().map(source));
-    }
-    Groups::new((0..x.nrows()).map(source))
+    (first_rows.len() < x.nrows()).then_some(firsts)
 }
 
 /// The same in any storage. Two rows that collide count as one, which errs on the safe side.
@@ -81,8 +116,9 @@ fn fingerprint(x: &Features<'_>, row: usize) -> u64 {
 }
 
 /// Whether a row would have its like in the table if each column were drawn on its own, as in a table of
-/// five flags. Equal rows are then different people.
-fn coincide_by_chance(x: &Features<'_>, distinct: &[usize]) -> bool {
+/// five flags. Equal rows are then different people. `firsts` are the [`first_copies`].
+pub(super) fn coincide_by_chance(x: &Features<'_>, firsts: &[usize]) -> bool {
+    let distinct = Vec::from_iter((0..x.nrows()).filter(|&row| firsts[row] == row));
     if x.nrows() > MOST_COPIES * distinct.len() {
         return true;
     }

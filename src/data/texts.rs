@@ -65,6 +65,17 @@ impl Features<'_> {
         Some(self.texts().get(at)?.get(row)?)
     }
 
+    /// The cells of a raw text column. Strings that were given alone stand for a model's only column.
+    #[cfg(feature = "persist")]
+    pub(super) fn texts_named(&self, name: &str, is_only_column: bool) -> Option<&[Arc<str>]> {
+        let given = self.coding()?;
+        let is_lone = is_only_column && *given == *LONE_TEXT;
+        let at = given
+            .text_columns()
+            .position(|it| is_lone || it.name() == name)?;
+        Some(self.texts().get(at)?)
+    }
+
     /// These rows, which have the raw form of `wanted`, with each text as its terms.
     pub(crate) fn coded(&self, wanted: &Arc<Columns>) -> Result<FeatureMatrix> {
         let code_rows = |job: usize| {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::cache::Cache;
+use super::groups::Sources;
 use super::limits::{FitLimit, FitLimits};
 use super::sealed::Sealed;
 use super::support::DEFAULT_MIN_SUPPORT;
@@ -15,6 +16,7 @@ use super::{
 };
 use crate::error::{Error, Result, require_at_least, require_count};
 use crate::observe::{Observer, Progress};
+use crate::warning::Warning;
 
 /// Features, labels, row weights and groups whose shapes have been checked: what an
 /// [`Estimator`](crate::Estimator) trains on.
@@ -53,8 +55,10 @@ pub struct TrainingSet<'a> {
     min_support: usize,
     /// Whether the terms and the pooled categories have been chosen, as they are once for a whole fit.
     pub(super) is_coded: bool,
-    /// Each row's source for `min_support`, as found before terms or steps could make different rows look alike.
-    pub(super) sources: Option<Groups>,
+    /// As found before terms or steps could make different rows look alike.
+    pub(super) sources: Option<Sources>,
+    /// Once the outliers have been dealt with, as they are once for a whole fit, a warning for the worst.
+    pub(super) fenced_cells: Option<Arc<[Warning]>>,
     /// The caller's columns, which outlast the steps of a pipeline.
     pub(super) source_columns: Option<Arc<Columns>>,
     /// Raised if unknown labels are read as if they were known.
@@ -112,6 +116,7 @@ impl<'a> TrainingSet<'a> {
             min_support: DEFAULT_MIN_SUPPORT,
             is_coded: false,
             sources: None,
+            fenced_cells: None,
             source_columns: schema.columns.clone(),
             read_as_known: None,
             is_derived: false,
@@ -142,6 +147,17 @@ impl<'a> TrainingSet<'a> {
         Ok(self)
     }
 
+    /// For our own recipes, which should not depend on the unit of the weights.
+    pub(crate) fn with_mean_weight_of_one(&self) -> Result<Self> {
+        let Some(weights) = self.weights() else {
+            return Ok(self.clone());
+        };
+        let peak = weights.iter().copied().fold(0.0, f64::max);
+        let shares = weights.iter().map(|weight| weight / peak);
+        let mean = shares.clone().sum::<f64>() / self.counted_rows().count() as f64;
+        self.clone().with_weights(shares.map(|share| share / mean))
+    }
+
     /// Takes a key per row. Rows that share one belong together, as a patient's visits do: see
     /// [`MultiLabelData::with_groups`](crate::MultiLabelData::with_groups).
     ///
@@ -151,7 +167,7 @@ impl<'a> TrainingSet<'a> {
         let groups = Groups::new(keys);
         require_count("groups, one per row", self.nrows(), groups.of_row.len())?;
         self.groups = (groups.count < self.nrows()).then_some(groups);
-        self.sources = None;
+        (self.sources, self.schema.groups) = (None, None);
         (self.cache, self.unweighted_cache) = Default::default();
         Ok(self)
     }
@@ -279,7 +295,7 @@ impl<'a> TrainingSet<'a> {
     pub fn select_rows(&self, rows: &[usize]) -> Result<Self> {
         let features = self.features.select_rows(rows)?;
         require_size("rows", rows.len())?;
-        let selected = Self {
+        let mut selected = Self {
             features: Arc::new(features),
             labels: self.labels.select_rows(rows),
             weights: None,
@@ -291,6 +307,9 @@ impl<'a> TrainingSet<'a> {
             unweighted_cache: Arc::default(),
             ..self.clone()
         };
+        if let Some(groups) = &mut selected.schema.groups {
+            groups.names = groups.names.select_rows(rows);
+        }
         match self.weights() {
             Some(weights) => selected.with_weights(rows.iter().map(|&row| weights[row])),
             None => Ok(selected),
@@ -304,6 +323,7 @@ impl<'a> TrainingSet<'a> {
         let mut replaced = self.clone();
         replaced.schema.nfeatures = features.ncols();
         replaced.schema.columns = features.coding().cloned();
+        replaced.schema.profile = None;
         replaced.features = Arc::new(features.with_origins_of(&self.features));
         replaced.cache = Arc::default();
         replaced.unweighted_cache = Arc::default();
@@ -313,6 +333,7 @@ impl<'a> TrainingSet<'a> {
     /// As [`Features::multiply`]. Features that nothing else holds are not copied.
     pub(crate) fn multiplied(mut self, factors: &[f64]) -> Self {
         Arc::make_mut(&mut self.features).multiply(factors);
+        self.schema.profile = None;
         (self.cache, self.unweighted_cache) = Default::default();
         self
     }
@@ -346,11 +367,6 @@ impl<'a> TrainingSet<'a> {
 
     pub(crate) fn shared_groups(&self) -> Option<&Groups> {
         self.groups.as_ref()
-    }
-
-    /// What counts as independent: the groups, or else each row alone.
-    pub(crate) fn groups_or_rows(&self) -> Groups {
-        Groups::or_rows(self.shared_groups(), self.nrows())
     }
 
     pub(crate) fn ids(&self) -> Option<&RowNames> {

@@ -77,6 +77,17 @@ impl TrainingSet<'_> {
             .ok_or(Error::Empty { what })
     }
 
+    /// The data without the rows in which no label is known. They teach nothing, but would give each link weights of its own.
+    pub(crate) fn without_unknown_rows(&self) -> Result<Self> {
+        if (0..self.nlabels()).any(|label| self.labels.known(label).is_none()) {
+            return Ok(self.clone());
+        }
+        match self.informative_rows() {
+            Ok(rows) if rows.len() < self.counted_rows().count() => self.select_rows(&rows),
+            _ => Ok(self.clone()),
+        }
+    }
+
     /// The weighted share of the [`Self::known_rows`] that have the label, or 0 if there are none.
     pub(crate) fn prevalence(&self, label: usize) -> f64 {
         let (values, mut totals) = (self.labels.to_values(label), [0.0; 2]);

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::align::align;
 use super::pool::pooled;
-use super::{Column, Columns, FeatureMatrix, TrainingSet};
+use super::{Column, Columns, TrainingSet};
 use crate::error::{Error, Result, quoted};
-use crate::text::{Corpus, Vectoriser};
+use crate::text::{Corpus, Vectoriser, Vocabulary};
 
 impl TrainingSet<'_> {
     /// Learns each text column's terms from these rows, pools the rare categories, and gives the data
@@ -27,6 +26,7 @@ impl TrainingSet<'_> {
             let columns = data.learn_terms(raw, vectoriser)?;
             data = data.with_records(data.features.coded(&columns)?)?;
         }
+        data.learn_profile(Vec::new());
         Ok(data.taken_as_coded())
     }
 
@@ -51,12 +51,6 @@ impl TrainingSet<'_> {
         self
     }
 
-    /// Finds the copies now, for all the features and folds that are made of these rows.
-    pub(crate) fn with_fixed_sources(mut self) -> Self {
-        self.sources = Some(self.support().sources.clone());
-        self
-    }
-
     /// A toy table keeps its rare categories, as an exposure.
     fn with_pools(&self) -> Result<Self> {
         let Some(given) = (self.features.coding()).filter(|it| it.first_number().is_none()) else {
@@ -75,27 +69,46 @@ impl TrainingSet<'_> {
         let columns = pools.into_iter().zip(given.list());
         let columns = columns.map(|(pooled, column)| pooled.unwrap_or_else(|| column.clone()));
         let columns = Arc::new(Columns::new(columns.collect())?);
-        let mut features = align(&self.features, given, &columns)?;
-        if !self.features.is_sparse() {
-            let dense = FeatureMatrix::from(features.to_dense()).with_columns(columns)?;
-            features = dense.with_texts(features.texts().to_vec());
+        self.with_records(self.features.recoded(given, &columns)?)
+    }
+
+    /// A model's `columns`, with the terms added that these rows have and its vocabularies lack. `None` if there are none.
+    #[cfg(feature = "persist")]
+    pub(crate) fn grown_columns(&self, columns: &Columns) -> Result<Option<Arc<Columns>>> {
+        let mut grown = columns.list().to_vec();
+        for column in &mut grown {
+            let texts = self
+                .features
+                .texts_named(column.name(), columns.list().len() == 1);
+            if let Some((old, texts)) = column.vocabulary().zip(texts) {
+                let learnt = self.learn_vocabulary(texts, &Vectoriser::like(old))?;
+                *column = Column::text(column.name(), Some(Arc::new(old.grown(&learnt)?)));
+            }
         }
-        self.with_records(features)
+        let grown = Columns::new(grown)?;
+        Ok((grown.width() > columns.width()).then(|| Arc::new(grown)))
+    }
+
+    fn learn_vocabulary(&self, texts: &[Arc<str>], vectoriser: &Vectoriser) -> Result<Vocabulary> {
+        let support = self.support();
+        let corpus = Corpus {
+            texts,
+            weights: self.weights(),
+            sources: &support.sources.of_row,
+            min_support: support.least,
+            is_toy: self.is_toy(),
+        };
+        vectoriser.learn(&corpus, self.observer())
     }
 
     fn learn_terms(&self, raw: &Columns, vectoriser: &Vectoriser) -> Result<Arc<Columns>> {
-        let (mut columns, support) = (raw.list().to_vec(), self.support());
+        let mut columns = raw.list().to_vec();
         let text_columns = columns.iter_mut().filter(|column| column.is_text());
         for (column, texts) in text_columns.zip(self.features.texts()) {
-            let corpus = Corpus {
-                texts,
-                weights: self.weights(),
-                sources: &support.sources.of_row,
-                min_support: support.least,
-                is_toy: self.is_toy(),
-            };
-            let vocabulary = vectoriser.learn(&corpus, self.observer())?;
-            *column = Column::text(column.name(), Some(Arc::new(vocabulary)));
+            *column = Column::text(
+                column.name(),
+                Some(Arc::new(self.learn_vocabulary(texts, vectoriser)?)),
+            );
         }
         let columns = Columns::new(columns)?;
         if columns.width() == 0 {

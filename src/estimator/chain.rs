@@ -209,7 +209,7 @@ impl Estimator for ChainParams {
         let inference = base.map_or(self.inference, |base| base.inference);
         let base = base.map(|base| &base.sequence);
         require_like_links(base, &self.learner)?;
-        let data = &data.vectorised()?;
+        let data = &super::prepared(data, &self.learner)?;
         let fitter = LinkFitter::bind(&self.learner, data)?;
         fitter.leave_fingerprint(portion);
         let plan = match base {

@@ -194,7 +194,7 @@ impl EnsembleParams {
         data: &TrainingSet<'_>,
         portion: Portion<'_>,
     ) -> Result<Vec<Vec<Link>>> {
-        let groups = data.groups_or_rows().gather(data.counted_rows());
+        let groups = data.given_groups_or_rows().gather(data.counted_rows());
         data.observer().begin(Stage::Fitting, self.chains)?;
         parallel::try_map(self.chains, |member| {
             let seed = self.member_seed(member);
@@ -228,7 +228,7 @@ impl Estimator for EnsembleParams {
                 "fit it again, or use one chain",
             ));
         }
-        let data = &data.vectorised()?;
+        let data = &super::prepared(data, &self.learner)?;
         // This checks all the rows, of which a bootstrap sample could miss a faulty one.
         let fitter = LinkFitter::bind_without_parents(&self.learner, data)?;
         fitter.leave_fingerprint(portion);

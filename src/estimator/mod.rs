@@ -14,6 +14,7 @@ use std::any::Any;
 
 use crate::chain::LinkSequence;
 use crate::chain::inference::Inference;
+use crate::data::TrainingSet;
 use crate::error::{Error, Result};
 use crate::fit::SharedLearner;
 use crate::model::MultiLabelModel;
@@ -28,6 +29,15 @@ pub(crate) fn sequences(model: &dyn MultiLabelModel) -> Option<Vec<&LinkSequence
     } else {
         let chains = model.downcast_ref::<EnsembleChain>()?.chains.iter();
         Some(chains.map(|chain| &chain.sequence).collect())
+    }
+}
+
+/// The rows and features that the links are fitted on.
+fn prepared<'a>(data: &TrainingSet<'a>, learner: &SharedLearner) -> Result<TrainingSet<'a>> {
+    let data = data.vectorised()?.without_unknown_rows()?;
+    match learner.capabilities.fences_outliers {
+        true => data.fenced(),
+        false => Ok(data),
     }
 }
 

@@ -89,7 +89,7 @@ impl Estimator for RelevanceParams {
         let base = portion.base::<BinaryRelevance>("binary relevance")?;
         let base = base.map(|base| &base.sequence);
         require_like_links(base, &self.learner)?;
-        let data = &data.vectorised()?;
+        let data = &super::prepared(data, &self.learner)?;
         let fitter = LinkFitter::bind_without_parents(&self.learner, data)?;
         fitter.leave_fingerprint(portion);
         let wanted = Vec::from_iter((0..data.nlabels()).map(|label| WantedLink::new(label, &[])));

@@ -96,6 +96,7 @@ impl<'a> LinkFitter<'a> {
         learner.capabilities.control.resolve(data)?;
         let (check, narrowed) = (learner.capabilities.data_check, data.narrowed());
         let mut warnings = data.labels().never_absent(data.schema().label_names());
+        warnings.extend_from_slice(data.fenced_cells());
         warnings.extend(check.into_iter().flat_map(|check| check(&narrowed)));
         let schema = data.schema().clone();
         let origin = Origin { schema, warnings };

@@ -2,9 +2,7 @@
 
 mod stratify;
 
-use ndarray::ArrayView2;
-
-use crate::data::{AsLabels, AsTrainingSet, Groups, TrainingSet};
+use crate::data::{AsLabels, AsTrainingSet, Groups, LabelStore, TrainingSet};
 use crate::error::{Error, Result, require_at_least, require_count};
 use crate::random::permutation;
 use stratify::Stratifier;
@@ -14,7 +12,9 @@ use stratify::Stratifier;
 /// Unless you assign the rows yourself, the folds' sizes differ by at most one.
 ///
 /// If the data has [groups](crate::MultiLabelData::with_groups), every scheme deals whole groups in
-/// place of rows, and the sizes may differ more. Stratified folds go by the known positives.
+/// place of rows, and the sizes may differ more. Repeated ids are groups too. Stratified and shuffled
+/// folds also keep the copies of a row together, unless rows coincide by chance, as in a table of a few
+/// flags. Stratified folds go by the known positives.
 ///
 /// | Parameter | Default |
 /// |---|---|
@@ -116,9 +116,9 @@ impl Folds {
     /// If there are fewer than two folds or more folds than rows, a label is not 0 or 1, or given
     /// folds do not have one number per row.
     pub fn split(&self, labels: impl AsLabels) -> Result<Vec<Split>> {
-        let labels = labels.to_labels(None)?;
+        let labels = LabelStore::of(&labels, None)?;
         let alone = Groups::or_rows(None, labels.nrows());
-        Ok(self.splits(&self.deal(labels.view(), &alone)?))
+        Ok(self.splits(&self.deal(&labels, &alone)?))
     }
 
     /// Divides the rows of `data` as cross-validation does, keeping its groups whole.
@@ -144,10 +144,14 @@ impl Folds {
 
     /// The fold in which each row is tested.
     pub(crate) fn assign(&self, data: &TrainingSet<'_>) -> Result<Vec<usize>> {
-        self.deal(data.labels().column_major().view(), &data.groups_or_rows())
+        let groups = match self.scheme {
+            Scheme::Stratified | Scheme::Shuffled => data.groups_or_rows(),
+            Scheme::Modulo | Scheme::Given(_) => data.given_groups_or_rows(),
+        };
+        self.deal(data.labels(), &groups)
     }
 
-    fn deal(&self, labels: ArrayView2<'_, bool>, groups: &Groups) -> Result<Vec<usize>> {
+    fn deal(&self, labels: &LabelStore, groups: &Groups) -> Result<Vec<usize>> {
         self.validate()?;
         let (nrows, count) = (labels.nrows(), self.count);
         if let Scheme::Given(folds) = &self.scheme {
@@ -155,7 +159,7 @@ impl Folds {
         }
         if count > groups.count {
             let units = if groups.count < nrows {
-                "groups"
+                "groups (rows that share an id, or are copies, are one)"
             } else {
                 "rows"
             };
@@ -164,9 +168,7 @@ impl Folds {
         }
         let (members, deal) = (groups.gather(0..nrows), |place: usize| place % count);
         let of_group: Vec<usize> = match &self.scheme {
-            Scheme::Stratified => {
-                Stratifier::new(labels.reborrow(), &members, count, self.seed).run()
-            }
+            Scheme::Stratified => Stratifier::new(labels, &members, count, self.seed).run(),
             Scheme::Shuffled => {
                 (permutation(groups.count, self.seed).into_iter().map(deal)).collect()
             }

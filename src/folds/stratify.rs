@@ -1,18 +1,18 @@
 //! Iterative stratification of whole groups, in which a full fold takes no more of them.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
-use ndarray::ArrayView2;
 use rand::Rng;
 
+use crate::data::LabelStore;
 use crate::random::{Generator, child_seed, generator, permutation};
 
 pub(super) struct Stratifier<'a> {
-    labels: ArrayView2<'a, bool>,
+    /// Each row's labels.
+    label_sets: Vec<Vec<usize>>,
     /// Each group's rows.
     groups: &'a [Vec<usize>],
-    /// The groups in random order, but the larger first, so that the small ones even the folds out.
-    shuffled: Vec<usize>,
     /// By group.
     folds: Vec<Option<usize>>,
     groups_left: usize,
@@ -23,61 +23,68 @@ pub(super) struct Stratifier<'a> {
     placed: Vec<Vec<usize>>,
     /// By label: the positives not yet placed.
     waiting: Vec<usize>,
+    /// The labels that have such positives, each after their number.
+    rarest_first: BTreeSet<(usize, usize)>,
+    seed: u64,
     random: Generator,
 }
 
 impl<'a> Stratifier<'a> {
     /// There must be at least `count` groups.
     pub(super) fn new(
-        labels: ArrayView2<'a, bool>,
+        labels: &LabelStore,
         groups: &'a [Vec<usize>],
         count: usize,
         seed: u64,
     ) -> Self {
-        let nrows = labels.nrows();
+        let (nrows, nlabels) = (labels.nrows(), labels.nlabels());
         let size = |fold| (nrows / count + usize::from(fold < nrows % count)) as isize;
-        let positives = |label| labels.column(label).iter().filter(|&&on| on).count();
-        let mut shuffled = permutation(groups.len(), seed);
-        shuffled.sort_by_key(|&group| Reverse(groups[group].len()));
+        let waiting = Vec::from_iter((0..nlabels).map(|label| labels.positives(label).len()));
         Self {
-            labels,
+            label_sets: labels.label_sets(),
             groups,
-            shuffled,
             folds: vec![None; groups.len()],
             groups_left: groups.len(),
             room: (0..count).map(size).collect(),
             is_empty: vec![true; count],
-            placed: vec![vec![0; count]; labels.ncols()],
-            waiting: (0..labels.ncols()).map(positives).collect(),
+            placed: vec![vec![0; count]; nlabels],
+            rarest_first: waiting
+                .iter()
+                .copied()
+                .zip(0..)
+                .filter(|it| it.0 > 0)
+                .collect(),
+            waiting,
+            seed,
             random: generator(child_seed(seed, 0)),
         }
     }
 
     /// Each group's fold.
     pub(super) fn run(mut self) -> Vec<usize> {
-        while let Some(label) = self.rarest_waiting() {
-            self.place_groups(Some(label));
+        // The larger groups go first, so that the small ones even the folds out.
+        let mut shuffled = permutation(self.groups.len(), self.seed);
+        shuffled.sort_by_key(|&group| Reverse(self.groups[group].len()));
+        let mut groups_with = vec![Vec::new(); self.waiting.len()];
+        for &group in &shuffled {
+            for &label in self.groups[group]
+                .iter()
+                .flat_map(|&row| &self.label_sets[row])
+            {
+                groups_with[label].push(group);
+            }
         }
-        self.place_groups(None);
+        while let Some(&(_, label)) = self.rarest_first.first() {
+            self.place_groups(&groups_with[label], Some(label));
+        }
+        self.place_groups(&shuffled, None);
         self.folds.into_iter().flatten().collect()
     }
 
-    fn rarest_waiting(&self) -> Option<usize> {
-        (0..self.waiting.len())
-            .filter(|&label| self.waiting[label] > 0)
-            .min_by_key(|&label| self.waiting[label])
-    }
-
-    /// Places the waiting groups that have `label`, or all that are left.
-    fn place_groups(&mut self, label: Option<usize>) {
-        for at in 0..self.shuffled.len() {
-            let group = self.shuffled[at];
-            let lacks = |label| {
-                !self.groups[group]
-                    .iter()
-                    .any(|&row| self.labels[[row, label]])
-            };
-            if self.folds[group].is_some() || label.is_some_and(lacks) {
+    /// Places those of `groups` that have no fold yet, spreading the positives of `label`.
+    fn place_groups(&mut self, groups: &[usize], label: Option<usize>) {
+        for &group in groups {
+            if self.folds[group].is_some() {
                 continue;
             }
             let fold = self.neediest_fold(label);
@@ -85,9 +92,13 @@ impl<'a> Stratifier<'a> {
             self.groups_left -= 1;
             for &row in &self.groups[group] {
                 self.room[fold] -= 1;
-                for (label, _) in self.labels.row(row).indexed_iter().filter(|cell| *cell.1) {
+                for &label in &self.label_sets[row] {
                     self.placed[label][fold] += 1;
+                    self.rarest_first.remove(&(self.waiting[label], label));
                     self.waiting[label] -= 1;
+                    if self.waiting[label] > 0 {
+                        self.rarest_first.insert((self.waiting[label], label));
+                    }
                 }
             }
         }

@@ -16,6 +16,8 @@ pub(super) struct Rows {
     values: Vec<f64>,
     positive: Vec<(usize, usize)>,
     unknown: Vec<(usize, usize)>,
+    /// The rows in which every label is unknown. Thousands of labels can then share one mask.
+    unknown_rows: Vec<usize>,
     weights: Option<Vec<f64>>,
     /// The features of the row being read, in any order.
     current: Vec<(usize, f64)>,
@@ -44,6 +46,15 @@ pub(super) fn push<T>(list: &mut Vec<T>, item: T) -> Parsed<()> {
     Ok(())
 }
 
+/// Gives an error now, if the many small allocations that follow would run out of memory and abort.
+pub(super) fn require_room(bytes: usize) -> Parsed<()> {
+    const SURELY_AVAILABLE: usize = 32 << 20;
+    if bytes > SURELY_AVAILABLE {
+        std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes)?;
+    }
+    Ok(())
+}
+
 fn filled<T: Clone>(length: usize, value: T) -> Parsed<Vec<T>> {
     let mut list = Vec::new();
     list.try_reserve_exact(length)?;
@@ -59,6 +70,7 @@ impl Rows {
             values: Vec::new(),
             positive: Vec::new(),
             unknown: Vec::new(),
+            unknown_rows: Vec::new(),
             weights: None,
             current: Vec::new(),
             nlabels,
@@ -110,6 +122,16 @@ impl Rows {
             Some(true) => push(&mut self.positive, cell),
             None => push(&mut self.unknown, cell),
         }
+    }
+
+    pub(super) fn set_all_labels_unknown(&mut self) -> Parsed<()> {
+        let row = self.len();
+        push(&mut self.unknown_rows, row)
+    }
+
+    /// Whether a label is unknown on its own.
+    pub(super) fn has_unknown_cells(&self) -> bool {
+        !self.unknown.is_empty()
     }
 
     /// Forgets what has been set in the current row.
@@ -169,17 +191,24 @@ impl Rows {
                 push(&mut positives[label], row)?;
             }
         }
+        let mut usual = filled(self.len(), true)?;
+        self.unknown_rows.iter().for_each(|&row| usual[row] = false);
         let (mut masks, mut masked) = (filled(nlabels, Vec::new())?, 0);
         for &(row, label) in &self.unknown {
             if masks[label].is_empty() {
                 masked += self.len();
                 self.limits.check(Limit::LabelCells, masked)?;
                 masks[label] = filled(self.len(), true)?;
+                masks[label].copy_from_slice(&usual);
             }
             masks[label][row] = false;
         }
         let share = |mask: Vec<bool>| (!mask.is_empty()).then(|| mask.into());
-        let mut known: Vec<Option<Arc<[bool]>>> = masks.into_iter().map(share).collect();
+        let usual = (!self.unknown_rows.is_empty()).then(|| Arc::from(usual));
+        let mut known: Vec<Option<Arc<[bool]>>> = masks
+            .into_iter()
+            .map(|mask| share(mask).or(usual.clone()))
+            .collect();
         let nowhere = share(filled(self.len(), false)?);
         (absent.iter()).for_each(|&label| known[label].clone_from(&nowhere));
         let column = |(positives, known)| LabelColumn::new(positives, known);

@@ -1,8 +1,10 @@
 //! Turning the cells of a table, ARFF or CSV, into features and labels.
 
 use super::assemble::Rows;
-use super::fault::{Parsed, refuse};
-use crate::data::{Categories, Column, truth_of_word};
+use super::fault::{Fault, Parsed, refuse};
+use crate::data::numerals::number;
+use crate::data::units::{Notation, Unit};
+use crate::data::{Found, Target, truth_of_word};
 use crate::error::quoted;
 use crate::warning::Warning;
 
@@ -53,75 +55,99 @@ impl LabelStyle {
 
 /// Writes one column's cells as its features.
 pub(super) struct Coder<'a> {
-    column: &'a Column,
-    start: usize,
-    categories: Option<Categories<'a>>,
+    pub(super) target: Target<'a>,
     /// The first category that the column lacks, and the rows that have such a one.
     unseen: Option<(String, Vec<usize>)>,
 }
 
 impl<'a> Coder<'a> {
-    pub(super) fn new(column: &'a Column, start: usize) -> Self {
+    pub(super) fn new(target: Target<'a>) -> Self {
         Self {
-            column,
-            start,
-            categories: column.categories().map(Categories::new),
+            target,
             unseen: None,
         }
     }
 
-    pub(super) fn is_numeric(&self) -> bool {
-        self.categories.is_none()
-    }
-
-    pub(super) fn has_category(&self, text: &str) -> bool {
-        (self.categories.as_ref()).is_some_and(|known| known.find_text(text).is_some())
-    }
-
     /// Whether `put` would succeed on this text and store nothing.
     pub(super) fn codes_as_zero(&self, text: &str) -> bool {
-        match &self.categories {
+        match &self.target.categories {
             None => text.parse() == Ok(0.0),
-            Some(known) => self.column.one_hot().is_none() && known.find_text(text) == Some(0),
+            Some(known) => {
+                self.target.column.one_hot().is_none() && known.find_text(text) == Some(0)
+            }
         }
     }
 
     pub(super) fn put_missing(&self, rows: &mut Rows) {
-        (0..self.column.width()).for_each(|at| rows.set_feature(self.start + at, f64::NAN));
+        self.target
+            .put_missing(|feature, value| rows.set_feature(feature, value));
     }
 
-    /// `number` reads the text as a number, and is called only if that is needed.
+    /// For a spreadsheet's cell.
     #[inline]
-    pub(super) fn put(
+    pub(super) fn put(&mut self, text: &str, notation: Notation, rows: &mut Rows) -> Parsed<()> {
+        match self.target.column.unit() {
+            Some(_) => self.put_number(
+                text,
+                self.target
+                    .column
+                    .read_number(text, notation)
+                    .map_err(Fault::new)?,
+                rows,
+            ),
+            None => self.put_category(text, || number(text, notation.decimal), rows),
+        }
+    }
+
+    /// For a format with its own way of writing a `number`, which has no unit.
+    #[inline]
+    pub(super) fn put_plain(
+        &mut self,
+        text: &str,
+        number: Option<f64>,
+        rows: &mut Rows,
+    ) -> Parsed<()> {
+        match (
+            self.target.column.unit(),
+            number.or_else(|| truth_of_word(text).map(f64::from)),
+        ) {
+            (None, _) => self.put_category(text, || number, rows),
+            (Some(Unit::Plain), Some(value)) => self.put_number(text, value, rows),
+            (Some(Unit::Plain), None) => refuse!("{} is not a number", quoted(text)),
+            _ => self.put(text, Notation::default(), rows),
+        }
+    }
+
+    #[inline]
+    fn put_number(&self, text: &str, value: f64, rows: &mut Rows) -> Parsed<()> {
+        if value.is_infinite() {
+            refuse!("{} is not a finite number", quoted(text));
+        }
+        rows.set_feature(self.target.start, value);
+        Ok(())
+    }
+
+    fn put_category(
         &mut self,
         text: &str,
         number: impl FnOnce() -> Option<f64>,
         rows: &mut Rows,
     ) -> Parsed<()> {
-        let Some(known) = &self.categories else {
-            match number().or_else(|| truth_of_word(text).map(f64::from)) {
-                Some(value) if !value.is_infinite() => rows.set_feature(self.start, value),
-                Some(_) => refuse!("{} is not a finite number", quoted(text)),
-                None => refuse!("{} is not a number", quoted(text)),
-            }
-            return Ok(());
-        };
-        let found = known.find(Some(text), number);
-        match (found.or(self.column.pool()), self.column.one_hot()) {
-            (Some(at), Some(_)) => rows.set_feature(self.start + at, 1.0),
-            (Some(at), None) => rows.set_feature(self.start, at as f64),
-            (None, Some(_)) => {}
-            (None, None) => refuse!(
+        match (self.target).put_category(Some(text), number, |feature, value| {
+            rows.set_feature(feature, value)
+        }) {
+            Found::Known => {}
+            Found::Refused => refuse!(
                 "the training data lacks the category {}, and coded this column as one feature, \
                  which has no room for another: correct the value, or mark it as missing",
                 quoted(text)
             ),
-        }
-        if found.is_none() {
-            let (_, unseen) = (self.unseen).get_or_insert_with(|| (text.into(), Vec::new()));
-            // A row may be read twice.
-            if unseen.last() != Some(&rows.len()) {
-                unseen.push(rows.len());
+            Found::Unseen => {
+                let (_, unseen) = (self.unseen).get_or_insert_with(|| (text.into(), Vec::new()));
+                // A row may be read twice.
+                if unseen.last() != Some(&rows.len()) {
+                    unseen.push(rows.len());
+                }
             }
         }
         Ok(())
@@ -130,7 +156,7 @@ impl<'a> Coder<'a> {
     pub(super) fn warning(&self) -> Option<Warning> {
         let (first, rows) = self.unseen.as_ref()?;
         Some(Warning::UnseenCategories {
-            column: self.column.name().into(),
+            column: self.target.column.name().into(),
             first: first.clone(),
             rows: rows.len(),
         })

@@ -1,35 +1,40 @@
 //! fastText's lines of text, in which each word that starts with `__label__` is a tag.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
-use super::assemble::push;
-use super::fault::{Fault, Parsed, refuse};
-use super::json::Json;
+use super::fault::{Parsed, refuse};
 use super::lines::Lines;
-use super::table::cells::Decimal;
 use super::table::{self, Grid, RowSource, Visitor};
 use super::{Limit, ReadOptions};
+use crate::data::numerals::Decimal;
 use crate::data::{MultiLabelData, UNNAMED_TEXT};
 
 const PREFIX: &str = "__label__";
 const TAGS: &str = "tags";
 
+/// What separates words, for fastText. A no-break space does not.
+const SPACES: [char; 5] = [' ', '\t', '\r', '\x0B', '\x0C'];
+
 pub(super) fn has_label(line: &str) -> bool {
-    line.split_whitespace().any(|word| word.starts_with(PREFIX))
+    (line.split(SPACES)).any(|word| word.trim_start_matches('"').starts_with(PREFIX))
 }
 
 pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<MultiLabelData> {
-    let (mut rows, mut has_tags) = (Texts(Vec::new()), false);
+    let (mut all, mut filled, mut has_tags) = (String::new(), 0, false);
     while lines.advance()? {
         let (text, line) = (lines.text(), lines.number());
-        if !text.trim().is_empty() {
-            has_tags |= has_label(text);
-            (options.limits.check(Limit::Rows, rows.0.len() + 1))
-                .and_then(|()| push(&mut rows.0, (cells(text)?, line)))
-                .map_err(|fault| fault.at_line(line))?;
-        }
+        filled += usize::from(!text.trim_matches(SPACES).is_empty());
+        has_tags = has_tags || has_label(text);
+        (options.limits.check(Limit::Rows, filled)).map_err(|fault| fault.at_line(line))?;
+        all.try_reserve(text.len() + 1)?;
+        all.extend((line > 1).then_some(if lines.follows_return() { '\r' } else { '\n' }));
+        all += text;
     }
+    let rows = Texts {
+        all: all.trim_end_matches(|it| it == '\n' || SPACES.contains(&it)),
+        keeps_gaps: options.is_for_prediction(),
+    };
     // In a test file with no label at all, they are unknown.
     let reads_tags = !options.unlabelled && (has_tags || options.like.is_none());
     let given = options.text.iter().map(String::as_str);
@@ -49,42 +54,75 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
         ignore: vec![tags.into()],
         like: options.like.clone(),
         limits: options.limits,
+        merge_rows: options.merge_rows,
+        exact_spelling: options.exact_spelling,
         ..ReadOptions::new()
     };
     let grid = Grid {
         names: vec![text, tags],
         is_numbered: false,
         rows: &rows,
-        nrows: rows.0.len(),
+        nrows: rows.lines().count(),
         bytes: lines.bytes(),
         header_line: 1,
         usual_decimal: Decimal::Point,
         lists: HashMap::new(),
+        tag_prefix: Some(PREFIX),
     };
     table::read(&grid, &own)
 }
 
-/// A line's text, and its tags as a JSON list.
-fn cells(line: &str) -> Parsed<[Cow<'static, str>; 2]> {
-    let (labels, words): (Vec<&str>, Vec<&str>) =
-        line.split_whitespace().partition(|word| has_label(word));
-    // Some files put a comma after each label.
-    let tags = labels.iter().flat_map(|word| word.split(PREFIX).skip(1));
-    let tags: BTreeSet<&str> = tags.map(|tag| tag.trim_end_matches(',')).collect();
-    if tags.contains("") {
-        return Err(Fault::new(
-            "`__label__` has no name after it: remove the space, or the word",
-        ));
-    }
-    let tags = Json::List(tags.into_iter().map(|tag| Json::Text(tag.into())).collect());
-    Ok([words.join(" ").into(), tags.to_text()?.into()])
+/// doccano writes a line that holds a comma or a quote as a cell of CSV.
+fn unquoted(line: &str) -> Cow<'_, str> {
+    let inside = line
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    let is_cell = |it: &&str| has_label(it) && !it.replace("\"\"", "").contains('"');
+    inside
+        .filter(is_cell)
+        .map_or(line.into(), |it| it.replace("\"\"", "\"").into())
 }
 
-/// Each row's cells and line.
-struct Texts(Vec<([Cow<'static, str>; 2], usize)>);
+/// A line's text, and its label words.
+fn cells(line: &str) -> Parsed<[Cow<'static, str>; 2]> {
+    let (mut text, mut labels) = (String::new(), String::new());
+    for word in unquoted(line.trim_matches(SPACES))
+        .split(SPACES)
+        .filter(|it| !it.is_empty())
+    {
+        match word {
+            PREFIX => refuse!("`__label__` has no name after it: remove the space, or the word"),
+            _ if word.starts_with(PREFIX) => labels += word,
+            _ if has_label(word) => {
+                refuse!("a quote stands before a label, and does not end with the line: remove it")
+            }
+            _ => text.extend([if text.is_empty() { "" } else { " " }, word]),
+        }
+    }
+    Ok([text.into(), labels.into()])
+}
 
-impl RowSource for Texts {
+/// The file's text, in which a CR alone ends a line only if no LF does.
+struct Texts<'a> {
+    all: &'a str,
+    /// Whether an empty line is a row, since each needs its answer.
+    keeps_gaps: bool,
+}
+
+impl Texts<'_> {
+    /// Each row's text and line.
+    fn lines(&self) -> impl Iterator<Item = (&str, usize)> {
+        let lines = self
+            .all
+            .split_terminator(if self.all.contains('\n') { '\n' } else { '\r' });
+        (lines.zip(1..))
+            .filter(|(text, _)| self.keeps_gaps || !text.trim_matches(SPACES).is_empty())
+    }
+}
+
+impl RowSource for Texts<'_> {
     fn visit_rows(&self, visit: &mut Visitor<'_>) -> Parsed<()> {
-        (self.0.iter()).try_for_each(|(cells, line)| visit(cells, *line))
+        (self.lines())
+            .try_for_each(|(text, line)| visit(&cells(text).map_err(|it| it.at_line(line))?, line))
     }
 }

@@ -60,18 +60,6 @@ impl Fault {
         matches!(self.0.cause, Cause::Limit(_))
     }
 
-    pub(super) fn column(&self) -> Option<&str> {
-        self.0.column.as_deref()
-    }
-
-    /// Appends a sentence to the cause.
-    pub(super) fn adding(mut self, sentence: &str) -> Self {
-        if let Cause::Content(cause) = &mut self.0.cause {
-            cause.extend([". ", sentence]);
-        }
-        self
-    }
-
     fn of(cause: Cause) -> Self {
         Self(Box::new(Details {
             cause,

@@ -18,6 +18,33 @@ pub(super) enum Json<'a> {
     Object(Vec<Entry<'a>>),
 }
 
+/// The values in a text, counted without the memory that parsing takes.
+pub(super) fn count_values(text: &str) -> usize {
+    let events = SliceJsonParser::new(text.as_bytes())
+        .into_iter()
+        .map_while(Result::ok);
+    events
+        .filter(|it| !matches!(it, Event::ObjectKey(_) | Event::EndArray | Event::EndObject))
+        .count()
+}
+
+/// A program that cuts a text in the middle of an emoji leaves half of its pair of escapes, which becomes U+FFFD.
+pub(super) fn replace_lone_surrogates(text: &mut String) {
+    let code = |text: &str, at: usize| {
+        u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()
+    };
+    let mut at = 0;
+    while let Some(escape) = memchr::memchr(b'\\', text.as_bytes().get(at..).unwrap_or_default()) {
+        at += escape;
+        match (code(text, at), code(text, at + 6)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => at += 6,
+            (Some(0xD800..=0xDFFF), _) => text.replace_range(at..at + 6, "\\uFFFD"),
+            _ => {}
+        }
+        at += 2;
+    }
+}
+
 impl<'a> Json<'a> {
     /// The error says what is wrong, and where.
     pub(super) fn parse(text: &'a str) -> Result<Self, String> {

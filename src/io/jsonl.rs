@@ -3,18 +3,19 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::assemble::push;
+use super::assemble::{push, require_room};
 use super::fault::{Fault, Parsed, refuse};
-use super::json::{Entry, Json};
+use super::json::{Entry, Json, count_values, replace_lone_surrogates};
 use super::lines::Lines;
 use super::names::{Names, pattern};
-use super::table::cells::Decimal;
 use super::table::{self, Grid, RowSource, Visitor};
 use super::{BlankLabels, Limit, ReadOptions};
 use crate::data::MultiLabelData;
+use crate::data::numerals::Decimal;
 
 pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<MultiLabelData> {
-    let text = lines.read_to_end()?;
+    let mut text = lines.read_to_end()?;
+    replace_lone_surrogates(&mut text);
     let mut objects = Objects::new(options, text.len());
     for (text, line) in text
         .lines()
@@ -46,6 +47,7 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
         header_line,
         usual_decimal: Decimal::Point,
         lists,
+        tag_prefix: None,
     };
     table::read(&grid, &options.clone().decimal('.'))
 }
@@ -93,6 +95,13 @@ impl<'a> Objects<'a> {
     }
 
     fn add(&mut self, text: &'a str, line: usize) -> Parsed<()> {
+        /// A value as it is parsed, with its key and its column.
+        const VALUE_BYTES: usize = 512;
+        if text.len() > 1 << 16 {
+            let values = count_values(text);
+            self.options.limits.check(Limit::Columns, values)?;
+            require_room(values * VALUE_BYTES)?;
+        }
         let mut cells = Cells::new();
         for (key, value) in object(text)? {
             self.flatten(key.trim().into(), value, line, &mut cells)?;
@@ -247,8 +256,13 @@ fn object(line: &str) -> Parsed<Vec<Entry<'_>>> {
         Ok(_) => "this is no JSON object".into(),
         Err(cause) => format!("malformed JSON ({})", cause.replace(char::is_control, " ")),
     };
+    let nan = if line.contains("NaN") {
+        ", with `null` and not `NaN` for a missing value"
+    } else {
+        ""
+    };
     refuse!(
-        "{cause}: each line must be one whole object, with `null` and not `NaN` for a missing value, \
-         as pandas writes with `to_json(orient=\"records\", lines=True)`"
+        "{cause}: each line must be one whole object{nan}, as pandas writes with \
+         `to_json(orient=\"records\", lines=True)`"
     )
 }

@@ -1,45 +1,66 @@
-//! A stream as numbered lines of text, whatever its encoding and line ends.
+//! A stream as numbered lines of text, whatever its line ends.
 
 use std::collections::VecDeque;
-use std::io::{BufRead, Read};
+use std::io::{BufRead, BufReader, Read};
 
+use encoding_rs_rw::{DecodingReader, MalformedError};
 use memchr::memchr3;
 
-use super::encoding::{decode_line, read_fault, without_utf16};
-use super::fault::{Parsed, refuse};
+use super::ReadOptions;
+use super::fault::{Fault, Parsed, refuse};
 use super::limits::{Limit, Limits};
 use super::unpack::unpacked;
 
+#[derive(Default)]
+struct Line {
+    text: String,
+    /// Whether U+FFFD stands for bytes that could not be decoded.
+    is_malformed: bool,
+    /// Whether the line before it ended in a CR alone.
+    follows_return: bool,
+}
+
 pub(super) struct Lines<'a> {
+    /// Gives UTF-8.
     source: Box<dyn BufRead + 'a>,
     /// Whether the last line ended in CR, so that an LF after it ends no other.
     after_return: bool,
-    raw: Vec<u8>,
-    /// The lines that `peek` has decoded and `advance` has not reached.
-    ahead: VecDeque<String>,
-    text: String,
+    /// The lines that `peek` has read and `advance` has not reached.
+    ahead: VecDeque<Line>,
+    line: Line,
     number: usize,
     bytes: usize,
     limits: Limits,
+    /// What starts a comment, whose bytes need not be text.
+    pub(super) comment: Option<char>,
 }
 
 impl<'a> Lines<'a> {
-    pub(super) fn new(reader: impl Read + 'a, limits: Limits) -> Parsed<Self> {
+    /// A byte-order mark wins over the option `encoding`.
+    pub(super) fn new(reader: impl Read + 'a, options: &ReadOptions) -> Parsed<Self> {
+        let text = DecodingReader::new(
+            unpacked(reader, options.limits)?,
+            options.named_encoding()?.new_decoder(),
+        );
         Ok(Self {
-            source: without_utf16(unpacked(reader, limits)?)?,
+            source: Box::new(BufReader::new(text)),
             after_return: false,
-            raw: Vec::new(),
             ahead: VecDeque::new(),
-            text: String::new(),
+            line: Line::default(),
             number: 0,
             bytes: 0,
-            limits,
+            limits: options.limits,
+            comment: None,
         })
     }
 
     /// The current line, without its end.
     pub(super) fn text(&self) -> &str {
-        &self.text
+        &self.line.text
+    }
+
+    pub(super) fn follows_return(&self) -> bool {
+        self.line.follows_return
     }
 
     /// The current line's number, from 1.
@@ -54,68 +75,94 @@ impl<'a> Lines<'a> {
 
     /// Moves to the next line, and says whether there is one.
     pub(super) fn advance(&mut self) -> Parsed<bool> {
-        if let Some(line) = self.ahead.pop_front() {
-            self.text = line;
-        } else if self.fetch()? {
-            decode_line(&self.raw, &mut self.text);
-        } else {
+        self.peek(0)?;
+        let Some(line) = self.ahead.pop_front() else {
             return Ok(false);
+        };
+        (self.number, self.bytes) = (self.number + 1, self.bytes + line.text.len() + 1);
+        if line.is_malformed
+            && !self.starts_comment(line.text.split('\u{FFFD}').next().unwrap_or_default())
+        {
+            let cause = "this line is not UTF-8, or not in the encoding that was named: save the file as UTF-8, or \
+                         name its encoding, such as windows-1252, gbk or shift_jis, with the option `encoding`";
+            return Err(Fault::new(cause).at_line(self.number));
         }
-        self.number += 1;
-        self.bytes += self.text.len() + 1;
+        self.line = line;
         Ok(true)
+    }
+
+    fn starts_comment(&self, text: &str) -> bool {
+        let code = self.comment.and_then(|mark| text.split_once(mark));
+        code.is_some_and(|(code, _)| code.matches(['"', '\'']).count() % 2 == 0)
     }
 
     /// The line that `advance` would reach after passing over `skipped` others.
     pub(super) fn peek(&mut self, skipped: usize) -> Parsed<Option<&str>> {
-        while self.ahead.len() <= skipped && self.fetch()? {
-            let mut line = String::new();
-            decode_line(&self.raw, &mut line);
-            self.ahead.push_back(line);
+        while self.ahead.len() <= skipped {
+            let number = self.number + self.ahead.len() + 1;
+            match self.fetch().map_err(|fault| fault.at_line(number))? {
+                Some(line) => self.ahead.push_back(line),
+                None => break,
+            }
         }
-        Ok(self.ahead.get(skipped).map(String::as_str))
+        Ok(self.ahead.get(skipped).map(|line| &*line.text))
     }
 
     /// The remaining lines, each ending in `\n`.
     pub(super) fn read_to_end(&mut self) -> Parsed<String> {
         let mut text = String::new();
         while self.advance()? {
-            text.try_reserve(self.text.len() + 1)?;
-            text.extend([&self.text, "\n"]);
+            text.try_reserve(self.text().len() + 1)?;
+            text.extend([self.text(), "\n"]);
         }
         Ok(text)
     }
 
-    fn fetch(&mut self) -> Parsed<bool> {
-        let line = self.number + self.ahead.len() + 1;
-        self.fill_raw().map_err(|fault| fault.at_line(line))
-    }
-
-    /// Puts the bytes before the next LF, CRLF or CR in `raw`.
-    fn fill_raw(&mut self) -> Parsed<bool> {
-        self.raw.clear();
+    /// Reads up to the next LF, CRLF or CR. Python on Windows can also write CRCRLF.
+    fn fetch(&mut self) -> Parsed<Option<Line>> {
+        let (mut bytes, mut line) = (Vec::new(), Line::default());
         loop {
-            let rest = self.source.fill_buf().map_err(read_fault)?;
-            if rest.is_empty() {
-                return Ok(!self.raw.is_empty());
-            }
-            if std::mem::take(&mut self.after_return) && rest[0] == b'\n' {
-                self.source.consume(1);
+            let rest = match self.source.fill_buf() {
+                Err(error) if MalformedError::wrapped_in(&error).is_some() => {
+                    (line.is_malformed, self.after_return) = (true, false);
+                    self.limits.check(Limit::LineBytes, bytes.len())?;
+                    bytes.extend("\u{FFFD}".bytes());
+                    continue;
+                }
+                Ok([]) if bytes.is_empty() => return Ok(None),
+                rest => rest?,
+            };
+            if std::mem::take(&mut self.after_return) {
+                let feed = [&b"\n"[..], b"\r\n"]
+                    .into_iter()
+                    .find(|end| rest.starts_with(end));
+                line.follows_return = feed.is_none();
+                self.source.consume(feed.map_or(0, <[u8]>::len));
                 continue;
             }
             let length = memchr3(b'\n', b'\r', 0, rest).unwrap_or(rest.len());
             let end = rest.get(length).copied();
-            (self.limits).check(Limit::LineBytes, self.raw.len() + length)?;
-            self.raw.extend_from_slice(&rest[..length]);
+            self.limits.check(Limit::LineBytes, bytes.len() + length)?;
+            bytes.extend_from_slice(&rest[..length]);
             self.source.consume(length + usize::from(end.is_some()));
             match end {
-                Some(0) => refuse!("a zero byte: the file is damaged, or is not text"),
-                Some(end) => {
-                    self.after_return = end == b'\r';
-                    return Ok(true);
-                }
-                None => {}
+                Some(0) => refuse!(
+                    "a zero byte: the file is damaged, is not text, or is UTF-16 and needs the option `encoding`"
+                ),
+                None if length > 0 => continue,
+                _ => self.after_return = end == Some(b'\r'),
             }
+            // Files that were joined keep their byte-order marks, and DOS ended a file in Ctrl-Z.
+            bytes.drain(
+                ..if bytes.starts_with("\u{FEFF}".as_bytes()) {
+                    3
+                } else {
+                    0
+                },
+            );
+            bytes.pop_if(|last| *last == 0x1A);
+            line.text = String::from_utf8(bytes).map_err(std::io::Error::other)?;
+            return Ok(Some(line));
         }
     }
 }

@@ -181,6 +181,17 @@ impl<'a> Names<'a> {
         Ok(is_text)
     }
 
+    /// Whether each column is among `wanted`, by name or by pattern. Those need not exist.
+    pub(super) fn are_among<'w>(&self, wanted: impl Iterator<Item = &'w String>) -> Vec<bool> {
+        let wanted = Vec::from_iter(wanted.map(|name| (name.trim(), pattern(name))));
+        let is_wanted = |name: &&str| {
+            (wanted.iter()).any(|(it, pattern)| {
+                it == name || pattern.as_ref().is_some_and(|it| it.matches(name))
+            })
+        };
+        self.list.iter().map(is_wanted).collect()
+    }
+
     fn has(&self, name: &str) -> bool {
         self.positions.contains_key(name) || self.positions.contains_key(name.trim())
     }

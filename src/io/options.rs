@@ -3,16 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use encoding_rs::{Encoding, UTF_8};
+
 use super::format::Format;
 use super::limits::{Limit, Limits};
 use crate::data::{Column, Schema};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
 
 /// What an empty label cell means. It parses from `"absent"` or `"unknown"`.
 ///
 /// Unless [`ReadOptions::blank_labels`] is set, an empty cell is unknown, as are a `null` and a
 /// missing key in JSON. But it is absent among labels that are marked with `x`, and an empty cell
-/// of tags has no tags.
+/// of tags has no tags. A label that has only 1s and such cells, or only 1s and `NA`, is refused until this is set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BlankLabels {
@@ -48,12 +50,18 @@ impl FromStr for BlankLabels {
 /// |---|---|---|
 /// | [`labels`](Self::labels), [`label_count`](Self::label_count) | ARFF, CSV, JSON Lines | ARFF: the XML file, else `-C`. Others: none |
 /// | [`tags`](Self::tags) | CSV, JSON Lines | none |
-/// | [`text`](Self::text) | CSV, JSON Lines; in fastText, it names the one column | none |
+/// | [`text`](Self::text) | CSV, JSON Lines; in fastText, it names the one column | the columns that are plainly text |
 /// | [`unlabelled`](Self::unlabelled) | all | false |
-/// | [`blank_labels`](Self::blank_labels) | CSV, JSON Lines | see [`BlankLabels`] |
+/// | [`blank_labels`](Self::blank_labels) | ARFF, CSV, JSON Lines | see [`BlankLabels`] |
 /// | [`unknown_label`](Self::unknown_label) | ARFF, CSV, JSON Lines | only `?`, `NA` and the like |
 /// | [`ignore`](Self::ignore) | ARFF, CSV, JSON Lines | none |
-/// | [`id`](Self::id), [`groups`](Self::groups) | ARFF, CSV, JSON Lines | none |
+/// | [`id`](Self::id), [`groups`](Self::groups) | ARFF, CSV, JSON Lines | a column that is plainly an id; no groups |
+/// | [`as_features`](Self::as_features) | ARFF, CSV, JSON Lines | none |
+/// | [`merge_rows`](Self::merge_rows) | all | a file with a row for each label is refused |
+/// | [`encoding`](Self::encoding) | all | by the byte-order mark, else UTF-8 |
+/// | [`missing`](Self::missing) | CSV, JSON Lines | only blank, `NA` and the like |
+/// | [`day_first`](Self::day_first) | CSV, JSON Lines | the order that the dates show |
+/// | [`exact_spelling`](Self::exact_spelling) | CSV, JSON Lines, fastText | false |
 /// | [`like`](Self::like) | all | the file's own columns |
 /// | [`format`](Self::format) | all | by content, else by name, else CSV |
 /// | [`xml`](Self::xml) | ARFF | the file beside the data |
@@ -94,6 +102,12 @@ pub struct ReadOptions {
     pub(super) xml: Option<PathBuf>,
     pub(super) format: Option<Format>,
     pub(super) categorical: Vec<String>,
+    pub(super) as_features: Vec<String>,
+    pub(super) missing: Vec<String>,
+    pub(super) merge_rows: Option<bool>,
+    pub(super) day_first: Option<bool>,
+    pub(super) exact_spelling: bool,
+    pub(super) encoding: Option<String>,
     pub(super) delimiter: Option<char>,
     pub(super) decimal: Option<char>,
     pub(super) tag_separator: Option<char>,
@@ -120,7 +134,8 @@ impl ReadOptions {
     }
 
     /// Takes this column's text as the rows' [ids](crate::MultiLabelData::ids), and not as a feature. A
-    /// model remembers the column, so a file that is read [`like`](Self::like) it needs no option.
+    /// model remembers the column, so a file that is read [`like`](Self::like) it needs no option. Without
+    /// [`groups`](Self::groups), the rows that share an id are a group.
     pub fn id(mut self, column: impl Into<String>) -> Self {
         self.id = Some(column.into());
         self
@@ -211,9 +226,47 @@ impl ReadOptions {
         self
     }
 
-    /// Reads these columns as categories, even where they hold numbers.
+    /// Reads these columns as categories, even where they hold numbers, dates or phrases. Among codes
+    /// such as `EU` and `US`, `NA` is then a category too.
     pub fn categorical(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.categorical = strings(columns);
+        self
+    }
+
+    /// Keeps these columns as features, even if they look like ids or free text.
+    pub fn as_features(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.as_features = strings(columns);
+        self
+    }
+
+    /// Names further marks for a missing feature, such as `-999` or `not measured`.
+    pub fn missing(mut self, marks: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.missing = strings(marks);
+        self
+    }
+
+    /// Says whether the rows with the same id, or else with the same features, are one row that has all their labels.
+    pub fn merge_rows(mut self, merge: bool) -> Self {
+        self.merge_rows = Some(merge);
+        self
+    }
+
+    /// Says whether `1/2/2021` is the first of February, and not the second of January.
+    pub fn day_first(mut self, day_first: bool) -> Self {
+        self.day_first = Some(day_first);
+        self
+    }
+
+    /// Keeps apart the categories and tags that differ only in case, Unicode form or spacing, as the genotypes
+    /// `Aa` and `aa` do.
+    pub fn exact_spelling(mut self, exact: bool) -> Self {
+        self.exact_spelling = exact;
+        self
+    }
+
+    /// Names the encoding of a file that has no byte-order mark, by a WHATWG name such as `gbk` or `windows-1252`.
+    pub fn encoding(mut self, name: impl Into<String>) -> Self {
+        self.encoding = Some(name.into());
         self
     }
 
@@ -279,6 +332,36 @@ impl ReadOptions {
         columns.flat_map(|all| all.text_columns().map(Column::name))
     }
 
+    /// Whether the rows may be meant for prediction, so that each needs its answer, even an empty one.
+    pub(super) fn is_for_prediction(&self) -> bool {
+        self.like.is_some() || self.unlabelled
+    }
+
+    /// Whether the caller has named this mark for a missing feature. `-999` is also `-999.0`.
+    #[inline]
+    pub(super) fn means_missing(&self, text: &str) -> bool {
+        let is_same_number = |mark: &str| {
+            mark.parse::<f64>()
+                .is_ok_and(|number| text.parse() == Ok(number))
+        };
+        (self.missing.iter())
+            .any(|mark| mark.trim().eq_ignore_ascii_case(text) || is_same_number(mark))
+    }
+
+    pub(super) fn named_encoding(&self) -> Result<&'static Encoding> {
+        let Some(name) = &self.encoding else {
+            return Ok(UTF_8);
+        };
+        let unknown = || {
+            Error::invalid_parameter(
+                "encoding",
+                quoted(name),
+                "a WHATWG name, such as gbk or windows-1252",
+            )
+        };
+        Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(unknown)
+    }
+
     pub(super) fn expects_text(&self) -> bool {
         !self.text.is_empty() || self.text_in_training().next().is_some()
     }
@@ -304,6 +387,7 @@ impl ReadOptions {
     }
 
     pub(super) fn validate(&self) -> Result<()> {
+        self.named_encoding()?;
         let invalid =
             |name, value: String, expected| Err(Error::invalid_parameter(name, value, expected));
         let is_reserved = |it: &char| !it.is_ascii() || matches!(it, '"' | '\n' | '\r');

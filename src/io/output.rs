@@ -60,7 +60,6 @@ impl<'a> Table<'a> {
             label_names,
         };
         table.require_usable_names()?;
-        table.require_categories()?;
         Ok(table)
     }
 
@@ -126,23 +125,6 @@ impl<'a> Table<'a> {
         }
         if seen.is_empty() {
             return Err(Error::Empty { what: "columns" });
-        }
-        Ok(())
-    }
-
-    /// A category that training lacked is coded as none, and its text is gone.
-    fn require_categories(&self) -> Result<()> {
-        let features = &self.data.features;
-        let one_hot = |(column, _): &(&Column, usize)| column.one_hot().is_some();
-        for (column, start) in self.columns.with_starts().filter(one_hot) {
-            let cell = |row| column.decode(features.stored_row(row), start);
-            if let Some(row) = (0..features.nrows()).find(|&row| cell(row) == Cell::NoCategory) {
-                let (row, name) = (features.origin(row), quoted(column.name()));
-                return Err(Error::unsupported(
-                    format!("row {row} (from 0) has none of the categories of column {name}"),
-                    "write LIBSVM, or read the data again without the option `like`",
-                ));
-            }
         }
         Ok(())
     }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::assemble::{Layout, Rows};
 use super::coding::Coder;
 use super::fault::{Fault, Parsed, refuse};
-use super::identifiers;
 use super::names::Names;
 use super::row_names::RowNameColumns;
-use super::{Limit, ReadOptions};
-use crate::data::{Column, Columns, MultiLabelData, Schema};
+use super::{Limit, ReadOptions, doubts};
+use crate::data::units::Unit;
+use crate::data::{Column, Columns, MultiLabelData, Schema, Target};
 use crate::warning::Warning;
 
 /// What a column of the file is for.
@@ -99,18 +99,25 @@ impl Plan {
         })
     }
 
-    /// The place of each numeric feature column in the file, and among the feature columns.
-    pub(super) fn numeric_columns(&self) -> impl Iterator<Item = (usize, usize)> {
-        (self.roles.iter().enumerate()).filter_map(|(at, role)| match *role {
-            Role::Feature(column) if self.columns.list()[column].is_numeric() => Some((at, column)),
-            _ => None,
+    /// The place in the file of each feature column that holds numbers, and not dates or times.
+    pub(super) fn numeric_columns(&self) -> impl Iterator<Item = usize> {
+        (0..self.roles.len()).filter(|&at| match self.roles[at] {
+            Role::Feature(column) => matches!(
+                self.columns.list()[column].unit(),
+                Some(Unit::Plain | Unit::Named(_))
+            ),
+            _ => false,
         })
     }
 
     /// One coder per feature column.
-    pub(super) fn coders(&self) -> Vec<Coder<'_>> {
-        let columns = self.columns.with_starts();
-        (columns.map(|(column, start)| Coder::new(column, start))).collect()
+    pub(super) fn coders(&self, options: &ReadOptions) -> Vec<Coder<'_>> {
+        let coder = |(column, start)| {
+            let mut target = Target::new(column, start);
+            target.is_exact |= options.exact_spelling;
+            Coder::new(target)
+        };
+        self.columns.with_starts().map(coder).collect()
     }
 
     /// The layout of the rows, if the labels come from columns.
@@ -138,21 +145,19 @@ pub(super) fn finish_table(
     row_names: RowNameColumns,
     options: &ReadOptions,
 ) -> Parsed<MultiLabelData> {
+    let has_open_cells = rows.has_unknown_cells();
     let mut data = rows.finish(layout)?;
     row_names.put_on(&mut data);
-    data.warnings = match &options.like {
-        None => {
-            let mut blanks = data.labels.never_absent(data.label_names());
-            // A file to predict on has no known label, which is nothing to warn of before a fit.
-            blanks.retain(|it| !matches!(it, Warning::NeverAbsent { present: 0, .. }));
-            [identifiers::warnings(&data), blanks].concat()
-        }
-        Some(schema) => {
-            let mut warnings: Vec<_> = coders.iter().filter_map(Coder::warning).collect();
-            warnings.extend(unseen_labels(&data, schema));
-            warnings
-        }
-    };
+    if has_open_cells {
+        doubts::settle_blanks(&mut data, options)?;
+    }
+    if let Some(schema) = &options.like {
+        data.warnings = coders
+            .iter()
+            .filter_map(Coder::warning)
+            .chain(unseen_labels(&data, schema))
+            .collect();
+    }
     Ok(data)
 }
 

@@ -8,7 +8,7 @@ use super::fault::{Fault, Parsed, refuse};
 use super::format::Format;
 use super::lines::Lines;
 use super::options::ReadOptions;
-use super::{arff, csv, detect, fasttext, jsonl, libsvm};
+use super::{arff, csv, detect, doubts, fasttext, jsonl, libsvm};
 use crate::data::MultiLabelData;
 use crate::error::Result;
 
@@ -54,7 +54,7 @@ impl ReadOptions {
     }
 
     fn parse(&self, reader: &mut dyn Read, path: Option<&Path>) -> Parsed<MultiLabelData> {
-        let mut lines = Lines::new(reader, self.limits)?;
+        let mut lines = Lines::new(reader, self)?;
         let format = match self.format {
             Some(format) => format,
             None => detect::format(&mut lines, path, self)?,
@@ -71,7 +71,7 @@ impl ReadOptions {
         }
         match format {
             Format::Arff => arff::read(&mut lines, self, path),
-            Format::Libsvm => libsvm::read(&mut lines, self),
+            Format::Libsvm => doubts::settle_rows(libsvm::read(&mut lines, self)?, self),
             Format::Csv | Format::Tsv => csv::read(&mut lines, self),
             Format::JsonLines => jsonl::read(&mut lines, self),
             Format::FastText => fasttext::read(&mut lines, self),
@@ -88,12 +88,14 @@ impl ReadOptions {
             ("id", self.id.is_some()),
             ("groups", self.groups.is_some()),
             ("unknown_label", self.unknown_label.is_some()),
+            ("blank_labels", self.blank_labels.is_some()),
+            ("as_features", !self.as_features.is_empty()),
         ]);
         let for_cells = first_set(&[
             ("tags", self.tags.is_some()),
             ("text", !self.text.is_empty() && format != Format::FastText),
             ("categorical", !self.categorical.is_empty()),
-            ("blank_labels", self.blank_labels.is_some()),
+            ("missing", !self.missing.is_empty()),
         ]);
         let file = match format {
             Format::Csv | Format::Tsv => return Ok(()),

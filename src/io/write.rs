@@ -6,17 +6,14 @@ use std::path::Path;
 
 use bzip2::write::BzEncoder;
 use flate2::write::GzEncoder;
-use ndarray::Array2;
 
 use super::fault::Fault;
 use super::format::extension;
 use super::output::{Table, require_no_infinity, require_no_text};
-use super::plan::known_labels;
 use super::{Format, arff, csv, libsvm};
 use crate::atomic::Replacement;
-use crate::data::{Column, Columns, FeatureMatrix, MultiLabelData, Schema};
-use crate::error::{Error, Result, require_count};
-use crate::serve::Tag;
+use crate::data::MultiLabelData;
+use crate::error::{Error, Result};
 
 /// Writes a file in the [`Format`] that its extension names, packed if `.gz` or `.bz2` follows.
 ///
@@ -29,6 +26,8 @@ use crate::serve::Tag;
 /// | ARFF | kept | kept | kept | kept | kept | a column | a column | refused |
 /// | CSV, TSV | kept | as text | kept | kept | refused | a column | a column | kept |
 /// | LIBSVM | become numbers | as their features | kept | refused | refused | left out | refused | refused |
+///
+/// CSV and TSV keep units and dates. The other formats get their numbers alone.
 ///
 /// # Errors
 /// If the extension names no format, the format cannot hold the data, a feature is infinite, the
@@ -75,94 +74,6 @@ pub fn write(path: impl AsRef<Path>, data: &MultiLabelData) -> Result<()> {
 pub fn write_to(mut writer: impl Write, data: &MultiLabelData, format: Format) -> Result<()> {
     let checked = Checked::new(data, format)?;
     Ok(checked.write(&mut writer).map_err(Fault::from)?)
-}
-
-/// Writes a model's predictions or probabilities as CSV: the ids of `data`, if it is not `None` and has
-/// any, and then a column for each label of `schema`. Text is guarded as [`write_to`] guards it.
-///
-/// ```
-/// use linfa_multilabel::{MultiLabelModel, io, presets};
-///
-/// let text = "patient,dose,rash\nAda,-2,0\nBo,2,1";
-/// let data = io::ReadOptions::new().id("patient").labels(["rash"]).read_from(text.as_bytes())?;
-/// let model = presets::pcc().fit(&data)?;
-/// let mut csv = Vec::new();
-/// io::write_predictions(&mut csv, &data, model.schema(), &model.try_predict(&data)?)?;
-/// assert_eq!(csv, b"patient,rash\nAda,0\nBo,1\n");
-/// # Ok::<(), linfa_multilabel::Error>(())
-/// ```
-///
-/// # Errors
-/// Unless there is a value per row and label. Otherwise as [`write()`].
-pub fn write_predictions<'a, T: Copy + Into<f64>>(
-    writer: impl Write,
-    data: impl Into<Option<&'a MultiLabelData>>,
-    schema: &Schema,
-    values: &Array2<T>,
-) -> Result<()> {
-    require_count("predicted labels", schema.nlabels(), values.ncols())?;
-    let values = FeatureMatrix::from(values.mapv(T::into)).with_names(known_labels(schema))?;
-    write_after_ids(writer, data.into(), values)
-}
-
-/// Writes each row's tags as CSV: the ids of `data`, if it is not `None` and has any, and then the columns `tag_1`,
-/// `tag_2`, ... If the tags have probabilities, `probability_1` follows `tag_1`, and so on. Text is
-/// guarded as [`write_to`] guards it.
-///
-/// ```
-/// use linfa_multilabel::{Tagger, io, presets};
-///
-/// let text = "day,temp,tags\nMon,-2,snow\nTue,2,rain";
-/// let data = io::ReadOptions::new().id("day").tags("tags").read_from(text.as_bytes())?;
-/// let tagger = Tagger::new(presets::br().fit(&data)?);
-/// let mut csv = Vec::new();
-/// io::write_tags(&mut csv, &data, &tagger.top_each(&data, 2)?)?;
-/// assert_eq!(csv, b"day,tag_1,tag_2\nMon,snow,rain\nTue,rain,snow\n");
-/// # Ok::<(), linfa_multilabel::Error>(())
-/// ```
-///
-/// # Errors
-/// Unless there is a list per row. Otherwise as [`write()`].
-pub fn write_tags<'a>(
-    writer: impl Write,
-    data: impl Into<Option<&'a MultiLabelData>>,
-    tags: &[Vec<Tag>],
-) -> Result<()> {
-    let longest = tags.iter().map(Vec::len).fold(1, usize::max);
-    let has_probabilities = tags.iter().flatten().any(|tag| tag.probability.is_some());
-    let columns = (1..=longest).flat_map(|rank| {
-        let probability = has_probabilities.then(|| Column::numeric(format!("probability_{rank}")));
-        std::iter::once(Column::text(format!("tag_{rank}"), None)).chain(probability)
-    });
-    let shape = (tags.len(), if has_probabilities { longest } else { 0 });
-    let probability = |(row, at): (usize, usize)| tags[row].get(at)?.probability;
-    let names = |at: usize| {
-        let name = |row: &Vec<Tag>| row.get(at).map_or("", |tag| &tag.name).into();
-        tags.iter().map(name).collect()
-    };
-    let values = Array2::from_shape_fn(shape, |cell| probability(cell).unwrap_or(f64::NAN));
-    let values = FeatureMatrix::from(values)
-        .with_columns(Columns::new(columns.collect())?.into())?
-        .with_texts((0..longest).map(names).collect());
-    write_after_ids(writer, data.into(), values)
-}
-
-fn write_after_ids(
-    writer: impl Write,
-    data: Option<&MultiLabelData>,
-    values: FeatureMatrix,
-) -> Result<()> {
-    let nrows = values.nrows();
-    require_count(
-        "predicted rows",
-        data.map_or(nrows, MultiLabelData::nrows),
-        nrows,
-    )?;
-    let table = MultiLabelData {
-        ids: data.and_then(|data| data.ids.clone()),
-        ..MultiLabelData::new(values, &Array2::<bool>::default((nrows, 0)))?
-    };
-    write_to(writer, &table, Format::Csv)
 }
 
 /// Data that its format is known to hold, so that only the stream can still fail.

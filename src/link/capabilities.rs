@@ -64,6 +64,8 @@ pub struct Capabilities {
     pub(crate) pruning: Option<Pruning>,
     /// Whether a link has a weight for nearly every feature that occurs.
     pub(crate) dense_weights: bool,
+    /// Whether the estimator is to deal with the outliers first. A published method takes them as they are.
+    pub(crate) fences_outliers: bool,
     /// Runs once in a fit, and its warnings go on the model.
     pub(crate) data_check: Option<DataCheck>,
     /// The user's say in the learner's selection.
@@ -119,6 +121,11 @@ impl Capabilities {
 
     pub(crate) fn dense_weights(mut self) -> Self {
         self.dense_weights = true;
+        self
+    }
+
+    pub(crate) fn fences_outliers(mut self) -> Self {
+        self.fences_outliers = true;
         self
     }
 

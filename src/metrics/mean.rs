@@ -1,14 +1,22 @@
 //! Averages whose terms may be 0/0.
 
 use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use crate::error::{Error, quoted};
 
 /// What a ratio counts as when it is 0/0, like the F1 of a label that is never true and never
 /// predicted. With rare labels this moves a macro average a long way, so state it with the figure.
+///
+/// The rules other than the default parse from `"zero"`, `"one"` and `"skip"`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ZeroDivision {
-    /// It counts as 0, as in scikit-learn.
+    /// A row whose truth and prediction are both empty scores 1. A label that is never true and never
+    /// predicted is left out of a macro average. Any other 0/0 counts as 0.
     #[default]
+    EmptyIsPerfect,
+    /// It counts as 0, as in scikit-learn and in the papers.
     Zero,
     /// It counts as 1.
     One,
@@ -20,9 +28,26 @@ impl ZeroDivision {
     pub(super) fn divide(self, numerator: f64, denominator: f64) -> Option<f64> {
         match self {
             _ if denominator > 0.0 => Some(numerator / denominator),
-            Self::Zero => Some(0.0),
+            Self::EmptyIsPerfect | Self::Zero => Some(0.0),
             Self::One => Some(1.0),
             Self::Skip => None,
+        }
+    }
+}
+
+impl FromStr for ZeroDivision {
+    type Err = Error;
+
+    fn from_str(word: &str) -> Result<Self, Error> {
+        match word {
+            "zero" => Ok(Self::Zero),
+            "one" => Ok(Self::One),
+            "skip" => Ok(Self::Skip),
+            _ => Err(Error::invalid_parameter(
+                "zero_division",
+                quoted(word),
+                "zero, one or skip",
+            )),
         }
     }
 }
@@ -30,6 +55,9 @@ impl ZeroDivision {
 impl Display for ZeroDivision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
+            Self::EmptyIsPerfect => {
+                "a row that is rightly left empty scores 1, and a label that is never true or predicted is skipped"
+            }
             Self::Zero => "0/0 counts as 0",
             Self::One => "0/0 counts as 1",
             Self::Skip => "0/0 is skipped",

@@ -16,7 +16,7 @@ use crate::error::{Error, Result, require_at_least};
 ///
 /// | Parameter | Default |
 /// |---|---|
-/// | [`zero_division`](Self::zero_division) | 0/0 counts as 0 |
+/// | [`zero_division`](Self::zero_division) | [`ZeroDivision::EmptyIsPerfect`] |
 ///
 /// ```
 /// use linfa_multilabel::metrics::{Evaluation, Metric, ZeroDivision};
@@ -24,8 +24,8 @@ use crate::error::{Error, Result, require_at_least};
 ///
 /// let y = array![[1, 0], [1, 0]];
 /// let evaluation = Evaluation::new(&y, &y)?;
-/// assert_eq!(evaluation.score(&Metric::macro_f1())?, 0.5);
-/// assert_eq!(evaluation.score(&Metric::macro_f1().zero_division(ZeroDivision::One))?, 1.0);
+/// assert_eq!(evaluation.score(&Metric::macro_f1())?, 1.0);
+/// assert_eq!(evaluation.score(&Metric::macro_f1().zero_division(ZeroDivision::Zero))?, 0.5);
 /// # Ok::<(), linfa_multilabel::Error>(())
 /// ```
 #[derive(Clone)]
@@ -123,6 +123,11 @@ impl Metric {
         self
     }
 
+    /// The name, without the rule for 0/0.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Whether a higher value is a better one.
     pub fn higher_is_better(&self) -> bool {
         !matches!(
@@ -153,7 +158,7 @@ impl Metric {
         match self.kind {
             Kind::Sets(Ratio::AllRight, _) => Some(Optimum::LikeliestSet),
             Kind::Sets(Ratio::F1, Average::Example) if self.rule != ZeroDivision::Skip => {
-                let empty_is_perfect = self.rule == ZeroDivision::One;
+                let empty_is_perfect = self.rule != ZeroDivision::Zero;
                 Some(Optimum::ExpectedF1 { empty_is_perfect })
             }
             Kind::Sets(Ratio::Wrong, _) => Some(Optimum::Marginals),
@@ -243,12 +248,18 @@ impl Evaluation {
     }
 }
 
-/// The name, with the 0/0 rule if it is not the default.
+/// The name, with the 0/0 rule if it is not the default and can change the value.
 impl Display for Metric {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.rule {
-            ZeroDivision::Zero => f.pad(&self.name),
-            rule => f.pad(&format!("{} ({rule})", self.name)),
+        let has_effect = match self.kind {
+            Kind::Sets(Ratio::AllRight | Ratio::Wrong, _) => false,
+            Kind::Sets(..) => self.rule != ZeroDivision::default(),
+            Kind::Ranking(_) => self.rule == ZeroDivision::Skip,
+            _ => false,
+        };
+        match has_effect {
+            true => f.pad(&format!("{} ({})", self.name, self.rule)),
+            false => f.pad(&self.name),
         }
     }
 }

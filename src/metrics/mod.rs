@@ -14,8 +14,8 @@
 //! # Ok::<(), linfa_multilabel::Error>(())
 //! ```
 //!
-//! The functions count every row once and take 0/0 as 0, as scikit-learn does. For row weights,
-//! another [`ZeroDivision`] rule or a printable [`Report`], use an [`Evaluation`]. A [`Metric`]
+//! The functions count every row once, and treat 0/0 by [`ZeroDivision::EmptyIsPerfect`], so that a
+//! perfect prediction scores 1. For row weights, scikit-learn's [`ZeroDivision::Zero`] or a printable [`Report`], use an [`Evaluation`]. A [`Metric`]
 //! names a measure for cross-validation and tuning.
 
 mod catalogue;

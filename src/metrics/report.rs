@@ -91,10 +91,10 @@ impl Evaluation {
             label: Named::among(self.label_names(), label),
             positives: counts.positives(),
             predicted: counts.predicted(),
-            precision: counts.ratio(Ratio::Precision, rule(label)),
-            recall: counts.ratio(Ratio::Recall, rule(label)),
-            f1: counts.ratio(Ratio::F1, rule(label)),
-            jaccard: counts.ratio(Ratio::Jaccard, rule(label)),
+            precision: counts.ratio(Ratio::Precision, Average::Macro, rule(label)),
+            recall: counts.ratio(Ratio::Recall, Average::Macro, rule(label)),
+            f1: counts.ratio(Ratio::F1, Average::Macro, rule(label)),
+            jaccard: counts.ratio(Ratio::Jaccard, Average::Macro, rule(label)),
             auc: aucs.as_ref().and_then(|aucs| aucs[label]),
         });
         rows.collect()

@@ -42,9 +42,16 @@ impl Counts {
         self.0[0][1].sum + self.0[1][1].sum
     }
 
-    pub(super) fn ratio(&self, ratio: Ratio, rule: ZeroDivision) -> Option<f64> {
+    /// As one term of `average`.
+    pub(super) fn ratio(&self, ratio: Ratio, average: Average, rule: ZeroDivision) -> Option<f64> {
         let [[rejected, false_alarms], [misses, hits]] = self.0.map(|row| row.map(|cell| cell.sum));
         let wrong = false_alarms + misses;
+        let is_empty = rule == ZeroDivision::EmptyIsPerfect && hits + wrong == 0.0;
+        let rule = match average {
+            Average::Example if is_empty => ZeroDivision::One,
+            Average::Macro if is_empty => ZeroDivision::Skip,
+            _ => rule,
+        };
         match ratio {
             Ratio::Precision => rule.divide(hits, hits + false_alarms),
             Ratio::Recall => rule.divide(hits, hits + misses),
@@ -116,7 +123,9 @@ impl Tally {
         let groups = average.count(evaluation);
         let weight = |group| average.weight(evaluation, group);
         let weights: Vec<f64> = (0..groups.len()).map(weight).collect();
-        let terms = groups.iter().map(|counts| counts.ratio(ratio, rule));
+        let terms = groups
+            .iter()
+            .map(|counts| counts.ratio(ratio, average, rule));
         Self {
             ratio,
             average,
@@ -133,7 +142,7 @@ impl Tally {
         for (group, weight) in self.weights.iter_mut().enumerate() {
             *weight = weight.max(self.average.weight(more, group));
         }
-        let ratio = |counts: &Counts| counts.ratio(self.ratio, self.rule);
+        let ratio = |counts: &Counts| counts.ratio(self.ratio, self.average, self.rule);
         self.mean = Mean::of(
             self.groups
                 .iter()
@@ -149,15 +158,20 @@ impl Tally {
         let truth = evaluation.truth[[row, label]];
         let predicted = evaluation.predicted[[row, label]];
         let counts = &mut self.groups[group];
-        let before = counts.ratio(self.ratio, self.rule);
+        let before = counts.ratio(self.ratio, self.average, self.rule);
         counts.change(truth, !predicted, weight, -1);
         counts.change(truth, predicted, weight, 1);
-        let after = counts.ratio(self.ratio, self.rule);
+        let after = counts.ratio(self.ratio, self.average, self.rule);
         self.mean.change(before, group_weight, -1);
         self.mean.change(after, group_weight, 1);
     }
 
     pub(crate) fn mean(&self) -> Mean {
-        self.mean
+        // An average of no labels is one more 0/0.
+        let skips_all = self.mean.skipped() > 0 && self.mean.value().is_none();
+        match self.rule {
+            ZeroDivision::EmptyIsPerfect if skips_all => Mean::single(Some(0.0)),
+            _ => self.mean,
+        }
     }
 }

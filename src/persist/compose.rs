@@ -69,10 +69,8 @@ pub(super) fn restore_pipeline(
         at_least_one: pipeline.at_least_one,
     };
     Ok(Pipeline {
-        schema,
-        steps,
-        model,
         decision,
+        ..Pipeline::without_rule(schema, steps, model)
     })
 }
 

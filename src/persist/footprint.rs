@@ -60,9 +60,11 @@ fn of_vocabularies(file: &File) -> Bytes {
         Term::Bucket(_) => n(0),
     };
     total(file.wrappers.iter().map(|wrapper| {
-        let Wrapper::Vocabulary(Vocabulary { places, terms, .. }) = wrapper else {
+        let (Wrapper::OldVocabulary(vocabulary) | Wrapper::Vocabulary { vocabulary, .. }) = wrapper
+        else {
             return n(0);
         };
+        let Vocabulary { places, terms, .. } = vocabulary;
         let text = total(terms.iter().map(length));
         let columns = places
             .iter()

@@ -18,7 +18,7 @@ impl Share {
     ///
     /// # Errors
     /// [`Error::Shares`], which names the share, if one is missing, repeated, or from another fit: of other
-    /// data, by another method, or with other settings. The settings of a learner of your own cannot be compared.
+    /// data, by another method, with other settings, or adding to another model. The settings of a learner of your own cannot be compared.
     pub fn join(shares: impl IntoIterator<Item = Self>) -> Result<AnyModel> {
         Self::join_with(shares, &Decoders::new())
     }
@@ -99,7 +99,7 @@ fn require_one_fit(parts: &[Part]) -> Result<()> {
     let difference = match () {
         () if found.0 != wanted.0 => "another number of shares",
         () if found.1 != wanted.1 => "other data",
-        () => "another method, or other settings",
+        () => "another method, other settings, or another model that it adds to",
     };
     let (foreign, meant) = (&foreign.share, &meant.share);
     refuse(format!(

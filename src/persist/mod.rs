@@ -8,6 +8,7 @@ mod decoders;
 mod footprint;
 mod forests;
 mod frame;
+mod growth;
 mod joining;
 mod kernels;
 mod links;
@@ -22,7 +23,7 @@ mod vocabularies;
 mod warnings;
 
 use std::fmt::Display;
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
@@ -31,7 +32,7 @@ pub use self::decoders::Decoders;
 use self::frame::{Fault, Kind};
 use self::own::StandIns;
 pub use self::shares::{Shard, Share};
-use crate::atomic::Replacement;
+use crate::atomic::{io_error, write_file};
 use crate::error::{Error, Result, place};
 use crate::model::{AnyModel, MultiLabelModel};
 
@@ -43,8 +44,9 @@ const STREAM: &str = "<stream>";
 /// [`load`], in this release or any later one, gives back a model that predicts the same.
 ///
 /// The file is written beside `path` and then renamed, so a reader sees either the old file or
-/// the new one, and a failed save leaves the old one as it was. A file that is replaced keeps its
-/// permissions, and a symbolic link to it stays a link.
+/// the new one, and a failed save leaves the old one as it was. Otherwise it is as a plain write: a file keeps its
+/// owner and permissions, a link is followed, and a read-only file is refused. A file that cannot be replaced
+/// so, such as one with hard links, is overwritten once the new content is complete.
 ///
 /// The file holds nothing that fewer than [`min_support`](crate::TrainingSet::with_min_support) training rows
 /// share. A model that does is refused.
@@ -171,7 +173,7 @@ fn encode(model: &dyn MultiLabelModel) -> Result<Vec<u8>> {
 }
 
 fn decode(version: u32, body: Vec<u8>, decoders: &Decoders) -> Result<AnyModel, Fault> {
-    let (record, padding) = parse::<record::File>(&body)?;
+    let (mut record, padding) = parse::<record::File>(&body)?;
     let used = body.len() - padding.len();
     let least = require_footprint(&record, &body)?;
     // Earlier formats reckoned a larger footprint, and were padded for it.
@@ -180,6 +182,10 @@ fn decode(version: u32, body: Vec<u8>, decoders: &Decoders) -> Result<AnyModel, 
         return Err(inconsistent("there is data after its records"));
     }
     drop(body);
+    if version < 3 {
+        let legacy = (0..record.codings.len()).map(|coding| record::Wrapper::Legacy { coding });
+        record.wrappers.splice(..0, legacy);
+    }
     models::restore(record, decoders, None).map_err(|cause| match cause {
         Error::ModelFile { cause } => Fault::Invalid(cause),
         _ => inconsistent(cause),
@@ -198,18 +204,8 @@ fn require_footprint(record: &record::File, body: &[u8]) -> Result<usize, Fault>
         .ok_or_else(|| inconsistent("it claims a model too large for its length"))
 }
 
-fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let new = Replacement::new(path, |file| file.write_all(bytes));
-    (new.and_then(Replacement::commit)).map_err(|cause| io_error(path, cause))
-}
-
 fn inconsistent(cause: impl Display) -> Fault {
     Fault::Invalid(format!("the file is inconsistent: {cause}"))
-}
-
-fn io_error(path: &Path, cause: io::Error) -> Error {
-    let path = path.into();
-    Error::Io { path, cause }
 }
 
 fn load_error(path: Option<&Path>, fault: Fault) -> Error {

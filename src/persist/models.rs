@@ -10,7 +10,7 @@ use super::schema::{self, Codings};
 use super::{baselines, chains, compose, forests, values, warnings};
 use crate::baselines::{MlKnn, OutputCode};
 use crate::compose::{Blend, GridSearch, Pipeline};
-use crate::data::{Exposure, Schema};
+use crate::data::{Columns, Exposure, Schema};
 use crate::error::{Error, Result, require_index};
 use crate::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain, sequences};
 use crate::forest::LabelForest;
@@ -23,6 +23,14 @@ const MISPLACED_WARNINGS: &str = "a list of warnings is empty or out of place";
 
 /// The record, and the first thing in it that must not be written out.
 pub(super) fn capture(model: &dyn MultiLabelModel) -> Result<(File, Option<Exposure>)> {
+    capture_with(model, None)
+}
+
+/// As [`capture`], with the vocabularies of `grown` in place of the model's own.
+pub(super) fn capture_with(
+    model: &dyn MultiLabelModel,
+    grown: Option<&Columns>,
+) -> Result<(File, Option<Exposure>)> {
     let mut exposure = None;
     let (mut codings, mut wrappers) = (Codings::default(), Vec::new());
     let id_column = model.schema().id_column.as_deref();
@@ -35,6 +43,7 @@ pub(super) fn capture(model: &dyn MultiLabelModel) -> Result<(File, Option<Expos
             waiting.push((&*erased.inner, Some(erased.name)));
         } else if let Some(pipeline) = any.downcast_ref::<Pipeline>() {
             let record = compose::capture_pipeline(pipeline, &mut codings)?;
+            wrappers.extend(schema::capture_profile(&pipeline.schema));
             wrappers.push(Wrapper::Pipeline(record));
             waiting.push((&pipeline.model, None));
         } else if let Some(search) = any.downcast_ref::<GridSearch>() {
@@ -48,6 +57,7 @@ pub(super) fn capture(model: &dyn MultiLabelModel) -> Result<(File, Option<Expos
             let (record, noticed) =
                 capture_innermost(model)?.ok_or_else(|| foreign_model(type_name))?;
             wrappers.extend(capture_warnings(noticed)?);
+            wrappers.extend(schema::capture_profile(model.schema()));
             wrappers.push(Wrapper::Member(
                 schema::capture(model.schema(), &mut codings),
                 record,
@@ -57,6 +67,7 @@ pub(super) fn capture(model: &dyn MultiLabelModel) -> Result<(File, Option<Expos
     let Some(Wrapper::Member(schema, model)) = wrappers.pop() else {
         unreachable!("every other wrapper has a model after it");
     };
+    grown.map_or(Ok(()), |grown| codings.take_vocabularies(grown))?;
     wrappers.splice(..0, codings.capture_wrappers());
     let file = File {
         codings: codings.capture(),
@@ -162,6 +173,7 @@ pub(super) fn restore(
                 let mut schema = schema::restore(schema, &codings)?;
                 schema.id_column.clone_from(&id_column);
                 schema.exposure = exposure.cloned();
+                schema.profile = schema::restore_profile(&mut wrappers, schema.nfeatures)?;
                 let can_warn = !matches!(model, Model::Own(_) | Model::Powerset(_));
                 let noticed = restore_warnings(&mut wrappers, &schema, can_warn)?;
                 restore_innermost(model, schema, noticed, parts)?
@@ -171,15 +183,22 @@ pub(super) fn restore(
                 blend.data_warnings = restore_warnings(&mut wrappers, blend.schema(), true)?;
                 AnyModel::new(blend)
             }
-            Wrapper::Pipeline(it) => AnyModel::new(compose::restore_pipeline(
-                it,
-                inside.remove(0),
-                &codings,
-                parts,
-            )?),
+            Wrapper::Pipeline(it) => {
+                let mut pipeline =
+                    compose::restore_pipeline(it, inside.remove(0), &codings, parts)?;
+                pipeline.schema.profile =
+                    schema::restore_profile(&mut wrappers, pipeline.nfeatures())?;
+                AnyModel::new(pipeline)
+            }
             Wrapper::Search(it) => AnyModel::new(compose::restore_search(it, inside.remove(0))?),
             Wrapper::Warnings(_) => return Err(Error::custom(MISPLACED_WARNINGS)),
-            Wrapper::Vocabulary(_) => return Err(Error::custom("a vocabulary is out of place")),
+            Wrapper::OldVocabulary(_) | Wrapper::Vocabulary { .. } => {
+                return Err(Error::custom("a vocabulary is out of place"));
+            }
+            Wrapper::Unit { .. } | Wrapper::Legacy { .. } => {
+                return Err(Error::custom("a column's coding is out of place"));
+            }
+            Wrapper::Profile(_) => return Err(Error::custom("a profile is out of place")),
             Wrapper::Pool { .. } => return Err(Error::custom("a pool is out of place")),
             Wrapper::IdColumn(_) => return Err(Error::custom("the column of ids is out of place")),
         };

@@ -217,10 +217,30 @@ records! {
         Blend(Blend),
         /// An innermost model that is not the file's last.
         Member(Schema, Model),
-        /// The terms of a text column. It comes before all others.
-        Vocabulary(Vocabulary),
+        OldVocabulary(Vocabulary),
         /// The category that a column's other values count as. It comes after the vocabularies.
         Pool { coding: usize, column: usize, category: usize },
+        /// The terms of a text column. It comes before all others.
+        Vocabulary { vocabulary: Vocabulary, folds_fully: bool, additions: Vec<usize> },
+        /// What a numeric column measures. It comes after the vocabularies.
+        Unit { coding: usize, column: usize, unit: Unit },
+        /// These columns read cells as formats 1 and 2 did. It comes after the vocabularies.
+        Legacy { coding: usize },
+        /// That of the pipeline or innermost model right after it. It follows that model's warnings.
+        Profile(Profile),
+    }
+
+    pub(super) enum Unit {
+        Named(String),
+        /// With whether the day comes before the month, if the training file showed that.
+        Date(Option<bool>),
+        Time,
+    }
+
+    pub(super) struct Profile {
+        pub(super) means: Vec<(usize, f64)>,
+        /// Each with its feature, its two limits, and what a value beyond each becomes.
+        pub(super) fences: Vec<(usize, [f64; 2], [f64; 2])>,
     }
 
     pub(super) struct Vocabulary {
@@ -346,6 +366,19 @@ impl File {
             Wrapper::Pipeline(pipeline) => &pipeline.steps[..],
             _ => &[],
         })
+    }
+}
+
+impl Wrapper {
+    pub(super) fn codes_columns(&self) -> bool {
+        matches!(
+            self,
+            Self::OldVocabulary(_)
+                | Self::Vocabulary { .. }
+                | Self::Pool { .. }
+                | Self::Unit { .. }
+                | Self::Legacy { .. }
+        )
     }
 }
 

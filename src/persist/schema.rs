@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::checks::require;
+use super::checks::{require, require_ascending, require_entries, require_finite};
 use super::record::{self, Wrapper};
 use super::vocabularies;
-use crate::data::{Column, Columns, Schema, require_distinct};
+use crate::data::units::Unit;
+use crate::data::{Column, Columns, Fence, Profile, Schema, require_distinct};
 use crate::error::{Error, Result, require_count, require_index};
 
 /// The distinct column lists of a model. Parts that share one need not compare names to predict.
@@ -53,18 +54,39 @@ impl Codings {
         self.0.iter().map(list).collect()
     }
 
-    /// The vocabularies, and then the pools.
+    /// Gives each text column the vocabulary that its namesake in `grown` has.
+    pub(super) fn take_vocabularies(&mut self, grown: &Columns) -> Result<()> {
+        let replaced = |column: &Column| {
+            let namesake = grown
+                .text_columns()
+                .find(|it| column.is_text() && it.name() == column.name());
+            namesake.unwrap_or(column).clone()
+        };
+        for columns in &mut self.0 {
+            *columns = Arc::new(Columns::new(columns.list().iter().map(replaced).collect())?);
+        }
+        Ok(())
+    }
+
+    /// The vocabularies, and then whatever else codes the columns.
     pub(super) fn capture_wrappers(&self) -> Vec<Wrapper> {
-        let vocabularies = vocabularies::capture(&self.0).into_iter();
-        let mut wrappers = Vec::from_iter(vocabularies.map(Wrapper::Vocabulary));
+        let mut wrappers = vocabularies::capture(&self.0);
         for (coding, columns) in self.0.iter().enumerate() {
-            for (column, pool) in columns.list().iter().map(Column::pool).enumerate() {
-                wrappers.extend(pool.map(|category| Wrapper::Pool {
+            for (column, it) in columns.list().iter().enumerate() {
+                wrappers.extend(it.pool().map(|category| Wrapper::Pool {
                     coding,
                     column,
                     category,
                 }));
+                let unit = it.unit().and_then(capture_unit);
+                wrappers.extend(unit.map(|unit| Wrapper::Unit {
+                    coding,
+                    column,
+                    unit,
+                }));
             }
+            let is_legacy = columns.list().iter().any(|it| it.is_legacy);
+            wrappers.extend(is_legacy.then_some(Wrapper::Legacy { coding }));
         }
         wrappers
     }
@@ -76,10 +98,20 @@ impl Codings {
     ) -> Result<Self> {
         let list = |columns: Vec<record::Column>| columns.into_iter().map(restore_column).collect();
         let mut lists: Vec<Vec<Column>> = codings.into_iter().map(list).collect::<Result<_>>()?;
-        let codes = |it: &&Wrapper| matches!(it, Wrapper::Vocabulary(_) | Wrapper::Pool { .. });
-        for wrapper in wrappers.drain(..wrappers.iter().take_while(codes).count()) {
+        let mut are_legacy = vec![false; lists.len()];
+        for wrapper in wrappers.drain(..wrappers.iter().take_while(|it| it.codes_columns()).count())
+        {
             match wrapper {
-                Wrapper::Vocabulary(record) => vocabularies::restore(record, &mut lists)?,
+                Wrapper::OldVocabulary(record) => {
+                    vocabularies::restore(record, false, Vec::new(), &mut lists)?
+                }
+                Wrapper::Vocabulary {
+                    vocabulary,
+                    folds_fully,
+                    additions,
+                } => {
+                    vocabularies::restore(vocabulary, folds_fully, additions, &mut lists)?;
+                }
                 Wrapper::Pool {
                     coding,
                     column,
@@ -94,14 +126,91 @@ impl Codings {
                         })?;
                     *column = column.clone().with_pool(category);
                 }
+                Wrapper::Unit {
+                    coding,
+                    column,
+                    unit,
+                } => {
+                    let column = (lists.get_mut(coding).and_then(|list| list.get_mut(column)))
+                        .filter(|it| it.unit() == Some(&Unit::Plain))
+                        .ok_or_else(|| {
+                            Error::custom("a unit is repeated, or is of no numeric column")
+                        })?;
+                    *column = Column::measured(column.name(), restore_unit(unit));
+                }
+                Wrapper::Legacy { coding } => {
+                    require_index("the number of a column list", coding, lists.len())?;
+                    are_legacy[coding] = true;
+                }
                 _ => {}
             }
+        }
+        for (list, is_legacy) in lists.iter_mut().zip(are_legacy) {
+            list.iter_mut()
+                .for_each(|column| column.is_legacy = is_legacy);
         }
         let lists = lists
             .into_iter()
             .map(|list| Columns::new(list).map(Arc::new));
         lists.collect::<Result<_>>().map(Self)
     }
+}
+
+fn capture_unit(unit: &Unit) -> Option<record::Unit> {
+    match unit {
+        Unit::Plain => None,
+        Unit::Named(name) => Some(record::Unit::Named(name.to_string())),
+        Unit::Date { day_first } => Some(record::Unit::Date(*day_first)),
+        Unit::Time => Some(record::Unit::Time),
+    }
+}
+
+fn restore_unit(unit: record::Unit) -> Unit {
+    match unit {
+        record::Unit::Named(name) => Unit::Named(name.into()),
+        record::Unit::Date(day_first) => Unit::Date { day_first },
+        record::Unit::Time => Unit::Time,
+    }
+}
+
+pub(super) fn capture_profile(schema: &Schema) -> Option<Wrapper> {
+    let profile = schema.profile.as_ref()?;
+    Some(Wrapper::Profile(record::Profile {
+        means: profile.means.clone(),
+        fences: profile
+            .fences
+            .iter()
+            .map(|it| (it.feature, it.limits, it.stand_ins))
+            .collect(),
+    }))
+}
+
+/// Takes the profile that is last among `wrappers`, if one is.
+pub(super) fn restore_profile(
+    wrappers: &mut Vec<Wrapper>,
+    nfeatures: usize,
+) -> Result<Option<Arc<Profile>>> {
+    let Some(Wrapper::Profile(record::Profile { means, fences })) =
+        wrappers.pop_if(|it| matches!(it, Wrapper::Profile(_)))
+    else {
+        return Ok(None);
+    };
+    require_entries("training means", nfeatures, &means)?;
+    require_ascending("fenced features", nfeatures, fences.iter().map(|it| it.0))?;
+    let fence = |(feature, limits, stand_ins): (usize, [f64; 2], [f64; 2])| {
+        require_finite("limits of a fence", &limits)?;
+        let are_within = stand_ins
+            .iter()
+            .all(|it| (limits[0]..=limits[1]).contains(it));
+        require(are_within, "an outlier's stand-in is beyond its fence")?;
+        Ok(Fence {
+            feature,
+            limits,
+            stand_ins,
+        })
+    };
+    let fences = fences.into_iter().map(fence).collect::<Result<_>>()?;
+    Ok(Some(Arc::new(Profile { means, fences })))
 }
 
 fn restore_column(column: record::Column) -> Result<Column> {

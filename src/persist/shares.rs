@@ -7,9 +7,10 @@ use std::sync::OnceLock;
 
 use super::frame::{self, Kind};
 use super::{
-    footprint, inconsistent, load_error, models, parse, record, require_footprint, write_file,
+    footprint, growth, inconsistent, load_error, models, parse, record, require_footprint,
+    write_file,
 };
-use crate::data::{AsTrainingSet, Exposure, Schema, TrainingSet};
+use crate::data::{AsTrainingSet, Exposure, TrainingSet};
 use crate::error::{Error, Result, quoted};
 use crate::link::Portion;
 use crate::model::{AnyModel, Estimator, MultiLabelModel};
@@ -68,7 +69,8 @@ impl Shard {
     /// Fits only the labels that `model` lacks, and puts them after its own, whose links stay as they are.
     ///
     /// The data must have the model's labels too, which the new links may read. Its features are
-    /// matched to the model's, so a text keeps its vocabulary and a pipeline its fitted steps. Use the method
+    /// matched to the model's, and a pipeline keeps its fitted steps. A text's vocabulary gains the data's new terms,
+    /// which only the new links read. Use the method
     /// that fitted the model, which is binary relevance or a chain, alone or in a pipeline without thresholds.
     ///
     /// ```
@@ -95,20 +97,24 @@ impl Shard {
     /// its type. When adding labels, if the data lacks one of the model's or has no new one.
     pub fn fit(&self, estimator: &impl Estimator, data: &dyn AsTrainingSet) -> Result<Share> {
         let (data, fingerprint) = (data.as_training_set()?, OnceLock::new());
+        let extended = (self.base.as_ref().map(|base| extending(base, &data))).transpose()?;
         let portion = Portion {
             index: self.number % self.count,
             count: self.count,
-            base: self.base.as_ref().map(|base| &*base.inner as _),
+            base: extended.as_ref().map(|(base, _)| &*base.inner as _),
             fingerprint: Some(&fingerprint),
         };
-        let model = match &self.base {
-            Some(base) => estimator.train_portion(&extending(base.schema(), &data)?, portion)?,
-            None => estimator.train_portion(&data, portion)?,
-        };
-        let fingerprint = fingerprint.into_inner().unwrap_or_default();
-        let (model, exposure) = models::capture(&model)?;
-        // The base's columns and links live on in the new model.
-        let exposure = exposure.or_else(|| self.base.as_ref()?.schema().exposure.clone());
+        let model =
+            estimator.train_portion(extended.as_ref().map_or(&data, |it| &it.1), portion)?;
+        let mut fingerprint = fingerprint.into_inner().unwrap_or_default();
+        let (model, mut exposure) = models::capture(&model)?;
+        if let Some(base) = &self.base {
+            // The base's columns and links live on in the new model, but only the first share holds the links.
+            let (base, of_base) = models::capture(base)?;
+            exposure = exposure.or(of_base);
+            let bytes = postcard::to_stdvec(&base).map_err(Error::custom)?;
+            fingerprint.learner ^= u64::from(crc32fast::hash(&bytes));
+        }
         let record = record::Share {
             number: self.number,
             count: self.count,
@@ -124,8 +130,12 @@ impl Shard {
     }
 }
 
-/// The data with the model's features, and with its labels first.
-fn extending<'a>(model: &Schema, data: &'a TrainingSet<'a>) -> Result<TrainingSet<'a>> {
+/// The model with any further terms that the data has, and the data with that model's features and its labels first.
+fn extending<'a>(
+    base: &AnyModel,
+    data: &'a TrainingSet<'a>,
+) -> Result<(AnyModel, TrainingSet<'a>)> {
+    let model = base.schema();
     let order = match (model.label_names(), data.schema().label_names()) {
         (Some(_), Some(_)) => label_order(model, data.schema())?,
         _ => (0..data.nlabels()).collect(),
@@ -134,15 +144,23 @@ fn extending<'a>(model: &Schema, data: &'a TrainingSet<'a>) -> Result<TrainingSe
         let what = "label that the model lacks";
         return Err(Error::Empty { what });
     }
-    let mut features = model.conform(data.records())?;
-    if let Some(columns) = &model.columns {
-        features = features.with_columns(columns.clone())?;
+    let (mut base, mut columns) = (base.clone(), model.columns.clone());
+    if let Some(old) = columns.as_ref().filter(|it| it.has_terms())
+        && let Some(grown) = data.grown_columns(old)?
+        && let Some(wider) = growth::grown(&base, old, &grown)?
+    {
+        (base, columns) = (wider, Some(grown));
     }
-    Ok(data
+    let mut features = base.schema().conform(data.records())?;
+    if let Some(columns) = columns {
+        features = features.with_columns(columns)?;
+    }
+    let data = data
         .with_label_order(&order)
         .with_fixed_sources()
-        .with_records(features)?
-        .taken_as_coded())
+        .with_records(features)?;
+    let data = data.fenced_as(base.schema())?.taken_as_coded();
+    Ok((base, data))
 }
 
 /// Takes `I/N`, such as `2/8`.

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::checks::require;
-use super::record;
+use super::checks::{require, require_ascending};
+use super::record::{self, Wrapper};
+use crate::data::units::Unit;
 use crate::data::{Column, Columns};
 use crate::error::{Error, Result};
 use crate::text::{Grams, Kind, Term, Vocabulary};
 
 /// Each vocabulary of these lists, once.
-pub(super) fn capture(codings: &[Arc<Columns>]) -> Vec<record::Vocabulary> {
+pub(super) fn capture(codings: &[Arc<Columns>]) -> Vec<Wrapper> {
     let mut found: Vec<(&Arc<Vocabulary>, Vec<_>)> = Vec::new();
     for (coding, columns) in codings.iter().enumerate() {
         for (at, column) in columns.list().iter().enumerate() {
@@ -27,23 +28,33 @@ pub(super) fn capture(codings: &[Arc<Columns>]) -> Vec<record::Vocabulary> {
         Term::Text(Kind::Characters, text) => record::Term::Characters(text.to_string()),
         Term::Bucket(bucket) => record::Term::Bucket(*bucket),
     };
-    let record = |(vocabulary, places): (&Arc<Vocabulary>, _)| record::Vocabulary {
-        places,
-        words: vocabulary.grams.words,
-        characters: vocabulary.grams.characters,
-        hash_bits: vocabulary.grams.hash_bits,
-        terms: vocabulary.terms.iter().map(term).collect(),
-        idf: vocabulary.idf.clone(),
+    let record = |(vocabulary, places): (&Arc<Vocabulary>, _)| Wrapper::Vocabulary {
+        vocabulary: record::Vocabulary {
+            places,
+            words: vocabulary.grams.words,
+            characters: vocabulary.grams.characters,
+            hash_bits: vocabulary.grams.hash_bits,
+            terms: vocabulary.terms.iter().map(term).collect(),
+            idf: vocabulary.idf.clone(),
+        },
+        folds_fully: vocabulary.grams.folds_fully,
+        additions: vocabulary.additions.clone(),
     };
     found.into_iter().map(record).collect()
 }
 
 /// Turns the numeric columns at the record's places into text columns.
-pub(super) fn restore(record: record::Vocabulary, codings: &mut [Vec<Column>]) -> Result<()> {
+pub(super) fn restore(
+    record: record::Vocabulary,
+    folds_fully: bool,
+    additions: Vec<usize>,
+    codings: &mut [Vec<Column>],
+) -> Result<()> {
     let grams = Grams {
         words: record.words,
         characters: record.characters,
         hash_bits: record.hash_bits,
+        folds_fully,
     };
     let term = |term| match (term, grams.hash_bits) {
         (record::Term::Words(text), None) => Ok(Term::Text(Kind::Words, text.into())),
@@ -56,11 +67,18 @@ pub(super) fn restore(record: record::Vocabulary, codings: &mut [Vec<Column>]) -
         )),
     };
     let terms = record.terms.into_iter().map(term).collect::<Result<_>>()?;
-    let vocabulary = Arc::new(Vocabulary::new(grams, terms, record.idf)?);
+    let mut vocabulary = Vocabulary::new(grams, terms, record.idf)?;
+    require_ascending(
+        "additions to a vocabulary",
+        vocabulary.terms.len(),
+        additions.iter().copied(),
+    )?;
+    vocabulary.additions = additions;
+    let vocabulary = Arc::new(vocabulary);
     require(!record.places.is_empty(), "a vocabulary has no column")?;
     for (coding, at) in record.places {
         let column = (codings.get_mut(coding).and_then(|list| list.get_mut(at)))
-            .filter(|column| column.is_numeric())
+            .filter(|column| column.unit() == Some(&Unit::Plain))
             .ok_or_else(|| {
                 Error::custom("a vocabulary's column is absent or has another coding")
             })?;

@@ -1,6 +1,7 @@
 //! The tables and plots of one or more methods, as one HTML page.
 
 use std::fmt::{self, Display};
+use std::path::Path;
 
 use quick_xml::escape::escape;
 
@@ -11,15 +12,16 @@ use super::{label_effects, odds_ratios, path, precision_recall, roc};
 use crate::analysis::{
     FeatureReport, LabelOdds, LabelRisk, Listed, OddsRatios, RiskReport, plain_name, rare_features,
 };
+use crate::atomic::write_file;
 use crate::data::AsTrainingSet;
 use crate::error::{Error, Result, require_count};
-use crate::metrics::{Evaluation, Mean, Metric, Table, figure};
+use crate::metrics::{Evaluation, Mean, Metric, Table, ZeroDivision, figure};
 use crate::model::MultiLabelModel;
 use crate::parallel;
 use crate::validation::if_supported;
 use crate::warning::Warning;
 
-/// A self-contained HTML page. Get its text with `to_string`.
+/// A self-contained HTML page. Write it with [`save`](Self::save), or get its text with `to_string`.
 ///
 /// For each method it has the warnings, the selected features, the [`RiskReport`], and the labels'
 /// effects on each other. For each of up to 60 labels it has the [`OddsRatios`] and the plots. What a
@@ -44,6 +46,7 @@ use crate::warning::Warning;
 pub struct HtmlReport {
     title: String,
     body: String,
+    rule: ZeroDivision,
 }
 
 impl HtmlReport {
@@ -52,13 +55,28 @@ impl HtmlReport {
         Self {
             title: title.into(),
             body: element("h1", title),
+            rule: ZeroDivision::default(),
         }
+    }
+
+    /// Sets what 0/0 counts as in the F1 scores of the sections that follow.
+    pub fn zero_division(mut self, rule: ZeroDivision) -> Self {
+        self.rule = rule;
+        self
     }
 
     /// Adds a paragraph of plain text, such as where the data and the held-out rows came from.
     pub fn note(mut self, text: &str) -> Self {
         self.body += &element("p", text);
         self
+    }
+
+    /// Writes the page to a file in one step, so that a failure leaves the old file as it was.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if the file cannot be written.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_file(path.as_ref(), self.to_string().as_bytes())
     }
 
     /// Adds a section on `model`, which was trained on `data`. `held_out` has the method's outputs for
@@ -85,7 +103,9 @@ impl HtmlReport {
             held_out.truth.ncols() - held_out.unseen_labels,
         )?;
         let risks = RiskReport::new(held_out)?;
-        self.body += &(element("h2", name) + &selection(model, data)? + &scores(held_out, &risks));
+        self.body += &(element("h2", name)
+            + &selection(model, data)?
+            + &scores(held_out, &risks, self.rule));
         if nlabels > MOST_LABELS {
             return Ok(self.note(&format!(
                 "With over {MOST_LABELS} labels, there are no plots or odds ratios."
@@ -166,7 +186,7 @@ fn selection(model: &dyn MultiLabelModel, data: &dyn AsTrainingSet) -> Result<St
     Ok(html)
 }
 
-fn scores(held_out: &Evaluation, risks: &RiskReport) -> String {
+fn scores(held_out: &Evaluation, risks: &RiskReport, rule: ZeroDivision) -> String {
     use Metric as M;
     let metrics = [
         M::example_f1,
@@ -175,7 +195,7 @@ fn scores(held_out: &Evaluation, risks: &RiskReport) -> String {
         M::subset_accuracy,
         M::hamming_loss,
     ];
-    let metrics = metrics.map(|metric| metric());
+    let metrics = metrics.map(|metric| metric().zero_division(rule));
     let mean_auc = Mean::of(risks.labels.iter().map(|risk| (risk.auc, 1.0))).value();
     let mut overall = Table::default();
     overall.push("mean AUC", &metrics);

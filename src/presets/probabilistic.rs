@@ -50,15 +50,15 @@ pub fn epcc(seed: u64) -> EnsembleParams {
 /// boosted trees, which predicts by the rule that is best for `metric`. Data with a text column gets calibrated
 /// SVMs instead.
 ///
-/// Example-F1 counts 0/0 as 0, so for that metric every row gets a label. If rows without labels are
-/// normal in your data, ask for `Metric::example_f1().zero_division(ZeroDivision::One)`, or for Micro-F1.
+/// It tunes by the metric's own [rule for 0/0](crate::metrics::ZeroDivision). By default, a row that probably has
+/// no label is left empty.
 ///
 /// ```
 /// use linfa_multilabel::{metrics::Metric, synthetic::ChainData, *};
 ///
 /// let data = ChainData::new(60, 4, 2).generate()?;
 /// let model = presets::auto(Metric::example_f1()).fit(&data)?;
-/// assert!(model.try_predict(&data)?.outer_iter().all(|row| row.iter().any(|&present| present)));
+/// assert!(metrics::example_f1(data.targets()?, &model.try_predict(&data)?)? > 0.7);
 /// # Ok::<(), Error>(())
 /// ```
 pub fn auto(metric: Metric) -> AutoBlendParams {
@@ -68,9 +68,7 @@ pub fn auto(metric: Metric) -> AutoBlendParams {
 /// The best linear method for Example-F1: a [self-tuning](AutoParams) ensemble of logistic
 /// chains, which predicts by the F-measure maximiser, on 32 [draws](Inference::draws) per chain.
 ///
-/// It gives every row at least one label, since an empty prediction scores F1 = 0. If rows without
-/// labels are normal in your data, add `.inference(Inference::f_measure().draws(32).empty_is_perfect(true))`.
-/// The fit warns if a third of the rows have none.
+/// A row that probably has no label is left empty, unless [`AutoParams::zero_division`] says that this scores 0.
 #[doc(alias = "auto-f1")]
 pub fn auto_f1() -> AutoParams {
     AutoParams::new(Inference::f_measure().draws(32))

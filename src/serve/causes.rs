@@ -1,9 +1,31 @@
 //! The words and features of a row, which an explanation names.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::explanation::{Effect, EffectKind};
-use crate::data::{Features, Schema};
+use crate::data::{FeatureMatrix, Features, Schema, SparseBuilder};
+
+/// What the effects in the one row of `x` are measured from: a row of training means, with no words.
+///
+/// It is missing wherever `x` is, so that a cell which the model fills in has no effect.
+pub(super) fn usual_row(schema: &Schema, x: &Features<'_>) -> FeatureMatrix {
+    let means = schema.profile.iter().flat_map(|profile| &profile.means);
+    let mut cells: BTreeMap<usize, f64> = means.copied().collect();
+    cells.extend(x.row(0).filter(|cell| cell.1.is_nan()));
+    let mut builder = SparseBuilder::new();
+    builder.push_row(cells);
+    builder.finish(x.ncols())
+}
+
+/// By how much each feature of the one row of `x` differs from that of `usual`, if it does.
+pub(super) fn differences(x: &Features<'_>, usual: &Features<'_>) -> BTreeMap<usize, f64> {
+    let mut differences: BTreeMap<usize, f64> = x.row(0).collect();
+    for (feature, value) in usual.row(0) {
+        *differences.entry(feature).or_default() -= value;
+    }
+    differences.retain(|_, difference| *difference != 0.0 && !difference.is_nan());
+    differences
+}
 
 /// A word or a feature, with its share of each of the model's features. Each one's shares sum to 1.
 #[derive(Clone)]
@@ -21,9 +43,11 @@ impl Piece {
 }
 
 /// The words of `raw`, which is one row as it was given, and those of `features` that no word has.
+/// Those ascend. The features of a categorical column are one piece, named after its category in `x`.
 pub(super) fn pieces(
     schema: &Schema,
     raw: &Features<'_>,
+    x: &Features<'_>,
     features: impl Iterator<Item = usize>,
 ) -> Vec<Piece> {
     let columns =
@@ -55,14 +79,28 @@ pub(super) fn pieces(
         .flat_map(|it| &it.shares)
         .map(|it| it.0)
         .collect();
-    pieces.extend(
-        features
-            .filter(|it| !taken.contains(it))
-            .map(|feature| Piece {
-                kind: EffectKind::Feature,
-                name: (schema.feature(feature).name).unwrap_or_else(|| feature.to_string()),
-                shares: vec![(feature, 1.0)],
-            }),
-    );
+    let listed = schema
+        .columns
+        .iter()
+        .filter(|all| all.first_number().is_none());
+    let one_hot = (listed.flat_map(|all| all.with_starts())).filter(|it| it.0.one_hot().is_some());
+    let mut one_hot = one_hot
+        .map(|(column, start)| (column, start..start + column.width()))
+        .peekable();
+    let name_of =
+        |feature: usize| (schema.feature(feature).name).unwrap_or_else(|| feature.to_string());
+    let mut features = features.filter(|it| !taken.contains(it)).peekable();
+    while let Some(first) = features.next() {
+        while one_hot.next_if(|it| it.1.end <= first).is_some() {}
+        let (mut name, mut shares) = (name_of(first), vec![(first, 1.0)]);
+        if let Some((column, span)) = one_hot.next_if(|it| it.1.contains(&first)) {
+            let others = std::iter::from_fn(|| features.next_if(|it| span.contains(it)));
+            shares.extend(others.map(|feature| (feature, 1.0)));
+            let category = x.row(0).find(|cell| span.contains(&cell.0));
+            name = category.map_or(column.name().into(), |cell| name_of(cell.0));
+        }
+        let kind = EffectKind::Feature;
+        pieces.push(Piece { kind, name, shares });
+    }
     pieces
 }

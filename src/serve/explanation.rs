@@ -50,7 +50,7 @@ pub struct Effect {
 pub enum EffectKind {
     /// A word, mark or emoji, with its share of every term that overlaps it.
     Word,
-    /// A number or a category.
+    /// A number or a category, compared with the training rows' mean.
     Feature,
     /// An earlier label of the chain.
     Label,

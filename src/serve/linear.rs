@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 
-use super::causes::{Piece, pieces};
+use super::causes::{Piece, differences, pieces, usual_row};
 use super::explanation::{Effect, EffectKind, Explanation, Tag};
 use crate::chain::LinkSequence;
 use crate::compose::Innermost;
@@ -18,7 +18,9 @@ const SATURATED: f64 = 30.0;
 /// One row, as the links of a linear model read it.
 pub(super) struct LinearRow<'m> {
     chains: Vec<&'m LinkSequence>,
-    /// Each input that is not 0: its index, its value, and the caller's feature that it stands for.
+    /// The inputs of the usual row that are not 0.
+    usual: Vec<(usize, f64)>,
+    /// Each input that differs from those: its index, the difference, and the caller's feature that it stands for.
     inputs: Vec<(usize, f64, usize)>,
     pieces: Vec<Piece>,
 }
@@ -35,20 +37,19 @@ impl<'m> LinearRow<'m> {
             return Ok(None);
         };
         let input = |(input, value)| Some((input, value, innermost.source_column(input)?));
-        let Some(inputs) = innermost
-            .transform(x.view())?
-            .row(0)
-            .map(input)
-            .collect::<Option<Vec<_>>>()
-        else {
+        let usual = innermost.transform(usual_row(model.schema(), x))?;
+        let row = (innermost.model.schema()).fenced(innermost.transform(x.view())?);
+        let inputs = differences(&row, &usual).into_iter();
+        let Some(inputs) = inputs.map(input).collect::<Option<Vec<_>>>() else {
             return Ok(None);
         };
         let mut sources: Vec<usize> = inputs.iter().map(|it| it.2).collect();
         sources.sort_unstable();
         sources.dedup();
-        let pieces = pieces(model.schema(), raw, sources.into_iter());
+        let pieces = pieces(model.schema(), raw, x, sources.into_iter());
         Ok(Some(Self {
             chains,
+            usual: usual.row(0).collect(),
             inputs,
             pieces,
         }))
@@ -62,7 +63,11 @@ impl<'m> LinearRow<'m> {
         for chain in &self.chains {
             let link = chain.link_of(label);
             let linear = link.linear()?;
-            baseline += share * linear.intercept();
+            let usual = self
+                .usual
+                .iter()
+                .map(|&(input, value)| value * linear.weight(input));
+            baseline += share * (linear.intercept() + usual.sum::<f64>());
             for &(input, value, source) in &self.inputs {
                 *of_features.entry(source).or_default() += share * value * linear.weight(input);
             }

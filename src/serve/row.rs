@@ -20,9 +20,10 @@ use crate::error::{Error, Result};
 /// | An array, slice or `Vec` of `f64` or `f32`, a 1-D ndarray or a sprs vector | The features, by position |
 /// | `(&data, row)` | That row of anything that is [`AsFeatures`] |
 ///
-/// A cell is a text, a category or a plain number, or is missing if it is empty, `NA` or the like. A name that
-/// the model does not know is an error, and so is a number with a unit. So is a new category, unless the model has
-/// [pooled](crate::TrainingSet::with_min_support) rare ones: it then counts as one of those. `(&data, row)` is matched
+/// A cell is a text, a category, a date or a number, or is missing if it is empty, `NA` or the like. A name that
+/// the model does not know is an error, and so is a number in another unit than the column had in training. A bare number
+/// is taken to be in that unit, and 12% may be given as 0.12. A category matches in any case. A new one counts as a
+/// [pooled](crate::TrainingSet::with_min_support) rare one, or else as missing. `(&data, row)` is matched
 /// by name as `try_predict` does it.
 ///
 /// ```
@@ -32,8 +33,8 @@ use crate::error::{Error, Result};
 /// let file = "ward,dose,rash\neast,1,no\nwest,2,no\nnorth,8,yes\neast,9,yes";
 /// let data = io::ReadOptions::new().labels(["rash"]).read_from(file.as_bytes())?;
 /// let tagger = Tagger::new(presets::pcc().fit(&data)?);
-/// assert_eq!(tagger.predict([("dose", "7.5"), ("ward", "west")])?[0].name, "rash");
-/// assert!(tagger.predict([("dose", "7.5"), ("ward", "West End")]).is_err());
+/// assert_eq!(tagger.predict([("dose", "7.5"), ("ward", "West")])?[0].name, "rash");
+/// assert!(tagger.predict([("dose", "7.5 mg"), ("ward", "west")]).is_err());
 /// # }
 /// # Ok::<(), linfa_multilabel::Error>(())
 /// ```

@@ -1,8 +1,8 @@
-//! Explaining any model, by adding a row's pieces to an empty row in several orders.
+//! Explaining any model, by adding a row's pieces to the usual row in several orders.
 
 use std::collections::BTreeMap;
 
-use super::causes::{Piece, pieces};
+use super::causes::{Piece, differences, pieces, usual_row};
 use super::explanation::{EffectKind, Explanation, Tag};
 use super::scores::Scores;
 use crate::data::{Features, SparseBuilder};
@@ -22,8 +22,12 @@ pub(super) fn explain(
     x: &Features<'_>,
     tags: Vec<Tag>,
 ) -> Result<Vec<Explanation>> {
-    let values: BTreeMap<usize, f64> = x.row(0).collect();
-    let pieces = largest(pieces(model.schema(), raw, values.keys().copied()), &values);
+    let usual = usual_row(model.schema(), x);
+    let values = differences(x, &usual);
+    let pieces = largest(
+        pieces(model.schema(), raw, x, values.keys().copied()),
+        &values,
+    );
     let forwards = (0..ORDERS).map(|seed| permutation(pieces.len(), seed));
     let orders: Vec<Vec<usize>> = forwards
         .flat_map(|it| [it.iter().rev().copied().collect(), it])
@@ -34,7 +38,7 @@ pub(super) fn explain(
         vec![0.0; tags.len()],
     );
     for order in &orders {
-        let (mut builder, mut cells) = (SparseBuilder::new(), BTreeMap::<usize, f64>::new());
+        let (mut builder, mut cells) = (SparseBuilder::new(), BTreeMap::from_iter(usual.row(0)));
         // The row before each piece is added. After the last it is the whole row, whose scores are known.
         for &piece in order {
             builder.push_row(cells.iter().map(|(&feature, &value)| (feature, value)));
@@ -71,7 +75,7 @@ pub(super) fn explain(
         .collect())
 }
 
-/// Joins the pieces with the smallest values into one, if there are too many.
+/// Joins the pieces that differ least from the usual row into one, if there are too many.
 fn largest(mut pieces: Vec<Piece>, values: &BTreeMap<usize, f64>) -> Vec<Piece> {
     if pieces.len() > MOST_PIECES {
         let size = |piece: &Piece| {

@@ -114,11 +114,14 @@ impl Tagger {
     /// The tags of [`Self::top`], each with the words, features and earlier labels that moved it. Those and
     /// the baseline add up to its score.
     ///
-    /// For linear links, an effect is a weight times its input, and the baseline is the intercept. An ensemble
+    /// The baseline is the score of a row that has each feature's training mean, and no words. So a value below the mean
+    /// has the opposite effect of one above it. A missing cell has none.
+    ///
+    /// For linear links, an effect is a weight times its input's difference from that row. An ensemble
     /// that gives probabilities has its chains' mean weights. An earlier label's input is its prediction, or its
     /// probability if it has one: then the labels also share the difference that their uncertainty makes.
     ///
-    /// For any other model, the baseline is the score of a row of zeros and no words. An effect is the change in
+    /// For any other model, an effect is the change in
     /// the score as its word or feature is added, averaged over four orders, which estimates its Shapley value.
     /// What acts through an earlier label is then counted for the word or feature.
     ///

@@ -73,7 +73,7 @@ impl Corpus<'_> {
                 if at % ROWS_PER_POLL == 0 {
                     observer.poll()?;
                 }
-                scanner.read(&self.texts[row.row as usize]);
+                scanner.read(&self.texts[row.row as usize], grams);
                 tallies.add_row(&scanner, grams, row, self.weight(row.row as usize));
             }
             Ok(tallies)
@@ -221,7 +221,9 @@ impl Vectoriser {
         // With the commonest first, the weights that a solver or a prediction reads most lie together.
         kept.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
         let total: f64 = (0..corpus.texts.len()).map(|row| corpus.weight(row)).sum();
-        let idf = |(rows, _): &(f64, Term)| inverse_frequency(*rows, total);
+        // Weights that sum to 1 would leave the smoothing to decide every IDF.
+        let unit = (total / rows.len() as f64).min(1.0);
+        let idf = |(weight, _): &(f64, Term)| inverse_frequency(weight / unit, total / unit);
         let idf = self.tf_idf.then(|| kept.iter().map(idf).collect());
         let terms = kept.into_iter().map(|it| it.1).collect();
         let mut vocabulary = Vocabulary::new(self.grams, terms, idf)?;

@@ -4,7 +4,6 @@ pub(super) use selected::*;
 
 #[cfg(feature = "text")]
 mod selected {
-    use unicode_normalization::UnicodeNormalization;
     use unicode_segmentation::UnicodeSegmentation;
 
     use crate::error::Result;
@@ -13,10 +12,6 @@ mod selected {
 
     pub(crate) fn require() -> Result<()> {
         Ok(())
-    }
-
-    pub(crate) fn compatible(text: &str) -> impl Iterator<Item = char> {
-        text.nfkc()
     }
 
     pub(crate) fn segments(text: &str) -> impl Iterator<Item = (usize, &str)> {
@@ -45,10 +40,6 @@ mod selected {
             "this build cannot vectorise text",
             "turn on the `text` feature of linfa-multilabel",
         ))
-    }
-
-    pub(crate) fn compatible(_: &str) -> Empty<char> {
-        unreachable!("{REFUSED}")
     }
 
     pub(crate) fn segments(_: &str) -> Empty<(usize, &str)> {

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::libraries;
 use crate::error::{Error, Result};
 
@@ -25,6 +27,8 @@ pub(crate) struct Grams {
     /// The shortest and the longest run of characters.
     pub(crate) characters: Option<(usize, usize)>,
     pub(crate) hash_bits: Option<u32>,
+    /// Whether a text has the same terms in capitals in Turkish, German and Greek too. Formats 1 and 2 lack this.
+    pub(crate) folds_fully: bool,
 }
 
 impl Grams {
@@ -69,12 +73,12 @@ pub(crate) struct Scanner {
 }
 
 impl Scanner {
-    pub(super) fn read(&mut self, raw: &str) {
+    pub(super) fn read(&mut self, raw: &str, grams: Grams) {
         self.text.clear();
         self.text.reserve(raw.len() + 2);
         self.text.push(' ');
         for stretch in raw.split_whitespace() {
-            self.push_normalised(stretch);
+            self.push_normalised(stretch, grams.folds_fully);
         }
         self.words.clear();
         for (start, stretch) in stretches(&self.text) {
@@ -97,18 +101,27 @@ impl Scanner {
         }
     }
 
-    fn push_normalised(&mut self, stretch: &str) {
+    fn push_normalised(&mut self, stretch: &str, folds_fully: bool) {
         let start = self.text.len();
         if stretch.is_ascii() {
             self.text.push_str(stretch);
             self.text[start..].make_ascii_lowercase();
         } else {
-            let lower = libraries::compatible(stretch).flat_map(char::to_lowercase);
-            self.text.extend(lower.map(|character| match character {
-                '’' => '\'',
-                'ς' => 'σ',
-                other => other,
-            }));
+            for character in stretch.nfkc().flat_map(char::to_lowercase) {
+                match character {
+                    '’' => self.text.push('\''),
+                    'ς' => self.text.push('σ'),
+                    _ if !folds_fully => self.text.push(character),
+                    'ı' => self.text.push('i'),
+                    '\u{307}' if self.text.ends_with('i') => {}
+                    'ß' => self.text.push_str("ss"),
+                    // Greek capitals have no accents.
+                    'ΐ' | 'ά'..='ΰ' | 'ϊ'..='ώ' => {
+                        self.text.extend([character].into_iter().nfd().next())
+                    }
+                    _ => self.text.push(character),
+                }
+            }
         }
         self.text.push(' ');
     }

@@ -11,7 +11,8 @@ use crate::error::{Result, require_at_least};
 /// [`PipelineParams::vectoriser`](crate::PipelineParams::vectoriser). The terms are learnt from the
 /// training rows alone, for each text column apart, and are saved with the model.
 ///
-/// A text is put in Unicode's NFKC form and in lower case. Its words, punctuation marks and emoji are
+/// A text is put in Unicode's NFKC form and in lower case, where `ı` is `i`, `ß` is `ss` and Greek has no
+/// accents, so that capitals give the same terms. Its words, punctuation marks and emoji are
 /// those of Unicode's word boundaries. Runs of characters lie between spaces, which they include, so
 /// they also serve languages that are written without spaces.
 ///
@@ -74,11 +75,22 @@ impl Vectoriser {
                 words: 1,
                 characters: None,
                 hash_bits: None,
+                folds_fully: true,
             },
             min_rows: 2,
             is_min_rows_given: false,
             max_terms: 200_000,
             tf_idf: true,
+        }
+    }
+
+    /// The settings that give terms of the same kind as `vocabulary` has.
+    #[cfg(feature = "persist")]
+    pub(crate) fn like(vocabulary: &super::Vocabulary) -> Self {
+        Self {
+            grams: vocabulary.grams,
+            tf_idf: vocabulary.idf.is_some(),
+            ..Self::words()
         }
     }
 

@@ -36,6 +36,9 @@ pub(crate) struct Vocabulary {
     pub(crate) terms: Vec<Term>,
     /// One for each term, unless the features are plain counts.
     pub(crate) idf: Option<Vec<f64>>,
+    /// Where each addition to the terms starts, ascending. A term is scaled by the length of the text's terms up to
+    /// the end of its own addition, so adding terms changes no earlier feature.
+    pub(crate) additions: Vec<usize>,
     /// Whether a term is one that `min_support` keeps out of files. Vocabularies are equal whatever it is.
     pub(crate) has_rare_terms: bool,
     features: KeyMap<u32>,
@@ -67,8 +70,34 @@ impl Vocabulary {
             is_characters: terms.iter().map(is_characters).collect(),
             terms,
             idf,
+            additions: Vec::new(),
             has_rare_terms: false,
             features,
+        })
+    }
+
+    /// These terms, and then those of `learnt` that are not among them. Both have the same settings.
+    #[cfg(feature = "persist")]
+    pub(crate) fn grown(&self, learnt: &Self) -> Result<Self> {
+        let is_new = |key: &u64| !self.features.contains_key(key);
+        let new = learnt.features.iter().filter(|it| is_new(it.0));
+        let mut new = Vec::from_iter(new.map(|it| *it.1 as usize));
+        new.sort_unstable();
+        let terms = self
+            .terms
+            .iter()
+            .chain(new.iter().map(|&at| &learnt.terms[at]));
+        let idf = (self.idf.as_ref().zip(learnt.idf.as_ref())).map(|(old, idf)| {
+            old.iter()
+                .copied()
+                .chain(new.iter().map(|&at| idf[at]))
+                .collect()
+        });
+        let addition = (!new.is_empty()).then_some(self.terms.len());
+        Ok(Self {
+            additions: self.additions.iter().copied().chain(addition).collect(),
+            has_rare_terms: self.has_rare_terms || (learnt.has_rare_terms && !new.is_empty()),
+            ..Self::new(self.grams, terms.cloned().collect(), idf)?
         })
     }
 
@@ -85,7 +114,7 @@ impl Vocabulary {
         scanner: &mut Scanner,
         cells: &mut Vec<(usize, f64)>,
     ) {
-        scanner.read(text);
+        scanner.read(text, self.grams);
         let (mut found, mut keys) = (Vec::with_capacity(4 * text.len()), [0; KEYS_AT_ONCE]);
         let mut look_up = |keys: &[u64]| {
             found.extend(
@@ -117,10 +146,15 @@ impl Vocabulary {
         if self.idf.is_some() {
             // Under one norm, the many runs of characters would drown the words.
             let kind = |feature: usize| usize::from(self.is_characters[feature - start]);
-            let mut squares = [0.0_f64; 2];
-            (cells[first..].iter()).for_each(|cell| squares[kind(cell.0)] += cell.1 * cell.1);
-            let scales = squares.map(|sum| sum.sqrt().recip());
-            (cells[first..].iter_mut()).for_each(|cell| cell.1 *= scales[kind(cell.0)]);
+            let (mut squares, mut rest) = ([0.0_f64; 2], &mut cells[first..]);
+            for end in self.additions.iter().chain([&self.terms.len()]) {
+                let count = rest.partition_point(|cell| cell.0 < start + end);
+                let (part, later) = rest.split_at_mut(count);
+                (part.iter()).for_each(|cell| squares[kind(cell.0)] += cell.1 * cell.1);
+                let scales = squares.map(|sum| sum.sqrt().recip());
+                (part.iter_mut()).for_each(|cell| cell.1 *= scales[kind(cell.0)]);
+                rest = later;
+            }
         }
     }
 
@@ -128,7 +162,7 @@ impl Vocabulary {
     /// occurrence is shared by the words that it overlaps, in proportion to their bytes in it.
     pub(crate) fn shares(&self, text: &str) -> Vec<(String, Vec<(usize, f64)>)> {
         let mut scanner = Scanner::default();
-        scanner.read(text);
+        scanner.read(text, self.grams);
         let (mut numbers, mut different) = (HashMap::new(), Vec::new());
         let number = |(word, span)| {
             let number = *numbers.entry(word).or_insert_with(|| {
@@ -173,6 +207,7 @@ impl Vocabulary {
 impl PartialEq for Vocabulary {
     fn eq(&self, other: &Self) -> bool {
         (self.grams, &self.idf, &self.terms) == (other.grams, &other.idf, &other.terms)
+            && self.additions == other.additions
     }
 }
 

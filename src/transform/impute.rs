@@ -1,10 +1,10 @@
 //! Filling in missing values.
 
-use super::columnwise::{map_cells, refuse_infinity};
+use super::columnwise::refuse_infinity;
 use super::{Transform, TransformModel};
 use crate::data::{
     FeatureMatrix, Features, Moments, PerFeature, Terms, TrainingSet, Weighted, coarsened,
-    sorted_values,
+    map_cells, sorted_values,
 };
 use crate::error::{Error, Result, require_count};
 

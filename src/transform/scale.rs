@@ -1,8 +1,10 @@
 //! Bringing the features to a common scale.
 
-use super::columnwise::{for_each_cell, map_cells, refuse_infinity};
+use super::columnwise::{for_each_cell, refuse_infinity};
 use super::{Transform, TransformModel};
-use crate::data::{FeatureMatrix, Features, Moments, PerFeature, Terms, TrainingSet, coarsened};
+use crate::data::{
+    FeatureMatrix, Features, Moments, PerFeature, Terms, TrainingSet, coarsened, map_cells,
+};
 use crate::error::{Result, require_count};
 
 /// A step that maps each feature x to (x − offset) / scale, and keeps sparse data sparse.

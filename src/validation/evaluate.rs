@@ -27,20 +27,36 @@ use crate::parallel::rows_per_block;
 ///
 /// let evaluation = validation::evaluate(&presets::br().fit(&train)?, &test)?;
 /// assert_eq!(evaluation.score(&Metric::micro_recall())?, 0.5);
-/// println!("{}", evaluation.report(ZeroDivision::Zero));
+/// println!("{}", evaluation.report(ZeroDivision::default()));
 /// # Ok::<(), linfa_multilabel::Error>(())
 /// ```
 ///
 /// # Errors
 /// If the model refuses the features, no true label is known, or the data lacks one of the
 /// model's labels (read a file of tags `like` the model, so that it has them all). Without names,
-/// the numbers of labels must be equal.
+/// the numbers of labels must be equal. As [`require_held_out`], if the data shares a group with the training data.
 pub fn evaluate(model: &dyn MultiLabelModel, test: &dyn AsTrainingSet) -> Result<Evaluation> {
     let needs = Needs {
         scores: true,
         probabilities: true,
     };
-    evaluate_for(model, &test.as_training_set()?, needs)
+    let test = test.as_training_set()?;
+    require_held_out(model.schema(), &test)?;
+    evaluate_for(model, &test, needs)
+}
+
+/// Refuses test data that has rows of a group, or of a repeated id, that the training data has too.
+///
+/// `trained` is the schema of a [`TrainingSet`], or of a model that was fitted on one. [`evaluate`] and [`score`]
+/// call this, and you can call it before a long fit. A loaded model does not know its groups.
+///
+/// # Errors
+/// If a group is on both sides, unless `test` is the very data set that was fitted.
+pub fn require_held_out(trained: &Schema, test: &dyn AsTrainingSet) -> Result<()> {
+    match (&trained.groups, &test.as_training_set()?.schema().groups) {
+        (Some(trained), Some(test)) => trained.require_apart_from(test),
+        _ => Ok(()),
+    }
 }
 
 /// Each metric's value on labelled test data, as [`evaluate`] would give it.
@@ -66,6 +82,7 @@ pub fn score(
     metrics: &[Metric],
 ) -> Result<Vec<f64>> {
     let (test, needs) = (test.as_training_set()?, Needs::of(metrics));
+    require_held_out(model.schema(), &test)?;
     let mut sums: Vec<Running<'_>> = metrics.iter().map(Running::new).collect();
     let mut add = |block: &TrainingSet<'_>| {
         let evaluation = evaluate_for(model, block, needs)?;

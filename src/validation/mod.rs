@@ -9,7 +9,7 @@ mod scores;
 
 pub use compare::{Comparison, Contender, compare};
 pub use cross::{CrossValidation, cross_validate};
-pub use evaluate::{evaluate, score};
+pub use evaluate::{evaluate, require_held_out, score};
 pub(crate) use evaluate::{if_supported, label_order};
 pub use pool::out_of_fold;
 pub(crate) use pool::{beside_truth, predict_out_of_fold};

@@ -45,6 +45,11 @@ pub(crate) fn run_folds<T: Send>(
     count: usize,
     job: impl Fn(&Fold<'_>, usize) -> Result<T> + Sync,
 ) -> Result<Vec<Vec<T>>> {
+    /// The truth and the prediction, in the folds and pooled.
+    const BYTES_PER_CELL: f64 = 4.0;
+    let bytes = BYTES_PER_CELL * data.nrows() as f64 * data.nlabels() as f64;
+    let instead = "hold out a test set, and use `validation::score`";
+    (data.limits()).require_memory(bytes, "the out-of-fold predictions", instead)?;
     let assigned = folds.assign(data)?;
     data.observer().begin(stage, folds.count() * count)?;
     let threads = rayon::current_num_threads();

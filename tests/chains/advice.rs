@@ -15,24 +15,25 @@ fn noise(nlabels: usize, prevalence: f64) -> MultiLabelData {
 
 #[test]
 fn forcing_a_label_on_mostly_unlabelled_rows_is_warned_of() {
-    let data = noise(2, 0.02);
+    let (data, forcing) = (
+        noise(2, 0.02),
+        presets::auto_f1().zero_division(metrics::ZeroDivision::Zero),
+    );
     let rows = data.targets().unwrap().rows().into_iter();
     let empty = rows.filter(|row| row.iter().all(|&on| !on)).count();
-    let warnings = presets::auto_f1().fit(&data).unwrap().warnings();
+    let warnings = forcing.fit(&data).unwrap().warnings();
     let [Warning::UnlabelledRows { share, .. }] = warnings[..] else {
         panic!("{warnings:?}")
     };
     assert_eq!(share, empty as f64 / 400.0);
-    assert!(warnings[0].to_string().contains("auto_subset"));
+    assert!(warnings[0].to_string().contains("default rule"));
 
-    let lenient = Inference::f_measure().empty_is_perfect(true);
-    let by_thresholds =
-        Pipeline::params(presets::auto_f1()).rule(DecisionRule::new().threshold(0.5));
+    let by_thresholds = Pipeline::params(forcing.clone()).rule(DecisionRule::new().threshold(0.5));
     for (quiet, data) in [
-        (presets::auto_f1().inference(lenient).boxed(), &data),
+        (presets::auto_f1().boxed(), &data),
         (presets::auto_subset().boxed(), &data),
         (by_thresholds.boxed(), &data),
-        (presets::auto_f1().boxed(), &noise(2, 0.6)),
+        (forcing.boxed(), &noise(2, 0.6)),
     ] {
         assert_eq!(quiet.fit(data).unwrap().warnings(), []);
     }

@@ -80,7 +80,7 @@ fn links_of_categories_in_another_order_are_refused() {
 
 #[cfg(feature = "linfa-0_8")]
 #[test]
-fn names_reach_linfas_predict_only_on_the_records() {
+fn names_reach_linfas_predict() {
     use linfa::prelude::*;
     let (x, y) = (array![[1.0, -1.0], [-1.0, 1.0]], array![[true], [false]]);
     let train = Dataset::new(x.clone(), y.clone()).with_feature_names(vec!["a", "b"]);
@@ -90,6 +90,5 @@ fn names_reach_linfas_predict_only_on_the_records() {
     assert_eq!(model.try_predict(&swapped).unwrap(), y);
     let records = FeatureMatrix::from(-&x).with_names(["b", "a"]).unwrap();
     assert_eq!(model.predict(&DatasetBase::new(records, y.clone())), y);
-    // As the manual warns.
-    assert_eq!(model.predict(&swapped), !y);
+    assert_eq!(model.predict(&swapped), y);
 }

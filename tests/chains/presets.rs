@@ -64,15 +64,9 @@ fn a_constant_label_is_predicted_and_named() {
 fn one_label_is_enough() {
     for (name, preset) in all() {
         let model = preset.fit(&copies("0 0 1 1", 15)).unwrap();
-        // With 0/0 = 0, predicting nothing can never raise Example-F1.
-        let expected = if ["auto-f1", "auto"].contains(&name) {
-            "1 1 1 1"
-        } else {
-            "0 0 1 1"
-        };
         assert_eq!(
             model.try_predict(&column()).unwrap(),
-            labels(expected),
+            labels("0 0 1 1"),
             "{name}"
         );
         if let Some(chain) = model.downcast_ref::<ClassifierChain>() {

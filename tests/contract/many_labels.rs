@@ -54,7 +54,8 @@ fn the_sparse_svm_solves_its_documented_objective() {
         .unwrap()
         .with_weights(weights)
         .unwrap();
-    let svm = LinearSvm::new().c(0.3).tolerance(1e-7);
+    // The 299 rows that count weigh 301 in all.
+    let svm = LinearSvm::new().c(0.3 * 299.0 / 301.0).tolerance(1e-7);
     assert_within(&scores(exact().c(0.3), &given), &scores(svm, &scaled), 1e-3);
 }
 

@@ -150,7 +150,7 @@ fn options_say_which_attributes_are_labels() {
 }
 
 #[test]
-fn a_count_that_a_filter_may_have_made_stale_gets_a_warning() {
+fn a_count_that_a_filter_may_have_made_stale_is_refused() {
     let filtered =
         |filter: &str| UNMARKED.replace(" r\n", &format!(" 'r: -C -1-weka.filters.{filter}'\n"));
     for (filter, is_doubted) in [
@@ -171,15 +171,16 @@ fn a_count_that_a_filter_may_have_made_stale_gets_a_warning() {
         ("unsupervised.attribute.Normalize-S1.0-T0.0", false),
         ("unsupervised.instance.RemovePercentage-P66", false),
     ] {
-        let data = read(&ReadOptions::new(), filtered(filter));
-        assert_eq!(
-            warnings(&data).contains("from `b` on"),
-            is_doubted,
-            "{filter}"
-        );
+        match is_doubted {
+            true => refused(
+                &ReadOptions::new(),
+                filtered(filter),
+                (1, ""),
+                "Weka filter",
+            ),
+            false => assert_eq!(read(&ReadOptions::new(), filtered(filter)).nlabels(), 1),
+        }
     }
-    let counts = filtered("unsupervised.attribute.Copy").replace("b {0,1}", "b numeric") + "1,7";
-    refused(&ReadOptions::new(), counts, (6, "b"), "Weka filter");
 }
 
 #[test]

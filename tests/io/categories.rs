@@ -9,13 +9,14 @@ fn arff(kind: &str, value: &str) -> String {
     format!("@relation '-C 1'\n@attribute y {{0,1}}\n@attribute x {kind}\n@data\n1,{value}")
 }
 
-/// The features that both routes give to `value`, or `None` if both refuse it.
+/// The features that both routes give to `value`, or `None` if both refuse it or take it as missing.
 #[track_caller]
 fn coded(trained: &str, given: &str, value: &str) -> Option<Vec<f64>> {
     let schema = read(&ReadOptions::new(), arff(trained, "?")).schema();
     let text = arff(given, value);
     let like = ReadOptions::new().like(&schema).read_from(text.as_bytes());
     let like = like.ok().map(|data| data.records().to_dense());
+    let like = like.filter(|row| !row.iter().any(|it| it.is_nan()));
     let alone = read(&ReadOptions::new(), &text);
     let admitted = schema.admit(&alone).ok().map(|it| it.to_dense());
     assert_eq!(like, admitted, "{value} of {given}, after {trained}");
@@ -40,9 +41,8 @@ fn text_wins_over_number_and_number_over_truth() {
 
 #[test]
 fn truth_is_matched_only_in_a_two_valued_column() {
-    let none = Some(vec![0.0; 3]);
-    assert_eq!(coded("{no,maybe,yes}", "numeric", "1"), none);
-    assert_eq!(coded("{0,1,2}", "{no,yes}", "yes"), none);
+    assert_eq!(coded("{no,maybe,yes}", "numeric", "1"), None);
+    assert_eq!(coded("{0,1,2}", "{no,yes}", "yes"), None);
     assert_eq!(coded("{no,yes}", "numeric", "2"), None);
     assert_eq!(coded("{cold,warm}", "{no,yes}", "yes"), None);
 }

@@ -155,7 +155,7 @@ fn a_column_that_is_nearly_numeric_is_not_taken_for_categories() {
         (["1 kg", "2 kg", "3"], 2, "with a unit"),
         (["1 kg", "2 kg", "300 g"], 4, "another unit"),
         (["060Y", "018M", "045Y"], 3, "another unit"),
-        (["$1", "€2", "$3"], 3, "another currency"),
+        (["$1", "€2", "$3"], 3, "another unit"),
     ] {
         let text = format!("tags,x\na,{}", cells.join("\na,"));
         refused(&tags(), &text, (line, "x"), words);
@@ -166,32 +166,27 @@ fn a_column_that_is_nearly_numeric_is_not_taken_for_categories() {
 }
 
 #[test]
-fn doubtful_columns_and_lines_get_warnings() {
-    let text = "Report\n,ID,name,sky,tags\n0,7,ann,Grey,sun\n1,8,bob,grey,Sun\n2,9,cy,grey,";
-    let data = read(&tags(), text);
-    let names = ["ID", "name=ann", "name=bob", "name=cy", "sky"];
-    assert_eq!(data.feature_names().unwrap(), names);
+fn what_is_left_out_gets_a_warning() {
+    let data = read(
+        &tags(),
+        "Report\n,ID,sky,tags\n0,7,Grey,sun\n1,8,grey,Sun\n2,9,blue,",
+    );
+    assert_eq!(data.feature_names().unwrap(), ["sky"]);
     for words in [
         "line 1 is not a row",
         "column 1 has no name",
         "`ID` looks like an ID",
-        "`name` looks like an ID",
-        "`Grey` and `grey`",
-        "`Sun` and `sun`",
     ] {
         assert!(warnings(&data).contains(words), "{words}");
     }
-    assert_eq!(data.warnings().len(), 6);
-    assert!(warnings(&read(&tags(), "x,tags\n1,3|7\n2,3.0")).contains("`3` and `3.0`"));
-    let accents = read(&tags(), "x,tags\n1,grêle\n2,gre\u{302}le");
-    assert!(warnings(&accents).contains("count as different"));
+    assert_eq!(data.warnings().len(), 3);
 }
 
 #[test]
 fn an_empty_label_is_unknown_but_an_empty_list_of_tags_is_not() {
     assert_eq!(
-        labels(&read(&columns(), "x,rain,wind\n1,,NA\n2,?,1")),
-        ["??", "?1"]
+        labels(&read(&columns(), "x,rain,wind\n1,,NA\n2,?,0")),
+        ["??", "?0"]
     );
     assert_eq!(
         labels(&read(&tags(), "x,tags\n1,\n2,NA\n3,a\n4,[]")),
@@ -300,7 +295,7 @@ fn column(name: &str, cells: impl IntoIterator<Item = impl std::fmt::Display>) -
 }
 
 #[test]
-fn a_unit_that_every_number_has_is_taken_off_with_a_warning() {
+fn a_unit_that_every_number_has_is_taken_off() {
     for cells in [
         ["060Y", "001Y"],
         ["60 kg", "1 kg"],
@@ -310,7 +305,6 @@ fn a_unit_that_every_number_has_is_taken_off_with_a_warning() {
     ] {
         let data = read(&tags(), column("x", cells));
         assert_eq!(data.records().to_dense(), array![[60.0], [1.0]]);
-        assert!(warnings(&data).contains("without their unit"), "{cells:?}");
         let test = read(&tags().like(&data.schema()), column("x", [cells[0]]));
         assert_eq!(test.records().to_dense(), array![[60.0]]);
     }
@@ -327,7 +321,10 @@ fn a_unit_that_every_number_has_is_taken_off_with_a_warning() {
 
 #[test]
 fn an_identifier_is_noticed_by_its_name_or_its_values() {
-    let is_noticed = |text: String| warnings(&read(&tags(), text)).contains("looks like an ID");
+    let is_noticed = |text: String| match tags().read_from(text.as_bytes()) {
+        Ok(data) => data.ids().is_some(),
+        Err(error) => error.to_string().contains("`id`"),
+    };
     let serial = || (0..30).map(|row| 1000 + 137 * row);
     for name in [
         "movieId",

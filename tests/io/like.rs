@@ -43,18 +43,15 @@ fn what_training_cannot_express_is_reported() {
     );
     refused(
         &options,
-        "temp,sky,wet\n1,grey,soaked",
-        (2, "wet"),
-        "`soaked`",
-    );
-    refused(
-        &options,
         "temp,sky,wet\nwarm,grey,dry",
         (2, "temp"),
         "not a number",
     );
-    let test = read(&options, "temp,sky,wet\n1,pink,damp");
-    assert_eq!(test.records().to_dense(), array![[1.0, 0.0, 0.0, 0.0, 0.0]]);
+    let test = read(&options, "temp,sky,wet\n1,pink,soaked");
+    assert_eq!(
+        crate::values(&test),
+        array![[Some(1.0), None, None, None, None]]
+    );
     assert!(warnings(&test).contains("`pink`"));
 }
 

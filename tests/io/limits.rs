@@ -53,7 +53,7 @@ fn an_endless_packed_stream_is_refused() {
 fn the_line_limit_counts_one_line_without_its_end() {
     for end in ["\n", "\r\n", "\r"] {
         let text = ["0 1:1", "0 1:1", "0 1:1.25", "0 1:1"].join(end);
-        let wide = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let wide = crate::streams::utf16(&text, u16::to_le_bytes);
         for bytes in [wide, text.into_bytes()] {
             let options = |most| ReadOptions::new().limit(Limit::LineBytes, most);
             assert_eq!(crate::read(&options(8), &bytes).nrows(), 4);
@@ -67,7 +67,7 @@ fn the_line_limit_counts_one_line_without_its_end() {
 #[test]
 fn the_unpacked_limit_counts_the_bytes_of_packed_files_before_decoding() {
     let text = "0 1:1\n".repeat(20_000);
-    let wide = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let wide = crate::streams::utf16(&text, u16::to_le_bytes);
     for bytes in [wide, text.into_bytes()] {
         let options = |most: usize| ReadOptions::new().limit(Limit::UnpackedBytes, most as u64);
         let packed = || GzEncoder::new(&bytes[..], Compression::fast());
@@ -89,7 +89,9 @@ fn one_hot_coding_cannot_blow_a_file_up() {
     let options = ReadOptions::new().limit(Limit::Expansion, 1 << 20);
     over(
         &options,
-        file("x", &"1,?\n".repeat(1000)).as_bytes(),
+        file("x", &"1,?\n".repeat(2000))
+            .replace(&values[64..].join(","), "")
+            .as_bytes(),
         Limit::Expansion,
     );
     over(

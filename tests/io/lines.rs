@@ -44,7 +44,7 @@ fn nested_values_become_columns() {
     );
     assert_eq!(labels(&data), ["10", "0?"]);
     let keyed = read(&ReadOptions::new().tags("y").ignore(["who"]), json);
-    assert_eq!(labels(&keyed), ["10", "00"]);
+    assert_eq!(labels(&keyed), ["10", "0?"]);
     let numbers = |text| labels(&read(&tags(), text));
     assert_eq!(numbers("{\"tags\": [1, 0, 1]}"), ["101"]);
     assert_eq!(numbers("{\"tags\": [3, 7]}\n{\"tags\": [7]}"), ["11", "01"]);

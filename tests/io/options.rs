@@ -175,11 +175,7 @@ fn an_option_that_cannot_apply_is_refused() {
             &json,
             "`no_header`",
         ),
-        (
-            options().blank_labels(BlankLabels::Absent),
-            &arff,
-            "`blank_labels`",
-        ),
+        (options().missing(["-9"]), &arff, "`missing`"),
         (options().label_count(1), libsvm, "`label_count`"),
         (options().unknown_label("2"), libsvm, "`unknown_label`"),
         (options().ignore(["a"]), fasttext, "`ignore`"),

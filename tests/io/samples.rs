@@ -26,6 +26,7 @@ fn assert_figures(data: &MultiLabelData, expected: &Value, name: &str) {
         match key.as_str() {
             "note" | "options" | "says" | "or_says" => {}
             "feature_sum" => assert_eq!(Some(summary.feature_sum), value.as_f64(), "{name}"),
+            "one_hot" => assert!(summary.features <= 8, "{name}"),
             "weights" => assert_eq!(data.weights().map(Vec::from), value.as_array().map(numbers)),
             _ => assert_eq!(&counts[key], value, "{name}: {key}"),
         }
@@ -47,6 +48,10 @@ fn options_of(expected: &Value) -> ReadOptions {
             "--label-count" => options.label_count(value().parse().unwrap()),
             "--blank-labels" => options.blank_labels(value().parse().unwrap()),
             "--unknown-label" => options.unknown_label(value()),
+            "--text" => options.text(value().split(',')),
+            "--encoding" => options.encoding(value()),
+            "--merge-rows" => options.merge_rows(true),
+            "--unlabelled" => options.unlabelled(true),
             _ => panic!("{flag}"),
         };
     }
@@ -58,18 +63,20 @@ fn each_export_gives_its_figures_or_says_what_is_wrong() {
     let expected = std::fs::read_to_string(input("../exports/expected.json")).unwrap();
     let expected: Value = serde_json::from_str(&expected).unwrap();
     for (name, expected) in expected.as_object().unwrap() {
-        let (options, path) = (options_of(expected), input("../exports").join(name));
-        let result = options.read(&path);
-        if let Some(word) = expected["says"][0].as_str() {
-            let said = match result {
-                Ok(data) => crate::warnings(&data),
-                Err(Error::Parse { cause, .. }) => cause,
-                Err(other) => panic!("{other}"),
-            };
-            assert!(said.contains(word), "{name}: {said}");
-            continue;
-        }
-        let data = result.unwrap();
+        let file = name.trim_end_matches("#named");
+        let (options, path) = (options_of(expected), input("../exports").join(file));
+        let data = match (options.read(&path), &expected["says"][0]) {
+            (Ok(data), Value::Null) => data,
+            (Err(Error::Parse { cause, .. }), says) => {
+                let word = says.as_str().or(expected["or_says"][0].as_str());
+                assert!(
+                    word.is_some_and(|word| cause.contains(word)),
+                    "{name}: {cause}"
+                );
+                continue;
+            }
+            (other, _) => panic!("{name}: {other:?}"),
+        };
         assert_figures(&data, expected, name);
         let again = options.like(&data.schema()).read(&path).unwrap();
         crate::assert_same(&again, &data, name);

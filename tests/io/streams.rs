@@ -42,8 +42,13 @@ fn bzip2(bytes: &[u8]) -> Vec<u8> {
     ))
 }
 
-fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    text.encode_utf16().flat_map(order).collect()
+/// With a byte-order mark.
+pub(crate) fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    [0xFEFF]
+        .into_iter()
+        .chain(text.encode_utf16())
+        .flat_map(order)
+        .collect()
 }
 
 /// Gives one byte at a time, and is interrupted before each.
@@ -85,11 +90,8 @@ fn encoding_and_packing_do_not_matter() {
         let (marked, (start, end)) = (format!("\u{FEFF}{text}"), text.as_bytes().split_at(9));
         let forms = [
             marked.clone().into_bytes(),
-            utf16(&marked, u16::to_le_bytes),
-            utf16(&marked, u16::to_be_bytes),
             utf16(text, u16::to_le_bytes),
             utf16(text, u16::to_be_bytes),
-            text.chars().map(|latin| latin as u8).collect(),
             (text.replace('\n', "\r\n") + "\x1A").into_bytes(),
             text.replace('\n', "\r").into_bytes(),
             text.replace('\n', "\n\u{FEFF}").into_bytes(),
@@ -107,16 +109,6 @@ fn encoding_and_packing_do_not_matter() {
             let slowly = options.read_from(Trickle::new(bytes)).unwrap();
             assert_same(&slowly, &expected, &form);
         }
-    }
-}
-
-#[test]
-fn each_line_is_utf8_or_else_windows_1252() {
-    let options = ReadOptions::new().tags("tags");
-    for start in ["", "\u{FEFF}"] {
-        let rows: [&[u8]; 3] = [start.as_bytes(), b"x,tags\n1,\x80\xE9\n", "2,ü".as_bytes()];
-        let data = read(&options, rows.concat());
-        assert_eq!(data.label_names().unwrap(), ["ü", "€é"]);
     }
 }
 
@@ -142,11 +134,11 @@ fn text_may_be_tiny_or_start_like_a_packed_file() {
 #[test]
 fn every_kind_of_line_end_counts_once() {
     let text = "0 1:1\n0 1:1\r\n0 1:1\r\r\n\n\rx";
-    refused(&ReadOptions::new(), text, (7, ""), "`x`");
+    refused(&ReadOptions::new(), text, (6, ""), "`x`");
     refused(
         &ReadOptions::new(),
         text.replace('x', "0 1:1\0"),
-        (7, ""),
+        (6, ""),
         "zero byte",
     );
 }
@@ -172,7 +164,8 @@ fn a_damaged_or_foreign_file_is_named_as_such() {
     for (bytes, words) in [
         (cut(gzip(text)), "cut short"),
         (cut(bzip2(text)), "cut short"),
-        (cut(utf16("0 1:1\n0 2:1", u16::to_le_bytes)), "cut short"),
+        (cut(utf16("0 1:1\n0 2:1", u16::to_le_bytes)), "`encoding`"),
+        (utf16("0 1:1", u16::to_le_bytes).split_off(2), "`encoding`"),
         (b"PK\x03\x04....".to_vec(), "save it as CSV"),
         (gzip(b"PK\x03\x04...."), "save it as CSV"),
         (b"\xFD7zXZ\0".to_vec(), "xz"),
@@ -232,11 +225,16 @@ fn half_a_utf16_character_is_refused_at_its_line() {
     for rest in [
         vec![b'c'],
         lone_surrogate.clone(),
-        [lone_surrogate, end].concat(),
+        [&lone_surrogate, &end[2..]].concat(),
     ] {
         let bytes = [start.clone(), rest].concat();
         for bytes in [gzip(&bytes), bytes] {
-            refused(&ReadOptions::new().tags("tags"), bytes, (3, ""), "UTF-16");
+            refused(
+                &ReadOptions::new().tags("tags"),
+                bytes,
+                (3, ""),
+                "`encoding`",
+            );
         }
     }
 }

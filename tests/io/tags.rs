@@ -75,11 +75,11 @@ fn each_way_of_printing_a_list_gives_its_tags() {
         ["('a', 'b c')", "('a',)", "()"],
         ["(a, b c)", "(a,)", "()"],
         ["{'a', 'b c'}", "frozenset({'a'})", "set()"],
-        ["{'a': 100.0, 'b c': 0.0}", "Counter({'a': 2})", "{}"],
+        ["{'a': 100.0, 'b c': 7.0}", "Counter({'a': 2})", "{}"],
         [
             "{'a': True, 'b c': True}",
             r#"{"a": true, "b c": false}"#,
-            "{'a': False}",
+            "{'a': False, 'b c': False}",
         ],
         [
             "{'a': 1, 'b c': 1}",

@@ -62,7 +62,7 @@ fn a_file_like_the_training_data_needs_no_option() {
 }
 
 #[test]
-fn a_column_of_sentences_gets_a_message_that_names_the_option() {
+fn a_column_of_sentences_is_text() {
     let table = |cell: fn(usize) -> String| {
         let rows = String::from_iter((0..60).map(|row| format!("{},a\n", cell(row))));
         warnings(&read(
@@ -70,10 +70,16 @@ fn a_column_of_sentences_gets_a_message_that_names_the_option() {
             format!("note,tags\n{rows}"),
         ))
     };
-    assert!(table(|row| format!("my parcel is {row} days late")).contains("looks like free text"));
-    let two_cases = table(|row| format!("{} parcel {} is late", ["My", "my"][row % 2], row / 2));
+    assert!(table(|row| format!("my parcel is {row} days late")).contains("read as free text"));
+    let two_cases = table(|row| {
+        format!(
+            "{} parcel {} is late once more",
+            ["My", "my"][row % 2],
+            row / 2
+        )
+    });
     assert!(two_cases.contains("free text") && !two_cases.contains("alike"));
-    assert!(table(|row| format!("我的包裹晚了{row}天")).contains("option `text`"));
+    assert!(table(|row| format!("我的包裹晚了{row}天")).contains("read as free text"));
     assert_eq!(
         table(|row| ["not at all", "now and then", "all the time"][row % 3].into()),
         ""

@@ -72,11 +72,16 @@ fn random_categories(rng: &mut Generator) -> MultiLabelData {
 
 #[test]
 fn writing_and_reading_back_loses_nothing() {
+    let plain = || {
+        ReadOptions::new()
+            .blank_labels(io::BlankLabels::Unknown)
+            .merge_rows(false)
+    };
     for seed in 0..400 {
         let rng = &mut Generator::seed_from_u64(seed);
         let (numbers, categories) = (random_numbers(rng), random_categories(rng));
-        let by_labels = ReadOptions::new().labels(numbers.label_names().unwrap());
-        let by_schema = ReadOptions::new().like(&categories.schema());
+        let by_labels = plain().labels(numbers.label_names().unwrap());
+        let by_schema = plain().like(&categories.schema());
         for format in [Format::Csv, Format::Tsv] {
             for (data, options) in [(&numbers, &by_labels), (&categories, &by_schema)] {
                 let text = written(data, format);
@@ -90,13 +95,13 @@ fn writing_and_reading_back_loses_nothing() {
             (values(&again), labels(&again)),
             (values(&numbers), labels(&numbers))
         );
-        let by_schema = ReadOptions::new().like(&numbers.schema());
+        let by_schema = plain().like(&numbers.schema());
         assert_same(&read(&by_schema, &text), &numbers, &text);
 
         let weights = (0..numbers.nrows()).map(|row| [0.25, 1.0, 0.0][row % 3]);
         for data in [categories, numbers.clone().with_weights(weights).unwrap()] {
             let text = written(&data, Format::Arff);
-            let again = read(&ReadOptions::new(), &text);
+            let again = read(&plain(), &text);
             assert_same(&again, &data, &text);
         }
     }
@@ -253,12 +258,11 @@ fn a_write_replaces_its_files_whole_or_not_at_all() {
     let old = MultiLabelData::new(array![[1.0]], &array![[1, 0]]).unwrap();
     let new = MultiLabelData::new(array![[2.0]], &array![[1]]).unwrap();
     io::write(path("a.arff"), &old).unwrap();
-    // A second name for each file would show any write into it.
-    std::fs::hard_link(path("a.arff"), path("b.txt")).unwrap();
-    std::fs::hard_link(path("a.xml"), path("b.xml")).unwrap();
+    // A reader that has the file open would see any write into it.
+    let open = std::fs::File::open(path("a.arff")).unwrap();
     io::write(path("a.arff"), &new).unwrap();
     assert_eq!(labels(&io::read(path("a.arff")).unwrap()), ["1"]);
-    assert_eq!(labels(&io::read(path("b.txt")).unwrap()), ["10"]);
+    assert_eq!(labels(&ReadOptions::new().read_from(open).unwrap()), ["10"]);
     assert_eq!(folder.path().read_dir().unwrap().count(), 4);
 
     // This name is a byte too long, though its label file's is not.

@@ -38,8 +38,12 @@ records! {
         IdColumn(String),
         Blend(Numbers, Inference, Option<(Numbers, bool)>, Option<[f64; 3]>, Vec<String>),
         Member(Schema, Model),
-        Vocabulary(Vec<[usize; 2]>, usize, Option<[usize; 2]>, Option<u32>, Vec<Term>, Option<Numbers>),
+        OldVocabulary(Never),
         Pool([usize; 3]),
+        Vocabulary(Vec<[usize; 2]>, usize, Option<[usize; 2]>, Option<u32>, Vec<Term>, Option<Numbers>, bool, Vec<usize>),
+        Unit([usize; 2], Unit),
+        Legacy(Never),
+        Profile(Vec<(usize, f64)>, Vec<(usize, [f64; 4])>),
     }
 
     pub(crate) enum Model {
@@ -93,6 +97,7 @@ records! {
     }
 
     pub(crate) enum Step { Impute(Numbers), Scale(Numbers, Numbers), TfIdf(Numbers, bool, bool) }
+    pub(crate) enum Unit { Named(String), Date(Option<bool>), Time }
     pub(crate) enum Cut { Model, Thresholds(Numbers), TopK(usize) }
     pub(crate) enum Term { Words(String), Characters(String), Bucket(u32) }
     pub(crate) enum Vector { Dense(Numbers), Sparse(Vec<(usize, f64)>), Singles(Vec<(u32, f32)>) }
@@ -136,7 +141,7 @@ impl File {
 
     pub(crate) fn terms(&self) -> impl Iterator<Item = &Term> {
         self.wrappers.iter().flat_map(|wrapper| match wrapper {
-            Wrapper::Vocabulary(.., terms, _) => &terms[..],
+            Wrapper::Vocabulary(.., terms, _, _, _) => &terms[..],
             _ => &[],
         })
     }

@@ -212,7 +212,7 @@ fn new_labels_follow_the_old_ones_which_stay_as_they_were() {
 }
 
 #[test]
-fn a_tagger_learns_a_new_tag_in_its_own_vocabulary() {
+fn a_tagger_learns_a_new_tag_from_bare_strings() {
     let texts = [
         "late parcel",
         "lost parcel",
@@ -231,10 +231,8 @@ fn a_tagger_learns_a_new_tag_in_its_own_vocabulary() {
         .adding_to(base.clone())
         .fit(&method, &new);
     let model = Share::join([share.unwrap()]).unwrap();
-    assert_eq!(
-        model.schema().feature_names(),
-        base.schema().feature_names()
-    );
+    let [old, new] = [base.schema(), model.schema()].map(|it| it.feature_names().unwrap());
+    assert!(new.starts_with(old) && new.contains(&"text:my".into()));
     assert_eq!(
         Tagger::new(model).top("the invoice", 1).unwrap()[0].name,
         "bills"

@@ -50,8 +50,8 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
         .enumerate();
     let tickets = Vec::from_iter(tickets.map(|(row, text)| format!("{text} n{row}")));
     let tickets = MultiLabelData::from_tags(tickets, [["post"], ["pay"]].repeat(15)).unwrap();
-    let admissions = admissions();
-    [
+    let (admissions, deliveries) = (admissions(), deliveries());
+    let fitted = [
         (
             "boosted",
             presets::pcc().learner(trees).boxed(),
@@ -65,8 +65,110 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
             &tickets,
         ),
     ]
-    .map(|(name, method, data)| (name, method.fit(data).unwrap()))
-    .into()
+    .map(|(name, method, data)| (name, method.fit(data).unwrap()));
+    let method = presets::many_labels();
+    let adding = Shard::new(1, 1)
+        .unwrap()
+        .adding_to(method.fit(&tickets).unwrap());
+    let more = ["late parcel", "wrong bill", "KIRIK 包裹"]
+        .repeat(6)
+        .into_iter()
+        .zip(0..);
+    let more = Vec::from_iter(more.map(|(text, row)| format!("{text} n{row}")));
+    let more = MultiLabelData::from_tags(more, [["post"], ["pay"], ["broken"]].repeat(6)).unwrap();
+    let more = more.with_min_support(1).unwrap();
+    let others = [
+        ("units-and-fences", method.boxed().fit(&deliveries).unwrap()),
+        (
+            "added-terms",
+            Share::join([adding.fit(&presets::many_labels(), &more).unwrap()]).unwrap(),
+        ),
+    ];
+    fitted.into_iter().chain(others).collect()
+}
+
+/// With each kind of unit, and a slip in one weight.
+fn deliveries() -> MultiLabelData {
+    let row = |row: usize| {
+        let weight = if row == 4 { 99999 } else { row * 7 % 31 };
+        format!(
+            "{weight} kg,{}/3/2021,{}:30,{}\n",
+            1 + row % 28,
+            row % 24,
+            weight > 15
+        )
+    };
+    let file = format!(
+        "weight,day,hour,late\n{}",
+        String::from_iter((0..60).map(row))
+    );
+    io::ReadOptions::new()
+        .label_count(-1)
+        .read_from(file.as_bytes())
+        .unwrap()
+}
+
+#[test]
+fn units_and_a_profile_by_hand() {
+    let words = |wrappers: &str| {
+        file(&format!(
+            "1 [1 ['w 0]] {wrappers} (1 1 (1 0) 0) 0 1 [0 0 1 (2 1 [0 1.0f]) 0.0 0 0 0]"
+        ))
+    };
+    let (unit, profile) = ("9 (0 0 0 'kg)", "11 1 [0 70.0] 1 [0 0.0 200.0 50.0 90.0]");
+    let bytes = words(&format!("2 [{unit}, {profile}]"));
+    let tagger = Tagger::new(load_from(&bytes[..]).unwrap());
+    assert_eq!(bytes_of(tagger.model()), bytes);
+    let score = |cell| {
+        tagger
+            .explain([cell], 1)
+            .map(|why| (why[0].baseline, why[0].tag.score))
+            .ok()
+    };
+    assert_eq!(
+        ["80 kg", "-1", "999", "80 lb"].map(score),
+        [
+            Some((70.0, 80.0)),
+            Some((70.0, 50.0)),
+            Some((70.0, 90.0)),
+            None
+        ]
+    );
+    for (wrappers, cause) in [
+        (format!("2 [{unit}, {unit}]"), "a unit is repeated"),
+        (format!("2 [{profile}, {unit}]"), "out of place"),
+        (format!("2 [{profile}, {profile}]"), "out of place"),
+        (
+            format!("1 [{}]", profile.replace("90.0", "900.0")),
+            "stand-in",
+        ),
+        (
+            format!("1 [{}]", profile.replace("[0 70.0]", "[1 70.0]")),
+            "training means",
+        ),
+        ("1 [10 1]".into(), "column list"),
+    ] {
+        assert_says(&refusal(&words(&wrappers)), cause);
+    }
+}
+
+#[test]
+fn a_model_of_format_2_reads_cells_as_it_did_even_if_it_is_saved_again() {
+    let link = "0 0 1 (2 4 [0 1.0f, 0 2.0f, 0 4.0f, 0 1.0f]) 0.0 0 0 0";
+    let mut bytes = file(&format!(
+        "1 [2 ('ward 1 3 'a 'b 'c) ('w 0)] 0 (4 1 (1 0) 0) 0 1 [{link}]"
+    ));
+    bytes[8] = 2;
+    let old = load_from(&bytes[..]).unwrap();
+    for model in [reloaded(&old), old] {
+        let new = io::ReadOptions::new()
+            .like(model.schema())
+            .read_from(&b"ward,w\nc,10 kg\nC,20 kg"[..]);
+        assert_eq!(
+            model.decision_function(&new.unwrap()).unwrap(),
+            array![[14.0], [20.0]]
+        );
+    }
 }
 
 #[test]

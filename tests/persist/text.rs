@@ -104,7 +104,7 @@ fn a_hashed_model_holds_no_word() {
 #[test]
 fn a_text_model_by_hand() {
     let terms = "3 [0 'a, 0 'c, 1 'bb] 1 (3 3.0 4.0 1.0)";
-    let vocabulary = format!("6 (1 0 0) 1 (1 2 2) 0 {terms}");
+    let vocabulary = format!("8 (1 0 0) 1 (1 2 2) 0 {terms} 1 0");
     let blend = "4 (1 1.0) (4 128 0 1 0) 0 (1 0.5 1.0 1.0) 0";
     let link = "0 0 1 (2 2 [0 5.0f, 1 0.25f]) -1.0 1 0 0";
     let words = format!("1 [1 ['text 0]] 2 [{vocabulary}, {blend}] (3 1 (1 0) 0) 0 1 [{link}]");
@@ -118,7 +118,8 @@ fn a_text_model_by_hand() {
         ("0 'c", "0 'a", "different terms"),
         ("0 'c", "2 7", "hashing"),
         ("4.0", "NaN", "IDF"),
-        ("6 (1 0 0)", "6 (1 0 1)", "column"),
+        ("8 (1 0 0)", "8 (1 0 1)", "column"),
+        ("4.0 1.0) 1 0", "4.0 1.0) 1 (1 3)", "additions"),
         ("1 0.25f", "2 0.25f", "below 3, but one is 3"),
     ] {
         assert_says(&refusal(&file(&words.replace(old, new))), cause);

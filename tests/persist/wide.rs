@@ -43,7 +43,10 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
 
 /// Has a column of ids, and a label that is never known to be absent.
 fn ids_and_blanks() -> AnyModel {
-    let options = io::ReadOptions::new().id("who").label_count(-2);
+    let options = io::ReadOptions::new()
+        .id("who")
+        .label_count(-2)
+        .blank_labels(io::BlankLabels::Unknown);
     let data = options.read_from("who,x,a,b\nAda,-1,0,\nBo,1,1,1".as_bytes());
     presets::br().boxed().fit(&public(data.unwrap())).unwrap()
 }
@@ -85,7 +88,10 @@ fn warnings_about_the_data_are_kept() {
     assert_eq!(again[2..], warnings[2..]);
 
     let data = MultiLabelData::new(array![[0.0], [1.0], [2.0]], &array![[0], [0], [1]]).unwrap();
-    let model = presets::auto_f1().fit(&public(data.clone())).unwrap();
+    let model = presets::auto_f1()
+        .zero_division(metrics::ZeroDivision::Zero)
+        .fit(&public(data.clone()))
+        .unwrap();
     assert_eq!(model.warnings().len(), 1);
     assert_same("auto", &model, &reloaded(&model), &data);
 }

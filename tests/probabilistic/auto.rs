@@ -156,7 +156,7 @@ fn rows_of_no_weight_are_ignored() {
             .unwrap()
     };
     let mut spoilt = x.clone();
-    spoilt.slice_mut(s![..20, ..]).fill(1e6);
+    spoilt.slice_mut(s![..20, ..]).mapv_inplace(|it| 1e6 * it);
     assert!(largest_gap(&marginals(spoilt), &marginals(x.clone())) < 1e-9);
 }
 

@@ -88,11 +88,11 @@ fn on_thresholds_the_boosted_trees_lead() -> Result<()> {
 #[test]
 fn a_metric_with_a_known_optimum_gets_it() {
     let data = rare(40, 0);
-    let forgiving = Metric::example_f1().zero_division(ZeroDivision::One);
+    let published = Metric::example_f1().zero_division(ZeroDivision::Zero);
     for (metric, expected, warnings) in [
         (Metric::subset_accuracy(), Inference::beam(16), 0),
-        (Metric::example_f1(), Inference::f_measure(), 1),
-        (forgiving, Inference::f_measure().empty_is_perfect(true), 0),
+        (Metric::example_f1(), Inference::f_measure(), 0),
+        (published, Inference::f_measure().empty_is_perfect(false), 1),
         (Metric::macro_auc(), Inference::marginal(), 0),
     ] {
         let model = auto(metric, &data);
@@ -198,9 +198,10 @@ fn rows_without_a_known_label_or_a_weight_change_nothing() -> Result<()> {
 #[test]
 fn groups_are_held_out_whole() -> Result<()> {
     let rows: Vec<usize> = (0..320).map(|row| row / 4).collect();
-    let copies = data((80, 6, 3), 5)
-        .select_rows(&rows)?
-        .with_min_support(1)?;
+    let copies = data((80, 6, 3), 5).select_rows(&rows)?;
+    let mut x = copies.records().to_dense();
+    (x.indexed_iter_mut()).for_each(|((row, _), cell)| *cell += 1e-6 * row as f64);
+    let visits = MultiLabelData::new(x, copies.targets()?)?.with_min_support(1)?;
     let brier = |data: &MultiLabelData| {
         let model = auto(Metric::hamming_loss(), data);
         let figure = choice(&model, "Forest")
@@ -209,7 +210,7 @@ fn groups_are_held_out_whole() -> Result<()> {
             .unwrap();
         figure[..6].parse::<f64>().unwrap()
     };
-    assert!(5.0 * brier(&copies) < brier(&copies.with_groups(rows)?));
+    assert!(5.0 * brier(&visits) < brier(&visits.with_groups(rows)?));
     Ok(())
 }
 

@@ -59,7 +59,7 @@ fn each_rule_predicts_what_is_best_under_the_weighted_mean() -> Result<()> {
     for (inference, gain) in [
         (Inference::exact(), same),
         (Inference::beam(16), same),
-        (Inference::f_measure(), f1),
+        (Inference::f_measure().empty_is_perfect(false), f1),
         (Inference::marginal(), |a, b| {
             -f64::from((a ^ b).count_ones())
         }),

@@ -40,7 +40,7 @@ fn marginals_average_to_the_exact_ones() {
 
 #[test]
 fn the_f_measure_is_close_to_the_best() {
-    let (model, x) = blend(Inference::f_measure().draws(32));
+    let (model, x) = blend(Inference::f_measure().draws(32).empty_is_perfect(false));
     let (joint, predicted) = (
         joint(&model.distribution(&x).unwrap()),
         model.try_predict(&x).unwrap(),

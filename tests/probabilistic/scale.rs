@@ -126,7 +126,11 @@ fn a_wild_cell_is_named_and_the_tuned_presets_cope() {
             assert_eq!((*row, feature.index, *value), (WILD_ROW, 0, wild));
             // On the wrong side, the optimum itself gives up the feature.
             let copes = score(&model) > plain - 0.02;
-            assert_eq!(copes, wild > 0.0 && method != "ccnet", "{method}, {wild}");
+            assert_eq!(
+                copes,
+                method == "auto-subset" || (wild > 0.0 && method != "ccnet"),
+                "{method}, {wild}"
+            );
         }
     }
 }

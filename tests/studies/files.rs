@@ -57,35 +57,6 @@ fn a_missing_group_or_column_is_refused_by_its_place() {
 }
 
 #[test]
-fn ones_and_blanks_get_a_warning_from_the_reader() -> Result<()> {
-    let data = options().read_from(VISITS[0].replace("3,0", "3,1").as_bytes())?;
-    assert!(matches!(
-        data.warnings(),
-        [Warning::NeverAbsent { present: 2, .. }]
-    ));
-    Ok(())
-}
-
-#[test]
-fn ids_that_repeat_get_a_warning_unless_there_are_groups() -> Result<()> {
-    let options = ReadOptions::new()
-        .id("who")
-        .ignore(["visit"])
-        .labels(["rash"]);
-    let data = options.read_from(VISITS[0].as_bytes())?;
-    assert!(matches!(data.warnings(), [Warning::RepeatedIds { column, .. }] if column == "who"));
-    let blank = VISITS[0].replace("Ada", "");
-    for (options, text) in [
-        (options.clone().groups("who"), VISITS[0]),
-        (options.clone().like(&data.schema()), VISITS[0]),
-        (options, &*blank),
-    ] {
-        assert!(options.read_from(text.as_bytes())?.warnings().is_empty());
-    }
-    Ok(())
-}
-
-#[test]
 fn a_saved_model_finds_the_ids_and_writes_them_as_text() -> Result<()> {
     let method = Pipeline::params(presets::short_list()).step(transform::Impute::median());
     let (model, mut file) = (method.fit(&read_clinic(&clinic(200))?)?, Vec::new());

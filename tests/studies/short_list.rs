@@ -39,7 +39,7 @@ fn each_link_is_the_ridge_fit_on_the_list_with_kept_features_free() -> Result<()
 
 #[test]
 fn units_storage_and_unused_columns_change_nothing() -> Result<()> {
-    let data = ChainData::new(400, 30, 4).density(0.15).generate()?;
+    let data = ChainData::new(400, 30, 4).density(0.22).generate()?;
     let (x, y, expected) = (
         data.records().to_dense(),
         data.targets()?,
@@ -63,21 +63,23 @@ fn units_storage_and_unused_columns_change_nothing() -> Result<()> {
 }
 
 #[test]
-fn a_weight_counts_as_copies() -> Result<()> {
+fn a_weight_counts_as_further_rows_and_a_copy_does_not() -> Result<()> {
     let data = hide(&ChainData::new(200, 20, 3).generate()?, 0.2, 0)?;
     let copies = |row: usize| [0, 1, 3][row % 3];
     let rows: Vec<usize> = (0..200).flat_map(|row| vec![row; copies(row)]).collect();
     let weighted = data
         .clone()
         .with_weights((0..200).map(|row| copies(row) as f64))?;
-    assert!(
-        largest_gap(
-            &scores(&weighted, &data)?,
-            &scores(&data.select_rows(&rows)?, &data)?
-        ) < 1e-6
-    );
+    let copied = data.select_rows(&rows)?;
+    let mut x = copied.records().to_dense();
+    (x.indexed_iter_mut()).for_each(|((row, _), cell)| *cell += 1e-12 * row as f64);
+    let alike = MultiLabelData::new(x, &copied.partial_targets())?;
+    assert!(largest_gap(&scores(&weighted, &data)?, &scores(&alike, &data)?) < 1e-6);
     let shares = data.clone().with_weights([0.005; 200])?;
-    assert!(largest_gap(&scores(&shares, &data)?, &scores(&data, &data)?) < 1e-6);
+    let twice = data.select_rows(&Vec::from_iter((0..400).map(|row| row / 2)))?;
+    for same in [shares, twice] {
+        assert!(largest_gap(&scores(&same, &data)?, &scores(&data, &data)?) < 1e-6);
+    }
     Ok(())
 }
 

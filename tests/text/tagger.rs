@@ -112,7 +112,8 @@ fn a_chain_s_effects_are_its_weights_times_its_inputs() {
         let of_parents =
             (0..2).map(|label| weights[4 + label] * f64::from(predicted[[row, label]]));
         assert!((sum(EffectKind::Label) - of_parents.sum::<f64>()).abs() < 1e-12);
-        let of_features = (0..4).map(|at| weights[at] * x[[row, at]]);
+        let of_features =
+            (0..4).map(|at| weights[at] * (x[[row, at]] - x.column(at).mean().unwrap()));
         assert!((sum(EffectKind::Feature) - of_features.sum::<f64>()).abs() < 1e-12);
     }
 }
@@ -164,12 +165,9 @@ fn a_row_of_a_table_is_a_list_of_cells() {
     }
     assert_refused(tagger.top(["down", "old", "Oslo", "go"], 1), "age");
     assert_refused(tagger.top(["down"], 1), "one per column");
-    assert_refused(tagger.top(["down", "5%", "Oslo", "go"], 1), "12% is 0.12");
-    assert_refused(
-        tagger.top(["down", "", "oslo", "go"], 1),
-        "`Lima`, `Oslo`, `Rome`",
-    );
+    assert_refused(tagger.top(["down", "5%", "Oslo", "go"], 1), "had no unit");
     let top = |cells: [&str; 4]| tagger.top(cells, 2).unwrap();
+    assert_eq!(top(["down", "", "oslo", "go"]), top(cells));
     assert_eq!(top(["down", "NA", "?", "go"]), top(["down", "", "", "go"]));
 
     let named = [("town", "Oslo"), ("body", "go"), ("title", "down")];

@@ -132,7 +132,8 @@ fn the_functions_take_owned_arrays_references_and_views() {
     let transposed = truth.t().as_standard_layout().into_owned();
     assert_close(
         metrics::macro_f1(transposed.t(), &predicted).unwrap(),
-        0.380952381,
+        // scikit-learn also counts the fifth label, which is never true or predicted.
+        0.380952381 * 5.0 / 4.0,
     );
     assert_close(metrics::hamming_loss(truth, predicted).unwrap(), 0.275);
 }
@@ -166,9 +167,9 @@ fn a_full_row_has_nothing_to_misorder() {
 #[test]
 fn macro_f1_of_an_absent_label_follows_the_rule() {
     let y = array![[1, 0], [1, 0]];
-    assert_eq!(metrics::macro_f1(&y, &y).unwrap(), 0.5);
-    let one = Metric::macro_f1().zero_division(ZeroDivision::One);
-    assert_eq!(Evaluation::new(&y, &y).unwrap().score(&one).unwrap(), 1.0);
+    assert_eq!(metrics::macro_f1(&y, &y).unwrap(), 1.0);
+    let zero = Metric::macro_f1().zero_division(ZeroDivision::Zero);
+    assert_eq!(Evaluation::new(&y, &y).unwrap().score(&zero).unwrap(), 0.5);
 }
 
 #[test]

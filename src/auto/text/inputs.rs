@@ -30,7 +30,7 @@ pub(super) struct SvmFeatures<'a> {
 
 impl<'a> SvmFeatures<'a> {
     pub(super) fn learn(raw: &TrainingSet<'a>, vectoriser: &Vectoriser) -> Result<Self> {
-        let mut data = raw.vectorise(vectoriser)?;
+        let mut data = raw.vectorise(vectoriser)?.fenced()?;
         let (schema, mut steps) = (data.schema().clone(), Vec::new());
         let terms = Terms::of(&schema);
         let is_term = Vec::from_iter((0..data.nfeatures()).map(|it| terms.contains(it)));

@@ -74,7 +74,12 @@ pub(super) fn finish(
     let links = svms.links().iter().map(calibrated).collect::<Result<_>>()?;
     let model = AnyModel::new(BinaryRelevance {
         sequence: LinkSequence::new(data.schema().clone(), links)?,
-        data_warnings: svms.data_warnings.clone(),
+        // What the SVMs noticed in their scaled inputs is nothing that the user can find in the data.
+        data_warnings: [
+            &data.labels().never_absent(schema.label_names()),
+            data.fenced_cells(),
+        ]
+        .concat(),
     });
     Ok(match steps.is_empty() {
         true => model,

@@ -31,7 +31,7 @@ const MAX_DRAWS: usize = 1 << 12;
 /// | [`draws`](Self::draws) | off | 1 to 2¹² |
 /// | [`seed`](Self::seed) | 0 | |
 /// | [`max_nodes`](Self::max_nodes) | 1,000,000 | at least 1 |
-/// | [`empty_is_perfect`](Self::empty_is_perfect) | off | |
+/// | [`empty_is_perfect`](Self::empty_is_perfect) | on | |
 ///
 /// ```
 /// use linfa_multilabel::{ndarray::array, *};
@@ -76,7 +76,7 @@ impl Inference {
             by_draws: false,
             seed: 0,
             max_nodes: 1_000_000,
-            empty_is_perfect: false,
+            empty_is_perfect: rule == Rule::FMeasure,
         }
     }
 
@@ -151,7 +151,7 @@ impl Inference {
     }
 
     /// Sets whether the F-measure maximiser counts F1 = 1 for predicting no label on a row that
-    /// has none. If off, that counts 0, so it predicts some label unless none is possible.
+    /// has none. If off, that counts 0 as in the papers, so it predicts some label unless none is possible.
     pub fn empty_is_perfect(mut self, empty_is_perfect: bool) -> Self {
         self.empty_is_perfect = empty_is_perfect;
         self

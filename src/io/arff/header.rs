@@ -37,6 +37,7 @@ impl Header {
     /// Reads up to and including `@data`.
     pub(super) fn read(lines: &mut Lines<'_>, limits: &Limits) -> Parsed<Self> {
         let mut header = Self::default();
+        lines.comment = Some('%');
         while lines.advance()? {
             let line = lines.number();
             if (header.declare(lines, limits)).map_err(|fault| fault.at_line(line))? {

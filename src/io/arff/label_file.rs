@@ -29,7 +29,7 @@ impl<'a> LabelFile<'a> {
         let path = unpacked_name(data).with_extension("xml");
         let file = Self { path, labels };
         if file.path.exists() {
-            let present = mulan::read(&file.path, &Limits::default()).map_err(|fault| {
+            let present = mulan::read(&file.path, &ReadOptions::new()).map_err(|fault| {
                 let what = format!("the label file cannot be checked ({})", Error::from(fault));
                 Error::unsupported(what, "remove it, or choose another name")
             })?;
@@ -91,9 +91,8 @@ fn neighbours(data: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 fn meka_labels(path: &Path) -> Option<Vec<String>> {
-    let limits = Limits::default();
-    let mut lines = Lines::new(File::open(path).ok()?, limits).ok()?;
-    let header = Header::read(&mut lines, &limits).ok()?;
+    let mut lines = Lines::new(File::open(path).ok()?, &ReadOptions::new()).ok()?;
+    let header = Header::read(&mut lines, &Limits::default()).ok()?;
     let labels = &header.attributes[header.relation.labels(header.attributes.len()).ok()??];
     Some(labels.iter().map(|label| label.name.clone()).collect())
 }

@@ -14,11 +14,11 @@ use header::{Header, Kind};
 pub(super) use label_file::LabelFile;
 pub(super) use write::write;
 
-use super::ReadOptions;
 use super::fault::{Fault, Parsed, refuse};
 use super::lines::Lines;
 use super::names::Names;
 use super::plan::{LabelColumns, Plan};
+use super::{ReadOptions, doubts};
 use crate::data::{Column, MultiLabelData};
 use crate::warning::Warning;
 
@@ -34,7 +34,8 @@ pub(super) fn read(
         .map(|it| it.name.as_str())
         .collect();
     let names = Names::new(&list);
-    let (labels, doubt) = find_labels(&header, &names, options, path)?;
+    names.select(&options.as_features, "as_features", options)?;
+    let labels = find_labels(&header, &names, options, path)?;
     let plan = Plan::new(&names, LabelColumns::Each(&labels), options, |at| {
         let attribute = &header.attributes[at];
         match &attribute.kind {
@@ -48,15 +49,12 @@ pub(super) fn read(
             .at_line(attribute.line)),
         }
     })?;
-    let blame_filter = |fault: Fault| match fault.column() {
-        Some(name) if doubt.is_some() && labels.iter().any(|&at| list[at] == name) => fault.adding(
-            "A Weka filter may have made the relation's `-C` stale: if so, name the labels with \
-             the option `xml`, `labels` or `label_count`",
-        ),
-        _ => fault,
-    };
-    let mut data = rows::read(lines, &header, &plan, options).map_err(blame_filter)?;
-    data.warnings.extend(doubt);
+    let mut data = doubts::settle_rows(rows::read(lines, &header, &plan, options)?, options)?;
+    for (name, _) in doubts::plain_ids_and_texts(&data, options, false)? {
+        data.take_as_id(&name)?;
+        data.warnings
+            .push(Warning::IdentifierColumn { column: name });
+    }
     Ok(data)
 }
 
@@ -66,28 +64,28 @@ fn find_labels(
     names: &Names<'_>,
     options: &ReadOptions,
     path: Option<&Path>,
-) -> Parsed<(Vec<usize>, Option<Warning>)> {
+) -> Parsed<Vec<usize>> {
     let schema = options.like.as_ref();
     if !options.labels.is_empty() || options.label_count.is_some() {
-        return Ok((names.labels(options)?, None));
+        return names.labels(options);
     }
     if options.unlabelled || schema.is_some_and(|schema| schema.label_names.is_some()) {
-        return Ok((Vec::new(), None));
+        return Ok(Vec::new());
     }
     if let Some((xml, labels)) = mulan::find(options, path)? {
         let asker = format!("the label file {} names", xml.display());
         let mut positions = names.exactly(&labels, &asker, options)?;
         positions.sort_unstable();
-        return Ok((positions, None));
+        return Ok(positions);
     }
     match header.relation.labels(header.attributes.len())? {
-        Some(positions) => {
-            let first = header.attributes[positions.start].name.clone();
-            let doubt =
-                (header.relation.was_rearranged()).then_some(Warning::DoubtfulLabels { first });
-            Ok((positions.collect(), doubt))
-        }
-        None if schema.is_some() => Ok((Vec::new(), None)),
+        Some(_) if header.relation.was_rearranged() => Err(Fault::new(
+            "a Weka filter may have moved the attributes since the relation's `-C` was written: name the labels \
+             with the option `xml`, `labels` or `label_count`",
+        )
+        .at_line(header.relation.line)),
+        Some(positions) => Ok(positions.collect()),
+        None if schema.is_some() => Ok(Vec::new()),
         None => refuse!(
             "nothing says which attributes are labels: there is no Mulan XML file beside the \
              data and no `-C` in the relation. Use the option `xml` or `labels`, or `label_count` \

@@ -20,12 +20,12 @@ pub(super) fn find(
 ) -> Parsed<Option<(PathBuf, Vec<String>)>> {
     if let Some(xml) = &options.xml {
         let other = || Fault::new("this is no Mulan label file, whose root is `<labels>`");
-        let labels = read(xml, &options.limits)?.ok_or_else(|| other().in_file(xml))?;
+        let labels = read(xml, options)?.ok_or_else(|| other().in_file(xml))?;
         return Ok(Some((xml.clone(), labels)));
     }
     for xml in data.map(candidates).unwrap_or_default() {
         if xml.is_file()
-            && let Some(labels) = read(&xml, &options.limits)?
+            && let Some(labels) = read(&xml, options)?
         {
             return Ok(Some((xml, labels)));
         }
@@ -59,10 +59,10 @@ pub(super) fn candidates(data: &Path) -> Vec<PathBuf> {
 }
 
 /// The labels at every depth, or `None` if the file is XML of another kind.
-pub(super) fn read(path: &Path, limits: &Limits) -> Parsed<Option<Vec<String>>> {
-    let labels = text_of(path, limits).and_then(|text| {
+pub(super) fn read(path: &Path, options: &ReadOptions) -> Parsed<Option<Vec<String>>> {
+    let labels = text_of(path, options).and_then(|text| {
         let mut reader = Reader::from_str(&text);
-        label_names(&mut reader, limits).map_err(|fault| {
+        label_names(&mut reader, &options.limits).map_err(|fault| {
             let read = text.bytes().take(reader.buffer_position() as usize);
             fault.at_line(1 + read.filter(|&byte| byte == b'\n').count())
         })
@@ -70,8 +70,8 @@ pub(super) fn read(path: &Path, limits: &Limits) -> Parsed<Option<Vec<String>>> 
     labels.map_err(|fault| fault.in_file(path))
 }
 
-fn text_of(path: &Path, limits: &Limits) -> Parsed<String> {
-    Lines::new(File::open(path)?, *limits)?.read_to_end()
+fn text_of(path: &Path, options: &ReadOptions) -> Parsed<String> {
+    Lines::new(File::open(path)?, options)?.read_to_end()
 }
 
 fn malformed(error: impl std::fmt::Display) -> Fault {

@@ -84,7 +84,7 @@ fn label_number(text: &str) -> Option<f64> {
 
 impl<'a> RowReader<'a> {
     fn new(header: &'a Header, plan: &'a Plan, options: &'a ReadOptions) -> Parsed<Self> {
-        let (attributes, coders) = (&header.attributes[..], plan.coders());
+        let (attributes, coders) = (&header.attributes[..], plan.coders(options));
         let mut implied = Vec::new();
         for (at, attribute) in attributes.iter().enumerate() {
             let is_nominal = matches!(attribute.kind, Kind::Nominal(_));
@@ -238,7 +238,9 @@ impl<'a> RowReader<'a> {
             }
         }
         match self.roles[at] {
-            Role::Feature(column) => self.coders[column].put(text, || number(text), &mut self.rows),
+            Role::Feature(column) => {
+                self.coders[column].put_plain(text, number(text), &mut self.rows)
+            }
             Role::Label(label) => {
                 let number = label_number(text);
                 let truth = match declared {

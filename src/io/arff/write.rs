@@ -105,7 +105,7 @@ impl Display for Value<'_> {
         match self.0 {
             Cell::Number(number) => Number(number).fmt(f),
             Cell::Category(text) => Text(text).fmt(f),
-            Cell::Missing | Cell::NoCategory => f.write_str("?"),
+            Cell::Missing => f.write_str("?"),
         }
     }
 }

@@ -7,11 +7,11 @@ use wildmatch::WildMatch;
 
 use super::headless::is_first_row_as_in_training;
 use super::records::{Record, Records};
+use crate::data::spelling::unaccented;
 use crate::data::{Column, Schema};
 use crate::io::ReadOptions;
 use crate::io::fault::{Parsed, refuse};
 use crate::io::names::pattern;
-use crate::io::table::spelling::folded;
 
 /// Commas come late, since they also occur in the numbers and names of the other kinds.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
@@ -39,17 +39,27 @@ impl Wanted {
         let mut names = wanted_names(options);
         // A row can pass for the header by holding labels, as tags or as the numbers 0 and 1.
         let labels = options.like.as_ref().and_then(Schema::label_names);
-        (labels.into_iter().flatten()).for_each(|label| _ = names.remove(label.as_str()));
+        let is_column = |name: &str| {
+            options
+                .text_in_training()
+                .chain(options.id_column())
+                .any(|it| it == name)
+        };
+        let labels = labels
+            .into_iter()
+            .flatten()
+            .filter(|label| !is_column(label));
+        labels.for_each(|label| _ = names.remove(label.as_str()));
         let given = given_names(options).filter(|name| names.contains(name));
         Self {
             patterns: given.filter_map(pattern).collect(),
-            folded: names.into_iter().map(folded).collect(),
+            folded: names.into_iter().map(unaccented).collect(),
         }
     }
 
     /// How many of them a record has.
     fn count_in(&self, record: &Record<'_>) -> usize {
-        let names = record.filled().map(folded);
+        let names = record.filled().map(unaccented);
         let exact: HashSet<String> = names.filter(|name| self.folded.contains(name)).collect();
         let is_found = |pattern: &&WildMatch| record.filled().any(|name| pattern.matches(name));
         exact
@@ -136,6 +146,7 @@ fn given_names(options: &ReadOptions) -> impl Iterator<Item = &str> {
         &options.labels,
         &options.ignore,
         &options.categorical,
+        &options.as_features,
         &options.text,
     ];
     let names = lists

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::records::{Record, Records};
+use crate::data::numerals::is_number;
 use crate::io::ReadOptions;
 use crate::io::coding::label_word;
 use crate::io::fault::{Parsed, refuse};
 use crate::io::names::Names;
-use crate::io::table::cells::{is_missing_number, is_number};
+use crate::io::table::cells::is_missing_number;
 
 /// How many rows the header is compared with.
 const SAMPLED_ROWS: usize = 60;
@@ -56,7 +57,7 @@ fn counts_columns(header: &[Cow<'_, str>]) -> bool {
     counts_from(0) || counts_from(1)
 }
 
-fn sample(mut body: Records<'_>) -> Vec<Vec<Cow<'_, str>>> {
+pub(super) fn sample(mut body: Records<'_>) -> Vec<Vec<Cow<'_, str>>> {
     let next = || {
         let mut record = Record::default();
         body.next(&mut record).ok()?.then_some(record.cells)
@@ -125,6 +126,11 @@ pub(super) fn require_header(
         let at = list
             .iter()
             .position(|name| options.tags.as_deref() == Some(name))?;
+        if (list.iter().enumerate())
+            .any(|(other, name)| other != at && is_expected(name) && !is_number(name))
+        {
+            return None;
+        }
         let rows = sample(body);
         let repeats = rows
             .iter()

@@ -3,20 +3,21 @@
 mod header;
 mod headless;
 mod records;
+mod respell;
 mod sheet;
 mod write;
 
 use std::collections::HashMap;
 
 use sheet::Sheet;
-pub(super) use write::{writable, write};
+pub(super) use write::{RecordWriter, guarded, writable, write};
 
 use super::ReadOptions;
 use super::fault::{Parsed, refuse};
 use super::lines::Lines;
-use super::table::cells::Decimal;
 use super::table::{self, Grid};
 use crate::data::MultiLabelData;
+use crate::data::numerals::Decimal;
 
 pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<MultiLabelData> {
     let text = lines.read_to_end()?;
@@ -42,6 +43,7 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
             _ => Decimal::Point,
         },
         lists: HashMap::new(),
+        tag_prefix: None,
     };
     let mut data = table::read(&grid, options)?;
     data.warnings.splice(..0, warnings);

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use super::header::{self, Start};
-use super::headless::{is_value, require_header};
+use super::headless::{is_value, require_header, sample};
 use super::records::{Record, Records};
+use super::respell::respell;
+use crate::data::numerals::is_number;
 use crate::error::quoted;
 use crate::io::fault::{Fault, Parsed, refuse};
-use crate::io::table::cells::is_number;
-use crate::io::table::spelling::respell;
 use crate::io::table::{RowSource, Visitor};
 use crate::io::{Limit, ReadOptions};
 use crate::warning::Warning;
@@ -27,6 +27,10 @@ pub(super) struct Sheet<'a> {
     has_words: bool,
     /// Whether the table may be just a text and its tags, so that `""` or `,` is a row with neither.
     has_empty_rows: bool,
+    /// Whether an empty row before the last filled one is a row, since each needs its answer.
+    keeps_gaps: bool,
+    /// For each column, whether it holds phrases, so that a phrase in it may be a row and no note.
+    is_wordy: Vec<bool>,
     body: Records<'a>,
 }
 
@@ -59,6 +63,7 @@ impl<'a> Sheet<'a> {
             None => Self::numbered(top, width),
         };
         sheet.has_empty_rows = options.expects_text() && sheet.header.len() <= 2;
+        sheet.keeps_gaps = options.is_for_prediction();
         // A file that quotes its names quotes its cells too.
         let has_quoting = header.is_some_and(|header| header.rest.starts_with('"'));
         sheet.body.unquoted_width = (top.delimiter == b'\t' && !has_quoting).then_some(width);
@@ -75,7 +80,8 @@ impl<'a> Sheet<'a> {
             .map_err(|fault| fault.at_line(*rows_above.first().unwrap_or(&sheet.header_line)))?;
             warnings = sheet.titles(top)?;
         }
-        let footnotes = sheet.cut_footnotes();
+        sheet.is_wordy = sheet.wordy_columns(options);
+        let footnotes = sheet.cut_footnotes()?;
         sheet.check_rows(&mut warnings, options)?;
         warnings.extend(footnotes);
         Ok((sheet, warnings))
@@ -94,6 +100,8 @@ impl<'a> Sheet<'a> {
             header_line: record.line,
             nrows: 0,
             has_empty_rows: false,
+            keeps_gaps: false,
+            is_wordy: Vec::new(),
             has_words: !header.iter().all(|name| is_value(name)),
             header,
             body,
@@ -109,6 +117,8 @@ impl<'a> Sheet<'a> {
             nrows: 0,
             has_words: false,
             has_empty_rows: false,
+            keeps_gaps: false,
+            is_wordy: Vec::new(),
             header,
             body,
         }
@@ -118,13 +128,48 @@ impl<'a> Sheet<'a> {
         self.body.delimiter
     }
 
+    fn wordy_columns(&self, options: &ReadOptions) -> Vec<bool> {
+        let texts = || {
+            options
+                .text
+                .iter()
+                .map(String::as_str)
+                .chain(options.text_in_training())
+        };
+        let mut is_wordy =
+            Vec::from_iter(self.header.iter().map(|name| texts().any(|it| it == name)));
+        let is_row =
+            |cells: &&Vec<Cow<'_, str>>| cells.iter().filter(|it| !it.is_empty()).count() > 1;
+        for cells in sample(self.body)
+            .iter()
+            .filter(|it| it.len() >= self.header.len())
+            .filter(is_row)
+        {
+            for (is_wordy, cell) in is_wordy.iter_mut().zip(cells) {
+                *is_wordy |= cell
+                    .split(' ')
+                    .filter(|word| word.starts_with(char::is_alphabetic))
+                    .count()
+                    > 1;
+            }
+        }
+        is_wordy
+    }
+
+    /// Whether the record has a place for each cell, as `,` and `""` have, and nothing in it.
+    fn is_written_empty(&self, record: &Record<'_>) -> bool {
+        self.has_empty_rows && record.cells.len() >= self.header.len() && !record.text.is_empty()
+    }
+
     fn kind(&self, record: &Record<'_>) -> Kind {
         let is_short = record.cells.len() < self.header.len();
         match record.filled().next() {
-            None if self.has_empty_rows && !is_short && !record.text.is_empty() => Kind::Row,
+            None if self.is_written_empty(record) || (self.keeps_gaps && !is_short) => Kind::Row,
             None => Kind::Empty,
-            _ if self.has_words && self.repeats_header(record) => Kind::Aside,
-            Some(first) if is_short && first.starts_with("# ") => Kind::Aside,
+            _ if self.has_words && self.header.len() > 1 && self.repeats_header(record) => {
+                Kind::Aside
+            }
+            Some(first) if is_short && first.starts_with("# ") && !self.is_wordy[0] => Kind::Aside,
             _ => Kind::Row,
         }
     }
@@ -137,11 +182,11 @@ impl<'a> Sheet<'a> {
 
     /// Takes off the last lines that hold one cell of text each, if an empty row sets them apart
     /// or they are plainly no rows.
-    fn cut_footnotes(&mut self) -> Vec<Warning> {
+    fn cut_footnotes(&mut self) -> Parsed<Vec<Warning>> {
         let (text, width) = (self.body.rest, self.header.len());
         let (mut record, mut notes) = (Record::default(), Vec::new());
         let (mut start, mut line) = (text.len(), self.body.line + text.matches('\n').count());
-        let mut confirmed = 0;
+        let (mut confirmed, mut possible_row) = (0, None);
         for rest in text.split_inclusive('\n').rev() {
             (start, line) = (start - rest.len(), line - 1);
             // An odd quote belongs to a cell that spans lines.
@@ -156,22 +201,33 @@ impl<'a> Sheet<'a> {
             let mut filled = record.filled();
             let is_short = record.cells.len() < width;
             let ends_table = match (filled.next(), filled.next()) {
-                _ if !is_whole || start == 0 || notes.len() == REPORTED_LINES => break,
-                (None, _) if matches!(self.kind(&record), Kind::Row) => break,
+                _ if !is_whole || notes.len() == REPORTED_LINES => break,
+                (None, _) if self.is_written_empty(&record) => break,
                 (None, _) => true,
+                _ if start == 0 => break,
                 (Some(only), None) if !is_number(only) && (is_short || width > 2) => {
                     notes.push(skipped(&record));
+                    let at = record.cells.iter().position(|cell| !cell.is_empty());
+                    possible_row = at
+                        .filter(|&at| self.is_wordy.get(at) == Some(&true))
+                        .map(|_| line)
+                        .or(possible_row);
                     is_short && confirmed + 1 == notes.len() && only.contains([' ', '`'])
                 }
                 _ => break,
             };
+            if let Some(line) = possible_row.filter(|_| ends_table) {
+                let cause = "this line may be a note, or a row that has only its text: remove it, or give it all its \
+                             cells and no empty line above it";
+                return Err(Fault::new(cause).at_line(line));
+            }
             if ends_table {
                 (self.body.rest, confirmed) = (&text[..start], notes.len());
             }
         }
         notes.truncate(confirmed);
         notes.reverse();
-        notes
+        Ok(notes)
     }
 
     /// The lines above the header, each read alone.
@@ -209,10 +265,19 @@ impl<'a> Sheet<'a> {
 
     /// Reports the lines above the header, and refuses one that looks like a row.
     fn titles(&self, top: Records<'a>) -> Parsed<Vec<Warning>> {
-        let mut warnings = Vec::new();
+        let (mut warnings, mut full_lines) = (Vec::new(), 0);
         for record in self.lines_above(top) {
             let numbers = record.filled().filter(|cell| is_number(cell)).count();
-            if record.cells.len() >= self.header.len() && 2 * numbers > self.names.len() {
+            full_lines = if record.filled().count() >= self.names.len() {
+                full_lines + 1
+            } else {
+                0
+            };
+            // A cell that reads like a column's name can pass for the header.
+            let runs_into_header = full_lines > 1 && record.line + 1 == self.header_line;
+            if runs_into_header
+                || (record.cells.len() >= self.header.len() && 2 * numbers > self.names.len())
+            {
                 let header = self.header_line;
                 let cause =
                     format!("this looks like a row, but the header is below, on line {header}");

@@ -19,6 +19,7 @@ use crate::warning::Warning;
 
 pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<MultiLabelData> {
     let mut reader = Reader::new(options);
+    lines.comment = Some('#');
     while lines.advance()? {
         (reader.line(lines)).map_err(|fault| fault.at_line(lines.number()))?;
     }
@@ -35,6 +36,9 @@ struct Reader<'a> {
     /// The rows that a first line `rows features labels` promises, and that line's number.
     promised: Option<(usize, usize)>,
     pairs: Vec<(usize, f64)>,
+    /// The empty lines since the last row or comment. In a file to predict that has no labels, each is a row of zeros.
+    empty_lines: usize,
+    has_labels: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -49,6 +53,8 @@ impl<'a> Reader<'a> {
             nlabels: options.nlabels,
             promised: None,
             pairs: Vec::new(),
+            empty_lines: 0,
+            has_labels: false,
         }
     }
 
@@ -57,12 +63,18 @@ impl<'a> Reader<'a> {
         let at_start = self.rows.len() == 0 && self.promised.is_none();
         // scikit-learn writes a row with no labels and no features as one space.
         if text.trim_ascii().is_empty() && lines.text() != " " {
+            self.empty_lines = if lines.text().contains('#') {
+                0
+            } else {
+                self.empty_lines + 1
+            };
             return if at_start {
                 self.comment(comment.trim())
             } else {
                 Ok(())
             };
         }
+        let empty_lines = std::mem::take(&mut self.empty_lines);
         if at_start && let Some(sizes) = three_counts(text) {
             return self.header(sizes, lines.number());
         }
@@ -72,7 +84,12 @@ impl<'a> Reader<'a> {
                 .rfind([' ', '\t'])
                 .map_or(0, |space| space + 1)
         });
-        self.row_labels(text[..pairs_start].trim_ascii())?;
+        let labels = text[..pairs_start].trim_ascii();
+        self.has_labels |= !labels.is_empty();
+        if self.options.is_for_prediction() && !self.has_labels {
+            (0..empty_lines).try_for_each(|_| self.rows.end_row(None, lines.bytes()))?;
+        }
+        self.row_labels(labels)?;
         self.row_features(&text[pairs_start..], lines.number())?;
         self.rows.end_row(None, lines.bytes())
     }

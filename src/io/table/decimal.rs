@@ -1,8 +1,10 @@
 //! Deciding whether a file's numbers have a decimal point or a decimal comma.
 
-use super::cells::Decimal;
+use super::example::Example;
 use super::grid::Grid;
-use super::survey::{Example, Survey, Tally};
+use super::survey::Survey;
+use super::tally::Tally;
+use crate::data::numerals::Decimal;
 use crate::error::quoted;
 use crate::io::ReadOptions;
 use crate::io::fault::Parsed;
@@ -18,7 +20,7 @@ pub(super) fn choose(
     if let Some(mark) = options.decimal {
         return Ok(Decimal::of_mark(mark));
     }
-    let numeric = || plan.numeric_columns().map(|(at, _)| at);
+    let numeric = || plan.numeric_columns();
     let first = |kind: fn(&Tally) -> Option<&Example>| {
         numeric().find_map(|at| Some((kind(&survey.tallies[at])?, grid.names[at])))
     };

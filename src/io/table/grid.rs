@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::cells::Decimal;
+use crate::data::numerals::Decimal;
 use crate::io::fault::Parsed;
 
 /// Takes a row's cells, one for each column, and its line.
@@ -28,6 +28,8 @@ pub(in crate::io) struct Grid<'a> {
     pub(in crate::io) usual_decimal: Decimal,
     /// The columns that can be no feature since they hold lists, each with the first such line.
     pub(in crate::io) lists: HashMap<usize, usize>,
+    /// What starts each tag, if the format says so and nothing needs guessing.
+    pub(in crate::io) tag_prefix: Option<&'static str>,
 }
 
 impl Grid<'_> {

@@ -1,9 +1,11 @@
 //! What the cell of one label says.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
-use super::cells::{Decimal, is_missing_number, number};
+use super::cells::is_missing_number;
 use super::grid::Grid;
+use crate::data::numerals::{Decimal, number};
 use crate::io::coding::{LabelStyle, label_word};
 use crate::io::fault::{Parsed, refuse};
 use crate::io::plan::Role;
@@ -11,6 +13,50 @@ use crate::io::{BlankLabels, ReadOptions};
 
 /// What people tick a label with.
 const MARKS: [&str; 7] = ["x", "×", "✓", "✔", "✔\u{FE0F}", "✅", "√"];
+
+/// The columns that only share their name with one of the training data's tags, since most of their cells are no label values.
+pub(super) fn namesakes(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<Vec<String>> {
+    let Some(schema) = options.like.as_ref().filter(|_| options.labels.is_empty()) else {
+        return Ok(Vec::new());
+    };
+    let mut labels: HashSet<&str> = schema
+        .label_names()
+        .into_iter()
+        .flatten()
+        .map(String::as_str)
+        .collect();
+    (schema
+        .columns
+        .iter()
+        .filter(|all| all.first_number().is_none()))
+    .flat_map(|all| all.list())
+    .for_each(|feature| _ = labels.remove(feature.name()));
+    let columns = (0..grid.names.len()).filter(|&at| labels.contains(grid.names[at]));
+    let mut votes = Vec::from_iter(columns.map(|at| (at, 0_isize)));
+    if !votes.is_empty() {
+        grid.for_each_row(|cells, _| {
+            for (at, vote) in votes
+                .iter_mut()
+                .filter(|it| !is_missing_number(&cells[it.0]))
+            {
+                let is_mark = MARKS
+                    .iter()
+                    .any(|mark| mark.eq_ignore_ascii_case(&cells[*at]));
+                let is_label = is_mark
+                    || LabelCells::new(Decimal::Point, options)
+                        .read(&cells[*at])
+                        .is_ok();
+                *vote += if is_label { 1 } else { -1 };
+            }
+            Ok(())
+        })?;
+    }
+    Ok(votes
+        .iter()
+        .filter(|it| it.1 < 0)
+        .map(|it| grid.names[it.0].into())
+        .collect())
+}
 
 pub(super) struct LabelCells<'a> {
     options: &'a ReadOptions,

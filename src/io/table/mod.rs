@@ -1,41 +1,85 @@
 //! From cells of text, as CSV, JSON Lines and fastText files give them, to features and labels.
 
+mod calendar;
 pub(super) mod cells;
 mod decimal;
+mod example;
 mod grid;
 mod labels;
-pub(super) mod spelling;
 mod survey;
 mod tags;
-mod units;
+mod tally;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use cells::{Decimal, is_missing, is_missing_number, number};
+use cells::{is_missing, is_missing_number};
 pub(super) use grid::{Grid, RowSource, Visitor};
 use labels::LabelCells;
-use spelling::look_alikes;
 use survey::Survey;
 use tags::Tags;
 
-use super::ReadOptions;
-use super::assemble::{Rows, push};
+use super::assemble::{Rows, push, require_room};
 use super::coding::Coder;
 use super::fault::{Fault, Parsed};
 use super::names::Names;
 use super::plan::{LabelColumns, Plan, Role, finish_table};
 use super::row_names::RowNameColumns;
+use super::{ReadOptions, doubts};
+use crate::data::identifiers::Purpose;
+use crate::data::units::Notation;
 use crate::data::{Column, MultiLabelData};
 use crate::warning::Warning;
 
+/// Reads the table again, if a column that the options left as a feature is plainly an id or free text.
 pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelData> {
+    /// The small allocations that a row and a column take at least.
+    const BYTES: [usize; 2] = [96, 384];
+    require_room(BYTES[0] * grid.nrows + BYTES[1] * grid.names.len())?;
+    let (mut told, mut notices) = (options.clone(), Vec::new());
+    told.ignore.extend(labels::namesakes(grid, options)?);
+    let mut data = read_as_told(grid, &told)?;
+    for (column, purpose) in doubts::plain_ids_and_texts(&data, options, true)? {
+        match (purpose, &told.id) {
+            (Purpose::Text, _) => told.text.push(column.clone()),
+            (_, None) => told.id = Some(column.clone()),
+            (_, Some(_)) => told.ignore.push(column.clone()),
+        }
+        notices.push(match purpose {
+            Purpose::Text => Warning::FreeText { column },
+            _ => Warning::IdentifierColumn { column },
+        });
+    }
+    if !notices.is_empty() {
+        drop(data);
+        data = read_as_told(grid, &told)?;
+        data.warnings.extend(notices);
+    }
+    for column in data
+        .records()
+        .columns()
+        .into_iter()
+        .flatten()
+        .filter(|_| options.like.is_none())
+    {
+        doubts::require_one_spelling(
+            column.name(),
+            column.categories().unwrap_or_default(),
+            0,
+            options,
+        )?;
+    }
+    Ok(data)
+}
+
+fn read_as_told(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelData> {
     let names = Names::new(&grid.names);
     let in_header = |fault: Fault| fault.at_line(grid.header_line);
     let labels = names.labels(options).map_err(in_header)?;
     let tag_columns = names.tags(options).map_err(in_header)?;
     let categorical =
         (names.select(&options.categorical, "categorical", options)).map_err(in_header)?;
+    (names.select(&options.as_features, "as_features", options)).map_err(in_header)?;
     let are_located = !options.labels.is_empty() || options.label_count.is_some();
     let label_columns = match tag_columns.is_empty() {
         // The third column is not the training data's tag `3`.
@@ -51,37 +95,33 @@ pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelD
     let mut survey = Survey::new(grid, &left_out, &categorical, options)?;
     let plan = Plan::new(&names, label_columns, options, |at| match is_text[at] {
         true => Ok(Column::text(grid.names[at], None)),
-        false => survey.column(grid, at),
+        false => survey.column(grid, at, options),
     });
     let plan = plan.map_err(in_header)?;
-    let tags = (!tag_columns.is_empty()).then(|| Tags::survey(grid, &tag_columns, options));
+    let tags = (!tag_columns.is_empty()).then(|| {
+        Tags::survey(
+            grid,
+            &tag_columns,
+            categorical.contains(&tag_columns[0]),
+            options,
+        )
+    });
     let tags = tags.transpose()?;
-    let (mut layout, mut warnings) = (plan.layout(), Vec::new());
+    let mut layout = plan.layout();
     if let Some(tags) = &tags {
         layout.label_names = tags.names().into();
-        warnings.extend(look_alikes(grid.names[tag_columns[0]], tags.names()));
         layout.absent_labels.clear();
     }
     (options.limits).check_shape(grid.nrows, layout.label_names.len(), grid.bytes)?;
-    if options.like.is_none() {
-        // Free text has a warning of its own, and respelling it would not help.
-        let columns = (plan.columns.list().iter()).filter(|it| !it.is_free_text(grid.nrows));
-        warnings.extend(columns.filter_map(|it| look_alikes(it.name(), it.categories()?)));
-    }
-    let mut has_unit = vec![false; plan.columns.list().len()];
-    for (at, column) in plan.numeric_columns() {
-        if let Some(unit) = survey.tallies[at].unit() {
-            has_unit[column] = true;
-            let (column, unit) = (grid.names[at].into(), unit.into());
-            warnings.push(Warning::DroppedUnit { column, unit });
-        }
-    }
 
     let decimal = decimal::choose(&survey, grid, &plan, options)?;
     let mut reader = RowReader {
-        decimal,
-        has_unit,
-        coders: plan.coders(),
+        notation: Notation {
+            decimal,
+            day_first: survey.day_first,
+        },
+        options,
+        coders: plan.coders(options),
         texts: (plan.columns.list().iter())
             .map(|it| it.is_text().then(Vec::new))
             .collect(),
@@ -90,8 +130,14 @@ pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelD
         rows: Rows::new(layout.label_names.len(), options.limits),
     };
     grid.for_each_row(|cells, _| {
-        reader.cells(cells, &plan.roles, &grid.names)?;
-        (tags.iter()).try_for_each(|tags| tags.put(cells, &mut reader.rows))?;
+        // A gap among rows to predict needs its answer, and says nothing of the labels.
+        let is_gap = options.is_for_prediction() && cells.iter().all(|cell| cell.is_empty());
+        reader.cells(cells, is_gap, &plan.roles, &grid.names)?;
+        match &tags {
+            _ if is_gap => reader.rows.set_all_labels_unknown()?,
+            Some(tags) => tags.put(cells, &mut reader.rows)?,
+            None => {}
+        }
         reader.rows.end_row(None, grid.bytes)
     })?;
     let mut data = finish_table(
@@ -103,14 +149,12 @@ pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelD
     )?;
     let texts = reader.texts.into_iter().flatten().map(Arc::from);
     data.features = data.features.with_texts(texts.collect());
-    data.warnings.splice(..0, warnings);
-    Ok(data)
+    doubts::settle_rows(data, options)
 }
 
 struct RowReader<'a> {
-    decimal: Decimal,
-    /// For each feature column, whether a unit follows its numbers.
-    has_unit: Vec<bool>,
+    notation: Notation,
+    options: &'a ReadOptions,
     coders: Vec<Coder<'a>>,
     /// For each feature column that is text, its cells.
     texts: Vec<Option<Vec<Arc<str>>>>,
@@ -120,12 +164,19 @@ struct RowReader<'a> {
 }
 
 impl RowReader<'_> {
-    fn cells(&mut self, cells: &[Cow<'_, str>], roles: &[Role], names: &[&str]) -> Parsed<()> {
+    fn cells(
+        &mut self,
+        cells: &[Cow<'_, str>],
+        is_gap: bool,
+        roles: &[Role],
+        names: &[&str],
+    ) -> Parsed<()> {
         for (at, text) in cells.iter().enumerate() {
             let stored = match roles[at] {
                 Role::Ignored => Ok(()),
+                Role::Label(_) if is_gap => Ok(()),
                 Role::RowName => {
-                    let text = Some(&**text).filter(|text| !is_missing(text));
+                    let text = Some(&**text).filter(|text| is_gap || !is_missing(text));
                     self.row_names.set(self.rows.len(), at, text)
                 }
                 Role::Label(label) => {
@@ -143,16 +194,14 @@ impl RowReader<'_> {
             return push(texts, text.into());
         }
         let coder = &mut self.coders[column];
-        let missing = match coder.is_numeric() {
-            true => is_missing_number(text),
-            false => is_missing(text) && !coder.has_category(text),
+        let missing = match coder.target.categories {
+            None => is_missing_number(text),
+            Some(_) => is_missing(text) && !coder.target.has_category(text),
         };
-        if missing {
+        if missing || self.options.means_missing(text) {
             coder.put_missing(&mut self.rows);
             return Ok(());
         }
-        let measure = self.has_unit[column].then(|| units::split(text)).flatten();
-        let amount = measure.map_or(text, |(amount, _)| amount);
-        coder.put(text, || number(amount, self.decimal), &mut self.rows)
+        coder.put(text, self.notation, &mut self.rows)
     }
 }

@@ -164,8 +164,7 @@ impl BoostedTrees {
         seed: u64,
     ) -> Result<usize> {
         let (data, targets) = (task.data(), task.targets());
-        let support = data.support();
-        let groups = data.shared_groups().unwrap_or(&support.sources);
+        let groups = &data.groups_or_rows();
         let Some(folds) = BinaryFolds::new(targets, task.weights(), groups, FOLDS, seed) else {
             return Ok(0);
         };

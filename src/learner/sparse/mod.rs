@@ -2,7 +2,6 @@
 
 mod solver;
 
-use crate::data::checks;
 use crate::error::{Error, Result, require_not_negative, require_positive};
 use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
 use solver::{BATCH_SIZE, Rows, Solution};
@@ -13,8 +12,9 @@ const FEWEST_WEIGHTS: usize = 200;
 /// A linear SVM that trades digits for speed and size: the learner of
 /// [`presets::many_labels`](crate::presets::many_labels).
 ///
-/// It measures the features in units of the median row's length, so their scale does not matter. It
-/// then minimises the objective of [`LinearSvm`](crate::LinearSvm), in which a row of length ℓ > 1 has
+/// It measures the features in units of the median row's length, so their scale does not matter. A column on a scale
+/// of its own, such as ages beside text, is first standardised, and its outliers are brought back among its usual values.
+/// Only the ratios of the row weights matter. It then minimises the objective of [`LinearSvm`](crate::LinearSvm), in which a row of length ℓ > 1 has
 /// 1/ℓ² of its weight. It visits only the rows near the margin, works in `f32`, and drops small weights
 /// as each link finishes. Scores are margins, not probabilities.
 ///
@@ -105,11 +105,16 @@ impl SparseSvm {
             kept.truncate(count);
             kept.sort_unstable_by_key(|entry| entry.0);
         }
-        let unscaled = |(at, weight): (usize, f32)| (at, single(f64::from(weight) / rows.unit()));
+        let (mut entries, mut intercept) = (Vec::new(), f64::from(weights[rows.intercept()]));
+        for (at, weight) in kept {
+            let (weight, offset) = rows.unscaled(at, weight);
+            entries.push((at, single(weight)));
+            intercept -= single(weight) * offset;
+        }
         let of_parents = (nfeatures..).zip(inputs.parents());
         let of_parents = of_parents.map(|(at, &it)| (at, weights[rows.label_column(it)].into()));
-        let entries = kept.into_iter().map(unscaled).chain(of_parents);
-        let model = LinearModel::new([], weights[rows.intercept()].into()).with_convergence(end);
+        entries.extend(of_parents);
+        let model = LinearModel::new([], intercept).with_convergence(end);
         model.with_sparse_weights(inputs.ncols(), entries)
     }
 }
@@ -157,6 +162,6 @@ impl BinaryLearner for SparseSvm {
         Capabilities::new()
             .settings(self)
             .probabilities(false)
-            .data_check(checks::dominant_features)
+            .fences_outliers()
     }
 }

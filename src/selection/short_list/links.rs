@@ -253,7 +253,7 @@ impl<'a> Links<'a> {
 
         let (values, known) = (data.labels().to_values(label), data.known_weights(label));
         let weights = known.as_deref().or(data.weights());
-        let weights = evidence_weights(&values, weights, data.shared_groups());
+        let weights = evidence_weights(&values, weights, data.groups_and_copies().as_ref());
         let target = Target::new(&values, weights, 0.0);
         let last = &self.solutions[label].coefficients;
         let start = terms

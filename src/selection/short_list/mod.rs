@@ -7,7 +7,7 @@ mod search;
 mod terms;
 
 use super::cost::Budget;
-use crate::data::{FeatureControl, TrainingSet, checks};
+use crate::data::{FeatureControl, TrainingSet};
 use crate::error::Result;
 use crate::estimator::ClassifierChain;
 use crate::model::{Estimator, impl_fit};
@@ -26,7 +26,7 @@ use search::Search;
 /// The result is an ordinary [`ClassifierChain`] in the data's label order. Its links have a light
 /// ridge penalty on standardised inputs, and weights on the inputs' own scale. Row weights and groups
 /// count as they do for [BIC](crate::ElasticNet::bic). Where a label is unknown, later links read
-/// its probability.
+/// its probability. An outlier, such as a code of 99999, is brought back among its feature's usual values.
 ///
 /// | Parameter | Default |
 /// |---|---|
@@ -79,7 +79,7 @@ impl Estimator for ShortList {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
         self.validate()?;
-        let data = &data.vectorised()?;
+        let data = &data.vectorised()?.fenced()?;
         data.require_finite()?;
         let narrowed = data.narrowed();
         let control = self.control.resolve(&narrowed)?;
@@ -90,7 +90,7 @@ impl Estimator for ShortList {
         let features = Search::new(&mut links, &control, prices.as_ref())?.run()?;
         let mut chain = ClassifierChain::from_links(data.schema(), links.finish(&features, data)?)?;
         chain.data_warnings = data.labels().never_absent(data.schema().label_names());
-        (chain.data_warnings).extend(checks::extreme_values(&narrowed));
+        (chain.data_warnings).extend_from_slice(data.fenced_cells());
         data.observer().advance(1)?;
         Ok(chain)
     }

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use super::doubts::doubt;
 use super::form::{Form, Style};
 use super::numbers::{
-    are_flags, have_joined_scores, have_same_keys, multi_hot_length, spread_bits,
+    are_flags, have_denials, have_joined_scores, have_same_keys, multi_hot_length,
+    spell_out_initials, spread_bits,
 };
 use super::separator::{Guess, USUAL, guess, separates};
+use super::words::value;
 use crate::error::quoted;
 use crate::io::ReadOptions;
 use crate::io::fault::{Fault, Parsed, refuse};
@@ -32,6 +35,12 @@ pub(super) struct TagColumn<'a> {
     /// The labels of a multi-hot column, which are named by their positions.
     pub(super) positions: Vec<String>,
     are_flags: bool,
+    /// Whether cells give some tags as absent, so that one which they leave out is not.
+    pub(super) is_partial: bool,
+    /// Whether some cell is a list in braces, so that a lone brace is what is left of one.
+    has_braces: bool,
+    /// Whether the format has delimited the tags, so that none is doubted.
+    are_literal: bool,
 }
 
 fn flawed(text: &str, flaw: &str) -> Fault {
@@ -42,6 +51,38 @@ fn flawed(text: &str, flaw: &str) -> Fault {
 }
 
 impl<'a> TagColumn<'a> {
+    /// For cells in which each tag follows `prefix`. Some files put a comma after each.
+    pub(super) fn prefixed(cells: &'a [Cell<'a>], prefix: &str) -> Self {
+        let name = |tag: &'a str| {
+            tag.strip_suffix(',')
+                .filter(|it| !it.is_empty())
+                .unwrap_or(tag)
+                .into()
+        };
+        let forms = cells
+            .iter()
+            .map(|cell| Form::Items(cell.text.split(prefix).map(name).collect()));
+        Self {
+            are_literal: true,
+            ..Self::of_forms(cells, forms.collect())
+        }
+    }
+
+    fn of_forms(cells: &'a [Cell<'a>], forms: Vec<Form<'a>>) -> Self {
+        Self {
+            cells,
+            are_flags: are_flags(&forms),
+            is_partial: are_flags(&forms) && have_denials(&forms),
+            has_braces: cells
+                .iter()
+                .any(|cell| cell.text.starts_with('{') && cell.text.ends_with('}')),
+            are_literal: false,
+            forms,
+            separator: '\0',
+            positions: Vec::new(),
+        }
+    }
+
     /// `known` are the training data's tags. The cells may be of `several` columns.
     pub(super) fn new(
         cells: &'a [Cell<'a>],
@@ -52,7 +93,8 @@ impl<'a> TagColumn<'a> {
         let texts: Vec<&str> = cells.iter().map(|cell| cell.text).collect();
         let style = Style::of(&texts, known);
         let form = |cell: &Cell<'a>| {
-            Form::of(cell.text, style).map_err(|flaw| cell.blame(flawed(cell.text, flaw)))
+            Form::of(cell.text, style, options.tag_separator)
+                .map_err(|flaw| cell.blame(flawed(cell.text, flaw)))
         };
         let mut forms: Vec<Form<'a>> = cells.iter().map(form).collect::<Parsed<_>>()?;
         if options.tag_separator.is_none()
@@ -63,17 +105,12 @@ impl<'a> TagColumn<'a> {
         {
             spread_bits(&mut forms);
         }
-        let mut column = Self {
-            cells,
-            are_flags: are_flags(&forms),
-            forms,
-            separator: '\0',
-            positions: Vec::new(),
-        };
+        spell_out_initials(&mut forms);
+        let mut column = Self::of_forms(cells, forms);
         column.separator = match options.tag_separator {
             Some(separator) => separator,
             None => match column.usual_separator(known)? {
-                Some(separator) => separator,
+                Some(separator) => column.undoubted(separator, known)?,
                 None => column.other_separator(known, several)?,
             },
         };
@@ -83,12 +120,12 @@ impl<'a> TagColumn<'a> {
         let doubt = match known.iter().find(is_beyond) {
             Some(tag) if length > 0 => format!("the lists have {length} values, but the training data had a label {tag}"),
             _ if length > 0 && several => "multi-hot lists must be in one column: join them".into(),
-            _ if !column.are_flags && have_same_keys(&column.forms) => {
+            _ if !column.are_flags && !have_denials(&column.forms) && have_same_keys(&column.forms) => {
                 "every row gives a score to the same tags: keep only those that the row has, or write \
                  0 and 1".into()
             }
             _ if have_joined_scores(&column.forms, column.separator) => {
-                "each tag is joined to a score: remove the scores, or write `{\"a\": 0.9}`".into()
+                "each tag is joined to a score: keep only the tags that the row has, without their scores".into()
             }
             _ => return Ok(column),
         };
@@ -119,6 +156,13 @@ impl<'a> TagColumn<'a> {
         Ok(found)
     }
 
+    fn undoubted(&self, separator: char, known: &[String]) -> Parsed<char> {
+        let (cells, texts): (Vec<_>, Vec<_>) = self.joined().unzip();
+        doubt(&texts, separator, known).map_or(Ok(separator), |(at, cause)| {
+            Err(cells[at].blame(Fault::new(cause)))
+        })
+    }
+
     fn other_separator(&self, known: &[String], several: bool) -> Parsed<char> {
         let values: BTreeSet<&str> = self.joined().map(|(_, text)| text.trim()).collect();
         match guess(&values, known, several) {
@@ -147,17 +191,18 @@ impl<'a> TagColumn<'a> {
         let items = form.items(self.separator);
         match form {
             Form::Keyed(entries) => (entries.iter().filter(|entry| !entry.0.is_empty()))
-                .try_for_each(|(tag, value)| {
-                    let is_flag = self.are_flags || value.eq_ignore_ascii_case("false");
-                    put(
-                        tag,
-                        if is_flag {
-                            values.read(value)?
-                        } else {
-                            Some(true)
-                        },
-                    )
-                }),
+                .try_for_each(
+                    |(tag, given)| match value(given).filter(|_| !self.are_flags) {
+                        None => put(tag, values.read(given)?),
+                        Some(count) if count >= 0.0 && count.fract() == 0.0 => {
+                            put(tag, Some(count > 0.0))
+                        }
+                        Some(_) => Err(flawed(
+                            text,
+                            "gives each tag a score, which does not say whether the row has it",
+                        )),
+                    },
+                ),
             _ if !self.positions.is_empty() && !items.is_empty() => {
                 if items.len() != self.positions.len() {
                     refuse!(
@@ -170,10 +215,12 @@ impl<'a> TagColumn<'a> {
                 (self.positions.iter().zip(items))
                     .try_for_each(|(tag, value)| put(tag, values.read(value)?))
             }
-            _ if items.iter().copied().any(is_quoted_list) => {
+            _ if !self.are_literal && items.iter().copied().any(is_quoted_list) => {
                 Err(flawed(text, "has been quoted twice"))
             }
-            _ if form.joined().is_some() && items.iter().copied().any(is_fragment) => {
+            _ if form.joined().is_some()
+                && items.iter().any(|tag| is_fragment(tag, self.has_braces)) =>
+            {
                 Err(flawed(text, "has a bracket or a quote without its partner"))
             }
             _ => (items.into_iter().filter(|tag| !tag.is_empty()))
@@ -187,9 +234,9 @@ fn is_quoted_list(tag: &str) -> bool {
 }
 
 /// `[0-10)` is a whole tag, but `[a` and `"a` are what is left of a list.
-fn is_fragment(tag: &str) -> bool {
+fn is_fragment(tag: &str, has_braces: bool) -> bool {
     let count = |symbols: &[char]| tag.matches(symbols).count();
     let is_unbalanced = count(&['[', '{', '(']) != count(&[']', '}', ')']);
-    (is_unbalanced && tag.contains(['[', ']', '{', '}']))
+    (is_unbalanced && (tag.contains(['[', ']']) || (has_braces && tag.contains(['{', '}']))))
         || (tag.starts_with('"') && count(&['"']) == 1)
 }

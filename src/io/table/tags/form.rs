@@ -2,13 +2,25 @@
 
 use std::borrow::Cow;
 
+use super::postgres;
 use super::python::{self, CUT_SHORT, Flaw, call_arguments, closer, string_start};
-use super::separator::pieces;
-use super::words::{is_atom, is_ellipsis, is_null, value};
+use super::separator::{USUAL, pieces};
+use super::words::{is_atom, is_ellipsis, is_null, plain, value};
 use crate::io::json::{Entry, Json};
 
 /// The keys under which an object has a tag's name, the likeliest first.
 const NAME_KEYS: [&str; 5] = ["name", "label", "tag", "display_name", "term"];
+/// The keys under which such an object says whether the row has its tag.
+const VALUE_KEYS: [&str; 8] = [
+    "value",
+    "present",
+    "selected",
+    "checked",
+    "score",
+    "probability",
+    "prob",
+    "confidence",
+];
 /// What wraps each tag in `<a><b>` and its like.
 const WRAPPERS: [(&str, &str); 4] = [("<", ">"), ("&lt;", "&gt;"), ("[", "]"), ("{", "}")];
 /// A longer `1:500` is a name, and no run of label numbers.
@@ -32,7 +44,9 @@ pub(super) enum Form<'a> {
 pub(super) enum Style {
     Usual,
     /// R prints a vector of one without `c(..)`, and a run of numbers as `1:3`.
-    R,
+    R {
+        has_numbers: bool,
+    },
     Wrapped(&'static str, &'static str),
 }
 
@@ -57,7 +71,8 @@ impl Style {
         }
         let is_r = |cell: &&str| cell.starts_with("c(") || *cell == "character(0)";
         if cells.iter().any(is_r) {
-            Self::R
+            let has_numbers = !cells.iter().any(|cell| cell.contains('"'));
+            Self::R { has_numbers }
         } else {
             Self::Usual
         }
@@ -65,7 +80,8 @@ impl Style {
 }
 
 impl<'a> Form<'a> {
-    pub(super) fn of(cell: &'a str, style: Style) -> Result<Self, Flaw> {
+    /// `separator` is the one that the caller has named.
+    pub(super) fn of(cell: &'a str, style: Style, separator: Option<char>) -> Result<Self, Flaw> {
         if let Style::Wrapped(open, close) = style
             && cell.starts_with(open)
         {
@@ -73,12 +89,19 @@ impl<'a> Form<'a> {
                 .map(Self::Items)
                 .ok_or("is cut short or malformed");
         }
+        if cell.chars().all(|it| USUAL.contains(&it) || it == ' ') {
+            return Ok(Self::Items(Vec::new()));
+        }
+        if let Some(items) = postgres::items(cell).filter(|_| separator.is_none_or(|it| it == ','))
+        {
+            return Ok(Self::Items(items));
+        }
         if call_arguments(cell).is_some() {
             return Self::of_value(&python::parse(cell)?);
         }
         let Some(closer) = cell.chars().next().and_then(closer) else {
             return Ok(match style {
-                Style::R => Self::Items(r_vector(cell)),
+                Style::R { has_numbers } => Self::Items(r_vector(cell, has_numbers)),
                 _ => Self::Plain(cell),
             });
         };
@@ -118,8 +141,26 @@ impl<'a> Form<'a> {
                 Json::Object(object) => tag_of(object)?,
                 _ => item.scalar().ok_or("holds other lists")?,
             };
-            Ok(tag.to_owned().into())
+            Ok(plain(tag).to_owned().into())
         };
+        let objects = match value {
+            Json::List(items) => &items[..],
+            _ => std::slice::from_ref(value),
+        };
+        if let Some(entries) = objects
+            .iter()
+            .map(tag_and_value)
+            .collect::<Option<Vec<_>>>()
+            .filter(|it| !it.is_empty())
+        {
+            let is_score = |entry: &(String, String)| {
+                self::value(&entry.1).is_some_and(|it| it != 0.0 && it.abs() != 1.0)
+            };
+            return match entries.iter().any(is_score) {
+                true => Err("gives each tag a score, which does not say whether the row has it"),
+                false => Ok(Self::Keyed(entries)),
+            };
+        }
         match value {
             Json::List(items) => match &items[..] {
                 [only @ Json::List(_)] => Self::of_value(only),
@@ -141,7 +182,7 @@ impl<'a> Form<'a> {
             let text = value
                 .scalar()
                 .filter(|text| text.is_empty() || is_atom(text))?;
-            Some((key.trim().into(), text.into()))
+            Some((key.trim().into(), plain(text).into()))
         };
         if let Some(entries) = object.iter().map(entry).collect() {
             return Ok(Self::Keyed(entries));
@@ -162,7 +203,7 @@ impl<'a> Form<'a> {
     }
 
     pub(super) fn items(&self, separator: char) -> Vec<&str> {
-        let nulled = |word| if is_null(word) { "" } else { word };
+        let nulled = |word| if is_null(word) { "" } else { plain(word) };
         match self {
             Self::Plain(text) => pieces(text, separator),
             Self::Bracketed(text) => pieces(text, separator).into_iter().map(nulled).collect(),
@@ -203,15 +244,17 @@ fn wrapped<'a>(cell: &'a str, open: &str, close: &str) -> Option<Vec<Cow<'a, str
     cell.strip_suffix(close)?.split(close).map(tag).collect()
 }
 
-fn r_vector(cell: &str) -> Vec<Cow<'_, str>> {
+fn r_vector(cell: &str, has_numbers: bool) -> Vec<Cow<'_, str>> {
     let ends = cell
         .split_once(':')
         .map(|(first, last)| (first.parse::<u32>(), last.parse::<u32>()));
     match ends {
         Some((Ok(first), Ok(last)))
-            if (1..=LONGEST_RANGE).contains(&last.saturating_sub(first)) =>
+            if has_numbers && (1..=LONGEST_RANGE).contains(&last.abs_diff(first)) =>
         {
-            (first..=last).map(|id| id.to_string().into()).collect()
+            (first.min(last)..=first.max(last))
+                .map(|id| id.to_string().into())
+                .collect()
         }
         _ => pieces(cell, '\0').into_iter().map(Cow::from).collect(),
     }
@@ -225,6 +268,26 @@ fn under<'a>(object: &'a [Entry<'_>], keys: &[&str]) -> Option<&'a str> {
             .find(|(key, _)| key.eq_ignore_ascii_case(wanted))
     };
     keys.iter().find_map(find)?.1.scalar()
+}
+
+/// The parts of an object such as `{"label": "a", "value": 0}`.
+fn tag_and_value(item: &Json<'_>) -> Option<(String, String)> {
+    let Json::Object(object) = item else {
+        return None;
+    };
+    let value = under(object, &VALUE_KEYS).filter(|text| text.is_empty() || is_atom(text))?;
+    let is_dictionary = object.iter().all(|entry| {
+        entry
+            .1
+            .scalar()
+            .is_some_and(|it| it.is_empty() || is_atom(it))
+    });
+    let name = if is_dictionary {
+        under(object, &NAME_KEYS[1..2]).filter(|_| object.len() == 2)?
+    } else {
+        tag_of(object).ok()?
+    };
+    Some((name.into(), plain(value).into()))
 }
 
 /// The tag that an object in a list stands for: its name, else its only text, else its `id`.

@@ -1,27 +1,33 @@
 //! Labels from columns that list each row's tags.
 
 mod column;
+mod doubts;
 mod escapes;
 mod form;
 mod numbers;
+mod postgres;
 mod python;
 mod separator;
 mod words;
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use column::{Cell, TagColumn};
 
-use super::cells::{Decimal, is_missing};
+use super::cells::is_missing;
 use super::grid::Grid;
 use super::labels::LabelCells;
-use crate::io::assemble::{Rows, push};
+use crate::data::numerals::Decimal;
+use crate::data::spelling::{Spellings, usual_spellings};
+use crate::io::assemble::{Rows, push, require_room};
+use crate::io::doubts::{are_regions, require_one_spelling};
 use crate::io::fault::{Fault, Parsed};
 use crate::io::plan::known_labels;
 use crate::io::{BlankLabels, Limit, ReadOptions};
 
-/// The labels that a cell has, or leaves unknown.
+/// The labels that a cell has or leaves unknown, and if the column is partial, those that it lacks.
 type Meaning = Vec<(usize, Option<bool>)>;
 
 pub(super) struct Tags<'a> {
@@ -31,29 +37,63 @@ pub(super) struct Tags<'a> {
     cells: HashMap<String, usize>,
     meanings: Vec<Meaning>,
     names: Vec<String>,
+    /// Whether cells say which labels they lack, so that a label which one leaves out is unknown.
+    is_partial: bool,
+}
+
+/// Where a cell first occurs, and in how many rows.
+struct Place<'a> {
+    line: usize,
+    column: &'a str,
+    rows: usize,
 }
 
 impl<'a> Tags<'a> {
-    /// The training data's labels come first, then the file's other tags, sorted.
+    /// The training data's labels come first, then the file's other tags, sorted. If the caller has `declared`
+    /// the column categorical, `NA` may be a tag.
     pub(super) fn survey(
         grid: &Grid<'_>,
         columns: &'a [usize],
+        declared: bool,
         options: &'a ReadOptions,
     ) -> Parsed<Self> {
+        /// What a cell takes as it is parsed, for each of its bytes.
+        const BYTES_PER_BYTE: usize = 48;
+        let names = options.like.as_ref().map(known_labels).unwrap_or_default();
+        let (known, takes_na) = (
+            names.len(),
+            declared || names.iter().any(|name| name == "NA"),
+        );
         let mut tags = Self {
             columns,
             options,
             cells: HashMap::new(),
             meanings: Vec::new(),
-            names: options.like.as_ref().map(known_labels).unwrap_or_default(),
+            names,
+            is_partial: false,
         };
-        let mut places = Vec::new();
+        let is_unknown = |text: &str| {
+            (is_missing(text) && !(takes_na && text == "NA"))
+                || options.means_unknown(text, text.parse().ok())
+        };
+        let (mut places, mut na_line) = (Vec::<Place<'_>>::new(), None);
         grid.for_each_row(|row, line| {
-            for &at in columns {
-                let text = &*row[at];
-                if !tags.cells.contains_key(text) && !text.is_empty() && !tags.is_unknown(text) {
+            for (text, column) in columns.iter().map(|&at| (&*row[at], grid.names[at])) {
+                if let Some(&at) = tags.cells.get(text) {
+                    places[at].rows += 1;
+                } else if !is_unknown(text) {
+                    require_room(BYTES_PER_BYTE * text.len())?;
                     tags.cells.insert(text.into(), places.len());
-                    push(&mut places, (line, grid.names[at]))?;
+                    push(
+                        &mut places,
+                        Place {
+                            line,
+                            column,
+                            rows: 1,
+                        },
+                    )?;
+                } else if text == "NA" && !options.means_unknown(text, None) {
+                    na_line.get_or_insert(line);
                 }
             }
             Ok(())
@@ -67,10 +107,24 @@ impl<'a> Tags<'a> {
             places.remove(none);
             (tags.cells.values_mut()).for_each(|at| *at -= usize::from(*at > none));
         }
-        tags.interpret(&places)?;
+        tags.interpret(&places, grid.tag_prefix)?;
+        let refusal = |cause: &str| Fault::new(cause).in_column(grid.names[columns[0]]);
+        let may_be_region = || {
+            tags.names.iter().any(|it| it == "NA")
+                || are_regions(tags.names.iter().map(String::as_str))
+        };
+        if let Some(line) = na_line.filter(|_| known == 0 && may_be_region()) {
+            let cause = "`NA` may be a tag, or mean that the tags are unknown: name the column in the option \
+                         `categorical` if it is a tag, or else `NA` in the option `unknown_label`";
+            return Err(refusal(cause).at_line(line));
+        }
         if tags.names.is_empty() && grid.nrows > 0 {
-            let cause = "no row has a tag: if the file has no labels, use the option `unlabelled`";
-            return Err(Fault::new(cause).in_column(grid.names[columns[0]]));
+            return Err(refusal(
+                "no row has a tag: if the file has no labels, use the option `unlabelled`",
+            ));
+        }
+        if grid.tag_prefix.is_none() {
+            require_one_spelling(grid.names[columns[0]], &tags.names, known, options)?;
         }
         Ok(tags)
     }
@@ -83,47 +137,59 @@ impl<'a> Tags<'a> {
     pub(super) fn put(&self, row: &[Cow<'_, str>], rows: &mut Rows) -> Parsed<()> {
         let texts = || self.columns.iter().map(|&at| &*row[at]);
         let mut cells = texts().filter_map(|text| self.cells.get(text)).peekable();
-        let is_blank_unknown = self.options.blank_labels == Some(BlankLabels::Unknown);
+        let is_blank_unknown =
+            self.is_partial || self.options.blank_labels == Some(BlankLabels::Unknown);
         if cells.peek().is_none() && (is_blank_unknown || texts().any(|text| !text.is_empty())) {
-            return (0..self.names.len()).try_for_each(|label| rows.set_label(label, None));
+            return rows.set_all_labels_unknown();
         }
         let mut labels: Meaning = cells
             .flat_map(|&cell| &self.meanings[cell])
             .copied()
             .collect();
-        // A tag that is listed twice must not be both present and unknown.
-        labels.sort_unstable_by_key(|&(label, truth)| (label, truth.is_none()));
+        labels.extend(
+            (0..self.names.len())
+                .take_while(|_| self.is_partial)
+                .map(|label| (label, None)),
+        );
+        // Of a tag's mentions, present wins over absent, and that over unknown.
+        labels.sort_unstable_by_key(|&(label, truth)| (label, Reverse(truth)));
         labels.dedup_by_key(|entry| entry.0);
         (labels.into_iter()).try_for_each(|(label, truth)| rows.set_label(label, truth))
     }
 
-    fn is_unknown(&self, text: &str) -> bool {
-        is_missing(text) || self.options.means_unknown(text, text.parse().ok())
-    }
-
-    /// `places` has the first line and the column of each different cell.
-    fn interpret(&mut self, places: &[(usize, &str)]) -> Parsed<()> {
-        let cell = |&(line, column)| Cell {
+    fn interpret(&mut self, places: &[Place<'_>], prefix: Option<&str>) -> Parsed<()> {
+        let mut cells = Vec::from_iter(places.iter().map(|it| Cell {
             text: "",
-            line,
-            column,
-        };
-        let mut cells: Vec<Cell<'_>> = places.iter().map(cell).collect();
+            line: it.line,
+            column: it.column,
+        }));
         (self.cells.iter()).for_each(|(text, &at)| cells[at].text = text);
-        let column = TagColumn::new(&cells, &self.names, self.columns.len() > 1, self.options)?;
+        let column = match prefix {
+            Some(prefix) => TagColumn::prefixed(&cells, prefix),
+            None => TagColumn::new(&cells, &self.names, self.columns.len() > 1, self.options)?,
+        };
+        self.is_partial =
+            column.is_partial && self.options.blank_labels != Some(BlankLabels::Absent);
 
         let known = self.names.len();
         let mut labels: HashMap<String, usize> = self.names.iter().cloned().zip(0..).collect();
-        let mut values = LabelCells::new(Decimal::Point, self.options);
+        let (mut values, mut counts) = (
+            LabelCells::new(Decimal::Point, self.options),
+            vec![0; known],
+        );
         for (at, cell) in cells.iter().enumerate() {
             let mut meaning = Meaning::new();
             let read = column.read(at, &mut values, |tag, truth| {
                 if !labels.contains_key(tag) {
                     labels.insert(tag.into(), self.names.len());
                     self.names.push(tag.into());
+                    counts.push(0);
                     self.options.limits.check(Limit::Labels, self.names.len())?;
                 }
-                meaning.extend((truth != Some(false)).then(|| (labels[tag], truth)));
+                counts[labels[tag]] += places[at].rows;
+                meaning.extend(
+                    (self.is_partial || truth != Some(false)).then(|| (labels[tag], truth)),
+                );
                 Ok(())
             });
             read.map_err(|fault| cell.blame(fault))?;
@@ -131,11 +197,31 @@ impl<'a> Tags<'a> {
         }
         // The labels of multi-hot lists are in order already, where `10` follows `9`.
         if column.positions.is_empty() {
-            self.names[known..].sort_unstable();
-            let mut sorted = vec![0; self.names.len()];
-            (self.names.iter().enumerate()).for_each(|(at, name)| sorted[labels[name]] = at);
-            (self.meanings.iter_mut().flatten()).for_each(|(label, _)| *label = sorted[*label]);
+            self.merge_and_sort(known, &counts);
         }
         Ok(())
+    }
+
+    /// Gives each tag after the first `known` the spelling of a known one or else its commonest, and sorts those that remain.
+    fn merge_and_sort(&mut self, known: usize, counts: &[usize]) {
+        let mut usual = Vec::from_iter(0..self.names.len());
+        if !self.options.exact_spelling && known < usual.len() {
+            let trained = Spellings::new(&self.names[..known]);
+            let new = Vec::from_iter((known..usual.len()).map(|at| (&*self.names[at], counts[at])));
+            for (at, other) in usual_spellings(&new).into_iter().enumerate() {
+                usual[known + at] = trained.find(new[other].0).unwrap_or(known + other);
+            }
+        }
+        let mut kept = Vec::from_iter((0..usual.len()).filter(|&at| usual[at] == at));
+        kept[known..].sort_unstable_by_key(|&at| &self.names[at]);
+        let mut places = vec![0; usual.len()];
+        kept.iter()
+            .enumerate()
+            .for_each(|(place, &at)| places[at] = place);
+        (self.meanings.iter_mut().flatten()).for_each(|(label, _)| *label = places[usual[*label]]);
+        self.names = kept
+            .iter()
+            .map(|&at| std::mem::take(&mut self.names[at]))
+            .collect();
     }
 }

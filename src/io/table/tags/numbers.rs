@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::form::Form;
 use super::words::value;
+use crate::io::coding::label_word;
 
 /// The number of labels, if the lists are multi-hot like `[1, 0, 1]`, and not ids like `[0, 1]`.
 ///
@@ -71,13 +72,36 @@ fn entries<'a>(forms: &'a [Form<'_>]) -> impl Iterator<Item = &'a [(String, Stri
     })
 }
 
-/// Whether the values in cells like `{'a': 1, 'b': 0}` say yes and no. Other numbers are scores
-/// or counts, beside which a key is a tag even at 0.
+fn values<'a>(forms: &'a [Form<'_>]) -> impl Iterator<Item = f64> {
+    entries(forms).flatten().filter_map(|entry| value(&entry.1))
+}
+
+/// Whether the values in cells like `{'a': 1, 'b': 0}` say yes and no. Other whole numbers are counts.
 pub(super) fn are_flags(forms: &[Form<'_>]) -> bool {
-    let texts = || entries(forms).flatten().map(|entry| &*entry.1);
-    let is_flag =
-        |text: &str| value(text).is_none_or(|number| number == 0.0 || number.abs() == 1.0);
-    texts().all(is_flag) && texts().any(|text| text.parse() != Ok(0.0))
+    values(forms).all(|number| number == 0.0 || number.abs() == 1.0)
+}
+
+/// Whether some such cell says that it lacks a tag.
+pub(super) fn have_denials(forms: &[Form<'_>]) -> bool {
+    values(forms).any(|number| number <= 0.0)
+}
+
+/// Turns PostgreSQL's `{t,f}` and R's `c(T, F)` into 1s and 0s, if every list is such a one.
+pub(super) fn spell_out_initials(forms: &mut [Form<'_>]) {
+    let is_initials = |form: &Form<'_>| {
+        !matches!(form, Form::Plain(_) | Form::Keyed(_))
+            && form
+                .items(',')
+                .iter()
+                .all(|it| ["t", "f", "T", "F", ""].contains(it))
+    };
+    if forms.iter().all(is_initials) && forms.iter().any(|form| form.items(',').len() > 1) {
+        let digit =
+            |initial: &str| label_word(initial).map_or("".into(), |it| it.to_string().into());
+        for form in forms {
+            *form = Form::Items(form.items(',').into_iter().map(digit).collect());
+        }
+    }
 }
 
 /// Whether each cell scores the same tags, so that the keys say nothing.

@@ -158,6 +158,8 @@ impl<'a> Split<'a> {
             _ if self.joined.is_empty() || self.ends_names || IN_WORDS.contains(self.separator) => {
                 false
             }
+            // `1:3` may be a ratio, or R's run from 1 to 3.
+            ':' if all(&|parts| parts.iter().all(|part| value(part).is_some())) => false,
             _ if are_known => true,
             ' ' => all(&|parts| parts.iter().all(|part| value(part).is_some())),
             '#' if self.leads => true,

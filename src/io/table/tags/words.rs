@@ -10,10 +10,19 @@ pub(super) fn is_ellipsis(word: &str) -> bool {
     ["...", "…"].contains(&word)
 }
 
+/// numpy prints its truth values as `np.True_` and `np.False_`.
+pub(super) fn plain(word: &str) -> &str {
+    match word {
+        "np.True_" => "True",
+        "np.False_" => "False",
+        _ => word,
+    }
+}
+
 /// The number that a numeral or a word such as `true` stands for.
 pub(super) fn value(word: &str) -> Option<f64> {
     let number = word.parse().ok().filter(|number: &f64| number.is_finite());
-    number.or_else(|| truth_of_word(word).map(f64::from))
+    number.or_else(|| truth_of_word(plain(word)).map(f64::from))
 }
 
 /// Whether the word is complete in itself, so that a space after it separates it from the next.

@@ -5,6 +5,7 @@
 
 mod descent;
 mod rows;
+mod scales;
 mod scan;
 
 pub(super) use descent::Solution;
@@ -23,8 +24,9 @@ pub(super) fn solve(
     c: f64,
     tolerance: f32,
 ) -> Result<Vec<Solution>> {
-    let slack = |row| (0.5 / (c * tasks[0].data().weight(row))) as f32;
-    let slacks: Vec<f32> = (0..tasks[0].data().nrows()).map(slack).collect();
+    let data = tasks[0].data().with_mean_weight_of_one()?;
+    let slack = |row| (0.5 / (c * data.weight(row))) as f32;
+    let slacks: Vec<f32> = (0..data.nrows()).map(slack).collect();
     let start = |task| Descent::new(rows, &slacks, task, tolerance);
     let mut links: Vec<Descent<'_>> = tasks.iter().map(start).collect();
     let mut scan = Scan::new(rows);

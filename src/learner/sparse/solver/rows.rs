@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::data::TrainingSet;
+use super::scales::{Rescaled, rescaled_features};
+use crate::data::{TrainingSet, map_cells};
 use crate::numeric::dense::length;
 
 /// A column and its value.
@@ -16,6 +17,8 @@ pub(crate) struct Rows {
     nfeatures: usize,
     nlabels: usize,
     unit: f64,
+    /// Ascending.
+    rescaled: Vec<Rescaled>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -44,7 +47,14 @@ impl Rows {
     }
 
     fn new(data: &TrainingSet<'_>) -> Self {
-        let (x, label_sets) = (data.records(), data.labels().label_sets());
+        let (rescaled, label_sets) = (rescaled_features(data), data.labels().label_sets());
+        let centred = rescaled.iter().filter(|it| it.offset != 0.0);
+        let centred = Vec::from_iter(centred.map(|it| it.feature));
+        let rescale = |at, value: f64| {
+            find(&rescaled, at).map_or(value, |it| (value - it.offset) * it.factor)
+        };
+        let changed = (!rescaled.is_empty()).then(|| map_cells(data.records(), &centred, rescale));
+        let x = changed.as_ref().unwrap_or(data.records());
         let length = |row| length(x.row(row).map(|cell| cell.1)).min(f64::MAX);
         let lengths: Vec<f64> = (0..x.nrows()).map(length).collect();
         let mut rows = Self {
@@ -54,6 +64,7 @@ impl Rows {
             nfeatures: x.ncols(),
             nlabels: data.nlabels(),
             unit: median_length(&lengths, data),
+            rescaled,
         };
         for row in data.counted_rows() {
             let (start, divisor) = (rows.cells.len(), lengths[row].max(rows.unit));
@@ -79,9 +90,10 @@ impl Rows {
         rows
     }
 
-    /// The length that the features are divided by.
-    pub(crate) fn unit(&self) -> f64 {
-        self.unit
+    /// The weight on the feature as the data has it, and the value of the feature that the solver took for 0.
+    pub(crate) fn unscaled(&self, feature: usize, weight: f32) -> (f64, f64) {
+        let weight = f64::from(weight) / self.unit;
+        find(&self.rescaled, feature).map_or((weight, 0.0), |it| (weight * it.factor, it.offset))
     }
 
     /// The intercept's column, which is also the number of features.
@@ -113,6 +125,11 @@ impl Rows {
             squared_norm: span.squared_norm,
         }
     }
+}
+
+fn find(rescaled: &[Rescaled], feature: usize) -> Option<&Rescaled> {
+    let at = rescaled.binary_search_by_key(&feature, |it| it.feature);
+    Some(&rescaled[at.ok()?])
 }
 
 /// By weight, among the rows that are not empty. 1 if all are.

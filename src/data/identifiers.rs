@@ -1,0 +1,190 @@
+//! Telling a column that names its rows, or holds free text, from a feature.
+
+use std::collections::HashSet;
+
+use super::units::Unit;
+use super::{Cell, Column, Features};
+
+/// Fewer values than this may well be measurements or categories, whatever their pattern.
+const MANY: usize = 20;
+/// The words that say "identifier" at the start or the end of a name.
+const WORDS: [&str; 6] = ["id", "ids", "uid", "uuid", "guid", "mrn"];
+/// The endings that measurements have too, as `lipid` and `body mass index` do.
+const ENDINGS: [&str; 9] = [
+    "id", "index", "idx", "key", "code", "no", "nr", "num", "number",
+];
+/// What a row is about. As a column's name, it says which one.
+const SUBJECTS: &str = "account case client customer email encounter name participant patient person record respondent \
+    row sample serial subject ticket user";
+/// The words of a text, on average, from which it is no answer from a list even if it recurs.
+const LONG_TEXT: usize = 6;
+
+/// What a column that was read as a feature seems to be instead.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Id,
+    Text,
+    /// An id or a measurement.
+    MaybeId,
+    /// Ids, groups or categories.
+    MaybeGroups,
+    /// Free text or categories.
+    MaybeText,
+}
+
+/// `None` for a feature. The column's features begin at `start`.
+pub(crate) fn purpose(x: &Features<'_>, column: &Column, start: usize) -> Option<Purpose> {
+    let nrows = x.nrows();
+    if let Some(values) = column.one_hot().filter(|_| column.is_free_text(nrows)) {
+        let words: usize = values.iter().map(|it| it.split_whitespace().count()).sum();
+        let is_plain = 2 * values.len() > nrows || words >= LONG_TEXT * values.len();
+        return Some(if is_plain {
+            Purpose::Text
+        } else {
+            Purpose::MaybeText
+        });
+    }
+    let cells = || {
+        (0..nrows)
+            .map(|row| column.decode(x.stored_row(row), start))
+            .filter(|it| *it != Cell::Missing)
+    };
+    let name = Name::of(column.name());
+    match column.one_hot() {
+        Some(values) if values.len() < MANY && name == Name::Neutral => None,
+        Some(_) => {
+            let text = |cell| {
+                if let Cell::Category(text) = cell {
+                    text
+                } else {
+                    ""
+                }
+            };
+            of_categories(&Vec::from_iter(cells().map(text)), name)
+        }
+        None if column.unit() == Some(&Unit::Plain) => {
+            let mut seen = HashSet::new();
+            // Most measurements show a fraction or a repeat within a few rows.
+            let whole = |cell| match cell {
+                Cell::Number(it)
+                    if it.fract() == 0.0 && (seen.insert(it.to_bits()) || name > Name::Ending) =>
+                {
+                    Some(it)
+                }
+                _ => None,
+            };
+            let numbers = cells().map(whole).collect::<Option<Vec<f64>>>()?;
+            of_numbers(&numbers, seen.len(), name)
+        }
+        None => None,
+    }
+}
+
+fn of_categories(values: &[&str], name: Name) -> Option<Purpose> {
+    let (count, distinct) = (values.len(), HashSet::<&&str>::from_iter(values).len());
+    if let Some(purpose) = name.purpose(count, distinct) {
+        return Some(purpose);
+    }
+    let is_code =
+        |it: &&str| it.contains(|it: char| it.is_ascii_digit() || it == '@') && !it.contains(' ');
+    // A patient's visits often follow each other.
+    let come_in_runs =
+        || distinct * MANY >= count && values.chunk_by(|a, b| a == b).count() == distinct;
+    match distinct {
+        ..MANY => None,
+        _ if distinct == count && (name == Name::Ending || values.iter().all(is_code)) => {
+            Some(Purpose::Id)
+        }
+        _ => (3 * distinct > count || come_in_runs()).then_some(Purpose::MaybeGroups),
+    }
+}
+
+fn of_numbers(numbers: &[f64], distinct: usize, name: Name) -> Option<Purpose> {
+    let count = numbers.len();
+    if let Some(purpose) = name.purpose(count, distinct) {
+        return Some(purpose);
+    }
+    let (low, high) = numbers
+        .iter()
+        .fold((f64::MAX, f64::MIN), |(low, high), &it| {
+            (low.min(it), high.max(it))
+        });
+    let (step, is_sorted) = (
+        (high - low) / count as f64,
+        numbers.is_sorted() || numbers.iter().rev().is_sorted(),
+    );
+    // Measurements that lay so close would repeat. A file may well be sorted by one that lies wider apart.
+    let is_serial = step < 1.25 || (is_sorted && (step < 100.0 || name == Name::Ending));
+    match (name, is_serial) {
+        _ if distinct < count.max(MANY) => None,
+        (Name::Ending, true) => Some(Purpose::Id),
+        (Name::Ending, false) | (_, true) => Some(Purpose::MaybeId),
+        _ => None,
+    }
+}
+
+/// How plainly a name says "identifier".
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Name {
+    Neutral,
+    /// `zip code` or `platelet number`.
+    Ending,
+    /// `patient` or `Record No.`.
+    Subject,
+    /// `site_id` or `movieId`.
+    Id,
+    /// `patient_id`, or just `ID`.
+    SubjectId,
+}
+
+impl Name {
+    fn of(name: &str) -> Self {
+        let mut spaced = String::new();
+        for (before, character) in " ".chars().chain(name.chars()).zip(name.chars()) {
+            if before.is_lowercase() && character.is_uppercase() {
+                spaced.push(' ');
+            }
+            spaced.push(character.to_ascii_lowercase());
+        }
+        let words = Vec::from_iter(
+            spaced
+                .split(|it: char| !it.is_alphabetic())
+                .filter(|word| !word.is_empty()),
+        );
+        let (Some(first), Some(last)) = (words.first(), words.last()) else {
+            return Self::Neutral;
+        };
+        let names_subject = |word: &&str| {
+            let is_subject = |stem: &str| SUBJECTS.split(' ').any(|it| it == stem);
+            is_subject(word)
+                || ENDINGS
+                    .iter()
+                    .any(|it| word.strip_suffix(it).is_some_and(is_subject))
+        };
+        let says_no_more = words
+            .iter()
+            .all(|it| names_subject(it) || WORDS.contains(it) || ENDINGS.contains(it));
+        match (WORDS.contains(first) || WORDS.contains(last), says_no_more) {
+            (true, true) => Self::SubjectId,
+            (true, false) => Self::Id,
+            (false, true) if words.iter().any(names_subject) => Self::Subject,
+            _ if ENDINGS.iter().any(|ending| last.ends_with(ending)) => Self::Ending,
+            _ => Self::Neutral,
+        }
+    }
+
+    /// What the name settles, for `count` values.
+    fn purpose(self, count: usize, distinct: usize) -> Option<Purpose> {
+        // The fewest values that make it an id if none recurs, and doubtful if some do.
+        let (for_id, for_doubt) = match self {
+            Self::Neutral | Self::Ending => return None,
+            Self::Subject => (MANY / 2, MANY / 2),
+            Self::Id => (3, MANY),
+            Self::SubjectId => (3, 3),
+        };
+        match distinct == count {
+            true => (distinct >= for_id).then_some(Purpose::Id),
+            false => (distinct >= for_doubt).then_some(Purpose::MaybeGroups),
+        }
+    }
+}

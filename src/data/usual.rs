@@ -1,0 +1,159 @@
+//! Learning a [`Profile`], and fencing a training set's outliers for our own recipes.
+
+use std::sync::Arc;
+
+use super::outliers::WildFeature;
+use super::{Fence, Outliers, Profile, Schema, Terms, TrainingSet, checks, coarsened};
+use crate::error::Result;
+use crate::warning::Warning;
+
+/// Beyond this many features, those that are mostly 0 are measured from 0, as terms are.
+const MOST_MEANS: usize = 500;
+/// A fence is at least this many ranges of the usual values from their mean, and under twice as many.
+const FENCE_IN_RANGES: f64 = 8.0;
+/// An outlier that may be a true measurement becomes a value this many deviations from the mean.
+const CLIP_IN_DEVIATIONS: f64 = 4.0;
+/// Outliers with no more different values than this are codes or slips, which say nothing of the true value.
+const MOST_CODES: usize = 2;
+
+impl TrainingSet<'_> {
+    /// The data with each outlier brought back among its feature's usual values. The schema then does the same
+    /// to new rows. The data must have been vectorised.
+    pub(crate) fn fenced(&self) -> Result<Self> {
+        if self.fenced_cells.is_some() {
+            return Ok(self.clone());
+        }
+        let (narrowed, mut data) = (self.narrowed(), self.clone());
+        let (outliers, terms) = (Outliers::of(&narrowed), Terms::of(narrowed.schema()));
+        let wild = (outliers.features.iter()).filter(|it| !terms.contains(it.feature));
+        let fences = Vec::from_iter(wild.filter_map(|wild| fence(&narrowed, wild)));
+        if !fences.is_empty() {
+            let means = Vec::new();
+            let profile = Profile { means, fences };
+            data = self.with_records(profile.fenced(self.records().clone()))?;
+            data.learn_profile(profile.fences);
+        }
+        data.fenced_cells = Some(checks::extreme_values(&narrowed).into());
+        Ok(data)
+    }
+
+    /// Keeps the fences and the means of a fitted model that has these features, since its links were fitted by those.
+    pub(crate) fn fenced_as(&self, model: &Schema) -> Result<Self> {
+        let mut data = self.with_records(model.fenced(self.records().clone()))?;
+        (data.schema.profile, data.fenced_cells) = (model.profile.clone(), Some([].into()));
+        Ok(data)
+    }
+
+    /// A warning for the worst of the outliers that [`Self::fenced`] has dealt with.
+    pub(crate) fn fenced_cells(&self) -> &[Warning] {
+        self.fenced_cells.as_deref().unwrap_or_default()
+    }
+
+    pub(super) fn learn_profile(&mut self, fences: Vec<Fence>) {
+        let means = means(&self.narrowed());
+        let profile = Profile { means, fences };
+        self.schema.profile = (profile != Profile::default()).then(|| Arc::new(profile));
+    }
+
+    /// The caller's number for a feature of this data, which may have been narrowed.
+    fn widened(&self, feature: usize) -> Option<usize> {
+        let narrowed_from = self.schema.narrowed_from.as_ref();
+        narrowed_from.map_or(Some(feature), |(_, occurring)| occurring.widen(feature))
+    }
+}
+
+fn fence(data: &TrainingSet<'_>, wild: &WildFeature) -> Option<Fence> {
+    let (usual, support) = (&wild.usual, data.support());
+    let mut values = Vec::from_iter(
+        wild.rows
+            .iter()
+            .map(|&row| data.records().get(row, wild.feature)),
+    );
+    values.sort_unstable_by(f64::total_cmp);
+    values.dedup();
+    // Powers of two give no cell away.
+    let reach = FENCE_IN_RANGES * coarsened(usual.range());
+    let clip = coarsened(CLIP_IN_DEVIATIONS * usual.deviation).min(reach);
+    let step = coarsened(usual.range())
+        / if usual.count < support.least {
+            1.0
+        } else {
+            1024.0
+        };
+    let centre = (usual.mean / step).round() * step;
+    let stand_in = |side: f64| {
+        let beyond = values
+            .iter()
+            .filter(|&&value| side * (value - centre) > 0.0);
+        centre + side * clip * f64::from(beyond.count() > MOST_CODES)
+    };
+    let limits = [centre - reach, centre + reach];
+    limits
+        .iter()
+        .all(|limit| limit.is_finite())
+        .then_some(Fence {
+            feature: data.widened(wild.feature)?,
+            limits,
+            stand_ins: [-1.0, 1.0].map(stand_in),
+        })
+}
+
+/// Sums over one feature's cells that are not 0.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    /// Each cell times its row's share of the weight.
+    values: f64,
+    /// The share of the weight in which the feature is missing.
+    missing: f64,
+    /// At most the number of sources that have a value.
+    sources: f64,
+    rows: usize,
+}
+
+fn means(data: &TrainingSet<'_>) -> Vec<(usize, f64)> {
+    let terms = Terms::of(data.schema());
+    let features = Vec::from_iter((0..data.nfeatures()).filter(|&it| !terms.contains(it)));
+    if features.is_empty() {
+        return Vec::new();
+    }
+    let (support, total) = (data.support(), data.total_weight());
+    let source_shares = support.shares(data.counted_rows());
+    let mut sums = vec![Sums::default(); data.nfeatures()];
+    for row in data.counted_rows() {
+        let (share, source_share) = (data.weight(row) / total, source_shares[row]);
+        data.records().row(row).for_each(|(feature, value)| {
+            let sums = &mut sums[feature];
+            sums.rows += 1;
+            if value.is_nan() {
+                sums.missing += share;
+            } else {
+                sums.values += share * value;
+                sums.sources += source_share;
+            }
+        });
+    }
+    let least_rows = if features.len() > MOST_MEANS {
+        data.counted_rows().count() / 2
+    } else {
+        0
+    };
+    let is_private = !support.is_waived() && data.has_support();
+    let mean = |&feature: &usize| {
+        let Sums {
+            values,
+            missing,
+            sources,
+            rows,
+        } = sums[feature];
+        let mean = values / (1.0 - missing);
+        let is_kept = rows >= least_rows && mean.is_finite() && mean != 0.0;
+        let is_rare = is_private && sources < support.least_share();
+        is_kept.then_some((
+            data.widened(feature)?,
+            if is_rare { coarsened(mean) } else { mean },
+        ))
+    };
+    let mut means = Vec::from_iter(features.iter().filter_map(mean));
+    means.shrink_to_fit();
+    means
+}

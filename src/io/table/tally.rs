@@ -1,0 +1,155 @@
+//! What one column's cells are: numbers in some unit, dates, or categories.
+
+use super::calendar::Calendar;
+use super::cells::is_missing_number;
+use super::example::{Example, First, note};
+use crate::data::numerals::{Decimal, number, symbol};
+use crate::data::truth_of_word;
+use crate::data::units::{self, Unit};
+use crate::error::quoted;
+use crate::io::fault::Parsed;
+
+#[derive(Default)]
+pub(super) struct Tally {
+    numbers: usize,
+    texts: usize,
+    pub(super) text: First,
+    pub(super) calendar: Option<Box<Calendar>>,
+    texts_differ: bool,
+    /// Whether some text is not a number with an ending.
+    has_words: bool,
+    /// Whether some ending is plainly a unit, and whether some is no known one.
+    has_clear_unit: bool,
+    has_odd_unit: bool,
+    /// Whether a known unit stands apart from its number, as no code has it.
+    has_sure_unit: bool,
+    other_unit: First,
+    truth: First,
+    beyond_truth: bool,
+    /// A number with a currency or percent sign, one with another sign, and one with none.
+    signed: First,
+    other_sign: First,
+    bare: First,
+    /// A cell that is a number only with a decimal point.
+    pub(super) point: First,
+    /// A cell that is a number only with a decimal comma.
+    pub(super) comma: First,
+    /// A cell that is another number with each mark, like `1,234`.
+    pub(super) either: First,
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, text: &str, line: usize, decimal: Option<Decimal>) {
+        if is_missing_number(text) {
+            return;
+        }
+        let Some(value) = self.read_number(text, line, decimal) else {
+            return match truth_of_word(text) {
+                Some(_) => note(&mut self.truth, line, text),
+                None => self.add_text(text, line, decimal),
+            };
+        };
+        self.numbers += 1;
+        self.beyond_truth |= value != 0.0 && value != 1.0;
+        match (symbol(text), &self.signed) {
+            ("", _) if value == 0.0 => {}
+            ("", _) => note(&mut self.bare, line, text),
+            (sign, Some(first)) if sign != symbol(&first.text) => {
+                note(&mut self.other_sign, line, text)
+            }
+            _ => note(&mut self.signed, line, text),
+        }
+    }
+
+    fn read_number(&mut self, text: &str, line: usize, decimal: Option<Decimal>) -> Option<f64> {
+        if decimal.is_some() || !text.contains(['.', ',']) {
+            return number(text, decimal.unwrap_or(Decimal::Point));
+        }
+        let point = number(text, Decimal::Point);
+        if point.is_some() && self.point.is_some() {
+            return point;
+        }
+        let comma = number(text, Decimal::Comma);
+        match (point, comma) {
+            (Some(_), Some(_)) => note(&mut self.either, line, text),
+            (Some(_), None) => note(&mut self.point, line, text),
+            (None, Some(_)) => note(&mut self.comma, line, text),
+            (None, None) => {}
+        }
+        point.or(comma)
+    }
+
+    fn add_text(&mut self, text: &str, line: usize, decimal: Option<Decimal>) {
+        self.texts += 1;
+        note(&mut self.text, line, text);
+        self.calendar.get_or_insert_default().add(text, line);
+        let first = self.text.as_ref().map_or(text, |first| &first.text);
+        self.texts_differ |= first != text;
+        if self.has_words {
+            return;
+        }
+        let (Some((amount, unit)), Some((_, first_unit))) =
+            (units::split(text), units::split(first))
+        else {
+            self.has_words = true;
+            return;
+        };
+        let is_known = units::is_known(amount, unit);
+        self.has_odd_unit |= !is_known;
+        self.has_sure_unit |= is_known && units::is_set_apart(text, unit);
+        self.has_clear_unit |= is_known || units::is_set_apart(text, unit);
+        if !units::are_same(unit, first_unit) {
+            note(&mut self.other_unit, line, text);
+        }
+        self.read_number(amount, line, decimal);
+    }
+
+    /// Whether all text is numbers with units: any one, or several of which some are known.
+    fn is_measured(&self) -> bool {
+        let are_codes = self.has_odd_unit && self.other_unit.is_some() && !self.has_sure_unit;
+        self.has_clear_unit && !self.has_words && !are_codes
+    }
+
+    /// What the column's numbers measure, or `None` for categories. The error says why that is unclear.
+    pub(super) fn unit(&self) -> Parsed<Option<Unit>> {
+        let unclear = |example: &Example, cause: &str| {
+            let advice = "correct the column, or use the option `missing`, `text`, `categorical` or `ignore`";
+            Err(example.fault(&format!("{cause}: {advice}")))
+        };
+        let another = |first: &Example| format!("has another unit than {}", quoted(&first.text));
+        let stray = "is not a number, but other cells of this column are";
+        let Some(text) = &self.text else {
+            let bare_percentage = (self.bare.as_ref())
+                .filter(|_| self.signed.iter().any(|it| symbol(&it.text) == "%"));
+            return match (
+                &self.truth,
+                &self.signed,
+                self.other_sign.as_ref().or(bare_percentage),
+            ) {
+                (Some(truth), ..) if self.beyond_truth => unclear(truth, stray),
+                (_, Some(first), Some(other)) => unclear(other, &another(first)),
+                (_, Some(first), None) => Ok(Some(Unit::Named(symbol(&first.text).into()))),
+                (_, None, _) => Ok(Some(Unit::Plain)),
+            };
+        };
+        if let Some(unit) =
+            (self.calendar.as_ref()).and_then(|it| it.unit(self.numbers + self.texts))
+        {
+            let odd = || self.bare.as_deref().unwrap_or(text);
+            return unit
+                .map(Some)
+                .or_else(|(cell, cause)| unclear(cell.unwrap_or_else(odd), cause));
+        }
+        if self.numbers >= self.texts || (self.numbers > 0 && !self.texts_differ) {
+            return unclear(text, stray);
+        }
+        match &self.other_unit {
+            _ if !self.texts_differ || !self.is_measured() => Ok(None),
+            Some(other) => unclear(other, &another(text)),
+            None if self.numbers > 0 || self.truth.is_some() => {
+                unclear(text, "is a number with a unit, but other cells have none")
+            }
+            None => Ok(units::split(&text.text).map(|(_, unit)| Unit::Named(unit.into()))),
+        }
+    }
+}
