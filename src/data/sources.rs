@@ -129,10 +129,21 @@ pub(super) fn coincide_by_chance(x: &Features<'_>, firsts: &[usize]) -> bool {
     let wanted = (SAMPLED_CELLS / (1 + stored / x.nrows())).max(32);
     let sample = distinct.iter().step_by(distinct.len().div_ceil(wanted));
     let size = sample.len() as f64;
-    let cells = sample.flat_map(|&row| {
-        x.row(row)
-            .map(|(feature, value)| (feature, value.to_bits()))
-    });
+    // A category is one draw, however many features code it.
+    let columns = x.coding().filter(|it| it.first_number().is_none());
+    let spans = columns.iter().flat_map(|it| it.with_starts());
+    let categorical = spans.filter(|(column, _)| column.one_hot().is_some());
+    let spans = Vec::from_iter(categorical.map(|(column, start)| start..start + column.width()));
+    let cell = |(feature, value): (usize, f64)| match spans
+        .get(spans.partition_point(|span| span.end <= feature))
+    {
+        Some(span) if span.contains(&feature) => {
+            let category = if value.is_nan() { span.end } else { feature };
+            (!value.is_nan() || feature == span.start).then_some((span.start, category as u64))
+        }
+        _ => Some((feature, value.to_bits())),
+    };
+    let cells = sample.flat_map(|&row| x.row(row).filter_map(cell));
     let mut cells = Vec::from_iter(cells);
     cells.sort_unstable();
     let agreement = |column: &[(usize, u64)]| {

@@ -18,7 +18,7 @@ const MOST_CODES: usize = 2;
 
 impl TrainingSet<'_> {
     /// The data with each outlier brought back among its feature's usual values. The schema then does the same
-    /// to new rows. The data must have been vectorised.
+    /// to new rows, if the data has been vectorised.
     pub(crate) fn fenced(&self) -> Result<Self> {
         if self.fenced_cells.is_some() {
             return Ok(self.clone());

@@ -1,6 +1,6 @@
 //! Agreement with LIBLINEAR on public data.
 
-use linfa_multilabel::metrics::Metric;
+use linfa_multilabel::metrics::{Metric, ZeroDivision};
 use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::{ClassifierChain, MultiLabelData, MultiLabelModel, io, presets};
 use serde_json::Value;
@@ -55,7 +55,8 @@ fn cross_validated_scores_match() {
         Metric::macro_f1(),
         Metric::micro_f1(),
         Metric::subset_accuracy(),
-    ];
+    ]
+    .map(|metric| metric.zero_division(ZeroDivision::Zero));
     for (method, expected, file, data) in references("five_folds") {
         let result = cross_validate(
             &presets::by_name(&method, 0).unwrap(),

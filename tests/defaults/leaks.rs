@@ -21,7 +21,11 @@ fn copies_share_a_fold_unless_they_are_chance_or_the_folds_are_laid_out() -> Res
     let texts = table("text,tags", 101, 0, |_, random| {
         format!("{},a", ticket(&[], random).0)
     });
-    for file in [numbers, texts] {
+    let categories = table("a,b,c,tags", 101, 0, |_, random| {
+        let [a, b, c] = [(); 3].map(|()| random.gen_range(0..20));
+        format!("a{a},b{b},c{c},t")
+    });
+    for file in [numbers, texts, categories] {
         let data = read(&tagged(), twice(&file));
         assert!(are_together(&Folds::stratified(5).split_data(&data)?, 101));
         assert!(are_together(&Folds::shuffled(5).split_data(&data)?, 101));

@@ -60,7 +60,7 @@ fn auto_on_text_copes_with_outliers_and_quotes_the_cell() -> Result<()> {
         let clean = auc(&presets::auto(Metric::micro_f1()).fit(&tickets(0, 0))?);
         assert!(
             auc(&model) > clean - 0.005,
-            "{} against {clean}",
+            "{slips}: {} against {clean}",
             auc(&model)
         );
         assert!(

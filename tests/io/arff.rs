@@ -3,7 +3,7 @@ use std::fs;
 use linfa_multilabel::io::{self, ReadOptions};
 use linfa_multilabel::ndarray::array;
 
-use crate::{assert_same, labels, read, refused, warnings};
+use crate::{assert_same, labels, read, refused};
 
 const HEADER: &str = "@relation 'r: -C 1'\n@attribute rain {0,1}\n@attribute temp numeric\n\
                       @attribute sky {clear,grey,'very dark'}\n@data\n";

@@ -67,7 +67,10 @@ fn random_categories(rng: &mut Generator) -> MultiLabelData {
             false => format!("{{0 {label},1 {category}}}\n"),
         };
     }
-    read(&ReadOptions::new(), text)
+    read(
+        &ReadOptions::new().blank_labels(io::BlankLabels::Unknown),
+        text,
+    )
 }
 
 #[test]
@@ -263,12 +266,12 @@ fn a_write_replaces_its_files_whole_or_not_at_all() {
     io::write(path("a.arff"), &new).unwrap();
     assert_eq!(labels(&io::read(path("a.arff")).unwrap()), ["1"]);
     assert_eq!(labels(&ReadOptions::new().read_from(open).unwrap()), ["10"]);
-    assert_eq!(folder.path().read_dir().unwrap().count(), 4);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 
     // This name is a byte too long, though its label file's is not.
     let long = folder.path().join("c".repeat(251) + ".arff");
     assert!(io::write(long, &new).is_err());
-    assert_eq!(folder.path().read_dir().unwrap().count(), 4);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 }
 
 /// The test runs itself again under a limit on file size, which stands in for a full disk.

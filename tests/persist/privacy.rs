@@ -74,6 +74,7 @@ fn patients() -> Private {
         numbers.extend([weight, glucose, pulse, troponin]);
     }
     let data = ReadOptions::new()
+        .as_features(["patient"])
         .label_count(-3)
         .read_from(file.as_bytes())
         .unwrap();

@@ -1,6 +1,6 @@
 //! Checks on the public benchmark files in `$MULTILABEL_SHARED/data`.
 
-use linfa_multilabel::metrics::Metric;
+use linfa_multilabel::metrics::{Metric, ZeroDivision::Zero};
 use linfa_multilabel::ndarray::Array1;
 use linfa_multilabel::validation::{Folds, cross_validate};
 use linfa_multilabel::*;
@@ -27,7 +27,11 @@ fn auto_f1_beats_the_published_example_f1() {
         .drop_unlabelled()
         .unwrap();
     for (data, floor) in [(read("yeast"), 0.645), (langlog, 0.445)] {
-        let f1 = score(&presets::auto_f1(), &data, Metric::example_f1());
+        let f1 = score(
+            &presets::auto_f1().zero_division(Zero),
+            &data,
+            Metric::example_f1().zero_division(Zero),
+        );
         assert!(f1 >= floor, "{f1} is below {floor}");
     }
 }
@@ -85,7 +89,7 @@ fn a_column_of_times_leaves_slashdot_its_score() {
 fn auto_passes_the_non_linear_peers() {
     for (name, metric, floor) in [
         ("music", Metric::subset_accuracy(), 0.355),
-        ("flags", Metric::example_f1(), 0.750),
+        ("flags", Metric::example_f1().zero_division(Zero), 0.750),
     ] {
         let result = cross_validate(
             &presets::auto(metric.clone()),

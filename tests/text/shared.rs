@@ -1,11 +1,12 @@
 //! Checks on the public text files in `$MULTILABEL_SHARED/data`.
 
-use linfa_multilabel::metrics::Metric;
+use linfa_multilabel::metrics::{Metric, ZeroDivision};
 use linfa_multilabel::*;
 
 use crate::common::shared;
 
 fn check(name: &str, metric: Metric, floor: f64) {
+    let metric = metric.zero_division(ZeroDivision::Zero);
     let options = io::ReadOptions::new().id("id").text(["text"]).tags("tags");
     let train = options
         .read(shared(&format!("data/{name}-train.csv")))

@@ -31,7 +31,9 @@ pub(super) fn train(
         let decision = ChosenRule::choose(metric, data, None)?;
         (recipe, Calibration::usual(data.nlabels()), decision)
     } else {
-        let (recipe, held_out) = Search::new(data, seed)?.run(&mut choices)?;
+        // A held-out outlier that its training rows never showed would flatten its label's calibration.
+        let fenced = data.fenced()?;
+        let (recipe, held_out) = Search::new(&fenced, seed)?.run(&mut choices)?;
         let rows = data.select_rows(&held_out.rows)?;
         let calibration = Calibration::fit(&rows, held_out.margins.view());
         let probabilities = calibration.probabilities(held_out.margins);
