@@ -1,11 +1,11 @@
 //! Choosing how the blend turns its distribution into a label set.
 
-use ndarray::{Array2, ArrayView2, Axis, concatenate};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, concatenate};
 
 use super::members::SAMPLES;
 use super::trial::{Fold, MemberTrial};
 use crate::chain::inference::{Inference, LabelDistribution};
-use crate::compose::{Basis, Blend, Thresholds, tune_thresholds};
+use crate::compose::{Basis, Blend, FEWEST_FOR_THRESHOLD, Thresholds, tune_thresholds};
 use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::{Error, Result};
 use crate::metrics::{Evaluation, Metric, Optimum};
@@ -313,17 +313,42 @@ impl<'a> HeldOut<'a> {
             Array2::default(probabilities.dim()),
             probabilities.view(),
         )?;
-        let values = tune_thresholds(
+        let mut values = tune_thresholds(
             evaluation,
             self.metric,
             Basis::Probabilities,
             (apart, at_least_one),
             data.observer(),
         )?;
+        if apart && self.metric.is_macro_f1() {
+            for (label, threshold) in values.iter_mut().enumerate() {
+                *threshold = steadied(*threshold, &data, label, probabilities.column(label));
+            }
+        }
         Ok(Thresholds {
             values,
             at_least_one,
         })
+    }
+}
+
+/// With true probabilities, a label's best threshold is half its best F1 (Lipton et al. 2014). That estimate
+/// suffers from poor calibration, and the tuned one from noise, so their mean does better than either.
+fn steadied(
+    tuned: f64,
+    data: &TrainingSet<'_>,
+    label: usize,
+    probabilities: ArrayView1<'_, f64>,
+) -> f64 {
+    let (truth, mut hits, mut sizes) = (data.labels().to_values(label), 0.0, 0.0);
+    for row in data.known_rows(label) {
+        let is_predicted = probabilities[row] > tuned;
+        hits += data.weight(row) * f64::from(is_predicted && truth[row]);
+        sizes += data.weight(row) * (f64::from(is_predicted) + f64::from(truth[row]));
+    }
+    match hits > 0.0 && data.labels().positives(label).len() >= FEWEST_FOR_THRESHOLD {
+        true => tuned.midpoint(hits / sizes),
+        false => tuned,
     }
 }
 

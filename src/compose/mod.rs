@@ -20,4 +20,4 @@ pub(crate) use innermost::Innermost;
 pub use pipeline::{Pipeline, PipelineParams};
 pub use rule::DecisionRule;
 pub use search::{Candidate, GridSearch, GridSearchParams};
-pub(crate) use thresholds::tune_thresholds;
+pub(crate) use thresholds::{FEWEST_FOR_THRESHOLD, tune_thresholds};

@@ -15,7 +15,7 @@ use crate::model::no_probabilities;
 use crate::observe::Observer;
 
 /// With fewer rows of either kind, a label's own threshold would be fitted to noise.
-const LEAST_ROWS: usize = 5;
+pub(crate) const FEWEST_FOR_THRESHOLD: usize = 5;
 const MOST_PASSES: usize = 5;
 /// A smaller relative gain may be the tally's rounding.
 const LEAST_GAIN: f64 = 1e-10;
@@ -107,7 +107,7 @@ impl<'a> ThresholdSearch<'a> {
         [false, true].into_iter().all(|value| {
             let counts =
                 |&row: &usize| truth[row] == value && self.evaluation.cell_weight(row, label) > 0.0;
-            (0..truth.len()).filter(counts).count() >= LEAST_ROWS
+            (0..truth.len()).filter(counts).count() >= FEWEST_FOR_THRESHOLD
         })
     }
 

@@ -166,6 +166,10 @@ impl Metric {
         }
     }
 
+    pub(crate) fn is_macro_f1(&self) -> bool {
+        matches!(self.kind, Kind::Sets(Ratio::F1, Average::Macro))
+    }
+
     pub(crate) fn is_custom(&self) -> bool {
         matches!(self.kind, Kind::Gain(_) | Kind::Loss(_))
     }

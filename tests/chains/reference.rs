@@ -65,8 +65,8 @@ fn cross_validated_scores_match() {
             &metrics,
         )
         .unwrap();
-        for scores in result.scores() {
-            let (name, mean) = (scores.name(), scores.mean());
+        for (metric, scores) in metrics.iter().zip(result.scores()) {
+            let (name, mean) = (metric.name(), scores.mean());
             let expected = expected[name].as_f64().unwrap();
             assert!(
                 (mean - expected).abs() < 0.005,
