@@ -71,12 +71,13 @@ impl Spellings {
     }
 }
 
-/// What column names share if they differ only in case, form or accents.
+/// What column names share if they differ only in case, form or accents, or have `_` for a space.
 #[cfg(feature = "io")]
 pub(crate) fn unaccented(name: &str) -> String {
     let is_accent = |it: &char| ('\u{300}'..='\u{36F}').contains(it);
     folded(name)
         .replace('ı', "i")
+        .replace('_', " ")
         .nfd()
         .filter(|it| !is_accent(it))
         .collect()

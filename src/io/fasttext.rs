@@ -1,14 +1,16 @@
 //! fastText's lines of text, in which each word that starts with `__label__` is a tag.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::iter::repeat;
 
-use super::fault::{Parsed, refuse};
+use super::fault::{Fault, Parsed, refuse};
 use super::lines::Lines;
 use super::table::{self, Grid, RowSource, Visitor};
 use super::{Limit, ReadOptions};
 use crate::data::numerals::Decimal;
-use crate::data::{MultiLabelData, UNNAMED_TEXT};
+use crate::data::{MultiLabelData, Schema, UNNAMED_TEXT};
+use crate::error::quoted;
 
 const PREFIX: &str = "__label__";
 const TAGS: &str = "tags";
@@ -35,6 +37,9 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
         all: all.trim_end_matches(|it| it == '\n' || SPACES.contains(&it)),
         keeps_gaps: options.is_for_prediction(),
     };
+    if !options.exact_spelling {
+        rows.require_separate_labels(options.like.as_ref())?;
+    }
     // In a test file with no label at all, they are unknown.
     let reads_tags = !options.unlabelled && (has_tags || options.like.is_none());
     let given = options.text.iter().map(String::as_str);
@@ -110,6 +115,37 @@ struct Texts<'a> {
 }
 
 impl Texts<'_> {
+    /// Refuses a label that a no-break or a wide space seems to have joined to the words after it.
+    fn require_separate_labels(&self, like: Option<&Schema>) -> Parsed<()> {
+        let labels = || {
+            let words = self
+                .lines()
+                .flat_map(|(text, line)| text.split(SPACES).zip(repeat(line)));
+            words.filter_map(|(word, line)| Some((word.strip_prefix(PREFIX)?, line)))
+        };
+        let mut known: HashSet<&str> = labels().map(|it| it.0).collect();
+        known.extend(
+            like.and_then(Schema::label_names)
+                .into_iter()
+                .flatten()
+                .map(String::as_str),
+        );
+        for (label, line) in labels() {
+            if let Some((start, rest)) = label.split_once(char::is_whitespace)
+                && !rest.is_empty()
+                && (known.contains(start) || rest.contains(PREFIX))
+            {
+                let start = quoted(start);
+                let cause = format!(
+                    "the space after the label {start} is not an ASCII one, so the next word is part of the label: \
+                     replace the space, or use the option `exact_spelling`"
+                );
+                return Err(Fault::new(cause).at_line(line));
+            }
+        }
+        Ok(())
+    }
+
     /// Each row's text and line.
     fn lines(&self) -> impl Iterator<Item = (&str, usize)> {
         let lines = self

@@ -28,6 +28,8 @@ fn a_name_matches_without_its_accents_but_not_with_other_letters() {
         1
     );
     refused(&ReadOptions::new().labels(["anníe"]), file, "lacks it");
+    let data = read(&tagged().id("visit_id"), "Visit Id,x,tags\nV1,1,a");
+    assert_eq!(data.ids().unwrap(), ["V1"]);
 }
 
 #[test]

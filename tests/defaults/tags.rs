@@ -75,4 +75,7 @@ fn fasttext_is_read_by_its_own_rules() {
         ["one, \"two\"", "three four"]
     );
     refused(&options, "\"__label__a one\ntwo\"\n", "quote");
+    let joined = "__label__a one\n__label__a\u{3000}two\n";
+    refused(&options, joined, "line 2: the space after the label `a`");
+    assert_eq!(read(&options.exact_spelling(true), joined).nlabels(), 2);
 }
