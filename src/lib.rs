@@ -50,7 +50,7 @@
 //! ```
 //!
 //! Work runs on rayon's thread pool, and the number of threads never changes a result. Nothing is
-//! printed: look at [`MultiLabelModel::warnings`] after a fit.
+//! printed: [`MultiLabelModel::warnings`] tells what a fit noticed.
 //!
 //! # Cargo features
 //!
