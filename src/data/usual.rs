@@ -81,11 +81,16 @@ fn fence(data: &TrainingSet<'_>, wild: &WildFeature) -> Option<Fence> {
             1024.0
         };
     let centre = (usual.mean / step).round() * step;
+    // Counts stay counts, by which a recipe knows to try TF-IDF.
+    let is_whole = |row| data.records().get(row, wild.feature).fract() == 0.0;
+    let are_whole = data.counted_rows().all(is_whole);
     let stand_in = |side: f64| {
         let beyond = values
             .iter()
             .filter(|&&value| side * (value - centre) > 0.0);
-        centre + side * clip * f64::from(beyond.count() > MOST_CODES)
+        let value = centre + side * clip * f64::from(beyond.count() > MOST_CODES);
+        let value = if are_whole { value.round() } else { value };
+        value.max(centre - reach).min(centre + reach)
     };
     let limits = [centre - reach, centre + reach];
     limits
