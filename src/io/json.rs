@@ -20,9 +20,7 @@ pub(super) enum Json<'a> {
 
 /// The values in a text, counted without the memory that parsing takes.
 pub(super) fn count_values(text: &str) -> usize {
-    let events = SliceJsonParser::new(text.as_bytes())
-        .into_iter()
-        .map_while(Result::ok);
+    let events = SliceJsonParser::new(text.as_bytes()).map_while(Result::ok);
     events
         .filter(|it| !matches!(it, Event::ObjectKey(_) | Event::EndArray | Event::EndObject))
         .count()

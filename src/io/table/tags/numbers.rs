@@ -72,7 +72,7 @@ fn entries<'a>(forms: &'a [Form<'_>]) -> impl Iterator<Item = &'a [(String, Stri
     })
 }
 
-fn values<'a>(forms: &'a [Form<'_>]) -> impl Iterator<Item = f64> {
+fn values(forms: &[Form<'_>]) -> impl Iterator<Item = f64> {
     entries(forms).flatten().filter_map(|entry| value(&entry.1))
 }
 
