@@ -48,7 +48,10 @@ fn round_trip(data: &MultiLabelData, format: Format) {
         let values = data.records().to_dense();
         values.mapv(|value| (!value.is_nan()).then_some(value.to_bits()))
     };
-    // Only CSV keeps units.
+    // ARFF keeps no units.
+    if format != Format::Arff {
+        assert_eq!(again.schema(), data.schema());
+    }
     assert_eq!(
         (again.feature_names(), again.label_names()),
         (data.feature_names(), data.label_names())
