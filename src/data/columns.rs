@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::units::{Notation, Unit};
@@ -335,6 +336,15 @@ impl Columns {
             (columns.flat_map(|column| (0..column.width()).map(|at| column.feature_name(at))))
                 .collect()
         })
+    }
+
+    /// Each one-hot column with its features, ascending.
+    pub(crate) fn one_hot_spans(&self) -> impl Iterator<Item = (&Column, Range<usize>)> {
+        // Numbered columns are all numeric, and listing them would make their names.
+        let listed = self.first_number().is_none().then(|| self.with_starts());
+        (listed.into_iter().flatten())
+            .filter(|(column, _)| column.one_hot().is_some())
+            .map(|(column, start)| (column, start..start + column.width()))
     }
 
     /// Each column with the index of its first feature.

@@ -101,11 +101,7 @@ impl MultiLabelData {
         for (usual, rows) in usual_spellings(&counts).into_iter().zip(rows_of.values()) {
             merged.entry(counts[usual].0).or_default().extend(rows);
         }
-        let column = |mut rows: Vec<usize>| {
-            rows.sort_unstable();
-            rows.dedup();
-            LabelColumn::new(rows, None)
-        };
+        let column = |rows| LabelColumn::of_rows(rows, None);
         let names = Vec::from_iter(merged.keys().copied());
         let columns = merged.into_values().map(column).collect();
         Self::of(x.into(), LabelStore::new(nrows, columns))?.with_label_names(names)

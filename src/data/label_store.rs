@@ -47,6 +47,13 @@ impl LabelColumn {
             dense: OnceLock::new(),
         }
     }
+
+    /// As [`Self::new`], for rows in any order, which may repeat.
+    pub(super) fn of_rows(mut positives: Vec<usize>, known: Option<Arc<[bool]>>) -> Self {
+        positives.sort_unstable();
+        positives.dedup();
+        Self::new(positives, known)
+    }
 }
 
 impl LabelStore {

@@ -12,6 +12,11 @@ impl MultiLabelData {
     pub(crate) fn row_of_further_label(&self) -> Option<usize> {
         /// Fewer such rows may be duplicates that were labelled differently.
         const ONE_IN: usize = 10;
+        // Every read asks this, and most files show by their counts alone that some row has two labels.
+        let positives = (0..self.nlabels()).map(|label| self.labels.positives(label).len());
+        if positives.sum::<usize>() > self.nrows() {
+            return None;
+        }
         let sets =
             Some(self.labels.label_sets()).filter(|sets| sets.iter().all(|set| set.len() <= 1))?;
         let firsts = first_copies(&self.features)?;
@@ -59,21 +64,19 @@ impl MultiLabelData {
             }
         }
         let column = |label: usize| {
-            let mut positives = Vec::from_iter(
+            let positives = Vec::from_iter(
                 self.labels
                     .positives(label)
                     .iter()
                     .map(|&row| merged.of_row[row]),
             );
-            positives.sort_unstable();
-            positives.dedup();
             let is_known = |known: &[bool]| {
                 members
                     .iter()
                     .map(|rows| rows.iter().any(|&row| known[row]))
                     .collect()
             };
-            LabelColumn::new(positives, self.labels.known(label).map(is_known))
+            LabelColumn::of_rows(positives, self.labels.known(label).map(is_known))
         };
         let mut data = self.select_rows(&Vec::from_iter(members.iter().map(|rows| rows[0])))?;
         data.labels = LabelStore::new(members.len(), (0..self.nlabels()).map(column).collect());

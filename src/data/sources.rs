@@ -130,10 +130,8 @@ pub(super) fn coincide_by_chance(x: &Features<'_>, firsts: &[usize]) -> bool {
     let sample = distinct.iter().step_by(distinct.len().div_ceil(wanted));
     let size = sample.len() as f64;
     // A category is one draw, however many features code it.
-    let columns = x.coding().filter(|it| it.first_number().is_none());
-    let spans = columns.iter().flat_map(|it| it.with_starts());
-    let categorical = spans.filter(|(column, _)| column.one_hot().is_some());
-    let spans = Vec::from_iter(categorical.map(|(column, start)| start..start + column.width()));
+    let one_hot = x.coding().into_iter().flat_map(|it| it.one_hot_spans());
+    let spans = Vec::from_iter(one_hot.map(|(_, span)| span));
     let cell = |(feature, value): (usize, f64)| match spans
         .get(spans.partition_point(|span| span.end <= feature))
     {

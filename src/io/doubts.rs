@@ -1,11 +1,11 @@
 //! Settling, or refusing, what could mean several things and shows only once a whole file is read.
 
 use super::fault::{Fault, Parsed, refuse};
-use super::names::Names;
+use super::names::among;
 use super::{BlankLabels, ReadOptions};
+use crate::data::MultiLabelData;
 use crate::data::identifiers::{Purpose, purpose};
 use crate::data::spelling::look_alikes;
-use crate::data::{Column, MultiLabelData};
 use crate::error::quoted;
 use crate::warning::Warning;
 
@@ -71,11 +71,9 @@ pub(super) fn plain_ids_and_texts(
     let Some(columns) = data.features.coding().filter(|_| options.like.is_none()) else {
         return Ok(Vec::new());
     };
-    let list = Vec::from_iter(columns.list().iter().map(Column::name));
-    let is_declared =
-        Names::new(&list).are_among(options.as_features.iter().chain(&options.categorical));
+    let is_declared = among(options.as_features.iter().chain(&options.categorical));
     let mut plain = Vec::new();
-    for ((column, start), _) in columns.with_starts().zip(is_declared).filter(|it| !it.1) {
+    for (column, start) in columns.with_starts().filter(|it| !is_declared(it.0.name())) {
         let doubt = match purpose(&data.features, column, start) {
             Some(purpose) if purpose == Purpose::Id || (purpose == Purpose::Text && takes_text) => {
                 plain.push((column.name().into(), purpose));

@@ -14,6 +14,15 @@ pub(super) fn pattern(name: &str) -> Option<WildMatch> {
     (name.contains(['*', '?'])).then(|| WildMatch::new_case_insensitive(name.trim()))
 }
 
+/// A test of whether a name is among `wanted`, itself or by a pattern.
+pub(super) fn among<'w>(wanted: impl Iterator<Item = &'w String>) -> impl Fn(&str) -> bool {
+    let wanted = Vec::from_iter(wanted.map(|name| (name.trim(), pattern(name))));
+    move |name| {
+        (wanted.iter())
+            .any(|(it, pattern)| *it == name || pattern.as_ref().is_some_and(|it| it.matches(name)))
+    }
+}
+
 /// A table's column names.
 pub(super) struct Names<'a> {
     pub(super) list: &'a [&'a str],
@@ -179,17 +188,6 @@ impl<'a> Names<'a> {
             is_text[at] = true;
         }
         Ok(is_text)
-    }
-
-    /// Whether each column is among `wanted`, by name or by pattern. Those need not exist.
-    pub(super) fn are_among<'w>(&self, wanted: impl Iterator<Item = &'w String>) -> Vec<bool> {
-        let wanted = Vec::from_iter(wanted.map(|name| (name.trim(), pattern(name))));
-        let is_wanted = |name: &&str| {
-            (wanted.iter()).any(|(it, pattern)| {
-                it == name || pattern.as_ref().is_some_and(|it| it.matches(name))
-            })
-        };
-        self.list.iter().map(is_wanted).collect()
     }
 
     fn has(&self, name: &str) -> bool {

@@ -79,14 +79,8 @@ pub(super) fn pieces(
         .flat_map(|it| &it.shares)
         .map(|it| it.0)
         .collect();
-    let listed = schema
-        .columns
-        .iter()
-        .filter(|all| all.first_number().is_none());
-    let one_hot = (listed.flat_map(|all| all.with_starts())).filter(|it| it.0.one_hot().is_some());
-    let mut one_hot = one_hot
-        .map(|(column, start)| (column, start..start + column.width()))
-        .peekable();
+    let one_hot = schema.columns.iter().flat_map(|all| all.one_hot_spans());
+    let mut one_hot = one_hot.peekable();
     let name_of =
         |feature: usize| (schema.feature(feature).name).unwrap_or_else(|| feature.to_string());
     let mut features = features.filter(|it| !taken.contains(it)).peekable();

@@ -23,6 +23,13 @@ fn tickets(seed: u64, slips: usize) -> MultiLabelData {
     read(&tagged().text(["text"]), file)
 }
 
+fn assert_quotes_the_slip(warnings: &[Warning]) {
+    assert!(
+        matches!(warnings, [Warning::ExtremeValue { value: 99999.0, .. }]),
+        "{warnings:?}"
+    );
+}
+
 #[test]
 fn many_labels_scales_the_other_columns_and_the_weights() -> Result<()> {
     let test = tickets(1, 0);
@@ -63,14 +70,7 @@ fn auto_on_text_copes_with_outliers_and_quotes_the_cell() -> Result<()> {
             "{slips}: {} against {clean}",
             auc(&model)
         );
-        assert!(
-            matches!(
-                &model.warnings()[..],
-                [Warning::ExtremeValue { value: 99999.0, .. }]
-            ),
-            "{:?}",
-            model.warnings()
-        );
+        assert_quotes_the_slip(&model.warnings());
         let test = tickets(1, 5);
         assert_eq!(
             reloaded(&model).probabilities(&test)?,
@@ -119,14 +119,7 @@ fn a_published_method_keeps_its_result_and_quotes_the_cell_as_given() -> Result<
         .step(Scale::standard())
         .fit(&patients(0, 10))?;
     assert!(score(&model, &patients(1, 0), Metric::micro_f1()) < 0.7);
-    assert!(
-        matches!(
-            &model.warnings()[..],
-            [Warning::ExtremeValue { value: 99999.0, .. }]
-        ),
-        "{:?}",
-        model.warnings()
-    );
+    assert_quotes_the_slip(&model.warnings());
     Ok(())
 }
 

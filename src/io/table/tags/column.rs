@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::doubts::doubt;
-use super::form::{Form, Style};
+use super::form::{Form, SCORED, Style};
 use super::numbers::{
     are_flags, have_denials, have_joined_scores, have_same_keys, multi_hot_length,
     spell_out_initials, spread_bits,
@@ -69,10 +69,11 @@ impl<'a> TagColumn<'a> {
     }
 
     fn of_forms(cells: &'a [Cell<'a>], forms: Vec<Form<'a>>) -> Self {
+        let are_flags = are_flags(&forms);
         Self {
             cells,
-            are_flags: are_flags(&forms),
-            is_partial: are_flags(&forms) && have_denials(&forms),
+            are_flags,
+            is_partial: are_flags && have_denials(&forms),
             has_braces: cells
                 .iter()
                 .any(|cell| cell.text.starts_with('{') && cell.text.ends_with('}')),
@@ -197,10 +198,7 @@ impl<'a> TagColumn<'a> {
                         Some(count) if count >= 0.0 && count.fract() == 0.0 => {
                             put(tag, Some(count > 0.0))
                         }
-                        Some(_) => Err(flawed(
-                            text,
-                            "gives each tag a score, which does not say whether the row has it",
-                        )),
+                        Some(_) => Err(flawed(text, SCORED)),
                     },
                 ),
             _ if !self.positions.is_empty() && !items.is_empty() => {

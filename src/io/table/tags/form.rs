@@ -21,6 +21,7 @@ const VALUE_KEYS: [&str; 8] = [
     "prob",
     "confidence",
 ];
+pub(super) const SCORED: Flaw = "gives each tag a score, which does not say whether the row has it";
 /// What wraps each tag in `<a><b>` and its like.
 const WRAPPERS: [(&str, &str); 4] = [("<", ">"), ("&lt;", "&gt;"), ("[", "]"), ("{", "}")];
 /// A longer `1:500` is a name, and no run of label numbers.
@@ -157,7 +158,7 @@ impl<'a> Form<'a> {
                 self::value(&entry.1).is_some_and(|it| it != 0.0 && it.abs() != 1.0)
             };
             return match entries.iter().any(is_score) {
-                true => Err("gives each tag a score, which does not say whether the row has it"),
+                true => Err(SCORED),
                 false => Ok(Self::Keyed(entries)),
             };
         }
