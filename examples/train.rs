@@ -10,11 +10,12 @@ use std::time::Instant;
 use clap::Parser;
 use common::report::Reporting;
 use common::{Limiting, Outcome, Preparing, Reading, Running, Subsetting};
-use linfa_multilabel::analysis::rare_features;
+use linfa_multilabel::analysis::{rare_features, stand_ins};
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::validation::{Folds, out_of_fold};
 use linfa_multilabel::{
-    Blend, ClassifierChain, MultiLabelModel, Pipeline, Shard, Share, Warning, load, presets, save,
+    Blend, ClassifierChain, MultiLabelModel, Pipeline, Shard, Share, Warning, io, load, presets,
+    save,
 };
 use serde_json::json;
 
@@ -36,6 +37,9 @@ struct Options {
     /// Write the model to this file
     #[arg(long, value_name = "MODEL")]
     save: Option<PathBuf>,
+    /// Write the odds ratios, with their intervals and q-values, to this file
+    #[arg(long, value_name = "FILE.csv", conflicts_with_all = ["shard", "add_to"])]
+    odds: Option<PathBuf>,
     /// Fit and save only share I of N, counted from 0 or from 1. `join` makes the model
     #[arg(long, value_name = "I/N", requires = "save", conflicts_with = "report")]
     shard: Option<Shard>,
@@ -65,6 +69,8 @@ fn train(options: Options) -> Outcome<String> {
     let (file, model_file) = (Some(&*options.file), options.save.as_deref());
     common::require_spare("--save", model_file, &[file])?;
     common::require_spare("--report", options.reporting.file(), &[file, model_file])?;
+    let others = [file, model_file, options.reporting.file()];
+    common::require_spare("--odds", options.odds.as_deref(), &others)?;
     let method =
         options
             .preparing
@@ -114,6 +120,15 @@ fn train(options: Options) -> Outcome<String> {
     if let Some(path) = &options.save {
         save(&model, path)?;
     }
+    if let Some(path) = &options.odds {
+        let odds = options.reporting.odds().estimate(&model, &watched()?)?;
+        common::warn(&odds.notes);
+        let labels = odds.labels.iter();
+        common::warn(
+            labels.flat_map(|it| it.notes.iter().map(|note| format!("{}: {note}", it.label))),
+        );
+        io::write_odds(path, &odds)?;
+    }
     let (name, selected) = (&options.method, names.len());
     let section = std::iter::once_with(|| {
         let folds = Folds::stratified(5).seed(options.running.seed);
@@ -142,7 +157,13 @@ fn train(options: Options) -> Outcome<String> {
         "Fitted {name} to {rows} rows and {labels} labels in {seconds:.3} s\nfeatures used  {selected} of {features}\n"
     );
     if is_short && selected > 0 {
-        writeln!(text, "selected       {}", names.join(", "))?;
+        let list = stand_ins(&model, &watched()?)?;
+        let entries = Vec::from_iter(list.iter().map(ToString::to_string));
+        writeln!(text, "selected       {}", entries.join(", "))?;
+        for entry in list.iter().filter(|it| !it.others.is_empty()) {
+            let others = entry.others.iter().map(|it| name_of(it.0.index));
+            report["stand_ins"][name_of(entry.feature.index)] = others.collect();
+        }
     }
     let inner = model.downcast_ref().map_or(&model, Pipeline::model);
     if let Some(chain) = inner.downcast_ref::<ClassifierChain>() {
@@ -153,10 +174,11 @@ fn train(options: Options) -> Outcome<String> {
             .iter()
             .map(|&label| model.schema().label(label).to_string())
             .collect();
-        if names.len() <= MOST_LISTED {
+        let has_parents = chain.links().iter().any(|link| !link.parents().is_empty());
+        if has_parents && names.len() <= MOST_LISTED {
             writeln!(text, "order          {}", names.join(", "))?;
         }
-        if let Some(cost) = chain.margin_cost() {
+        if let Some(cost) = chain.margin_cost().filter(|_| has_parents) {
             writeln!(text, "margin cost    {cost:.3}")?;
         }
     }
@@ -167,6 +189,9 @@ fn train(options: Options) -> Outcome<String> {
     }
     if let Some(path) = &options.save {
         writeln!(text, "saved to       {}", path.display())?;
+    }
+    if let Some(path) = &options.odds {
+        writeln!(text, "odds ratios    {}", path.display())?;
     }
     if let Some(path) = options.reporting.file() {
         writeln!(text, "report         {}", path.display())?;

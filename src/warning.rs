@@ -183,8 +183,7 @@ impl Display for Warning {
             ),
             Self::RareFeature { feature, rows } => write!(
                 f,
-                "feature {feature} is selected, but rests on only {rows} of the rows (or groups): \
-                 do not report its effect as a finding"
+                "feature {feature} is selected, but rests on only {rows} of the rows (or groups), so its effect is uncertain"
             ),
             Self::NotConverged {
                 label,

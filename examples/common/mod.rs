@@ -330,7 +330,10 @@ pub fn require_spare(option: &str, output: Option<&Path>, inputs: &[Option<&Path
                 .flatten()
                 .any(|it| place(it) == Some(target.clone())) =>
         {
-            Err(format!("{option} names the data file or the model, which it would replace").into())
+            Err(format!(
+                "{option} names the data file, the model or the report, which it would replace"
+            )
+            .into())
         }
         _ => Ok(output.map_or(Ok(()), require_writable)?),
     }

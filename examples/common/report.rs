@@ -1,8 +1,9 @@
-//! The option `--report`.
+//! The options `--report` and `--adjust-for`.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use linfa_multilabel::analysis::{OddsParams, OddsRatios};
 use linfa_multilabel::metrics::{Evaluation, ZeroDivision};
 use linfa_multilabel::{AnyModel, MultiLabelData, TrainingSet};
 
@@ -13,6 +14,9 @@ pub struct Reporting {
     /// Write one self-contained page of tables and plots
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+    /// Adjust the other labels' odds ratios for these labels
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    adjust_for: Vec<String>,
 }
 
 /// A method's name, its model of all the training rows, and its outputs for held-out rows.
@@ -21,6 +25,10 @@ pub type Section<'a> = (&'a str, AnyModel, Evaluation);
 impl Reporting {
     pub fn file(&self) -> Option<&Path> {
         self.report.as_deref()
+    }
+
+    pub fn odds(&self) -> OddsParams {
+        OddsRatios::params().adjust_for(&self.adjust_for)
     }
 
     /// Writes the page, if it is wanted. `held_out` says which rows were scored.
@@ -42,6 +50,7 @@ impl Reporting {
             (data.nrows(), super::features_in_words(data), data.nlabels());
         let mut page = linfa_multilabel::plot::HtmlReport::new(&title)
             .zero_division(rule)
+            .odds(self.odds())
             .note(&format!(
                 "{rows} rows, {features} and {labels} labels. Performance is measured {held_out}."
             ));

@@ -2,22 +2,34 @@
 //! its selection is, and error bounds.
 
 mod bound;
+mod calibration;
 mod ccnet_bound;
-mod listed;
+mod dependence;
 mod margin_bound;
 mod odds;
+mod outcomes;
 mod rare;
 mod report;
 mod risk;
 mod stability;
+mod stand_ins;
+mod study;
 
 pub use bound::{Assumption, Bound};
+pub use calibration::{CalibrationBin, NetBenefit};
 pub use ccnet_bound::{ccnet_bound, margin_loss};
 pub use margin_bound::margin_bound;
-pub use odds::{LabelOdds, OddsRatio, OddsRatios};
+pub use odds::{LabelOdds, OddsParams, OddsRatio, OddsRatios};
 pub use rare::rare_features;
+#[cfg(any(feature = "io", feature = "plot"))]
+pub(crate) use report::plain_name;
 pub use report::{FeatureReport, LabelWeights};
-pub use risk::{CalibrationBin, LabelRisk, RiskReport};
+pub use risk::{LabelRisk, RiskReport};
 pub use stability::{Selections, Stability};
+pub use stand_ins::{StandIns, stand_ins};
 #[cfg(feature = "plot")]
-pub(crate) use {listed::Listed, odds::significant, report::plain_name, risk::Outcomes};
+pub(crate) use {
+    odds::{FINDING, Source, significant},
+    outcomes::Outcomes,
+    study::{Input, Study},
+};

@@ -7,6 +7,7 @@ use crate::data::Features;
 use crate::error::Result;
 use crate::estimator::BinaryRelevance;
 use crate::model::{AnyModel, MultiLabelModel};
+use crate::transform::Step;
 
 /// The one model that scores, inside any pipelines, searches and blends of one member.
 pub(crate) struct Innermost<'m> {
@@ -17,21 +18,23 @@ pub(crate) struct Innermost<'m> {
 }
 
 impl<'m> Innermost<'m> {
-    pub(crate) fn of(mut outer: &'m AnyModel) -> Self {
+    pub(crate) fn of(mut model: &'m dyn MultiLabelModel) -> Self {
         let (mut pipelines, mut curve) = (Vec::new(), None);
         loop {
-            outer = if let Some(pipeline) = outer.downcast_ref::<Pipeline>() {
+            let any: &dyn Any = model;
+            model = if let Some(erased) = any.downcast_ref::<AnyModel>() {
+                &*erased.inner
+            } else if let Some(pipeline) = any.downcast_ref::<Pipeline>() {
                 pipelines.push(pipeline);
                 &pipeline.model
-            } else if let Some(search) = outer.downcast_ref::<GridSearch>() {
+            } else if let Some(search) = any.downcast_ref::<GridSearch>() {
                 &search.model
-            } else if let Some(blend) = outer.downcast_ref::<Blend>()
+            } else if let Some(blend) = any.downcast_ref::<Blend>()
                 && let [(_, only)] = blend.members()
             {
                 curve = curve.or(blend.curve);
                 only
             } else {
-                let model = &*outer.inner;
                 return Self {
                     pipelines,
                     model,
@@ -39,6 +42,17 @@ impl<'m> Innermost<'m> {
                 };
             };
         }
+    }
+
+    /// That of the input, before any step.
+    #[cfg(feature = "plot")]
+    pub(crate) fn outer_schema(&self) -> &'m crate::data::Schema {
+        (self.pipelines.first()).map_or(self.model.schema(), |it| it.schema())
+    }
+
+    /// Those of all the pipelines, in the order that they run.
+    pub(crate) fn steps(&self) -> impl DoubleEndedIterator<Item = &'m Step> {
+        self.pipelines.iter().flat_map(|pipeline| pipeline.steps())
     }
 
     pub(crate) fn transform<'a>(&self, x: Features<'a>) -> Result<Features<'a>> {

@@ -1,8 +1,9 @@
 //! A user's say in which features are selected.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use super::{Finder, TrainingSet};
+use super::{Finder, Selection, Selector, TrainingSet};
 use crate::error::{Error, Result, quoted};
 
 /// The work on a block grows as the cube of its size.
@@ -144,6 +145,30 @@ pub(crate) struct Block {
 }
 
 impl Control {
+    pub(crate) fn new(kept: &[usize], barred: &[usize]) -> Self {
+        let kept = kept.iter().map(|&feature| (feature, 0.0));
+        let barred = barred.iter().map(|&feature| (feature, f64::INFINITY));
+        Self {
+            factors: kept.chain(barred).collect(),
+            blocks: Vec::new(),
+        }
+    }
+
+    /// The record of a selection under this control.
+    pub(crate) fn selection(&self, selector: Selector) -> Arc<Selection> {
+        let with_factor = |wanted: f64| {
+            let features = self.factors.iter().filter(|it| *it.1 == wanted);
+            let mut features = Vec::from_iter(features.map(|it| *it.0));
+            features.sort_unstable();
+            features
+        };
+        Arc::new(Selection {
+            kept: with_factor(0.0),
+            barred: with_factor(f64::INFINITY),
+            selector,
+        })
+    }
+
     pub(crate) fn factor(&self, feature: usize) -> f64 {
         self.factors.get(&feature).copied().unwrap_or(1.0)
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::texts::LONE_TEXT;
 use super::{
-    AsFeatures, Column, Columns, Exposure, Features, GroupNames, Occurring, Profile, align::align,
+    AsFeatures, Column, Columns, Exposure, Features, GroupNames, Occurring, Profile, Selection,
+    align::align,
 };
 use crate::error::{Error, Named, Result, require_count};
 
@@ -23,6 +24,8 @@ pub struct Schema {
     pub(crate) exposure: Option<Exposure>,
     /// Schemas are equal whatever it is.
     pub(crate) profile: Option<Arc<Profile>>,
+    /// Set by a model that selects features. Schemas are equal whatever it is.
+    pub(crate) selection: Option<Arc<Selection>>,
     /// Those of the training rows. Schemas are equal whatever they are.
     pub(crate) groups: Option<GroupNames>,
     /// For narrowed data, the caller's columns and which of them these features are.
@@ -51,6 +54,7 @@ impl Schema {
             admits_missing: false,
             exposure: None,
             profile: None,
+            selection: None,
             groups: None,
             narrowed_from: None,
         }

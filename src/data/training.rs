@@ -10,6 +10,7 @@ use super::cache::Cache;
 use super::groups::Sources;
 use super::limits::{FitLimit, FitLimits};
 use super::sealed::Sealed;
+use super::selection::Selection;
 use super::support::DEFAULT_MIN_SUPPORT;
 use super::{
     AsFeatures, AsLabels, Columns, Features, Groups, LabelStore, RowNames, Schema, require_distinct,
@@ -222,6 +223,12 @@ impl<'a> TrainingSet<'a> {
         self
     }
 
+    /// The same data, whose schema tells of this selection.
+    pub(crate) fn with_selection(mut self, selection: Option<Arc<Selection>>) -> Self {
+        self.schema.selection = selection;
+        self
+    }
+
     /// Calls `observer` as a fit goes on. If it returns `Break`, the fit ends with
     /// [`Error::Cancelled`].
     ///
@@ -324,6 +331,7 @@ impl<'a> TrainingSet<'a> {
         replaced.schema.nfeatures = features.ncols();
         replaced.schema.columns = features.coding().cloned();
         replaced.schema.profile = None;
+        replaced.schema.selection = None;
         replaced.features = Arc::new(features.with_origins_of(&self.features));
         replaced.cache = Arc::default();
         replaced.unweighted_cache = Arc::default();

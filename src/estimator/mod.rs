@@ -14,7 +14,7 @@ use std::any::Any;
 
 use crate::chain::LinkSequence;
 use crate::chain::inference::Inference;
-use crate::data::TrainingSet;
+use crate::data::{Selector, TrainingSet};
 use crate::error::{Error, Result};
 use crate::fit::SharedLearner;
 use crate::model::MultiLabelModel;
@@ -35,6 +35,9 @@ pub(crate) fn sequences(model: &dyn MultiLabelModel) -> Option<Vec<&LinkSequence
 /// The rows and features that the links are fitted on.
 fn prepared<'a>(data: &TrainingSet<'a>, learner: &SharedLearner) -> Result<TrainingSet<'a>> {
     let data = data.vectorised()?.without_unknown_rows()?;
+    let control = learner.capabilities.control.resolve(&data)?;
+    let selection = (learner.capabilities.is_lasso).then(|| control.selection(Selector::Lasso));
+    let data = data.with_selection(selection);
     match learner.capabilities.fences_outliers {
         true => data.fenced(),
         false => Ok(data),

@@ -144,10 +144,10 @@ impl BinaryLearner for Calibrated {
                 || Error::numerical("its calibration did not converge; scale the features");
             firth::fit(columns, task.targets(), &weights).ok_or_else(failure)
         };
-        let (intercept, slopes) = fit(&[&scores])?;
-        let line = match slopes[0] {
-            Some((slope, _)) if slope > 0.0 => (slope, intercept),
-            _ => (0.0, fit(&[])?.0),
+        let sloped = fit(&[&scores])?;
+        let line = match sloped.estimates[0] {
+            Some((slope, _)) if slope > 0.0 => (slope, sloped.intercept),
+            _ => (0.0, fit(&[])?.intercept),
         };
         Ok(CalibratedModel::new(model, line))
     }

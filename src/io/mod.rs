@@ -38,6 +38,7 @@ mod libsvm;
 mod limits;
 mod lines;
 mod names;
+mod odds;
 mod options;
 mod output;
 mod plan;
@@ -50,6 +51,7 @@ mod write;
 
 pub use format::Format;
 pub use limits::Limit;
+pub use odds::write_odds;
 pub use options::{BlankLabels, ReadOptions};
 pub use predictions::{stream_predictions, write_predictions, write_tags};
 pub use read::read;

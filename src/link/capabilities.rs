@@ -70,6 +70,8 @@ pub struct Capabilities {
     pub(crate) data_check: Option<DataCheck>,
     /// The user's say in the learner's selection.
     pub(crate) control: FeatureControl,
+    /// Whether it selects features by a penalty, under that control.
+    pub(crate) is_lasso: bool,
     /// The learner's parameters in words, by which the shares of a fit are matched.
     pub(crate) settings: String,
 }
@@ -109,8 +111,8 @@ impl Capabilities {
         self
     }
 
-    pub(crate) fn control(mut self, control: FeatureControl) -> Self {
-        self.control = control;
+    pub(crate) fn lasso(mut self, control: FeatureControl) -> Self {
+        (self.control, self.is_lasso) = (control, true);
         self
     }
 

@@ -41,6 +41,8 @@ pub struct Evaluation {
     pub(crate) label_names: Option<Arc<[String]>>,
     /// How many labels, at the end, the model does not know.
     pub(crate) unseen_labels: usize,
+    /// The features that each fold's model read, if they were few. Empty unless it is out of fold.
+    pub(crate) fold_features: Vec<Option<Vec<Named>>>,
 }
 
 impl Evaluation {
@@ -78,6 +80,7 @@ impl Evaluation {
             ids: None,
             label_names: None,
             unseen_labels: 0,
+            fold_features: Vec::new(),
         })
     }
 

@@ -8,6 +8,7 @@ pub(crate) mod gram;
 pub(crate) mod lanes;
 pub(crate) mod line_search;
 pub(crate) mod logistic;
+pub(crate) mod normal;
 pub(crate) mod prefetch;
 pub(crate) mod rows;
 pub(crate) mod series;

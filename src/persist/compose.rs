@@ -182,7 +182,7 @@ pub(super) fn restore_blend(record: record::Blend, members: Vec<AnyModel>) -> Re
             rises && intercept.is_finite(),
             "a blend's curve is out of range",
         )?;
-        let is_plain = |only| Innermost::of(only).curve.is_none();
+        let is_plain = |only: &AnyModel| Innermost::of(only).curve.is_none();
         require(
             blend.independent_member().is_some_and(is_plain),
             "a blend's curve is out of place",

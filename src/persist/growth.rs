@@ -1,7 +1,8 @@
 //! Making room in a fitted model for further terms, whose weights are 0.
 
 use super::record::{
-    Classifier, Columnwise, Link, Model, Node, NonLinear, Step, Transform, Vector, Wrapper,
+    Classifier, Columnwise, Link, Model, Node, NonLinear, Selector, Step, Transform, Vector,
+    Wrapper,
 };
 use super::{Decoders, models, values};
 use crate::data::Columns;
@@ -47,6 +48,16 @@ pub(super) fn grown(model: &AnyModel, old: &Columns, grown: &Columns) -> Result<
                     .fences
                     .iter_mut()
                     .for_each(|it| gaps.shift(&mut it.0));
+            }
+            Wrapper::Selection {
+                kept,
+                barred,
+                selector,
+            } => {
+                (kept.iter_mut().chain(barred)).for_each(|it| gaps.shift(it));
+                if let Selector::Pooled(sets) = selector {
+                    (sets.iter_mut().flat_map(|set| &mut set.0)).for_each(|it| gaps.shift(it));
+                }
             }
             _ => {}
         }

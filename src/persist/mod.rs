@@ -16,6 +16,7 @@ mod models;
 mod own;
 mod record;
 mod schema;
+mod selection;
 mod shares;
 mod steps;
 mod values;

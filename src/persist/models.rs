@@ -7,7 +7,7 @@ use super::links::{self, LinkWriter};
 use super::own::{self, PartReader};
 use super::record::{File, Model, Wrapper};
 use super::schema::{self, Codings};
-use super::{baselines, chains, compose, forests, values, warnings};
+use super::{baselines, chains, compose, forests, selection, values, warnings};
 use crate::baselines::{MlKnn, OutputCode};
 use crate::compose::{Blend, GridSearch, Pipeline};
 use crate::data::{Columns, Exposure, Schema};
@@ -58,6 +58,7 @@ pub(super) fn capture_with(
                 capture_innermost(model)?.ok_or_else(|| foreign_model(type_name))?;
             wrappers.extend(capture_warnings(noticed)?);
             wrappers.extend(schema::capture_profile(model.schema()));
+            wrappers.extend(selection::capture(model.schema()));
             wrappers.push(Wrapper::Member(
                 schema::capture(model.schema(), &mut codings),
                 record,
@@ -173,6 +174,7 @@ pub(super) fn restore(
                 let mut schema = schema::restore(schema, &codings)?;
                 schema.id_column.clone_from(&id_column);
                 schema.exposure = exposure.cloned();
+                schema.selection = selection::restore(&mut wrappers, schema.nfeatures)?;
                 schema.profile = schema::restore_profile(&mut wrappers, schema.nfeatures)?;
                 let can_warn = !matches!(model, Model::Own(_) | Model::Powerset(_));
                 let noticed = restore_warnings(&mut wrappers, &schema, can_warn)?;
@@ -199,6 +201,7 @@ pub(super) fn restore(
                 return Err(Error::custom("a column's coding is out of place"));
             }
             Wrapper::Profile(_) => return Err(Error::custom("a profile is out of place")),
+            Wrapper::Selection { .. } => return Err(Error::custom("a selection is out of place")),
             Wrapper::Pool { .. } => return Err(Error::custom("a pool is out of place")),
             Wrapper::IdColumn(_) => return Err(Error::custom("the column of ids is out of place")),
         };

@@ -228,6 +228,15 @@ records! {
         Legacy { coding: usize },
         /// That of the pipeline or innermost model right after it. It follows that model's warnings.
         Profile(Profile),
+        /// That of the innermost model right after it. It follows that model's profile.
+        Selection { kept: Vec<usize>, barred: Vec<usize>, selector: Selector },
+    }
+
+    pub(super) enum Selector {
+        Lasso,
+        /// The features that entered as one, with the evidence that they needed.
+        Pooled(Vec<(Vec<usize>, f64)>),
+        Ranked,
     }
 
     pub(super) enum Unit {

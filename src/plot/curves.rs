@@ -1,8 +1,9 @@
-//! One label's ROC, precision-recall and calibration curves.
+//! One label's ROC, precision-recall, calibration and decision curves.
 
 use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
 
-use super::canvas::{COLOURS, GREY, chart, svg};
+use super::canvas::{COLOURS, GREY, anchored, chart, svg};
 use crate::analysis::{LabelRisk, Outcomes, plain_name};
 use crate::error::{Error, Named, Result, require_index};
 use crate::metrics::Evaluation;
@@ -50,7 +51,7 @@ pub fn precision_recall(held_out: &Evaluation, label: usize) -> Result<String> {
     curve(&title, ["recall", "precision"], points, chance)
 }
 
-/// The observed share of `label` against its predicted risk, in up to ten bins.
+/// The observed share of `label` against its predicted risk, in up to ten bins, with 95% intervals.
 ///
 /// # Errors
 /// If there are no probabilities, or the label is out of range or never known.
@@ -60,15 +61,12 @@ pub fn calibration(held_out: &Evaluation, label: usize) -> Result<String> {
 }
 
 pub(super) fn calibration_of(risk: &LabelRisk) -> Result<String> {
+    require_risks(risk)?;
     let bins = &risk.calibration;
-    if bins.is_empty() {
-        let what = "calibration needs probabilities, and rows in which the label is known";
-        return Err(Error::unsupported(what, "fit with a logistic learner"));
-    }
     let points: Vec<Point> = bins.iter().map(|it| (it.predicted, it.observed)).collect();
-    let highest = points
-        .iter()
-        .fold(0.01, |top: f64, it| top.max(it.0).max(it.1));
+    let highest = (bins.iter()).fold(0.01, |top: f64, it| {
+        top.max(it.predicted).max(it.interval.1)
+    });
     let top = (1.1 * highest).min(1.0);
     let title = format!("Calibration: {}", plain_name(&risk.label, "label"));
     svg(&title, SIZE, |area| {
@@ -79,9 +77,73 @@ pub(super) fn calibration_of(risk: &LabelRisk) -> Result<String> {
             16,
         )?;
         chart.draw_series(LineSeries::new([(0.0, 0.0), (top, top)], GREY))?;
+        for bin in bins {
+            let ends = [bin.interval.0, bin.interval.1].map(|end| (bin.predicted, end));
+            chart.draw_series(LineSeries::new(ends, COLOURS[5]))?;
+        }
         chart.draw_series(LineSeries::new(points, COLOURS[0].filled()).point_size(3))?;
         Ok(())
     })
+}
+
+/// The [net benefit](crate::analysis::NetBenefit) of flagging `label` by its predicted risk, at each threshold, beside
+/// those of flagging every row and none.
+///
+/// # Errors
+/// As [`calibration`].
+pub fn decision_curve(held_out: &Evaluation, label: usize) -> Result<String> {
+    require_index("label", label, held_out.truth.ncols())?;
+    decision_curve_of(&LabelRisk::new(held_out, label)?)
+}
+
+pub(super) fn decision_curve_of(risk: &LabelRisk) -> Result<String> {
+    require_risks(risk)?;
+    let points = &risk.net_benefits;
+    let (right, top) = (
+        points[points.len() - 1].threshold,
+        1.1 * points[0].of_all.max(1e-3),
+    );
+    let bottom = -top / 5.0;
+    let title = format!("Decision curve: {}", plain_name(&risk.label, "label"));
+    svg(&title, SIZE, |area| {
+        let mut chart = chart(
+            area,
+            ("threshold risk", 0.0..right),
+            ("net benefit", bottom..top),
+            16,
+        )?;
+        let of_all = points.iter().map(|it| (it.threshold, it.of_all));
+        let of_model = points
+            .iter()
+            .map(|it| (it.threshold, it.of_model.max(bottom)));
+        chart.draw_series(LineSeries::new([(0.0, 0.0), (right, 0.0)], BLACK))?;
+        chart.draw_series(LineSeries::new(
+            of_all.take_while(|it| it.1 >= bottom),
+            COLOURS[1],
+        ))?;
+        chart.draw_series(LineSeries::new(of_model, COLOURS[0].stroke_width(2)))?;
+        let keys = [
+            ("model", COLOURS[0]),
+            ("flag all", COLOURS[1]),
+            ("flag none", BLACK),
+        ];
+        for (line, (name, colour)) in (0..).zip(keys) {
+            area.draw_text(
+                name,
+                &anchored(HPos::Right, &colour),
+                (SIZE.0 as i32 - 20, 42 + 17 * line),
+            )?;
+        }
+        Ok(())
+    })
+}
+
+fn require_risks(risk: &LabelRisk) -> Result<()> {
+    if risk.calibration.is_empty() {
+        let what = "this plot needs probabilities, and rows in which the label is known";
+        return Err(Error::unsupported(what, "fit with a logistic learner"));
+    }
+    Ok(())
 }
 
 /// The weights of false and true cells above each threshold, and in all.

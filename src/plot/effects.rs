@@ -52,11 +52,11 @@ pub fn odds_ratios(odds: &LabelOdds) -> Result<String> {
                 let text = format!("{}{}", if tick < 0 { "1/" } else { "" }, 1 << tick.abs());
                 area.draw_text(&text, &centred, (at, bottom + 12))?;
             }
-            let axis = "95% intervals, not corrected for selection";
+            let axis = "odds ratio, with its 95% interval";
             area.draw_text(axis, &centred, (x(0.0), bottom + 31))?;
             for (row, (name, &[low, ratio, high])) in names.iter().zip(&values).enumerate() {
                 let y = top + LINE * row as i32 + LINE / 2;
-                let colour = COLOURS[usize::from(row >= odds.features.len())];
+                let colour = COLOURS[usize::from(row >= odds.features.len() + odds.unlisted.len())];
                 area.draw_text(name, &anchored(HPos::Right, &BLACK), (left - 8, y))?;
                 area.draw(&PathElement::new(
                     [(x(low), y), (x(high), y)],

@@ -19,7 +19,7 @@ mod effects;
 mod page;
 mod path;
 
-pub use curves::{calibration, precision_recall, roc};
+pub use curves::{calibration, decision_curve, precision_recall, roc};
 pub use effects::{label_effects, odds_ratios};
 pub use page::HtmlReport;
 pub use path::penalty_path;

@@ -2,18 +2,17 @@
 
 use std::collections::HashSet;
 
-use ndarray::Array2;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::canvas::{COLOURS, GREY, anchored, chart, shortened, svg, width_of};
-use crate::analysis::{Listed, plain_name};
-use crate::data::{AsTrainingSet, Moments, TrainingSet};
+use crate::analysis::plain_name;
+use crate::data::AsTrainingSet;
 use crate::error::{Error, Result, require_count};
-use crate::learner::{ElasticNet, PathPoint};
+use crate::learner::PathPoint;
 use crate::transform::{Scale, Transform};
 
-/// The features' weights, for one standard deviation, along an [`ElasticNet::path`] on `data`.
+/// The features' weights, for one standard deviation, along an [`ElasticNet::path`](crate::ElasticNet::path) on `data`.
 ///
 /// The first seven to enter are named, and a line marks the least BIC.
 ///
@@ -39,40 +38,14 @@ pub fn penalty_path(path: &[PathPoint], data: &dyn AsTrainingSet) -> Result<Stri
         first.model.ninputs().min(data.nfeatures()),
     )?;
     let deviations = Scale::standard().train(&data)?.scales;
-    draw("Penalty path", path, |input| {
+    draw(path, |input| {
         let name = || plain_name(&data.schema().feature(input), "feature");
         (input < data.nfeatures()).then(|| (name(), deviations.get(input)))
     })
 }
 
-/// The lasso's path over just the inputs that a model reads for `label`, which must not be constant.
-pub(super) fn of_listed(listed: &Listed<'_>, label: usize, title: &str) -> Result<String> {
-    let (inputs, weights, data) = (listed.inputs(label), listed.weights(label), &listed.data);
-    let x = Array2::from_shape_fn((data.nrows(), inputs.len()), |(row, at)| {
-        inputs[at].values[row]
-    });
-    let targets = data.labels().to_values(label);
-    let y = Array2::from_shape_fn((data.nrows(), 1), |(row, _)| targets[row]);
-    let alone = TrainingSet::new(&x, &y)?.with_weights(weights.iter().copied())?;
-    let alone = alone.with_groups(data.groups_or_rows().of_row.iter())?;
-    draw(title, &ElasticNet::new().path(&alone, 0, &[])?, |at| {
-        let kind = if inputs[at].is_label {
-            "label"
-        } else {
-            "feature"
-        };
-        let deviation = Moments::of_column(&inputs[at].values, &weights).deviation;
-        (!listed.is_rare(&inputs[at], label))
-            .then(|| (plain_name(&inputs[at].name, kind), deviation))
-    })
-}
-
 /// `describe` gives an input's name and deviation, if it is to be drawn.
-fn draw(
-    title: &str,
-    path: &[PathPoint],
-    describe: impl Fn(usize) -> Option<(String, f64)>,
-) -> Result<String> {
+fn draw(path: &[PathPoint], describe: impl Fn(usize) -> Option<(String, f64)>) -> Result<String> {
     /// More lines would show nothing more.
     const MOST_LINES: usize = 60;
     let (mut lines, mut seen) = (Vec::new(), HashSet::new());
@@ -99,7 +72,7 @@ fn draw(
         heights().fold(0.1, f64::max),
     );
     let legend = width_of(lines.iter().take(COLOURS.len()).map(|line| &line.0)).max(80);
-    svg(title, (400 + legend, 310), |area| {
+    svg("Penalty path", (400 + legend, 310), |area| {
         let x_axis = ("−log₁₀ λ", start..end.max(start + 0.1));
         let y_axis = ("log-odds per standard deviation", 1.05 * low..1.05 * high);
         let mut chart = chart(area, x_axis, y_axis, legend)?;

@@ -26,7 +26,7 @@ pub fn br_net() -> RelevanceParams {
     BinaryRelevance::params(ElasticNet::new())
 }
 
-/// A chain on one short list of features for all labels, with far fewer false ones than CCnet's.
+/// Calibrated risks from one short list of features for all labels, with far fewer false ones than CCnet's.
 ///
 /// ```
 /// use linfa_multilabel::{MultiLabelModel, presets, synthetic::CcnetData};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::cost::{Budget, Prices};
 use super::keep_columns;
 use crate::chain::LinkSequence;
-use crate::data::{Control, PerFeature, SparseBuilder, TrainingSet};
+use crate::data::{Control, PerFeature, Selector, SparseBuilder, TrainingSet};
 use crate::error::Result;
 use crate::estimator::{ChainParams, ClassifierChain, concerns_inference};
 use crate::link::{LinearModel, Link};
@@ -109,6 +109,9 @@ impl Estimator for FeatureBudget {
         data.observer().begin(Stage::Tuning, rounds)?;
         while !ranking.is_affordable() {
             chain = self.refit(data, &ranking.survivors())?;
+            let mut schema = chain.schema().clone();
+            schema.selection = Some(control.selection(Selector::Ranked));
+            chain.sequence = LinkSequence::new(schema, chain.links().to_vec())?;
             chain.data_warnings.retain(concerns_inference);
             chain.data_warnings.splice(..0, data_warnings.clone());
             ranking = rank(&chain)?;

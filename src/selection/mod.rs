@@ -2,7 +2,7 @@
 
 mod budget;
 mod cost;
-mod short_list;
+pub(crate) mod short_list;
 mod step;
 
 pub use budget::FeatureBudget;

@@ -1,24 +1,35 @@
 //! How much independent evidence each row is, for BIC, Bayes factors and intervals.
 
 use crate::data::Groups;
+use crate::numeric::logistic::normalise;
+use crate::numeric::simd::dot;
 
-/// A weight per row, in units of one independent observation.
-///
-/// Weights that average under 1 are scaled to average 1. A row in a group of `m` is then divided by
-/// Kish's design effect `1 + (m − 1)ρ`, where `ρ` is the correlation of the target within groups. So
-/// copies count as one row, and visits that have nothing in common count in full.
+/// A weight per row, in units of one independent observation: the [`discounted`] weights, which are first
+/// scaled to average 1 if they average less.
 pub(crate) fn evidence_weights(
     targets: &[bool],
     weights: Option<&[f64]>,
     groups: Option<&Groups>,
 ) -> Vec<f64> {
     let mut weights = weights.map_or_else(|| vec![1.0; targets.len()], <[f64]>::to_vec);
-    let counted: Vec<usize> = (0..targets.len()).filter(|&it| weights[it] > 0.0).collect();
-    let mean = weights.iter().sum::<f64>() / counted.len() as f64;
+    let counted = weights.iter().filter(|&&weight| weight > 0.0).count();
+    let mean = weights.iter().sum::<f64>() / counted as f64;
     (weights.iter_mut()).for_each(|weight| *weight /= mean.min(1.0));
+    discounted(targets, weights, groups)
+}
+
+/// Divides the weight of a row in a group of `m` by Kish's design effect `1 + (m − 1)ρ`, where `ρ` is the
+/// correlation of the target within groups. So copies count as one row, and visits that have nothing
+/// in common count in full.
+pub(crate) fn discounted(
+    targets: &[bool],
+    mut weights: Vec<f64>,
+    groups: Option<&Groups>,
+) -> Vec<f64> {
     let Some(groups) = groups else {
         return weights;
     };
+    let counted: Vec<usize> = (0..targets.len()).filter(|&it| weights[it] > 0.0).collect();
     let members = groups.gather(counted.iter().copied());
     let squares = |rows: &[usize]| {
         let positives = rows.iter().filter(|&&row| targets[row]).count() as f64;
@@ -37,6 +48,22 @@ pub(crate) fn evidence_weights(
         rows.iter().for_each(|&row| weights[row] /= design_effect);
     }
     weights
+}
+
+/// Whole weights count rows, and stay as they are. Others cannot, so they are taken for sampling weights,
+/// and scaled to sum to Kish's effective number of rows.
+pub(crate) fn sample_weights(weights: Option<&[f64]>, nrows: usize) -> Vec<f64> {
+    let mut weights = weights.map_or_else(|| vec![1.0; nrows], <[f64]>::to_vec);
+    if !are_counts(&weights) {
+        normalise(&mut weights);
+        let effective_rows = dot(&weights, &weights).recip();
+        (weights.iter_mut()).for_each(|weight| *weight *= effective_rows);
+    }
+    weights
+}
+
+pub(crate) fn are_counts(weights: &[f64]) -> bool {
+    weights.iter().all(|weight| weight.fract() == 0.0)
 }
 
 #[cfg(test)]

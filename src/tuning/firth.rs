@@ -8,19 +8,42 @@ use crate::numeric::line_search::backtrack;
 use crate::numeric::logistic::{log_loss, sigmoid};
 use crate::numeric::simd::{add_scaled, dot};
 
-/// The standard normal's 97.5% point.
-pub(crate) const NORMAL_95: f64 = 1.959_963_984_540_054;
-
 /// A coefficient and its standard error.
 pub(crate) type Estimate = (f64, f64);
 
-/// The intercept, and an estimate for each column, or `None` for one that the intercept and the earlier
-/// ones determine. `None` in all if the fit breaks down or does not converge.
-pub(crate) fn fit(
+pub(crate) struct Fit<'a> {
+    pub(crate) intercept: f64,
+    /// For each column, or `None` for one that the intercept and the earlier ones determine.
+    pub(crate) estimates: Vec<Option<Estimate>>,
+    pub(crate) probabilities: Vec<f64>,
+    problem: Problem<'a>,
+    information: Cholesky,
+}
+
+impl Fit<'_> {
+    /// In proportion to how far each row's weighted residual moves the coefficient of `column`.
+    pub(crate) fn influences(&self, column: usize) -> Vec<f64> {
+        let is_wanted = self
+            .problem
+            .sources
+            .iter()
+            .map(|it| f64::from(it.0 == column));
+        let mut unit = Vec::from_iter([0.0].into_iter().chain(is_wanted));
+        self.information.solve(&mut unit);
+        let mut influences = vec![0.0; self.probabilities.len()];
+        for (values, &scale) in self.problem.columns.iter().zip(&unit) {
+            add_scaled(&mut influences, scale, values);
+        }
+        influences
+    }
+}
+
+/// `None` if the fit breaks down or does not converge.
+pub(crate) fn fit<'a>(
     columns: &[&[f64]],
-    targets: &[bool],
-    weights: &[f64],
-) -> Option<(f64, Vec<Option<Estimate>>)> {
+    targets: &'a [bool],
+    weights: &'a [f64],
+) -> Option<Fit<'a>> {
     const MOST_ITERATIONS: usize = 1000;
     /// The square of the last step, in standard errors.
     const TOLERANCE: f64 = 1e-12;
@@ -41,7 +64,13 @@ pub(crate) fn fit(
                 estimates[column] = Some((value / deviation, error / deviation));
                 intercept -= value * mean / deviation;
             }
-            return Some((intercept, estimates));
+            return Some(Fit {
+                probabilities: point.probabilities,
+                intercept,
+                estimates,
+                problem,
+                information,
+            });
         }
         let attempt = |length: f64| {
             let mut moved = point.coefficients.clone();

@@ -7,7 +7,7 @@ use crate::data::{AsTrainingSet, TrainingSet};
 use crate::error::Result;
 use crate::folds::Folds;
 use crate::metrics::{Evaluation, Needs};
-use crate::model::{Estimator, train_guarded};
+use crate::model::{Estimator, MultiLabelModel, train_guarded};
 use crate::observe::Stage;
 
 /// Each row's labels, scores and probabilities (if there are any) from a model that did not see it,
@@ -37,11 +37,21 @@ pub(crate) fn predict_out_of_fold(
     needs: Needs,
     stage: Stage,
 ) -> Result<Evaluation> {
+    const MOST_REMEMBERED: usize = 1000;
     let parts = run_folds(data, folds, stage, 1, |fold, _| {
         let model = train_guarded(estimator, &fold.train)?;
-        Ok((fold.rows.clone(), fold.evaluate(&model, needs)?))
+        // By name, since each fold codes its own categories.
+        let selected = Some(model.selected_features()).filter(|it| it.len() <= MOST_REMEMBERED);
+        let names = selected.map(|all| all.iter().map(|&it| model.schema().feature(it)).collect());
+        Ok((fold.rows.clone(), fold.evaluate(&model, needs)?, names))
     })?;
-    pool(data, parts[0].iter().map(|(rows, part)| (&rows[..], part)))
+    Ok(Evaluation {
+        fold_features: parts[0].iter().map(|part| part.2.clone()).collect(),
+        ..pool(
+            data,
+            parts[0].iter().map(|(rows, part, _)| (&rows[..], part)),
+        )?
+    })
 }
 
 /// Joins evaluations, each with the rows of `data` that it is about.

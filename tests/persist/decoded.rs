@@ -44,6 +44,13 @@ records! {
         Unit([usize; 2], Unit),
         Legacy(Never),
         Profile(Vec<(usize, f64)>, Vec<(usize, [f64; 4])>),
+        Selection([Vec<usize>; 2], Selector),
+    }
+
+    pub(crate) enum Selector {
+        Lasso,
+        Pooled(Vec<(Vec<usize>, f64)>),
+        Ranked,
     }
 
     pub(crate) enum Model {

@@ -69,7 +69,7 @@ fn files_of(version: u32) -> Vec<(String, Vec<u8>)> {
     let mut files: Vec<_> = models.map(read).collect();
     files.sort();
     assert!(
-        files.len() >= [20, 24, 6][version as usize - 1],
+        files.len() >= [20, 24, 9][version as usize - 1],
         "fixtures are missing"
     );
     files

@@ -365,11 +365,10 @@ fn steps_shares_and_reports_tell_nothing_either() {
             .unwrap()
             .to_string();
         assert_tells_nothing("report", page.as_bytes(), &private);
-        assert!(
-            !page.contains("row 77")
-                && page.contains("<td>pulse")
-                && !page.contains("<td>troponin")
-        );
+        assert!(!page.contains("row 77") && page.matches("<td>pulse").count() > 1);
+        // The list of selected features names it. No table gives it a figure.
+        let listed = page.replace("<td>troponin</td>\n<td>yes</td>\n<td>-</td>", "");
+        assert!(!listed.contains("<td>troponin"));
     }
 }
 

@@ -51,7 +51,22 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
     let tickets = Vec::from_iter(tickets.map(|(row, text)| format!("{text} n{row}")));
     let tickets = MultiLabelData::from_tags(tickets, [["post"], ["pay"]].repeat(15)).unwrap();
     let (admissions, deliveries) = (admissions(), deliveries());
+    let control = FeatureControl::new()
+        .keep(["hour"])
+        .penalty_factor("day", f64::INFINITY);
+    let lasso = presets::ccnet().learner(ElasticNet::new().control(control.clone()));
     let fitted = [
+        (
+            "selection-pooled",
+            presets::short_list().control(control).boxed(),
+            &deliveries,
+        ),
+        ("selection-lasso", lasso.boxed(), &deliveries),
+        (
+            "selection-ranked",
+            FeatureBudget::new(presets::pcc(), 1).boxed(),
+            &deliveries,
+        ),
         (
             "boosted",
             presets::pcc().learner(trees).boxed(),
@@ -106,6 +121,32 @@ fn deliveries() -> MultiLabelData {
         .label_count(-1)
         .read_from(file.as_bytes())
         .unwrap()
+}
+
+#[test]
+fn a_selection_by_hand() {
+    let words = |wrappers: &str| {
+        file(&format!(
+            "0 {wrappers} (3 1 0 0) 0 1 [0 0 1 (2 1 [0 1.0f]) 0.0 0 0 0]"
+        ))
+    };
+    let selection = "12 1 [0] 1 [1] 1 1 [1 [2] 2.5]";
+    let bytes = words(&format!("1 [{selection}]"));
+    assert_eq!(bytes_of(&load_from(&bytes[..]).unwrap()), bytes);
+    for (wrappers, cause) in [
+        (format!("2 [{selection}, {selection}]"), "out of place"),
+        (
+            format!("1 [{}]", selection.replace("[2]", "[3]")),
+            "features of a selection",
+        ),
+        (
+            format!("1 [{}]", selection.replace("[2]", "[0]")),
+            "a feature twice",
+        ),
+    ] {
+        let error = load_from(&words(&wrappers)[..]).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
 }
 
 #[test]

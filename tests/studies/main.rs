@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod control;
+mod coverage;
 mod designs;
 #[cfg(all(feature = "io", feature = "persist"))]
 mod files;
@@ -11,9 +12,12 @@ mod odds;
 #[cfg(feature = "plot")]
 mod plots;
 mod recall;
+#[cfg(feature = "plot")]
+mod report;
 mod risk;
 #[cfg(feature = "io")]
 mod shared;
 mod short_list;
+mod simulation;
 mod support;
 mod unknown;

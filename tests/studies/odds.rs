@@ -1,11 +1,13 @@
 use approx::assert_relative_eq;
-use linfa_multilabel::analysis::{OddsRatios, rare_features};
+use linfa_multilabel::analysis::{OddsRatio, OddsRatios, rare_features};
 use linfa_multilabel::ndarray::{Array2, s};
 use linfa_multilabel::synthetic::CcnetData;
 use linfa_multilabel::transform::{Impute, Scale};
 use linfa_multilabel::*;
+use rand::Rng;
 
-use crate::common::hide;
+use crate::common::{generator, hide, on_threads, sigmoid};
+use crate::simulation::{Design, STRONG};
 use crate::support::near_copies;
 
 fn odds(method: impl Estimator, data: &MultiLabelData) -> Result<OddsRatios> {
@@ -35,7 +37,10 @@ fn a_two_by_two_table_gives_the_ratio_with_a_half_in_each_cell() -> Result<()> {
         let warnings = report.to_string().matches("warning:").count();
         assert_eq!(warnings, usize::from(found.rows < 10));
         let alone = report.labels[0].to_string();
-        assert!(alone.contains("not corrected for selection"));
+        assert_eq!(
+            [found.has_zero_cell, alone.contains('†')],
+            [counts[2] == 0; 2]
+        );
         assert!(report.to_string().starts_with(&alone));
     }
     Ok(())
@@ -84,7 +89,7 @@ fn ratios_are_in_own_units_whatever_the_steps() -> Result<()> {
         &MultiLabelData::new(x.clone(), data.targets()?)?,
     )?;
     for (plain, own) in plain.labels.iter().zip(&report.labels) {
-        assert_eq!(own.parents.len(), own.label.index);
+        assert!(own.parents.is_empty());
         assert_relative_eq!(
             own.features[0].ratio.powi(12),
             plain.features[0].ratio,
@@ -121,15 +126,233 @@ fn what_has_no_ratio_is_said() -> Result<()> {
     let report = odds(presets::br_logit(), &MultiLabelData::new(x, &y)?)?;
     assert_eq!(report.labels[0].features.len(), 5);
     assert!(
-        report.labels[0].notes[0].contains("unstable")
+        report.labels[0].notes[0].contains("imprecise")
             && report.labels[0].notes[1].ends_with(": 5.")
     );
     assert!(report.labels[3].features.is_empty());
-    let wide = synthetic::ChainData::new(30, 201, 2).generate()?;
-    assert!(matches!(
-        odds(presets::br(), &wide),
-        Err(Error::LimitExceeded { found: 201, .. })
-    ));
+    Ok(())
+}
+
+#[test]
+fn among_too_many_candidates_only_other_rows_give_intervals() -> Result<()> {
+    let wide = Design {
+        rows: 400,
+        features: 5001,
+        weight: 1.2,
+        ..STRONG
+    }
+    .draw(0)?;
+    let [first, second] =
+        [0..200, 200..400].map(|rows| wide.select_rows(&Vec::from_iter(rows)).unwrap());
+    let model = presets::ccnet().fit(&first)?;
+    let refused = OddsRatios::new(&model, &first)?;
+    assert!(refused.notes[0].contains("5001 features") && refused.tested.is_empty());
+    assert!(refused.labels.len() == 4 && refused.labels.iter().all(|it| it.features.is_empty()));
+
+    let given = OddsRatios::params()
+        .held_out(true)
+        .estimate(&model, &second)?;
+    assert_eq!(given.tested.len(), model.selected_features().len());
+    let ratios = Vec::from_iter(given.labels.iter().flat_map(|it| &it.features));
+    assert!(
+        !ratios.is_empty()
+            && ratios
+                .iter()
+                .all(|it| it.interval == it.uncorrected_interval)
+    );
+    Ok(())
+}
+
+#[test]
+fn a_model_with_too_many_features_gets_the_short_lists_ratios() -> Result<()> {
+    let data = Design {
+        rows: 300,
+        features: 250,
+        ..STRONG
+    }
+    .draw(0)?;
+    let (all, short) = (
+        odds(presets::br_logit(), &data)?,
+        odds(presets::short_list(), &data)?,
+    );
+    assert!(all.notes[0].contains("short list") && short.notes.is_empty());
+    assert_eq!(all.labels, short.labels);
+    Ok(())
+}
+
+#[test]
+fn a_kept_feature_is_not_corrected_and_a_barred_one_is_not_tested() -> Result<()> {
+    let data = Design {
+        weight: 0.3,
+        ..STRONG
+    }
+    .draw(1)?;
+    let control = FeatureControl::new()
+        .keep([1])
+        .penalty_factor(5, f64::INFINITY);
+    let ccnet = presets::ccnet().learner(ElasticNet::new().control(control.clone()));
+    for method in [
+        presets::short_list().control(control).boxed(),
+        ccnet.boxed(),
+    ] {
+        let model = Pipeline::params(method)
+            .step(Scale::standard())
+            .fit(&data)?;
+        let report = OddsRatios::new(&model, &data)?;
+        let ratios = report.labels.iter().flat_map(|it| &it.features);
+        let (kept, chosen): (Vec<_>, Vec<_>) = ratios.partition(|it| it.input.index == 1);
+        let is_plain = |it: &&OddsRatio| {
+            (it.ratio, it.interval) == (it.uncorrected_ratio, it.uncorrected_interval)
+        };
+        assert!(kept.len() == 4 && kept.iter().all(is_plain) && !chosen.iter().all(is_plain));
+        assert!(report.tested.len() == 49 && report.tested.iter().all(|it| it.index != 5));
+        #[cfg(feature = "persist")]
+        {
+            let mut file = Vec::new();
+            save_to(&model, &mut file)?;
+            assert_eq!(OddsRatios::new(&load_from(&file[..])?, &data)?, report);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_feature_that_acts_through_another_label_counts_unless_that_is_adjusted_for() -> Result<()> {
+    let mut random = generator(0);
+    let x = Array2::from_shape_simple_fn((1500, 5), || random.gen_range(-2.0..2.0));
+    let mut y = Array2::from_elem((1500, 2), None);
+    for row in 0..1500 {
+        let cause = random.gen_bool(sigmoid(1.5 * x[[row, 0]]));
+        y[[row, 0]] = Some(cause).filter(|_| row % 10 > 0);
+        y[[row, 1]] = Some(random.gen_bool(sigmoid(2.0 * f64::from(cause) - 1.0)));
+    }
+    let data = MultiLabelData::new(x, &y)?;
+    let model = presets::short_list().fit(&data)?;
+    let plain = OddsRatios::new(&model, &data)?.labels.remove(1);
+    assert!(
+        plain.rows == 1500
+            && plain.features[0].interval.0 > 1.3
+            && plain.features[0].q_value < Some(1e-6)
+    );
+    let adjusted = OddsRatios::params()
+        .adjust_for([0])
+        .estimate(&model, &data)?
+        .labels
+        .remove(1);
+    let covers = |it: &OddsRatio, truth: f64| (it.interval.0..it.interval.1).contains(&truth);
+    assert!(
+        adjusted.rows == 1350
+            && covers(&adjusted.features[0], 1.0)
+            && covers(&adjusted.parents[0], 2_f64.exp())
+    );
+    assert!(adjusted.features[0].q_value > Some(0.1));
+    let unknown = OddsRatios::params()
+        .adjust_for(["gout"])
+        .estimate(&model, &data);
+    assert!(matches!(unknown, Err(Error::MissingColumn { .. })));
+    Ok(())
+}
+
+/// With one feature and one label, the q-value is the p-value, and the score's exact tail is a sum over two binomials.
+#[test]
+fn the_p_value_of_a_rare_flag_is_near_the_exact_one() -> Result<()> {
+    let binomial = |n: usize, p: f64| {
+        let next = |mass: &mut f64, k: usize| {
+            Some(std::mem::replace(
+                mass,
+                *mass * (n - k) as f64 / (k + 1) as f64 * p / (1.0 - p),
+            ))
+        };
+        Vec::from_iter((0..=n).scan((1.0 - p).powi(n as i32), next))
+    };
+    for (flagged, both) in [(10, 3), (20, 5), (40, 6)] {
+        let x = Array2::from_shape_fn((1000, 1), |(row, _)| f64::from(row < flagged));
+        let y = Array2::from_shape_fn((1000, 1), |(row, _)| row < both || row >= 970 + both);
+        let found = odds(presets::br_logit(), &MultiLabelData::new(x, &y)?)?.q_values[[0, 0]];
+        let score = |a: usize, b: usize| (1000 * a) as f64 - (flagged * (a + b)) as f64;
+        let mut exact = 0.0;
+        for (a, of_flagged) in binomial(flagged, 0.03).into_iter().enumerate() {
+            for (b, of_others) in binomial(1000 - flagged, 0.03).into_iter().enumerate() {
+                exact +=
+                    2.0 * of_flagged * of_others * f64::from(score(a, b) >= score(both, 30 - both));
+            }
+        }
+        assert!((0.7..1.4).contains(&(found / exact)), "{found} for {exact}");
+    }
+    Ok(())
+}
+
+#[test]
+fn wide_storage_outliers_and_threads_change_no_finding() -> Result<()> {
+    let data = Design {
+        weight: 0.4,
+        ..STRONG
+    }
+    .draw(0)?;
+    let plain = odds(presets::short_list(), &data)?;
+    assert_eq!(
+        on_threads(3, || odds(presets::short_list(), &data).unwrap()),
+        plain
+    );
+    let mut wide = sprs::TriMat::new((500, 1 << 20));
+    (data.records().to_dense().indexed_iter())
+        .for_each(|((row, at), &x)| wide.add_triplet(row, at * 1000, x));
+    let spread = odds(
+        presets::short_list(),
+        &MultiLabelData::new(wide.to_csr::<usize>(), data.targets()?)?,
+    )?;
+    let mut x = data.records().to_dense();
+    x[[3, 0]] = 99999.0;
+    let coded = odds(
+        presets::br_logit(),
+        &MultiLabelData::new(x, data.targets()?)?,
+    )?;
+    for (a, b) in plain.labels[0]
+        .features
+        .iter()
+        .zip(&spread.labels[0].features)
+    {
+        assert_eq!(1000 * a.input.index, b.input.index);
+        assert_relative_eq!(a.interval.0, b.interval.0, max_relative = 1e-6);
+    }
+    assert_relative_eq!(
+        coded.labels[0].features[0].ratio,
+        0.4_f64.exp(),
+        max_relative = 0.25
+    );
+    Ok(())
+}
+
+#[cfg(feature = "io")]
+#[test]
+fn the_csv_file_has_each_ratio_and_keeps_names_as_text() -> Result<()> {
+    let data = CcnetData::new(300).generate()?;
+    let mut x = data.records().to_dense().slice_move(s![.., ..4]);
+    (x.column_mut(3).indexed_iter_mut()).for_each(|(row, cell)| *cell = f64::from(row < 2));
+    let data = MultiLabelData::new(x, data.targets()?)?
+        .with_feature_names(["=1+1", "a,b", "c", "secret"])?;
+    let (report, folder) = (
+        odds(presets::br_logit(), &data)?,
+        tempfile::tempdir().unwrap(),
+    );
+    io::write_odds(folder.path().join("odds.csv"), &report)?;
+    let text = std::fs::read_to_string(folder.path().join("odds.csv")).unwrap();
+    let lines = Vec::from_iter(text.lines().map(|line| Vec::from_iter(line.split(','))));
+    assert_eq!(
+        lines[0][..6],
+        ["label", "input", "odds_ratio", "low", "high", "q_value"]
+    );
+    assert!(lines.len() == 1 + 4 * 3 && text.contains("\"a,b\"") && !text.contains("secret"));
+    assert_eq!(lines[1][..2], ["label 0", "'=1+1"]);
+    let first = &report.labels[0].features[0];
+    for (cell, value) in lines[1][2..].iter().zip([
+        first.ratio,
+        first.interval.0,
+        first.interval.1,
+        first.q_value.unwrap(),
+    ]) {
+        assert_relative_eq!(cell.parse::<f64>().unwrap(), value, max_relative = 1e-5);
+    }
     Ok(())
 }
 

@@ -17,7 +17,7 @@ fn page(method: &str, data: &MultiLabelData) -> Result<String> {
 
 /// The number of plots, once the page has parsed as XML and shown only the expected elements.
 fn plots_in(page: &str) -> usize {
-    const KNOWN: &str = "html head meta title style body h1 h2 h3 p div span small table tr th td \
+    const KNOWN: &str = "html head meta title style body h1 h2 h3 p div span small table tr th td b details summary \
         svg rect text line polyline circle";
     let (mut reader, mut count) = (quick_xml::Reader::from_str(page), 0);
     loop {
@@ -43,8 +43,8 @@ fn names_stay_text() -> Result<()> {
         .with_feature_names((0..50).map(hostile))?
         .with_label_names((0..4).map(hostile))?;
     let page = page("short-list", &data)?;
-    assert_eq!(plots_in(&page), 1 + 4 * 5);
-    assert!(page.contains("&lt;script&gt;") && page.contains("not corrected for selection"));
+    assert_eq!(plots_in(&page), 4 * 5);
+    assert!(page.contains("&lt;script&gt;") && !page.contains("<b><"));
     Ok(())
 }
 
@@ -60,7 +60,7 @@ fn every_preset_gets_a_page_of_what_it_can_give() -> Result<()> {
     let awkward = MultiLabelData::new(data.records().clone(), &y)?;
     assert_eq!(plots_in(&page("pcc", &awkward)?), 5);
     let wide = page("br", &ChainData::new(30, 300, 2).generate()?)?;
-    assert!(wide.contains("There are no odds ratios") && plots_in(&wide) == 4);
+    assert!(wide.contains("the ratios of a short list") && plots_in(&wide) >= 4);
     assert_eq!(
         plots_in(&page("br", &ChainData::new(30, 3, 61).generate()?)?),
         0
@@ -107,7 +107,7 @@ fn a_plot_that_cannot_be_drawn_is_an_error() -> Result<()> {
     let scored = Evaluation::new(&y, &y)?.with_scores(&array![[1.0, 0.0], [0.0, 0.0]])?;
     assert!(plot::precision_recall(&scored, 0).is_ok());
     assert!(plot::roc(&scored, 1).is_err() && plot::roc(&scored, 2).is_err());
-    assert!(plot::calibration(&scored, 0).is_err());
+    assert!(plot::calibration(&scored, 0).is_err() && plot::decision_curve(&scored, 0).is_err());
     assert!(plot::penalty_path(&[], &CcnetData::new(10).generate()?).is_err());
     Ok(())
 }

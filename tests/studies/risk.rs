@@ -132,3 +132,78 @@ fn a_figure_that_the_rows_cannot_give_is_absent() -> Result<()> {
     assert_eq!((ranked.auc, ranked.brier), (Some(1.0), None));
     Ok(())
 }
+
+#[test]
+fn calibration_intervals_cover_true_risks_also_in_groups() -> Result<()> {
+    use crate::simulation::{Design, STRONG};
+    const DRAWS: u64 = 100;
+    for visits in [1, 5] {
+        let design = Design {
+            visits,
+            within_groups: 0.6,
+            labels: 1,
+            features: 36,
+            weight: 0.4,
+            ..STRONG
+        };
+        let large = Design {
+            rows: 40_000,
+            ..design
+        }
+        .draw(DRAWS)?;
+        let model = presets::br_logit().fit(&large)?;
+        let (mut covered, mut counts) = ([0; 3], [0; 3]);
+        for seed in 0..DRAWS {
+            let risk = RiskReport::new(&validation::evaluate(
+                &model,
+                &design
+                    .draw(seed)?
+                    .with_groups((0..500).map(|row| row / visits + 100_000))?,
+            )?)?
+            .labels
+            .remove(0);
+            let bins = risk
+                .calibration
+                .iter()
+                .map(|bin| (2, bin.interval, bin.predicted));
+            let whole = [
+                risk.calibration_slope_interval,
+                risk.observed_over_expected_interval,
+            ];
+            for (kind, (low, high), truth) in
+                (0..2).map(|at| (at, whole[at].unwrap(), 1.0)).chain(bins)
+            {
+                covered[kind] += usize::from((low..high).contains(&truth));
+                counts[kind] += 1;
+            }
+        }
+        assert!(
+            (0..3).all(|at| 100 * covered[at] >= 90 * counts[at]),
+            "{covered:?} of {counts:?}"
+        );
+        assert!(100 * covered[2] <= 98 * counts[2]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_net_benefit_is_the_true_flags_less_the_weighted_false_ones() -> Result<()> {
+    let data = synthetic::CcnetData::new(200).generate()?;
+    let held_out = validation::evaluate(&presets::br_logit().fit(&data)?, &data)?;
+    let (risks, truth) = (held_out.probabilities().unwrap(), data.targets()?);
+    let curve = RiskReport::new(&held_out)?.labels.remove(1).net_benefits;
+    assert!(curve.len() > 20);
+    for point in curve {
+        let worth = |row| {
+            if truth[[row, 1]] {
+                1.0
+            } else {
+                -point.threshold / (1.0 - point.threshold)
+            }
+        };
+        let flagged = (0..200).filter(|&row| risks[[row, 1]] >= point.threshold);
+        assert!((point.of_model - flagged.map(worth).sum::<f64>() / 200.0).abs() < 1e-9);
+        assert!((point.of_all - (0..200).map(worth).sum::<f64>() / 200.0).abs() < 1e-9);
+    }
+    Ok(())
+}

@@ -1,11 +1,13 @@
 use std::ops::ControlFlow;
 
-use linfa_multilabel::ndarray::{Array2, Axis, array, concatenate};
+use linfa_multilabel::analysis::{OddsRatios, RiskReport, stand_ins};
+use linfa_multilabel::ndarray::{Array2, Axis, array, concatenate, s};
 use linfa_multilabel::synthetic::{CcnetData, ChainData};
 use linfa_multilabel::*;
 
 use crate::common::{hide, largest_gap, on_threads};
-use crate::support::slopes;
+use crate::simulation::{Design, STRONG};
+use crate::support::{assert_same_findings, slopes};
 
 fn scores(data: &MultiLabelData, queries: &MultiLabelData) -> Result<Array2<f64>> {
     presets::short_list()
@@ -14,7 +16,7 @@ fn scores(data: &MultiLabelData, queries: &MultiLabelData) -> Result<Array2<f64>
 }
 
 #[test]
-fn each_link_is_the_ridge_fit_on_the_list_with_kept_features_free() -> Result<()> {
+fn each_link_is_a_ridge_fit_on_the_list_with_kept_features_free() -> Result<()> {
     for density in [1.0, 0.1] {
         let data = ChainData::new(500, 40, 5).density(density).generate()?;
         let model = presets::short_list()
@@ -24,12 +26,16 @@ fn each_link_is_the_ridge_fit_on_the_list_with_kept_features_free() -> Result<()
         assert!(selected.len() > 2 && selected.contains(&39) && model.warnings().is_empty());
         for link in model.links() {
             let (deviations, slopes) = slopes(&data, link);
+            assert!(link.parents().is_empty());
             for (input, &weight) in link.model().as_linear().unwrap().weights().indexed_iter() {
-                let ridge = if input == 39 { 0.0 } else { 4.0 / 500.0 };
-                let excess = slopes[input] / deviations[input] + ridge * deviations[input] * weight;
-                match input < 40 && !selected.contains(&input) {
-                    true => assert_eq!(weight, 0.0),
-                    false => assert!(excess.abs() < 1e-7, "{input}: {excess}"),
+                // The ridge for which this weight is optimal.
+                let ridge = -500.0 * slopes[input] / (deviations[input].powi(2) * weight);
+                match input {
+                    39 => assert!(slopes[input].abs() < 1e-7),
+                    _ if selected.contains(&input) => {
+                        assert!((0.1..2000.0).contains(&ridge), "{ridge}")
+                    }
+                    _ => assert_eq!(weight, 0.0),
                 }
             }
         }
@@ -73,13 +79,151 @@ fn a_weight_counts_as_further_rows_and_a_copy_does_not() -> Result<()> {
     let copied = data.select_rows(&rows)?;
     let mut x = copied.records().to_dense();
     (x.indexed_iter_mut()).for_each(|((row, _), cell)| *cell += 1e-12 * row as f64);
-    let alike = MultiLabelData::new(x, &copied.partial_targets())?;
-    assert!(largest_gap(&scores(&weighted, &data)?, &scores(&alike, &data)?) < 1e-6);
+    let alike = MultiLabelData::new(x, &copied.partial_targets())?
+        .with_feature_names((1..=20).map(|at| format!("x{at}")))?;
+    // The folds that tune the penalties differ, so only the lists and their ratios are the same.
+    let odds = |data| OddsRatios::new(&presets::short_list().fit(data)?, data);
+    assert_same_findings(&odds(&weighted)?, &odds(&alike)?);
     let shares = data.clone().with_weights([0.005; 200])?;
     let twice = data.select_rows(&Vec::from_iter((0..400).map(|row| row / 2)))?;
     for same in [shares, twice] {
         assert!(largest_gap(&scores(&same, &data)?, &scores(&data, &data)?) < 1e-6);
     }
+    Ok(())
+}
+
+#[test]
+fn the_order_of_the_columns_changes_nothing() -> Result<()> {
+    for seed in 0..4 {
+        let design = Design {
+            weight: 0.4,
+            correlation: 0.6,
+            labels: 5,
+            unknown: 0.1,
+            ..STRONG
+        };
+        let data = design.draw(seed)?;
+        let x = data.records().to_dense();
+        // Only their names can decide between a feature and its copy.
+        let (x, y) = (
+            concatenate![Axis(1), x, x.slice(s![.., ..1])],
+            data.partial_targets(),
+        );
+        let names = |count: usize| (0..count).map(|at| format!("n{at}"));
+        let plain = (MultiLabelData::new(x.clone(), &y)?.with_feature_names(names(51)))?
+            .with_label_names(names(5).map(|it| it + "y"))?;
+        let reversed = MultiLabelData::new(
+            x.slice(s![.., ..;-1]).to_owned(),
+            &y.slice(s![.., ..;-1]).to_owned(),
+        )?
+        .with_feature_names(names(51).rev())?
+        .with_label_names(names(5).rev().map(|it| it + "y"))?;
+        let (one, other) = (
+            presets::short_list().fit(&plain)?,
+            presets::short_list().fit(&reversed)?,
+        );
+        assert_same_findings(
+            &OddsRatios::new(&one, &plain)?,
+            &OddsRatios::new(&other, &reversed)?,
+        );
+        let risks = other.probabilities(&plain)?.slice(s![.., ..;-1]).to_owned();
+        assert!(largest_gap(&one.probabilities(&plain)?, &risks) < 1e-6);
+    }
+    Ok(())
+}
+
+#[test]
+fn copies_of_a_label_are_no_further_evidence() -> Result<()> {
+    let mut listed = 0;
+    for seed in 0..20 {
+        let noise = Design {
+            weight: 0.0,
+            rows: 300,
+            ..STRONG
+        }
+        .draw(seed)?;
+        let y = noise.targets()?.select(Axis(1), &[0; 6]);
+        let data = MultiLabelData::new(noise.records().clone(), &y)?;
+        listed += presets::short_list().fit(&data)?.selected_features().len();
+    }
+    assert!(listed <= 2, "{listed}");
+    Ok(())
+}
+
+#[test]
+fn risks_are_calibrated_on_new_rows() -> Result<()> {
+    for design in [
+        STRONG,
+        Design {
+            weight: 0.35,
+            correlation: 0.8,
+            ..STRONG
+        },
+    ] {
+        let (test, mut slopes) = (
+            Design {
+                rows: 4000,
+                ..design
+            }
+            .draw(99)?,
+            Vec::new(),
+        );
+        for seed in 0..10 {
+            let model = presets::short_list().fit(&design.draw(seed)?)?;
+            let report = RiskReport::new(&validation::evaluate(&model, &test)?)?;
+            slopes.extend(report.labels.iter().filter_map(|it| it.calibration_slope));
+        }
+        slopes.sort_by(f64::total_cmp);
+        assert!(
+            (0.85..1.15).contains(&slopes[slopes.len() / 2]),
+            "{slopes:.2?}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_true_feature_that_loses_its_place_is_named_as_a_stand_in() -> Result<()> {
+    let (mut displaced, mut named) = (0, 0);
+    for seed in 0..20 {
+        let data = Design {
+            correlation: 0.9,
+            weight: 0.45,
+            ..STRONG
+        }
+        .draw(seed)?;
+        let model = presets::short_list().fit(&data)?;
+        let (selected, list) = (model.selected_features(), stand_ins(&model, &data)?);
+        assert!(
+            list.iter()
+                .map(|it| it.feature.index)
+                .eq(selected.iter().copied())
+        );
+        for feature in (0..40).step_by(5).filter(|it| !selected.contains(it)) {
+            if selected.iter().any(|it| it.abs_diff(feature) == 1) {
+                displaced += 1;
+                named += usize::from(
+                    list.iter()
+                        .flat_map(|it| &it.others)
+                        .any(|it| it.0.index == feature),
+                );
+            }
+        }
+    }
+    assert!(
+        displaced >= 20 && 5 * named >= 4 * displaced,
+        "{named} of {displaced}"
+    );
+
+    // Many rows tell the same neighbours apart.
+    let data = Design {
+        correlation: 0.9,
+        rows: 4000,
+        ..STRONG
+    }
+    .draw(0)?;
+    let list = stand_ins(&presets::short_list().fit(&data)?, &data)?;
+    assert!(list.len() == 8 && list.iter().all(|it| it.others.is_empty()));
     Ok(())
 }
 

@@ -1,3 +1,6 @@
+use std::collections::BTreeMap;
+
+use linfa_multilabel::analysis::OddsRatios;
 use linfa_multilabel::ndarray::{Array1, Axis, concatenate};
 use linfa_multilabel::*;
 use rand::Rng;
@@ -18,6 +21,34 @@ pub fn near_copies(data: &MultiLabelData, noise: f64) -> Result<(MultiLabelData,
     }
     let labels = data.partial_targets().select(Axis(0), &rows);
     Ok((MultiLabelData::new(x, &labels)?, rows))
+}
+
+/// Matches labels and features by name, or else by index.
+pub fn assert_same_findings(one: &OddsRatios, other: &OddsRatios) {
+    let figures = |odds: &OddsRatios| {
+        let mut figures = BTreeMap::new();
+        for label in &odds.labels {
+            for (is_listed, ratios) in [(true, &label.features), (false, &label.unlisted)] {
+                for it in ratios {
+                    let key = (label.label.to_string(), it.input.to_string(), is_listed);
+                    figures.insert(
+                        key,
+                        [it.ratio, it.interval.0, it.interval.1, it.q_value.unwrap()],
+                    );
+                }
+            }
+        }
+        figures
+    };
+    let (one, other) = (figures(one), figures(other));
+    assert!(!one.is_empty());
+    assert_eq!(Vec::from_iter(one.keys()), Vec::from_iter(other.keys()));
+    for ((key, a), b) in one.iter().zip(other.values()) {
+        assert!(
+            (a.iter().zip(b)).all(|(a, b)| (a - b).abs() <= 1e-6 * a),
+            "{key:?}: {a:?}, {b:?}"
+        );
+    }
 }
 
 /// The deviations of a link's inputs, and the slope of the mean log loss in each weight.

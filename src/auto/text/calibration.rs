@@ -137,7 +137,8 @@ fn fit_curve(cells: &[Vec<Cell>], lines: &[Line]) -> Option<Curve> {
     let rows = || (0..2 * BINS).map(|row| (Curve::parts(score_of(row / 2)), row % 2 == 1));
     let [below, above] = [0, 1].map(|at| Vec::from_iter(rows().map(|row| row.0[at])));
     let targets = Vec::from_iter(rows().map(|row| row.1));
-    let (intercept, slopes) = firth::fit(&[&below, &above], &targets, bins.as_flattened())?;
+    let fit = firth::fit(&[&below, &above], &targets, bins.as_flattened())?;
+    let (intercept, slopes) = (fit.intercept, fit.estimates);
     let slopes = [slopes[0]?.0, slopes[1]?.0];
     slopes
         .iter()

@@ -322,7 +322,7 @@ impl BinaryLearner for ElasticNet {
             .settings(self)
             .probabilities(true)
             .data_check(check)
-            .control(self.control.clone())
+            .lasso(self.control.clone())
     }
 }
 

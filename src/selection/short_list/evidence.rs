@@ -1,24 +1,57 @@
 //! Log Bayes factors for features in one link, under a normal prior whose precision is their ridge,
 //! and their pooling over links.
 
-use super::regression::{Regression, add_ridges, broke_down};
-use super::terms::{Regressors, Term};
 use crate::error::Result;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::logistic::{Loss, log_loss, log_mean, log_odds};
 use crate::numeric::simd::{add_scaled, dot, vectorised};
+use crate::tuning::ridge::{Regression, Regressors, Term, add_ridges, broke_down};
 
-/// For the terms at `places`, by Wald's statistic.
-pub(super) fn of_members(fit: &Regression<'_>, places: &[usize]) -> Result<f64> {
+/// The posterior of a listed set of features in one link.
+pub(crate) struct Member {
+    /// By Wald's statistic.
+    pub(crate) log_bayes_factor: f64,
+    coefficients: Vec<f64>,
+    covariance: Vec<f64>,
+    ridges: Vec<f64>,
+}
+
+impl Member {
+    /// The weight of the feature `at` a place in the set, less that of any `reference`, over its posterior
+    /// deviation. With it comes the standard error of that ratio, which the prior makes less than 1.
+    pub(crate) fn statistic(&self, at: usize, reference: Option<usize>) -> (f64, f64) {
+        let mut contrast = vec![0.0; self.ridges.len()];
+        contrast[at] = 1.0;
+        reference.into_iter().for_each(|it| contrast[it] -= 1.0);
+        let rows = self.covariance.chunks(contrast.len());
+        let covariances = Vec::from_iter(rows.map(|row| dot(row, &contrast)));
+        let variance = dot(&covariances, &contrast);
+        let from_prior = covariances
+            .iter()
+            .zip(&self.ridges)
+            .map(|(it, ridge)| ridge * it * it);
+        let error = (1.0 - from_prior.sum::<f64>() / variance).max(0.0).sqrt();
+        (dot(&self.coefficients, &contrast) / variance.sqrt(), error)
+    }
+}
+
+/// For the terms at `places`.
+pub(super) fn of_member(fit: &Regression<'_>, places: &[usize]) -> Result<Member> {
     let size = fit.terms.len();
     let mut units = vec![0.0; places.len() * size];
     (places.iter().enumerate()).for_each(|(at, place)| units[at * size + place] = 1.0);
     fit.hessian.whiten(&mut units);
     let covariance = inner_products(&units, size);
     let coefficients: Vec<f64> = places.iter().map(|&at| fit.coefficients[at]).collect();
-    let (statistic, log_determinant) = inverse_form(covariance, &coefficients)?;
-    let log_precision: f64 = places.iter().map(|&at| fit.terms.list[at].ridge.ln()).sum();
-    Ok((statistic + log_determinant + log_precision) / 2.0)
+    let ridges: Vec<f64> = places.iter().map(|&at| fit.terms.list[at].ridge).collect();
+    let (statistic, log_determinant) = inverse_form(covariance.clone(), &coefficients)?;
+    let log_precision: f64 = ridges.iter().map(|ridge| ridge.ln()).sum();
+    Ok(Member {
+        log_bayes_factor: (statistic + log_determinant + log_precision) / 2.0,
+        coefficients,
+        covariance,
+        ridges,
+    })
 }
 
 /// For each of `sets`, none of whose terms is in the fit, by the score statistic.
@@ -113,24 +146,43 @@ fn inverse_form(matrix: Vec<f64>, vector: &[f64]) -> Result<(f64, f64)> {
     Ok((dot(vector, &solution), factor.log_determinant()))
 }
 
-/// A feature's evidence from several links, if it acts on one of them, on half, or on nearly all.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Pooled([f64; 3]);
+/// A feature's evidence from several links, under four guesses at how many of them it acts on.
+#[derive(Clone, Copy)]
+pub(crate) struct Pooled {
+    /// If it acts on each link with a small chance, an even one, or a large one. These treat the links
+    /// as independent, so each link's part is discounted by its [`Overlap`](super::Overlap).
+    by_chance: [f64; 3],
+    /// If it acts on exactly one. This mean of the links' Bayes factors holds however they depend on each other.
+    on_one: f64,
+}
 
 impl Pooled {
+    /// Of no link.
+    pub(crate) const EMPTY: Self = Self {
+        by_chance: [0.0; 3],
+        on_one: f64::NEG_INFINITY,
+    };
+
     /// Turns a log Bayes factor from one of `nlinks` into its part of the pool.
-    pub(super) fn converter(nlinks: usize) -> impl Fn(f64) -> Self {
+    pub(crate) fn converter(nlinks: usize) -> impl Fn(f64) -> Self {
         let shares = [(nlinks as f64).recip().min(0.5), 0.5, 0.9];
         let priors = shares.map(|share| ((-share).ln_1p(), log_odds(share)));
-        move |evidence| Self(priors.map(|(absent, odds)| absent + log_loss(-odds - evidence)))
+        let log_count = (nlinks as f64).ln();
+        move |evidence| Self {
+            by_chance: priors.map(|(absent, odds)| absent + log_loss(-odds - evidence)),
+            on_one: evidence - log_count,
+        }
     }
 
-    pub(super) fn add(&mut self, other: Self) {
-        (self.0.iter_mut().zip(other.0)).for_each(|(sum, part)| *sum += part);
+    pub(crate) fn add(&mut self, weight: f64, part: Self) {
+        (self.by_chance.iter_mut().zip(part.by_chance))
+            .for_each(|(sum, part)| *sum += weight * part);
+        self.on_one = part.on_one.max(self.on_one) + log_loss((part.on_one - self.on_one).abs());
     }
 
-    /// The log Bayes factor, with the three cases equally likely.
-    pub(super) fn value(self) -> f64 {
-        log_mean(&self.0)
+    /// The log Bayes factor, with a few links, half of them and nearly all equally likely.
+    pub(crate) fn value(self) -> f64 {
+        let [few, half, most] = self.by_chance;
+        log_mean(&[log_mean(&[self.on_one, few]), half, most])
     }
 }

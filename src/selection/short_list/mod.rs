@@ -1,32 +1,45 @@
-//! A chain on few features, chosen by pooling the labels' evidence.
+//! Logistic regressions on few features, chosen by pooling the labels' evidence.
 
+mod design;
 mod evidence;
 mod links;
-mod regression;
+mod overlap;
 mod search;
-mod terms;
+mod shrinkage;
+
+pub(crate) use design::Design;
+pub(crate) use evidence::{Member, Pooled};
+pub(crate) use links::Links;
+pub(crate) use overlap::Overlap;
+pub(crate) use search::List;
+
+use std::sync::Arc;
 
 use super::cost::Budget;
-use crate::data::{FeatureControl, TrainingSet};
+use crate::chain::inference::Inference;
+use crate::data::{FeatureControl, Selector, TrainingSet};
 use crate::error::Result;
 use crate::estimator::ClassifierChain;
+use crate::link::{Link, Widen};
 use crate::model::{Estimator, impl_fit};
 use crate::observe::Stage;
-use links::Links;
 use search::Search;
 
-/// Fits a logistic chain on one short list of features for all labels, with few false ones.
+/// Fits each label's logistic regression on one short list of features for all labels, with few false ones.
 ///
 /// CCnet takes the union of its links' choices, and so collects each one's mistakes. Here every
 /// link gives every feature a Bayes factor, and these are pooled. Features are added and dropped
 /// until the list holds just those whose evidence outweighs the number of candidates.
-/// `docs/studies.md` has the method, and what it was measured to do. It has no guarantee of its
-/// false discovery rate, and misses weak signals.
+/// `docs/studies.md` has the method, and what it was measured to do. The list itself has no
+/// guarantee of its false discovery rate; the q-values of [`OddsRatios`](crate::analysis::OddsRatios) control that.
 ///
-/// The result is an ordinary [`ClassifierChain`] in the data's label order. Its links have a light
-/// ridge penalty on standardised inputs, and weights on the inputs' own scale. Row weights and groups
-/// count as they do for [BIC](crate::ElasticNet::bic). Where a label is unknown, later links read
-/// its probability. An outlier, such as a code of 99999, is brought back among its feature's usual values.
+/// The result is a [`ClassifierChain`] in which no link reads another label, so neither the list nor a risk depends on the order
+/// of the columns. Each link is a ridge regression on the list, with weights on the features' own scale. The penalties are
+/// tuned in folds that choose their own lists, which keeps the risks calibrated. [`stand_ins`](crate::analysis::stand_ins)
+/// names the features that would have served as well as a listed one.
+///
+/// Whole row weights count rows, and others are sampling weights. Groups count as they do for [BIC](crate::ElasticNet::bic).
+/// An outlier, such as a code of 99999, is brought back among its feature's usual values.
 ///
 /// | Parameter | Default |
 /// |---|---|
@@ -74,6 +87,11 @@ impl ShortList {
     }
 }
 
+/// The list for `design`, without a budget.
+pub(crate) fn find_list(design: &Design<'_>) -> Result<List> {
+    Search::new(design, None)?.run()
+}
+
 impl Estimator for ShortList {
     type Model = ClassifierChain;
 
@@ -86,9 +104,30 @@ impl Estimator for ShortList {
         let prices = (self.budget.as_ref()).map(|budget| budget.resolve(&narrowed));
         let prices = prices.transpose()?;
         data.observer().begin(Stage::Fitting, 1)?;
-        let mut links = Links::new(&narrowed, &control);
-        let features = Search::new(&mut links, &control, prices.as_ref())?.run()?;
-        let mut chain = ClassifierChain::from_links(data.schema(), links.finish(&features, data)?)?;
+        let design = Design::new(&narrowed, &control);
+        let list = Search::new(&design, prices.as_ref())?.run()?;
+        let mut models = shrinkage::fit(&design, prices.as_ref(), &list.features)?.into_iter();
+
+        let (nfeatures, occurring) = (data.nfeatures(), data.few_occurring());
+        let mut links = Vec::new();
+        for label in 0..data.nlabels() {
+            if let Some(value) = data.constant_value(label) {
+                links.push(Link::constant(label, Vec::new(), nfeatures, value));
+            } else if let Some(mut model) = models.next() {
+                occurring.iter().for_each(|it| model.widen(it, 0));
+                links.push(Link::fitted(label, Vec::new(), nfeatures, Arc::new(model)));
+            }
+        }
+        let mut listings = list.listings;
+        for feature in listings.iter_mut().flat_map(|it| &mut it.features) {
+            *feature = (occurring.as_ref()).map_or(*feature, |it| it.features()[*feature]);
+        }
+        let mut schema = data.schema().clone();
+        schema.selection =
+            Some((self.control.resolve(data)?).selection(Selector::Pooled(listings)));
+        // Without parents, one sample gives the exact probabilities.
+        let inference = Inference::greedy().samples(1);
+        let mut chain = ClassifierChain::from_links(&schema, links)?.with_inference(inference)?;
         chain.data_warnings = data.labels().never_absent(data.schema().label_names());
         (chain.data_warnings).extend_from_slice(data.fenced_cells());
         data.observer().advance(1)?;

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::design::Design;
 use super::links::Links;
-use crate::data::Control;
+use crate::data::Listing;
 use crate::error::Result;
 use crate::selection::cost::Prices;
 
@@ -20,6 +21,8 @@ const STILL_HIDING: usize = 8;
 /// Weighing every outsider is the dear part. So only the best so many are weighed again, until none
 /// of those can join.
 const PROMISING: usize = 128;
+/// Of a log Bayes factor.
+const RESOLUTION: f64 = 1e-4;
 
 /// Features that enter and leave the list as one.
 struct Candidate {
@@ -31,25 +34,31 @@ struct Candidate {
     listed_since: Option<usize>,
 }
 
+/// What a search ends with.
+pub(crate) struct List {
+    /// Ascending, with the kept ones.
+    pub(crate) features: Vec<usize>,
+    pub(crate) listings: Vec<Listing>,
+}
+
 /// Candidates, each with a measure of its evidence.
 type Weighed = Vec<(usize, f64)>;
 
 pub(super) struct Search<'a, 'b> {
-    links: &'b mut Links<'a>,
+    links: Links<'a>,
     prices: Option<&'b Prices>,
+    /// The most evidence for its cost that a budget has turned away.
+    going_rate: f64,
     kept: Vec<usize>,
     candidates: Vec<Candidate>,
     round: usize,
 }
 
 impl<'a, 'b> Search<'a, 'b> {
-    pub(super) fn new(
-        links: &'b mut Links<'a>,
-        control: &Control,
-        prices: Option<&'b Prices>,
-    ) -> Result<Self> {
-        let allowed = links.usable_features().filter(|&it| !control.is_barred(it));
-        let (kept, mut free): (BTreeSet<usize>, _) = allowed.partition(|&it| control.is_kept(it));
+    pub(super) fn new(design: &'a Design<'a>, prices: Option<&'b Prices>) -> Result<Self> {
+        let control = design.control;
+        let (kept, mut free): (BTreeSet<usize>, _) =
+            (design.usable_features()).partition(|&it| control.is_kept(it));
         let mut sets = Vec::new();
         for block in &control.blocks {
             let usable = block.members.iter().copied().filter(|it| free.remove(it));
@@ -59,6 +68,9 @@ impl<'a, 'b> Search<'a, 'b> {
         let kept = Vec::from_iter(kept);
         let basket = prices.map(|it| it.basket_of_kept(&kept)).transpose()?;
         sets.retain(|(set, _)| !set.is_empty() && basket.iter().all(|it| it.affords(set)));
+        // Ties go to the earlier candidate, which must not depend on the order of the columns.
+        let name = |feature: &usize| design.data.schema().feature(*feature).name;
+        sets.sort_by_cached_key(|(set, _)| set.iter().map(name).min());
         let candidate = |(features, factor)| Candidate {
             features,
             factor,
@@ -68,15 +80,25 @@ impl<'a, 'b> Search<'a, 'b> {
         };
         Ok(Self {
             candidates: sets.into_iter().map(candidate).collect(),
-            links,
+            links: Links::new(design, &kept)?,
             prices,
+            going_rate: 0.0,
             kept,
             round: 0,
         })
     }
 
-    /// The list, ascending.
-    pub(super) fn run(mut self) -> Result<Vec<usize>> {
+    /// Puts on the list the candidates that have one of these `features`, which ascend.
+    pub(super) fn starting_from(mut self, features: &[usize]) -> Self {
+        for candidate in &mut self.candidates {
+            let is_listed =
+                (candidate.features.iter()).any(|it| features.binary_search(it).is_ok());
+            candidate.listed_since = is_listed.then_some(usize::MAX);
+        }
+        self
+    }
+
+    pub(super) fn run(mut self) -> Result<List> {
         while self.step(None)? {}
         if let Some(prices) = self.prices
             && !prices.affords(&self.features())
@@ -86,7 +108,28 @@ impl<'a, 'b> Search<'a, 'b> {
             }
             while self.step(Some(prices))? {}
         }
-        Ok(self.features())
+        let listed = |&at: &usize| self.candidates[at].listed_since.is_some();
+        let members = Vec::from_iter((0..self.candidates.len()).filter(listed));
+        let basket = self.prices.map(|prices| prices.basket(&self.kept));
+        let listing = |&at: &usize| {
+            let features = self.candidates[at].features.clone();
+            let cost = basket.as_ref().map_or(0.0, |it| it.extra(&features));
+            let bar = self.bar(at, members.len());
+            let threshold = match cost * self.going_rate {
+                outbid if outbid > 0.0 => bar.max(outbid).min(f64::MAX),
+                _ => bar.min(f64::MAX),
+            };
+            Listing {
+                features,
+                threshold,
+            }
+        };
+        let mut listings = Vec::from_iter(members.iter().map(listing));
+        listings.sort_by_key(|listing| listing.features[0]);
+        Ok(List {
+            features: self.features(),
+            listings,
+        })
     }
 
     /// Drops or else adds, within `prices` if given. Says whether there is more to do.
@@ -148,7 +191,7 @@ impl<'a, 'b> Search<'a, 'b> {
             }
             let favoured = outsiders.iter().filter(|it| it.1 > 0.0);
             let surpluses = favoured.map(|&(at, evidence)| (at, evidence - self.bar(at, size)));
-            let Some((at, surplus)) = surpluses.max_by(|a, b| a.1.total_cmp(&b.1)) else {
+            let Some((at, surplus)) = surpluses.min_by(|a, b| b.1.total_cmp(&a.1)) else {
                 break;
             };
             self.candidates[at].listed_since = Some(self.round);
@@ -180,8 +223,11 @@ impl<'a, 'b> Search<'a, 'b> {
             let cost = kept.extra(&self.candidates[at].features);
             (cost > 0.0).then(|| (at, -evidence / cost))
         });
-        for at in self.strongest(waste.collect(), size) {
+        let waste = Weighed::from_iter(waste);
+        for at in self.strongest(waste.clone(), size) {
             if !prices.affords(&self.features()) {
+                let rates = waste.iter().filter(|it| it.0 == at).map(|it| -it.1);
+                self.going_rate = rates.fold(self.going_rate, f64::max);
                 self.candidates[at].listed_since = None;
                 self.candidates[at].tries = 0;
             }
@@ -206,7 +252,9 @@ impl<'a, 'b> Search<'a, 'b> {
         let (mut chosen, mut features) = (Vec::new(), Vec::new());
         for (at, _) in wanted.into_iter().take((size / LISTED_PER_CHANGE).max(1)) {
             let own = &self.candidates[at].features;
-            if (own.iter()).all(|&it| self.links.likeness(it, &features) < ALIKE) {
+            let mut correlations =
+                (own.iter()).flat_map(|&it| self.links.design.correlations(it, &features));
+            if correlations.all(|correlation| correlation.abs() < ALIKE) {
                 chosen.push(at);
                 features.extend(own);
             }
@@ -225,6 +273,8 @@ impl<'a, 'b> Search<'a, 'b> {
         };
         let features = self.features();
         let mut evidence = (self.links).weigh(&features, &sets(&members), &sets(&outsiders))?;
+        // Copies of a feature then tie, whatever the order of the sums.
+        (evidence.iter_mut()).for_each(|it| *it = (*it / RESOLUTION).round() * RESOLUTION);
         let outside = evidence.split_off(members.len());
         Ok((
             members.into_iter().zip(evidence).collect(),

@@ -2,20 +2,25 @@
 
 use crate::data::by_column::Cells;
 use crate::numeric::dense::{View, add_product};
-use crate::numeric::simd::vectorised;
+use crate::numeric::logistic::log_odds;
+use crate::numeric::rows::Target;
+use crate::numeric::simd::{dot, vectorised};
+
+/// The key of a column of ones.
+pub(crate) const INTERCEPT: usize = usize::MAX;
 
 /// A column with the ridge `r` of its penalty `r·β²/2`.
 #[derive(Clone, Copy)]
-pub(super) struct Term<'a> {
+pub(crate) struct Term<'a> {
     /// Names it across regressions.
-    pub(super) key: usize,
-    pub(super) cells: &'a Cells,
-    pub(super) ridge: f64,
+    pub(crate) key: usize,
+    pub(crate) cells: &'a Cells,
+    pub(crate) ridge: f64,
 }
 
-pub(super) struct Regressors<'a> {
+pub(crate) struct Regressors<'a> {
     /// The dense ones first.
-    pub(super) list: Vec<Term<'a>>,
+    pub(crate) list: Vec<Term<'a>>,
     ndense: usize,
     dense_rows: Vec<f64>,
     /// Each row's `(place, value)` cells of the other terms, and where they start.
@@ -24,7 +29,7 @@ pub(super) struct Regressors<'a> {
 }
 
 impl<'a> Regressors<'a> {
-    pub(super) fn new(mut list: Vec<Term<'a>>, nrows: usize) -> Self {
+    pub(crate) fn new(mut list: Vec<Term<'a>>, nrows: usize) -> Self {
         list.sort_by_key(|term| term.cells.dense().is_none());
         let dense: Vec<&[f64]> = list.iter().filter_map(|term| term.cells.dense()).collect();
         let ndense = dense.len();
@@ -49,12 +54,12 @@ impl<'a> Regressors<'a> {
         }
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.list.len()
     }
 
     /// Each column's weighted products with the terms, column after column.
-    pub(super) fn products(&self, columns: &[Term<'_>], weights: &[f64]) -> Vec<f64> {
+    pub(crate) fn products(&self, columns: &[Term<'_>], weights: &[f64]) -> Vec<f64> {
         /// Enough dense columns to repay a matrix product.
         const AT_ONCE: usize = 32;
         let (size, ndense, nrows) = (self.len(), self.ndense, weights.len());
@@ -106,8 +111,36 @@ impl<'a> Regressors<'a> {
         products
     }
 
+    /// Coefficients that give every row the `target`'s prevalence, which must not be 0 or 1.
+    pub(crate) fn intercept_only(&self, target: &Target) -> Vec<f64> {
+        let total: f64 = target.weights.iter().sum();
+        let intercept = log_odds((1.0 + dot(&target.signs, &target.weights) / total) / 2.0);
+        let coefficient = |term: &Term<'_>| {
+            if term.key == INTERCEPT {
+                intercept
+            } else {
+                0.0
+            }
+        };
+        self.list.iter().map(coefficient).collect()
+    }
+
+    /// Each term's product with a value for each row.
+    pub(crate) fn dots(&self, values: &[f64]) -> Vec<f64> {
+        let mut dots = vec![0.0; self.len()];
+        vectorised(
+            #[inline(always)]
+            |simd| {
+                for (dot, term) in dots.iter_mut().zip(&self.list) {
+                    *dot = term.cells.dot(simd, values);
+                }
+            },
+        );
+        dots
+    }
+
     /// Adds the terms times `coefficients` to each row's score.
-    pub(super) fn add_to(&self, scores: &mut [f64], coefficients: &[f64]) {
+    pub(crate) fn add_to(&self, scores: &mut [f64], coefficients: &[f64]) {
         vectorised(
             #[inline(always)]
             |simd| {

@@ -1,12 +1,15 @@
 //! Ridge logistic regression on a few terms, by Newton's method.
 
-use super::terms::{Regressors, Term};
+mod terms;
+
+pub(crate) use terms::{INTERCEPT, Regressors, Term};
+
 use crate::error::{Error, Result};
 use crate::link::Convergence;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::line_search::backtrack;
 use crate::numeric::rows::{Rows, Target};
-use crate::numeric::simd::{dot, vectorised};
+use crate::numeric::simd::dot;
 use crate::observe::Observer;
 
 const MOST_ITERATIONS: usize = 100;
@@ -26,20 +29,20 @@ fn evaluate(terms: &Regressors<'_>, target: &Target, coefficients: &[f64]) -> (R
     (rows, objective)
 }
 
-pub(super) struct Regression<'a> {
-    pub(super) terms: Regressors<'a>,
-    pub(super) target: Target,
-    pub(super) coefficients: Vec<f64>,
-    pub(super) rows: Rows,
+pub(crate) struct Regression<'a> {
+    pub(crate) terms: &'a Regressors<'a>,
+    pub(crate) target: Target,
+    pub(crate) coefficients: Vec<f64>,
+    pub(crate) rows: Rows,
     /// With the penalty.
-    pub(super) hessian: Cholesky,
-    pub(super) convergence: Convergence,
+    pub(crate) hessian: Cholesky,
+    pub(crate) convergence: Convergence,
 }
 
 impl<'a> Regression<'a> {
     /// Goes on from `coefficients` until a step would gain under `tolerance` of the objective.
-    pub(super) fn fit(
-        terms: Regressors<'a>,
+    pub(crate) fn fit(
+        terms: &'a Regressors<'a>,
         target: Target,
         mut coefficients: Vec<f64>,
         tolerance: f64,
@@ -47,7 +50,7 @@ impl<'a> Regression<'a> {
     ) -> Result<Self> {
         /// Near the optimum the gain is lost in this share of the objective.
         const ROUNDING: f64 = 1e-13;
-        let (mut rows, mut objective) = evaluate(&terms, &target, &coefficients);
+        let (mut rows, mut objective) = evaluate(terms, &target, &coefficients);
         let mut iterations = 0;
         loop {
             observer.poll()?;
@@ -55,16 +58,10 @@ impl<'a> Regression<'a> {
             add_ridges(&mut matrix, &terms.list);
             let hessian = Cholesky::new(matrix, terms.len()).filter(|_| objective.is_finite());
             let hessian = hessian.ok_or_else(broke_down)?;
-            let mut gradient = vec![0.0; terms.len()];
-            vectorised(
-                #[inline(always)]
-                |simd| {
-                    for (at, term) in terms.list.iter().enumerate() {
-                        gradient[at] =
-                            term.cells.dot(simd, &rows.slopes) + term.ridge * coefficients[at];
-                    }
-                },
-            );
+            let mut gradient = terms.dots(&rows.slopes);
+            for (at, term) in terms.list.iter().enumerate() {
+                gradient[at] += term.ridge * coefficients[at];
+            }
             let mut step = gradient.clone();
             hessian.solve(&mut step);
             let promised = dot(&gradient, &step);
@@ -82,7 +79,7 @@ impl<'a> Regression<'a> {
             let attempt = |length: f64| {
                 let moved = coefficients.iter().zip(&step);
                 let moved: Vec<f64> = moved.map(|(value, step)| value - length * step).collect();
-                let trial = evaluate(&terms, &target, &moved);
+                let trial = evaluate(terms, &target, &moved);
                 let gain = objective * (1.0 + ROUNDING) - trial.1;
                 (gain >= 0.1 * length * promised, moved, trial)
             };
@@ -91,15 +88,24 @@ impl<'a> Regression<'a> {
             iterations += 1;
         }
     }
+
+    /// Removes from a column what the terms explain of it, with each row weighted by its curvature.
+    pub(crate) fn residualise(&self, column: &mut [f64]) {
+        let weighted = column.iter().zip(&self.rows.curvatures);
+        let weighted = Vec::from_iter(weighted.map(|(value, curvature)| -value * curvature));
+        let mut coefficients = self.terms.dots(&weighted);
+        self.hessian.solve(&mut coefficients);
+        self.terms.add_to(column, &coefficients);
+    }
 }
 
 /// Turns the loss's Hessian in `terms` into the objective's.
-pub(super) fn add_ridges(hessian: &mut [f64], terms: &[Term<'_>]) {
+pub(crate) fn add_ridges(hessian: &mut [f64], terms: &[Term<'_>]) {
     for (cell, term) in hessian.iter_mut().step_by(terms.len() + 1).zip(terms) {
         *cell += JITTER * *cell + term.ridge;
     }
 }
 
-pub(super) fn broke_down() -> Error {
+pub(crate) fn broke_down() -> Error {
     Error::numerical("a regression broke down; bring the row weights nearer to 1")
 }
