@@ -92,6 +92,20 @@ impl<'a> RowLinks<'a> {
                 }
                 None => (self.copies).score(sequence, position, prefixes, first, scores)?,
             }
+        } else if let Some(effects) = sequence.effects().few_on(position)
+            && (scores.is_empty() || effects.len() <= 2 * prefixes.size(first))
+        {
+            // The same sums as below, in a time that does not grow with the labels that are present.
+            scores.fill(self.base[position]);
+            for &(parent, effect) in effects {
+                for (at, score) in (first..).zip(scores.iter_mut()) {
+                    *score += if prefixes.is_on(at, parent) {
+                        effect
+                    } else {
+                        0.0
+                    };
+                }
+            }
         } else {
             let effects = sequence.effects();
             let add = |score: f64, parent: usize| score + effects.get(parent, position);

@@ -32,11 +32,12 @@ impl Prefixes {
     /// Appends a copy of a prefix of `source`, with `value` at `position`.
     #[inline]
     pub(super) fn push_child(&mut self, source: &Self, at: usize, position: usize, value: bool) {
-        let (word, bit) = (position / 64, u64::from(value) << (position % 64));
-        for (index, &bits) in source.get(at).iter().enumerate() {
-            self.words
-                .push(if index == word { bits | bit } else { bits });
+        let word = self.words.len() + position / 64;
+        match source.get(at) {
+            &[only] => self.words.push(only),
+            words => self.words.extend_from_slice(words),
         }
+        self.words[word] |= u64::from(value) << (position % 64);
     }
 
     /// Appends a copy of one of the list's own prefixes, and gives its place.
@@ -51,6 +52,11 @@ impl Prefixes {
     #[inline]
     pub(super) fn switch_on(&mut self, at: usize, position: usize) {
         self.words[at * self.width + position / 64] |= 1 << (position % 64);
+    }
+
+    #[inline]
+    pub(super) fn is_on(&self, at: usize, position: usize) -> bool {
+        self.words[at * self.width + position / 64] >> (position % 64) & 1 == 1
     }
 
     /// The number of positions that are on in a prefix.
