@@ -5,6 +5,7 @@ use linfa_multilabel::synthetic::CcnetData;
 use linfa_multilabel::transform::{Impute, Scale};
 use linfa_multilabel::*;
 use rand::Rng;
+use rand_distr::StandardNormal;
 
 use crate::common::{generator, hide, on_threads, sigmoid};
 use crate::simulation::{Design, STRONG};
@@ -409,5 +410,53 @@ fn levels_are_compared_with_the_commonest() -> Result<()> {
             "west vs east"
         ]
     );
+    Ok(())
+}
+
+#[test]
+fn a_copy_in_other_units_or_a_full_set_of_flags_hides_no_finding() -> Result<()> {
+    let mut random = generator(3);
+    let (mut x, mut y) = (Array2::zeros((600, 8)), Array2::from_elem((600, 2), false));
+    for (mut row, mut labels) in x.rows_mut().into_iter().zip(y.rows_mut()) {
+        let [size, noise] = [(); 2].map(|()| random.sample::<f64, _>(StandardNormal));
+        let (is_male, ward) = (random.gen_bool(0.5), random.gen_range(0..3));
+        let kilograms = 75.0 + 15.0 * size;
+        row[0] = kilograms;
+        row[1] = (kilograms * 2.2046).round();
+        row[2 + usize::from(is_male)] = 1.0;
+        row[4 + ward] = 1.0;
+        row[7] = noise;
+        labels[0] = random.gen_bool(sigmoid(3.0 * size));
+        labels[1] = random.gen_bool(sigmoid(
+            1.5 * f64::from(is_male) - 1.5 * f64::from(ward == 0),
+        ));
+    }
+    let names = [
+        "kg", "lb", "female", "male", "ward 0", "ward 1", "ward 2", "noise",
+    ];
+    let data = MultiLabelData::new(x, &y)?.with_feature_names(names)?;
+    assert_eq!(
+        presets::short_list().fit(&data)?.selected_features().len(),
+        3
+    );
+    for method in [presets::short_list().boxed(), presets::ccnet().boxed()] {
+        let odds = OddsRatios::new(&method.fit(&data)?, &data)?;
+        let found = |label: usize| {
+            let ratios = odds.labels[label]
+                .features
+                .iter()
+                .chain(&odds.labels[label].unlisted);
+            let findings = ratios.filter(|it| it.q_value.unwrap() <= 0.1);
+            // By the first column of each measurement.
+            Vec::from_iter(findings.map(|it| [0, 0, 2, 2, 4, 5, 6, 7][it.input.index]))
+        };
+        assert_eq!((found(0), found(1)), (vec![0], vec![2, 4]), "{odds}");
+        assert_eq!(odds.q_values.row(0), odds.q_values.row(1));
+        let per_deviation = |it: &OddsRatio| it.ratio.ln() * [15.0, 33.069][it.input.index];
+        assert!(
+            (per_deviation(&odds.labels[0].features[0]) - 3.0).abs() < 0.6,
+            "{odds}"
+        );
+    }
     Ok(())
 }

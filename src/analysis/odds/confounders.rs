@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::simd::{add_scaled, vectorised};
 use crate::parallel;
-use crate::selection::short_list::Design;
+use crate::selection::short_list::{COPY, Design};
 
 const MOST_NEIGHBOURS: usize = 10;
 /// A feature with no more of its variance left by others is taken to have none.
@@ -51,6 +51,13 @@ impl<'a> Confounders<'a> {
             features,
             correlations,
         })
+    }
+
+    /// The candidates that say the same as this one, which is among them.
+    pub(super) fn copies(&self, candidate: usize) -> impl Iterator<Item = usize> {
+        let correlations = &self.correlations[candidate];
+        (0..correlations.len())
+            .filter(move |&it| it == candidate || correlations[it].powi(2) > COPY)
     }
 
     pub(super) fn basis(&self, members: impl IntoIterator<Item = usize>) -> Basis {
@@ -106,7 +113,9 @@ impl<'a> Confounders<'a> {
             let explained =
                 |other: usize| covariances[other].powi(2) / (left[other] * left[candidate]);
             let open = (0..count).filter(|&it| it != candidate && left[it] > LEAST_OWN_SHARE);
-            let neighbours = open.filter(|&it| explained(it) > by_chance && may_adjust(it));
+            // A copy would leave nothing to test, as would the last of some flags that add up to 1.
+            let neighbours =
+                open.filter(|&it| (by_chance..COPY).contains(&explained(it)) && may_adjust(it));
             match neighbours.max_by(|&a, &b| explained(a).total_cmp(&explained(b))) {
                 Some(closest) => self.extend(basis.to_mut(), closest),
                 None => break,

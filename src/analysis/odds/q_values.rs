@@ -3,7 +3,7 @@
 //! These are double-selection score tests (Belloni, Chernozhukov and Wei, 2016): a feature is adjusted both for the
 //! features that predict the labels, and for those that predict the feature itself.
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 use super::confounders::Confounders;
 use crate::analysis::dependence::{Dependence, DesignEffect};
@@ -30,6 +30,8 @@ pub(super) struct Tests {
     pub(super) q_values: Array2<f64>,
     /// For each of `features`, those besides the list that its tests adjust for.
     pub(super) neighbours: Vec<Vec<usize>>,
+    /// For each of `features`, the place of the one of its copies that was tested for them all.
+    originals: Vec<usize>,
     /// The size of statistic that made a pair a finding.
     pub(super) critical: f64,
 }
@@ -62,8 +64,10 @@ impl Tests {
             design,
             beside,
         };
+        let is_listed = |&at: &usize| list.binary_search(&features[at]).is_ok();
+        let originals = tester.originals(is_listed);
         let (listed, mut unlisted): (Vec<usize>, Vec<usize>) =
-            (0..features.len()).partition(|&at| list.binary_search(&features[at]).is_ok());
+            ((0..features.len()).filter(|&at| originals[at] == at)).partition(is_listed);
         // The last level of a column says nothing that the listed ones do not.
         unlisted.retain(|&at| {
             let siblings = list
@@ -96,10 +100,20 @@ impl Tests {
         Ok(Self {
             critical: critical_value(FINDING * findings.max(1) as f64 / count.max(1.0)),
             neighbours: tester.neighbours,
+            q_values: q_values.select(Axis(0), &originals),
             features,
             statistics,
-            q_values,
+            originals,
         })
+    }
+
+    /// The places of the tested features that neither are nor copy one of `listed`.
+    pub(super) fn besides(&self, listed: &[usize]) -> impl Iterator<Item = usize> {
+        let places = listed
+            .iter()
+            .filter_map(|it| self.features.binary_search(it).ok());
+        let taken = Vec::from_iter(places.map(|at| self.originals[at]));
+        (0..self.features.len()).filter(move |at| self.originals[*at] == *at && !taken.contains(at))
     }
 
     pub(super) fn q_value(&self, feature: usize, label: usize) -> Option<f64> {
@@ -108,6 +122,21 @@ impl Tests {
 }
 
 impl Tester<'_> {
+    /// Of each candidate's copies, a listed one if there is any, and then the first by name.
+    fn originals(&self, is_listed: impl Fn(&usize) -> bool) -> Vec<usize> {
+        let mut order = Vec::from_iter(0..self.features.len());
+        order.sort_by_cached_key(|at| (!is_listed(at), self.study.name(self.features[*at]).name));
+        let mut originals = vec![None; order.len()];
+        for at in order {
+            if originals[at].is_none() {
+                for copy in self.confounders.copies(at) {
+                    originals[copy].get_or_insert(at);
+                }
+            }
+        }
+        originals.into_iter().flatten().collect()
+    }
+
     /// The statistic of each of `candidates` with each label, adjusted for the candidates of `list`.
     fn test(&mut self, candidates: &[usize], list: &[usize]) -> Result<Vec<([usize; 2], f64)>> {
         let design = self.design;

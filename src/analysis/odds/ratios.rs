@@ -39,8 +39,8 @@ pub struct OddsRatios {
     /// The features that have q-values: all that vary and are not barred.
     pub tested: Vec<Named>,
     /// A row for each of [`tested`](Self::tested), and a column for each label. Of the pairs whose q-value is at most q,
-    /// about that share is expected to be false. It is 1 for a pair that cannot be tested, such as a reference level or a
-    /// copy of another feature.
+    /// about that share is expected to be false. It is 1 for a pair that cannot be tested, such as a reference level.
+    /// A feature and its copies, as in other units, share one test.
     pub q_values: Array2<f64>,
     /// For those listed features that have any.
     pub stand_ins: Vec<StandIns>,

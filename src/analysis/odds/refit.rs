@@ -119,12 +119,12 @@ impl Refit<'_> {
         tests: &Tests,
     ) -> Result<Vec<OddsRatio>> {
         let mut ratios = Vec::new();
-        for (at, &feature) in tests.features.iter().enumerate() {
+        for at in tests.besides(listed) {
             self.design.data.observer().poll()?;
+            let feature = tests.features[at];
             let neighbours = (tests.neighbours[at].iter()).filter(|it| !listed.contains(it));
             let features = listed.iter().chain([&feature]).chain(neighbours);
             if tests.q_values[[at, outcome.label]] <= FINDING
-                && !listed.contains(&feature)
                 && let Some(regression) = self.regress(outcome, &Vec::from_iter(features.copied()))
                 && let Some(at) = regression.features.iter().position(|&it| it == feature)
             {

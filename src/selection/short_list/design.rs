@@ -16,6 +16,9 @@ pub(super) const PRIOR_PRECISION: f64 = 4.0;
 /// Just enough to give a finite weight to a kept feature that separates a label.
 const KEPT_PRECISION: f64 = 1e-6;
 
+/// Features whose squared correlation is over this are one measurement, in other units or otherwise rounded.
+pub(crate) const COPY: f64 = 0.999;
+
 /// A feature's key is its index, and the labels' keys follow the features'.
 #[derive(Clone)]
 pub(crate) struct Design<'a> {

@@ -7,7 +7,7 @@ mod overlap;
 mod search;
 mod shrinkage;
 
-pub(crate) use design::Design;
+pub(crate) use design::{COPY, Design};
 pub(crate) use evidence::{Member, Pooled};
 pub(crate) use links::Links;
 pub(crate) use overlap::Overlap;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::design::Design;
+use super::design::{COPY, Design};
 use super::links::Links;
 use crate::data::Listing;
 use crate::error::Result;
@@ -276,9 +276,16 @@ impl<'a, 'b> Search<'a, 'b> {
         // Copies of a feature then tie, whatever the order of the sums.
         (evidence.iter_mut()).for_each(|it| *it = (*it / RESOLUTION).round() * RESOLUTION);
         let outside = evidence.split_off(members.len());
+        // A copy of a listed feature with a large weight would gain just by sharing its penalty.
+        let is_copy = |&feature: &usize| {
+            let correlations = self.links.design.correlations(feature, &features);
+            correlations.iter().any(|it| it * it > COPY)
+        };
+        let outsiders = (outsiders.into_iter().zip(outside))
+            .filter(|&(at, it)| it <= 0.0 || !self.candidates[at].features.iter().all(is_copy));
         Ok((
             members.into_iter().zip(evidence).collect(),
-            outsiders.into_iter().zip(outside).collect(),
+            outsiders.collect(),
         ))
     }
 
