@@ -12,7 +12,7 @@ const FEW_PARENTS: usize = 64;
 pub(super) struct ParentEffects {
     by_parent: Vec<Effects>,
     /// `(parent, effect)`, ascending.
-    by_link: Vec<Option<Box<[(usize, f64)]>>>,
+    by_link: Vec<Option<Vec<(usize, f64)>>>,
 }
 
 #[derive(Debug)]
@@ -38,7 +38,8 @@ impl ParentEffects {
             (own.iter()).for_each(|&(parent, effect)| lists[parent].push((position, effect)));
             by_link.push((own.len() <= FEW_PARENTS).then(|| {
                 own.sort_unstable_by_key(|it| it.0);
-                own.into()
+                own.shrink_to_fit();
+                own
             }));
         }
         let store = |(parent, list): (usize, Vec<(usize, f64)>)| {
