@@ -91,7 +91,7 @@ impl HtmlReport {
     /// Writes the page to a file in one step, so that a failure leaves the old file as it was.
     ///
     /// # Errors
-    /// [`Error::Io`] if the file cannot be written.
+    /// [`Error::Io`](crate::Error::Io) if the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         write_file(path.as_ref(), self.to_string().as_bytes())
     }
@@ -102,7 +102,7 @@ impl HtmlReport {
     ///
     /// # Errors
     /// If `data` or `held_out` is not of the model's features and labels, or `held_out` has no scores.
-    /// [`Error::PrivateData`] if the model has rare terms or categories, or is of only a few rows.
+    /// [`Error::PrivateData`](crate::Error::PrivateData) if the model has rare terms or categories, or is of only a few rows.
     pub fn method(
         mut self,
         name: &str,
