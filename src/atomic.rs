@@ -30,7 +30,6 @@ pub fn require_writable(path: impl AsRef<Path>) -> Result<()> {
     check().map_err(|cause| io_error(path, cause))
 }
 
-#[cfg(any(feature = "persist", feature = "plot"))]
 pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let new = Replacement::new(path, |file| io::Write::write_all(file, bytes));
     (new.and_then(Replacement::commit)).map_err(|cause| io_error(path, cause))

@@ -12,5 +12,5 @@ pub(crate) use personal::{bare, has_address, is_unspaced};
 pub(crate) use terms::{Grams, Scanner};
 pub use vectoriser::Vectoriser;
 pub(crate) use vocabulary::Vocabulary;
-#[cfg(feature = "persist")]
+#[cfg(any(feature = "persist", feature = "plot"))]
 pub(crate) use {terms::Kind, vocabulary::Term};
