@@ -31,5 +31,6 @@ pub use stand_ins::{StandIns, stand_ins};
 pub(crate) use {
     odds::{FINDING, Source, significant},
     outcomes::Outcomes,
+    report::plain_list,
     study::{Input, Study},
 };

@@ -160,6 +160,16 @@ pub(crate) fn plain_name(named: &Named, kind: &str) -> String {
         .unwrap_or_else(|| format!("{kind} {}", named.index))
 }
 
+/// The first `most` names, with commas, and how many more there are.
+pub(crate) fn plain_list(names: impl IntoIterator<Item = String>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let first = Vec::from_iter(names.by_ref().take(most)).join(", ");
+    match names.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}
+
 fn signed(weight: f64) -> String {
     if weight == 0.0 || (0.01..1e5).contains(&weight.abs()) {
         format!("{weight:+.3}")

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::report::plain_name;
+use super::report::{plain_list, plain_name};
 use super::study::Study;
 use crate::compose::Innermost;
 use crate::data::AsTrainingSet;
@@ -112,16 +112,8 @@ impl StandIns {
     /// The closest few, by name.
     pub(crate) fn names(&self) -> String {
         const MOST_NAMED: usize = 4;
-        let names = self
-            .others
-            .iter()
-            .take(MOST_NAMED)
-            .map(|it| plain_name(&it.0, "feature"));
-        let names = Vec::from_iter(names).join(", ");
-        match self.others.len().saturating_sub(MOST_NAMED) {
-            0 => names,
-            more => format!("{names} and {more} more"),
-        }
+        let names = self.others.iter().map(|it| plain_name(&it.0, "feature"));
+        plain_list(names, MOST_NAMED)
     }
 }
 

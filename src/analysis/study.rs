@@ -59,10 +59,7 @@ impl<'a> Study<'a> {
             }
         };
         let fenced = filled.fenced()?;
-        let columns = (schema.columns.iter()).filter(|it| it.first_number().is_none());
-        let categorical = (columns.flat_map(|it| it.with_starts()))
-            .filter(|(column, _)| column.categories().is_some())
-            .map(|(column, start)| (column, start..start + column.width()));
+        let categorical = schema.columns.iter().flat_map(|it| it.categorical_spans());
         let mut study = Self {
             data: fenced.narrowed(),
             occurring: fenced.few_occurring(),
@@ -124,6 +121,10 @@ impl<'a> Study<'a> {
             barred: self.traced(selection.barred.iter().copied())?,
             selector,
         })
+    }
+
+    pub(super) fn is_short_list(&self) -> bool {
+        matches!(self.selection.selector, Selector::Pooled(_))
     }
 
     pub(crate) fn control(&self) -> Control {
@@ -188,6 +189,16 @@ impl<'a> Study<'a> {
             .get(at)
             .filter(|it| it.1.contains(&index))?;
         Some((column, index - span.start))
+    }
+
+    /// The feature's name, with the level that counts as 1 if its column has just two.
+    #[cfg(feature = "plot")]
+    pub(crate) fn name_with_level(&self, feature: usize) -> String {
+        let name = super::report::plain_name(&self.name(feature), "feature");
+        match self.column(feature).and_then(|it| it.0.categories()) {
+            Some([_, level]) => format!("{name}={level}"),
+            _ => name,
+        }
     }
 
     /// Whether both are levels of one column.

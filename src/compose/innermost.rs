@@ -44,12 +44,6 @@ impl<'m> Innermost<'m> {
         }
     }
 
-    /// That of the input, before any step.
-    #[cfg(feature = "plot")]
-    pub(crate) fn outer_schema(&self) -> &'m crate::data::Schema {
-        (self.pipelines.first()).map_or(self.model.schema(), |it| it.schema())
-    }
-
     /// Those of all the pipelines, in the order that they run.
     pub(crate) fn steps(&self) -> impl DoubleEndedIterator<Item = &'m Step> {
         self.pipelines.iter().flat_map(|pipeline| pipeline.steps())

@@ -338,13 +338,18 @@ impl Columns {
         })
     }
 
-    /// Each one-hot column with its features, ascending.
-    pub(crate) fn one_hot_spans(&self) -> impl Iterator<Item = (&Column, Range<usize>)> {
+    /// Each categorical column with its features, ascending.
+    pub(crate) fn categorical_spans(&self) -> impl Iterator<Item = (&Column, Range<usize>)> {
         // Numbered columns are all numeric, and listing them would make their names.
         let listed = self.first_number().is_none().then(|| self.with_starts());
         (listed.into_iter().flatten())
-            .filter(|(column, _)| column.one_hot().is_some())
+            .filter(|(column, _)| column.categories().is_some())
             .map(|(column, start)| (column, start..start + column.width()))
+    }
+
+    /// Those of the [`Self::categorical_spans`] that have a feature for each category.
+    pub(crate) fn one_hot_spans(&self) -> impl Iterator<Item = (&Column, Range<usize>)> {
+        (self.categorical_spans()).filter(|(column, _)| column.one_hot().is_some())
     }
 
     /// Each column with the index of its first feature.

@@ -28,6 +28,8 @@ use crate::transform::{Scale, Transform};
 /// # Errors
 /// If the path is empty, or has fewer weights than the data has features.
 pub fn penalty_path(path: &[PathPoint], data: &dyn AsTrainingSet) -> Result<String> {
+    /// More lines would show nothing more.
+    const MOST_LINES: usize = 60;
     let data = data.as_training_set()?.vectorised()?;
     let first = path.first().ok_or(Error::Empty {
         what: "points on the path",
@@ -38,23 +40,12 @@ pub fn penalty_path(path: &[PathPoint], data: &dyn AsTrainingSet) -> Result<Stri
         first.model.ninputs().min(data.nfeatures()),
     )?;
     let deviations = Scale::standard().train(&data)?.scales;
-    draw(path, |input| {
-        let name = || plain_name(&data.schema().feature(input), "feature");
-        (input < data.nfeatures()).then(|| (name(), deviations.get(input)))
-    })
-}
-
-/// `describe` gives an input's name and deviation, if it is to be drawn.
-fn draw(path: &[PathPoint], describe: impl Fn(usize) -> Option<(String, f64)>) -> Result<String> {
-    /// More lines would show nothing more.
-    const MOST_LINES: usize = 60;
     let (mut lines, mut seen) = (Vec::new(), HashSet::new());
     let x = |point: &PathPoint| -point.lambda.max(f64::MIN_POSITIVE).log10();
     for (input, _) in path.iter().flat_map(|point| point.model.nonzero_weights()) {
-        if lines.len() < MOST_LINES
-            && seen.insert(input)
-            && let Some((name, deviation)) = describe(input)
-        {
+        if lines.len() < MOST_LINES && input < data.nfeatures() && seen.insert(input) {
+            let name = plain_name(&data.schema().feature(input), "feature");
+            let deviation = deviations.get(input);
             let points = path
                 .iter()
                 .map(|it| (x(it), it.model.weight(input) * deviation));

@@ -107,11 +107,11 @@ impl Estimator for FeatureBudget {
         let mut ranking = rank(&chain)?;
         let mut rounds = ranking.most_rounds();
         data.observer().begin(Stage::Tuning, rounds)?;
+        if ranking.is_affordable() {
+            return Ok(chain);
+        }
         while !ranking.is_affordable() {
             chain = self.refit(data, &ranking.survivors())?;
-            let mut schema = chain.schema().clone();
-            schema.selection = Some(control.selection(Selector::Ranked));
-            chain.sequence = LinkSequence::new(schema, chain.links().to_vec())?;
             chain.data_warnings.retain(concerns_inference);
             chain.data_warnings.splice(..0, data_warnings.clone());
             ranking = rank(&chain)?;
@@ -119,6 +119,9 @@ impl Estimator for FeatureBudget {
             rounds -= done;
             data.observer().advance(done)?;
         }
+        let mut schema = chain.schema().clone();
+        schema.selection = Some(control.selection(Selector::Ranked));
+        chain.sequence = LinkSequence::new(schema, chain.links().to_vec())?;
         Ok(chain)
     }
 

@@ -109,8 +109,7 @@ impl OddsParams {
             control = Control::new(&study.selection.kept, &Vec::from_iter(unselected));
             candidates = study.selected.len();
         }
-        let is_short_list = matches!(study.selection.selector, Selector::Pooled(_));
-        if !is_short_list && candidates * study.data.nlabels() > MOST_PAIRS {
+        if !study.is_short_list() && candidates * study.data.nlabels() > MOST_PAIRS {
             return Ok(OddsRatios::none(
                 study,
                 format!(
@@ -160,7 +159,7 @@ impl OddsParams {
             Selector::Pooled(listings) => (among_usable(&study.selected), listings.clone()),
             _ => find_list(design).map(|list| (list.features, list.listings))?,
         };
-        let is_short_list = matches!(study.selection.selector, Selector::Pooled(_));
+        let is_short_list = study.is_short_list();
         let reads_all = |&label: &usize| among_usable(&features[label]) == usable;
         let source = if !is_short_list && is_overloaded(design, &features) {
             features.fill(list.clone());
@@ -180,13 +179,14 @@ impl OddsParams {
             _ => Correction::Ranked,
         };
         let listed = ascending(features.iter().flatten().copied());
-        let adjusting = adjusting(study, &list, &among_usable(&listed));
+        let usable_listed = among_usable(&listed);
+        let adjusting = adjusting(study, &list, &usable_listed);
         let tests = is_short
             .then(|| Tests::run(study, design, &adjusting, beside))
             .transpose()?;
         let stand_ins = match source {
             Source::Unselected => Vec::new(),
-            _ => stand_ins::find(study, design, &among_usable(&listed))?,
+            _ => stand_ins::find(study, design, &usable_listed)?,
         };
         let refit = Refit {
             stand_ins: &stand_ins,

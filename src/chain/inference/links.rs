@@ -4,7 +4,7 @@ use std::ptr;
 
 use super::copies::RowCopies;
 use super::paths::Paths;
-use super::prefixes::Prefixes;
+use super::prefixes::{Prefixes, has};
 use crate::chain::LinkSequence;
 use crate::data::{Features, Row};
 use crate::error::Result;
@@ -99,7 +99,7 @@ impl<'a> RowLinks<'a> {
             scores.fill(self.base[position]);
             for &(parent, effect) in effects {
                 for (at, score) in (first..).zip(scores.iter_mut()) {
-                    *score += if prefixes.is_on(at, parent) {
+                    *score += if has(prefixes.get(at), parent) {
                         effect
                     } else {
                         0.0

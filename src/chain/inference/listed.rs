@@ -4,7 +4,7 @@
 
 use std::cmp::Ordering;
 
-use super::prefixes::Prefixes;
+use super::prefixes::{Prefixes, has};
 use crate::chain::forest::KnownLabels;
 use crate::numeric::logistic::{CERTAIN_SCORE, log_odds};
 
@@ -103,10 +103,6 @@ impl<'a> ListedSets<'a> {
             false => log_odds(self.chances[label]),
         }
     }
-}
-
-fn has(words: &[u64], label: usize) -> bool {
-    words[label / 64] >> (label % 64) & 1 == 1
 }
 
 fn first_bit(words: impl Iterator<Item = u64>) -> Option<usize> {

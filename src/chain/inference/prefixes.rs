@@ -54,11 +54,6 @@ impl Prefixes {
         self.words[at * self.width + position / 64] |= 1 << (position % 64);
     }
 
-    #[inline]
-    pub(super) fn is_on(&self, at: usize, position: usize) -> bool {
-        self.words[at * self.width + position / 64] >> (position % 64) & 1 == 1
-    }
-
     /// The number of positions that are on in a prefix.
     #[inline]
     pub(super) fn size(&self, at: usize) -> usize {
@@ -83,4 +78,9 @@ impl Prefixes {
     pub(super) fn get(&self, at: usize) -> &[u64] {
         &self.words[at * self.width..][..self.width]
     }
+}
+
+#[inline]
+pub(super) fn has(words: &[u64], bit: usize) -> bool {
+    words[bit / 64] >> (bit % 64) & 1 == 1
 }

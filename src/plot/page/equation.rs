@@ -47,7 +47,6 @@ fn equation(study: &Study<'_>) -> Option<String> {
     let (mut rows, mut hidden, mut fences) = (Vec::new(), Vec::new(), Vec::new());
     for input in inputs {
         let origin = origin(study, input)?;
-        let mut name = plain_name(&study.schema.feature(origin.feature), "feature");
         let place = study.place(origin.feature)?;
         let feature = study.feature(place);
         // Its weight would tell the labels of the few rows that have it.
@@ -59,13 +58,10 @@ fn equation(study: &Study<'_>) -> Option<String> {
             *intercept += weight * (fixed.unwrap_or(0.0) - origin.offset);
         }
         if fixed.is_some() {
-            hidden.push(name);
+            hidden.push(plain_name(&feature.name, "feature"));
             continue;
         }
-        let two_levels = study.column(place).filter(|it| it.0.width() == 1);
-        if let Some([_, level]) = two_levels.and_then(|it| it.0.categories()) {
-            name += &format!("={level}");
-        }
+        let name = study.name_with_level(place);
         let all_fences = sequence.schema().profile.iter().flat_map(|it| &it.fences);
         fences.extend(
             all_fences

@@ -2,6 +2,7 @@
 
 use quick_xml::escape::escape;
 
+use crate::analysis::plain_list;
 use crate::metrics::Table;
 use crate::plot::canvas::printable;
 
@@ -50,15 +51,9 @@ pub(super) fn plots(svgs: impl IntoIterator<Item = String>) -> String {
     format!("<div class=\"plots\">{}</div>\n", String::from_iter(svgs))
 }
 
-/// The first names, with commas, and how many more there are.
 pub(super) fn listing(names: impl IntoIterator<Item = String>) -> String {
     const MOST_NAMED: usize = 40;
-    let mut names = names.into_iter();
-    let first = Vec::from_iter(names.by_ref().take(MOST_NAMED)).join(", ");
-    match names.count() {
-        0 => first,
-        more => format!("{first} and {more} more"),
-    }
+    plain_list(names, MOST_NAMED)
 }
 
 /// As in "1 label" and "2 labels".

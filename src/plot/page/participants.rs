@@ -49,18 +49,13 @@ fn describe(study: &Study<'_>, features: &[usize], rows: &[usize]) -> String {
     described.push("feature", ["mean (SD), or rows (%)", "missing"]);
     for &feature in features {
         let input = study.feature(feature);
-        let mut name = plain_name(&input.name, "feature");
         if study.is_rare(&input, rows) {
-            hidden.push(name);
+            hidden.push(plain_name(&input.name, "feature"));
             continue;
-        }
-        let two_levels = study.column(feature).filter(|it| it.0.width() == 1);
-        if let Some([_, level]) = two_levels.and_then(|it| it.0.categories()) {
-            name += &format!("={level}");
         }
         let missing = rows.iter().filter(|&&row| !input.recorded[row]).count();
         described.push(
-            name,
+            study.name_with_level(feature),
             [summary(&input, rows), with_share(missing, rows.len())],
         );
     }

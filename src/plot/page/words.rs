@@ -5,8 +5,10 @@ use std::any::Any;
 use super::html::{element, paragraph, word_table};
 use crate::analysis::{LabelOdds, Study, plain_name};
 use crate::compose::{Blend, Innermost};
+use crate::data::Schema;
 use crate::estimator::sequences;
 use crate::metrics::Table;
+use crate::model::MultiLabelModel;
 use crate::text::{Kind, Term};
 
 const MOST_LABELS: usize = 500;
@@ -19,7 +21,7 @@ pub(super) fn section(study: &Study<'_>) -> String {
     let mut rows = Table::default();
     rows.push("label", ["words, the strongest first"]);
     for &label in labels.iter().take(MOST_LABELS) {
-        let words = leading(&study.innermost, label).unwrap_or_default();
+        let words = leading(study.schema, &study.innermost, label).unwrap_or_default();
         if !words.is_empty() {
             rows.push(
                 plain_name(&study.schema.label(label), "label"),
@@ -36,13 +38,18 @@ pub(super) fn section(study: &Study<'_>) -> String {
     element("h3", "The leading words") + &paragraph(text) + &word_table(&rows)
 }
 
-fn leading<'a>(innermost: &Innermost<'a>, label: usize) -> Option<Vec<&'a str>> {
+/// `schema` is that of the input, before any step.
+fn leading<'a>(
+    schema: &'a Schema,
+    innermost: &Innermost<'a>,
+    label: usize,
+) -> Option<Vec<&'a str>> {
     if let Some(blend) = (innermost.model as &dyn Any).downcast_ref::<Blend>() {
         let mut members = Vec::from_iter(blend.members());
         members.sort_by(|a, b| b.0.total_cmp(&a.0));
         return members
             .into_iter()
-            .find_map(|it| leading(&Innermost::of(&it.1), label));
+            .find_map(|it| leading(it.1.schema(), &Innermost::of(&it.1), label));
     }
     let sequence = *sequences(innermost.model)?.first()?;
     let weights = sequence
@@ -50,7 +57,7 @@ fn leading<'a>(innermost: &Innermost<'a>, label: usize) -> Option<Vec<&'a str>> 
         .model()
         .as_linear()?
         .nonzero_weights();
-    let columns = innermost.outer_schema().columns.as_deref()?.with_starts();
+    let columns = schema.columns.as_deref()?.with_starts();
     let vocabularies =
         Vec::from_iter(columns.filter_map(|(column, start)| Some((column.vocabulary()?, start))));
     let word = |(input, weight): (usize, f64)| {
