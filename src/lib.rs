@@ -77,94 +77,79 @@ mod random;
 mod warning;
 
 mod numeric;
-mod text;
 
 mod data;
 
-mod folds;
-pub mod metrics;
-
-mod link;
 mod model;
 
-mod chain;
-
-mod tuning;
+mod evaluation;
 
 mod learner;
 
 mod fit;
 
-pub mod baselines;
-mod estimator;
+mod study;
 
-mod forest;
-pub mod transform;
-pub mod validation;
-
-mod compose;
-mod selection;
-
-pub mod analysis;
 mod auto;
-mod serve;
-pub mod synthetic;
-
-pub mod presets;
 
 #[cfg(feature = "io")]
 pub mod io;
 #[cfg(feature = "persist")]
 mod persist;
-#[cfg(feature = "plot")]
-pub mod plot;
 
 #[cfg(any(feature = "linfa-0_8", feature = "linfa-0_9"))]
 pub mod compat;
 
 #[cfg(any(feature = "io", feature = "persist", feature = "plot"))]
 pub use atomic::require_writable;
+pub use auto::presets;
 pub use auto::{AutoBlendParams, AutoParams};
-pub use chain::inference::{Inference, LabelDistribution, LabelSet};
-pub use compose::{
-    Basis, Blend, BlendParams, Candidate, DecisionRule, Grid, GridSearch, GridSearchParams,
-    Pipeline, PipelineParams,
-};
+pub use data::text::Vectoriser;
 pub use data::{
     AsFeatures, AsLabels, AsTrainingSet, Column, Element, FeatureControl, FeatureMatrix, Features,
     FitLimit, LabelValue, MultiLabelData, Schema, Summary, TrainingSet,
 };
 pub use error::{Error, Named, Result};
-pub use estimator::{
+pub use evaluation::{metrics, validation};
+pub use fit::compose::{
+    Basis, Blend, BlendParams, Candidate, DecisionRule, Grid, GridSearch, GridSearchParams,
+    Pipeline, PipelineParams,
+};
+pub use fit::estimator::{
     BinaryRelevance, ChainParams, ClassifierChain, EnsembleChain, EnsembleParams, RelevanceParams,
 };
+pub use fit::forest::{ForestParams, LabelForest};
 pub use fit::order::{
     DpOrder, ExactOrder, FewParents, FixedOrder, GreedyOrder, OrderWith, RandomOrder,
 };
 pub use fit::{Calibrated, ChainOrderer, ChainPlan, LinkFitter};
-pub use forest::{ForestParams, LabelForest};
+pub use fit::{baselines, transform};
+pub use learner::contract::{BinaryLearner, BinaryTask, Capabilities};
+pub use learner::tuning::TuningRule;
 pub use learner::{
     BoostedTrees, DecisionTree, ElasticNet, ExtraTrees, KernelLogistic, LinearSvm, Logistic,
     PathPoint, SparseSvm,
 };
-pub use link::{
-    BinaryLearner, BinaryModel, BinaryTask, BoostedModel, CalibratedModel, Capabilities,
-    Convergence, ForestModel, Inputs, KernelModel, LinearModel, Link, Margin, ParentBits,
-    PreparedRow, TreeModel,
+pub use model::inference::{Inference, LabelDistribution, LabelSet};
+pub use model::link::{
+    BinaryModel, BoostedModel, CalibratedModel, Convergence, ForestModel, Inputs, KernelModel,
+    LinearModel, Link, Margin, ParentBits, PreparedRow, TreeModel,
 };
+pub use model::tagger::{AsRow, Effect, EffectKind, Explanation, Tag, Tagger};
 pub use model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel};
+pub use ndarray;
 pub use observe::{Progress, Stage};
 pub use part::SavedPart;
 #[cfg(feature = "persist")]
 pub use persist::{
     Decoders, Shard, Share, load, load_from, load_from_with, load_with, save, save_to,
 };
-pub use selection::{FeatureBudget, FittedSelection, SelectByModel, ShortList};
-pub use serve::{AsRow, Effect, EffectKind, Explanation, Tag, Tagger};
-pub use text::Vectoriser;
-pub use tuning::TuningRule;
+pub use sprs;
+#[cfg(feature = "plot")]
+pub use study::plot;
+pub use study::selection::{FeatureBudget, FittedSelection, SelectByModel, ShortList};
+pub use study::{analysis, synthetic};
 pub use warning::Warning;
-pub use {ndarray, sprs};
 
 /// Runs the code in the manual as doc tests.
 #[cfg(all(

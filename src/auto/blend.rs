@@ -5,10 +5,10 @@ use super::linear::require_room;
 use super::members::{FEWEST_GROUPS, candidates};
 use super::text;
 use super::trial::MemberTrial;
-use crate::compose::{Blend, BlendParams};
 use crate::data::TrainingSet;
 use crate::error::Result;
-use crate::metrics::Metric;
+use crate::evaluation::metrics::Metric;
+use crate::fit::compose::{Blend, BlendParams};
 use crate::model::{Estimator, impl_fit};
 
 /// Held-out rows that are enough to weight the members.

@@ -4,14 +4,14 @@ use ndarray::{Array2, ArrayView1, ArrayView2, Axis, concatenate};
 
 use super::members::SAMPLES;
 use super::trial::{Fold, MemberTrial};
-use crate::chain::inference::{Inference, LabelDistribution};
-use crate::compose::{Basis, Blend, FEWEST_FOR_THRESHOLD, Thresholds, tune_thresholds};
 use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::{Error, Result};
-use crate::metrics::{Evaluation, Metric, Optimum};
+use crate::evaluation::metrics::{Evaluation, Metric, Optimum};
+use crate::evaluation::validation::beside_truth;
+use crate::fit::compose::{Basis, Blend, FEWEST_FOR_THRESHOLD, Thresholds, tune_thresholds};
 use crate::model::MultiLabelModel;
+use crate::model::inference::{Inference, LabelDistribution};
 use crate::parallel;
-use crate::validation::beside_truth;
 
 const BEAM_WIDTH: usize = 16;
 /// Thresholds are scored on each of this many parts of the held-out rows, having been tuned on the others.

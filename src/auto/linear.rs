@@ -1,12 +1,12 @@
 //! An ensemble of logistic chains that tunes itself.
 
 use super::search::{Probe, Tuned};
-use crate::chain::inference::Inference;
-use crate::compose::Pipeline;
 use crate::data::TrainingSet;
 use crate::error::{Result, require_at_least};
-use crate::estimator::EnsembleChain;
-use crate::metrics::ZeroDivision;
+use crate::evaluation::metrics::ZeroDivision;
+use crate::fit::compose::Pipeline;
+use crate::fit::estimator::EnsembleChain;
+use crate::model::inference::Inference;
 use crate::model::{Estimator, impl_fit};
 
 /// The parameters of [`presets::auto_f1`](crate::presets::auto_f1) and

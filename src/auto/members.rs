@@ -4,17 +4,17 @@ use std::ops::RangeInclusive;
 
 use super::linear::usual_chains;
 use super::search::Probe;
-use crate::chain::inference::Inference;
-use crate::compose::{Pipeline, PipelineParams};
 use crate::data::{Moments, TrainingSet};
 use crate::error::Result;
-use crate::estimator::{BinaryRelevance, EnsembleChain, EnsembleParams};
-use crate::forest::LabelForest;
+use crate::evaluation::metrics::{Metric, Optimum};
+use crate::fit::compose::{Pipeline, PipelineParams};
+use crate::fit::estimator::{BinaryRelevance, EnsembleChain, EnsembleParams};
+use crate::fit::forest::LabelForest;
+use crate::fit::transform::{Impute, TfIdf, Transform, TransformModel};
+use crate::learner::contract::BinaryLearner;
 use crate::learner::{BoostedTrees, ExtraTrees, KernelLogistic};
-use crate::link::BinaryLearner;
-use crate::metrics::{Metric, Optimum};
+use crate::model::inference::Inference;
 use crate::model::{AnyEstimator, Estimator};
-use crate::transform::{Impute, TfIdf, Transform, TransformModel};
 
 /// With fewer rows or groups, held-out rows could not tell one member from another.
 pub(super) const FEWEST_GROUPS: usize = 24;

@@ -5,6 +5,7 @@ mod blend;
 mod decision;
 mod linear;
 mod members;
+pub mod presets;
 mod search;
 mod text;
 mod trial;

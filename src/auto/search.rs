@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 
 use crate::data::{Guess, TrainingSet};
 use crate::error::Result;
+use crate::fit::transform::{TfIdf, Transform, TransformModel};
 use crate::learner::KernelLogistic;
+use crate::learner::contract::BinaryTask;
 use crate::learner::logistic::{
     GRID_RATIO, Logistic, Scaling, Trial, grid, require_finite_variances, trace,
 };
-use crate::link::BinaryTask;
+use crate::learner::tuning::BinaryFolds;
 use crate::observe::Stage;
 use crate::random::{child_seed, permutation};
-use crate::transform::{TfIdf, Transform, TransformModel};
-use crate::tuning::BinaryFolds;
 
 const FOLDS: usize = 4;
 /// Once this many rows have been held out, the remaining folds are skipped.

@@ -4,7 +4,7 @@ use super::members::{MOST_TRAINING_ROWS, Member};
 use super::weights::Errors;
 use crate::data::TrainingSet;
 use crate::error::Result;
-use crate::folds::{Folds, Split};
+use crate::evaluation::folds::{Folds, Split};
 use crate::model::{AnyModel, Estimator, MultiLabelModel};
 use crate::observe::Stage;
 use crate::random::permutation;

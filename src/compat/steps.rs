@@ -10,7 +10,7 @@ use ndarray::Array2;
 
 use crate::data::{FeatureMatrix, Features, TrainingSet};
 use crate::error::{Error, Result, require_count};
-use crate::transform::{Transform, TransformModel};
+use crate::fit::transform::{Transform, TransformModel};
 
 /// The most cells, 1 GiB of them, that sparse features may be expanded to.
 const MOST_DENSE_CELLS: u64 = 1 << 27;

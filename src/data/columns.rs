@@ -5,9 +5,9 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::text::{Vocabulary, is_unspaced};
 use super::units::{Notation, Unit};
 use crate::error::{Error, Named, Result};
-use crate::text::{Vocabulary, is_unspaced};
 
 /// A named column of the source table, and how it is coded as features.
 ///

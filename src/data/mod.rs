@@ -47,6 +47,7 @@ mod summary;
 mod support;
 mod target;
 mod terms;
+pub(crate) mod text;
 mod texts;
 mod training;
 #[cfg_attr(not(feature = "io"), allow(dead_code))]

@@ -2,8 +2,8 @@
 
 use super::align::Cell;
 use super::categories::Categories;
+use super::text::has_address;
 use super::{Column, Support, TrainingSet};
-use crate::text::has_address;
 
 /// The name of the category that the rare ones become.
 const POOL: &str = "(rare)";

@@ -5,8 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::groups::Sources;
+use super::text::bare;
 use super::{Features, Groups, Support, TrainingSet};
-use crate::text::bare;
 
 /// How many cells are read to judge how often rows coincide by chance.
 const SAMPLED_CELLS: usize = 200_000;

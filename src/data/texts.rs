@@ -3,10 +3,10 @@
 use std::sync::{Arc, LazyLock};
 
 use super::sealed::Sealed;
+use super::text::Scanner;
 use super::{AsFeatures, Column, Columns, FeatureMatrix, Features, SparseBuilder};
 use crate::error::{Result, require_count};
 use crate::parallel;
-use crate::text::Scanner;
 
 /// The name of a text column that was given none.
 pub(crate) const UNNAMED_TEXT: &str = "text";

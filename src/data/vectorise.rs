@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::pool::pooled;
+use super::text::{Corpus, Vectoriser, Vocabulary};
 use super::{Column, Columns, TrainingSet};
 use crate::error::{Error, Result, quoted};
-use crate::text::{Corpus, Vectoriser, Vocabulary};
 
 impl TrainingSet<'_> {
     /// Learns each text column's terms from these rows, pools the rare categories, and gives the data

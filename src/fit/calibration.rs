@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::SharedLearner;
 use crate::error::{Error, Result, require_at_least, require_count};
-use crate::link::{BinaryLearner, BinaryModel, BinaryTask, CalibratedModel, Capabilities, Pruning};
+use crate::learner::contract::{BinaryLearner, BinaryTask, Capabilities, Pruning};
+use crate::learner::tuning::{BinaryFolds, evidence_weights, firth, row_weights};
+use crate::model::link::{BinaryModel, CalibratedModel};
 use crate::numeric::logistic::CERTAIN_SCORE;
 use crate::parallel;
-use crate::tuning::{BinaryFolds, evidence_weights, firth, row_weights};
 
 /// A learner whose scores become log-odds, so that an SVM can give probabilities and follow any
 /// [`Inference`](crate::Inference).

@@ -5,7 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Capabilities};
+use crate::learner::contract::{BinaryLearner, BinaryTask, Capabilities};
+use crate::model::link::BinaryModel;
 
 trait ErasedLearner: Send + Sync {
     fn fit_any(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<Arc<dyn BinaryModel>>>;

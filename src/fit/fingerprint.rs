@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::SharedLearner;
 use crate::data::TrainingSet;
-use crate::link::Fingerprint;
+use crate::model::Fingerprint;
 
 pub(super) fn of(data: &TrainingSet<'_>, learner: &SharedLearner) -> Fingerprint {
     let (mut of_data, mut cells) = (DefaultHasher::new(), Vec::new());

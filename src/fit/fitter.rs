@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use super::wanted::{WantedLink, require_distinct_labels};
 use super::{SharedLearner, fingerprint};
-use crate::chain::LinkSequence;
 use crate::data::{Cache, TrainingSet};
 use crate::error::{Error, Result, require_count, require_index};
-use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Link, Origin, Portion, guess};
+use crate::learner::contract::{BinaryLearner, BinaryTask, guess};
+use crate::model::Portion;
+use crate::model::chain::LinkSequence;
+use crate::model::link::{BinaryModel, Link, Origin};
 use crate::observe::Stage;
 use crate::parallel;
 use crate::warning::Warning;

@@ -1,10 +1,11 @@
 //! The trait that chooses a chain's label order.
 
 use super::{LinkFitter, WantedLink};
-use crate::chain::{LinkSequence, positions, require_permutation};
 use crate::error::Result;
-use crate::link::pruning::WarmStart;
-use crate::link::{Link, Portion};
+use crate::learner::contract::pruning::WarmStart;
+use crate::model::Portion;
+use crate::model::chain::{LinkSequence, positions, require_permutation};
+use crate::model::link::Link;
 
 /// Chooses the order in which a chain predicts the labels.
 ///

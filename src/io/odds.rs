@@ -5,9 +5,9 @@ use std::path::Path;
 use super::csv::{RecordWriter, guarded};
 use super::fault::Fault;
 use super::output::Number;
-use crate::analysis::{OddsRatios, plain_name};
 use crate::atomic::write_file;
 use crate::error::Result;
+use crate::study::analysis::{OddsRatios, plain_name};
 
 const HEADER: &str =
     "label,input,odds_ratio,low,high,q_value,contrast,kind,rows,events,missing,zero_cell,stand_ins";

@@ -11,8 +11,8 @@ use super::output::Number;
 use super::plan::known_labels;
 use crate::data::{Features, MultiLabelData, Schema};
 use crate::error::{Result, require_count};
+use crate::model::tagger::Tag;
 use crate::parallel::rows_per_block;
-use crate::serve::Tag;
 
 /// Writes a model's predictions or probabilities as CSV: the ids of `data`, if it is not `None` and has
 /// any, and then a column for each label of `schema`. If a label has the name of the ids' column, that gets a `_`.

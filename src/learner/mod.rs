@@ -1,6 +1,7 @@
 //! The built-in binary learners, each with its solver as a private module.
 
 mod boosted;
+pub(crate) mod contract;
 mod elastic;
 mod forest;
 mod kernel;
@@ -8,6 +9,7 @@ pub(crate) mod logistic;
 mod sparse;
 mod svm;
 mod tree;
+pub(crate) mod tuning;
 
 pub use boosted::BoostedTrees;
 pub use elastic::{ElasticNet, PathPoint};

@@ -13,4 +13,5 @@ pub(crate) mod prefetch;
 pub(crate) mod rows;
 pub(crate) mod series;
 pub(crate) mod simd;
+pub(crate) mod sort;
 pub(crate) mod tile;

@@ -3,14 +3,13 @@
 use ndarray::{Array2, ArrayView1};
 
 use super::checks::{require, require_ascending, require_entries, require_numbers};
-use super::record;
-use super::values;
-use crate::baselines::code::MAX_EXACT_LABELS;
-use crate::baselines::neighbours::NeighbourIndex;
-use crate::baselines::powerset::PowersetLeaf;
-use crate::baselines::{LabelPowerset, MlKnn, OutputCode};
+use super::{record, values};
 use crate::data::Schema;
 use crate::error::{Error, Result, require_count, require_index, require_positive};
+use crate::fit::baselines::code::MAX_EXACT_LABELS;
+use crate::fit::baselines::neighbours::NeighbourIndex;
+use crate::fit::baselines::powerset::PowersetLeaf;
+use crate::fit::baselines::{LabelPowerset, MlKnn, OutputCode};
 
 pub(super) fn capture_powerset(model: &LabelPowerset) -> record::Powerset {
     let leaf = |leaf: &PowersetLeaf| record::PowersetLeaf {

@@ -5,11 +5,11 @@ use super::links::LinkReader;
 use super::own::PartReader;
 use super::record;
 use super::values::restore_inference;
-use crate::chain::LinkSequence;
-use crate::chain::inference::Inference;
 use crate::data::Schema;
 use crate::error::Result;
-use crate::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain};
+use crate::fit::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain};
+use crate::model::chain::LinkSequence;
+use crate::model::inference::Inference;
 
 pub(super) fn restore_relevance(
     links: Vec<record::Link>,

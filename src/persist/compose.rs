@@ -4,13 +4,13 @@ use super::checks::{require, require_finite, within};
 use super::own::PartReader;
 use super::schema::{self, Codings};
 use super::{record, steps, values};
-use crate::compose::{
-    Basis, Blend, Candidate, Curve, Cut, Decision, GridSearch, Innermost, Pipeline, Thresholds,
-};
 use crate::data::Features;
 use crate::error::{Result, require_count, require_index};
+use crate::evaluation::validation::{FoldScores, if_supported};
+use crate::fit::compose::{
+    Basis, Blend, Candidate, Curve, Cut, Decision, GridSearch, Innermost, Pipeline, Thresholds,
+};
 use crate::model::{AnyModel, MultiLabelModel};
-use crate::validation::{FoldScores, if_supported};
 
 pub(super) fn capture_pipeline(
     pipeline: &Pipeline,

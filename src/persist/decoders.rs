@@ -9,9 +9,9 @@ use super::own::PartReader;
 use super::record::Part;
 use crate::data::Schema;
 use crate::error::{Error, Result, quoted};
-use crate::link::BinaryModel;
+use crate::fit::transform::{Step, TransformModel};
+use crate::model::link::BinaryModel;
 use crate::model::{AnyModel, MultiLabelModel};
-use crate::transform::{Step, TransformModel};
 
 type ByTag<F> = BTreeMap<String, Arc<F>>;
 type Decode<T> = dyn Fn(&[u8]) -> Result<T> + Send + Sync;

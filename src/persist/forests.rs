@@ -3,11 +3,11 @@
 use super::checks::{require, require_ascending, require_finite};
 use super::record::{self, ForestLeaf, ForestTree, NonLinear};
 use super::values;
-use crate::chain::forest::{KnownLabels, SetForest, SetTree};
 use crate::data::Schema;
 use crate::error::{Result, require_count};
-use crate::forest::LabelForest;
-use crate::link::{BoostedModel, ForestModel, Node, Tree};
+use crate::fit::forest::LabelForest;
+use crate::model::chain::forest::{KnownLabels, SetForest, SetTree};
+use crate::model::link::{BoostedModel, ForestModel, Node, Tree};
 
 const NO_TREES: &str = "a forest has no trees";
 

@@ -6,7 +6,7 @@ use super::checks::{require, require_ascending, require_finite};
 use super::{record, values};
 use crate::data::Occurring;
 use crate::error::{Result, require_at_least, require_count, require_positive};
-use crate::link::{KernelMap, Ranks};
+use crate::model::link::{KernelMap, Ranks};
 
 pub(super) fn capture(map: &KernelMap) -> record::KernelMap {
     record::KernelMap {

@@ -7,10 +7,10 @@ use super::checks::{require, require_ascending, require_finite, within};
 use super::own::{self, PartReader};
 use super::record::{self, Classifier, NonLinear};
 use super::{forests, kernels, values};
-use crate::chain::LinkSequence;
 use crate::data::{Exposure, Schema};
 use crate::error::{Error, Result, require_count};
-use crate::link::{
+use crate::model::chain::LinkSequence;
+use crate::model::link::{
     BinaryModel, CalibratedModel, ForestModel, KernelMap, KernelModel, LinearModel, Link, TreeModel,
 };
 

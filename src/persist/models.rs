@@ -8,12 +8,12 @@ use super::own::{self, PartReader};
 use super::record::{File, Model, Wrapper};
 use super::schema::{self, Codings};
 use super::{baselines, chains, compose, forests, selection, values, warnings};
-use crate::baselines::{MlKnn, OutputCode};
-use crate::compose::{Blend, GridSearch, Pipeline};
 use crate::data::{Columns, Exposure, Schema};
 use crate::error::{Error, Result, require_index};
-use crate::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain, sequences};
-use crate::forest::LabelForest;
+use crate::fit::baselines::{MlKnn, OutputCode};
+use crate::fit::compose::{Blend, GridSearch, Pipeline};
+use crate::fit::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain, sequences};
+use crate::fit::forest::LabelForest;
 use crate::model::{AnyModel, MultiLabelModel};
 use crate::warning::Warning;
 

@@ -7,10 +7,10 @@ use ndarray::Array2;
 use super::record::Part;
 use crate::data::{AsFeatures, FeatureMatrix, Features, Schema};
 use crate::error::Result;
-use crate::link::{BinaryModel, LinearModel};
+use crate::fit::transform::{Step, TransformModel};
+use crate::model::link::{BinaryModel, LinearModel};
 use crate::model::{AnyModel, MultiLabelModel};
 use crate::part::SavedPart;
-use crate::transform::{Step, TransformModel};
 
 pub(super) fn capture(SavedPart { tag, bytes }: SavedPart) -> Part {
     Part { tag, bytes }

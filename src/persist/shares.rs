@@ -12,9 +12,8 @@ use super::{
 };
 use crate::data::{AsTrainingSet, Exposure, TrainingSet};
 use crate::error::{Error, Result, quoted};
-use crate::link::Portion;
-use crate::model::{AnyModel, Estimator, MultiLabelModel};
-use crate::validation::label_order;
+use crate::evaluation::validation::label_order;
+use crate::model::{AnyModel, Estimator, MultiLabelModel, Portion};
 
 /// One of N equal parts of a fit, which needs nothing from the others. [`Share::join`] makes
 /// the model from their [`Share`]s.

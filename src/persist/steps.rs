@@ -7,8 +7,8 @@ use super::schema::Codings;
 use super::{values, warnings};
 use crate::data::{Occurring, PerFeature};
 use crate::error::{Error, Result};
-use crate::selection::FittedSelection;
-use crate::transform::{FittedImpute, FittedScale, FittedTfIdf, Step};
+use crate::fit::transform::{FittedImpute, FittedScale, FittedTfIdf, Step};
+use crate::study::selection::FittedSelection;
 
 pub(super) fn capture(step: &Step, codings: &mut Codings) -> Result<record::Step> {
     Ok(record::Step {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::checks::{require, require_ascending, require_entries, require_numbers};
 use super::record::{self, Points, Vector};
-use crate::chain::inference::{Inference, Rule};
 use crate::data::{FeatureMatrix, Features, Occurring, SparseBuilder};
 use crate::error::{Result, require_count, require_index};
-use crate::link::{Convergence, LinearModel, Node, Tree};
+use crate::model::inference::{Inference, Rule};
+use crate::model::link::{Convergence, LinearModel, Node, Tree};
 
 pub(super) fn capture_weights(model: &LinearModel) -> Vector {
     if let Some(singles) = capture_single_weights(model) {

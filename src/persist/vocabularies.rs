@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::checks::{require, require_ascending};
 use super::record::{self, Wrapper};
+use crate::data::text::{Grams, Kind, Term, Vocabulary};
 use crate::data::units::Unit;
 use crate::data::{Column, Columns};
 use crate::error::{Error, Result};
-use crate::text::{Grams, Kind, Term, Vocabulary};
 
 /// Each vocabulary of these lists, once.
 pub(super) fn capture(codings: &[Arc<Columns>]) -> Vec<Wrapper> {

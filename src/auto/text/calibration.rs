@@ -6,12 +6,12 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::compose::Curve;
 use crate::data::TrainingSet;
+use crate::fit::compose::Curve;
+use crate::learner::tuning::firth;
 use crate::numeric::line_search::backtrack;
 use crate::numeric::logistic::{Loss, sigmoid};
 use crate::parallel;
-use crate::tuning::firth;
 
 /// About what SVMs on text have.
 const USUAL: Prior = Prior {

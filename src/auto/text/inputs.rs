@@ -2,13 +2,13 @@
 
 use ndarray::Array2;
 
+use crate::data::text::Vectoriser;
 use crate::data::{FeatureMatrix, Features, Schema, Terms, TrainingSet};
 use crate::error::Result;
-use crate::estimator::BinaryRelevance;
+use crate::fit::estimator::BinaryRelevance;
+use crate::fit::transform::{Impute, Scale, SharedTransform, Step};
 use crate::learner::LinearSvm;
 use crate::model::{Estimator, MultiLabelModel};
-use crate::text::Vectoriser;
-use crate::transform::{Impute, Scale, SharedTransform, Step};
 
 /// The emphasis on a term that goes with no label.
 const LEAST_EMPHASIS: f64 = 0.3;

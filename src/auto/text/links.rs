@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::calibration::Calibration;
 use super::inputs::SvmFeatures;
-use crate::chain::LinkSequence;
-use crate::compose::Pipeline;
 use crate::error::Result;
-use crate::estimator::BinaryRelevance;
-use crate::link::Link;
+use crate::fit::compose::Pipeline;
+use crate::fit::estimator::BinaryRelevance;
 use crate::model::AnyModel;
+use crate::model::chain::LinkSequence;
+use crate::model::link::Link;
 
 /// The weights that are kept: in all, or for each label if that is more. Each takes 5 bytes in a file.
 const MOST_WEIGHTS: usize = 1_800_000;

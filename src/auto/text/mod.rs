@@ -8,10 +8,10 @@ mod search;
 
 use super::decision::ChosenRule;
 use super::members::FEWEST_GROUPS;
-use crate::compose::Blend;
 use crate::data::TrainingSet;
 use crate::error::Result;
-use crate::metrics::Metric;
+use crate::evaluation::metrics::Metric;
+use crate::fit::compose::Blend;
 use calibration::Calibration;
 use recipe::Recipe;
 use search::Search;

@@ -9,7 +9,7 @@ use crate::auto::decision::stacked;
 use crate::auto::trial::thinned;
 use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::Result;
-use crate::folds::{Folds, Split};
+use crate::evaluation::folds::{Folds, Split};
 use crate::observe::Stage;
 
 const FOLDS: usize = 4;

@@ -11,7 +11,8 @@ use ndarray::{Array1, Array2};
 
 use super::dense_copy;
 use crate::error::{Error, Result, require_count};
-use crate::link::{BinaryLearner, BinaryModel, BinaryTask, Capabilities, Inputs};
+use crate::learner::contract::{BinaryLearner, BinaryTask, Capabilities};
+use crate::model::link::{BinaryModel, Inputs};
 
 /// Prediction makes this many cells dense at a time.
 const CELLS_PER_BLOCK: usize = 1 << 20;

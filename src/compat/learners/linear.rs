@@ -8,7 +8,8 @@ use ndarray::{Array1, Array2, ArrayView1};
 use super::dense_copy;
 use crate::data::{AsFeatures, Moments, checks};
 use crate::error::{Error, Result};
-use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel};
+use crate::learner::contract::{BinaryLearner, BinaryTask, Capabilities};
+use crate::model::link::LinearModel;
 
 /// A centred unit column this close to the span of the earlier ones depends on them. It is above
 /// the rounding of `f32` data.

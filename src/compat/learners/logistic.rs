@@ -8,7 +8,8 @@ use ndarray::{Array1, Array2, ArrayView1};
 use super::dense_copy;
 use crate::data::checks;
 use crate::error::{Error, Result, require_at_least, require_not_negative, require_positive};
-use crate::link::{BinaryLearner, BinaryTask, Capabilities, Convergence, LinearModel};
+use crate::learner::contract::{BinaryLearner, BinaryTask, Capabilities};
+use crate::model::link::{Convergence, LinearModel};
 use crate::numeric::logistic::sigmoid;
 
 /// linfa-logistic as a link's learner. It minimises Σ log loss + ½·alpha·‖w‖².

@@ -4,14 +4,14 @@ mod classifier;
 mod linear;
 mod logistic;
 
-pub use classifier::{LinfaClassifier, LinfaModel};
-pub use linear::LinfaLinear;
-pub use logistic::LinfaLogistic;
-
 use ndarray::Array2;
 
 use crate::error::{Error, Result};
-use crate::link::BinaryTask;
+use crate::learner::contract::BinaryTask;
+
+pub use classifier::{LinfaClassifier, LinfaModel};
+pub use linear::LinfaLinear;
+pub use logistic::LinfaLogistic;
 
 /// The largest dense copy of sparse data that a link may make: 1 GiB.
 const MAX_DENSE_CELLS: u64 = 1 << 27;

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::group::CandidateGroup;
 use crate::error::{Error, Result};
 use crate::fit::{LinkFitter, WantedLink};
-use crate::link::pruning::{LinkCandidate, ParentSet, Total};
-use crate::link::{LeastNorm, Link, Margin};
+use crate::learner::contract::LeastNorm;
+use crate::learner::contract::pruning::{LinkCandidate, ParentSet, Total};
+use crate::model::link::{Link, Margin};
 use crate::parallel;
 
 /// A label, and which of the layer's parent sets it reads.

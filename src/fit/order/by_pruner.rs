@@ -6,7 +6,7 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::group::CandidateGroup;
 use crate::error::Result;
-use crate::link::pruning::{ParentSet, Pruner, Total};
+use crate::learner::contract::pruning::{ParentSet, Pruner, Total};
 
 /// Each round takes this many times the groups of all the rounds before it.
 const ROUND_GROWTH: usize = 3;

@@ -4,7 +4,7 @@ use super::search::{Extension, OrderSearch, Prefix, Rivals, cheapest};
 use super::work;
 use crate::error::Result;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
-use crate::link::Margin;
+use crate::model::link::Margin;
 use crate::observe::Stage;
 
 /// CC-DP (Liu & Tsang 2015): for each length and each last label, keeps the cheapest partial chain.

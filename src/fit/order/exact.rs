@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::DpOrder;
 use super::search::{Extension, OrderSearch, Prefix, Rivals, cheapest};
-use super::work;
+use super::{DpOrder, work};
 use crate::error::{Error, Result};
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
-use crate::link::Margin;
+use crate::model::link::Margin;
 use crate::observe::Stage;
 
 /// Beyond this, one layer of label sets outgrows the memory.

@@ -1,9 +1,9 @@
 //! A chain in which each link reads a few labels, or none.
 
-use crate::chain::LinkSequence;
 use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter, WantedLink};
+use crate::model::chain::LinkSequence;
 use crate::random::child_seed;
 
 /// One label in this many may be tried as a parent, within these bounds. Every share of a fit repeats the trial.

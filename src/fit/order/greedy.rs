@@ -4,7 +4,7 @@ use super::search::{Extension, OrderSearch, Prefix, cheapest};
 use super::work;
 use crate::error::Result;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
-use crate::link::Margin;
+use crate::model::link::Margin;
 use crate::observe::Stage;
 
 /// CC-Greedy (Liu & Tsang 2015): repeatedly appends the label whose link is cheapest, given the

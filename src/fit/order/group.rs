@@ -1,6 +1,6 @@
 //! The unit of work in an order search.
 
-use crate::link::pruning::LinkCandidate;
+use crate::learner::contract::pruning::LinkCandidate;
 
 /// One label's candidates within one list of rivals.
 pub(super) struct CandidateGroup {

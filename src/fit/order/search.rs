@@ -7,8 +7,9 @@ use super::group::CandidateGroup;
 use super::{by_fitting, by_pruner};
 use crate::error::Result;
 use crate::fit::{ChainPlan, LinkFitter};
-use crate::link::pruning::{LinkCandidate, ParentSet, Pruner, Total, WarmStart};
-use crate::link::{LeastNorm, Margin, Pruning};
+use crate::learner::contract::pruning::{LinkCandidate, ParentSet, Pruner, Total, WarmStart};
+use crate::learner::contract::{LeastNorm, Pruning};
+use crate::model::link::Margin;
 
 /// The first labels of a chain, and their summed cost.
 #[derive(Clone, Debug, Default)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter, SharedLearner};
-use crate::link::BinaryLearner;
+use crate::learner::contract::BinaryLearner;
 
 /// Runs an orderer with a learner of its own. The chain then fits that order with the chain's learner.
 ///

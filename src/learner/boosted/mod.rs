@@ -2,10 +2,11 @@
 
 mod solver;
 
+use super::contract::{BinaryLearner, BinaryTask, Capabilities};
+use super::tuning::BinaryFolds;
 use crate::error::{Error, Result, require_at_least, require_positive, require_share};
-use crate::link::{BinaryLearner, BinaryTask, BoostedModel, Capabilities};
+use crate::model::link::BoostedModel;
 use crate::random::child_seed;
-use crate::tuning::BinaryFolds;
 use solver::{Bins, Booster, MOST_BINS, Settings};
 
 const FOLDS: usize = 5;

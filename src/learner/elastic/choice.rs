@@ -9,8 +9,9 @@ use super::solver::{LinkData, Path, Penalty, Settings, Solver};
 use crate::data::Control;
 use crate::data::by_column::ColumnStore;
 use crate::error::{Error, Result};
-use crate::link::{BinaryTask, LinearModel};
-use crate::tuning::{BinaryFolds, StopRule, TuningRule, evidence_weights, row_weights};
+use crate::learner::contract::BinaryTask;
+use crate::learner::tuning::{BinaryFolds, StopRule, TuningRule, evidence_weights, row_weights};
+use crate::model::link::LinearModel;
 
 /// The points are close, so that the loss wavers over a few of them.
 const STOP: StopRule = StopRule {

@@ -4,19 +4,18 @@ mod bic;
 mod choice;
 mod solver;
 
-pub use choice::PathPoint;
-
+use super::contract::{BinaryLearner, BinaryTask, Capabilities, Widen, fit_narrowed, guess};
+use super::tuning::TuningRule;
 use crate::data::by_column::ColumnStore;
 use crate::data::{AsTrainingSet, FeatureControl, Guess, TrainingSet, checks};
 use crate::error::{
     Error, Result, require_at_least, require_index, require_not_negative, require_positive,
 };
-use crate::link::{
-    BinaryLearner, BinaryTask, Capabilities, LinearModel, Widen, fit_narrowed, guess,
-};
-use crate::tuning::TuningRule;
+use crate::model::link::LinearModel;
 use choice::LinkSearch;
 use solver::{Penalty, Settings};
+
+pub use choice::PathPoint;
 
 /// Logistic regression with an elastic-net penalty, which sets many weights to exactly 0.
 ///

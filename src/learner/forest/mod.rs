@@ -4,16 +4,18 @@ mod solver;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::chain::forest::{KnownLabels, SetForest, SetTree};
+use super::contract::{BinaryLearner, BinaryTask, Capabilities};
+use super::tuning::row_weights;
 use crate::data::{Exposure, Support, TrainingSet};
 use crate::error::{Result, require_at_least};
-use crate::link::{BinaryLearner, BinaryTask, Capabilities, ForestModel, Tree};
+use crate::model::chain::forest::{KnownLabels, SetForest, SetTree};
+use crate::model::link::{ForestModel, Tree};
 use crate::observe::Stage;
 use crate::parallel;
 use crate::random::child_seed;
-use crate::tuning::row_weights;
 use solver::{Bins, Sample, grow};
 
 /// Extremely randomised trees (Geurts, Ernst & Wehenkel 2006), for links and for a

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::data::{Derived, Features, TrainingSet};
 use crate::error::{Error, Result};
-use crate::link::{KernelMap, KernelModel, LinearModel};
+use crate::model::link::{KernelMap, KernelModel, LinearModel};
 use crate::numeric::dense::Cholesky;
 
 /// Added to each landmark's similarity to itself, so that equal ones stay apart.

@@ -10,7 +10,7 @@ use rand::Rng;
 
 use crate::data::{FeatureMatrix, Features, SparseBuilder, TrainingSet};
 use crate::error::Result;
-use crate::link::{KernelMap, Ranks};
+use crate::model::link::{KernelMap, Ranks};
 use crate::parallel;
 use crate::random::{below, generator, permutation};
 

@@ -8,12 +8,13 @@ use std::ptr;
 use std::sync::Arc;
 
 use super::Logistic;
+use super::contract::{BinaryLearner, BinaryTask, Capabilities};
+use super::tuning::TuningRule;
 use crate::data::{TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_positive};
-use crate::link::{BinaryLearner, BinaryTask, Capabilities, KernelMap, KernelModel, Ranks};
+use crate::model::link::{KernelMap, KernelModel, Ranks};
 use crate::parallel;
 use crate::random::permutation;
-use crate::tuning::TuningRule;
 use basis::KernelBasis;
 
 /// Logistic regression with an RBF kernel, for dense and sparse data.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::basis::factor;
 use crate::data::TrainingSet;
 use crate::error::Result;
-use crate::link::{KernelMap, Ranks};
+use crate::model::link::{KernelMap, Ranks};
 use crate::numeric::simd::dot;
 use crate::parallel;
 use crate::random::permutation;

@@ -4,15 +4,16 @@ mod scaling;
 mod solver;
 mod trial;
 
-pub(crate) use scaling::{Scaling, require_finite_variances};
-pub(crate) use trial::{GRID_RATIO, Trial, grid, trace};
-
+use super::contract::{BinaryLearner, BinaryTask, Capabilities, fit_alone, fit_in_groups};
+use super::tuning::{BinaryFolds, TuningRule, row_weights};
 use crate::data::{TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_positive};
-use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
+use crate::model::link::LinearModel;
 use crate::numeric::lanes::LANES;
-use crate::tuning::{BinaryFolds, TuningRule, row_weights};
 use solver::{Centred, Regression, Stopping};
+
+pub(crate) use scaling::{Scaling, require_finite_variances};
+pub(crate) use trial::{GRID_RATIO, Trial, grid, trace};
 
 /// The C, on inputs of unit variance, that stands for no penalty.
 const UNPENALISED_C: f64 = 1e6;

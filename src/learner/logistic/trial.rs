@@ -4,7 +4,7 @@ use super::scaling::Scaling;
 use super::solver::{Centred, Regression, Stopping, solve};
 use crate::data::TrainingSet;
 use crate::error::Result;
-use crate::tuning::{LossCurve, StopRule};
+use crate::learner::tuning::{LossCurve, StopRule};
 
 /// √10.
 pub(crate) const GRID_RATIO: f64 = 3.162_277_660_168_379_5;

@@ -2,8 +2,9 @@
 
 mod solver;
 
+use super::contract::{BinaryLearner, BinaryTask, Capabilities, fit_alone, fit_in_groups};
 use crate::error::{Error, Result, require_not_negative, require_positive};
-use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
+use crate::model::link::LinearModel;
 use solver::{BATCH_SIZE, Rows, Solution};
 
 /// A link keeps this many weights however small they are, since a label with one long row has no large ones.

@@ -4,11 +4,12 @@ mod solver;
 
 use std::sync::Arc;
 
+use super::contract::pruning::{Pruner, PrunerSource};
+use super::contract::{BinaryLearner, BinaryTask, Capabilities, fit_alone, fit_in_groups};
+use super::tuning::row_weights;
 use crate::data::{TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_positive};
-use crate::link::pruning::{Pruner, PrunerSource};
-use crate::link::{BinaryLearner, BinaryTask, Capabilities, LinearModel, fit_alone, fit_in_groups};
-use crate::tuning::row_weights;
+use crate::model::link::LinearModel;
 use solver::{BATCH_SIZE, LinkSpec, Svm, SvmPruner};
 
 /// A linear SVM with squared hinge loss: LIBLINEAR's `-s 2 -B 1`, and scikit-learn's `LinearSVC`.

@@ -2,10 +2,11 @@
 
 mod solver;
 
+use super::contract::{BinaryLearner, BinaryTask, Capabilities, fit_alone};
+use super::tuning::balance;
 use crate::data::TrainingSet;
 use crate::error::{Error, Result, require_at_least};
-use crate::link::{BinaryLearner, BinaryTask, Capabilities, Leaf, Tree, TreeModel, fit_alone};
-use crate::tuning::balance;
+use crate::model::link::{Leaf, Tree, TreeModel};
 use solver::{Limits, grow};
 
 /// A CART classification tree, for links and for

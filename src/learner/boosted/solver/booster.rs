@@ -4,10 +4,11 @@ use super::bins::Bins;
 use super::grow::{Grower, Settings, total_of};
 use super::histogram::{BinnedInputs, Sums};
 use super::split::LeafRule;
-use crate::link::{BinaryTask, Tree};
+use crate::learner::contract::BinaryTask;
+use crate::learner::tuning::row_weights;
+use crate::model::link::Tree;
 use crate::numeric::logistic::{Loss, log_odds};
 use crate::numeric::simd::vectorised;
-use crate::tuning::row_weights;
 
 pub(crate) struct Booster<'a> {
     grower: Grower<'a>,

@@ -2,7 +2,7 @@
 
 use crate::data::Control;
 use crate::data::by_column::{Cells, ColumnStore, LOST_BELOW, StoredColumn};
-use crate::link::BinaryTask;
+use crate::learner::contract::BinaryTask;
 use crate::numeric::logistic::normalise;
 use crate::numeric::rows::Target;
 use crate::numeric::simd::{Simd, sum, vectorised};

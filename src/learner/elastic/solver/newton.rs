@@ -7,7 +7,7 @@ use super::gram::{Gram, MOST_MEMBERS};
 use super::link_data::LinkData;
 use super::quadratic::descend_on_columns;
 use crate::error::Result;
-use crate::link::{Convergence, LinearModel};
+use crate::model::link::{Convergence, LinearModel};
 use crate::numeric::line_search::backtrack;
 use crate::numeric::rows::Rows;
 use crate::numeric::simd::{dot, sum, vectorised};

@@ -3,7 +3,7 @@
 use super::draw::Draw;
 use super::judge::{Judge, Split};
 use super::sample::Sample;
-use crate::link::{Node, Tree};
+use crate::model::link::{Node, Tree};
 use crate::random::{Generator, generator};
 
 /// A tree over the link's inputs, and what `leaf` makes of each leaf's rows.

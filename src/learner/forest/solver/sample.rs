@@ -1,7 +1,7 @@
 //! What the trees of one forest are grown on.
 
 use super::bins::Bins;
-use crate::chain::forest::KnownLabels;
+use crate::model::chain::forest::KnownLabels;
 
 /// A lighter row would be lost in the sums, which have single precision.
 const LEAST_WEIGHT: f64 = 1e-12;

@@ -10,7 +10,7 @@ use super::passes::{ColumnSums, column_sums, hessian_product};
 use super::precondition::Preconditioner;
 use super::regression::Regression;
 use crate::error::{Error, Result};
-use crate::link::Convergence;
+use crate::model::link::Convergence;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::conjugate::{ConjugateGradients, LinearSystem};
 use crate::numeric::lanes::{LANES, Lanes, keep_lanes};

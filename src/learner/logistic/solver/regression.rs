@@ -1,8 +1,9 @@
 //! One link's regression, and its solution so far.
 
 use super::centred::Centred;
+use crate::learner::contract::BinaryTask;
 use crate::learner::logistic::scaling::Scaling;
-use crate::link::{BinaryTask, Convergence, LinearModel};
+use crate::model::link::{Convergence, LinearModel};
 use crate::numeric::logistic::log_loss;
 
 /// Each solve starts from the solution of the one before.

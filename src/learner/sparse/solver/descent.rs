@@ -1,7 +1,8 @@
 //! One link's descent on its working set.
 
 use super::rows::{Cell, Rows};
-use crate::link::{BinaryTask, Convergence};
+use crate::learner::contract::BinaryTask;
+use crate::model::link::Convergence;
 use crate::numeric::prefetch::prefetch;
 use crate::random::{Generator, below, generator};
 

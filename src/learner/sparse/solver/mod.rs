@@ -8,14 +8,14 @@ mod rows;
 mod scales;
 mod scan;
 
+use crate::error::Result;
+use crate::learner::contract::BinaryTask;
+use descent::Descent;
+use scan::Scan;
+
 pub(super) use descent::Solution;
 pub(super) use rows::Rows;
 pub(super) use scan::BATCH_SIZE;
-
-use crate::error::Result;
-use crate::link::BinaryTask;
-use descent::Descent;
-use scan::Scan;
 
 /// Solves up to [`BATCH_SIZE`] links on one training set. No link's solution depends on the others.
 pub(super) fn solve(

@@ -8,7 +8,7 @@ use super::pivot::{self, Tableau};
 use super::polish::{clear_wild_rows, settle_heavy};
 use super::start::Start;
 use crate::error::Result;
-use crate::link::{Convergence, LinearModel};
+use crate::model::link::{Convergence, LinearModel};
 use crate::numeric::lanes::LANES;
 use crate::parallel;
 

@@ -11,7 +11,7 @@ use super::objective::{LinkSpec, Svm};
 use super::pivot::{self, Tableau};
 use super::start::Start;
 use crate::error::Result;
-use crate::link::pruning::{LinkCandidate, ParentSet, Pruner, Total, WarmStart};
+use crate::learner::contract::pruning::{LinkCandidate, ParentSet, Pruner, Total, WarmStart};
 use crate::numeric::lanes::LANES;
 
 /// What all labels together may keep between their turns: for matrices, and for warm starts.

@@ -7,7 +7,7 @@ use super::deal::Dealer;
 use super::split::{Cut, CutSearch, Sample, Totals};
 use crate::data::TrainingSet;
 use crate::error::Result;
-use crate::link::{Inputs, Leaf, Node, Tree};
+use crate::model::link::{Inputs, Leaf, Node, Tree};
 
 /// The most that one row adds to a leaf's size, which keeps sums of sizes finite and near exact.
 const LARGEST_SIZE: f64 = 1e9;

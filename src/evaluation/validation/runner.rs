@@ -1,0 +1,110 @@
+//! Running jobs on every fold, in parallel and in bounded memory.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::evaluate::predict_for;
+use crate::data::{FeatureMatrix, TrainingSet};
+use crate::error::Result;
+use crate::evaluation::folds::{Folds, Split};
+use crate::evaluation::metrics::{Evaluation, Needs};
+use crate::model::MultiLabelModel;
+use crate::observe::Stage;
+use crate::parallel;
+
+/// The most that the folds in progress may take together for their copies of the features.
+/// One fold always runs, and its fit is still parallel.
+const COPIES_BUDGET: usize = 256 << 20;
+
+/// One fold's data. The jobs on a fold share the work that `train` caches.
+pub(crate) struct Fold<'a> {
+    pub(crate) train: TrainingSet<'a>,
+    pub(crate) test: FeatureMatrix,
+    /// The rows of `whole` that are held out.
+    pub(crate) rows: Vec<usize>,
+    whole: &'a TrainingSet<'a>,
+}
+
+impl Fold<'_> {
+    /// The model's outputs on the held-out rows, beside their labels.
+    pub(crate) fn evaluate(&self, model: &dyn MultiLabelModel, needs: Needs) -> Result<Evaluation> {
+        let labels = self.whole.labels().select_rows(&self.rows);
+        let mut evaluation = predict_for(model, &self.test, labels.row_major().clone(), needs)?;
+        evaluation.known = labels.known_cells();
+        let select = |weights: &[f64]| self.rows.iter().map(|&row| weights[row]).collect();
+        evaluation.weights = self.whole.weights().map(select);
+        Ok(evaluation)
+    }
+}
+
+/// Runs `job(fold, index)` for each fold and each index below `count`. The results come by index,
+/// then by fold.
+pub(crate) fn run_folds<T: Send>(
+    data: &TrainingSet<'_>,
+    folds: &Folds,
+    stage: Stage,
+    count: usize,
+    job: impl Fn(&Fold<'_>, usize) -> Result<T> + Sync,
+) -> Result<Vec<Vec<T>>> {
+    /// The truth and the prediction, in the folds and pooled.
+    const BYTES_PER_CELL: f64 = 4.0;
+    let bytes = BYTES_PER_CELL * data.nrows() as f64 * data.nlabels() as f64;
+    let instead = "hold out a test set, and use `validation::score`";
+    (data.limits()).require_memory(bytes, "the out-of-fold predictions", instead)?;
+    let assigned = folds.assign(data)?;
+    data.observer().begin(stage, folds.count() * count)?;
+    let threads = rayon::current_num_threads();
+    let lanes = (COPIES_BUDGET / copy_bytes(data)).clamp(1, threads);
+    let by_fold = in_lanes(folds.count(), lanes, |fold| {
+        let split = Split::of(&assigned, fold);
+        let fold = Fold {
+            train: data.muted().select_rows(&split.train)?,
+            test: data.records().select_rows(&split.test)?,
+            rows: split.test,
+            whole: data,
+        };
+        in_lanes(count, threads, |index| {
+            data.observer().poll()?;
+            let result = job(&fold, index)?;
+            data.observer().advance(1)?;
+            Ok(result)
+        })
+    })?;
+    let mut by_index: Vec<Vec<T>> = (0..count).map(|_| Vec::new()).collect();
+    for results in by_fold {
+        for (list, result) in by_index.iter_mut().zip(results) {
+            list.push(result);
+        }
+    }
+    Ok(by_index)
+}
+
+fn copy_bytes(data: &TrainingSet<'_>) -> usize {
+    let features = data.records();
+    let copies = 1 + usize::from(features.is_sparse());
+    features.stored_bytes().len() * copies + data.nrows() * data.nlabels()
+}
+
+/// As [`parallel::try_map`], with at most `lanes` jobs begun and unfinished. Without that, a thread
+/// that waits inside one fold would start another, until every fold was in memory.
+fn in_lanes<T: Send>(
+    count: usize,
+    lanes: usize,
+    job: impl Fn(usize) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let next = AtomicUsize::new(0);
+    let by_lane = parallel::map(lanes.min(count), |_| {
+        let mut results = Vec::new();
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            if index >= count {
+                return results;
+            }
+            // Jobs start in order, so stopping here cannot hide an earlier job's error.
+            let result = job(index).inspect_err(|_| next.store(count, Ordering::Relaxed));
+            results.push((index, result));
+        }
+    });
+    let mut results: Vec<_> = by_lane.into_iter().flatten().collect();
+    results.sort_unstable_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}

@@ -1,0 +1,266 @@
+//! The parameters of an output code, and its training.
+
+use ndarray::{Array1, Array2, ArrayView1, s};
+
+use super::directions::{canonical, precision};
+use super::margin::{MarginProblem, principal_directions};
+use super::model::{MAX_EXACT_LABELS, OutputCode, apply};
+use super::ridge::Ridge;
+use super::scaling::Scaling;
+use crate::data::{Features, TrainingSet, checks};
+use crate::error::{Error, Result, require_positive};
+use crate::fit::baselines::constant_values;
+use crate::fit::estimator::BinaryRelevance;
+use crate::learner::Logistic;
+use crate::model::link::Convergence;
+use crate::model::{Estimator, impl_fit};
+use crate::observe::Stage;
+
+const MAX_LABELS: usize = 2048;
+const AUTO_EXACT_LABELS: usize = 14;
+/// The log loss curves about a third as much as half the squared error.
+const C_TIMES_RIDGE: f64 = 3.0;
+
+/// How an [`OutputCode`] chooses its directions in label space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// The canonical directions of the labels and their fitted values (Zhang & Schneider 2011).
+    #[doc(alias = "CCA")]
+    Canonical,
+    /// The axes of a metric in which the fitted values are nearer to the true labels than to any
+    /// others, by a margin (Zhang & Schneider 2012). Training time grows as the cube of the
+    /// number of labels.
+    #[doc(alias = "MMOC")]
+    MaxMargin,
+}
+
+/// How an [`OutputCode`] finds a row's labels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Decoding {
+    /// Exact for up to 14 labels, and mean field for more.
+    #[default]
+    Auto,
+    /// Tries every label set, for up to 20 labels. A label's score is the least objective without
+    /// it, less the least with it.
+    Exact,
+    /// Updates one label's probability at a time, until they settle or 500 sweeps are done. It may
+    /// miss the best set. A label's score is its approximate log-odds.
+    MeanField,
+}
+
+/// The parameters of an [`OutputCode`].
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct OutputCodeParams {
+    encoding: Encoding,
+    decoding: Decoding,
+    ridge: Option<f64>,
+    c: Option<f64>,
+    logit_weight: f64,
+}
+
+impl OutputCode {
+    /// Parameters that choose the code's directions by `encoding`.
+    pub fn params(encoding: Encoding) -> OutputCodeParams {
+        OutputCodeParams {
+            encoding,
+            decoding: Decoding::Auto,
+            ridge: None,
+            c: None,
+            logit_weight: 1.0,
+        }
+    }
+}
+
+impl OutputCodeParams {
+    /// Sets how a row's labels are found.
+    pub fn decoding(mut self, decoding: Decoding) -> Self {
+        self.decoding = decoding;
+        self
+    }
+
+    /// Fixes the penalty in the regression's objective, Σ (y − w·x − b)² + ridge·‖w‖².
+    pub fn ridge(mut self, ridge: f64) -> Self {
+        self.ridge = Some(ridge);
+        self
+    }
+
+    /// Fixes C in each label's [`Logistic`] regression.
+    pub fn c(mut self, c: f64) -> Self {
+        self.c = Some(c);
+        self
+    }
+
+    /// Sets how much the labels' own logits count against the code, when decoding.
+    #[doc(alias = "lambda")]
+    pub fn logit_weight(mut self, weight: f64) -> Self {
+        self.logit_weight = weight;
+        self
+    }
+
+    fn decodes_exactly(&self, nlabels: usize) -> Result<bool> {
+        let (what, limit, instead) = match self.decoding {
+            Decoding::Exact => (
+                "exact decoding",
+                MAX_EXACT_LABELS,
+                "use `Decoding::MeanField`",
+            ),
+            _ => ("an output code", MAX_LABELS, "use a chain, or fewer labels"),
+        };
+        if nlabels > limit {
+            return Err(Error::LimitExceeded {
+                what: format!("the number of labels for {what}"),
+                found: nlabels as u64,
+                limit: limit as u64,
+                instead: instead.into(),
+            });
+        }
+        Ok(match self.decoding {
+            Decoding::Auto => nlabels <= AUTO_EXACT_LABELS,
+            chosen => chosen == Decoding::Exact,
+        })
+    }
+
+    fn require_feasible(&self, data: &TrainingSet<'_>) -> Result<()> {
+        /// Steps for each row and pair of labels. An eigendecomposition is like ten rows per label.
+        const MARGIN_STEPS: f64 = 300.0;
+        /// The folds' regressions, the logistic ones and the code's own weights.
+        const BYTES_PER_WEIGHT: f64 = 96.0;
+        let (nrows, nlabels) = (data.nrows() as f64, data.nlabels() as f64);
+        if self.encoding == Encoding::MaxMargin {
+            let steps = MARGIN_STEPS * (nrows + 10.0 * nlabels) * nlabels * nlabels;
+            let instead = "use the canonical code (cca), a chain or fewer labels";
+            (data.limits()).require_work(steps, "to find the maximum-margin code", instead)?;
+        }
+        let bytes = BYTES_PER_WEIGHT * nlabels * data.nfeatures() as f64;
+        (data.limits()).require_memory(bytes, "an output code", "use a chain, or fewer labels")
+    }
+
+    /// The decoder's G, and how the search for its directions ended, if there was one.
+    fn encode(
+        &self,
+        data: &TrainingSet<'_>,
+        shares: ArrayView1<'_, f64>,
+        ridge: &Ridge,
+        logits: &Array2<f64>,
+    ) -> Result<(Array2<f64>, Option<Convergence>)> {
+        let labels = data.targets().as_standard_layout().mapv(f64::from);
+        let fitted = apply_to_all(&ridge.weights, data.records());
+        let (directions, end) = match self.encoding {
+            Encoding::Canonical => (canonical(&labels, &fitted, shares)?, None),
+            Encoding::MaxMargin => {
+                let problem = MarginProblem {
+                    errors: fitted - &labels,
+                    logits: apply_to_all(logits, data.records()),
+                    labels: &labels,
+                    shares: shares.view(),
+                };
+                let (metric, end) = problem.solve(data.observer())?;
+                (principal_directions(&metric)?, Some(end))
+            }
+        };
+        let errors = &ridge.held_out - &labels;
+        Ok((precision(directions, &errors, shares), end))
+    }
+}
+
+impl Estimator for OutputCodeParams {
+    type Model = OutputCode;
+
+    fn train(&self, data: &TrainingSet<'_>) -> Result<OutputCode> {
+        self.validate()?;
+        let data = &data.vectorised()?;
+        let (exact, nlabels) = (self.decodes_exactly(data.nlabels())?, data.nlabels());
+        data.require_finite()?;
+        data.require_known()?;
+        let (schema, occurring) = (data.schema().clone(), data.few_occurring());
+        let data = &data.narrowed();
+        self.require_feasible(data)?;
+        let observer = data.observer();
+        observer.begin(Stage::Fitting, 3)?;
+        let total = data.total_weight();
+        let shares: Vec<f64> = (0..data.nrows())
+            .map(|row| data.weight(row) / total)
+            .collect();
+        let scaling = Scaling::new(data);
+        let scaled = data.muted().with_records(scaling.apply(data.records()))?;
+
+        let regression = Ridge::fit(&scaled, &shares, self.ridge.map(|ridge| ridge / total))?;
+        let ridge = self.ridge.unwrap_or(regression.penalty * total);
+        observer.advance(1)?;
+        let (logits, logit_ends) = fit_logits(&scaled, self.c.unwrap_or(C_TIMES_RIDGE / ridge))?;
+        observer.advance(1)?;
+        let (precision, code_end) = self.encode(&scaled, (&shares).into(), &regression, &logits)?;
+        observer.advance(1)?;
+
+        let field = regression.weights.dot(&precision) + &logits * self.logit_weight;
+        let mut weights = Array2::zeros((field.nrows(), 2 * nlabels));
+        weights.slice_mut(s![.., ..nlabels]).assign(&field);
+        weights.slice_mut(s![.., nlabels..]).assign(&logits);
+        scaling.undo(&mut weights);
+        if !weights.iter().all(|weight| weight.is_finite()) {
+            return Err(Error::numerical(
+                "a weight of the output code overflows; scale the features",
+            ));
+        }
+        let stopped = |label: usize| {
+            let ends = [
+                Some(regression.convergence[label]),
+                logit_ends[label],
+                code_end,
+            ];
+            Some((
+                label,
+                ends.into_iter().flatten().find(|end| !end.converged)?,
+            ))
+        };
+        Ok(OutputCode {
+            schema,
+            occurring,
+            weights,
+            precision,
+            exact,
+            ridge,
+            constants: constant_values(data),
+            unconverged: (0..nlabels).filter_map(stopped).collect(),
+            data_warnings: checks::extreme_values(data),
+        })
+    }
+
+    fn validate(&self) -> Result<()> {
+        require_positive("ridge", self.ridge.unwrap_or(1.0))?;
+        require_positive("c", self.c.unwrap_or(1.0))?;
+        require_positive("logit_weight", self.logit_weight)
+    }
+}
+
+impl_fit!(OutputCodeParams);
+
+/// A column of weights per label, with the intercepts last, and how each solve ended.
+fn fit_logits(data: &TrainingSet<'_>, c: f64) -> Result<(Array2<f64>, Vec<Option<Convergence>>)> {
+    let model = BinaryRelevance::params(Logistic::new().c(c)).train(data)?;
+    let mut weights = Array2::zeros((data.nfeatures() + 1, data.nlabels()));
+    for link in model.links() {
+        let linear = link.model().as_linear().expect("logistic links are linear");
+        let column = linear
+            .weights()
+            .into_iter()
+            .copied()
+            .chain([linear.intercept()]);
+        weights
+            .column_mut(link.label())
+            .assign(&Array1::from_iter(column));
+    }
+    let ends = model.links().iter().map(|link| link.model().convergence());
+    Ok((weights, ends.collect()))
+}
+
+fn apply_to_all(weights: &Array2<f64>, x: &Features<'_>) -> Array2<f64> {
+    let mut products = Array2::zeros((x.nrows(), weights.ncols()));
+    for (row, out) in products.outer_iter_mut().enumerate() {
+        apply(weights, x, row, out);
+    }
+    products
+}

@@ -1,0 +1,85 @@
+//! Noticing at the fit that a model's inference does not suit its data.
+
+use crate::data::TrainingSet;
+use crate::error::{Error, Result};
+use crate::model::Portion;
+use crate::model::chain::LinkSequence;
+use crate::model::inference::{Inference, LabelDistribution, Rule};
+use crate::warning::Warning;
+
+/// From this share of rows without labels, forcing one on each row costs most metrics dearly.
+const MANY_UNLABELLED: f64 = 1.0 / 3.0;
+/// Of this many training rows, evenly spaced,
+const ROWS_SCORED: usize = 512;
+/// this many of the least certain are searched.
+const ROWS_SEARCHED: usize = 3;
+
+pub(super) fn inference_warning(
+    chains: Vec<&LinkSequence>,
+    inference: Inference,
+    data: &TrainingSet<'_>,
+    portion: Portion<'_>,
+) -> Result<Option<Warning>> {
+    match inference.rule {
+        // A search needs all the links.
+        Rule::Exact if portion.count == 1 => search_over_budget(chains, inference, data),
+        _ => Ok(forced_labels_warning(inference, data)),
+    }
+}
+
+/// Whether the warning holds only while the model predicts by the inference that it was fitted with.
+pub(crate) fn concerns_inference(warning: &Warning) -> bool {
+    matches!(
+        warning,
+        Warning::UnlabelledRows { .. } | Warning::SearchOverBudget { .. }
+    )
+}
+
+pub(crate) fn forced_labels_warning(
+    inference: Inference,
+    data: &TrainingSet<'_>,
+) -> Option<Warning> {
+    if inference.rule != Rule::FMeasure || inference.empty_is_perfect {
+        return None;
+    }
+    let sets = data.labels().label_sets();
+    let mut weights: Vec<f64> = (0..data.nrows()).map(|row| data.weight(row)).collect();
+    // Only a row whose labels are all known can show that it has none.
+    for label in 0..data.nlabels() {
+        (data.labels().unknown_rows(label)).for_each(|row| weights[row] = 0.0);
+    }
+    let unlabelled = (0..data.nrows()).filter(|&row| sets[row].is_empty());
+    let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    let share = unlabelled.map(|row| weights[row]).sum::<f64>() / total;
+    (share >= MANY_UNLABELLED).then_some(Warning::UnlabelledRows { share })
+}
+
+fn search_over_budget(
+    chains: Vec<&LinkSequence>,
+    inference: Inference,
+    data: &TrainingSet<'_>,
+) -> Result<Option<Warning>> {
+    let all_prefixes = chains.len() as f64 * (data.nlabels() as f64).exp2();
+    if all_prefixes <= inference.max_nodes as f64 {
+        return Ok(None);
+    }
+    let step = data.nrows().div_ceil(ROWS_SCORED);
+    let rows: Vec<usize> = data.counted_rows().step_by(step).collect();
+    let x = data.records().select_rows(&rows)?;
+    // A search expands only the prefixes that are likelier than the greedy set.
+    let surprise = |score: f64| (-score.abs()).exp().ln_1p();
+    let surprises = chains[0].greedy_scores(&x)?.mapv_into(surprise);
+    let surprises = surprises.sum_axis(ndarray::Axis(1));
+    let mut hardest: Vec<usize> = (0..rows.len()).collect();
+    hardest.sort_by(|&a, &b| surprises[b].total_cmp(&surprises[a]));
+    for at in hardest.into_iter().take(ROWS_SEARCHED) {
+        data.observer().poll()?;
+        let one = x.select_rows(&[at])?;
+        let outcome = LabelDistribution::new(chains.clone(), &one, inference)?.predict();
+        if let Err(Error::LimitExceeded { .. }) = outcome {
+            let row = x.origin(at);
+            return Ok(Some(Warning::SearchOverBudget { row }));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,139 @@
+//! Weighting word counts by how rare the words are.
+
+use super::columnwise::{find_cell, for_each_cell};
+use super::{Transform, TransformModel};
+use crate::data::text::inverse_frequency;
+use crate::data::{FeatureMatrix, Features, PerFeature, SparseBuilder, TrainingSet};
+use crate::error::{Error, Result, require_count};
+use crate::numeric::dense::length;
+
+/// A step that weights counts by TF-IDF, as scikit-learn's `TfidfTransformer` does.
+///
+/// A count is multiplied by 1 + ln((1 + n) / (1 + d)), where its feature occurs in d of the n
+/// training rows. The output is sparse. Negative and missing values are refused.
+///
+/// | Parameter | Default |
+/// |---|---|
+/// | [`sublinear`](Self::sublinear) | off |
+/// | [`normalize`](Self::normalize) | on |
+///
+/// ```
+/// use linfa_multilabel::{ndarray::array, transform::TfIdf, *};
+///
+/// let data = MultiLabelData::new(array![[5.0, 0.0], [1.0, 1.0]], &array![[0], [1]])?;
+/// let model = Pipeline::params(presets::br()).step(TfIdf::new()).fit(&data)?;
+/// let weighted = model.transform(&data)?.to_dense();
+/// assert_eq!(weighted[[0, 0]], 1.0);
+/// assert!(weighted[[1, 1]] > weighted[[1, 0]]);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias = "TfidfTransformer")]
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct TfIdf {
+    sublinear: bool,
+    normalize: bool,
+}
+
+/// A fitted [`TfIdf`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct FittedTfIdf {
+    /// Finite and above 0.
+    pub(crate) idf: PerFeature,
+    pub(crate) sublinear: bool,
+    pub(crate) normalize: bool,
+}
+
+impl Default for TfIdf {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl TfIdf {
+    /// The default parameters.
+    pub fn new() -> Self {
+        Self {
+            sublinear: false,
+            normalize: true,
+        }
+    }
+
+    /// Sets whether a count c above 1 is first replaced by 1 + ln c.
+    pub fn sublinear(mut self, sublinear: bool) -> Self {
+        self.sublinear = sublinear;
+        self
+    }
+
+    /// Sets whether each row is then scaled to Euclidean length 1.
+    pub fn normalize(mut self, normalize: bool) -> Self {
+        self.normalize = normalize;
+        self
+    }
+}
+
+impl Transform for TfIdf {
+    type Model = FittedTfIdf;
+
+    fn train(&self, data: &TrainingSet<'_>) -> Result<FittedTfIdf> {
+        require_counts(data.records())?;
+        let (occurring, data) = (data.few_occurring(), &data.narrowed());
+        let mut occurrences = vec![0.0; data.nfeatures()];
+        for_each_cell(data, |column, _, weight| occurrences[column] += weight);
+        let rows = data.total_weight();
+        let idf = |occurs: f64| inverse_frequency(occurs, rows);
+        let idf = occurrences.into_iter().map(idf).collect();
+        Ok(FittedTfIdf {
+            idf: PerFeature::new(idf, occurring),
+            sublinear: self.sublinear,
+            normalize: self.normalize,
+        })
+    }
+}
+
+fn require_counts(x: &Features<'_>) -> Result<()> {
+    x.require_finite()?;
+    match find_cell(x, |value| value < 0.0) {
+        None => Ok(()),
+        Some((row, feature, value)) => Err(Error::unsupported(
+            format!("row {row} (from 0), feature {feature} is {value}, but TF-IDF weights counts"),
+            "use `Scale` for other features",
+        )),
+    }
+}
+
+impl FittedTfIdf {
+    /// What each feature's count is multiplied by.
+    pub fn idf(&self) -> &[f64] {
+        self.idf.dense()
+    }
+
+    fn weigh(&self, (column, count): (usize, f64)) -> (usize, f64) {
+        let damped = self.sublinear && count > 1.0;
+        let frequency = if damped { 1.0 + count.ln() } else { count };
+        (column, frequency * self.idf.get(column))
+    }
+}
+
+impl TransformModel for FittedTfIdf {
+    fn transform(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
+        require_count("features", self.idf.len(), x.ncols())?;
+        require_counts(x)?;
+        let mut builder = SparseBuilder::new();
+        let mut cells = Vec::new();
+        for row in 0..x.nrows() {
+            cells.extend(x.row(row).map(|cell| self.weigh(cell)));
+            let length = if self.normalize {
+                length(cells.iter().map(|cell| cell.1))
+            } else {
+                1.0
+            };
+            builder.push_row(cells.drain(..).map(|(at, value)| (at, value / length)));
+        }
+        Ok(builder.finish(x.ncols()))
+    }
+
+    fn source_column(&self, output: usize) -> Option<usize> {
+        Some(output)
+    }
+}

@@ -1,0 +1,10 @@
+//! Prediction from a sequence of fitted links, or from a forest of all labels.
+
+mod effects;
+pub(crate) mod forest;
+mod greedy;
+mod names;
+mod packed;
+mod sequence;
+
+pub(crate) use sequence::{LinkSequence, positions, require_permutation, strictest_schema};

@@ -1,0 +1,161 @@
+//! The features' weights in a chain's linear links, laid out so that one pass over a row scores all.
+//!
+//! Sums run in a fixed order and are never fused, so a row's scores are the same bits on every
+//! processor, in every batch, dense or sparse.
+
+use std::iter::repeat_n;
+use std::sync::Arc;
+
+use crate::data::{Occurring, Row};
+use crate::model::link::{BLOCK, Line, LinearModel, Link};
+use crate::numeric::simd::Simd;
+
+/// A block is stored as lines once it has a weight for one feature in this many.
+const DENSE_FROM_ONE_IN: usize = 2;
+/// Past so many lines, 32 MiB, a block must fill half of their cells: then they take no more room.
+const MOST_THIN_LINES: usize = 1 << 18;
+
+/// Links are in the order of the chain. One that is not linear has no weights here.
+#[derive(Debug)]
+pub(crate) struct PackedLinks {
+    /// The features that have a weight, if they are few. The rest then goes by their places.
+    weighted: Option<Occurring>,
+    blocks: Vec<Block>,
+    /// The weights of the blocks that have no lines, as `(position, weight)`, feature after feature.
+    scattered: Vec<(usize, f64)>,
+    /// Where each feature's weights start in `scattered`. Empty if that is.
+    starts: Vec<usize>,
+}
+
+#[derive(Debug)]
+struct Block {
+    intercepts: Line,
+    /// One per feature.
+    lines: Option<Arc<[Line]>>,
+}
+
+impl PackedLinks {
+    /// The links give up their own copies of the weights that go into lines.
+    pub(crate) fn new(links: &mut [Link], nfeatures: usize) -> Self {
+        let models = links.iter().filter_map(|link| link.model().as_linear());
+        let features = models.flat_map(|model| of_features(model, nfeatures));
+        let weighted = Occurring::if_few(features.map(|entry| entry.0), nfeatures);
+        let width = weighted.as_ref().map_or(nfeatures, Occurring::narrow_width);
+        let place = |at| weighted.as_ref().and_then(|it| it.place(at)).unwrap_or(at);
+        let (mut blocks, mut nlines) = (Vec::new(), 0);
+        for links in links.chunks_mut(BLOCK) {
+            let models = (links.iter().enumerate())
+                .filter_map(|(lane, link)| Some((lane, link.model().as_linear()?)));
+            let mut intercepts = [0.0; BLOCK];
+            (models.clone()).for_each(|(lane, model)| intercepts[lane] = model.intercept());
+            let weights = models.flat_map(|(lane, model)| {
+                of_features(model, nfeatures)
+                    .map(move |(feature, weight)| (place(feature), lane, weight))
+            });
+            let enough = match nlines + width <= MOST_THIN_LINES {
+                true => width.div_ceil(DENSE_FROM_ONE_IN),
+                false => width * BLOCK / 2,
+            };
+            let lines = if weights.clone().take(enough).count() == enough {
+                let mut lines: Arc<[Line]> = repeat_n([0.0; BLOCK], width).collect();
+                let cells = Arc::make_mut(&mut lines);
+                weights.for_each(|(feature, lane, weight)| cells[feature][lane] = weight);
+                if weighted.is_none() {
+                    (links.iter_mut().zip(0..))
+                        .for_each(|(link, lane)| link.share_weights(&lines, lane));
+                }
+                nlines += width;
+                Some(lines)
+            } else {
+                None
+            };
+            blocks.push(Block { intercepts, lines });
+        }
+        let others = (links.iter().enumerate())
+            .filter(|(position, _)| blocks[position / BLOCK].lines.is_none())
+            .filter_map(|(position, link)| Some((position, link.model().as_linear()?)));
+        let others = others.flat_map(|(position, model)| {
+            of_features(model, nfeatures).map(move |it| (place(it.0), (position, it.1)))
+        });
+        let (starts, scattered) = by_feature(others, width);
+        Self {
+            weighted,
+            blocks,
+            starts,
+            scattered,
+        }
+    }
+
+    /// Writes each link's score with all its parents absent.
+    #[inline(always)]
+    pub(crate) fn base_scores(&self, _: Simd<'_>, row: Row<'_>, scores: &mut [f64]) {
+        let narrowed: (Vec<usize>, Vec<f64>);
+        let row = match &self.weighted {
+            Some(weighted) => {
+                narrowed = weighted.narrow_row(row).unzip();
+                Row::Sparse(&narrowed.0, &narrowed.1)
+            }
+            None => row,
+        };
+        for (block, scores) in self.blocks.iter().zip(scores.chunks_mut(BLOCK)) {
+            let mut sums = block.intercepts;
+            match (block.lines.as_deref(), row) {
+                (None, _) => {}
+                (Some(lines), Row::Dense(values)) => {
+                    for (&value, line) in values.iter().zip(lines) {
+                        add_line(&mut sums, value, line);
+                    }
+                }
+                (Some(lines), Row::Sparse(indices, values)) => {
+                    for (&value, &feature) in values.iter().zip(indices) {
+                        add_line(&mut sums, value, &lines[feature]);
+                    }
+                }
+            }
+            scores.copy_from_slice(&sums[..scores.len()]);
+        }
+        if !self.scattered.is_empty() {
+            self.add_scattered(row, scores);
+        }
+    }
+
+    fn add_scattered(&self, row: Row<'_>, scores: &mut [f64]) {
+        row.nonzeros().for_each(|(feature, value)| {
+            let weights = &self.scattered[self.starts[feature]..self.starts[feature + 1]];
+            (weights.iter()).for_each(|&(position, weight)| scores[position] += value * weight);
+        });
+    }
+}
+
+/// Where each feature's entries start, and the entries. Sorting by counts needs no second copy of them.
+fn by_feature(
+    entries: impl Iterator<Item = (usize, (usize, f64))> + Clone,
+    width: usize,
+) -> (Vec<usize>, Vec<(usize, f64)>) {
+    if entries.clone().next().is_none() {
+        return Default::default();
+    }
+    let mut starts = vec![0; width + 1];
+    (entries.clone()).for_each(|(feature, _)| starts[feature + 1] += 1);
+    (0..width).for_each(|feature| starts[feature + 1] += starts[feature]);
+    let (mut next, mut sorted) = (starts.clone(), vec![(0, 0.0); starts[width]]);
+    entries.for_each(|(feature, entry)| {
+        sorted[next[feature]] = entry;
+        next[feature] += 1;
+    });
+    (starts, sorted)
+}
+
+fn of_features(
+    model: &LinearModel,
+    nfeatures: usize,
+) -> impl Iterator<Item = (usize, f64)> + Clone {
+    (model.stored_weights()).take_while(move |entry| entry.0 < nfeatures)
+}
+
+#[inline(always)]
+fn add_line(sums: &mut Line, value: f64, line: &Line) {
+    for lane in 0..BLOCK {
+        sums[lane] += value * line[lane];
+    }
+}

@@ -1,0 +1,158 @@
+//! What is left of a feature once the list and its own closest neighbours are allowed for.
+
+use std::borrow::Cow;
+
+use crate::error::Result;
+use crate::numeric::dense::Cholesky;
+use crate::numeric::simd::{add_scaled, vectorised};
+use crate::parallel;
+use crate::study::selection::short_list::{COPY, Design};
+
+const MOST_NEIGHBOURS: usize = 10;
+/// A feature with no more of its variance left by others is taken to have none.
+const LEAST_OWN_SHARE: f64 = 1e-8;
+
+/// The candidates' correlations. Candidates go by their places in `features`.
+pub(super) struct Confounders<'a> {
+    design: &'a Design<'a>,
+    features: &'a [usize],
+    correlations: Vec<Vec<f64>>,
+}
+
+/// Some candidates, made orthonormal one after another.
+#[derive(Clone)]
+pub(super) struct Basis {
+    members: Vec<usize>,
+    /// For each member, every candidate's correlation with what that member adds.
+    loadings: Vec<Vec<f64>>,
+    /// The share of each candidate's variance that the members leave.
+    left: Vec<f64>,
+}
+
+/// A standardised feature, less its linear regression on others.
+pub(super) struct Residualised {
+    pub(super) values: Vec<f64>,
+    /// The features, besides the basis, that it was regressed on.
+    pub(super) neighbours: Vec<usize>,
+}
+
+impl<'a> Confounders<'a> {
+    pub(super) fn new(design: &'a Design<'a>, features: &'a [usize]) -> Result<Self> {
+        let mut correlations = parallel::try_map(features.len(), |at| {
+            design.data.observer().poll()?;
+            Ok(design.correlations(features[at], &features[..=at]))
+        })?;
+        for at in 0..features.len() {
+            let later = Vec::from_iter(correlations[at + 1..].iter().map(|row| row[at]));
+            correlations[at].extend(later);
+        }
+        Ok(Self {
+            design,
+            features,
+            correlations,
+        })
+    }
+
+    /// The candidates that say the same as this one, which is among them.
+    pub(super) fn copies(&self, candidate: usize) -> impl Iterator<Item = usize> {
+        let correlations = &self.correlations[candidate];
+        (0..correlations.len())
+            .filter(move |&it| it == candidate || correlations[it].powi(2) > COPY)
+    }
+
+    pub(super) fn basis(&self, members: impl IntoIterator<Item = usize>) -> Basis {
+        let mut basis = Basis {
+            members: Vec::new(),
+            loadings: Vec::new(),
+            left: vec![1.0; self.features.len()],
+        };
+        members
+            .into_iter()
+            .for_each(|member| self.extend(&mut basis, member));
+        basis
+    }
+
+    /// Every candidate's covariance with what `basis` leaves of `candidate`.
+    fn partial_covariances(&self, basis: &Basis, candidate: usize) -> Vec<f64> {
+        let mut covariances = self.correlations[candidate].clone();
+        for loadings in &basis.loadings {
+            add_scaled(&mut covariances, -loadings[candidate], loadings);
+        }
+        covariances
+    }
+
+    fn extend(&self, basis: &mut Basis, candidate: usize) {
+        let share = basis.left[candidate];
+        if share > LEAST_OWN_SHARE {
+            let mut loadings = self.partial_covariances(basis, candidate);
+            for (loading, left) in loadings.iter_mut().zip(&mut basis.left) {
+                *loading /= share.sqrt();
+                *left -= *loading * *loading;
+            }
+            basis.members.push(candidate);
+            basis.loadings.push(loadings);
+        }
+    }
+
+    /// Regresses `candidate` on `basis` and on its neighbours, which are chosen
+    /// forwards from those that `may_adjust` for it. `None` if nothing is left of it.
+    pub(super) fn residualise(
+        &self,
+        basis: &Basis,
+        candidate: usize,
+        may_adjust: impl Fn(usize) -> bool,
+    ) -> Option<Residualised> {
+        let (design, count) = (self.design, self.features.len());
+        let nrows: f64 = design.counts.iter().sum();
+        // The largest squared correlation that chance gives among so many candidates.
+        let by_chance = 2.0 * (count as f64).ln() / nrows;
+        let given = basis.members.len();
+        let mut basis = Cow::Borrowed(basis);
+        for _ in 0..MOST_NEIGHBOURS {
+            let (covariances, left) = (self.partial_covariances(&basis, candidate), &basis.left);
+            let explained =
+                |other: usize| covariances[other].powi(2) / (left[other] * left[candidate]);
+            let open = (0..count).filter(|&it| it != candidate && left[it] > LEAST_OWN_SHARE);
+            // A copy would leave nothing to test, as would the last of some flags that add up to 1.
+            let neighbours =
+                open.filter(|&it| (by_chance..COPY).contains(&explained(it)) && may_adjust(it));
+            match neighbours.max_by(|&a, &b| explained(a).total_cmp(&explained(b))) {
+                Some(closest) => self.extend(basis.to_mut(), closest),
+                None => break,
+            }
+        }
+        if basis.left[candidate] <= LEAST_OWN_SHARE {
+            return None;
+        }
+        let members = &basis.members;
+        let row = |at: usize| members.iter().map(move |&it| self.correlations[at][it]);
+        let mut slopes = Vec::from_iter(row(candidate));
+        let matrix = members.iter().flat_map(|&at| row(at)).collect();
+        Cholesky::new(matrix, members.len())?.solve(&mut slopes);
+        let (mut residuals, mut offset) = (vec![0.0; design.data.nrows()], 0.0);
+        vectorised(
+            #[inline(always)]
+            |simd| {
+                for (&at, slope) in members.iter().zip(slopes).chain([(&candidate, -1.0)]) {
+                    let (mean, deviation) = design.moments(self.features[at]);
+                    (design.cells(self.features[at])).add_to(
+                        simd,
+                        &mut residuals,
+                        -slope / deviation,
+                    );
+                    offset += slope * mean / deviation;
+                }
+            },
+        );
+        residuals
+            .iter_mut()
+            .for_each(|residual| *residual += offset);
+        Some(Residualised {
+            values: residuals,
+            neighbours: members[given..]
+                .iter()
+                .map(|&at| self.features[at])
+                .collect(),
+        })
+    }
+}

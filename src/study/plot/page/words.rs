@@ -1,0 +1,75 @@
+//! The words that most raise each label's score in a model of text.
+
+use std::any::Any;
+
+use super::html::{element, paragraph, word_table};
+use crate::data::Schema;
+use crate::data::text::{Kind, Term};
+use crate::evaluation::metrics::Table;
+use crate::fit::compose::{Blend, Innermost};
+use crate::fit::estimator::sequences;
+use crate::model::MultiLabelModel;
+use crate::study::analysis::{LabelOdds, Study, plain_name};
+
+const MOST_LABELS: usize = 500;
+const WORDS: usize = 10;
+
+/// Nothing unless the model has linear links on words.
+pub(super) fn section(study: &Study<'_>) -> String {
+    let mut labels = Vec::from_iter(0..study.schema.nlabels());
+    labels.sort_by_cached_key(|&label| std::cmp::Reverse(LabelOdds::counts(&study.data, label).1));
+    let mut rows = Table::default();
+    rows.push("label", ["words, the strongest first"]);
+    for &label in labels.iter().take(MOST_LABELS) {
+        let words = leading(study.schema, &study.innermost, label).unwrap_or_default();
+        if !words.is_empty() {
+            rows.push(
+                plain_name(&study.schema.label(label), "label"),
+                [words.join(" · ")],
+            );
+        }
+    }
+    if rows.rows().len() == 1 {
+        return String::new();
+    }
+    let text = format!(
+        "These have the highest weights in the model, for up to {MOST_LABELS} labels from the commonest."
+    );
+    element("h3", "The leading words") + &paragraph(text) + &word_table(&rows)
+}
+
+/// `schema` is that of the input, before any step.
+fn leading<'a>(
+    schema: &'a Schema,
+    innermost: &Innermost<'a>,
+    label: usize,
+) -> Option<Vec<&'a str>> {
+    if let Some(blend) = (innermost.model as &dyn Any).downcast_ref::<Blend>() {
+        let mut members = Vec::from_iter(blend.members());
+        members.sort_by(|a, b| b.0.total_cmp(&a.0));
+        return members
+            .into_iter()
+            .find_map(|it| leading(it.1.schema(), &Innermost::of(&it.1), label));
+    }
+    let sequence = *sequences(innermost.model)?.first()?;
+    let weights = sequence
+        .link_of(label)
+        .model()
+        .as_linear()?
+        .nonzero_weights();
+    let columns = schema.columns.as_deref()?.with_starts();
+    let vocabularies =
+        Vec::from_iter(columns.filter_map(|(column, start)| Some((column.vocabulary()?, start))));
+    let word = |(input, weight): (usize, f64)| {
+        let input = Some(input).filter(|&it| weight > 0.0 && it < sequence.schema().nfeatures())?;
+        let feature = innermost.source_column(input)?;
+        let (vocabulary, start) = vocabularies.iter().rfind(|it| it.1 <= feature)?;
+        match vocabulary.terms.get(feature - start)? {
+            Term::Text(Kind::Words, words) => Some((weight, &**words)),
+            _ => None,
+        }
+    };
+    let mut words = Vec::from_iter(weights.filter_map(word));
+    words.sort_by(|a, b| b.0.total_cmp(&a.0));
+    Some(words.into_iter().take(WORDS).map(|it| it.1).collect())
+}

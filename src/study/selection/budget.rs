@@ -1,0 +1,270 @@
+//! A chain held to a number of features, or to their cost.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use super::cost::{Budget, Prices};
+use super::keep_columns;
+use crate::data::{Control, PerFeature, Selector, SparseBuilder, TrainingSet};
+use crate::error::Result;
+use crate::fit::estimator::{ChainParams, ClassifierChain, concerns_inference};
+use crate::fit::transform::{Scale, Transform};
+use crate::model::chain::LinkSequence;
+use crate::model::link::{LinearModel, Link};
+use crate::model::{Estimator, MultiLabelModel, impl_fit};
+use crate::observe::Stage;
+
+/// Fits a chain that reads at most a given number of features, for all labels together.
+///
+/// While the chain selects too many, the least important fifth of them is dropped, and the chain
+/// is refitted on the rest. A feature's importance is `Σ p(1 − p)·(w·s)²` over the links, where
+/// `w` is its weight, `s` its standard deviation, and `p` the share of rows with the link's label.
+/// The search is greedy, so a better set of that size may exist.
+///
+/// The result is an ordinary [`ClassifierChain`] over all the features, with weight 0 on those
+/// dropped. Any linear learner will do. The features that its [`FeatureControl`](crate::FeatureControl)
+/// keeps are never dropped, and those that it joins are dropped together.
+///
+/// ```
+/// use linfa_multilabel::{synthetic::CcnetData, *};
+///
+/// let data = CcnetData::new(300).generate()?;
+/// let model = FeatureBudget::new(presets::ccnet(), 3).fit(&data)?;
+/// assert_eq!(model.selected_features(), [0, 1, 2]);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias = "RFE", alias = "max_features")]
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct FeatureBudget {
+    chain: ChainParams,
+    budget: Budget,
+}
+
+impl FeatureBudget {
+    /// Holds `chain` to `max_features`, which must be at least 1.
+    pub fn new(chain: ChainParams, max_features: usize) -> Self {
+        let budget = Budget::Features(max_features);
+        Self { chain, budget }
+    }
+
+    /// Holds the features of `chain` to `max_cost` in all, and ranks them by importance over cost.
+    ///
+    /// `costs` names features as a [`FeatureControl`](crate::FeatureControl) does. The others cost 1.
+    /// A categorical column is paid for once, however many of its levels are used.
+    ///
+    /// ```
+    /// use linfa_multilabel::{synthetic::CcnetData, *};
+    ///
+    /// let data = CcnetData::new(300).generate()?;
+    /// let model = FeatureBudget::in_cost(presets::ccnet(), 2.0, [("x1", 40.0)]).fit(&data)?;
+    /// assert_eq!(model.selected_features(), [1, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn in_cost(
+        chain: ChainParams,
+        max_cost: f64,
+        costs: impl IntoIterator<Item = (impl ToString, f64)>,
+    ) -> Self {
+        let budget = Budget::in_cost(max_cost, costs);
+        Self { chain, budget }
+    }
+
+    /// The chain on `features` alone, which ascend.
+    fn refit(&self, data: &TrainingSet<'_>, features: &[usize]) -> Result<ClassifierChain> {
+        let (x, data) = (data.records(), data.muted());
+        if self.chain.learner.capabilities.control.is_neutral() && !features.is_empty() {
+            let mut chain = (self.chain).train(&data.with_records(keep_columns(x, features))?)?;
+            let links = (chain.links().iter()).map(|link| widen(link, features, x.ncols()));
+            chain.sequence =
+                LinkSequence::new(data.schema().clone(), links.collect::<Result<_>>()?)?;
+            return Ok(chain);
+        }
+        // A control must still find each name, so the other features are zeroed where they stand.
+        let mut builder = SparseBuilder::new();
+        let stays = |cell: &(usize, f64)| features.binary_search(&cell.0).is_ok();
+        (0..x.nrows()).for_each(|row| builder.push_row(x.row(row).filter(stays)));
+        let mut zeroed = builder.finish(x.ncols());
+        if let Some(columns) = x.coding() {
+            zeroed = zeroed.with_columns(columns.clone())?;
+        }
+        self.chain.train(&data.with_records(zeroed)?)
+    }
+}
+
+impl Estimator for FeatureBudget {
+    type Model = ClassifierChain;
+
+    fn train(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
+        self.validate()?;
+        let data = &data.vectorised()?;
+        let prices = self.budget.resolve(data)?;
+        let control = self.chain.learner.capabilities.control.resolve(data)?;
+        let mut chain = self.chain.train(data)?;
+        let data_warnings = chain.sequence.data_warnings();
+        let importance = Importance::new(data)?;
+        let rank = |chain: &_| Ranking::new(importance.of(chain)?, &control, &prices);
+        let mut ranking = rank(&chain)?;
+        let mut rounds = ranking.most_rounds();
+        data.observer().begin(Stage::Tuning, rounds)?;
+        if ranking.is_affordable() {
+            return Ok(chain);
+        }
+        while !ranking.is_affordable() {
+            chain = self.refit(data, &ranking.survivors())?;
+            chain.data_warnings.retain(concerns_inference);
+            chain.data_warnings.splice(..0, data_warnings.clone());
+            ranking = rank(&chain)?;
+            let done = rounds.saturating_sub(ranking.most_rounds());
+            rounds -= done;
+            data.observer().advance(done)?;
+        }
+        let mut schema = chain.schema().clone();
+        schema.selection = Some(control.selection(Selector::Ranked));
+        chain.sequence = LinkSequence::new(schema, chain.links().to_vec())?;
+        Ok(chain)
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.budget.validate()?;
+        self.chain.validate()
+    }
+}
+
+impl_fit!(FeatureBudget);
+
+/// A chain's selected features, in the sets that are dropped as one.
+struct Ranking<'a> {
+    kept: Vec<usize>,
+    /// The best value first.
+    sets: Vec<Vec<usize>>,
+    prices: &'a Prices,
+}
+
+impl<'a> Ranking<'a> {
+    fn new(importances: Vec<(usize, f64)>, control: &Control, prices: &'a Prices) -> Result<Self> {
+        let blocks = control.blocks.iter().map(|block| &block.members);
+        let leaders: HashMap<usize, usize> = blocks
+            .flat_map(|members| members.iter().map(|&member| (member, members[0])))
+            .collect();
+        let (mut kept, mut sets) = (Vec::new(), BTreeMap::<_, (f64, Vec<usize>)>::new());
+        for (feature, importance) in importances {
+            if control.is_kept(feature) {
+                kept.push(feature);
+                continue;
+            }
+            let leader = leaders.get(&feature).copied();
+            let set = sets
+                .entry(leader.unwrap_or(prices.item(feature)))
+                .or_default();
+            set.0 += importance;
+            set.1.push(feature);
+        }
+        let basket = prices.basket_of_kept(&kept)?;
+        let mut sets: Vec<_> = sets.into_values().collect();
+        for (value, members) in &mut sets {
+            *value /= basket.extra(members).max(f64::MIN_POSITIVE);
+        }
+        sets.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let sets = sets.into_iter().map(|(_, members)| members).collect();
+        Ok(Self { kept, sets, prices })
+    }
+
+    fn affords(&self, sets: &[Vec<usize>]) -> bool {
+        let features = self.kept.iter().chain(sets.iter().flatten());
+        self.prices.affords(features)
+    }
+
+    fn is_affordable(&self) -> bool {
+        self.affords(&self.sets)
+    }
+
+    /// The features of the next round, ascending: all but the last fifth of the sets, or if those
+    /// are affordable, as many as the budget holds. A set that could never be afforded goes first.
+    fn survivors(self) -> Vec<usize> {
+        let mut basket = self.prices.basket(&self.kept);
+        let mut sets = self.sets.clone();
+        sets.retain(|set| basket.affords(set));
+        if sets.len() == self.sets.len() {
+            let most = four_fifths(sets.len());
+            match self.affords(&sets[..most]) {
+                true => sets.retain(|set| basket.affords(set).then(|| basket.add(set)).is_some()),
+                false => sets.truncate(most),
+            }
+        }
+        let mut features = [self.kept, sets.concat()].concat();
+        features.sort_unstable();
+        features
+    }
+
+    /// The refits that dropping fifths would take, if the ranks stayed as they are.
+    fn most_rounds(&self) -> usize {
+        let counts = std::iter::successors(Some(self.sets.len()), |&it| Some(four_fifths(it)));
+        (counts.take_while(|&count| !self.affords(&self.sets[..count]))).count()
+    }
+}
+
+fn four_fifths(count: usize) -> usize {
+    count - count.div_ceil(5)
+}
+
+struct Importance {
+    deviations: PerFeature,
+    /// `p(1 − p)` for each label.
+    variances: Vec<f64>,
+}
+
+impl Importance {
+    fn new(data: &TrainingSet<'_>) -> Result<Self> {
+        let variance = |label| {
+            let share = data.prevalence(label);
+            share * (1.0 - share)
+        };
+        Ok(Self {
+            deviations: Scale::standard().train(data)?.scales,
+            variances: (0..data.nlabels()).map(variance).collect(),
+        })
+    }
+
+    /// The chain's selected features, each with its importance.
+    fn of(&self, chain: &ClassifierChain) -> Result<Vec<(usize, f64)>> {
+        let mut importances = HashMap::new();
+        for link in chain.links() {
+            let weights = link.linear()?.nonzero_weights();
+            for (feature, weight) in weights.take_while(|entry| entry.0 < self.deviations.len()) {
+                let effect = weight * self.deviations.get(feature);
+                *importances.entry(feature).or_insert(0.0) +=
+                    self.variances[link.label()] * effect * effect;
+            }
+        }
+        let of = |feature| (feature, importances.get(&feature).copied().unwrap_or(0.0));
+        Ok(chain.selected_features().into_iter().map(of).collect())
+    }
+}
+
+/// Turns a link fitted on the `kept` features into one over all `nfeatures`.
+fn widen(link: &Link, kept: &[usize], nfeatures: usize) -> Result<Link> {
+    let (label, parents) = (link.label(), link.parents().to_vec());
+    if let Some(value) = link.constant_value() {
+        return Ok(Link::constant(label, parents, nfeatures, value));
+    }
+    let narrow = link.linear()?;
+    let place = |input: usize| match input.checked_sub(kept.len()) {
+        None => kept[input],
+        Some(parent) => nfeatures + parent,
+    };
+    let weights = (narrow.stored_weights()).map(|(input, weight)| (place(input), weight));
+    let mut model = if link.model().gives_probabilities() {
+        LinearModel::logistic([], narrow.intercept())
+    } else {
+        LinearModel::new([], narrow.intercept())
+    };
+    model = model.with_sparse_weights(nfeatures + parents.len(), weights)?;
+    if let Some(convergence) = link.model().convergence() {
+        model = model.with_convergence(convergence);
+    }
+    if let Some((l1, l2)) = narrow.penalty() {
+        model = model.with_penalty(l1, l2);
+    }
+    Ok(Link::fitted(label, parents, nfeatures, Arc::new(model)))
+}

@@ -1,0 +1,163 @@
+//! Each label's regression on a given list, and the evidence that they give.
+
+use std::collections::HashMap;
+
+use super::design::{Design, PRIOR_PRECISION};
+use super::evidence::{self, Member, Pooled};
+use super::overlap::Overlap;
+use crate::error::Result;
+use crate::learner::tuning::ridge::{Regression, Term};
+use crate::parallel;
+
+/// Of the objective.
+const TOLERANCE: f64 = 1e-8;
+
+/// No link reads another label, so the labels' order changes nothing.
+#[derive(Clone)]
+pub(crate) struct Links<'a> {
+    pub(crate) design: &'a Design<'a>,
+    /// Each link's last coefficients, by their terms' keys.
+    starts: Vec<HashMap<usize, f64>>,
+    /// In the last fits.
+    pub(crate) overlap: Overlap,
+    /// The estimated steps so far.
+    work: f64,
+}
+
+impl<'a> Links<'a> {
+    /// Fits every link on `features`.
+    pub(crate) fn new(design: &'a Design<'a>, features: &[usize]) -> Result<Self> {
+        let mut links = Self {
+            design,
+            starts: vec![HashMap::new(); design.labels.len()],
+            overlap: Overlap::new(Vec::new(), &design.counts),
+            work: 0.0,
+        };
+        links.charge(features, &[])?;
+        links.fit_all(features, |_| Ok(()), |_, ()| ())?;
+        Ok(links)
+    }
+
+    /// Fits every link on `features`. Gives the pooled evidence for each of `members`, which are
+    /// among those, and then for each of `outsiders`.
+    pub(crate) fn weigh(
+        &mut self,
+        features: &[usize],
+        members: &[&[usize]],
+        outsiders: &[&[usize]],
+    ) -> Result<Vec<f64>> {
+        /// Sets whose products with a link's terms are held at once.
+        const SETS_AT_ONCE: usize = 256;
+        self.charge(features, outsiders)?;
+        let design = self.design;
+        let terms_of = |set: &&[usize]| {
+            let term = |&feature: &usize| design.term(feature, PRIOR_PRECISION);
+            let mut terms: Vec<Term<'_>> = set.iter().map(term).collect();
+            terms.sort_by_key(|term| term.cells.dense().is_none());
+            terms
+        };
+        let outsiders: Vec<Vec<Term<'_>>> = outsiders.iter().map(terms_of).collect();
+        let outsiders: Vec<&[Term<'_>]> = outsiders.iter().map(Vec::as_slice).collect();
+        let convert = Pooled::converter(design.labels.len());
+        let weigh = |fit: &Regression<'_>| {
+            let listed = of_members(fit, members)?.into_iter();
+            let mut parts = Vec::from_iter(listed.map(|it| convert(it.log_bayes_factor)));
+            for sets in outsiders.chunks(SETS_AT_ONCE) {
+                design.data.observer().poll()?;
+                parts.extend(evidence::of_outsiders(fit, sets)?.into_iter().map(&convert));
+            }
+            Ok(parts)
+        };
+        let mut pools = vec![Pooled::EMPTY; members.len() + outsiders.len()];
+        // Those of the round before, so that no link's evidence need wait for the others' fits.
+        let weights = self.overlap.weights.clone();
+        self.fit_all(features, weigh, |link, parts| {
+            (pools.iter_mut().zip(parts)).for_each(|(pool, part)| pool.add(weights[link], part));
+        })?;
+        Ok(pools.into_iter().map(Pooled::value).collect())
+    }
+
+    /// Fits every link on `features`, and gives its evidence for each of `members`, which are among those.
+    pub(crate) fn unpooled(
+        &mut self,
+        features: &[usize],
+        members: &[&[usize]],
+    ) -> Result<Vec<Vec<Member>>> {
+        let mut by_link = Vec::new();
+        let read = |fit: &Regression<'_>| of_members(fit, members);
+        self.fit_all(features, read, |_, members| by_link.push(members))?;
+        Ok(by_link)
+    }
+
+    /// Counts a round against the limit on work.
+    fn charge(&mut self, features: &[usize], outsiders: &[&[usize]]) -> Result<()> {
+        /// A step of the other searches, one cell in one fit, takes about this many multiplications.
+        const PER_STEP: f64 = 16.0;
+        let (design, data) = (self.design, self.design.data);
+        let scanned = || outsiders.iter().copied().flatten().chain(features);
+        let cells: usize = scanned().map(|&it| design.cells(it).stored()).sum();
+        let (nlinks, nrows) = (design.labels.len() as f64, data.nrows() as f64);
+        let (terms, columns) = (features.len() as f64 + 1.0, scanned().count() as f64);
+        let per_link = terms * (cells as f64 + columns * terms) + nlinks * nrows;
+        self.work += nlinks * per_link / PER_STEP;
+        let instead = "use fewer labels or features, or CCnet";
+        (data.limits()).require_work(self.work, "to find the short list", instead)?;
+        let bytes = 8.0 * nlinks * (nlinks + nrows);
+        (data.limits()).require_memory(bytes, "the short list's residuals", instead)
+    }
+
+    /// Hands `collect`, in the links' order, what `read` makes of each one's fit.
+    fn fit_all<T: Send>(
+        &mut self,
+        features: &[usize],
+        read: impl Fn(&Regression<'_>) -> Result<T> + Sync,
+        mut collect: impl FnMut(usize, T),
+    ) -> Result<()> {
+        /// Bounds the results that wait to be collected.
+        const LINKS_AT_ONCE: usize = 16;
+        let (design, nrows) = (self.design, self.design.data.nrows());
+        let terms = design.regressors(features, |_| PRIOR_PRECISION);
+        let keys = || terms.list.iter().map(|term| term.key);
+        let mut residuals = Vec::with_capacity(design.labels.len() * nrows);
+        for links in Vec::from_iter(0..design.labels.len()).chunks(LINKS_AT_ONCE) {
+            let outcomes = parallel::try_map(links.len(), |at| {
+                let last = &self.starts[links[at]];
+                let start = keys().map(|key| *last.get(&key).unwrap_or(&0.0)).collect();
+                let target = design.target(design.labels[links[at]], &[]);
+                let fit =
+                    Regression::fit(&terms, target, start, TOLERANCE, design.data.observer())?;
+                Ok((read(&fit)?, scaled_residuals(&fit), fit.coefficients))
+            })?;
+            for (&link, (result, own, coefficients)) in links.iter().zip(outcomes) {
+                self.starts[link] = keys().zip(coefficients).collect();
+                residuals.extend(own);
+                collect(link, result);
+            }
+        }
+        self.overlap = Overlap::new(residuals, &design.counts);
+        Ok(())
+    }
+}
+
+fn of_members(fit: &Regression<'_>, members: &[&[usize]]) -> Result<Vec<Member>> {
+    let keys = fit.terms.list.iter().map(|term| term.key);
+    let places: HashMap<usize, usize> = keys.zip(0..).collect();
+    let member = |set: &&[usize]| {
+        let places: Vec<usize> = set.iter().map(|feature| places[feature]).collect();
+        evidence::of_member(fit, &places)
+    };
+    members.iter().map(member).collect()
+}
+
+/// Each times the root of its row's weight.
+fn scaled_residuals(fit: &Regression<'_>) -> Vec<f64> {
+    let rows = fit.rows.slopes.iter().zip(&fit.target.weights);
+    (rows.map(|(slope, &weight)| {
+        if weight > 0.0 {
+            slope / weight.sqrt()
+        } else {
+            0.0
+        }
+    }))
+    .collect()
+}

@@ -1,0 +1,101 @@
+//! The pipeline step that keeps the features which a model selects.
+
+use super::keep_columns;
+use crate::data::{FeatureMatrix, Features, TrainingSet};
+use crate::error::{Result, require_count, require_index};
+use crate::fit::estimator::concerns_inference;
+use crate::fit::transform::{Transform, TransformModel};
+use crate::model::{AnyEstimator, Estimator, MultiLabelModel};
+use crate::warning::Warning;
+
+/// A pipeline step that fits an estimator, such as CCnet or a
+/// [`FeatureBudget`](crate::FeatureBudget), and keeps the features that it selects.
+///
+/// If none is selected, the step gives one column of zeros, so that the pipeline can still learn
+/// how common the labels are.
+///
+/// ```
+/// use linfa_multilabel::{synthetic::CcnetData, *};
+///
+/// let data = CcnetData::new(300).signal(2.0).generate()?;
+/// let select = SelectByModel::new(FeatureBudget::new(presets::ccnet(), 3));
+/// let model = Pipeline::params(presets::cc()).step(select).fit(&data)?;
+/// assert_eq!(model.steps()[0].feature_names().unwrap(), ["x1", "x2", "x3"]);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias = "SelectFromModel")]
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SelectByModel {
+    estimator: AnyEstimator,
+}
+
+/// A fitted [`SelectByModel`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct FittedSelection {
+    /// Strictly ascending, and all below `ninputs`. It may be empty.
+    pub(crate) kept: Vec<usize>,
+    pub(crate) ninputs: usize,
+    /// Those of the model that selected.
+    pub(crate) warnings: Vec<Warning>,
+}
+
+impl SelectByModel {
+    /// A step that selects with `estimator`.
+    pub fn new(estimator: impl Estimator) -> Self {
+        Self {
+            estimator: estimator.boxed(),
+        }
+    }
+}
+
+impl FittedSelection {
+    /// The features kept, ascending.
+    pub fn kept(&self) -> &[usize] {
+        &self.kept
+    }
+}
+
+impl Transform for SelectByModel {
+    type Model = FittedSelection;
+
+    fn train(&self, data: &TrainingSet<'_>) -> Result<FittedSelection> {
+        let model = self.estimator.train(data)?;
+        let mut kept = model.selected_features();
+        // A model from outside the crate may list them in any way.
+        kept.sort_unstable();
+        kept.dedup();
+        kept.iter().try_for_each(|&feature| {
+            require_index("selected feature", feature, data.nfeatures())
+        })?;
+        let mut warnings = model.warnings();
+        warnings.retain(|warning| !concerns_inference(warning));
+        Ok(FittedSelection {
+            kept,
+            ninputs: data.nfeatures(),
+            warnings,
+        })
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.estimator.validate()
+    }
+}
+
+impl TransformModel for FittedSelection {
+    fn transform(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
+        require_count("features", self.ninputs, x.ncols())?;
+        if self.kept.is_empty() {
+            return Ok(Features::dense(x.nrows(), 1, vec![0.0; x.nrows()]));
+        }
+        Ok(keep_columns(x, &self.kept))
+    }
+
+    fn source_column(&self, output: usize) -> Option<usize> {
+        self.kept.get(output).copied()
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        self.warnings.clone()
+    }
+}
