@@ -102,12 +102,10 @@ pub mod compat;
 
 #[cfg(any(feature = "io", feature = "persist", feature = "plot"))]
 pub use atomic::require_writable;
-pub use auto::presets;
-pub use auto::{AutoBlendParams, AutoParams};
-pub use data::text::Vectoriser;
+pub use auto::{AutoBlendParams, AutoParams, presets};
 pub use data::{
     AsFeatures, AsLabels, AsTrainingSet, Column, Element, FeatureControl, FeatureMatrix, Features,
-    FitLimit, LabelValue, MultiLabelData, Schema, Summary, TrainingSet,
+    FitLimit, LabelValue, MultiLabelData, Schema, Summary, TrainingSet, Vectoriser,
 };
 pub use error::{Error, Named, Result};
 pub use evaluation::{metrics, validation};
@@ -122,8 +120,7 @@ pub use fit::forest::{ForestParams, LabelForest};
 pub use fit::order::{
     DpOrder, ExactOrder, FewParents, FixedOrder, GreedyOrder, OrderWith, RandomOrder,
 };
-pub use fit::{Calibrated, ChainOrderer, ChainPlan, LinkFitter};
-pub use fit::{baselines, transform};
+pub use fit::{Calibrated, ChainOrderer, ChainPlan, LinkFitter, baselines, transform};
 pub use learner::contract::{BinaryLearner, BinaryTask, Capabilities};
 pub use learner::tuning::TuningRule;
 pub use learner::{

@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
+use super::require_weights;
 use super::sealed::Sealed;
 use super::spelling::usual_spellings;
-use super::support::DEFAULT_MIN_SUPPORT;
-use super::training::require_weights;
 use super::{
-    AsFeatures, AsLabels, AsTrainingSet, FeatureMatrix, Features, GroupNames, LabelColumn,
-    LabelStore, RowNames, TrainingSet, require_distinct,
+    AsFeatures, AsLabels, FeatureMatrix, Features, LabelColumn, LabelStore, RowNames,
+    require_distinct,
 };
 use crate::error::{Error, Named, Result, require_at_least, require_count};
 use crate::warning::Warning;
+
+pub(super) const DEFAULT_MIN_SUPPORT: usize = 5;
 
 /// An owned multi-label data set, with names, row weights, ids and groups. It needs no linfa.
 ///
@@ -178,7 +179,7 @@ impl MultiLabelData {
     }
 
     /// Sets how many distinct rows, or groups, must share whatever a model of this data stores. The default
-    /// is 5, and 1 suits public data: see [`TrainingSet::with_min_support`].
+    /// is 5, and 1 suits public data: see [`TrainingSet::with_min_support`](crate::TrainingSet::with_min_support).
     ///
     /// # Errors
     /// If `min_support` is 0.
@@ -288,27 +289,5 @@ impl Sealed for MultiLabelData {}
 impl AsFeatures for MultiLabelData {
     fn as_features(&self) -> Result<Features<'_>> {
         Ok(self.features.view())
-    }
-}
-
-impl AsTrainingSet for MultiLabelData {
-    fn as_training_set(&self) -> Result<TrainingSet<'_>> {
-        let (labels, names) = (self.labels.clone(), self.label_names.clone());
-        let mut data = TrainingSet::from_parts(self.features.view(), labels, names)?
-            .with_ids(self.ids.clone())
-            .with_min_support(self.min_support)?;
-        if let Some(names) = self.groups.as_ref().or(self.ids.as_ref()) {
-            let are_ids = self.groups.is_none();
-            data = match are_ids {
-                true => data.with_groups(names.groups().of_row.iter())?,
-                false => data.with_groups(names.values.iter())?,
-            };
-            let names = names.clone();
-            data.schema.groups = Some(GroupNames { names, are_ids });
-        }
-        match self.weights() {
-            Some(weights) => data.with_weights(weights.iter().copied()),
-            None => Ok(data),
-        }
     }
 }

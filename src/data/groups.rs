@@ -159,20 +159,16 @@ impl Groups {
     }
 }
 
-/// Which rows are not independent of each other.
-#[derive(Clone)]
-pub(super) struct Sources {
-    /// What `min_support` counts as one. A copy has the source of the first row like it.
-    pub(super) of_support: Groups,
-    /// What stays in one fold.
-    pub(super) of_folds: Groups,
-}
-
-impl Sources {
-    pub(super) fn select_rows(&self, rows: &[usize]) -> Self {
-        Self {
-            of_support: self.of_support.select_rows(rows),
-            of_folds: self.of_folds.select_rows(rows),
-        }
+pub(crate) fn require_weights(weights: &[f64], nrows: usize) -> Result<()> {
+    require_count("row weights", nrows, weights.len())?;
+    match weights
+        .iter()
+        .position(|weight| !weight.is_finite() || *weight < 0.0)
+    {
+        Some(row) => Err(Error::InvalidWeight {
+            row,
+            value: weights[row],
+        }),
+        None => Ok(()),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::sources::{coincide_by_chance, first_copies};
+use super::duplicates::{coincide_by_chance, first_copies};
 use super::{Cell, Column, Columns, Groups, LabelColumn, LabelStore, MultiLabelData, RowNames};
 use crate::error::{Error, Result, quoted};
 

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::texts::LONE_TEXT;
 use super::{
-    AsFeatures, Column, Columns, Exposure, Features, GroupNames, Occurring, Profile, Selection,
-    align::align,
+    AsFeatures, Column, Columns, Features, GroupNames, Occurring, Profile, Selection, align::align,
 };
 use crate::error::{Error, Named, Result, require_count};
 
@@ -171,5 +170,24 @@ impl Schema {
         }
         require_count("features", self.nfeatures, features.ncols())?;
         Ok(features)
+    }
+}
+
+/// What a fitted part holds although too few rows share it. Such a model predicts, but is not written out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Exposure {
+    pub(super) holds: Arc<str>,
+    pub(super) min_support: usize,
+    /// Whether it lies in the training set, as a rare category does. A report then shows it too.
+    pub(crate) is_of_data: bool,
+}
+
+#[cfg(any(feature = "persist", feature = "plot"))]
+impl Exposure {
+    pub(crate) fn refusal(&self) -> Error {
+        Error::PrivateData {
+            holds: self.holds.to_string(),
+            min_support: self.min_support,
+        }
     }
 }

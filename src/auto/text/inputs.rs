@@ -2,8 +2,7 @@
 
 use ndarray::Array2;
 
-use crate::data::text::Vectoriser;
-use crate::data::{FeatureMatrix, Features, Schema, Terms, TrainingSet};
+use crate::data::{FeatureMatrix, Features, Schema, Terms, TrainingSet, Vectoriser};
 use crate::error::Result;
 use crate::fit::estimator::BinaryRelevance;
 use crate::fit::transform::{Impute, Scale, SharedTransform, Step};

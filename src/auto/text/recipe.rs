@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::data::TrainingSet;
-use crate::data::text::Vectoriser;
+use crate::data::{TrainingSet, Vectoriser};
 
 const FIRST_C: f64 = 0.5;
 /// A fit's work is the bytes of text times the labels, and vectorising takes as long as this many more.

@@ -1,6 +1,6 @@
 //! All that needs the dependencies of the `text` feature. Without it, no vocabulary can be made.
 
-pub(super) use selected::*;
+pub(crate) use selected::*;
 
 #[cfg(feature = "text")]
 mod selected {

@@ -58,7 +58,7 @@ impl Grams {
     /// A term's bucket, or without hashing all 64 bits: among a million terms, the chance that any
     /// two share those is under 10⁻⁷.
     #[inline]
-    pub(super) fn key(self, kind: Kind, term: &str) -> u64 {
+    pub(crate) fn key(self, kind: Kind, term: &str) -> u64 {
         libraries::hash(term, kind as u64) >> self.hash_bits.map_or(0, |bits| 64 - bits)
     }
 }
@@ -73,7 +73,7 @@ pub(crate) struct Scanner {
 }
 
 impl Scanner {
-    pub(super) fn read(&mut self, raw: &str, grams: Grams) {
+    pub(crate) fn read(&mut self, raw: &str, grams: Grams) {
         self.text.clear();
         self.text.reserve(raw.len() + 2);
         self.text.push(' ');
@@ -127,18 +127,18 @@ impl Scanner {
     }
 
     /// The text as it is normalised. Every place is one in this.
-    pub(super) fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         &self.text
     }
 
     /// Each word with its place.
-    pub(super) fn words(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
+    pub(crate) fn words(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
         (self.words.iter()).map(|span| (&self.text[span.clone()], span.clone()))
     }
 
     /// Gives every occurrence of a term, with its place.
     #[inline]
-    pub(super) fn for_each_term(
+    pub(crate) fn for_each_term(
         &self,
         grams: Grams,
         mut visit: impl FnMut(Kind, &str, Range<usize>),
@@ -191,4 +191,16 @@ fn stretches(text: &str) -> impl Iterator<Item = (usize, &str)> {
             Some((start, &text[start..start + bytes.len()]))
         });
     placed.filter(|(_, stretch)| !stretch.is_empty())
+}
+
+/// Whether it is Thai, or of the scripts of China and Japan, which have no spaces between words.
+pub(crate) fn is_unspaced(character: char) -> bool {
+    matches!(character, '\u{E00}'..='\u{EFF}' | '\u{3040}'..='\u{9FFF}')
+}
+
+/// What a text has in common with its copies, which may differ in case, spacing and punctuation.
+pub(crate) fn bare(text: &str) -> String {
+    let mut bare = text.to_lowercase();
+    bare.retain(|it| !it.is_whitespace() && !it.is_ascii_punctuation());
+    bare
 }

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use ndarray::Array2;
 
 use super::{Basis, Cut, Decision, DecisionRule};
-use crate::data::text::Vectoriser;
-use crate::data::{AsFeatures, Features, Schema, TrainingSet};
+use crate::data::{AsFeatures, Features, Schema, TrainingSet, Vectoriser};
 use crate::error::{Error, Result};
 use crate::fit::estimator::concerns_inference;
 use crate::fit::transform::{SharedTransform, Step, Transform};

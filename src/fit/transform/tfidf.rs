@@ -2,8 +2,9 @@
 
 use super::columnwise::{find_cell, for_each_cell};
 use super::{Transform, TransformModel};
-use crate::data::text::inverse_frequency;
-use crate::data::{FeatureMatrix, Features, PerFeature, SparseBuilder, TrainingSet};
+use crate::data::{
+    FeatureMatrix, Features, PerFeature, SparseBuilder, TrainingSet, inverse_frequency,
+};
 use crate::error::{Error, Result, require_count};
 use crate::numeric::dense::length;
 

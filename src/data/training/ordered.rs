@@ -1,6 +1,7 @@
 //! Features' values a column at a time: in ascending order, or with their rows.
 
-use super::{Features, Moments, TrainingSet};
+use super::{Moments, TrainingSet};
+use crate::data::Features;
 
 /// A value, and the weight of the rows that have it.
 pub(crate) type Weighted = (f64, f64);

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Column, Columns, Occurring, TrainingSet};
+use super::TrainingSet;
+use crate::data::{Column, Columns, Occurring};
 use crate::error::{Error, Result};
 
 /// Looks up a feature or a categorical column in training data, which may have been narrowed, or

@@ -3,30 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::Groups;
-#[cfg(any(feature = "persist", feature = "plot"))]
-use crate::error::Error;
-
-pub(super) const DEFAULT_MIN_SUPPORT: usize = 5;
-
-/// What a fitted part holds although too few rows share it. Such a model predicts, but is not written out.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Exposure {
-    holds: Arc<str>,
-    min_support: usize,
-    /// Whether it lies in the training set, as a rare category does. A report then shows it too.
-    pub(crate) is_of_data: bool,
-}
-
-#[cfg(any(feature = "persist", feature = "plot"))]
-impl Exposure {
-    pub(crate) fn refusal(&self) -> Error {
-        Error::PrivateData {
-            holds: self.holds.to_string(),
-            min_support: self.min_support,
-        }
-    }
-}
+use super::TrainingSet;
+use super::set::Sources;
+use crate::data::duplicates::{MOST_COPIES, coincide_by_chance, first_copies};
+use crate::data::{Exposure, Groups};
 
 /// The rule of [`TrainingSet::with_min_support`] on one set of rows.
 ///
@@ -113,6 +93,85 @@ pub(crate) fn coarsened(value: f64) -> f64 {
 /// The power of two at or below `size`, by which values can be divided without rounding.
 pub(super) fn unit_of(size: f64) -> f64 {
     f64::from_bits(size.to_bits() & f64::INFINITY.to_bits()).max(f64::MIN_POSITIVE)
+}
+
+/// With fewer rows, too little would be left to learn from without the rare terms and categories.
+const TOY_ROWS: usize = 20;
+
+impl Sources {
+    fn find(data: &TrainingSet<'_>) -> Self {
+        let (x, given) = (data.records(), data.given_groups_or_rows());
+        let firsts = first_copies(x).filter(|firsts| !coincide_by_chance(x, firsts));
+        let first_like = |row: usize| firsts.as_ref().map_or(row, |firsts| firsts[row]);
+        // A resample repeats rows.
+        let source = |row: usize| data.groups().map_or(x.origin(row), |groups| groups[row]);
+        let is_blank =
+            |row| x.row(row).next().is_none() && x.texts().iter().all(|it| it[row].is_empty());
+        let copy_of = |row| if is_blank(row) { row } else { first_like(row) };
+        let copies = Groups::new((0..x.nrows()).map(|row| x.origin(copy_of(row))));
+        // Each fold needs its share of the rows, and a stock phrase must not chain the user's groups into one.
+        let largest = x.nrows() / if data.groups().is_some() { 50 } else { 5 };
+        Self {
+            of_support: Groups::new((0..x.nrows()).map(first_like).map(source)),
+            of_folds: given.joined(&copies, largest.max(MOST_COPIES)),
+        }
+    }
+}
+
+impl TrainingSet<'_> {
+    fn sources(&self) -> Arc<Sources> {
+        self.cached_for_any_weights(|| self.sources.clone().unwrap_or_else(|| Sources::find(self)))
+    }
+
+    /// Finds the copies now, for all the features and folds that are made of these rows.
+    pub(crate) fn with_fixed_sources(mut self) -> Self {
+        self.sources = Some(Sources::clone(&self.sources()));
+        self
+    }
+
+    /// What counts as independent: the groups, each with any copies of its rows, or else each row alone.
+    pub(crate) fn groups_or_rows(&self) -> Groups {
+        self.sources().of_folds.clone()
+    }
+
+    /// [`Self::groups_or_rows`], unless each row is alone.
+    pub(crate) fn groups_and_copies(&self) -> Option<Groups> {
+        Some(self.groups_or_rows()).filter(|groups| groups.count < self.nrows())
+    }
+
+    /// For a published method, or for folds that the user lays out, to which a copy is just another row.
+    pub(crate) fn given_groups_or_rows(&self) -> Groups {
+        Groups::or_rows(self.shared_groups(), self.nrows())
+    }
+
+    pub(crate) fn support(&self) -> Arc<Support> {
+        self.cached_for_any_weights(|| Support {
+            least: self.min_support(),
+            sources: match self.min_support() {
+                1 => Groups::or_rows(None, self.nrows()),
+                _ => self.sources().of_support.clone(),
+            },
+        })
+    }
+
+    /// Whether the rows together meet the rule. If not, no model of them does.
+    pub(crate) fn has_support(&self) -> bool {
+        self.support().is_met_by(self.counted_rows())
+    }
+
+    /// Whether a fit should keep what is rare, and mark it as an [`Exposure`].
+    pub(crate) fn is_toy(&self) -> bool {
+        self.counted_rows().nth(TOY_ROWS - 1).is_none() || !self.has_support()
+    }
+
+    /// The same rows, weighted by their [`Support::shares`].
+    pub(crate) fn weighted_by_source(&self) -> Self {
+        let shares = self.support().shares(self.counted_rows());
+        match self.weights().is_none() && shares.iter().all(|&share| share == 1.0) {
+            true => self.clone(),
+            false => (self.clone().with_weights(shares)).expect("some row has a share"),
+        }
+    }
 }
 
 #[cfg(test)]

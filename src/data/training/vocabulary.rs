@@ -5,11 +5,10 @@ use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::libraries::{self, KeyMap};
-use super::personal::{bare, personal_spans};
-use super::terms::Kind;
-use super::vocabulary::Term;
-use super::{Grams, Scanner, Vectoriser, Vocabulary};
+use super::Vectoriser;
+use super::personal::personal_spans;
+use crate::data::text::libraries::{self, KeyMap};
+use crate::data::text::{Grams, Kind, Scanner, Term, Vocabulary, bare};
 use crate::error::Result;
 use crate::observe::Observer;
 use crate::parallel;

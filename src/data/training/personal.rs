@@ -2,23 +2,13 @@
 
 use std::ops::Range;
 
+use crate::data::text::is_unspaced;
+
 /// Phone, card and account numbers have at least this many digits, and so do dates.
 const LONG_RUN: usize = 6;
 /// What may part the digits of one number, as in `(555) 010-9999`.
 const SEPARATORS: [char; 8] = [' ', '-', '‐', '–', '.', '/', '(', ')'];
 const MOST_SEPARATORS: usize = 3;
-
-/// Whether it is Thai, or of the scripts of China and Japan, which have no spaces between words.
-pub(crate) fn is_unspaced(character: char) -> bool {
-    matches!(character, '\u{E00}'..='\u{EFF}' | '\u{3040}'..='\u{9FFF}')
-}
-
-/// What a text has in common with its copies, which may differ in case, spacing and punctuation.
-pub(crate) fn bare(text: &str) -> String {
-    let mut bare = text.to_lowercase();
-    bare.retain(|it| !it.is_whitespace() && !it.is_ascii_punctuation());
-    bare
-}
 
 pub(crate) fn has_address(text: &str) -> bool {
     addresses(text).next().is_some()

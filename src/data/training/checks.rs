@@ -2,11 +2,8 @@
 //!
 //! The terms of a text column get none, since no user gave them their units.
 
-use super::extents::Extents;
 use super::moments::ROUNDING;
-use super::outliers::Outliers;
-use super::terms::Terms;
-use super::training::TrainingSet;
+use super::{Extents, Outliers, Terms, TrainingSet};
 use crate::warning::Warning;
 
 /// The most features that one kind of warning names. The worst come first.

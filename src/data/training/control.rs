@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Finder, Selection, Selector, TrainingSet};
+use super::{Finder, TrainingSet};
+use crate::data::{Selection, Selector};
 use crate::error::{Error, Result, quoted};
 
 /// The work on a block grows as the cube of its size.

@@ -4,11 +4,9 @@
 
 use std::sync::Arc;
 
-use super::extents::Extents;
-use super::features::Features;
-use super::moments::{Moments, ROUNDING};
-use super::ordered::nonzero_cells;
-use super::training::TrainingSet;
+use super::moments::ROUNDING;
+use super::{Extents, Moments, TrainingSet, nonzero_cells};
+use crate::data::Features;
 
 /// A cell is wild if it is this many times the range of the usual values away from them.
 const GAP: f64 = 100.0;

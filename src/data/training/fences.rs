@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::outliers::WildFeature;
-use super::{Fence, Outliers, Profile, Schema, Terms, TrainingSet, checks, coarsened};
+use super::{Outliers, Terms, TrainingSet, checks, coarsened};
+use crate::data::{Fence, Profile, Schema};
 use crate::error::Result;
 use crate::warning::Warning;
 

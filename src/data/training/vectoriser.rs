@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::Grams;
+use crate::data::text::Grams;
 use crate::error::{Result, require_at_least};
 
 /// How a model turns a text column into features.
@@ -86,7 +86,7 @@ impl Vectoriser {
 
     /// The settings that give terms of the same kind as `vocabulary` has.
     #[cfg(feature = "persist")]
-    pub(crate) fn like(vocabulary: &super::Vocabulary) -> Self {
+    pub(crate) fn like(vocabulary: &crate::data::text::Vocabulary) -> Self {
         Self {
             grams: vocabulary.grams,
             tf_idf: vocabulary.idf.is_some(),

@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::{Guess, TrainingSet};
+use super::TrainingSet;
+use crate::data::Guess;
 use crate::error::{Error, Result};
 
 impl TrainingSet<'_> {

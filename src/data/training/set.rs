@@ -6,14 +6,13 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use super::cache::Cache;
-use super::groups::Sources;
-use super::limits::{FitLimit, FitLimits};
-use super::sealed::Sealed;
-use super::selection::Selection;
-use super::support::DEFAULT_MIN_SUPPORT;
-use super::{
-    AsFeatures, AsLabels, Columns, Features, Groups, LabelStore, RowNames, Schema, require_distinct,
+use super::limits::FitLimits;
+use super::{Cache, FitLimit};
+use crate::data::dataset::DEFAULT_MIN_SUPPORT;
+use crate::data::sealed::Sealed;
+use crate::data::{
+    AsFeatures, AsLabels, Columns, Features, GroupNames, Groups, LabelStore, MultiLabelData,
+    RowNames, Schema, Selection, require_distinct, require_weights,
 };
 use crate::error::{Error, Result, require_at_least, require_count};
 use crate::observe::{Observer, Progress};
@@ -443,6 +442,24 @@ impl fmt::Debug for TrainingSet<'_> {
     }
 }
 
+/// Which rows are not independent of each other.
+#[derive(Clone)]
+pub(super) struct Sources {
+    /// What `min_support` counts as one. A copy has the source of the first row like it.
+    pub(super) of_support: Groups,
+    /// What stays in one fold.
+    pub(super) of_folds: Groups,
+}
+
+impl Sources {
+    pub(super) fn select_rows(&self, rows: &[usize]) -> Self {
+        Self {
+            of_support: self.of_support.select_rows(rows),
+            of_folds: self.of_folds.select_rows(rows),
+        }
+    }
+}
+
 fn require_size(what: &'static str, count: usize) -> Result<()> {
     // The solvers index rows, and features and labels together, with 32 bits.
     const LIMIT: usize = i32::MAX as usize;
@@ -455,20 +472,6 @@ fn require_size(what: &'static str, count: usize) -> Result<()> {
             limit: LIMIT as u64,
             instead: "train on a part of the data".into(),
         }),
-    }
-}
-
-pub(crate) fn require_weights(weights: &[f64], nrows: usize) -> Result<()> {
-    require_count("row weights", nrows, weights.len())?;
-    match weights
-        .iter()
-        .position(|weight| !weight.is_finite() || *weight < 0.0)
-    {
-        Some(row) => Err(Error::InvalidWeight {
-            row,
-            value: weights[row],
-        }),
-        None => Ok(()),
     }
 }
 
@@ -497,5 +500,27 @@ impl Sealed for TrainingSet<'_> {}
 impl AsTrainingSet for TrainingSet<'_> {
     fn as_training_set(&self) -> Result<TrainingSet<'_>> {
         Ok(self.clone())
+    }
+}
+
+impl AsTrainingSet for MultiLabelData {
+    fn as_training_set(&self) -> Result<TrainingSet<'_>> {
+        let (labels, names) = (self.labels.clone(), self.label_names.clone());
+        let mut data = TrainingSet::from_parts(self.features.view(), labels, names)?
+            .with_ids(self.ids.clone())
+            .with_min_support(self.min_support)?;
+        if let Some(names) = self.groups.as_ref().or(self.ids.as_ref()) {
+            let are_ids = self.groups.is_none();
+            data = match are_ids {
+                true => data.with_groups(names.groups().of_row.iter())?,
+                false => data.with_groups(names.values.iter())?,
+            };
+            let names = names.clone();
+            data.schema.groups = Some(GroupNames { names, are_ids });
+        }
+        match self.weights() {
+            Some(weights) => data.with_weights(weights.iter().copied()),
+            None => Ok(data),
+        }
     }
 }
