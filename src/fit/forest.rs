@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
-use super::baselines::constant_warnings;
 use super::estimator::{concerns_inference, forced_labels_warning};
 use crate::data::{AsFeatures, Schema, TrainingSet};
 use crate::error::Result;
 use crate::learner::ExtraTrees;
 use crate::learner::contract::BinaryLearner;
+use crate::model::baselines::constant_warnings;
 use crate::model::chain::forest::SetForest;
 use crate::model::inference::{Inference, LabelDistribution, Source};
 use crate::model::link::Tree;

@@ -1,5 +1,6 @@
 //! Everything that predicts. Nothing here needs a solver.
 
+pub(crate) mod baselines;
 pub(crate) mod chain;
 pub(crate) mod inference;
 mod interface;

@@ -19,7 +19,7 @@ pub(crate) fn prefetch<T>(values: &[T]) {
 
 /// Starts to load the line `offset` bytes into `bytes`.
 #[inline(always)]
-pub(super) fn prefetch_at(bytes: &[u8], offset: usize) {
+pub(crate) fn prefetch_at(bytes: &[u8], offset: usize) {
     prefetch_line(bytes.as_ptr().wrapping_add(offset).cast());
 }
 

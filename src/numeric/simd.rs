@@ -85,6 +85,13 @@ pub(crate) fn sum(values: &[f64]) -> f64 {
     sums.0.iter().chain(rest).sum()
 }
 
+/// The Euclidean length, taken in units of the largest value, so that no square overflows.
+pub(crate) fn length(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let peak = values.clone().map(f64::abs).fold(0.0, f64::max);
+    let squares: f64 = values.map(|value| (value / peak).powi(2)).sum();
+    peak * squares.sqrt()
+}
+
 /// [`Simd::add_scaled`], for a single call outside [`vectorised`].
 pub(crate) fn add_scaled(target: &mut [f64], scale: f64, source: &[f64]) {
     vectorised(

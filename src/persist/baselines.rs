@@ -6,10 +6,10 @@ use super::checks::{require, require_ascending, require_entries, require_numbers
 use super::{record, values};
 use crate::data::Schema;
 use crate::error::{Error, Result, require_count, require_index, require_positive};
-use crate::fit::baselines::code::MAX_EXACT_LABELS;
-use crate::fit::baselines::neighbours::NeighbourIndex;
-use crate::fit::baselines::powerset::PowersetLeaf;
-use crate::fit::baselines::{LabelPowerset, MlKnn, OutputCode};
+use crate::model::baselines::code::MAX_EXACT_LABELS;
+use crate::model::baselines::knn::NeighbourIndex;
+use crate::model::baselines::powerset::PowersetLeaf;
+use crate::model::baselines::{LabelPowerset, MlKnn, OutputCode};
 
 pub(super) fn capture_powerset(model: &LabelPowerset) -> record::Powerset {
     let leaf = |leaf: &PowersetLeaf| record::PowersetLeaf {

@@ -10,10 +10,10 @@ use super::schema::{self, Codings};
 use super::{baselines, chains, compose, forests, selection, values, warnings};
 use crate::data::{Columns, Exposure, Schema};
 use crate::error::{Error, Result, require_index};
-use crate::fit::baselines::{MlKnn, OutputCode};
 use crate::fit::compose::{Blend, GridSearch, Pipeline};
 use crate::fit::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain, sequences};
 use crate::fit::forest::LabelForest;
+use crate::model::baselines::{MlKnn, OutputCode};
 use crate::model::{AnyModel, MultiLabelModel};
 use crate::warning::Warning;
 

@@ -6,7 +6,7 @@ use crate::data::{
     FeatureMatrix, Features, PerFeature, SparseBuilder, TrainingSet, inverse_frequency,
 };
 use crate::error::{Error, Result, require_count};
-use crate::numeric::dense::length;
+use crate::numeric::simd::length;
 
 /// A step that weights counts by TF-IDF, as scikit-learn's `TfidfTransformer` does.
 ///

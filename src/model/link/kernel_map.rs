@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Ranks;
 use crate::data::{Exposure, FeatureMatrix, Features, Row};
-use crate::numeric::series::exp_of_minus;
+use crate::numeric::logistic::exp_of_minus;
 use crate::numeric::simd::vectorised;
 use crate::parallel;
 

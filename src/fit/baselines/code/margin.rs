@@ -8,7 +8,7 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, Zip};
 
 use crate::error::Result;
 use crate::model::link::Convergence;
-use crate::numeric::eigen::Eigen;
+use crate::numeric::dense::Eigen;
 use crate::numeric::line_search::backtrack;
 use crate::observe::Observer;
 

@@ -8,7 +8,7 @@ use super::coordinate::{Coordinate, JITTER};
 use super::gram::Gram;
 use super::link_data::{InputBlock, LinkData};
 use crate::error::Result;
-use crate::numeric::eigen::Eigen;
+use crate::numeric::dense::Eigen;
 
 /// One block's penalty at one λ₁. Its members' `Coordinate`s hold only their L2 terms.
 pub(super) struct BlockPenalty {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::scales::{Rescaled, rescaled_features};
 use crate::data::{TrainingSet, map_cells};
-use crate::numeric::dense::length;
+use crate::numeric::simd::length;
 
 /// A column and its value.
 pub(super) type Cell = (u32, f32);

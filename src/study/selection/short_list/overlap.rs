@@ -1,6 +1,7 @@
 //! How far the labels repeat each other's evidence.
 
-use crate::numeric::dense::{View, add_product, length};
+use crate::numeric::dense::{View, add_product};
+use crate::numeric::simd::length;
 
 /// The correlations of the links' residuals. By chance, a false feature tends to look true in all
 /// the links whose residuals are correlated.

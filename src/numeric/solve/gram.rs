@@ -4,8 +4,8 @@
 
 use super::aligned::Aligned;
 use super::dense::{View, add_symmetric_product};
-use super::lanes::{LANES, Lanes};
-use super::simd::vectorised;
+use crate::numeric::lanes::{LANES, Lanes};
+use crate::numeric::simd::vectorised;
 
 /// Rows gathered for one matrix product: enough to repay it, few enough to stay in cache.
 const ROWS_PER_PRODUCT: usize = 256;

@@ -1,7 +1,7 @@
 //! Each row's logistic loss and its derivatives.
 
-use super::logistic::Loss;
-use super::simd::{Simd, vectorised};
+use crate::numeric::logistic::Loss;
+use crate::numeric::simd::{Simd, vectorised};
 
 /// What a regression predicts.
 pub(crate) struct Target {

@@ -1,18 +1,22 @@
-//! Dense products and linear systems, from faer.
+//! Dense products, linear systems and symmetric eigenproblems, from faer.
 //!
 //! Everything runs on the calling thread, so results do not depend on the number of threads.
 
+use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::ldlt::factor as ldlt;
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
-use faer::{Accum, MatMut, MatRef, Par};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+use ndarray::{Array1, Array2};
 
-use super::simd::vectorised;
+use crate::error::{Error, Result};
+use crate::numeric::simd::vectorised;
 
 /// A borrowed matrix, or its transpose.
 #[derive(Clone, Copy)]
@@ -154,13 +158,6 @@ impl Cholesky {
     }
 }
 
-/// The Euclidean length, taken in units of the largest value, so that no square overflows.
-pub(crate) fn length(values: impl Iterator<Item = f64> + Clone) -> f64 {
-    let peak = values.clone().map(f64::abs).fold(0.0, f64::max);
-    let squares: f64 = values.map(|value| (value / peak).powi(2)).sum();
-    peak * squares.sqrt()
-}
-
 /// Replaces a right-hand side by its solution, for a symmetric matrix that needs no pivoting, as one of
 /// a positive definite block and a negative definite one does not. Reads only cells `[i * size + j]`
 /// with `j >= i`. `None` if a pivot is 0.
@@ -193,4 +190,44 @@ pub(crate) fn solve_symmetric(mut matrix: Vec<f64>, vector: &mut [f64]) -> Optio
         },
     );
     vector.iter().all(|value| value.is_finite()).then_some(())
+}
+
+pub(crate) struct Eigen {
+    /// Ascending.
+    pub(crate) values: Array1<f64>,
+    /// A unit column per value.
+    pub(crate) vectors: Array2<f64>,
+}
+
+impl Eigen {
+    /// Decomposes the symmetric part of a square matrix.
+    pub(crate) fn new(matrix: &Array2<f64>) -> Result<Self> {
+        let failure = || Error::numerical("an eigenproblem broke down; scale the features");
+        if !matrix.iter().all(|cell| cell.is_finite()) {
+            return Err(failure());
+        }
+        let size = matrix.nrows();
+        let symmetric = Mat::from_fn(size, size, |i, j| matrix[[i, j]].midpoint(matrix[[j, i]]));
+        let (mut values, mut vectors) = (Diag::zeros(size), Mat::zeros(size, size));
+        let wanted = ComputeEigenvectors::Yes;
+        let scratch = self_adjoint_evd_scratch::<f64>(size, wanted, Par::Seq, Default::default());
+        self_adjoint_evd(
+            symmetric.as_ref(),
+            values.as_mut(),
+            Some(vectors.as_mut()),
+            Par::Seq,
+            MemStack::new(&mut MemBuffer::new(scratch)),
+            Default::default(),
+        )
+        .map_err(|_| failure())?;
+        Ok(Self {
+            values: values.column_vector().iter().copied().collect(),
+            vectors: Array2::from_shape_fn((size, size), |cell| vectors[cell]),
+        })
+    }
+
+    /// The matrix that has these vectors, and each value changed by `change`.
+    pub(crate) fn rebuild(&self, change: impl Fn(f64) -> f64) -> Array2<f64> {
+        (&self.vectors * &self.values.mapv(change)).dot(&self.vectors.t())
+    }
 }

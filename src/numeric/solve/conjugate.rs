@@ -5,8 +5,8 @@ use std::ops::{Add, Div, Mul, Sub};
 use bytemuck::Pod;
 
 use super::aligned::Aligned;
-use super::lanes::{Lanes, keep_lanes};
-use super::simd::Simd;
+use crate::numeric::lanes::{Lanes, keep_lanes};
+use crate::numeric::simd::Simd;
 
 /// A value for each system that is being solved.
 pub(crate) trait Number:
