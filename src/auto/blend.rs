@@ -1,14 +1,15 @@
 //! A blend that chooses its own members, weights and decision rule.
 
 use super::decision::ChosenRule;
+use super::holdout::FEWEST_GROUPS;
 use super::linear::require_room;
-use super::members::{FEWEST_GROUPS, candidates};
+use super::members::candidates;
 use super::text;
 use super::trial::MemberTrial;
 use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::evaluation::metrics::Metric;
-use crate::fit::compose::{Blend, BlendParams};
+use crate::fit::compose::Blend;
 use crate::model::{Estimator, impl_fit};
 
 /// Held-out rows that are enough to weight the members.
@@ -80,16 +81,13 @@ impl Estimator for AutoBlendParams {
         data.records().require_usable(true)?;
         require_room(data)?;
         let (rows, mut choices) = (data.informative_rows()?, Vec::new());
-        let data = match data.nrows() - rows.len() {
-            0 => data.clone(),
-            others => {
-                choices.push(format!(
-                    "Rows: {others} of {} left out, as they have no known label or no weight.",
-                    data.nrows()
-                ));
-                data.select_rows(&rows)?
-            }
-        };
+        let mut data = data.clone();
+        if let (others @ 1.., all) = (data.nrows() - rows.len(), data.nrows()) {
+            choices.push(format!(
+                "Rows: {others} of {all} left out, as they have no known label or no weight."
+            ));
+            data = data.select_rows(&rows)?;
+        }
         let data = data.with_mean_weight_of_one()?;
         if data.records().has_text() || data.schema().has_terms() {
             return text::train(&self.metric, &data, self.seed, choices);
@@ -104,23 +102,15 @@ impl Estimator for AutoBlendParams {
         let trial = (data.groups_or_rows().count >= FEWEST_GROUPS)
             .then(|| MemberTrial::run(&data, &members, enough, self.seed, &mut choices))
             .transpose()?;
-        let decision = ChosenRule::choose(&self.metric, &data, trial.as_ref())?;
-        let weights = trial.map_or_else(
-            || {
-                choices.push(format!(
-                    "{} ({}): the only member.",
-                    members[0].name, members[0].settings
-                ));
-                vec![(0, 1.0)]
-            },
-            |trial| trial.weights,
-        );
+        if trial.is_none() {
+            choices.push(format!("{}: the only member.", members[0].name));
+        }
+        let decision = ChosenRule::choose(&self.metric, trial.as_ref())?;
         choices.push(decision.choice);
-
-        let add = |blend: BlendParams, &(at, weight): &(usize, f64)| {
-            blend.member(weight, members[at].full.clone())
-        };
-        let params = weights.iter().fold(Blend::params(), add);
+        let mut params = Blend::params();
+        for (at, weight) in trial.map_or(vec![(0, 1.0)], |trial| trial.weights) {
+            params = params.member(weight, members[at].full.clone());
+        }
         let mut blend = params.inference(decision.inference).train(&data)?;
         (blend.thresholds, blend.choices) = (decision.thresholds, choices);
         Ok(blend)

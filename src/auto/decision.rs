@@ -1,16 +1,18 @@
 //! Choosing how the blend turns its distribution into a label set.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis, concatenate};
+use ndarray::{Array2, ArrayView1, Axis};
 
+use super::holdout::{known_cells, out_of_fold};
 use super::members::SAMPLES;
-use super::trial::{Fold, MemberTrial};
+use super::trial::MemberTrial;
 use crate::data::{FeatureMatrix, TrainingSet};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::evaluation::metrics::{Evaluation, Metric, Optimum};
 use crate::evaluation::validation::beside_truth;
-use crate::fit::compose::{Basis, Blend, FEWEST_FOR_THRESHOLD, Thresholds, tune_thresholds};
+use crate::fit::compose::{Basis, FEWEST_FOR_THRESHOLD, Thresholds, tune_thresholds};
 use crate::model::MultiLabelModel;
 use crate::model::inference::{Inference, LabelDistribution};
+use crate::numeric::sort::sort_by_value;
 use crate::parallel;
 
 const BEAM_WIDTH: usize = 16;
@@ -20,70 +22,40 @@ const PARTS: usize = 4;
 const MOST_CUSTOM_WORK: usize = 1_000_000;
 
 #[derive(Clone, Copy)]
-enum RuleOption {
+enum Rule {
     Inference(Optimum),
-    Thresholds { apart: bool, at_least_one: bool },
+    /// Whether each label has its own, and whether every row gets at least one label.
+    Thresholds(bool, bool),
 }
 
-/// Ties go to the earlier.
-const RULES: [RuleOption; 8] = [
-    RuleOption::Inference(Optimum::Marginals),
-    RuleOption::Inference(Optimum::LikeliestSet),
-    RuleOption::Inference(Optimum::ExpectedF1 {
-        empty_is_perfect: true,
-    }),
-    RuleOption::Inference(Optimum::ExpectedF1 {
-        empty_is_perfect: false,
-    }),
-    RuleOption::Thresholds {
-        apart: false,
-        at_least_one: false,
-    },
-    RuleOption::Thresholds {
-        apart: false,
-        at_least_one: true,
-    },
-    RuleOption::Thresholds {
-        apart: true,
-        at_least_one: false,
-    },
-    RuleOption::Thresholds {
-        apart: true,
-        at_least_one: true,
-    },
-];
+impl Rule {
+    /// Ties go to the earlier.
+    fn all() -> Vec<Self> {
+        let f1 = |empty_is_perfect| Self::Inference(Optimum::ExpectedF1 { empty_is_perfect });
+        vec![
+            Self::Inference(Optimum::Marginals),
+            Self::Inference(Optimum::LikeliestSet),
+            f1(true),
+            f1(false),
+            Self::Thresholds(false, false),
+            Self::Thresholds(false, true),
+            Self::Thresholds(true, false),
+            Self::Thresholds(true, true),
+        ]
+    }
 
-impl RuleOption {
-    fn describe(self) -> String {
+    fn describe(self) -> &'static str {
         match self {
-            Self::Inference(Optimum::Marginals) => "the labels above ½".into(),
-            Self::Inference(Optimum::LikeliestSet) => "the likeliest label set".into(),
-            Self::Inference(Optimum::ExpectedF1 { empty_is_perfect }) => {
-                let empty = if empty_is_perfect {
-                    ", which may be empty"
-                } else {
-                    ""
-                };
-                format!("the set of highest expected F1{empty}")
-            }
-            Self::Thresholds {
-                apart,
-                at_least_one,
-            } => {
-                let count = if apart {
-                    "a threshold for each label"
-                } else {
-                    "one threshold"
-                };
-                format!(
-                    "{count}{}",
-                    if at_least_one {
-                        " and at least one label"
-                    } else {
-                        ""
-                    }
-                )
-            }
+            Self::Inference(Optimum::Marginals) => "the labels above ½",
+            Self::Inference(Optimum::LikeliestSet) => "the likeliest label set",
+            Self::Inference(Optimum::ExpectedF1 { empty_is_perfect }) => match empty_is_perfect {
+                true => "the set of highest expected F1, which may be empty",
+                false => "the set of highest expected F1",
+            },
+            Self::Thresholds(false, false) => "one threshold",
+            Self::Thresholds(false, true) => "one threshold and at least one label",
+            Self::Thresholds(true, false) => "a threshold for each label",
+            Self::Thresholds(true, true) => "a threshold for each label and at least one label",
         }
     }
 }
@@ -108,33 +80,19 @@ pub(super) struct ChosenRule {
 
 impl ChosenRule {
     /// By theory if that has an answer, and else by the held-out rows if there are any.
-    pub(super) fn choose(
-        metric: &Metric,
-        data: &TrainingSet<'_>,
-        trial: Option<&MemberTrial>,
-    ) -> Result<Self> {
-        let (optimum, reason) = match (metric.optimum(), trial) {
-            (Some(optimum), _) if metric.reads_label_sets() => {
-                (optimum, format!("which is best for {metric}"))
-            }
-            (Some(optimum), _) => (
-                optimum,
-                format!("though {metric} reads only the probabilities"),
-            ),
-            (None, None) => (
-                Optimum::Marginals,
-                "as too few rows could be held out to compare rules".into(),
-            ),
-            (None, Some(trial)) => return HeldOut::new(metric, data, trial)?.best_rule(&RULES),
+    pub(super) fn choose(metric: &Metric, trial: Option<&MemberTrial<'_>>) -> Result<Self> {
+        let reason = match (metric.optimum(), trial) {
+            (Some(_), _) if metric.reads_label_sets() => format!("which is best for {metric}"),
+            (Some(_), _) => format!("though {metric} reads only the probabilities"),
+            (None, None) => "as too few rows could be held out to compare rules".into(),
+            (None, Some(trial)) => return Comparison::new(metric, trial)?.best_of(&Rule::all()),
         };
-        let choice = format!(
-            "Prediction: {}, {reason}.",
-            RuleOption::Inference(optimum).describe()
-        );
+        let optimum = metric.optimum().unwrap_or(Optimum::Marginals);
+        let rule = Rule::Inference(optimum).describe();
         Ok(Self {
             inference: inference(optimum),
             thresholds: None,
-            choice,
+            choice: format!("Prediction: {rule}, {reason}."),
         })
     }
 
@@ -149,15 +107,15 @@ impl ChosenRule {
         const NEGLIGIBLE: f64 = 0.01;
         let own = metric.optimum();
         if own == Some(Optimum::Marginals) {
-            return Self::choose(metric, &held_out, None);
+            return Self::choose(metric, None);
         }
-        // The likeliest set of independent labels is those above ½.
-        let is_tried = |rule: &RuleOption| match *rule {
-            RuleOption::Inference(Optimum::LikeliestSet) => false,
-            RuleOption::Inference(optimum @ Optimum::ExpectedF1 { .. }) => own == Some(optimum),
+        let mut rules = Rule::all();
+        rules.retain(|rule| match *rule {
+            // The likeliest set of independent labels is those above ½.
+            Rule::Inference(Optimum::LikeliestSet) => false,
+            Rule::Inference(optimum @ Optimum::ExpectedF1 { .. }) => own == Some(optimum),
             _ => true,
-        };
-        let rules = Vec::from_iter(RULES.into_iter().filter(is_tried));
+        });
         if !metric.is_custom() {
             // A search passes over zeros, which saves most of its time.
             for (label, mut column) in probabilities.columns_mut().into_iter().enumerate() {
@@ -165,156 +123,110 @@ impl ChosenRule {
                 column.mapv_inplace(|it| if it < least { 0.0 } else { it });
             }
         }
-        let held_out = HeldOut {
+        let comparison = Comparison {
             metric,
             data: held_out,
-            folds: Vec::new(),
+            trial: None,
             probabilities,
         };
-        held_out.best_rule(&rules)
+        comparison.best_of(&rules)
     }
 }
 
-/// The held-out rows of all folds, end to end.
-struct HeldOut<'a> {
-    metric: &'a Metric,
+/// Scores rules on the held-out rows of all folds, end to end.
+struct Comparison<'t, 'a> {
+    metric: &'t Metric,
     data: TrainingSet<'a>,
-    /// Each fold's rows, and the blend that did not see them. None, if the labels are independent.
-    folds: Vec<(TrainingSet<'a>, Blend)>,
+    /// `None` if the labels are independent.
+    trial: Option<&'t MemberTrial<'a>>,
     probabilities: Array2<f64>,
 }
 
-impl<'a> HeldOut<'a> {
-    fn new(metric: &'a Metric, data: &TrainingSet<'a>, trial: &MemberTrial) -> Result<Self> {
-        let (mut folds, mut all_rows, mut probabilities) = (Vec::new(), Vec::new(), Vec::new());
-        for Fold {
-            held_out: rows,
-            models,
-        } in &trial.folds
-        {
-            let weight_of = |member: usize| trial.weights.iter().find(|it| it.0 == member);
-            let members = models
-                .iter()
-                .filter_map(|(at, model)| Some((weight_of(*at)?.1, model.clone())));
-            let blend =
-                Blend::from_members(members)?.with_inference(inference(Optimum::Marginals))?;
-            let held_out = data.select_rows(rows)?;
-            probabilities.push(blend.probabilities(held_out.records())?);
-            folds.push((held_out, blend));
-            all_rows.extend(rows);
-        }
+impl<'t, 'a> Comparison<'t, 'a> {
+    fn new(metric: &'t Metric, trial: &'t MemberTrial<'a>) -> Result<Self> {
+        let nfolds = trial.holdout.splits.len();
         Ok(Self {
             metric,
-            data: data.select_rows(&all_rows)?,
-            folds,
-            probabilities: stacked(&probabilities)?,
+            data: trial.holdout.held_out(0..nfolds)?,
+            trial: Some(trial),
+            probabilities: out_of_fold(nfolds, &|fold| {
+                let (blend, rows) = trial.blend(fold, inference(Optimum::Marginals))?;
+                blend.probabilities(rows.records())
+            })?,
         })
     }
 
-    fn best_rule(&self, rules: &[RuleOption]) -> Result<ChosenRule> {
-        let work = self
-            .data
-            .nrows()
-            .saturating_mul(self.data.nlabels().saturating_pow(2));
-        let is_costly = self.metric.is_custom() && work > MOST_CUSTOM_WORK;
+    fn best_of(&self, rules: &[Rule]) -> Result<ChosenRule> {
+        let (metric, nrows) = (self.metric, self.data.nrows());
+        let work = nrows.saturating_mul(self.data.nlabels().saturating_pow(2));
         let mut scores = Vec::new();
         for &rule in rules {
             self.data.observer().poll()?;
             let predicted = match rule {
-                RuleOption::Thresholds { apart: true, .. } if is_costly => continue,
-                RuleOption::Thresholds {
-                    apart,
-                    at_least_one,
-                } => self.by_thresholds(apart, at_least_one)?,
-                RuleOption::Inference(optimum) => self.by_inference(inference(optimum))?,
+                Rule::Thresholds(true, _) if metric.is_custom() && work > MOST_CUSTOM_WORK => {
+                    continue;
+                }
+                Rule::Thresholds(apart, at_least_one) => self.by_thresholds(apart, at_least_one)?,
+                Rule::Inference(optimum) => self.by_inference(optimum)?,
             };
-            let evaluation = evaluation(&self.data, predicted, self.probabilities.view())?;
-            scores.extend(
-                self.metric
-                    .measure(&evaluation)?
-                    .value()
-                    .map(|score| (rule, score)),
-            );
+            let evaluation = evaluation(&self.data, predicted, &self.probabilities)?;
+            if let Some(score) = metric.measure(&evaluation)?.value() {
+                scores.push((rule, score));
+            }
         }
-        scores.sort_by(|a, b| self.metric.merit(b.1).total_cmp(&self.metric.merit(a.1)));
-        let rule = scores.first().map_or(RULES[0], |best| best.0);
-        let listed: Vec<String> = (scores.iter())
-            .map(|(rule, score)| format!("{score:.4} by {}", rule.describe()))
-            .collect();
-        let (metric, nrows) = (self.metric, self.data.nrows());
-        let listed = if listed.is_empty() {
-            "0/0".into()
-        } else {
-            listed.join("; ")
+        sort_by_value(&mut scores, |it| -metric.merit(it.1));
+        let best = scores.first().map_or(rules[0], |best| best.0);
+        let describe = |(rule, score): &(Rule, f64)| format!("{score:.4} by {}", rule.describe());
+        let listed = Vec::from_iter(scores.iter().map(describe)).join("; ");
+        let listed = if listed.is_empty() { "0/0" } else { &listed };
+        let (optimum, thresholds) = match best {
+            Rule::Inference(optimum) => (optimum, None),
+            Rule::Thresholds(apart, at_least_one) => {
+                let thresholds = self.tune(&Vec::from_iter(0..nrows), apart, at_least_one)?;
+                (Optimum::Marginals, Some(thresholds))
+            }
         };
-        let choice = format!(
-            "Prediction: {}. On {nrows} held-out rows, {metric} was {listed}.",
-            rule.describe()
-        );
-        let (optimum, thresholds) = match rule {
-            RuleOption::Inference(optimum) => (optimum, None),
-            RuleOption::Thresholds {
-                apart,
-                at_least_one,
-            } => (
-                Optimum::Marginals,
-                Some(self.tune(&Vec::from_iter(0..nrows), apart, at_least_one)?),
-            ),
-        };
+        let best = best.describe();
         Ok(ChosenRule {
             inference: inference(optimum),
             thresholds,
-            choice,
+            choice: format!("Prediction: {best}. On {nrows} held-out rows, {metric} was {listed}."),
         })
     }
 
-    fn by_inference(&self, inference: Inference) -> Result<Array2<bool>> {
-        if inference == self::inference(Optimum::Marginals) {
+    fn by_inference(&self, optimum: Optimum) -> Result<Array2<bool>> {
+        if optimum == Optimum::Marginals {
             return Ok(self.probabilities.mapv(|probability| probability > 0.5));
         }
-        if self.folds.is_empty() {
+        let rule = inference(optimum);
+        let Some(trial) = self.trial else {
             let x = FeatureMatrix::from(self.probabilities.clone());
-            return LabelDistribution::independent(self.data.schema(), x, inference).predict();
-        }
-        let predict = |(rows, blend): &(TrainingSet<'_>, Blend)| {
-            blend
-                .clone()
-                .with_inference(inference)?
-                .try_predict(rows.records())
+            return LabelDistribution::independent(self.data.schema(), x, rule).predict();
         };
-        stacked(&self.folds.iter().map(predict).collect::<Result<Vec<_>>>()?)
+        out_of_fold(trial.holdout.splits.len(), &|fold| {
+            let (blend, rows) = trial.blend(fold, rule)?;
+            blend.try_predict(rows.records())
+        })
     }
 
     /// No row is predicted by thresholds that were tuned on it, or on its group.
     fn by_thresholds(&self, apart: bool, at_least_one: bool) -> Result<Array2<bool>> {
-        let (groups, mut predicted) = (
-            self.data.groups_or_rows(),
-            Array2::default(self.probabilities.dim()),
-        );
+        let groups = self.data.groups_or_rows();
         let part_of = |row: usize| groups.of_row[row] % PARTS;
         let without = parallel::try_map(PARTS, |part| {
             let others = (0..self.data.nrows()).filter(|&row| part_of(row) != part);
             let thresholds = self.tune(&Vec::from_iter(others), apart, at_least_one)?;
             Ok(thresholds.predict(self.probabilities.view()))
         })?;
-        for (row, mut labels) in predicted.rows_mut().into_iter().enumerate() {
-            labels.assign(&without[part_of(row)].row(row));
-        }
-        Ok(predicted)
+        let cell = |(row, label)| without[part_of(row)][[row, label]];
+        Ok(Array2::from_shape_fn(self.probabilities.dim(), cell))
     }
 
     fn tune(&self, rows: &[usize], apart: bool, at_least_one: bool) -> Result<Thresholds> {
-        let (data, probabilities) = (
-            self.data.select_rows(rows)?,
-            self.probabilities.select(Axis(0), rows),
-        );
-        let evaluation = evaluation(
-            &data,
-            Array2::default(probabilities.dim()),
-            probabilities.view(),
-        )?;
+        let data = self.data.select_rows(rows)?;
+        let probabilities = self.probabilities.select(Axis(0), rows);
         let mut values = tune_thresholds(
-            evaluation,
+            evaluation(&data, Array2::default(probabilities.dim()), &probabilities)?,
             self.metric,
             Basis::Probabilities,
             (apart, at_least_one),
@@ -322,7 +234,8 @@ impl<'a> HeldOut<'a> {
         )?;
         if apart && self.metric.is_macro_f1() {
             for (label, threshold) in values.iter_mut().enumerate() {
-                *threshold = steadied(*threshold, &data, label, probabilities.column(label));
+                *threshold =
+                    shrunk_threshold(*threshold, &data, label, probabilities.column(label));
             }
         }
         Ok(Thresholds {
@@ -334,17 +247,17 @@ impl<'a> HeldOut<'a> {
 
 /// With true probabilities, a label's best threshold is half its best F1 (Lipton et al. 2014). That estimate
 /// suffers from poor calibration, and the tuned one from noise, so their mean does better than either.
-fn steadied(
+fn shrunk_threshold(
     tuned: f64,
     data: &TrainingSet<'_>,
     label: usize,
     probabilities: ArrayView1<'_, f64>,
 ) -> f64 {
-    let (truth, mut hits, mut sizes) = (data.labels().to_values(label), 0.0, 0.0);
-    for row in data.known_rows(label) {
+    let (mut hits, mut sizes) = (0.0, 0.0);
+    for (row, truth, weight) in known_cells(data, label) {
         let is_predicted = probabilities[row] > tuned;
-        hits += data.weight(row) * f64::from(is_predicted && truth[row]);
-        sizes += data.weight(row) * (f64::from(is_predicted) + f64::from(truth[row]));
+        hits += weight * f64::from(is_predicted && truth);
+        sizes += weight * (f64::from(is_predicted) + f64::from(truth));
     }
     match hits > 0.0 && data.labels().positives(label).len() >= FEWEST_FOR_THRESHOLD {
         true => tuned.midpoint(hits / sizes),
@@ -355,11 +268,8 @@ fn steadied(
 fn evaluation(
     data: &TrainingSet<'_>,
     predicted: Array2<bool>,
-    probabilities: ArrayView2<'_, f64>,
+    probabilities: &Array2<f64>,
 ) -> Result<Evaluation> {
+    let probabilities = probabilities.view();
     (beside_truth(data, predicted)?.with_scores(probabilities)?).with_probabilities(probabilities)
-}
-
-pub(super) fn stacked<T: Clone>(parts: &[Array2<T>]) -> Result<Array2<T>> {
-    concatenate(Axis(0), &parts.iter().map(Array2::view).collect::<Vec<_>>()).map_err(Error::custom)
 }

@@ -1,6 +1,6 @@
 //! An ensemble of logistic chains that tunes itself.
 
-use super::search::{Probe, Tuned};
+use super::search::LinkTuner;
 use crate::data::TrainingSet;
 use crate::error::{Result, require_at_least};
 use crate::evaluation::metrics::ZeroDivision;
@@ -99,17 +99,9 @@ pub(super) fn require_room(data: &TrainingSet<'_>) -> Result<()> {
     let cells = nrows as f64 * nlabels as f64;
     let size = format!("{nrows} rows and {nlabels} labels");
     let instead = "use `many_labels`, or keep only the commonest labels with `top_labels`";
-    let limits = data.limits();
-    limits.require_memory(
-        BYTES_PER_CELL * cells,
-        &format!("tuning on {size}"),
-        instead,
-    )?;
-    limits.require_work(
-        STEPS_PER_CELL * cells,
-        &format!("to tune on {size}"),
-        instead,
-    )
+    let (bytes, steps) = (BYTES_PER_CELL * cells, STEPS_PER_CELL * cells);
+    (data.limits()).require_memory(bytes, &format!("tuning on {size}"), instead)?;
+    (data.limits()).require_work(steps, &format!("to tune on {size}"), instead)
 }
 
 impl Estimator for AutoParams {
@@ -121,16 +113,13 @@ impl Estimator for AutoParams {
         let data = &data.with_mean_weight_of_one()?.vectorised()?.fenced()?;
         data.require_finite()?;
         let narrowed = data.narrowed();
-        let Tuned { step, learner, .. } = Probe::new(&narrowed, self.seed).linear(&narrowed)?;
+        let tuned = LinkTuner::new(&narrowed, self.seed).linear(&narrowed)?;
         let chains = self.chains.unwrap_or(usual_chains(data));
-        let ensemble = EnsembleChain::params(learner)
+        let ensemble = EnsembleChain::params(tuned.learner.clone())
             .chains(chains)
             .seed(self.seed);
         let pipeline = Pipeline::params(ensemble.inference(self.inference));
-        match step {
-            Some(step) => pipeline.step(step).train(data),
-            None => pipeline.train(data),
-        }
+        tuned.add_step(pipeline).train(data)
     }
 
     fn validate(&self) -> Result<()> {

@@ -2,22 +2,21 @@
 
 use std::ops::RangeInclusive;
 
+use super::holdout::FEWEST_GROUPS;
 use super::linear::usual_chains;
-use super::search::Probe;
+use super::search::{LinkTuner, Tuned};
 use crate::data::{Moments, TrainingSet};
 use crate::error::Result;
 use crate::evaluation::metrics::{Metric, Optimum};
 use crate::fit::compose::{Pipeline, PipelineParams};
 use crate::fit::estimator::{BinaryRelevance, EnsembleChain, EnsembleParams};
 use crate::fit::forest::LabelForest;
-use crate::fit::transform::{Impute, TfIdf, Transform, TransformModel};
+use crate::fit::transform::{Impute, Transform, TransformModel};
 use crate::learner::contract::BinaryLearner;
 use crate::learner::{BoostedTrees, ExtraTrees, KernelLogistic};
 use crate::model::inference::Inference;
 use crate::model::{AnyEstimator, Estimator};
 
-/// With fewer rows or groups, held-out rows could not tell one member from another.
-pub(super) const FEWEST_GROUPS: usize = 24;
 /// Fewer landmarks than this, where there are more rows, do no better than a linear model.
 const FEWEST_LANDMARKS: usize = 256;
 /// A member's trial has one of its chains or trees in this many.
@@ -56,15 +55,14 @@ pub(super) const MOST_TRAINING_ROWS: usize = 20_000;
 pub(super) const SAMPLES: usize = 128;
 
 pub(super) struct Member {
-    pub(super) name: &'static str,
-    /// In words.
-    pub(super) settings: String,
+    /// With its settings, as [`Blend::choices`](crate::Blend::choices) gives it.
+    pub(super) name: String,
     /// A cheaper form, to be compared with the others.
     pub(super) trial: AnyEstimator,
     pub(super) full: AnyEstimator,
 }
 
-/// The members worth a trial, which are at least one. `choices` is told of the others.
+/// The members worth a trial, of which there is at least one. `choices` gets a line on each of the others.
 pub(super) fn candidates(
     data: &TrainingSet<'_>,
     metric: &Metric,
@@ -78,19 +76,13 @@ pub(super) fn candidates(
             .with_records(Impute::mean().train(&fenced)?.transform(fenced.records())?)?
             .narrowed(),
     };
-    let probe = Probe::new(&filled, seed);
-    let linear = probe.linear(&filled)?;
+    let tuner = LinkTuner::new(&filled, seed);
+    let linear = tuner.linear(&filled)?;
     let values = filled.records().each_stored();
     let cells = values.filter(|&value| value != 0.0).count();
     let count = CELLS / data.nlabels() / (cells + data.nrows());
-    let ensemble = (count.clamp(2, usual_chains(data)), seed);
-    let mut members = vec![chains(
-        "Linear chains",
-        linear.settings,
-        linear.step,
-        linear.learner,
-        ensemble,
-    )];
+    let count = count.clamp(2, usual_chains(data));
+    let mut members = vec![chains("Linear chains", linear, count, seed)];
     if data.groups_or_rows().count < FEWEST_GROUPS {
         choices
             .push("Kernel chains and trees: not tried, as too few rows could be held out.".into());
@@ -102,15 +94,11 @@ pub(super) fn candidates(
     let landmarks = kernel.nlandmarks(data).min(affordable);
     if landmarks >= FEWEST_LANDMARKS.min(data.nrows()) {
         let links = CELLS / (landmarks * data.nrows());
-        let (kernel, settings) = probe.kernel(
-            &filled.muted(),
-            kernel.landmarks(landmarks),
-            links / TRIAL_ONE_IN,
-        )?;
+        let kernel = kernel.landmarks(landmarks);
+        let kernel = tuner.kernel(&filled.muted(), kernel, links / TRIAL_ONE_IN)?;
         let count = (links / data.nlabels()).clamp(1, usual_chains(data));
-        // Other label orders than the linear chains have.
-        let ensemble = (count, seed.wrapping_add(1));
-        members.push(chains("Kernel chains", settings, None, kernel, ensemble));
+        // Another seed gives other label orders than the linear chains have.
+        members.push(chains("Kernel chains", kernel, count, seed.wrapping_add(1)));
     } else {
         choices.push(
             "Kernel chains: not tried, as so many rows and labels leave time and memory for too few landmarks.".into(),
@@ -137,25 +125,15 @@ fn boosted(
     metric: &Metric,
     seed: u64,
 ) -> Option<Member> {
-    let counts = Vec::from_iter(
-        Moments::of(filled)
-            .iter()
-            .map(|it| it.count)
-            .filter(|&it| it >= BOOSTED_LEAF),
-    );
-    let (width, cells) = (
-        counts.len().max(1) as f64,
-        counts.iter().sum::<usize>() as f64,
-    );
+    let mut moments = Moments::of(filled).to_vec();
+    moments.retain(|it| it.count >= BOOSTED_LEAF);
+    let width = moments.len().max(1) as f64;
+    let cells = moments.iter().map(|it| it.count).sum::<usize>() as f64;
     let (nrows, nlabels) = (data.nrows(), data.nlabels());
     let draws = (DRAWS_PER_ROOT * width.sqrt()).min(width);
     // To leave a sparse column out of a tree saves little.
     let is_dense = 4.0 * cells > width * nrows as f64;
-    let tree_share = if is_dense {
-        (2.0 * draws / width).min(1.0)
-    } else {
-        1.0
-    };
+    let tree_share = (if is_dense { 2.0 * draws / width } else { 1.0 }).min(1.0);
     let work = nlabels as f64 * (tree_share * cells + CELLS_PER_ROW * nrows as f64);
     if work * (MOST_TRAINING_ROWS as f64 / nrows as f64).min(1.0) > MOST_BOOSTED_CELLS {
         return None;
@@ -172,7 +150,7 @@ fn boosted(
         .bins((BINS_IN_ALL / width as usize).clamp(32, 255))
         .seed(seed);
     let links = BinaryRelevance::params(learner.clone()).boxed();
-    let chains = |count| ensemble(learner.clone(), (count, seed.wrapping_add(2))).boxed();
+    let chains = |count| ensemble(learner.clone(), count, seed.wrapping_add(2)).boxed();
     let is_short = nlabels <= MOST_BOOSTED_CHAIN_LABELS;
     // A trial judges only the marginals, so it would not see that independent links favour the empty set.
     let (shape, full) = if is_short || metric.optimum() == Some(Optimum::LikeliestSet) {
@@ -182,8 +160,7 @@ fn boosted(
         ("independent links".into(), links.clone())
     };
     Some(Member {
-        name: "Boosted trees",
-        settings: format!("{shape}, trees of up to {leaves} leaves"),
+        name: format!("Boosted trees ({shape}, trees of up to {leaves} leaves)"),
         trial: if is_short { chains(1) } else { links },
         full,
     })
@@ -197,40 +174,32 @@ fn forest(data: &TrainingSet<'_>, seed: u64) -> Member {
         LabelForest::params(ExtraTrees::new().trees(trees).min_leaf(min_leaf).seed(seed)).boxed()
     };
     Member {
-        name: "Forest",
-        settings: format!("{trees} trees, leaves of at least {min_leaf} rows"),
+        name: format!("Forest ({trees} trees, leaves of at least {min_leaf} rows)"),
         trial: forest((trees / TRIAL_ONE_IN).max(*TREES.start())),
         full: forest(trees),
     }
 }
 
-fn ensemble(learner: impl BinaryLearner, (count, seed): (usize, u64)) -> EnsembleParams {
+fn ensemble(learner: impl BinaryLearner, count: usize, seed: u64) -> EnsembleParams {
     (EnsembleChain::params(learner).chains(count).seed(seed))
         .inference(Inference::marginal().samples(SAMPLES))
 }
 
 /// Missing features are filled in even if training has none, since new rows may.
-fn chains(
-    name: &'static str,
-    settings: String,
-    step: Option<TfIdf>,
-    learner: impl BinaryLearner + Clone,
-    (count, seed): (usize, u64),
-) -> Member {
+fn chains(name: &str, tuned: Tuned<impl BinaryLearner + Clone>, count: usize, seed: u64) -> Member {
     let ensemble = |count| {
-        let pipeline =
-            Pipeline::params(ensemble(learner.clone(), (count, seed))).step(Impute::mean());
-        Fenced((step.iter().cloned()).fold(pipeline, |pipeline, step| pipeline.step(step))).boxed()
+        let ensemble = ensemble(tuned.learner.clone(), count, seed);
+        let pipeline = Pipeline::params(ensemble).step(Impute::mean());
+        Fenced(tuned.add_step(pipeline)).boxed()
     };
     Member {
-        name,
-        settings: format!("{count} in random order, {settings}"),
+        name: format!("{name} ({count} in random order, {})", tuned.settings),
         trial: ensemble((count / TRIAL_ONE_IN).max(1)),
         full: ensemble(count),
     }
 }
 
-/// Deals with the outliers before a step takes their mean. Trees need no such help.
+/// Replaces the outliers before a step takes their mean. Trees need no such help.
 struct Fenced(PipelineParams);
 
 impl Estimator for Fenced {

@@ -3,13 +3,13 @@
 
 mod blend;
 mod decision;
+mod holdout;
 mod linear;
 mod members;
 pub mod presets;
 mod search;
 mod text;
 mod trial;
-mod weights;
 
 pub use blend::AutoBlendParams;
 pub use linear::AutoParams;

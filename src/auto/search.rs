@@ -1,9 +1,9 @@
 //! Choosing a learner by the held-out log loss of one chain's links.
 
-use std::cmp::Reverse;
-
+use super::holdout::FOLDS;
 use crate::data::{Guess, TrainingSet};
 use crate::error::Result;
+use crate::fit::compose::PipelineParams;
 use crate::fit::transform::{TfIdf, Transform, TransformModel};
 use crate::learner::KernelLogistic;
 use crate::learner::contract::BinaryTask;
@@ -11,10 +11,10 @@ use crate::learner::logistic::{
     GRID_RATIO, Logistic, Scaling, Trial, grid, require_finite_variances, trace,
 };
 use crate::learner::tuning::BinaryFolds;
+use crate::numeric::sort::sort_by_value;
 use crate::observe::Stage;
 use crate::random::{child_seed, permutation};
 
-const FOLDS: usize = 4;
 /// Once this many rows have been held out, the remaining folds are skipped.
 const ENOUGH_ROWS: usize = 2000;
 /// The commonest labels carry most of the loss, and stand for the rest.
@@ -40,15 +40,21 @@ const KERNEL_CS: [f64; 6] = [
     10.0 * GRID_RATIO,
     100.0,
 ];
-/// A pass over those features is dear.
+/// The tolerance is looser, since a pass over those features is slow.
 const KERNEL_TOLERANCE: f64 = 1e-2;
 
-pub(super) struct Tuned {
+pub(super) struct Tuned<L> {
     /// To run before the learner.
-    pub(super) step: Option<TfIdf>,
-    pub(super) learner: Logistic,
+    step: Option<TfIdf>,
+    pub(super) learner: L,
     /// In words.
     pub(super) settings: String,
+}
+
+impl<L> Tuned<L> {
+    pub(super) fn add_step(&self, pipeline: PipelineParams) -> PipelineParams {
+        (self.step.iter().cloned()).fold(pipeline, PipelineParams::step)
+    }
 }
 
 /// No learner has been chosen yet that could guess an unknown parent, so its prevalence stands in.
@@ -75,7 +81,7 @@ fn holds_sparse_counts(data: &TrainingSet<'_>) -> bool {
 }
 
 /// The links that are cross-validated, and their folds: the same for every candidate.
-pub(super) struct Probe {
+pub(super) struct LinkTuner {
     order: Vec<usize>,
     /// Positions in `order`, each with its folds and, if its label has unknown cells, its row weights.
     links: Vec<(usize, BinaryFolds, Option<Vec<f64>>)>,
@@ -83,14 +89,14 @@ pub(super) struct Probe {
     rounds: usize,
 }
 
-impl Probe {
+impl LinkTuner {
     pub(super) fn new(data: &TrainingSet<'_>, seed: u64) -> Self {
         let order = permutation(data.nlabels(), child_seed(seed, 0));
         let mut positions: Vec<usize> = (0..order.len()).collect();
-        positions.sort_by_cached_key(|&at| {
+        sort_by_value(&mut positions, |&at| {
             let present = data.labels().positives(order[at]).len();
             let known = data.nrows() - data.labels().unknown_rows(order[at]).count();
-            Reverse(present.min(known - present))
+            -(present.min(known - present) as f64)
         });
         let rounds = (FOLDS * ENOUGH_ROWS)
             .div_ceil(data.counted_rows().count())
@@ -99,20 +105,20 @@ impl Probe {
         // more for a row that it holds out.
         let bytes = 2 * rounds * (20 * data.nrows() + 16 * (data.nfeatures() + data.nlabels()));
         let groups = data.groups_or_rows();
-        let with_folds = |at: usize| {
+        let mut links = Vec::new();
+        for at in positions {
             let (targets, known) = (
                 data.labels().values(order[at]),
                 data.known_weights(order[at]),
             );
             let weights = known.as_deref().or(data.weights());
-            Some((
-                at,
-                BinaryFolds::new(targets, weights, &groups, FOLDS, seed)?,
-                known,
-            ))
-        };
-        let links = positions.into_iter().filter_map(with_folds);
-        let links = links.take((MEMORY / bytes).clamp(2, MAX_LINKS)).collect();
+            if let Some(folds) = BinaryFolds::new(targets, weights, &groups, FOLDS, seed) {
+                links.push((at, folds, known));
+            }
+            if links.len() == (MEMORY / bytes).clamp(2, MAX_LINKS) {
+                break;
+            }
+        }
         Self {
             order,
             links,
@@ -120,17 +126,13 @@ impl Probe {
         }
     }
 
-    pub(super) fn linear(&self, data: &TrainingSet<'_>) -> Result<Tuned> {
+    pub(super) fn linear(&self, data: &TrainingSet<'_>) -> Result<Tuned<Logistic>> {
         require_finite_variances(data)?;
         if self.links.is_empty() {
-            let (learner, settings) = (
-                untuned(Scaling::UsualVariance),
-                "unit variance, C = 1".into(),
-            );
             return Ok(Tuned {
                 step: None,
-                learner,
-                settings,
+                learner: untuned(Scaling::UsualVariance),
+                settings: "unit variance, C = 1".into(),
             });
         }
         let (observer, plain) = (data.observer(), with_prevalences(data).muted());
@@ -142,113 +144,83 @@ impl Probe {
         others.extend(weighted.iter().map(|data| (data, Scaling::AsGiven)));
         observer.begin(Stage::Tuning, 1 + others.len() + REFIT_POWERS.len())?;
 
-        // The first two points hardly differ from the third, which is still almost a null model.
-        let tune =
-            |data, scaling| self.tune(data, scaling, &grid(data, scaling).0[2..], self.rounds);
+        let tune = |data, scaling| {
+            let mut trials = self.trials(data, scaling, self.rounds);
+            // The first two points hardly differ from the third, which is still almost a null model.
+            let (c, loss) = least_loss(data, &mut trials, &grid(data, scaling).0[2..])?;
+            observer.advance(1)?;
+            Result::<_>::Ok((loss, c, data, scaling, trials))
+        };
         let mut best = tune(&plain, Scaling::UsualRange)?;
-        observer.advance(1)?;
         for (data, scaling) in others {
             let other = tune(data, scaling)?;
-            if other.loss < best.loss {
+            if other.0 < best.0 {
                 best = other;
+            }
+        }
+        let (mut least, c, data, scaling, mut trials) = best;
+        // This brings the trials back from the end of their path to the chosen C.
+        least_loss(data, &mut trials, &[c])?;
+        let (mut learner, mut refit) = (untuned(scaling).c(c), "");
+        let grid = Vec::from_iter((-REFIT_REACH..REFIT_REACH).map(|it| c * GRID_RATIO.powi(it)));
+        for power in REFIT_POWERS {
+            let mut refitted = trials.iter().map(|trial| trial.refitted(power)).collect();
+            let (refit_c, loss) = least_loss(data, &mut refitted, &grid)?;
+            if loss < least {
+                (learner, least) = (learner.refit(power, refit_c), loss);
+                refit = ", refitted to favour the useful features";
             }
             observer.advance(1)?;
         }
-        best.rewind()?;
-        let (mut refit, first_loss) = ("", best.loss);
-        for power in REFIT_POWERS {
-            best.try_refit(power)?;
-            observer.advance(1)?;
-        }
-        if best.loss < first_loss {
-            refit = ", refitted to favour the useful features";
-        }
-        let scale = match best.scaling {
+        let scale = match scaling {
             Scaling::AsGiven => "TF-IDF",
             Scaling::UsualRange => "unit range",
             Scaling::Variance | Scaling::UsualVariance => "unit variance",
         };
         Ok(Tuned {
-            step: (best.scaling == Scaling::AsGiven).then_some(step),
-            settings: format!("{scale}, C = {:.1e}{refit}", best.c),
-            learner: best.learner,
+            step: (scaling == Scaling::AsGiven).then_some(step),
+            settings: format!("{scale}, C = {c:.1e}{refit}"),
+            learner,
         })
     }
 
-    /// `kernel` with its γ and C, and those in words. It skips folds to fit about `most_fits` links at each C.
+    /// Chooses `kernel`'s γ and C. It skips folds to fit about `most_fits` links at each C.
     pub(super) fn kernel(
         &self,
         data: &TrainingSet<'_>,
         kernel: KernelLogistic,
         most_fits: usize,
-    ) -> Result<(KernelLogistic, String)> {
+    ) -> Result<Tuned<KernelLogistic>> {
         let (gamma, mapped) = kernel.mapped(&with_prevalences(data))?;
         let mut c = KERNEL_CS[KERNEL_CS.len() / 2];
         if !self.links.is_empty() {
             let rounds = (most_fits / self.links.len()).clamp(1, self.rounds);
-            c = self.tune(&mapped, Scaling::AsGiven, &KERNEL_CS, rounds)?.c;
+            let mut trials = self.trials(&mapped, Scaling::AsGiven, rounds);
+            (c, _) = least_loss(&mapped, &mut trials, &KERNEL_CS)?;
         }
-        let learner = untuned(Scaling::AsGiven).c(c).tolerance(KERNEL_TOLERANCE);
-        let settings = format!("γ = {gamma}, C = {c:.1e}, {} landmarks", mapped.nfeatures());
-        Ok((kernel.gamma(gamma).logistic(learner), settings))
+        let logistic = untuned(Scaling::AsGiven).c(c).tolerance(KERNEL_TOLERANCE);
+        Ok(Tuned {
+            step: None,
+            learner: kernel.gamma(gamma).logistic(logistic),
+            settings: format!("γ = {gamma}, C = {c:.1e}, {} landmarks", mapped.nfeatures()),
+        })
     }
 
-    fn tune<'a>(
+    /// A regression for each link in each of its first `rounds` folds.
+    fn trials<'a>(
         &'a self,
         data: &'a TrainingSet<'a>,
         scaling: Scaling,
-        grid: &[f64],
         rounds: usize,
-    ) -> Result<Candidate<'a>> {
-        let learner = untuned(scaling);
-        let mut trials = Vec::new();
+    ) -> Vec<Trial<'a>> {
+        let (learner, mut trials) = (untuned(scaling), Vec::new());
         for (at, folds, weights) in &self.links {
-            let task = BinaryTask::new(
-                data,
-                self.order[*at],
-                &self.order[..*at],
-                weights.as_deref(),
-            );
+            let (label, parents) = (self.order[*at], &self.order[..*at]);
+            let task = BinaryTask::new(data, label, parents, weights.as_deref());
             let tried = 0..folds.count().min(rounds);
             trials.extend(tried.map(|fold| learner.trial(&task, folds, fold)));
         }
-        let (c, loss) = least_loss(data, &mut trials, grid)?;
-        Ok(Candidate {
-            data,
-            trials,
-            scaling,
-            c,
-            learner: learner.c(c),
-            loss,
-        })
-    }
-}
-
-struct Candidate<'a> {
-    data: &'a TrainingSet<'a>,
-    trials: Vec<Trial<'a>>,
-    scaling: Scaling,
-    /// Of the first fit.
-    c: f64,
-    learner: Logistic,
-    loss: f64,
-}
-
-impl Candidate<'_> {
-    /// Brings the trials back from the end of their path to the chosen C.
-    fn rewind(&mut self) -> Result<()> {
-        least_loss(self.data, &mut self.trials, &[self.c]).map(drop)
-    }
-
-    fn try_refit(&mut self, power: i32) -> Result<()> {
-        let refitted = self.trials.iter().map(|trial| trial.refitted(power));
-        let mut trials = refitted.collect();
-        let grid = (-REFIT_REACH..REFIT_REACH).map(|step| self.c * GRID_RATIO.powi(step));
-        let (c, loss) = least_loss(self.data, &mut trials, &grid.collect::<Vec<_>>())?;
-        if loss < self.loss {
-            (self.learner, self.loss) = (self.learner.clone().refit(power, c), loss);
-        }
-        Ok(())
+        trials
     }
 }
 

@@ -1,94 +1,165 @@
-//! Fitting the members without some rows, and weighting them by how they predict those.
+//! Cross-validating the members, and weighting them by the squared error of their blended probabilities.
 
+use ndarray::Array2;
+
+use super::holdout::{FOLDS, Holdout, known_cells};
 use super::members::{MOST_TRAINING_ROWS, Member};
-use super::weights::Errors;
 use crate::data::TrainingSet;
 use crate::error::Result;
-use crate::evaluation::folds::{Folds, Split};
+use crate::evaluation::folds::Folds;
+use crate::fit::compose::Blend;
+use crate::model::inference::Inference;
 use crate::model::{AnyModel, Estimator, MultiLabelModel};
 use crate::observe::Stage;
-use crate::random::permutation;
 
-const FOLDS: usize = 4;
 /// A member of less weight is not worth its time in every prediction.
 const LEAST_WEIGHT: f64 = 0.1;
+/// The weights that are tried are multiples of one over this.
+const STEPS: usize = 20;
 
-pub(super) struct MemberTrial {
+pub(super) struct MemberTrial<'a> {
     /// The members that are left, with their weights.
     pub(super) weights: Vec<(usize, f64)>,
-    pub(super) folds: Vec<Fold>,
+    pub(super) holdout: Holdout<'a>,
+    /// For each member, its fit in each fold until it was dropped.
+    models: Vec<Vec<AnyModel>>,
 }
 
-pub(super) struct Fold {
-    pub(super) held_out: Vec<usize>,
-    /// Each member that was still in the trial, with its fit to the other rows.
-    pub(super) models: Vec<(usize, AnyModel)>,
-}
-
-impl MemberTrial {
+impl<'a> MemberTrial<'a> {
     /// Ends once about `enough` rows have been held out. `data` has a group for each fold.
     pub(super) fn run(
-        data: &TrainingSet<'_>,
+        data: &TrainingSet<'a>,
         members: &[Member],
         enough: usize,
         seed: u64,
         choices: &mut Vec<String>,
     ) -> Result<Self> {
-        let assigned = Folds::shuffled(FOLDS).seed(seed).assign(data)?;
         let rounds = ((FOLDS * enough + data.nrows() / 2) / data.nrows()).clamp(1, FOLDS);
+        let most = [MOST_TRAINING_ROWS, 2 * enough];
+        let holdout = Holdout::new(data, Folds::shuffled(FOLDS), rounds, most, seed)?;
         data.observer().begin(Stage::Validating, rounds)?;
-        let (mut errors, mut seen) = (Errors::new(members.len()), 0);
-        let (mut weights, mut folds) = (
-            errors.weights(&Vec::from_iter(0..members.len())),
-            Vec::new(),
-        );
+        let mut errors = Errors {
+            products: vec![vec![0.0; members.len()]; members.len()],
+            weight: 0.0,
+            rows: 0,
+        };
+        let mut models = vec![Vec::new(); members.len()];
+        let mut kept = Vec::from_iter(0..members.len());
         for fold in 0..rounds {
-            let Split { train, test } = Split::of(&assigned, fold);
-            let (train, test) = (
-                thinned(train, MOST_TRAINING_ROWS, seed),
-                thinned(test, 2 * enough, seed),
-            );
-            let (train, held_out) = (data.muted().select_rows(&train)?, data.select_rows(&test)?);
-            let (mut models, mut probabilities) = (Vec::new(), Vec::new());
-            for &(at, _) in &weights {
-                let model = members[at].trial.train(&train)?;
+            let (training, held_out) = (holdout.training(fold)?, holdout.held_out(fold..fold + 1)?);
+            let mut probabilities = Vec::new();
+            for &at in &kept {
+                let model = members[at].trial.train(&training)?;
                 probabilities.push((at, model.probabilities(held_out.records())?));
-                models.push((at, model));
+                models[at].push(model);
             }
             errors.add(&held_out, &probabilities);
-            seen += test.len();
-            folds.push(Fold {
-                held_out: test,
-                models,
-            });
-            let mut kept: Vec<usize> = weights.iter().map(|it| it.0).collect();
-            for (at, weight) in errors
-                .weights(&kept)
-                .into_iter()
-                .filter(|it| it.1 < LEAST_WEIGHT)
-            {
-                let (Member { name, settings, .. }, score) =
-                    (&members[at], errors.brier_score(&[(at, 1.0)]));
-                choices.push(format!(
-                    "{name} ({settings}): dropped, at a weight of {weight:.2}. Brier score {score:.4} on {seen} held-out rows."
-                ));
-                kept.retain(|&other| other != at);
+            for (at, weight) in errors.weights(&kept) {
+                if weight < LEAST_WEIGHT {
+                    let (member, score) = (&members[at].name, errors.describe(at));
+                    choices.push(format!(
+                        "{member}: dropped, at a weight of {weight:.2}. {score}."
+                    ));
+                    kept.retain(|&other| other != at);
+                }
             }
-            weights = errors.weights(&kept);
             data.observer().advance(1)?;
         }
-        let together = errors.brier_score(&weights);
-        choices.extend(weights.iter().map(|&(at, weight)| {
-            let (Member { name, settings, .. }, score) = (&members[at], errors.brier_score(&[(at, 1.0)]));
-            format!("{name} ({settings}): weight {weight:.2}. Brier score {score:.4} on {seen} held-out rows, and {together:.4} in the blend.")
-        }));
-        Ok(Self { weights, folds })
+        let weights = errors.weights(&kept);
+        let together = errors.total(&weights) / errors.weight;
+        for &(at, weight) in &weights {
+            let (member, score) = (&members[at].name, errors.describe(at));
+            choices.push(format!(
+                "{member}: weight {weight:.2}. {score}, and {together:.4} in the blend."
+            ));
+        }
+        Ok(Self {
+            weights,
+            holdout,
+            models,
+        })
+    }
+
+    /// The blend that was fitted in `fold`, and the rows that it did not see.
+    pub(super) fn blend(&self, fold: usize, rule: Inference) -> Result<(Blend, TrainingSet<'a>)> {
+        let member = |&(at, weight): &(usize, f64)| (weight, self.models[at][fold].clone());
+        let blend = Blend::from_members(self.weights.iter().map(member))?.with_inference(rule)?;
+        Ok((blend, self.holdout.held_out(fold..fold + 1)?))
     }
 }
 
-pub(super) fn thinned(rows: Vec<usize>, most: usize, seed: u64) -> Vec<usize> {
-    let places = permutation(rows.len(), seed);
-    (rows.into_iter().zip(places))
-        .filter_map(|(row, place)| (place < most).then_some(row))
-        .collect()
+/// The members' errors on the rows that have been held out so far.
+struct Errors {
+    /// For each pair of members, the weighted sum over the cells of the products of their errors.
+    products: Vec<Vec<f64>>,
+    /// Of those cells.
+    weight: f64,
+    rows: usize,
+}
+
+impl Errors {
+    /// Takes some members' probabilities for `held_out`. Each of its groups counts as one row, on average.
+    fn add(&mut self, held_out: &TrainingSet<'_>, probabilities: &[(usize, Array2<f64>)]) {
+        let unit = held_out.groups_or_rows().count as f64 / held_out.total_weight();
+        for label in 0..held_out.nlabels() {
+            for (row, truth, weight) in known_cells(held_out, label) {
+                let error = |of: &Array2<f64>| of[[row, label]] - f64::from(truth);
+                for (a, first) in probabilities {
+                    for (b, second) in probabilities {
+                        self.products[*a][*b] += unit * weight * error(first) * error(second);
+                    }
+                }
+                self.weight += unit * weight;
+            }
+        }
+        self.rows += held_out.nrows();
+    }
+
+    fn describe(&self, member: usize) -> String {
+        let score = self.products[member][member] / self.weight;
+        format!("Brier score {score:.4} on {} held-out rows", self.rows)
+    }
+
+    /// The mean of all weightings of `members`, each counted by exp(−error). That leans to equal weights
+    /// while the held-out rows are few, where the best weighting would follow their noise.
+    fn weights(&self, members: &[usize]) -> Vec<(usize, f64)> {
+        let blends = weightings(members, STEPS);
+        let errors = Vec::from_iter(blends.iter().map(|blend| self.total(blend)));
+        let least = errors.iter().copied().fold(f64::INFINITY, f64::min);
+        let (mut sums, mut total) = (vec![0.0; self.products.len()], 0.0);
+        for (blend, error) in blends.iter().zip(errors) {
+            let credit = (least - error).exp();
+            total += credit;
+            for &(at, weight) in blend {
+                sums[at] += credit * weight;
+            }
+        }
+        members.iter().map(|&at| (at, sums[at] / total)).collect()
+    }
+
+    /// The summed squared error of a blend of members that were in every fold.
+    fn total(&self, blend: &[(usize, f64)]) -> f64 {
+        let mut total = 0.0;
+        for &(a, first) in blend {
+            for &(b, second) in blend {
+                total += first * second * self.products[a][b];
+            }
+        }
+        total
+    }
+}
+
+/// Every way to share so many of the [`STEPS`] among `members`.
+fn weightings(members: &[usize], steps: usize) -> Vec<Vec<(usize, f64)>> {
+    let Some((&last, others)) = members.split_last() else {
+        return vec![Vec::new(); usize::from(steps == 0)];
+    };
+    let mut all = Vec::new();
+    for own in 0..=steps {
+        for mut blend in weightings(others, steps - own) {
+            blend.push((last, own as f64 / STEPS as f64));
+            all.push(blend);
+        }
+    }
+    all
 }

@@ -1,20 +1,17 @@
 //! `auto` on text: a calibrated SVM for each label.
 
 mod calibration;
-mod inputs;
-mod links;
-mod recipe;
 mod search;
+mod svms;
 
 use super::decision::ChosenRule;
-use super::members::FEWEST_GROUPS;
+use super::holdout::FEWEST_GROUPS;
 use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::evaluation::metrics::Metric;
 use crate::fit::compose::Blend;
 use calibration::Calibration;
-use recipe::Recipe;
-use search::Search;
+use search::{Recipe, search};
 
 /// Every row of `data` has a weight and a known label.
 pub(super) fn train(
@@ -28,21 +25,20 @@ pub(super) fn train(
         choices.push(format!(
             "SVMs ({recipe}): neither tuned nor calibrated, as too few rows could be held out."
         ));
-        let decision = ChosenRule::choose(metric, data, None)?;
+        let decision = ChosenRule::choose(metric, None)?;
         (recipe, Calibration::usual(data.nlabels()), decision)
     } else {
         // A held-out outlier that its training rows never showed would flatten its label's calibration.
         let fenced = data.fenced()?;
-        let (recipe, held_out) = Search::new(&fenced, seed)?.run(&mut choices)?;
-        let rows = data.select_rows(&held_out.rows)?;
-        let calibration = Calibration::fit(&rows, held_out.margins.view());
-        let probabilities = calibration.probabilities(held_out.margins);
+        let (recipe, rows, margins) = search(&fenced, seed, &mut choices)?;
+        let rows = data.select_rows(&rows)?;
+        let calibration = Calibration::fit(&rows, margins.view());
+        let probabilities = calibration.probabilities(margins);
         let decision = ChosenRule::choose_for_independent(metric, rows, probabilities)?;
         (recipe, calibration, decision)
     };
-    let inputs = inputs::SvmFeatures::learn(data, &recipe.vectoriser(data))?;
-    let svms = inputs.fit(recipe.c)?;
-    let model = links::finish(inputs, &svms, &calibration, &mut choices)?;
+    let inputs = svms::SvmFeatures::learn(data, &recipe.vectoriser(data))?;
+    let model = inputs.finish(recipe.c, &calibration, &mut choices)?;
     choices.push(decision.choice);
     let mut blend = Blend::from_members([(1.0, model)])?.with_inference(decision.inference)?;
     blend.curve = calibration.curve;

@@ -1,18 +1,17 @@
-//! Choosing the terms and C by the Brier score of held-out rows.
+//! Choosing the terms and C by the Brier score of held-out rows, as far as the data's size allows.
+
+use std::fmt;
 
 use ndarray::Array2;
 
 use super::calibration::Calibration;
-use super::inputs::{SvmFeatures, margins};
-use super::recipe::Recipe;
-use crate::auto::decision::stacked;
-use crate::auto::trial::thinned;
-use crate::data::{FeatureMatrix, TrainingSet};
+use super::svms::SvmFeatures;
+use crate::auto::holdout::{FOLDS, Holdout, known_cells, out_of_fold};
+use crate::data::{FeatureMatrix, TrainingSet, Vectoriser};
 use crate::error::Result;
-use crate::evaluation::folds::{Folds, Split};
+use crate::evaluation::folds::Folds;
 use crate::observe::Stage;
 
-const FOLDS: usize = 4;
 /// Held-out rows that are enough to compare recipes.
 const ROWS_FOR_RECIPES: usize = 1500;
 /// The calibration and the thresholds get no more held-out rows than these, or than have these cells.
@@ -20,22 +19,93 @@ const MOST_ROWS: usize = 20_000;
 const MOST_CELLS: usize = 2_000_000;
 const C_RATIO: f64 = 2.5;
 const MOST_C_STEPS: usize = 4;
+const FIRST_C: f64 = 0.5;
+/// A fit's work is the bytes of text times the labels, and vectorising takes as long as this many more.
+const VECTORISING_IN_LABELS: usize = 24;
+/// Up to this work, C is tuned with character n-grams, and beyond it on the words alone.
+const LITTLE_WORK: usize = 30_000_000;
+/// Beyond this, the n-grams have one length, which has most of the gain in a third of the time.
+const MUCH_WORK: usize = 250_000_000;
+/// Beyond this there are none, since each byte would take about 50 in the fit.
+const MOST_BYTES: usize = 16 << 20;
+const ALL_LENGTHS: (usize, usize) = (2, 5);
+const ONE_LENGTH: (usize, usize) = (4, 4);
+/// With fewer rows, even the terms of a single row are kept, if `min_support` allows.
+const ROWS_FOR_COMMON_TERMS: usize = 2000;
+/// There are no more terms than give this many weights, within [`TERMS`].
+const MOST_WEIGHTS: usize = 20_000_000;
+const TERMS: (usize, usize) = (20_000, 200_000);
 
-/// Rows, each with its margins from a fit that did not see it.
-pub(super) struct HeldOutMargins {
-    pub(super) rows: Vec<usize>,
-    pub(super) margins: Array2<f64>,
+/// The terms and the C of one fit.
+#[derive(Clone, Copy)]
+pub(super) struct Recipe {
+    /// Whether a pipeline has vectorised the text, so that only C counts.
+    is_given: bool,
+    pairs: bool,
+    characters: Option<(usize, usize)>,
+    pub(super) c: f64,
 }
 
-/// A fold, vectorised by its training rows.
-struct Fold<'a> {
-    inputs: SvmFeatures<'a>,
-    held_out: FeatureMatrix,
+/// The bytes of text, and a fit's work.
+fn size(data: &TrainingSet<'_>) -> (usize, usize) {
+    let mut bytes = 0;
+    for column in data.records().texts() {
+        bytes += column.iter().map(|text| text.len()).sum::<usize>();
+    }
+    let work = bytes.saturating_mul(data.nlabels() + VECTORISING_IN_LABELS);
+    (bytes, work)
 }
 
-impl Fold<'_> {
-    fn margins(&self, c: f64) -> Result<Array2<f64>> {
-        margins(&self.inputs.fit(c)?, &self.held_out)
+impl Recipe {
+    pub(super) fn first(data: &TrainingSet<'_>) -> Self {
+        Self {
+            is_given: !data.records().has_text(),
+            pairs: false,
+            characters: (size(data).1 <= LITTLE_WORK).then_some(ALL_LENGTHS),
+            c: FIRST_C,
+        }
+    }
+
+    /// What to try after [`Self::first`], in turn.
+    fn changes(data: &TrainingSet<'_>) -> Vec<fn(&mut Self)> {
+        let add_pairs: fn(&mut Self) = |it| it.pairs = true;
+        match size(data) {
+            _ if !data.records().has_text() => Vec::new(),
+            (_, ..=LITTLE_WORK) => vec![add_pairs, |it| it.characters = None],
+            (_, ..=MUCH_WORK) => vec![add_pairs, |it| it.characters = Some(ALL_LENGTHS)],
+            (..=MOST_BYTES, _) => vec![add_pairs, |it| it.characters = Some(ONE_LENGTH)],
+            _ => vec![add_pairs],
+        }
+    }
+
+    /// For `data` and for its folds.
+    pub(super) fn vectoriser(self, data: &TrainingSet<'_>) -> Vectoriser {
+        let words = Vectoriser::words()
+            .word_grams(1 + usize::from(self.pairs))
+            .usual_min_rows(1 + usize::from(data.nrows() >= ROWS_FOR_COMMON_TERMS))
+            .max_terms((MOST_WEIGHTS / data.nlabels()).clamp(TERMS.0, TERMS.1));
+        match self.characters {
+            Some((shortest, longest)) => words.char_grams(shortest..=longest),
+            None => words,
+        }
+    }
+}
+
+impl fmt::Display for Recipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match (self.is_given, self.pairs) {
+            (true, _) => "the given terms",
+            (_, false) => "words",
+            (_, true) => "words, their pairs",
+        })?;
+        match self.characters.filter(|_| !self.is_given) {
+            Some((shortest, longest)) if shortest < longest => {
+                write!(f, ", runs of {shortest} to {longest} characters")?
+            }
+            Some((length, _)) => write!(f, ", runs of {length} characters")?,
+            None => {}
+        }
+        write!(f, ", C = {:.2}", self.c)
     }
 }
 
@@ -60,133 +130,105 @@ impl Tried {
     }
 }
 
-pub(super) struct Search<'d, 'a> {
-    data: &'d TrainingSet<'a>,
-    splits: Vec<Split>,
-    /// How many of the splits every recipe is tried on.
-    rounds: usize,
-    /// The rows that those hold out.
-    judge: TrainingSet<'a>,
-}
-
-impl<'d, 'a> Search<'d, 'a> {
-    /// `data` has a group for each fold.
-    pub(super) fn new(data: &'d TrainingSet<'a>, seed: u64) -> Result<Self> {
-        let assigned = Folds::stratified(FOLDS).seed(seed).assign(data)?;
-        let most = (MOST_CELLS / data.nlabels()).clamp(ROWS_FOR_RECIPES, MOST_ROWS);
-        let folds_for = |rows: usize| (FOLDS * rows).div_ceil(data.nrows()).min(FOLDS);
-        let split = |fold| {
-            let Split { train, test } = Split::of(&assigned, fold);
-            Split {
-                train,
-                test: thinned(test, most, seed),
-            }
-        };
-        let splits: Vec<Split> = (0..folds_for(most)).map(split).collect();
-        let rounds = folds_for(ROWS_FOR_RECIPES);
-        Ok(Self {
-            judge: data.select_rows(&held_out_rows(&splits[..rounds]))?,
-            data,
-            splits,
-            rounds,
-        })
-    }
-
-    /// Tunes C, tries each change of the terms at that C, and fits the other folds by the best recipe.
-    pub(super) fn run(&self, choices: &mut Vec<String>) -> Result<(Recipe, HeldOutMargins)> {
-        let (changes, observer) = (Recipe::changes(self.data), self.data.observer());
-        observer.begin(
-            Stage::Tuning,
-            1 + changes.len() + self.splits.len() - self.rounds,
-        )?;
-        let mut all = vec![self.tune_c(Recipe::first(self.data))?];
+/// Tunes C, tries each change of the terms at that C, and fits the other folds by the best recipe.
+/// Gives that recipe, the held-out rows, and their margins. `data` has a group for each fold.
+pub(super) fn search(
+    data: &TrainingSet<'_>,
+    seed: u64,
+    choices: &mut Vec<String>,
+) -> Result<(Recipe, Vec<usize>, Array2<f64>)> {
+    let most = (MOST_CELLS / data.nlabels()).clamp(ROWS_FOR_RECIPES, MOST_ROWS);
+    let folds_for = |rows: usize| (FOLDS * rows).div_ceil(data.nrows()).min(FOLDS);
+    // Every recipe is tried in the first `rounds` folds.
+    let (nfolds, rounds) = (folds_for(most), folds_for(ROWS_FOR_RECIPES));
+    let folds = Folds::stratified(FOLDS);
+    let holdout = Holdout::new(data, folds, nfolds, [usize::MAX, most], seed)?;
+    let held_out = holdout.held_out(0..rounds)?;
+    let vectorise = |recipe| {
+        let mut folds = Vec::new();
+        for fold in 0..rounds {
+            folds.push(vectorise_fold(&holdout, fold, recipe)?);
+        }
+        Result::<_>::Ok(folds)
+    };
+    let (changes, observer) = (Recipe::changes(data), data.observer());
+    observer.begin(Stage::Tuning, 1 + changes.len() + nfolds - rounds)?;
+    let first = Recipe::first(data);
+    let mut all = vec![tune_c(&vectorise(first)?, &held_out, first)?];
+    observer.advance(1)?;
+    for change in changes {
+        let mut recipe = all[0].recipe;
+        change(&mut recipe);
+        let tried = try_recipe(&vectorise(recipe)?, &held_out, recipe)?;
+        match tried.clearly_beats(&all[0]) {
+            true => all.insert(0, tried),
+            false => all.push(tried),
+        }
         observer.advance(1)?;
-        for change in changes {
-            let recipe = all[0].recipe.changed(change);
-            let tried = self.try_recipe(&self.folds(recipe)?, recipe)?;
-            let place = if tried.clearly_beats(&all[0]) {
-                0
-            } else {
-                all.len()
-            };
-            all.insert(place, tried);
-            observer.advance(1)?;
+    }
+    let describe = |it: &Tried| format!("{:.5} by {}", it.brier_score(), it.recipe);
+    let scores = Vec::from_iter(all.iter().map(describe)).join("; ");
+    let (best, nrows) = (all.swap_remove(0), held_out.nrows());
+    drop(all);
+    let recipe = best.recipe;
+    choices.push(format!(
+        "Calibrated SVMs ({recipe}). On {nrows} held-out rows, the Brier score was {scores}."
+    ));
+    let margins = out_of_fold(1 + nfolds - rounds, &|part| {
+        if part == 0 {
+            return Ok(best.margins.clone());
         }
-        let listed = all
-            .iter()
-            .map(|it| format!("{:.5} by {}", it.brier_score(), it.recipe));
-        choices.push(format!(
-            "Calibrated SVMs ({}). On {} held-out rows, the Brier score was {}.",
-            all[0].recipe,
-            self.judge.nrows(),
-            Vec::from_iter(listed).join("; ")
-        ));
-        let Tried {
-            recipe, margins, ..
-        } = all.swap_remove(0);
-        let mut parts = vec![margins];
-        for split in &self.splits[self.rounds..] {
-            parts.push(self.fold(split, recipe)?.margins(recipe.c)?);
-            observer.advance(1)?;
-        }
-        let (rows, margins) = (held_out_rows(&self.splits), stacked(&parts)?);
-        Ok((recipe, HeldOutMargins { rows, margins }))
-    }
-
-    /// Follows C downwards while that helps, or else upwards, where fits take longer.
-    fn tune_c(&self, first: Recipe) -> Result<Tried> {
-        let folds = self.folds(first)?;
-        let mut best = self.try_recipe(&folds, first)?;
-        for ratio in [1.0 / C_RATIO, C_RATIO] {
-            for _ in 0..MOST_C_STEPS {
-                let c = best.recipe.c * ratio;
-                match self.try_recipe(&folds, Recipe { c, ..first })? {
-                    next if next.brier_score() < best.brier_score() => best = next,
-                    _ => break,
-                }
-            }
-            if best.recipe.c != first.c {
-                break;
-            }
-        }
-        Ok(best)
-    }
-
-    fn folds(&self, recipe: Recipe) -> Result<Vec<Fold<'a>>> {
-        let splits = self.splits[..self.rounds].iter();
-        splits.map(|split| self.fold(split, recipe)).collect()
-    }
-
-    fn fold(&self, split: &Split, recipe: Recipe) -> Result<Fold<'a>> {
-        let train = self.data.muted().select_rows(&split.train)?;
-        let inputs = SvmFeatures::learn(&train, &recipe.vectoriser(self.data))?;
-        let held_out = inputs.of(&self.data.records().select_rows(&split.test)?)?;
-        Ok(Fold { inputs, held_out })
-    }
-
-    fn try_recipe(&self, folds: &[Fold<'_>], recipe: Recipe) -> Result<Tried> {
-        let parts = folds.iter().map(|fold| fold.margins(recipe.c));
-        let margins = stacked(&parts.collect::<Result<Vec<_>>>()?)?;
-        let calibration = Calibration::fit(&self.judge, margins.view());
-        let probabilities = calibration.probabilities(margins.clone());
-        let (mut errors, mut total) = (vec![0.0; self.judge.nrows()], 0.0);
-        for label in 0..self.judge.nlabels() {
-            let truth = self.judge.labels().to_values(label);
-            for row in self.judge.known_rows(label) {
-                let error = probabilities[[row, label]] - f64::from(truth[row]);
-                errors[row] += self.judge.weight(row) * error * error;
-                total += self.judge.weight(row);
-            }
-        }
-        errors.iter_mut().for_each(|error| *error /= total);
-        Ok(Tried {
-            recipe,
-            margins,
-            errors,
-        })
-    }
+        let (inputs, x) = vectorise_fold(&holdout, rounds + part - 1, recipe)?;
+        let margins = inputs.margins(recipe.c, &x)?;
+        observer.advance(1).map(|()| margins)
+    })?;
+    Ok((recipe, holdout.rows(0..nfolds), margins))
 }
 
-fn held_out_rows(splits: &[Split]) -> Vec<usize> {
-    splits.iter().flat_map(|split| split.test.clone()).collect()
+/// A fold's training rows and its held-out rows, in the vocabulary of the former.
+type Fold<'a> = (SvmFeatures<'a>, FeatureMatrix);
+
+fn vectorise_fold<'a>(holdout: &Holdout<'a>, fold: usize, recipe: Recipe) -> Result<Fold<'a>> {
+    let inputs = SvmFeatures::learn(&holdout.training(fold)?, &recipe.vectoriser(&holdout.data))?;
+    let rows = &holdout.splits[fold].test;
+    let held_out = inputs.of(&holdout.data.records().select_rows(rows)?)?;
+    Ok((inputs, held_out))
+}
+
+/// Follows C downwards while that helps, or else upwards, where fits take longer.
+fn tune_c(folds: &[Fold<'_>], held_out: &TrainingSet<'_>, first: Recipe) -> Result<Tried> {
+    let mut best = try_recipe(folds, held_out, first)?;
+    for ratio in [1.0 / C_RATIO, C_RATIO] {
+        for _ in 0..MOST_C_STEPS {
+            let c = best.recipe.c * ratio;
+            match try_recipe(folds, held_out, Recipe { c, ..first })? {
+                next if next.brier_score() < best.brier_score() => best = next,
+                _ => break,
+            }
+        }
+        if best.recipe.c != first.c {
+            break;
+        }
+    }
+    Ok(best)
+}
+
+fn try_recipe(folds: &[Fold<'_>], held_out: &TrainingSet<'_>, recipe: Recipe) -> Result<Tried> {
+    let in_fold = |at: usize| folds[at].0.margins(recipe.c, &folds[at].1);
+    let margins = out_of_fold(folds.len(), &in_fold)?;
+    let probabilities = Calibration::fit(held_out, margins.view()).probabilities(margins.clone());
+    let (mut errors, mut total) = (vec![0.0; held_out.nrows()], 0.0);
+    for label in 0..held_out.nlabels() {
+        for (row, truth, weight) in known_cells(held_out, label) {
+            let error = probabilities[[row, label]] - f64::from(truth);
+            errors[row] += weight * error * error;
+            total += weight;
+        }
+    }
+    errors.iter_mut().for_each(|error| *error /= total);
+    Ok(Tried {
+        recipe,
+        margins,
+        errors,
+    })
 }

@@ -1,180 +1,139 @@
 //! Logistic regression with Firth's (1993) correction, whose estimates are finite even if an input
 //! separates the classes, and less biased when events are few.
 
+use super::newton::{Objective, Tolerance, factorise, minimise};
 use crate::data::Moments;
+use crate::error::Result;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::of_dense_columns;
-use crate::numeric::line_search::backtrack;
-use crate::numeric::logistic::{log_loss, sigmoid};
+use crate::numeric::logistic::sigmoid;
+use crate::numeric::rows::{Rows, Target};
 use crate::numeric::simd::{add_scaled, dot};
 
-/// A coefficient and its standard error.
-pub(crate) type Estimate = (f64, f64);
-
-pub(crate) struct Fit<'a> {
+pub(crate) struct Fit {
     pub(crate) intercept: f64,
-    /// For each column, or `None` for one that the intercept and the earlier ones determine.
-    pub(crate) estimates: Vec<Option<Estimate>>,
+    /// Each column's coefficient and its standard error, or `None` if the intercept and the earlier columns determine it.
+    pub(crate) estimates: Vec<Option<(f64, f64)>>,
     pub(crate) probabilities: Vec<f64>,
-    problem: Problem<'a>,
-    information: Cholesky,
+    standardised: Vec<Vec<f64>>,
+    /// For each of the caller's columns, its row of the coefficients' covariance matrix.
+    covariances: Vec<Vec<f64>>,
 }
 
-impl Fit<'_> {
+impl Fit {
     /// In proportion to how far each row's weighted residual moves the coefficient of `column`.
     pub(crate) fn influences(&self, column: usize) -> Vec<f64> {
-        let is_wanted = self
-            .problem
-            .sources
-            .iter()
-            .map(|it| f64::from(it.0 == column));
-        let mut unit = Vec::from_iter([0.0].into_iter().chain(is_wanted));
-        self.information.solve(&mut unit);
-        let mut influences = vec![0.0; self.probabilities.len()];
-        for (values, &scale) in self.problem.columns.iter().zip(&unit) {
-            add_scaled(&mut influences, scale, values);
-        }
-        influences
+        combination(&self.standardised, &self.covariances[column])
     }
 }
 
 /// `None` if the fit breaks down or does not converge.
-pub(crate) fn fit<'a>(
-    columns: &[&[f64]],
-    targets: &'a [bool],
-    weights: &'a [f64],
-) -> Option<Fit<'a>> {
-    const MOST_ITERATIONS: usize = 1000;
-    /// The square of the last step, in standard errors.
-    const TOLERANCE: f64 = 1e-12;
-    const ROUNDING: f64 = 1e-13;
-    let problem = Problem::new(columns, targets, weights);
-    let size = problem.columns.len();
-    let mut point = problem.at(vec![0.0; size])?;
-    for _ in 0..MOST_ITERATIONS {
-        let (gradient, information) = problem.derivatives(&point)?;
-        let mut step = gradient.clone();
-        information.solve(&mut step);
-        if dot(&gradient, &step) <= TOLERANCE {
-            let (mut intercept, mut estimates) = (point.coefficients[0], vec![None; columns.len()]);
-            for (at, &(column, mean, deviation)) in (1..).zip(&problem.sources) {
-                let mut unit: Vec<f64> = (0..size).map(|it| f64::from(it == at)).collect();
-                information.solve(&mut unit);
-                let (value, error) = (point.coefficients[at], unit[at].sqrt());
-                estimates[column] = Some((value / deviation, error / deviation));
-                intercept -= value * mean / deviation;
-            }
-            return Some(Fit {
-                probabilities: point.probabilities,
-                intercept,
-                estimates,
-                problem,
-                information,
-            });
-        }
-        let attempt = |length: f64| {
-            let mut moved = point.coefficients.clone();
-            add_scaled(&mut moved, length, &step);
-            let most = point.objective + ROUNDING * (1.0 + point.objective.abs());
-            problem.at(moved).filter(|trial| trial.objective <= most)
-        };
-        point = backtrack(1.0, 1e-12, attempt, Option::is_some).1?;
+pub(crate) fn fit(columns: &[&[f64]], targets: &[bool], weights: &[f64]) -> Option<Fit> {
+    let (standardised, sources) = independent_columns(columns, weights);
+    let size = standardised.len();
+    let mut objective = PenalisedLoss {
+        columns: standardised.iter().map(Vec::as_slice).collect(),
+        target: Target::new(targets, weights.to_vec(), 0.0),
+        rows: Rows::new(targets.len(), 0.0),
+        information: None,
+    };
+    let tolerance = Tolerance::Absolute(1e-12);
+    let minimum = minimise(&mut objective, vec![0.0; size], tolerance, 1000).ok()?;
+    let mut fit = Fit {
+        intercept: minimum.coefficients[0],
+        estimates: vec![None; columns.len()],
+        probabilities: objective.rows.log_odds.into_iter().map(sigmoid).collect(),
+        covariances: vec![vec![0.0; size]; columns.len()],
+        standardised,
+    };
+    for (at, (column, moments)) in (1..).zip(sources) {
+        let covariances = &mut fit.covariances[column];
+        covariances[at] = 1.0;
+        minimum.hessian.solve(covariances);
+        let (value, error) = (minimum.coefficients[at], covariances[at].sqrt());
+        fit.estimates[column] = Some((value / moments.deviation, error / moments.deviation));
+        fit.intercept -= value * moments.mean / moments.deviation;
     }
-    None
+    minimum.convergence.converged.then_some(fit)
 }
 
-struct Problem<'a> {
-    /// The intercept's, and then standardised ones that are linearly independent.
-    columns: Vec<Vec<f64>>,
-    /// Which of the caller's each of the latter is, with its mean and deviation.
-    sources: Vec<(usize, f64, f64)>,
-    targets: &'a [bool],
-    weights: &'a [f64],
-}
-
-struct Point {
-    coefficients: Vec<f64>,
-    probabilities: Vec<f64>,
-    information: Cholesky,
-    /// The summed loss, less half the logarithm of the information's determinant.
-    objective: f64,
-}
-
-impl<'a> Problem<'a> {
-    fn new(given: &[&[f64]], targets: &'a [bool], weights: &'a [f64]) -> Self {
-        /// A column with no more of its variance left by the others is taken to have none.
-        const LEAST_OWN_SHARE: f64 = 1e-9;
-        let total: f64 = weights.iter().sum();
-        let (mut columns, mut sources) = (vec![vec![1.0; targets.len()]], Vec::new());
-        let mut axes: Vec<Vec<f64>> = Vec::new();
-        for (at, values) in given.iter().enumerate() {
-            let Moments {
-                mean, deviation, ..
-            } = Moments::of_column(values, weights);
-            let scaled = |(x, &w): (&f64, &f64)| if w > 0.0 { (x - mean) / deviation } else { 0.0 };
-            let column: Vec<f64> = values.iter().zip(weights).map(scaled).collect();
-            let weighted = column
-                .iter()
-                .zip(weights)
-                .map(|(x, w)| x * (w / total).sqrt());
-            let mut own: Vec<f64> = weighted.collect();
-            for axis in &axes {
-                let shared = dot(&own, axis);
-                add_scaled(&mut own, -shared, axis);
-            }
-            let share = dot(&own, &own);
-            if deviation > 0.0 && share > LEAST_OWN_SHARE {
-                axes.push(own.into_iter().map(|x| x / share.sqrt()).collect());
-                columns.push(column);
-                sources.push((at, mean, deviation));
-            }
+/// A column of ones, and then the linearly independent ones of `given`, standardised. With them comes which of
+/// `given` each of the latter is, and its moments.
+fn independent_columns(
+    given: &[&[f64]],
+    weights: &[f64],
+) -> (Vec<Vec<f64>>, Vec<(usize, Moments)>) {
+    /// A column with no more of its variance left by the others is taken to have none.
+    const LEAST_OWN_SHARE: f64 = 1e-9;
+    let total: f64 = weights.iter().sum();
+    let (mut columns, mut sources) = (vec![vec![1.0; weights.len()]], Vec::new());
+    let mut orthonormal: Vec<Vec<f64>> = Vec::new();
+    for (at, values) in given.iter().enumerate() {
+        let moments = Moments::of_column(values, weights);
+        let (mut column, mut own) = (vec![0.0; weights.len()], vec![0.0; weights.len()]);
+        for row in (0..weights.len()).filter(|&row| weights[row] > 0.0) {
+            column[row] = (values[row] - moments.mean) / moments.deviation;
+            own[row] = column[row] * (weights[row] / total).sqrt();
         }
-        Self {
-            columns,
-            sources,
-            targets,
-            weights,
+        for earlier in &orthonormal {
+            let shared = dot(&own, earlier);
+            add_scaled(&mut own, -shared, earlier);
+        }
+        let share = dot(&own, &own);
+        if moments.deviation > 0.0 && share > LEAST_OWN_SHARE {
+            own.iter_mut().for_each(|x| *x /= share.sqrt());
+            orthonormal.push(own);
+            columns.push(column);
+            sources.push((at, moments));
         }
     }
+    (columns, sources)
+}
 
-    fn gram(&self, weights: &[f64]) -> Option<Cholesky> {
-        let columns: Vec<&[f64]> = self.columns.iter().map(Vec::as_slice).collect();
-        Cholesky::new(of_dense_columns(&columns, weights), columns.len())
+fn combination(columns: &[impl AsRef<[f64]>], coefficients: &[f64]) -> Vec<f64> {
+    let mut sums = vec![0.0; columns[0].as_ref().len()];
+    for (column, &coefficient) in columns.iter().zip(coefficients) {
+        add_scaled(&mut sums, coefficient, column.as_ref());
     }
+    sums
+}
 
-    fn at(&self, coefficients: Vec<f64>) -> Option<Point> {
-        let mut log_odds = vec![0.0; self.targets.len()];
-        for (column, &coefficient) in self.columns.iter().zip(&coefficients) {
-            add_scaled(&mut log_odds, coefficient, column);
-        }
-        let loss = |(&score, &on): (&f64, &bool)| log_loss(if on { score } else { -score });
-        let losses: Vec<f64> = log_odds.iter().zip(self.targets).map(loss).collect();
-        let probabilities: Vec<f64> = log_odds.into_iter().map(sigmoid).collect();
-        let curvatures = (probabilities.iter().zip(self.weights)).map(|(p, w)| w * p * (1.0 - p));
-        let information = self.gram(&curvatures.collect::<Vec<_>>())?;
-        Some(Point {
-            objective: dot(&losses, self.weights) - information.log_determinant() / 2.0,
-            coefficients,
-            probabilities,
-            information,
-        })
+/// The summed logistic loss, less half the logarithm of the Fisher information's determinant.
+struct PenalisedLoss<'a> {
+    columns: Vec<&'a [f64]>,
+    target: Target,
+    rows: Rows,
+    information: Option<Cholesky>,
+}
+
+impl Objective for PenalisedLoss<'_> {
+    fn evaluate(&mut self, coefficients: &[f64]) -> f64 {
+        self.rows.log_odds = combination(&self.columns, coefficients);
+        self.rows.evaluate(&self.target);
+        let information = of_dense_columns(&self.columns, &self.rows.curvatures);
+        self.information = Cholesky::new(information, coefficients.len());
+        let log_determinant = self.information.as_ref().map(Cholesky::log_determinant);
+        self.rows.loss - log_determinant.unwrap_or(f64::NAN) / 2.0
     }
 
     /// The correction gives each row half its leverage as an event, and half as none. These are the
-    /// score and the information of the data so enlarged.
-    fn derivatives(&self, point: &Point) -> Option<(Vec<f64>, Cholesky)> {
-        let (nrows, size) = (self.targets.len(), self.columns.len());
-        let mut rows = Vec::with_capacity(nrows * size);
-        (0..nrows).for_each(|row| rows.extend(self.columns.iter().map(|column| column[row])));
-        point.information.whiten(&mut rows);
-        let terms = rows.chunks(size).enumerate().map(|(row, whitened)| {
-            let (p, weight) = (point.probabilities[row], self.weights[row]);
-            let leverage = weight * p * (1.0 - p) * dot(whitened, whitened);
-            let residual = weight * (f64::from(self.targets[row]) - p) + leverage * (0.5 - p);
-            (residual, (weight + leverage) * p * (1.0 - p))
-        });
-        let (residuals, curvatures): (Vec<f64>, Vec<f64>) = terms.unzip();
-        let gradient = self.columns.iter().map(|column| dot(column, &residuals));
-        Some((gradient.collect(), self.gram(&curvatures)?))
+    /// derivatives of the loss on the data so enlarged.
+    fn derivatives(&self, coefficients: &[f64]) -> Result<(Vec<f64>, Cholesky)> {
+        let (mut slopes, mut curvatures) = (self.rows.slopes.clone(), self.rows.curvatures.clone());
+        let size = coefficients.len();
+        let mut whitened = Vec::with_capacity(slopes.len() * size);
+        for row in 0..slopes.len() {
+            whitened.extend(self.columns.iter().map(|column| column[row]));
+        }
+        (self.information.iter()).for_each(|it| it.whiten(&mut whitened));
+        for (row, whitened) in whitened.chunks(size).enumerate() {
+            let p = sigmoid(self.rows.log_odds[row]);
+            let leverage = curvatures[row] * dot(whitened, whitened);
+            slopes[row] += leverage * (p - 0.5);
+            curvatures[row] += leverage * p * (1.0 - p);
+        }
+        let gradient = self.columns.iter().map(|column| dot(column, &slopes));
+        let hessian = factorise(of_dense_columns(&self.columns, &curvatures), size)?;
+        Ok((gradient.collect(), hessian))
     }
 }

@@ -1,6 +1,7 @@
 //! The folds in which one link is cross-validated.
 
 use crate::data::Groups;
+use crate::numeric::sort::sort_by_value;
 use crate::random::permutation;
 
 /// Seeded folds of a binary target, each of which holds both classes.
@@ -33,7 +34,8 @@ impl BinaryFolds {
         // With the mixed groups in the middle, each class is dealt in one unbroken run.
         let mut order = permutation(groups.count, seed);
         order.retain(|&group| classes[group].contains(&true));
-        order.sort_by_key(|&group| (classes[group][0], !classes[group][1]));
+        let rank = |[negative, positive]: [bool; 2]| f64::from(negative) - f64::from(positive);
+        sort_by_value(&mut order, |&group| rank(classes[group]));
         let mut fold_of_group = vec![0; groups.count];
         for (dealt, group) in order.into_iter().enumerate() {
             fold_of_group[group] = (dealt % count) as u32;

@@ -1,17 +1,15 @@
-//! Choosing a penalty by cross-validation, weighting the classes and the evidence, and small fits
-//! that need no penalty.
+//! Choosing a penalty by cross-validation, weighting the rows, and logistic regressions on a few columns.
 
-mod curve;
-mod evidence;
 pub(crate) mod firth;
 mod folds;
+pub(crate) mod newton;
 mod path;
 pub(crate) mod ridge;
 mod weights;
 
-pub(crate) use curve::LossCurve;
-pub use curve::TuningRule;
-pub(crate) use evidence::{are_counts, discounted, evidence_weights, sample_weights};
 pub(crate) use folds::BinaryFolds;
-pub(crate) use path::StopRule;
-pub(crate) use weights::{balance, row_weights};
+pub use path::TuningRule;
+pub(crate) use path::{LossCurve, StopRule};
+pub(crate) use weights::{
+    are_counts, balance, discounted, evidence_weights, row_weights, sample_weights,
+};

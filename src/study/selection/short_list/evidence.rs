@@ -2,8 +2,8 @@
 //! and their pooling over links.
 
 use crate::error::Result;
-use crate::learner::tuning::ridge::{Regression, Regressors, Term, add_ridges, broke_down};
-use crate::numeric::dense::Cholesky;
+use crate::learner::tuning::newton::factorise;
+use crate::learner::tuning::ridge::{Regression, Regressors, Term};
 use crate::numeric::logistic::{Loss, log_loss, log_mean, log_odds};
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 
@@ -83,8 +83,7 @@ pub(super) fn of_outsiders(fit: &Regression<'_>, sets: &[&[Term<'_>]]) -> Result
         }
         let own = Regressors::new(set.to_vec(), rows.slopes.len());
         // Sets come with their dense terms first, so `own` keeps their order.
-        let mut matrix = own.products(set, &rows.curvatures);
-        add_ridges(&mut matrix, set);
+        let mut matrix = own.hessian(&rows.curvatures);
         add_scaled(&mut matrix, -1.0, &inner_products(explained, size));
         let slopes: Vec<f64> = moments[span].iter().map(|moments| moments.0).collect();
         let (statistic, log_determinant) = inverse_form(matrix, &slopes)?;
@@ -140,7 +139,7 @@ fn inner_products(vectors: &[f64], size: usize) -> Vec<f64> {
 
 /// `vᵀM⁻¹v`, and the logarithm of `M`'s determinant.
 fn inverse_form(matrix: Vec<f64>, vector: &[f64]) -> Result<(f64, f64)> {
-    let factor = Cholesky::new(matrix, vector.len()).ok_or_else(broke_down)?;
+    let factor = factorise(matrix, vector.len())?;
     let mut solution = vector.to_vec();
     factor.solve(&mut solution);
     Ok((dot(vector, &solution), factor.log_determinant()))

@@ -6,7 +6,7 @@ use super::design::{Design, PRIOR_PRECISION};
 use super::evidence::{self, Member, Pooled};
 use super::overlap::Overlap;
 use crate::error::Result;
-use crate::learner::tuning::ridge::{Regression, Term};
+use crate::learner::tuning::ridge::{Regression, Term, put_dense_first};
 use crate::parallel;
 
 /// Of the objective.
@@ -53,7 +53,7 @@ impl<'a> Links<'a> {
         let terms_of = |set: &&[usize]| {
             let term = |&feature: &usize| design.term(feature, PRIOR_PRECISION);
             let mut terms: Vec<Term<'_>> = set.iter().map(term).collect();
-            terms.sort_by_key(|term| term.cells.dense().is_none());
+            put_dense_first(&mut terms);
             terms
         };
         let outsiders: Vec<Vec<Term<'_>>> = outsiders.iter().map(terms_of).collect();

@@ -1,10 +1,90 @@
-//! The columns of one regression, also held by row for quick products with other columns.
+//! Ridge logistic regression on a few columns, which keeps its Hessian.
 
+use super::newton::{Objective, Tolerance, factorise, minimise};
 use crate::data::by_column::Cells;
-use crate::numeric::dense::{View, add_product};
+use crate::error::Result;
+use crate::model::link::Convergence;
+use crate::numeric::dense::{Cholesky, View, add_product};
 use crate::numeric::logistic::log_odds;
-use crate::numeric::rows::Target;
+use crate::numeric::rows::{Rows, Target};
 use crate::numeric::simd::{dot, vectorised};
+use crate::numeric::sort::sort_by_value;
+use crate::observe::Observer;
+
+pub(crate) struct Regression<'a> {
+    pub(crate) terms: &'a Regressors<'a>,
+    pub(crate) target: Target,
+    pub(crate) coefficients: Vec<f64>,
+    pub(crate) rows: Rows,
+    /// With the penalty.
+    pub(crate) hessian: Cholesky,
+    pub(crate) convergence: Convergence,
+}
+
+impl<'a> Regression<'a> {
+    /// Goes on from `start` until a step would gain under `tolerance` of the objective.
+    pub(crate) fn fit(
+        terms: &'a Regressors<'a>,
+        target: Target,
+        start: Vec<f64>,
+        tolerance: f64,
+        observer: &Observer<'_>,
+    ) -> Result<Self> {
+        let mut rows = Rows::new(target.signs.len(), 0.0);
+        let mut objective = PenalisedLoss {
+            terms,
+            target: &target,
+            rows: &mut rows,
+            poll: &|| observer.poll(),
+        };
+        let minimum = minimise(&mut objective, start, Tolerance::Relative(tolerance), 100)?;
+        Ok(Self {
+            terms,
+            target,
+            rows,
+            coefficients: minimum.coefficients,
+            hessian: minimum.hessian,
+            convergence: minimum.convergence,
+        })
+    }
+
+    /// Removes from a column what the terms explain of it, with each row weighted by its curvature.
+    pub(crate) fn residualise(&self, column: &mut [f64]) {
+        let weighted = column.iter().zip(&self.rows.curvatures);
+        let weighted = Vec::from_iter(weighted.map(|(value, curvature)| -value * curvature));
+        let mut coefficients = self.terms.dots(&weighted);
+        self.hessian.solve(&mut coefficients);
+        self.terms.add_to(column, &coefficients);
+    }
+}
+
+/// The summed logistic loss, plus the terms' ridge penalties.
+struct PenalisedLoss<'a> {
+    terms: &'a Regressors<'a>,
+    target: &'a Target,
+    rows: &'a mut Rows,
+    poll: &'a dyn Fn() -> Result<()>,
+}
+
+impl Objective for PenalisedLoss<'_> {
+    fn evaluate(&mut self, coefficients: &[f64]) -> f64 {
+        self.rows.log_odds.fill(0.0);
+        self.terms.add_to(&mut self.rows.log_odds, coefficients);
+        self.rows.evaluate(self.target);
+        let terms = self.terms.list.iter().zip(coefficients);
+        self.rows.loss + terms.map(|(term, it)| term.ridge * it * it).sum::<f64>() / 2.0
+    }
+
+    fn derivatives(&self, coefficients: &[f64]) -> Result<(Vec<f64>, Cholesky)> {
+        (self.poll)()?;
+        let mut gradient = self.terms.dots(&self.rows.slopes);
+        for (at, term) in self.terms.list.iter().enumerate() {
+            gradient[at] += term.ridge * coefficients[at];
+        }
+        let hessian = self.terms.hessian(&self.rows.curvatures);
+        Ok((gradient, factorise(hessian, coefficients.len())?))
+    }
+}
 
 /// The key of a column of ones.
 pub(crate) const INTERCEPT: usize = usize::MAX;
@@ -12,12 +92,17 @@ pub(crate) const INTERCEPT: usize = usize::MAX;
 /// A column with the ridge `r` of its penalty `r·β²/2`.
 #[derive(Clone, Copy)]
 pub(crate) struct Term<'a> {
-    /// Names it across regressions.
+    /// Identifies the column in every regression that has it.
     pub(crate) key: usize,
     pub(crate) cells: &'a Cells,
     pub(crate) ridge: f64,
 }
 
+pub(crate) fn put_dense_first(terms: &mut [Term<'_>]) {
+    sort_by_value(terms, |term| f64::from(term.cells.dense().is_none()));
+}
+
+/// The columns of one regression, also held by row for quick products with other columns.
 pub(crate) struct Regressors<'a> {
     /// The dense ones first.
     pub(crate) list: Vec<Term<'a>>,
@@ -30,7 +115,7 @@ pub(crate) struct Regressors<'a> {
 
 impl<'a> Regressors<'a> {
     pub(crate) fn new(mut list: Vec<Term<'a>>, nrows: usize) -> Self {
-        list.sort_by_key(|term| term.cells.dense().is_none());
+        put_dense_first(&mut list);
         let dense: Vec<&[f64]> = list.iter().filter_map(|term| term.cells.dense()).collect();
         let ndense = dense.len();
         let mut dense_rows = Vec::with_capacity(nrows * ndense);
@@ -56,6 +141,17 @@ impl<'a> Regressors<'a> {
 
     pub(crate) fn len(&self) -> usize {
         self.list.len()
+    }
+
+    /// The penalised loss's Hessian, for rows with these `curvatures`.
+    pub(crate) fn hessian(&self, curvatures: &[f64]) -> Vec<f64> {
+        /// Added to the diagonal, in proportion, so that collinear kept features can be solved for.
+        const JITTER: f64 = 1e-11;
+        let mut hessian = self.products(&self.list, curvatures);
+        for (cell, term) in hessian.iter_mut().step_by(self.len() + 1).zip(&self.list) {
+            *cell += JITTER * *cell + term.ridge;
+        }
+        hessian
     }
 
     /// Each column's weighted products with the terms, column after column.
@@ -92,12 +188,8 @@ impl<'a> Regressors<'a> {
                     }
                     let mut block = vec![0.0; batch.len() * ndense];
                     let rows = View::rows(&self.dense_rows, nrows, ndense);
-                    add_product(
-                        &mut block,
-                        1.0,
-                        View::rows(&weighted, batch.len(), nrows),
-                        rows,
-                    );
+                    let columns = View::rows(&weighted, batch.len(), nrows);
+                    add_product(&mut block, 1.0, columns, rows);
                     for (place, &at) in batch.iter().enumerate() {
                         let line = &mut products[at * size..][..size];
                         line[..ndense].copy_from_slice(&block[place * ndense..][..ndense]);
@@ -115,14 +207,8 @@ impl<'a> Regressors<'a> {
     pub(crate) fn intercept_only(&self, target: &Target) -> Vec<f64> {
         let total: f64 = target.weights.iter().sum();
         let intercept = log_odds((1.0 + dot(&target.signs, &target.weights) / total) / 2.0);
-        let coefficient = |term: &Term<'_>| {
-            if term.key == INTERCEPT {
-                intercept
-            } else {
-                0.0
-            }
-        };
-        self.list.iter().map(coefficient).collect()
+        let is_intercept = self.list.iter().map(|term| term.key == INTERCEPT);
+        Vec::from_iter(is_intercept.map(|it| if it { intercept } else { 0.0 }))
     }
 
     /// Each term's product with a value for each row.

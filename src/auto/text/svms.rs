@@ -1,0 +1,204 @@
+//! The SVMs of one fit, from the scaling of their features to a small model that gives probabilities.
+
+use std::sync::Arc;
+
+use ndarray::Array2;
+
+use super::calibration::Calibration;
+use crate::data::{FeatureMatrix, Features, Schema, Terms, TrainingSet, Vectoriser};
+use crate::error::Result;
+use crate::fit::compose::Pipeline;
+use crate::fit::estimator::BinaryRelevance;
+use crate::fit::transform::{Impute, Scale, SharedTransform, Step};
+use crate::learner::LinearSvm;
+use crate::model::chain::LinkSequence;
+use crate::model::link::Link;
+use crate::model::{AnyModel, Estimator, MultiLabelModel};
+use crate::numeric::sort::nth_value;
+
+/// The emphasis on a term that goes with no label.
+const LEAST_EMPHASIS: f64 = 0.3;
+/// A closer fit would not change the predictions.
+const TOLERANCE: f64 = 0.1;
+/// The weights that are kept: in all, or for each label if that is more. Each takes 5 bytes in a file.
+const MOST_WEIGHTS: usize = 1_800_000;
+const WEIGHTS_PER_LABEL: usize = 10_000;
+
+/// The terms, with emphasis on those that go with a label, and any other columns.
+pub(super) struct SvmFeatures<'a> {
+    /// Of the vectorised data.
+    schema: Schema,
+    /// For the columns that are not text, if there are any.
+    steps: Vec<Step>,
+    /// What each feature is then multiplied by.
+    emphasis: Vec<f64>,
+    /// After all of those.
+    data: TrainingSet<'a>,
+    /// Of each feature in `data`.
+    mean_squares: Vec<f64>,
+}
+
+impl<'a> SvmFeatures<'a> {
+    pub(super) fn learn(raw: &TrainingSet<'a>, vectoriser: &Vectoriser) -> Result<Self> {
+        let mut data = raw.vectorise(vectoriser)?.fenced()?;
+        let (schema, mut steps) = (data.schema().clone(), Vec::new());
+        let terms = Terms::of(&schema);
+        let is_term = Vec::from_iter((0..data.nfeatures()).map(|it| terms.contains(it)));
+        if is_term.contains(&false) {
+            for step in [
+                SharedTransform::new(Impute::mean()),
+                SharedTransform::new(Scale::standard()),
+            ] {
+                let (step, output) = step.train(&data)?;
+                steps.push(step);
+                data = output;
+            }
+        }
+        let (nonzeros, squares) = mean_nonzeros_and_squares(&data);
+        let emphasis = emphasis(&data, &nonzeros, &squares, &is_term);
+        let scaled = squares.iter().zip(&emphasis);
+        Ok(Self {
+            mean_squares: scaled.map(|(square, by)| square * by * by).collect(),
+            data: data.multiplied(&emphasis),
+            schema,
+            steps,
+            emphasis,
+        })
+    }
+
+    /// Other rows, in the form of [`Self::data`].
+    pub(super) fn of(&self, raw: &Features<'_>) -> Result<FeatureMatrix> {
+        let mut x = self.schema.conform(raw)?.into_owned();
+        for step in &self.steps {
+            x = step.apply(&x)?;
+        }
+        x.multiply(&self.emphasis);
+        Ok(x)
+    }
+
+    /// `c` is for rows of mean weight 1.
+    fn fit(&self, c: f64) -> Result<BinaryRelevance> {
+        let c = c * self.data.nrows() as f64 / self.data.total_weight();
+        BinaryRelevance::params(LinearSvm::new().c(c).tolerance(TOLERANCE)).train(&self.data)
+    }
+
+    /// Fits the SVMs and scores `x`. A label that was constant in training gets NaN, since its link says nothing of a row.
+    pub(super) fn margins(&self, c: f64, x: &Features<'_>) -> Result<Array2<f64>> {
+        let svms = self.fit(c)?;
+        let mut margins = svms.decision_function(x)?;
+        for link in svms.links() {
+            if link.constant_value().is_some() {
+                margins.column_mut(link.label()).fill(f64::NAN);
+            }
+        }
+        Ok(margins)
+    }
+
+    /// Fits the SVMs, folds the calibration and the emphasis into their weights, rounds those to `f32`, and
+    /// drops the ones that move the margins least.
+    pub(super) fn finish(
+        self,
+        c: f64,
+        calibration: &Calibration,
+        choices: &mut Vec<String>,
+    ) -> Result<AnyModel> {
+        let (svms, data) = (self.fit(c)?, &self.data);
+        // A rare term matters to few rows, but much to those, so this lies between its size and its mean effect.
+        let sizes: Vec<f64> = self.mean_squares.iter().map(|it| it.powf(0.25)).collect();
+        let effect = |(at, weight): (usize, f64)| f64::from((weight.abs() * sizes[at]) as f32);
+        let mut effects = Vec::new();
+        for link in svms.links() {
+            effects.extend(link.linear()?.nonzero_weights().map(effect));
+        }
+        let most = MOST_WEIGHTS.max(WEIGHTS_PER_LABEL * data.nlabels());
+        let (count, mut least) = (effects.len(), -1.0);
+        if count > most {
+            least = nth_value(&mut effects, count - 1 - most);
+            choices.push(format!(
+                "Weights: the {most} of {count} that matter most are kept."
+            ));
+        }
+        drop(effects);
+
+        let (nfeatures, mut links) = (data.nfeatures(), svms.links().to_vec());
+        for link in links.iter_mut().filter(|it| it.constant_value().is_none()) {
+            let (svm, platt) = (link.linear()?, calibration.of_label[link.label()]);
+            let mut weights =
+                Vec::from_iter(svm.nonzero_weights().filter(|&it| effect(it) > least));
+            for (at, weight) in &mut weights {
+                *weight = f64::from((platt.slope * *weight * self.emphasis[*at]) as f32);
+            }
+            let model = svm.calibrated(platt.slope, platt.intercept);
+            let model = Arc::new(model.with_sparse_weights(nfeatures, weights)?);
+            *link = Link::fitted(link.label(), Vec::new(), nfeatures, model);
+        }
+        // What the SVMs noticed in their scaled inputs is nothing that the user can find in the data.
+        let mut data_warnings = data.labels().never_absent(self.schema.label_names());
+        data_warnings.extend_from_slice(data.fenced_cells());
+        let model = AnyModel::new(BinaryRelevance {
+            sequence: LinkSequence::new(data.schema().clone(), links)?,
+            data_warnings,
+        });
+        Ok(match self.steps.is_empty() {
+            true => model,
+            false => AnyModel::new(Pipeline::without_rule(self.schema, self.steps, model)),
+        })
+    }
+}
+
+/// For each feature, the weighted share of the rows that have it, and its mean square. `Moments` would cost a
+/// division per cell, for a precision that counts of terms do not need.
+fn mean_nonzeros_and_squares(data: &TrainingSet<'_>) -> (Vec<f64>, Vec<f64>) {
+    let (mut sums, total) = (vec![(0.0, 0.0); data.nfeatures()], data.total_weight());
+    for row in 0..data.nrows() {
+        let share = data.weight(row) / total;
+        data.records().row(row).for_each(|(at, value)| {
+            sums[at].0 += share;
+            sums[at].1 += share * value * value;
+        });
+    }
+    sums.into_iter().unzip()
+}
+
+/// This gives the terms a mean square length of 1, so that one range of C serves all data. The other
+/// features get the same between them, and the rare ones no more per cell than the common ones.
+fn emphasis(
+    data: &TrainingSet<'_>,
+    nonzeros: &[f64],
+    squares: &[f64],
+    is_term: &[bool],
+) -> Vec<f64> {
+    let mut emphasis = greatest_lifts(data, nonzeros);
+    let mut totals = [0.0_f64; 2];
+    for (at, by) in emphasis.iter_mut().enumerate() {
+        *by = match is_term[at] {
+            true => LEAST_EMPHASIS + by.ln(),
+            false => nonzeros[at].sqrt(),
+        };
+        totals[usize::from(is_term[at])] += *by * *by * squares[at];
+    }
+    let lengths = totals.map(|sum| if sum > 0.0 { sum.sqrt() } else { 1.0 });
+    (emphasis.iter_mut().zip(is_term))
+        .for_each(|(by, &is_term)| *by /= lengths[usize::from(is_term)]);
+    emphasis
+}
+
+/// For each feature, the greatest (rows that have it and a label + 1) / (the rows expected by chance + 1),
+/// or 1. It is the naive Bayes scaling of Wang & Manning (2012), but one for all labels, so that their
+/// SVMs can share each pass over the rows.
+fn greatest_lifts(data: &TrainingSet<'_>, nonzeros: &[f64]) -> Vec<f64> {
+    let unit = data.nrows() as f64 / data.total_weight();
+    let (mut lifts, mut together) = (vec![1.0_f64; nonzeros.len()], vec![0.0; nonzeros.len()]);
+    for label in 0..data.nlabels() {
+        let mut positives = 0.0;
+        for &row in data.labels().positives(label) {
+            let weight = unit * data.weight(row);
+            positives += weight;
+            (data.records().row(row)).for_each(|(at, _)| together[at] += weight);
+        }
+        for ((lift, both), share) in lifts.iter_mut().zip(&mut together).zip(nonzeros) {
+            *lift = lift.max((std::mem::take(both) + 1.0) / (positives * share + 1.0));
+        }
+    }
+    lifts
+}
