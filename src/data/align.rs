@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::units::{Notation, Unit};
+use super::coding::categories::MISSING;
+use super::coding::units::{Notation, Unit};
 use super::{Column, Columns, FeatureMatrix, Features, Found, Row, SparseBuilder, Target};
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, Result, listed, quoted, require_count};
 
 /// Reorders and recodes `given` into the `wanted` columns, and drops the others.
 pub(super) fn align(
@@ -87,7 +88,7 @@ fn text_mismatch(from: &Column, to: &Column) -> Error {
 
 /// What a column holds in one row.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Cell<'a> {
+pub(crate) enum CellValue<'a> {
     Missing,
     Number(f64),
     Category(&'a str),
@@ -95,20 +96,20 @@ pub(crate) enum Cell<'a> {
 
 impl Column {
     /// Reads a number or a category back from its features, which begin at `start`.
-    pub(crate) fn decode(&self, row: Row<'_>, start: usize) -> Cell<'_> {
+    pub(crate) fn decode(&self, row: Row<'_>, start: usize) -> CellValue<'_> {
         let first = row.get(start);
         if first.is_nan() {
-            return Cell::Missing;
+            return CellValue::Missing;
         }
         let Some(categories) = self.categories() else {
-            return Cell::Number(first);
+            return CellValue::Number(first);
         };
         let index = match self.one_hot() {
             Some(_) => row.category(start, categories.len()),
             None => Some(first as usize),
         };
         let category = index.and_then(|index| categories.get(index));
-        category.map_or(Cell::Missing, |category| Cell::Category(category))
+        category.map_or(CellValue::Missing, |category| CellValue::Category(category))
     }
 }
 
@@ -150,12 +151,12 @@ impl Recoding<'_> {
             )
         };
         let (text, number) = match self.from.decode(row, self.from_start) {
-            Cell::Missing => {
+            CellValue::Missing => {
                 self.to.put_missing(put);
                 return Ok(());
             }
-            Cell::Number(number) => (None, Some(number)),
-            Cell::Category(text) => (Some(text), text.parse::<f64>().ok()),
+            CellValue::Number(number) => (None, Some(number)),
+            CellValue::Category(text) => (Some(text), text.parse::<f64>().ok()),
         };
         match (text, self.from.unit(), to.unit()) {
             (Some(text), _, Some(_)) => {
@@ -181,5 +182,96 @@ impl Recoding<'_> {
                 }),
             },
         }
+    }
+}
+
+/// The most names that an error lists.
+const MOST_LISTED: usize = 12;
+
+impl Columns {
+    /// One row, from a cell for each of these columns, whose text is raw.
+    pub(crate) fn read_row(self: &Arc<Self>, row: &[&str]) -> Result<FeatureMatrix> {
+        require_count("cells, one per column", self.list().len(), row.len())?;
+        let (mut cells, mut texts) = (Vec::new(), Vec::new());
+        for ((column, start), cell) in self.with_starts().zip(row.iter().map(|cell| cell.trim())) {
+            if column.is_text() {
+                texts.push([cell.into()].into());
+                continue;
+            }
+            let target = Target::for_one_cell(column, start);
+            let mut put = |feature, value| cells.push((feature, value));
+            if MISSING.contains(&cell) && !target.has_category(cell) {
+                target.put_missing(put);
+            } else if let Some(all) = column.categories() {
+                if target.put_category(Some(cell), || cell.parse().ok(), put) != Found::Known
+                    && column.is_legacy
+                {
+                    let (cell, all) = (quoted(cell), listed(all, MOST_LISTED));
+                    return Err(fault(
+                        column.name(),
+                        format!("{cell} must be one of {all}, or empty if missing"),
+                    ));
+                }
+            } else {
+                put(
+                    start,
+                    read_number(column, cell).map_err(|cause| fault(column.name(), cause))?,
+                );
+            }
+        }
+        let mut builder = SparseBuilder::new();
+        builder.push_row(cells);
+        builder
+            .finish(self.width())
+            .with_texts(texts)
+            .with_columns(self.clone())
+    }
+
+    /// Puts `(column, cell)` pairs in the columns' order, with an empty cell for a column that has none.
+    pub(crate) fn arrange<'a>(
+        &self,
+        pairs: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Vec<&'a str>> {
+        let names = || self.list().iter().map(Column::name);
+        let mut cells = vec![None; self.list().len()];
+        for (name, cell) in pairs {
+            let place = names().position(|known| known == name).ok_or_else(|| {
+                fault(
+                    name,
+                    format!(
+                        "the model has no such column, only {}",
+                        listed(names(), MOST_LISTED)
+                    ),
+                )
+            })?;
+            if cells[place].replace(cell).is_some() {
+                return Err(Error::DuplicateName { name: name.into() });
+            }
+        }
+        Ok(cells.into_iter().map(Option::unwrap_or_default).collect())
+    }
+}
+
+/// One cell cannot show what a comma means, nor which unit a legacy model was trained on.
+fn read_number(column: &Column, cell: &str) -> Result<f64, String> {
+    let is_percentage = matches!(column.unit(), Some(Unit::Named(unit)) if &**unit == "%");
+    match (cell.parse::<f64>(), column.unit()) {
+        (Ok(fraction), _) if is_percentage && fraction.abs() <= 1.0 => Ok(fraction),
+        (_, Some(Unit::Plain | Unit::Named(_))) if cell.contains(',') => Err(format!(
+            "{} has a comma: write the number with a decimal point alone",
+            quoted(cell)
+        )),
+        (_, unit) => unit
+            .unwrap_or(&Unit::Plain)
+            .read(cell, Notation::default(), false),
+    }
+}
+
+fn fault(column: &str, cause: String) -> Error {
+    Error::Parse {
+        path: None,
+        line: None,
+        column: Some(column.into()),
+        cause,
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
+use super::coding::spelling::usual_spellings;
 use super::require_weights;
 use super::sealed::Sealed;
-use super::spelling::usual_spellings;
 use super::{
     AsFeatures, AsLabels, FeatureMatrix, Features, LabelColumn, LabelStore, RowNames,
     require_distinct,

@@ -1,24 +1,15 @@
 //! Feature matrices, labels, names and the training set.
 
 mod align;
-mod categories;
-mod cells;
-mod columns;
+pub(crate) mod coding;
 mod convert;
 mod dataset;
-#[cfg(any(feature = "io", feature = "persist"))]
-#[cfg_attr(not(feature = "io"), allow(dead_code))]
-pub(crate) mod dates;
 mod duplicates;
 mod features;
 mod groups;
-#[cfg(feature = "io")]
-pub(crate) mod identifiers;
 mod label_store;
 mod labels;
 mod map;
-#[cfg_attr(not(feature = "io"), allow(dead_code))]
-pub(crate) mod numerals;
 mod occurring;
 mod per_feature;
 mod profile;
@@ -27,24 +18,21 @@ mod reshape;
 mod row;
 mod schema;
 mod selection;
-pub(crate) mod spelling;
 mod subset;
 mod summary;
 mod target;
 pub(crate) mod text;
 mod texts;
-#[cfg_attr(not(feature = "io"), allow(dead_code))]
-pub(crate) mod units;
 mod values;
 
 #[cfg(feature = "io")]
-pub(crate) use align::Cell;
+pub(crate) use align::CellValue;
 #[cfg(feature = "io")]
-pub(crate) use categories::{Categories, MISSING, truth_of_word};
-pub use columns::Column;
+pub(crate) use coding::categories::{Categories, MISSING, truth_of_word};
+pub use coding::columns::Column;
 #[cfg(feature = "io")]
-pub(crate) use columns::numbered_name;
-pub(crate) use columns::{Columns, require_distinct};
+pub(crate) use coding::columns::numbered_name;
+pub(crate) use coding::columns::{Columns, require_distinct};
 pub use convert::{AsFeatures, Element};
 pub use dataset::MultiLabelData;
 pub(crate) use features::SparseBuilder;

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::duplicates::{coincide_by_chance, first_copies};
-use super::{Cell, Column, Columns, Groups, LabelColumn, LabelStore, MultiLabelData, RowNames};
+use super::{
+    CellValue, Column, Columns, Groups, LabelColumn, LabelStore, MultiLabelData, RowNames,
+};
 use crate::error::{Error, Result, quoted};
 
 impl MultiLabelData {
@@ -90,9 +92,9 @@ impl MultiLabelData {
         };
         if let Some((column, start)) = given.with_starts().find(|it| it.0.name() == name) {
             let id = |row| match column.decode(self.features.stored_row(row), start) {
-                Cell::Missing => String::new(),
-                Cell::Number(number) => number.to_string(),
-                Cell::Category(text) => text.into(),
+                CellValue::Missing => String::new(),
+                CellValue::Number(number) => number.to_string(),
+                CellValue::Category(text) => text.into(),
             };
             let values = (0..self.nrows()).map(id).collect();
             self.ids.get_or_insert(RowNames {

@@ -1,7 +1,7 @@
 //! Coding a column's categories and missing cells as its features, for files, rows and data in memory alike.
 
 use super::Column;
-use super::categories::Categories;
+use super::coding::categories::Categories;
 
 /// With more categories, a NaN for each would make a sparse column dense.
 const MOST_MISSING_FEATURES: usize = 64;

@@ -2,8 +2,8 @@
 
 use super::assemble::Rows;
 use super::fault::{Fault, Parsed, refuse};
-use crate::data::numerals::number;
-use crate::data::units::{Notation, Unit};
+use crate::data::coding::numerals::number;
+use crate::data::coding::units::{Notation, Unit};
 use crate::data::{Found, Target, truth_of_word};
 use crate::error::quoted;
 use crate::warning::Warning;

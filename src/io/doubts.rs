@@ -1,11 +1,11 @@
 //! Settling, or refusing, what could mean several things and shows only once a whole file is read.
 
 use super::fault::{Fault, Parsed, refuse};
+use super::identifiers::{Purpose, purpose};
 use super::names::among;
 use super::{BlankLabels, ReadOptions};
 use crate::data::MultiLabelData;
-use crate::data::identifiers::{Purpose, purpose};
-use crate::data::spelling::look_alikes;
+use crate::data::coding::spelling::look_alikes;
 use crate::error::quoted;
 use crate::warning::Warning;
 

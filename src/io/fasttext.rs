@@ -8,7 +8,7 @@ use super::fault::{Fault, Parsed, refuse};
 use super::lines::Lines;
 use super::table::{self, Grid, RowSource, Visitor};
 use super::{Limit, ReadOptions};
-use crate::data::numerals::Decimal;
+use crate::data::coding::numerals::Decimal;
 use crate::data::{MultiLabelData, Schema, UNNAMED_TEXT};
 use crate::error::quoted;
 

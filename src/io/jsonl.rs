@@ -11,7 +11,7 @@ use super::names::{Names, pattern};
 use super::table::{self, Grid, RowSource, Visitor};
 use super::{BlankLabels, Limit, ReadOptions};
 use crate::data::MultiLabelData;
-use crate::data::numerals::Decimal;
+use crate::data::coding::numerals::Decimal;
 
 pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<MultiLabelData> {
     let mut text = lines.read_to_end()?;

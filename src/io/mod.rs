@@ -32,6 +32,7 @@ mod doubts;
 mod fasttext;
 mod fault;
 mod format;
+mod identifiers;
 mod json;
 mod jsonl;
 mod libsvm;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-use crate::data::{Cell, Column, Columns, MultiLabelData, RowNames};
+use crate::data::{CellValue, Column, Columns, MultiLabelData, RowNames};
 use crate::error::{Error, Named, Result, quoted};
 
 /// Prints as the shortest text that reads back as the same number.
@@ -70,12 +70,12 @@ impl<'a> Table<'a> {
         first.chain(self.label_names.iter().map(String::as_str))
     }
 
-    pub(super) fn names_of_row(&self, row: usize) -> impl Iterator<Item = Cell<'_>> {
+    pub(super) fn names_of_row(&self, row: usize) -> impl Iterator<Item = CellValue<'_>> {
         self.row_names
             .iter()
             .map(move |(_, values)| match values[row].as_str() {
-                "" => Cell::Missing,
-                text => Cell::Category(text),
+                "" => CellValue::Missing,
+                text => CellValue::Category(text),
             })
     }
 
@@ -93,12 +93,12 @@ impl<'a> Table<'a> {
         names.map(String::as_str).chain(free.map(AsRef::as_ref))
     }
 
-    pub(super) fn cells(&self, row: usize) -> impl Iterator<Item = Cell<'_>> {
+    pub(super) fn cells(&self, row: usize) -> impl Iterator<Item = CellValue<'_>> {
         let features = &self.data.features;
         let mut texts = features.texts().iter();
         (self.columns.with_starts()).map(move |(column, start)| {
             match column.is_text().then(|| texts.next()).flatten() {
-                Some(texts) => Cell::Category(&texts[row]),
+                Some(texts) => CellValue::Category(&texts[row]),
                 None => column.decode(features.stored_row(row), start),
             }
         })

@@ -9,7 +9,7 @@ use super::fault::{Fault, Parsed, refuse};
 use super::names::Names;
 use super::row_names::RowNameColumns;
 use super::{Limit, ReadOptions, doubts};
-use crate::data::units::Unit;
+use crate::data::coding::units::Unit;
 use crate::data::{Column, Columns, MultiLabelData, Schema, Target};
 use crate::warning::Warning;
 

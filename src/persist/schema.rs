@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::checks::{require, require_ascending, require_entries, require_finite};
 use super::record::{self, Wrapper};
 use super::vocabularies;
-use crate::data::units::Unit;
+use crate::data::coding::units::Unit;
 use crate::data::{Column, Columns, Fence, Profile, Schema, require_distinct};
 use crate::error::{Error, Result, require_count, require_index};
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::checks::{require, require_ascending};
 use super::record::{self, Wrapper};
+use crate::data::coding::units::Unit;
 use crate::data::text::{Grams, Kind, Term, Vocabulary};
-use crate::data::units::Unit;
 use crate::data::{Column, Columns};
 use crate::error::{Error, Result};
 

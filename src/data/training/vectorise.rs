@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::personal::has_address;
 use super::vocabulary::Corpus;
 use super::{Support, TrainingSet, Vectoriser};
-use crate::data::align::Cell;
-use crate::data::categories::Categories;
+use crate::data::align::CellValue;
+use crate::data::coding::categories::Categories;
 use crate::data::text::Vocabulary;
 use crate::data::{Column, Columns};
 use crate::error::{Error, Result, quoted};
@@ -144,7 +144,7 @@ pub(super) fn pooled(data: &TrainingSet<'_>, column: &Column, start: usize) -> O
     }
     let (known, mut rows) = (Categories::new(names), vec![Vec::new(); names.len()]);
     for row in data.counted_rows() {
-        if let Cell::Category(name) = column.decode(data.records().stored_row(row), start) {
+        if let CellValue::Category(name) = column.decode(data.records().stored_row(row), start) {
             rows[known.find_text(name)?].push(row);
         }
     }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 
-use crate::data::Cell;
+use crate::data::CellValue;
 use crate::io::output::{Number, Table};
 
 pub(in crate::io) fn write(out: &mut impl Write, table: &Table<'_>) -> io::Result<()> {
@@ -86,8 +86,8 @@ fn write_list(out: &mut impl Write, items: impl Iterator<Item = impl Display>) -
     Ok(())
 }
 
-fn label_cell<'a>(label: Option<bool>) -> Cell<'a> {
-    label.map_or(Cell::Missing, |label| Cell::Number(label.into()))
+fn label_cell<'a>(label: Option<bool>) -> CellValue<'a> {
+    label.map_or(CellValue::Missing, |label| CellValue::Number(label.into()))
 }
 
 struct Entry<'a>(usize, Value<'a>);
@@ -98,14 +98,14 @@ impl Display for Entry<'_> {
     }
 }
 
-struct Value<'a>(Cell<'a>);
+struct Value<'a>(CellValue<'a>);
 
 impl Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
-            Cell::Number(number) => Number(number).fmt(f),
-            Cell::Category(text) => Text(text).fmt(f),
-            Cell::Missing => f.write_str("?"),
+            CellValue::Number(number) => Number(number).fmt(f),
+            CellValue::Category(text) => Text(text).fmt(f),
+            CellValue::Missing => f.write_str("?"),
         }
     }
 }

@@ -7,7 +7,7 @@ use wildmatch::WildMatch;
 
 use super::headless::is_first_row_as_in_training;
 use super::records::{Record, Records};
-use crate::data::spelling::unaccented;
+use crate::data::coding::spelling::unaccented;
 use crate::data::{Column, Schema};
 use crate::io::ReadOptions;
 use crate::io::fault::{Parsed, refuse};

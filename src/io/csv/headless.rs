@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::records::{Record, Records};
-use crate::data::numerals::is_number;
+use crate::data::coding::numerals::is_number;
 use crate::io::ReadOptions;
 use crate::io::coding::label_word;
 use crate::io::fault::{Parsed, refuse};

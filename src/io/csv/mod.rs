@@ -9,15 +9,15 @@ mod write;
 
 use std::collections::HashMap;
 
-use sheet::Sheet;
-pub(super) use write::{RecordWriter, guarded, writable, write};
-
 use super::ReadOptions;
 use super::fault::{Parsed, refuse};
 use super::lines::Lines;
 use super::table::{self, Grid};
 use crate::data::MultiLabelData;
-use crate::data::numerals::Decimal;
+use crate::data::coding::numerals::Decimal;
+use sheet::Sheet;
+
+pub(super) use write::{RecordWriter, guarded, writable, write};
 
 pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<MultiLabelData> {
     let text = lines.read_to_end()?;

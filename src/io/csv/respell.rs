@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use crate::data::spelling::unaccented;
+use crate::data::coding::spelling::unaccented;
 
 /// Gives a wanted name that `names` lacks to the one other name that differs from it only in case, form or accents.
 pub(super) fn respell<'a>(names: &mut [Cow<'a, str>], wanted: &HashSet<&'a str>) {

@@ -6,7 +6,7 @@ use super::header::{self, Start};
 use super::headless::{is_value, require_header, sample};
 use super::records::{Record, Records};
 use super::respell::respell;
-use crate::data::numerals::is_number;
+use crate::data::coding::numerals::is_number;
 use crate::error::quoted;
 use crate::io::fault::{Fault, Parsed, refuse};
 use crate::io::table::{RowSource, Visitor};

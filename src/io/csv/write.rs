@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::data::{Cell, Column, MultiLabelData};
+use crate::data::{CellValue, Column, MultiLabelData};
 use crate::error::Result;
 use crate::io::output::{Number, Table, require_no_weights};
 use crate::io::table::cells::is_like_formula;
@@ -28,12 +28,12 @@ pub(in crate::io) fn write(out: impl Write, table: &Table<'_>, delimiter: u8) ->
             .chain(table.columns.list().iter().map(Column::unit));
         let features =
             (table.names_of_row(row).chain(table.cells(row)).zip(units)).map(|cell| match cell {
-                (Cell::Number(number), unit) => {
+                (CellValue::Number(number), unit) => {
                     let written = unit.and_then(|unit| unit.written(number));
                     written.map_or_else(|| Number(number).to_string(), |text| guarded(&text))
                 }
-                (Cell::Category(text), _) => guarded(text),
-                (Cell::Missing, _) => String::new(),
+                (CellValue::Category(text), _) => guarded(text),
+                (CellValue::Missing, _) => String::new(),
             });
         let label = |known: bool| u8::from(known).to_string();
         let labels = table

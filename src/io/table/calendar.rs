@@ -1,8 +1,8 @@
 //! Whether a column holds dates or times, and whether its days come before its months.
 
 use super::example::{Example, First, note};
-use crate::data::dates;
-use crate::data::units::Unit;
+use crate::data::coding::dates;
+use crate::data::coding::units::Unit;
 use crate::error::quoted;
 use crate::io::fault::Parsed;
 

@@ -4,7 +4,7 @@ use super::example::Example;
 use super::grid::Grid;
 use super::survey::Survey;
 use super::tally::Tally;
-use crate::data::numerals::Decimal;
+use crate::data::coding::numerals::Decimal;
 use crate::error::quoted;
 use crate::io::ReadOptions;
 use crate::io::fault::Parsed;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use crate::data::numerals::Decimal;
+use crate::data::coding::numerals::Decimal;
 use crate::io::fault::Parsed;
 
 /// Takes a row's cells, one for each column, and its line.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::cells::is_missing_number;
 use super::grid::Grid;
-use crate::data::numerals::{Decimal, number};
+use crate::data::coding::numerals::{Decimal, number};
 use crate::io::coding::{LabelStyle, label_word};
 use crate::io::fault::{Parsed, refuse};
 use crate::io::plan::Role;

@@ -13,23 +13,23 @@ mod tally;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use cells::{is_missing, is_missing_number};
-pub(super) use grid::{Grid, RowSource, Visitor};
-use labels::LabelCells;
-use survey::Survey;
-use tags::Tags;
-
 use super::assemble::{Rows, push, require_room};
 use super::coding::Coder;
 use super::fault::{Fault, Parsed};
+use super::identifiers::Purpose;
 use super::names::Names;
 use super::plan::{LabelColumns, Plan, Role, finish_table};
 use super::row_names::RowNameColumns;
 use super::{ReadOptions, doubts};
-use crate::data::identifiers::Purpose;
-use crate::data::units::Notation;
+use crate::data::coding::units::Notation;
 use crate::data::{Column, MultiLabelData};
 use crate::warning::Warning;
+use cells::{is_missing, is_missing_number};
+use labels::LabelCells;
+use survey::Survey;
+use tags::Tags;
+
+pub(super) use grid::{Grid, RowSource, Visitor};
 
 /// Reads the table again, if a column that the options left as a feature is plainly an id or free text.
 pub(super) fn read(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<MultiLabelData> {

@@ -3,9 +3,9 @@
 use super::calendar::Calendar;
 use super::cells::is_missing_number;
 use super::example::{Example, First, note};
-use crate::data::numerals::{Decimal, number, symbol};
+use crate::data::coding::numerals::{Decimal, number, symbol};
+use crate::data::coding::units::{self, Unit};
 use crate::data::truth_of_word;
-use crate::data::units::{self, Unit};
 use crate::error::quoted;
 use crate::io::fault::Parsed;
 

@@ -14,18 +14,17 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use column::{Cell, TagColumn};
-
 use super::cells::is_missing;
 use super::grid::Grid;
 use super::labels::LabelCells;
-use crate::data::numerals::Decimal;
-use crate::data::spelling::{Spellings, usual_spellings};
+use crate::data::coding::numerals::Decimal;
+use crate::data::coding::spelling::{Spellings, usual_spellings};
 use crate::io::assemble::{Rows, push, require_room};
 use crate::io::doubts::{are_regions, require_one_spelling};
 use crate::io::fault::{Fault, Parsed};
 use crate::io::plan::known_labels;
 use crate::io::{BlankLabels, Limit, ReadOptions};
+use column::{Cell, TagColumn};
 
 /// The labels that a cell has or leaves unknown, and if the column is partial, those that it lacks.
 type Meaning = Vec<(usize, Option<bool>)>;

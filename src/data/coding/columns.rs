@@ -5,8 +5,8 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::text::{Vocabulary, is_unspaced};
 use super::units::{Notation, Unit};
+use crate::data::text::{Vocabulary, is_unspaced};
 use crate::error::{Error, Named, Result};
 
 /// A named column of the source table, and how it is coded as features.
@@ -144,7 +144,7 @@ impl Column {
     }
 
     /// The categories, if they were found in the rows.
-    pub(super) fn undeclared_categories(&self) -> Option<&[String]> {
+    pub(crate) fn undeclared_categories(&self) -> Option<&[String]> {
         self.levels()
             .filter(|it| !it.is_declared)
             .map(|it| &*it.names)

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::units::Unit;
-use super::{Cell, Column, Features};
+use crate::data::coding::units::Unit;
+use crate::data::{CellValue, Column, Features};
 
 /// Fewer values than this may well be measurements or categories, whatever their pattern.
 const MANY: usize = 20;
@@ -21,7 +21,7 @@ const LONG_TEXT: usize = 6;
 
 /// What a column that was read as a feature seems to be instead.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose {
+pub(super) enum Purpose {
     Id,
     Text,
     /// An id or a measurement.
@@ -33,7 +33,7 @@ pub(crate) enum Purpose {
 }
 
 /// `None` for a feature. The column's features begin at `start`.
-pub(crate) fn purpose(x: &Features<'_>, column: &Column, start: usize) -> Option<Purpose> {
+pub(super) fn purpose(x: &Features<'_>, column: &Column, start: usize) -> Option<Purpose> {
     let nrows = x.nrows();
     if let Some(values) = column.one_hot().filter(|_| column.is_free_text(nrows)) {
         let words: usize = values.iter().map(|it| it.split_whitespace().count()).sum();
@@ -47,14 +47,14 @@ pub(crate) fn purpose(x: &Features<'_>, column: &Column, start: usize) -> Option
     let cells = || {
         (0..nrows)
             .map(|row| column.decode(x.stored_row(row), start))
-            .filter(|it| *it != Cell::Missing)
+            .filter(|it| *it != CellValue::Missing)
     };
     let name = Name::of(column.name());
     match column.one_hot() {
         Some(values) if values.len() < MANY && name == Name::Neutral => None,
         Some(_) => {
             let text = |cell| {
-                if let Cell::Category(text) = cell {
+                if let CellValue::Category(text) = cell {
                     text
                 } else {
                     ""
@@ -66,7 +66,7 @@ pub(crate) fn purpose(x: &Features<'_>, column: &Column, start: usize) -> Option
             let mut seen = HashSet::new();
             // Most measurements show a fraction or a repeat within a few rows.
             let whole = |cell| match cell {
-                Cell::Number(it)
+                CellValue::Number(it)
                     if it.fract() == 0.0 && (seen.insert(it.to_bits()) || name > Name::Ending) =>
                 {
                     Some(it)

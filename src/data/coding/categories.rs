@@ -46,7 +46,7 @@ impl<'a> Categories<'a> {
     }
 
     /// For a single search, which an index would not repay.
-    pub(super) fn unindexed(list: &'a [String]) -> Self {
+    pub(crate) fn unindexed(list: &'a [String]) -> Self {
         Self {
             list,
             index: None,
@@ -80,7 +80,7 @@ impl<'a> Categories<'a> {
     }
 
     /// Finds a text in any case and Unicode form.
-    pub(super) fn find_spelling(&self, text: &str) -> Option<usize> {
+    pub(crate) fn find_spelling(&self, text: &str) -> Option<usize> {
         (self
             .spellings
             .get_or_init(|| Box::new(Spellings::new(self.list))))

@@ -30,7 +30,7 @@ pub(crate) struct Notation {
 
 impl Unit {
     /// Whether numbers in the unit `given` mean the same in this one. A bare 5.8 may be 5.8% or 580%.
-    pub(super) fn takes(&self, given: &Self) -> bool {
+    pub(crate) fn takes(&self, given: &Self) -> bool {
         match (self, given) {
             (Self::Named(ours), Self::Named(theirs)) => are_same(ours, theirs),
             (Self::Named(ours), Self::Plain) => &**ours != "%",
@@ -41,7 +41,7 @@ impl Unit {
 
     /// The number in a cell, or why it is none of this unit. A model that does not know its units `takes_any`.
     #[inline]
-    pub(super) fn read(
+    pub(crate) fn read(
         &self,
         text: &str,
         notation: Notation,
