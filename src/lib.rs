@@ -74,6 +74,7 @@ mod observe;
 mod parallel;
 mod part;
 mod random;
+mod text_table;
 mod warning;
 
 mod numeric;
@@ -109,14 +110,9 @@ pub use data::{
 };
 pub use error::{Error, Named, Result};
 pub use evaluation::{metrics, validation};
-pub use fit::compose::{
-    Basis, Blend, BlendParams, Candidate, DecisionRule, Grid, GridSearch, GridSearchParams,
-    Pipeline, PipelineParams,
-};
-pub use fit::estimator::{
-    BinaryRelevance, ChainParams, ClassifierChain, EnsembleChain, EnsembleParams, RelevanceParams,
-};
-pub use fit::forest::{ForestParams, LabelForest};
+pub use fit::compose::{BlendParams, DecisionRule, Grid, GridSearchParams, PipelineParams};
+pub use fit::estimator::{ChainParams, EnsembleParams, RelevanceParams};
+pub use fit::forest::ForestParams;
 pub use fit::order::{
     DpOrder, ExactOrder, FewParents, FixedOrder, GreedyOrder, OrderWith, RandomOrder,
 };
@@ -132,8 +128,12 @@ pub use model::link::{
     BinaryModel, BoostedModel, CalibratedModel, Convergence, ForestModel, Inputs, KernelModel,
     LinearModel, Link, Margin, ParentBits, PreparedRow, TreeModel,
 };
+pub use model::step::FittedSelection;
 pub use model::tagger::{AsRow, Effect, EffectKind, Explanation, Tag, Tagger};
-pub use model::{AnyEstimator, AnyModel, Estimator, MultiLabelModel};
+pub use model::{
+    AnyEstimator, AnyModel, Basis, BinaryRelevance, Blend, Candidate, ClassifierChain,
+    EnsembleChain, Estimator, GridSearch, LabelForest, MultiLabelModel, Needs, Outputs, Pipeline,
+};
 pub use ndarray;
 pub use observe::{Progress, Stage};
 pub use part::SavedPart;
@@ -144,7 +144,7 @@ pub use persist::{
 pub use sprs;
 #[cfg(feature = "plot")]
 pub use study::plot;
-pub use study::selection::{FeatureBudget, FittedSelection, SelectByModel, ShortList};
+pub use study::selection::{FeatureBudget, SelectByModel, ShortList};
 pub use study::{analysis, synthetic};
 pub use warning::Warning;
 

@@ -112,7 +112,8 @@ impl Estimator for AutoBlendParams {
             params = params.member(weight, members[at].full.clone());
         }
         let mut blend = params.inference(decision.inference).train(&data)?;
-        (blend.thresholds, blend.choices) = (decision.thresholds, choices);
+        blend.decision = decision.thresholds.unwrap_or(blend.decision);
+        blend.choices = choices;
         Ok(blend)
     }
 

@@ -9,9 +9,9 @@ use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::Result;
 use crate::evaluation::metrics::{Evaluation, Metric, Optimum};
 use crate::evaluation::validation::beside_truth;
-use crate::fit::compose::{Basis, FEWEST_FOR_THRESHOLD, Thresholds, tune_thresholds};
-use crate::model::MultiLabelModel;
-use crate::model::inference::{Inference, LabelDistribution};
+use crate::fit::compose::{Basis, FEWEST_FOR_THRESHOLD, tune_thresholds};
+use crate::model::inference::{Inference, LabelDistribution, Source};
+use crate::model::{MultiLabelModel, required};
 use crate::numeric::sort::sort_by_value;
 use crate::parallel;
 
@@ -73,7 +73,7 @@ fn inference(optimum: Optimum) -> Inference {
 
 pub(super) struct ChosenRule {
     pub(super) inference: Inference,
-    pub(super) thresholds: Option<Thresholds>,
+    pub(super) thresholds: Option<crate::model::Decision>,
     /// In words.
     pub(super) choice: String,
 }
@@ -201,7 +201,8 @@ impl<'t, 'a> Comparison<'t, 'a> {
         let rule = inference(optimum);
         let Some(trial) = self.trial else {
             let x = FeatureMatrix::from(self.probabilities.clone());
-            return LabelDistribution::independent(self.data.schema(), x, rule).predict();
+            return LabelDistribution::of([Source::Independent], self.data.schema(), x, rule)
+                .predict();
         };
         out_of_fold(trial.holdout.splits.len(), &|fold| {
             let (blend, rows) = trial.blend(fold, rule)?;
@@ -216,13 +217,18 @@ impl<'t, 'a> Comparison<'t, 'a> {
         let without = parallel::try_map(PARTS, |part| {
             let others = (0..self.data.nrows()).filter(|&row| part_of(row) != part);
             let thresholds = self.tune(&Vec::from_iter(others), apart, at_least_one)?;
-            Ok(thresholds.predict(self.probabilities.view()))
+            required(thresholds.labels(self.probabilities.view()))
         })?;
         let cell = |(row, label)| without[part_of(row)][[row, label]];
         Ok(Array2::from_shape_fn(self.probabilities.dim(), cell))
     }
 
-    fn tune(&self, rows: &[usize], apart: bool, at_least_one: bool) -> Result<Thresholds> {
+    fn tune(
+        &self,
+        rows: &[usize],
+        apart: bool,
+        at_least_one: bool,
+    ) -> Result<crate::model::Decision> {
         let data = self.data.select_rows(rows)?;
         let probabilities = self.probabilities.select(Axis(0), rows);
         let mut values = tune_thresholds(
@@ -238,10 +244,10 @@ impl<'t, 'a> Comparison<'t, 'a> {
                     shrunk_threshold(*threshold, &data, label, probabilities.column(label));
             }
         }
-        Ok(Thresholds {
+        Ok(crate::model::Decision::above_probabilities(
             values,
             at_least_one,
-        })
+        ))
     }
 }
 

@@ -1,13 +1,38 @@
 //! Everything that predicts. Nothing here needs a solver.
 
 pub(crate) mod baselines;
+mod blend;
 pub(crate) mod chain;
+mod chains;
+mod decision;
+mod estimator;
+mod forest;
 pub(crate) mod inference;
 mod interface;
 pub(crate) mod link;
-mod portion;
+mod outputs;
+mod pipeline;
+mod search;
+pub(crate) mod step;
+mod structure;
 pub(crate) mod tagger;
 
-pub use interface::{AnyEstimator, AnyModel, Estimator, MultiLabelModel};
-pub(crate) use interface::{impl_fit, no_probabilities, train_guarded};
-pub(crate) use portion::{Fingerprint, Portion};
+pub use blend::Blend;
+pub(crate) use blend::{Curve, require_members};
+pub use chains::{BinaryRelevance, ClassifierChain, EnsembleChain};
+pub(crate) use chains::{ChainKind, Chains};
+pub use decision::Basis;
+pub(crate) use decision::{Cut, Decision, above};
+pub use estimator::{AnyEstimator, Estimator};
+pub(crate) use estimator::{Fingerprint, Portion, impl_fit, train_guarded};
+pub use forest::LabelForest;
+pub use interface::{AnyModel, MultiLabelModel};
+pub use outputs::{Needs, Outputs};
+pub(crate) use outputs::{
+    if_supported, no_probabilities, ranked, require_numbers, require_probabilities, required,
+    top_labels,
+};
+pub use pipeline::Pipeline;
+pub(crate) use pipeline::trace;
+pub use search::{Candidate, FoldScores, GridSearch};
+pub(crate) use structure::{Innermost, Structure, sequences};

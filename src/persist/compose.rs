@@ -6,11 +6,10 @@ use super::schema::{self, Codings};
 use super::{record, steps, values};
 use crate::data::Features;
 use crate::error::{Result, require_count, require_index};
-use crate::evaluation::validation::{FoldScores, if_supported};
-use crate::fit::compose::{
-    Basis, Blend, Candidate, Curve, Cut, Decision, GridSearch, Innermost, Pipeline, Thresholds,
+use crate::model::{
+    AnyModel, Basis, Blend, Candidate, Curve, Cut, Decision, FoldScores, GridSearch, Innermost,
+    MultiLabelModel, Pipeline, if_supported,
 };
-use crate::model::{AnyModel, MultiLabelModel};
 
 pub(super) fn capture_pipeline(
     pipeline: &Pipeline,
@@ -159,7 +158,9 @@ pub(super) fn capture_blend(blend: &Blend) -> record::Blend {
     record::Blend {
         weights: blend.members().iter().map(|(weight, _)| *weight).collect(),
         inference: values::capture_inference(blend.inference()),
-        thresholds: (blend.thresholds.clone()).map(|it| (it.values, it.at_least_one)),
+        thresholds: blend
+            .thresholds()
+            .map(|values| (values.to_vec(), blend.decision.at_least_one)),
         curve: blend.curve.map(|it| (it.intercept, it.slopes)),
         choices: blend.choices.clone(),
     }
@@ -171,10 +172,7 @@ pub(super) fn restore_blend(record: record::Blend, members: Vec<AnyModel>) -> Re
     let mut blend = blend.with_inference(values::restore_inference(&record.inference))?;
     if let Some((values, at_least_one)) = record.thresholds {
         let values = restore_thresholds(values, blend.nlabels())?;
-        blend.thresholds = Some(Thresholds {
-            values,
-            at_least_one,
-        });
+        blend.decision = Decision::above_probabilities(values, at_least_one);
     }
     if let Some((intercept, slopes)) = record.curve {
         let rises = slopes.iter().all(|slope| (0.0..=1e100).contains(slope));

@@ -9,8 +9,8 @@ use super::own::PartReader;
 use super::record::Part;
 use crate::data::Schema;
 use crate::error::{Error, Result, quoted};
-use crate::fit::transform::{Step, TransformModel};
 use crate::model::link::BinaryModel;
+use crate::model::step::{Step, TransformModel};
 use crate::model::{AnyModel, MultiLabelModel};
 
 type ByTag<F> = BTreeMap<String, Arc<F>>;

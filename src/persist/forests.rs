@@ -1,23 +1,15 @@
 //! A link's forest or boosted trees, and a forest of all labels, to and from their records.
 
 use super::checks::{require, require_ascending, require_finite};
-use super::record::{self, ForestLeaf, ForestTree, NonLinear};
+use super::record::{self, ForestLeaf, ForestTree};
 use super::values;
 use crate::data::Schema;
 use crate::error::{Result, require_count};
-use crate::fit::forest::LabelForest;
+use crate::model::LabelForest;
 use crate::model::chain::forest::{KnownLabels, SetForest, SetTree};
 use crate::model::link::{BoostedModel, ForestModel, Node, Tree};
 
 const NO_TREES: &str = "a forest has no trees";
-
-pub(super) fn capture_link(model: &ForestModel) -> NonLinear {
-    NonLinear::Forest(capture_trees(&model.trees), model.prevalence)
-}
-
-pub(super) fn capture_boosted(model: &BoostedModel) -> NonLinear {
-    NonLinear::Boosted(capture_trees(&model.trees), model.intercept)
-}
 
 pub(super) fn restore_boosted(
     trees: Vec<(ForestTree, Vec<f64>)>,
@@ -156,7 +148,7 @@ fn require_shares<'a>(shares: impl IntoIterator<Item = &'a f64>) -> Result<()> {
 }
 
 /// Trees that have a number for each leaf.
-fn capture_trees(trees: &[(Tree, Vec<f64>)]) -> Vec<(ForestTree, Vec<f64>)> {
+pub(super) fn capture_trees(trees: &[(Tree, Vec<f64>)]) -> Vec<(ForestTree, Vec<f64>)> {
     (trees.iter())
         .map(|(tree, leaves)| (capture_tree(tree), leaves.clone()))
         .collect()

@@ -1,6 +1,5 @@
 //! Links, to and from their records.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use super::checks::{require, require_ascending, require_finite, within};
@@ -11,17 +10,32 @@ use crate::data::{Exposure, Schema};
 use crate::error::{Error, Result, require_count};
 use crate::model::chain::LinkSequence;
 use crate::model::link::{
-    BinaryModel, CalibratedModel, ForestModel, KernelMap, KernelModel, LinearModel, Link, TreeModel,
+    BinaryModel, CalibratedModel, KernelMap, KernelModel, LinearModel, Link, LinkStructure,
+    TreeModel,
 };
+use crate::model::{ChainKind, Chains, ClassifierChain};
+
+pub(super) fn capture_chains(model: Chains<'_>) -> Result<record::Model> {
+    let (mut writer, mut chains) = (LinkWriter::default(), Vec::new());
+    for chain in model.members {
+        chains.push(writer.links(&chain.sequence)?);
+    }
+    let inference = values::capture_inference(model.inference);
+    Ok(match model.kind {
+        ChainKind::Relevance => record::Model::Relevance(chains.remove(0)),
+        ChainKind::Chain => record::Model::Chain(chains.remove(0), inference),
+        ChainKind::Ensemble => record::Model::Ensemble(chains, inference),
+    })
+}
 
 /// Writes the links of one model.
 #[derive(Default)]
-pub(super) struct LinkWriter {
+struct LinkWriter {
     latest_map: Option<Arc<KernelMap>>,
 }
 
 impl LinkWriter {
-    pub(super) fn links(&mut self, sequence: &LinkSequence) -> Result<Vec<record::Link>> {
+    fn links(&mut self, sequence: &LinkSequence) -> Result<Vec<record::Link>> {
         let capture = |link: &Link| {
             let foreign = || foreign_link(sequence.schema(), link);
             Ok(record::Link {
@@ -38,53 +52,53 @@ impl LinkWriter {
         if let Some(value) = link.constant_value() {
             return Ok(Some(Classifier::Constant(value)));
         }
-        let (model, line) = match link.downcast_ref() {
-            Some(CalibratedModel { inner, line }) => (&**inner, Some(*line)),
-            None => (link.model(), None),
-        };
-        Ok(match self.non_linear(model)? {
-            Some(model) => Some(Classifier::NonLinear(model, line)),
-            None => (model.as_linear()).map(|it| Classifier::Linear(capture_linear(model, it))),
-        })
-    }
-
-    fn non_linear(&mut self, model: &dyn BinaryModel) -> Result<Option<NonLinear>> {
-        let any: &dyn Any = model;
-        Ok(
-            if let Some(TreeModel { tree, scores, .. }) = any.downcast_ref() {
-                Some(NonLinear::Tree(values::capture_tree(tree), scores.clone()))
-            } else if let Some(KernelModel { map, linear }) = any.downcast_ref() {
-                let is_new =
-                    (self.latest_map.replace(map.clone())).is_none_or(|it| !Arc::ptr_eq(&it, map));
-                let map = is_new.then(|| kernels::capture(map));
-                Some(NonLinear::Kernel(map, capture_linear(model, linear)))
-            } else if let Some(forest) = any.downcast_ref() {
-                Some(forests::capture_link(forest))
-            } else if let Some(boosted) = any.downcast_ref() {
-                Some(forests::capture_boosted(boosted))
-            } else {
-                model
-                    .to_saved_part()?
-                    .map(|part| NonLinear::Own(own::capture(part)))
+        let (model, line) = without_calibration(link);
+        let record = match model.structure() {
+            LinkStructure::Tree(it) => {
+                NonLinear::Tree(values::capture_tree(&it.tree), it.scores.clone())
+            }
+            LinkStructure::Forest(it) => {
+                NonLinear::Forest(forests::capture_trees(&it.trees), it.prevalence)
+            }
+            LinkStructure::Boosted(it) => {
+                NonLinear::Boosted(forests::capture_trees(&it.trees), it.intercept)
+            }
+            LinkStructure::Kernel(KernelModel { map, linear }) => {
+                let latest = self.latest_map.replace(map.clone());
+                let is_new = latest.is_none_or(|latest| !Arc::ptr_eq(&latest, map));
+                NonLinear::Kernel(
+                    is_new.then(|| kernels::capture(map)),
+                    capture_linear(model, linear),
+                )
+            }
+            LinkStructure::Calibrated(_) | LinkStructure::Other => match model.to_saved_part()? {
+                Some(part) => NonLinear::Own(own::capture(part)),
+                None => {
+                    return Ok(model
+                        .as_linear()
+                        .map(|it| Classifier::Linear(capture_linear(model, it))));
+                }
             },
-        )
+        };
+        Ok(Some(Classifier::NonLinear(record, line)))
+    }
+}
+
+/// The link's model, and apart from it the slope and the intercept of any calibration.
+fn without_calibration(link: &Link) -> (&dyn BinaryModel, Option<(f64, f64)>) {
+    match link.model().structure() {
+        LinkStructure::Calibrated(it) => (&*it.inner, Some(it.line)),
+        _ => (link.model(), None),
     }
 }
 
 /// What a link holds against `min_support`. Its own data may have been other than its chain's.
 pub(super) fn exposure(link: &Link) -> Option<&Exposure> {
-    let model: &dyn Any = match link.downcast_ref() {
-        Some(CalibratedModel { inner, .. }) => &**inner,
-        None => link.model(),
-    };
-    let own = if let Some(TreeModel { exposure, .. }) = model.downcast_ref() {
-        exposure
-    } else if let Some(ForestModel { exposure, .. }) = model.downcast_ref() {
-        exposure
-    } else if let Some(KernelModel { map, .. }) = model.downcast_ref() {
-        &map.exposure
-    } else {
-        &None
+    let own = match without_calibration(link).0.structure() {
+        LinkStructure::Tree(it) => &it.exposure,
+        LinkStructure::Forest(it) => &it.exposure,
+        LinkStructure::Kernel(it) => &it.map.exposure,
+        _ => &None,
     };
     (own.as_ref()).or_else(|| link.origin.as_ref()?.schema.exposure.as_ref())
 }
@@ -126,13 +140,16 @@ impl<'a> LinkReader<'a> {
         }
     }
 
-    /// The order of the labels and parents is left for `LinkSequence` to check.
-    pub(super) fn links(&mut self, links: Vec<record::Link>) -> Result<Vec<Link>> {
-        require_count("links", self.schema.nlabels, links.len())?;
-        let restore = |(at, link)| {
-            (self.link(link)).map_err(|cause| within(format_args!("link {at}"), &cause))
-        };
-        links.into_iter().enumerate().map(restore).collect()
+    pub(super) fn chain(&mut self, records: Vec<record::Link>) -> Result<ClassifierChain> {
+        require_count("links", self.schema.nlabels, records.len())?;
+        let mut links = Vec::with_capacity(records.len());
+        for (at, link) in records.into_iter().enumerate() {
+            links.push(
+                self.link(link)
+                    .map_err(|cause| within(format_args!("link {at}"), &cause))?,
+            );
+        }
+        ClassifierChain::from_links(self.schema, links)
     }
 
     fn link(&mut self, link: record::Link) -> Result<Link> {

@@ -1,7 +1,6 @@
 //! Saving a fitted model to a file, and loading it.
 
 mod baselines;
-mod chains;
 mod checks;
 mod compose;
 mod decoders;

@@ -1,20 +1,18 @@
 //! A model of any type, to and from the record of a whole file.
 
-use std::any::Any;
-
-use super::checks::require;
-use super::links::{self, LinkWriter};
+use super::checks::{require, require_ascending, within};
+use super::links::{self, LinkReader};
 use super::own::{self, PartReader};
 use super::record::{File, Model, Wrapper};
 use super::schema::{self, Codings};
-use super::{baselines, chains, compose, forests, selection, values, warnings};
+use super::{baselines, compose, forests, selection, values, warnings};
 use crate::data::{Columns, Exposure, Schema};
 use crate::error::{Error, Result, require_index};
-use crate::fit::compose::{Blend, GridSearch, Pipeline};
-use crate::fit::estimator::{BinaryRelevance, ClassifierChain, EnsembleChain, sequences};
-use crate::fit::forest::LabelForest;
 use crate::model::baselines::{MlKnn, OutputCode};
-use crate::model::{AnyModel, MultiLabelModel};
+use crate::model::{
+    AnyModel, BinaryRelevance, ClassifierChain, EnsembleChain, MultiLabelModel, Structure,
+    sequences,
+};
 use crate::warning::Warning;
 
 /// Predicting and dropping recurse through the wrappers, so their number bounds the stack.
@@ -35,35 +33,48 @@ pub(super) fn capture_with(
     let (mut codings, mut wrappers) = (Codings::default(), Vec::new());
     let id_column = model.schema().id_column.as_deref();
     wrappers.extend(id_column.map(|name| Wrapper::IdColumn(name.into())));
-    let mut waiting = vec![(model, None)];
-    while let Some((model, type_name)) = waiting.pop() {
-        let any: &dyn Any = model;
+    let mut waiting = vec![model];
+    while let Some(model) = waiting.pop() {
         exposure = exposure.or_else(|| exposure_of(model));
-        if let Some(erased) = any.downcast_ref::<AnyModel>() {
-            waiting.push((&*erased.inner, Some(erased.name)));
-        } else if let Some(pipeline) = any.downcast_ref::<Pipeline>() {
-            let record = compose::capture_pipeline(pipeline, &mut codings)?;
-            wrappers.extend(schema::capture_profile(&pipeline.schema));
-            wrappers.push(Wrapper::Pipeline(record));
-            waiting.push((&pipeline.model, None));
-        } else if let Some(search) = any.downcast_ref::<GridSearch>() {
-            wrappers.push(Wrapper::Search(compose::capture_search(search)));
-            waiting.push((&search.model, None));
-        } else if let Some(blend) = any.downcast_ref::<Blend>() {
-            wrappers.extend(capture_warnings(&blend.data_warnings)?);
-            wrappers.push(Wrapper::Blend(compose::capture_blend(blend)));
-            (blend.members().iter().rev()).for_each(|(_, member)| waiting.push((member, None)));
-        } else {
-            let (record, noticed) =
-                capture_innermost(model)?.ok_or_else(|| foreign_model(type_name))?;
-            wrappers.extend(capture_warnings(noticed)?);
-            wrappers.extend(schema::capture_profile(model.schema()));
-            wrappers.extend(selection::capture(model.schema()));
-            wrappers.push(Wrapper::Member(
-                schema::capture(model.schema(), &mut codings),
-                record,
-            ));
-        }
+        let (record, noticed): (Model, &[Warning]) = match model.structure() {
+            Structure::Pipeline(pipeline) => {
+                let record = compose::capture_pipeline(pipeline, &mut codings)?;
+                wrappers.extend(schema::capture_profile(&pipeline.schema));
+                wrappers.push(Wrapper::Pipeline(record));
+                waiting.push(&pipeline.model);
+                continue;
+            }
+            Structure::Search(search) => {
+                wrappers.push(Wrapper::Search(compose::capture_search(search)));
+                waiting.push(&search.model);
+                continue;
+            }
+            Structure::Blend(blend) => {
+                wrappers.extend(capture_warnings(&blend.data_warnings)?);
+                wrappers.push(Wrapper::Blend(compose::capture_blend(blend)));
+                (blend.members().iter().rev()).for_each(|(_, member)| waiting.push(member));
+                continue;
+            }
+            Structure::Chains(it) => (links::capture_chains(it)?, it.data_warnings),
+            Structure::Forest(it) => (forests::capture(it), &it.data_warnings),
+            Structure::Powerset(it) => (Model::Powerset(baselines::capture_powerset(it)), &[]),
+            Structure::Neighbours(it) => (
+                Model::Neighbours(baselines::capture_neighbours(it)),
+                &it.data_warnings,
+            ),
+            Structure::OutputCode(it) => (baselines::capture_code(it), &it.data_warnings),
+            Structure::Opaque(name) => {
+                let part = model.to_saved_part()?.ok_or_else(|| foreign_model(name))?;
+                (Model::Own(own::capture(part)), &[])
+            }
+        };
+        wrappers.extend(capture_warnings(noticed)?);
+        wrappers.extend(schema::capture_profile(model.schema()));
+        wrappers.extend(selection::capture(model.schema()));
+        wrappers.push(Wrapper::Member(
+            schema::capture(model.schema(), &mut codings),
+            record,
+        ));
     }
     let Some(Wrapper::Member(schema, model)) = wrappers.pop() else {
         unreachable!("every other wrapper has a model after it");
@@ -94,45 +105,9 @@ fn capture_warnings(noticed: &[Warning]) -> Result<Option<Wrapper>> {
         .transpose()
 }
 
-/// The record, and the warnings about the model's data. `None` for a type from outside the crate
-/// that has no saved form.
-fn capture_innermost(model: &dyn MultiLabelModel) -> Result<Option<(Model, &[Warning])>> {
-    if let Some(part) = model.to_saved_part()? {
-        return Ok(Some((Model::Own(own::capture(part)), &[])));
-    }
-    let (model, mut writer): (&dyn Any, _) = (model, LinkWriter::default());
-    Ok(Some(
-        if let Some(model) = model.downcast_ref::<BinaryRelevance>() {
-            let links = writer.links(&model.sequence)?;
-            (Model::Relevance(links), &model.data_warnings)
-        } else if let Some(model) = model.downcast_ref::<ClassifierChain>() {
-            let links = writer.links(&model.sequence)?;
-            let inference = values::capture_inference(model.inference);
-            (Model::Chain(links, inference), &model.data_warnings)
-        } else if let Some(model) = model.downcast_ref::<EnsembleChain>() {
-            let links = |chain: &ClassifierChain| writer.links(&chain.sequence);
-            let members = model.chains.iter().map(links).collect::<Result<_>>()?;
-            let inference = values::capture_inference(model.inference);
-            (Model::Ensemble(members, inference), &model.data_warnings)
-        } else if let Some(model) = model.downcast_ref() {
-            (Model::Powerset(baselines::capture_powerset(model)), &[])
-        } else if let Some(model) = model.downcast_ref::<MlKnn>() {
-            let record = Model::Neighbours(baselines::capture_neighbours(model));
-            (record, &model.data_warnings)
-        } else if let Some(model) = model.downcast_ref::<OutputCode>() {
-            (baselines::capture_code(model), &model.data_warnings)
-        } else if let Some(model) = model.downcast_ref::<LabelForest>() {
-            (forests::capture(model), &model.data_warnings)
-        } else {
-            return Ok(None);
-        },
-    ))
-}
-
-fn foreign_model(type_name: Option<&str>) -> Error {
-    let model = type_name.map_or("this model".into(), |name| format!("the model `{name}`"));
+fn foreign_model(name: &str) -> Error {
     Error::unsupported(
-        format!("cannot save {model}, whose type is not one of linfa-multilabel's"),
+        format!("cannot save the model `{name}`, whose type is not one of linfa-multilabel's"),
         "implement `MultiLabelModel::to_saved_part`, or save the built-in models inside it",
     )
 }
@@ -232,19 +207,44 @@ fn restore_innermost(
     data_warnings: Vec<Warning>,
     parts: &dyn PartReader,
 ) -> Result<AnyModel> {
+    let mut reader = LinkReader::new(&schema, parts);
     Ok(match model {
-        Model::Relevance(links) => AnyModel::new(BinaryRelevance {
-            data_warnings,
-            ..chains::restore_relevance(links, &schema, parts)?
-        }),
-        Model::Chain(links, inference) => AnyModel::new(ClassifierChain {
-            data_warnings,
-            ..chains::restore_chain(links, &inference, &schema, parts)?
-        }),
-        Model::Ensemble(members, inference) => AnyModel::new(EnsembleChain {
-            data_warnings,
-            ..chains::restore_ensemble(members, &inference, &schema, parts)?
-        }),
+        Model::Relevance(links) => {
+            let labels = links.iter().map(|link| link.label);
+            require_ascending("labels of binary relevance", schema.nlabels, labels)?;
+            let independent = links.iter().all(|link| link.parents.is_empty());
+            require(independent, "a link of binary relevance has parents")?;
+            let chain = reader.chain(links)?;
+            AnyModel::new(BinaryRelevance(ClassifierChain {
+                data_warnings,
+                ..chain
+            }))
+        }
+        Model::Chain(links, inference) => {
+            let chain = reader
+                .chain(links)?
+                .with_inference(values::restore_inference(&inference))?;
+            AnyModel::new(ClassifierChain {
+                data_warnings,
+                ..chain
+            })
+        }
+        Model::Ensemble(members, inference) => {
+            require(!members.is_empty(), "an ensemble has no chains")?;
+            let mut chains = Vec::new();
+            for (at, links) in members.into_iter().enumerate() {
+                chains.push(
+                    reader
+                        .chain(links)
+                        .map_err(|cause| within(format_args!("chain {at}"), &cause))?,
+                );
+            }
+            AnyModel::new(EnsembleChain::new(
+                chains,
+                values::restore_inference(&inference),
+                data_warnings,
+            )?)
+        }
         Model::Forest(forest, inference) => {
             let mut forest = forests::restore(forest, &inference, schema)?;
             forest.data_warnings = data_warnings;

@@ -7,8 +7,8 @@ use ndarray::Array2;
 use super::record::Part;
 use crate::data::{AsFeatures, FeatureMatrix, Features, Schema};
 use crate::error::Result;
-use crate::fit::transform::{Step, TransformModel};
 use crate::model::link::{BinaryModel, LinearModel};
+use crate::model::step::{Step, TransformModel};
 use crate::model::{AnyModel, MultiLabelModel};
 use crate::part::SavedPart;
 

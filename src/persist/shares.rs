@@ -1,6 +1,6 @@
 //! Fitting one model on several machines, and adding labels to a fitted one.
 
-use std::fmt;
+use std::fmt::{self, Debug};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::OnceLock;
@@ -100,7 +100,7 @@ impl Shard {
         let portion = Portion {
             index: self.number % self.count,
             count: self.count,
-            base: extended.as_ref().map(|(base, _)| &*base.inner as _),
+            base: extended.as_ref().map(|(base, _)| base),
             fingerprint: Some(&fingerprint),
         };
         let model =

@@ -7,8 +7,9 @@ use super::schema::Codings;
 use super::{values, warnings};
 use crate::data::{Occurring, PerFeature};
 use crate::error::{Error, Result};
-use crate::fit::transform::{FittedImpute, FittedScale, FittedTfIdf, Step};
-use crate::study::selection::FittedSelection;
+use crate::model::step::{
+    FittedImpute, FittedScale, FittedSelection, FittedTfIdf, Step, StepStructure,
+};
 
 pub(super) fn capture(step: &Step, codings: &mut Codings) -> Result<record::Step> {
     Ok(record::Step {
@@ -18,43 +19,42 @@ pub(super) fn capture(step: &Step, codings: &mut Codings) -> Result<record::Step
 }
 
 fn capture_transform(step: &Step) -> Result<Transform> {
-    if let Some((numbers, step)) = capture_columnwise(step) {
+    let columnwise = |numbers: &PerFeature, record| {
         let listed = numbers.occurring.as_ref().map(|it| it.features().to_vec());
-        return Ok(Transform::Columnwise(listed, step));
-    }
-    if let Some(FittedSelection { kept, warnings, .. }) = step.downcast_ref() {
-        return Ok(Transform::Select {
-            kept: kept.clone(),
-            warnings: warnings::capture(warnings)?,
-        });
-    }
-    if let Some(part) = step.model.to_saved_part()? {
-        let (noutputs, part) = (step.nfeatures, own::capture(part));
-        return Ok(Transform::Own { noutputs, part });
-    }
-    Err(Error::unsupported(
-        format!("cannot save the step `{}`", step.name),
-        "implement `TransformModel::to_saved_part`, or apply it to the data before the pipeline",
-    ))
-}
-
-/// The record, with one of the step's lists of numbers.
-fn capture_columnwise(step: &Step) -> Option<(&PerFeature, Columnwise)> {
-    if let Some(FittedImpute { fills: numbers }) = step.downcast_ref() {
-        let fills = numbers.values.clone();
-        return Some((numbers, Columnwise::Impute { fills }));
-    }
-    if let Some(step) = step.downcast_ref::<FittedScale>() {
-        let (offsets, scales) = (step.offsets.values.clone(), step.scales.values.clone());
-        return Some((&step.scales, Columnwise::Scale { offsets, scales }));
-    }
-    let step: &FittedTfIdf = step.downcast_ref()?;
-    let record = Columnwise::TfIdf {
-        idf: step.idf.values.clone(),
-        sublinear: step.sublinear,
-        normalize: step.normalize,
+        Transform::Columnwise(listed, record)
     };
-    Some((&step.idf, record))
+    Ok(match step.model.structure() {
+        StepStructure::Impute(it) => {
+            let fills = it.fills.values.clone();
+            columnwise(&it.fills, Columnwise::Impute { fills })
+        }
+        StepStructure::Scale(it) => {
+            let (offsets, scales) = (it.offsets.values.clone(), it.scales.values.clone());
+            columnwise(&it.scales, Columnwise::Scale { offsets, scales })
+        }
+        StepStructure::TfIdf(it) => {
+            let record = Columnwise::TfIdf {
+                idf: it.idf.values.clone(),
+                sublinear: it.sublinear,
+                normalize: it.normalize,
+            };
+            columnwise(&it.idf, record)
+        }
+        StepStructure::Selection(it) => Transform::Select {
+            kept: it.kept.clone(),
+            warnings: warnings::capture(&it.warnings)?,
+        },
+        StepStructure::Opaque => {
+            let part = step.model.to_saved_part()?.ok_or_else(|| {
+                Error::unsupported(
+                    format!("cannot save the step `{}`", step.name),
+                    "implement `TransformModel::to_saved_part`, or apply it to the data before the pipeline",
+                )
+            })?;
+            let (noutputs, part) = (step.nfeatures, own::capture(part));
+            Transform::Own { noutputs, part }
+        }
+    })
 }
 
 /// A step that takes `ninputs` features, in a pipeline of `nlabels` labels.

@@ -42,6 +42,7 @@ pub(super) fn train(
     choices.push(decision.choice);
     let mut blend = Blend::from_members([(1.0, model)])?.with_inference(decision.inference)?;
     blend.curve = calibration.curve;
-    (blend.thresholds, blend.choices) = (decision.thresholds, choices);
+    blend.decision = decision.thresholds.unwrap_or(blend.decision);
+    blend.choices = choices;
     Ok(blend)
 }

@@ -11,9 +11,8 @@ use crate::fit::compose::Pipeline;
 use crate::fit::estimator::BinaryRelevance;
 use crate::fit::transform::{Impute, Scale, SharedTransform, Step};
 use crate::learner::LinearSvm;
-use crate::model::chain::LinkSequence;
 use crate::model::link::Link;
-use crate::model::{AnyModel, Estimator, MultiLabelModel};
+use crate::model::{AnyModel, ClassifierChain, Estimator, MultiLabelModel};
 use crate::numeric::sort::nth_value;
 
 /// The emphasis on a term that goes with no label.
@@ -135,10 +134,11 @@ impl<'a> SvmFeatures<'a> {
         // What the SVMs noticed in their scaled inputs is nothing that the user can find in the data.
         let mut data_warnings = data.labels().never_absent(self.schema.label_names());
         data_warnings.extend_from_slice(data.fenced_cells());
-        let model = AnyModel::new(BinaryRelevance {
-            sequence: LinkSequence::new(data.schema().clone(), links)?,
+        let chain = ClassifierChain::from_links(data.schema(), links)?;
+        let model = AnyModel::new(BinaryRelevance(ClassifierChain {
             data_warnings,
-        });
+            ..chain
+        }));
         Ok(match self.steps.is_empty() {
             true => model,
             false => AnyModel::new(Pipeline::without_rule(self.schema, self.steps, model)),

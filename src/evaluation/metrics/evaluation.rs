@@ -6,6 +6,7 @@ use ndarray::{Array2, ArrayView2, AsArray, Ix2};
 
 use crate::data::{AsLabels, Groups, RowNames, require_distinct, require_weights};
 use crate::error::{Error, Named, Result, require_count};
+use crate::model::{require_numbers, require_probabilities};
 
 /// Predictions beside the truth, ready to be scored by any [`Metric`](super::Metric) or printed as a
 /// [`Report`](super::Report).
@@ -201,40 +202,4 @@ impl Evaluation {
     pub(crate) fn label_weight(&self, label: usize) -> f64 {
         f64::from((0..self.truth.nrows()).any(|row| self.is_known(row, label)))
     }
-}
-
-/// Refuses scores of the wrong shape, and NaN. Infinities rank like any other score.
-pub(crate) fn require_numbers(
-    scores: ArrayView2<'_, f64>,
-    (nrows, nlabels): (usize, usize),
-    label_names: Option<&[String]>,
-) -> Result<()> {
-    require_count("rows of scores", nrows, scores.nrows())?;
-    require_count("scores per row", nlabels, scores.ncols())?;
-    let Some(cell) = scores.iter().position(|score| score.is_nan()) else {
-        return Ok(());
-    };
-    let (row, label) = (cell / nlabels, Named::among(label_names, cell % nlabels));
-    let value = format!("NaN in row {row} (from 0), label {label}");
-    Err(Error::invalid_parameter("a score", value, "a number"))
-}
-
-/// As [`require_numbers`], and each must be from 0 to 1.
-pub(crate) fn require_probabilities(
-    probabilities: ArrayView2<'_, f64>,
-    shape: (usize, usize),
-    label_names: Option<&[String]>,
-) -> Result<()> {
-    require_numbers(probabilities, shape, label_names)?;
-    let mut cells = probabilities.indexed_iter();
-    let Some(((row, label), value)) = cells.find(|(_, p)| !(0.0..=1.0).contains(*p)) else {
-        return Ok(());
-    };
-    let label = Named::among(label_names, label);
-    let value = format!("{value} in row {row} (from 0), label {label}");
-    Err(Error::invalid_parameter(
-        "a probability",
-        value,
-        "from 0 to 1",
-    ))
 }

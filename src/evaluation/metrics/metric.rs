@@ -8,6 +8,7 @@ use super::ranking::{self, Ranking};
 use super::sets::{Average, Ratio};
 use super::{Evaluation, Mean, Tally, ZeroDivision};
 use crate::error::{Error, Result, require_at_least};
+use crate::model::Needs;
 
 /// A measure to cross-validate or to tune for. It knows whether higher is better, and whether it
 /// reads label sets, scores or probabilities.
@@ -49,14 +50,6 @@ pub(super) enum Kind {
     Loss(Arc<Measure>),
 }
 
-/// The outputs of a model that are wanted besides its label sets.
-#[derive(Clone, Copy)]
-pub(crate) struct Needs {
-    pub(crate) scores: bool,
-    /// If the model gives any.
-    pub(crate) probabilities: bool,
-}
-
 /// The prediction that is best for a metric, given the labels' true distribution.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Optimum {
@@ -69,6 +62,8 @@ impl Needs {
     pub(crate) fn of(metrics: &[Metric]) -> Self {
         let mut kinds = metrics.iter().map(|metric| &metric.kind);
         Self {
+            labels: true,
+            ranking: false,
             scores: (kinds.clone()).any(|kind| !matches!(kind, Kind::Sets(..) | Kind::LogLoss)),
             probabilities: kinds
                 .any(|kind| matches!(kind, Kind::LogLoss | Kind::Gain(_) | Kind::Loss(_))),

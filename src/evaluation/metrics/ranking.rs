@@ -1,10 +1,9 @@
 //! Metrics of scores and probabilities.
 
-use std::cmp::Ordering;
-
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
 use super::{Evaluation, Mean, ZeroDivision};
+use crate::model::ranked;
 
 /// A measure of how one row's scores rank its labels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,29 +38,6 @@ impl Top {
         };
         if found > 0.0 { found / most } else { 0.0 }
     }
-}
-
-/// The `count` labels of highest score, highest first. Ties go to the lower index.
-pub(crate) fn ranked(scores: ArrayView1<'_, f64>, count: usize) -> Vec<usize> {
-    let mut labels = top_labels(scores, count);
-    labels.sort_unstable_by(|&a, &b| by_score(scores, a, b));
-    labels
-}
-
-fn by_score(scores: ArrayView1<'_, f64>, a: usize, b: usize) -> Ordering {
-    // Adding 0 makes -0 tie with 0.
-    let score = |label: usize| scores[label] + 0.0;
-    score(b).total_cmp(&score(a)).then(a.cmp(&b))
-}
-
-/// The `count` labels of highest score, in no order. Ties go to the lower index.
-pub(crate) fn top_labels(scores: ArrayView1<'_, f64>, count: usize) -> Vec<usize> {
-    let mut labels: Vec<usize> = (0..scores.len()).collect();
-    if count < labels.len() {
-        labels.select_nth_unstable_by(count, |&a, &b| by_score(scores, a, b));
-        labels.truncate(count);
-    }
-    labels
 }
 
 /// The weights of the true and of the false cells that share one score.

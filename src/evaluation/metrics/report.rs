@@ -4,9 +4,9 @@ use std::fmt::{self, Display};
 
 use super::ranking::label_aucs;
 use super::sets::{Average, Ratio};
-use super::table::{Table, figure};
 use super::{Evaluation, Metric, ZeroDivision};
 use crate::error::Named;
+use crate::text_table::{Table, figure};
 
 /// Every metric that an [`Evaluation`] allows, with a row per label. It prints as a table, which
 /// names its 0/0 rule and whatever it skipped.

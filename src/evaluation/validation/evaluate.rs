@@ -6,8 +6,8 @@ use ndarray::{Array2, s};
 
 use crate::data::{AsTrainingSet, Features, Schema, TrainingSet};
 use crate::error::{Error, Result, require_count};
-use crate::evaluation::metrics::{Evaluation, Metric, Needs, Running};
-use crate::model::MultiLabelModel;
+use crate::evaluation::metrics::{Evaluation, Metric, Running};
+use crate::model::{MultiLabelModel, Needs, required};
 use crate::parallel::rows_per_block;
 
 /// Predicts labelled test data, and sets the model's label sets, scores and probabilities (if it
@@ -36,10 +36,7 @@ use crate::parallel::rows_per_block;
 /// model's labels (read a file of tags `like` the model, so that it has them all). Without names,
 /// the numbers of labels must be equal. As [`require_held_out`], if the data shares a group with the training data.
 pub fn evaluate(model: &dyn MultiLabelModel, test: &dyn AsTrainingSet) -> Result<Evaluation> {
-    let needs = Needs {
-        scores: true,
-        probabilities: true,
-    };
+    let needs = Needs::ALL;
     let test = test.as_training_set()?;
     require_held_out(model.schema(), &test)?;
     evaluate_for(model, &test, needs)
@@ -160,25 +157,14 @@ pub(super) fn predict_for(
     truth: Array2<bool>,
     needs: Needs,
 ) -> Result<Evaluation> {
-    let mut evaluation = Evaluation::from_labels(truth, model.try_predict(x)?)?;
-    evaluation
-        .label_names
-        .clone_from(&model.schema().label_names);
+    let outputs = model.outputs(x, needs | Needs::LABELS)?;
+    let mut evaluation = Evaluation::from_labels(truth, required(outputs.labels)?)?;
+    evaluation.label_names = model.schema().label_names.clone();
     if needs.scores {
-        evaluation = evaluation.with_scores(&model.decision_function(x)?)?;
+        evaluation = evaluation.with_scores(&required(outputs.scores)?)?;
     }
-    if needs.probabilities
-        && let Some(probabilities) = if_supported(model.probabilities(x))?
-    {
+    if let Some(probabilities) = outputs.probabilities {
         evaluation = evaluation.with_probabilities(&probabilities)?;
     }
     Ok(evaluation)
-}
-
-/// Turns "the model cannot do this" into `None`.
-pub(crate) fn if_supported<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(Error::Unsupported { .. }) => Ok(None),
-        result => result.map(Some),
-    }
 }

@@ -8,12 +8,13 @@ mod runner;
 mod scores;
 
 pub use super::folds::{Folds, Split};
+pub use crate::model::FoldScores;
+pub(crate) use crate::model::if_supported;
 pub use compare::{Comparison, Contender, compare};
 pub use cross::{CrossValidation, cross_validate};
+pub(crate) use evaluate::label_order;
 pub use evaluate::{evaluate, require_held_out, score};
-pub(crate) use evaluate::{if_supported, label_order};
 pub use pool::out_of_fold;
 pub(crate) use pool::{beside_truth, predict_out_of_fold};
 pub(crate) use runner::run_folds;
-pub use scores::FoldScores;
 pub(crate) use scores::measure_fold;

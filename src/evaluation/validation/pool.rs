@@ -21,11 +21,7 @@ pub fn out_of_fold(
     folds: &Folds,
 ) -> Result<Evaluation> {
     estimator.validate()?;
-    let (data, scores, probabilities) = (data.as_training_set()?, true, true);
-    let needs = Needs {
-        scores,
-        probabilities,
-    };
+    let (data, needs) = (data.as_training_set()?, Needs::ALL);
     predict_out_of_fold(estimator, &data, folds, needs, Stage::Validating)
 }
 

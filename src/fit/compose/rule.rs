@@ -1,13 +1,13 @@
 //! The parameters of a decision rule, and fitting one.
 
+use super::recall;
 use super::thresholds::tune_thresholds;
-use super::{Basis, Cut, Decision, recall};
 use crate::data::TrainingSet;
 use crate::error::{Error, Result, require_at_least, require_count};
 use crate::evaluation::folds::{Folds, Split};
-use crate::evaluation::metrics::{Metric, Needs};
-use crate::evaluation::validation::{if_supported, predict_out_of_fold};
-use crate::model::{Estimator, MultiLabelModel};
+use crate::evaluation::metrics::Metric;
+use crate::evaluation::validation::predict_out_of_fold;
+use crate::model::{Basis, Cut, Decision, Estimator, MultiLabelModel, Needs, if_supported};
 use crate::observe::Stage;
 
 /// How a [`Pipeline`](crate::Pipeline) turns its model's outputs into label sets.

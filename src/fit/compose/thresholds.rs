@@ -7,11 +7,9 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use super::Basis;
-use super::decision::above;
 use crate::error::Result;
-use crate::evaluation::metrics::{Evaluation, Metric, Tally, top_labels};
-use crate::model::no_probabilities;
+use crate::evaluation::metrics::{Evaluation, Metric, Tally};
+use crate::model::{Basis, above, no_probabilities, top_labels};
 use crate::observe::Observer;
 
 /// With fewer rows of either kind, a label's own threshold would be fitted to noise.

@@ -27,14 +27,6 @@ pub(super) fn inference_warning(
     }
 }
 
-/// Whether the warning holds only while the model predicts by the inference that it was fitted with.
-pub(crate) fn concerns_inference(warning: &Warning) -> bool {
-    matches!(
-        warning,
-        Warning::UnlabelledRows { .. } | Warning::SearchOverBudget { .. }
-    )
-}
-
 pub(crate) fn forced_labels_warning(
     inference: Inference,
     data: &TrainingSet<'_>,

@@ -1,61 +1,18 @@
 //! An ensemble of chains in random orders.
 
-use std::collections::HashSet;
-
-use ndarray::Array2;
 use rand::Rng;
 
-use super::ClassifierChain;
-use super::advice::{concerns_inference, inference_warning};
-use crate::data::{AsFeatures, Schema, TrainingSet, distinct};
+use super::advice::inference_warning;
+use crate::data::TrainingSet;
 use crate::error::{Error, Result, require_at_least};
 use crate::fit::{LinkFitter, SharedLearner, WantedLink};
 use crate::learner::contract::BinaryLearner;
-use crate::model::chain::strictest_schema;
-use crate::model::inference::{Inference, LabelDistribution, Rule};
+use crate::model::inference::Inference;
 use crate::model::link::Link;
-use crate::model::{Estimator, MultiLabelModel, Portion, impl_fit};
-use crate::numeric::logistic::sigmoid;
+use crate::model::{ClassifierChain, EnsembleChain, Estimator, Portion, impl_fit};
 use crate::observe::Stage;
 use crate::parallel;
 use crate::random::{child_seed, generator, permutation};
-use crate::warning::Warning;
-
-/// An ensemble of classifier chains in random orders, ECC.
-///
-/// A label's score is the share of chains that predict it, and it is predicted above one half.
-/// With [`Inference::soft_vote`], it is the mean of their probabilities instead.
-///
-/// If the links give probabilities, the ensemble's joint [`distribution`](Self::distribution) is
-/// the mean of its chains'. The other [`Inference`] rules predict from that (EPCC), and score each
-/// label by its marginal, which `probabilities` gives under any rule.
-///
-/// | Parameter | Default | Range |
-/// |---|---|---|
-/// | [`chains`](EnsembleParams::chains) | 10 | at least 1 |
-/// | [`seed`](EnsembleParams::seed) | 0 | |
-/// | [`resample`](EnsembleParams::resample) | off | |
-/// | [`inference`](EnsembleParams::inference) | greedy | |
-///
-/// ```
-/// use linfa_multilabel::{ndarray::array, *};
-///
-/// let y = array![[true, false], [true, false], [false, true], [false, true]];
-/// let data = MultiLabelData::new(array![[-2.0], [-1.0], [1.0], [2.0]], &y)?;
-/// let model = EnsembleChain::params(LinearSvm::new()).chains(5).seed(7).fit(&data)?;
-/// assert_eq!(model.try_predict(&data)?, y);
-/// # Ok::<(), Error>(())
-/// ```
-#[doc(alias = "ECC")]
-#[derive(Clone, Debug)]
-pub struct EnsembleChain {
-    /// Never empty. All have one schema, and their own inference is greedy.
-    pub(crate) chains: Vec<ClassifierChain>,
-    /// Passes `validate_for` on every chain.
-    pub(crate) inference: Inference,
-    /// What the fit noticed in the training data. The chains have none of their own.
-    pub(crate) data_warnings: Vec<Warning>,
-}
 
 /// The parameters of an [`EnsembleChain`].
 #[derive(Clone, Debug)]
@@ -78,50 +35,6 @@ impl EnsembleChain {
             resample: false,
             inference: Inference::greedy(),
         }
-    }
-
-    /// The member chains.
-    pub fn chains(&self) -> &[ClassifierChain] {
-        &self.chains
-    }
-
-    /// The same chains, predicting by another rule.
-    ///
-    /// # Errors
-    /// If a parameter is out of range, or the rule needs probabilities that the links do not give.
-    pub fn with_inference(mut self, inference: Inference) -> Result<Self> {
-        for chain in &self.chains {
-            inference.validate_for(&chain.sequence)?;
-        }
-        if inference != self.inference {
-            self.data_warnings.retain(|it| !concerns_inference(it));
-        }
-        self.inference = inference;
-        Ok(self)
-    }
-
-    /// The rule by which the ensemble predicts.
-    pub fn inference(&self) -> Inference {
-        self.inference
-    }
-
-    /// The mean of the chains' joint distributions of the labels, for each row of `x`.
-    ///
-    /// # Errors
-    /// If the links give no probabilities. Otherwise as [`Schema::admit`].
-    pub fn distribution<'a>(&'a self, x: &'a dyn AsFeatures) -> Result<LabelDistribution<'a>> {
-        let members = self.chains.iter().map(|chain| &chain.sequence);
-        LabelDistribution::new(members.collect(), x, self.inference)
-    }
-
-    fn greedy_mean(&self, x: &dyn AsFeatures, vote: impl Fn(f64) -> f64) -> Result<Array2<f64>> {
-        let x = self.schema().admit(x)?;
-        let mut votes = Array2::zeros((x.nrows(), self.nlabels()));
-        for chain in &self.chains {
-            let scores = chain.sequence.greedy_scores(&x)?;
-            votes.zip_mut_with(&scores, |votes, &score| *votes += vote(score));
-        }
-        Ok(votes / self.chains.len() as f64)
     }
 }
 
@@ -245,12 +158,8 @@ impl Estimator for EnsembleParams {
             chain.data_warnings.clear();
             Ok(chain)
         };
-        let ensemble = EnsembleChain {
-            chains: members.into_iter().map(join).collect::<Result<_>>()?,
-            inference: Inference::greedy(),
-            data_warnings: fitter.data_warnings(),
-        };
-        let mut ensemble = ensemble.with_inference(self.inference)?;
+        let chains = members.into_iter().map(join).collect::<Result<_>>()?;
+        let mut ensemble = EnsembleChain::new(chains, self.inference, fitter.data_warnings())?;
         let chains = ensemble.chains.iter().map(|chain| &chain.sequence);
         let advice = inference_warning(chains.collect(), self.inference, data, portion)?;
         ensemble.data_warnings.extend(advice);
@@ -264,41 +173,3 @@ impl Estimator for EnsembleParams {
 }
 
 impl_fit!(EnsembleParams);
-
-impl MultiLabelModel for EnsembleChain {
-    fn schema(&self) -> &Schema {
-        strictest_schema(self.chains.iter().map(|chain| &chain.sequence))
-    }
-
-    fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
-        match self.inference.rule {
-            Rule::Greedy => self.greedy_mean(x, |score| f64::from(score > 0.0)),
-            Rule::SoftVote => self.greedy_mean(x, sigmoid),
-            _ => self.probabilities(x),
-        }
-    }
-
-    fn try_predict(&self, x: &dyn AsFeatures) -> Result<Array2<bool>> {
-        if matches!(self.inference.rule, Rule::Greedy | Rule::SoftVote) {
-            return Ok(self.decision_function(x)?.mapv(|share| share > 0.5));
-        }
-        self.distribution(x)?.predict()
-    }
-
-    fn probabilities(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
-        self.distribution(x)?.marginals()
-    }
-
-    fn selected_features(&self) -> Vec<usize> {
-        let of_chains = self.chains.iter().map(|chain| chain.selected_features());
-        let all: Vec<usize> = of_chains.flatten().collect();
-        distinct(all.iter().copied(), self.nfeatures())
-    }
-
-    fn warnings(&self) -> Vec<Warning> {
-        let mut seen = HashSet::new();
-        let of_links = self.chains.iter().flat_map(|chain| chain.warnings());
-        let of_links = of_links.filter(|warning| seen.insert(format!("{warning:?}")));
-        self.data_warnings.iter().cloned().chain(of_links).collect()
-    }
-}

@@ -5,32 +5,18 @@ mod chain;
 mod ensemble;
 mod relevance;
 
-use std::any::Any;
-
 use super::SharedLearner;
 use crate::data::{Selector, TrainingSet};
 use crate::error::{Error, Result};
-use crate::model::MultiLabelModel;
 use crate::model::chain::LinkSequence;
 use crate::model::inference::Inference;
 
-pub(crate) use advice::{concerns_inference, forced_labels_warning};
-pub use chain::{ChainParams, ClassifierChain};
-pub use ensemble::{EnsembleChain, EnsembleParams};
-pub use relevance::{BinaryRelevance, RelevanceParams};
-
-/// The links of binary relevance, of a chain, or of each of an ensemble's chains.
-pub(crate) fn sequences(model: &dyn MultiLabelModel) -> Option<Vec<&LinkSequence>> {
-    let model: &dyn Any = model;
-    if let Some(relevance) = model.downcast_ref::<BinaryRelevance>() {
-        Some(vec![&relevance.sequence])
-    } else if let Some(chain) = model.downcast_ref::<ClassifierChain>() {
-        Some(vec![&chain.sequence])
-    } else {
-        let chains = model.downcast_ref::<EnsembleChain>()?.chains.iter();
-        Some(chains.map(|chain| &chain.sequence).collect())
-    }
-}
+pub(crate) use crate::model::inference::concerns_inference;
+pub(crate) use crate::model::{BinaryRelevance, ClassifierChain, EnsembleChain, sequences};
+pub(crate) use advice::forced_labels_warning;
+pub use chain::ChainParams;
+pub use ensemble::EnsembleParams;
+pub use relevance::RelevanceParams;
 
 /// The rows and features that the links are fitted on.
 fn prepared<'a>(data: &TrainingSet<'a>, learner: &SharedLearner) -> Result<TrainingSet<'a>> {

@@ -1,12 +1,9 @@
 //! Filling in missing values.
 
-use super::columnwise::refuse_infinity;
-use super::{Transform, TransformModel};
-use crate::data::{
-    FeatureMatrix, Features, Moments, PerFeature, Terms, TrainingSet, Weighted, coarsened,
-    map_cells, sorted_values,
-};
-use crate::error::{Error, Result, require_count};
+use super::Transform;
+use crate::data::{Moments, PerFeature, Terms, TrainingSet, Weighted, coarsened, sorted_values};
+use crate::error::{Error, Result};
+use crate::model::step::{FittedImpute, refuse_infinity};
 
 /// A step that replaces each NaN by a value learned for its feature. The default is the mean.
 ///
@@ -42,13 +39,6 @@ enum Fill {
     Median,
     MostFrequent,
     Constant(f64),
-}
-
-/// A fitted [`Impute`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct FittedImpute {
-    /// Finite.
-    pub(crate) fills: PerFeature,
 }
 
 impl Impute {
@@ -209,31 +199,5 @@ fn choose_categories(data: &TrainingSet<'_>, fill: Fill, fills: &mut [f64]) {
             |&a: &usize, &b: &usize| moments[a].nonzeros.total_cmp(&moments[b].nonzeros);
         let commonest = features.clone().rev().max_by(by_weight);
         features.for_each(|at| fills[at] = f64::from(Some(at) == commonest));
-    }
-}
-
-impl FittedImpute {
-    /// What each feature's missing values become.
-    pub fn fills(&self) -> &[f64] {
-        self.fills.dense()
-    }
-}
-
-impl TransformModel for FittedImpute {
-    fn transform(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
-        require_count("features", self.fills.len(), x.ncols())?;
-        refuse_infinity(x)?;
-        let fill = |at: usize, value: f64| {
-            if value.is_nan() {
-                self.fills.get(at)
-            } else {
-                value
-            }
-        };
-        Ok(map_cells(x, &[], fill))
-    }
-
-    fn source_column(&self, output: usize) -> Option<usize> {
-        Some(output)
     }
 }

@@ -1,11 +1,10 @@
 //! Bringing the features to a common scale.
 
-use super::columnwise::{for_each_cell, refuse_infinity};
-use super::{Transform, TransformModel};
-use crate::data::{
-    FeatureMatrix, Features, Moments, PerFeature, Terms, TrainingSet, coarsened, map_cells,
-};
-use crate::error::{Result, require_count};
+use super::Transform;
+use super::contract::for_each_cell;
+use crate::data::{Moments, PerFeature, Terms, TrainingSet, coarsened};
+use crate::error::Result;
+use crate::model::step::{FittedScale, refuse_infinity};
 
 /// A step that maps each feature x to (x − offset) / scale, and keeps sparse data sparse.
 ///
@@ -40,15 +39,6 @@ enum Method {
     #[default]
     Standard,
     MaxAbs,
-}
-
-/// A fitted [`Scale`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct FittedScale {
-    /// Finite, and 0 for the features that did not occur.
-    pub(crate) offsets: PerFeature,
-    /// Finite and above 0, for the same features.
-    pub(crate) scales: PerFeature,
 }
 
 impl Scale {
@@ -123,30 +113,5 @@ impl Transform for Scale {
         let [offsets, scales] =
             [offsets, scales].map(|values| PerFeature::new(values, data.few_occurring()));
         Ok(FittedScale { offsets, scales })
-    }
-}
-
-impl FittedScale {
-    /// What is subtracted from each feature.
-    pub fn offsets(&self) -> &[f64] {
-        self.offsets.dense()
-    }
-
-    /// What each feature is then divided by.
-    pub fn scales(&self) -> &[f64] {
-        self.scales.dense()
-    }
-}
-
-impl TransformModel for FittedScale {
-    fn transform(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
-        require_count("features", self.scales.len(), x.ncols())?;
-        refuse_infinity(x)?;
-        let scale = |at: usize, value| (value - self.offsets.get(at)) / self.scales.get(at);
-        Ok(map_cells(x, &self.offsets.nonzero_features(), scale))
-    }
-
-    fn source_column(&self, output: usize) -> Option<usize> {
-        Some(output)
     }
 }

@@ -1,12 +1,10 @@
 //! Weighting word counts by how rare the words are.
 
-use super::columnwise::{find_cell, for_each_cell};
-use super::{Transform, TransformModel};
-use crate::data::{
-    FeatureMatrix, Features, PerFeature, SparseBuilder, TrainingSet, inverse_frequency,
-};
-use crate::error::{Error, Result, require_count};
-use crate::numeric::simd::length;
+use super::Transform;
+use super::contract::for_each_cell;
+use crate::data::{PerFeature, TrainingSet, inverse_frequency};
+use crate::error::Result;
+use crate::model::step::{FittedTfIdf, require_counts};
 
 /// A step that weights counts by TF-IDF, as scikit-learn's `TfidfTransformer` does.
 ///
@@ -34,15 +32,6 @@ use crate::numeric::simd::length;
 pub struct TfIdf {
     sublinear: bool,
     normalize: bool,
-}
-
-/// A fitted [`TfIdf`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct FittedTfIdf {
-    /// Finite and above 0.
-    pub(crate) idf: PerFeature,
-    pub(crate) sublinear: bool,
-    pub(crate) normalize: bool,
 }
 
 impl Default for TfIdf {
@@ -89,52 +78,5 @@ impl Transform for TfIdf {
             sublinear: self.sublinear,
             normalize: self.normalize,
         })
-    }
-}
-
-fn require_counts(x: &Features<'_>) -> Result<()> {
-    x.require_finite()?;
-    match find_cell(x, |value| value < 0.0) {
-        None => Ok(()),
-        Some((row, feature, value)) => Err(Error::unsupported(
-            format!("row {row} (from 0), feature {feature} is {value}, but TF-IDF weights counts"),
-            "use `Scale` for other features",
-        )),
-    }
-}
-
-impl FittedTfIdf {
-    /// What each feature's count is multiplied by.
-    pub fn idf(&self) -> &[f64] {
-        self.idf.dense()
-    }
-
-    fn weigh(&self, (column, count): (usize, f64)) -> (usize, f64) {
-        let damped = self.sublinear && count > 1.0;
-        let frequency = if damped { 1.0 + count.ln() } else { count };
-        (column, frequency * self.idf.get(column))
-    }
-}
-
-impl TransformModel for FittedTfIdf {
-    fn transform(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
-        require_count("features", self.idf.len(), x.ncols())?;
-        require_counts(x)?;
-        let mut builder = SparseBuilder::new();
-        let mut cells = Vec::new();
-        for row in 0..x.nrows() {
-            cells.extend(x.row(row).map(|cell| self.weigh(cell)));
-            let length = if self.normalize {
-                length(cells.iter().map(|cell| cell.1))
-            } else {
-                1.0
-            };
-            builder.push_row(cells.drain(..).map(|(at, value)| (at, value / length)));
-        }
-        Ok(builder.finish(x.ncols()))
-    }
-
-    fn source_column(&self, output: usize) -> Option<usize> {
-        Some(output)
     }
 }

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::{certain_score, constant_warnings};
 use crate::data::{AsFeatures, Features, Occurring, Schema};
 use crate::error::{Error, Result};
-use crate::model::MultiLabelModel;
 use crate::model::link::Convergence;
+use crate::model::{MultiLabelModel, Needs, Outputs, Structure};
 use crate::numeric::logistic::sigmoid;
 use crate::warning::Warning;
 
@@ -154,6 +154,14 @@ impl MultiLabelModel for OutputCode {
             Some(occurring) => used.filter_map(|place| occurring.widen(place)).collect(),
             None => used.collect(),
         }
+    }
+
+    fn outputs(&self, x: &dyn AsFeatures, needs: Needs) -> Result<Outputs> {
+        Ok(Outputs::of_scores(self.decision_function(x)?, false, needs))
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        Structure::OutputCode(self)
     }
 
     fn warnings(&self) -> Vec<Warning> {

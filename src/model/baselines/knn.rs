@@ -10,7 +10,7 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use super::constant_warnings;
 use crate::data::{AsFeatures, FeatureMatrix, Features, Occurring, Row, Schema};
 use crate::error::{Error, Result};
-use crate::model::MultiLabelModel;
+use crate::model::{MultiLabelModel, Needs, Outputs, Structure};
 use crate::numeric::logistic::sigmoid;
 use crate::parallel;
 use crate::warning::Warning;
@@ -102,6 +102,14 @@ impl MultiLabelModel for MlKnn {
             Some(occurring) => occurring.features().to_vec(),
             None => (0..self.nfeatures()).collect(),
         }
+    }
+
+    fn outputs(&self, x: &dyn AsFeatures, needs: Needs) -> Result<Outputs> {
+        Ok(Outputs::of_scores(self.decision_function(x)?, true, needs))
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        Structure::Neighbours(self)
     }
 
     fn warnings(&self) -> Vec<Warning> {

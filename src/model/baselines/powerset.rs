@@ -5,8 +5,8 @@ use ndarray::{Array2, ArrayViewMut1};
 use super::constant_warnings;
 use crate::data::{AsFeatures, Schema};
 use crate::error::Result;
-use crate::model::MultiLabelModel;
 use crate::model::link::Tree;
+use crate::model::{MultiLabelModel, Structure};
 use crate::warning::Warning;
 
 /// Label powerset, LP: each label set seen in training is one class of a multi-class tree.
@@ -86,6 +86,10 @@ impl MultiLabelModel for LabelPowerset {
 
     fn selected_features(&self) -> Vec<usize> {
         Tree::used_inputs([&self.tree])
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        Structure::Powerset(self)
     }
 
     fn warnings(&self) -> Vec<Warning> {

@@ -9,7 +9,7 @@ use super::names::require_same_names;
 use super::packed::PackedLinks;
 use crate::data::{Features, Schema, distinct};
 use crate::error::{Error, Result, require_count};
-use crate::model::link::{Inputs, KernelMap, KernelModel, Link, Origin};
+use crate::model::link::{Inputs, KernelMap, KernelModel, Link, LinkStructure, Origin};
 use crate::warning::Warning;
 
 #[derive(Clone, Debug)]
@@ -169,8 +169,15 @@ impl LinkSequence {
     }
 }
 
+fn kernel_of(link: &Link) -> Option<&KernelModel> {
+    match link.model().structure() {
+        LinkStructure::Kernel(kernel) => Some(kernel),
+        _ => None,
+    }
+}
+
 fn on_kernel(schema: &Schema, links: &[Link]) -> Result<Option<(Arc<KernelMap>, LinkSequence)>> {
-    let Some(KernelModel { map, .. }) = links.iter().find_map(Link::downcast_ref) else {
+    let Some(KernelModel { map, .. }) = links.iter().find_map(kernel_of) else {
         return Ok(None);
     };
     let width = map.nlandmarks();
@@ -179,7 +186,7 @@ fn on_kernel(schema: &Schema, links: &[Link]) -> Result<Option<(Arc<KernelMap>, 
         if let Some(value) = link.constant_value() {
             return Some(Link::constant(label, parents, width, value));
         }
-        let kernel = (link.downcast_ref::<KernelModel>()).filter(|it| Arc::ptr_eq(&it.map, map))?;
+        let kernel = kernel_of(link).filter(|it| Arc::ptr_eq(&it.map, map))?;
         Some(Link::fitted(label, parents, width, kernel.linear.clone()))
     };
     let Some(links) = links.iter().map(linear).collect() else {

@@ -12,6 +12,7 @@ use super::tree::Evidence;
 use crate::data::{AsFeatures, AsLabels, Features, Schema};
 use crate::error::{Result, require_count};
 use crate::model::chain::{LinkSequence, strictest_schema};
+use crate::model::{Needs, Outputs};
 use crate::parallel;
 
 /// The joint distribution of the labels, `P(y | x)`, for each row of a batch.
@@ -94,15 +95,6 @@ impl<'a> LabelDistribution<'a> {
             inference,
             known,
         }
-    }
-
-    /// Labels that are independent, given a row of their probabilities for each row.
-    pub(crate) fn independent(
-        schema: &'a Schema,
-        probabilities: Features<'a>,
-        inference: Inference,
-    ) -> Self {
-        Self::of([Source::Independent], schema, probabilities, inference)
     }
 
     /// The weighted mean of distributions of the same rows and labels. There is at least one, and the
@@ -193,6 +185,27 @@ impl<'a> LabelDistribution<'a> {
             });
             Ok(sets.collect())
         })
+    }
+
+    /// The predictions and the marginals, which are both the scores and the probabilities.
+    pub(crate) fn outputs(&self, needs: Needs) -> Result<Outputs> {
+        let (labels, marginals) = match (needs.labels, needs.scores || needs.probabilities) {
+            (true, true) => {
+                let rows = self.each_row(|_, mixture| mixture.predict_with_marginals())?;
+                let shape = (self.nrows(), self.schema.nlabels());
+                let labels = Array2::from_shape_fn(shape, |(row, label)| rows[row].0[label]);
+                (
+                    Some(labels),
+                    Some(Array2::from_shape_fn(shape, |(row, label)| {
+                        rows[row].1[label]
+                    })),
+                )
+            }
+            (true, false) => (Some(self.predict()?), None),
+            (false, true) => (None, Some(self.marginals()?)),
+            (false, false) => (None, None),
+        };
+        Ok(Outputs::of_probabilities(labels, marginals, needs))
     }
 
     fn nrows(&self) -> usize {

@@ -40,11 +40,38 @@ impl<'a> Mixture<'a> {
             Rule::Greedy => above_half(self.greedy_mean(|score| f64::from(score > 0.0))?),
             Rule::SoftVote => above_half(self.greedy_mean(sigmoid)?),
             Rule::Marginal => above_half(self.marginals()?),
-            Rule::FMeasure => self.f_measure()?,
+            Rule::FMeasure => self.f_measure(&self.samples(true)?),
             Rule::Beam(_) | Rule::Exact => self.likeliest(1)?.swap_remove(0).0,
         };
         self.impose_known(&mut labels);
         Ok(labels)
+    }
+
+    /// The rules that sum over a sample share it with the marginals.
+    pub(super) fn predict_with_marginals(&self) -> Result<(Vec<bool>, Vec<f64>)> {
+        let (mut labels, marginals) = match self.inference.rule {
+            Rule::Marginal => {
+                let marginals = self.marginals()?;
+                (
+                    marginals.iter().map(|&share| share > 0.5).collect(),
+                    marginals,
+                )
+            }
+            Rule::FMeasure => {
+                let mut samples = self.samples(true)?;
+                let labels = self.f_measure(&samples);
+                for (tree, (sample, _)) in self.trees.iter().zip(&mut samples) {
+                    if let Some(exact) = Self::exact_marginals(tree) {
+                        *sample = exact;
+                    }
+                }
+                set_shares(&mut samples);
+                (labels, self.marginals_of(&samples))
+            }
+            _ => (self.predict()?, self.marginals()?),
+        };
+        self.impose_known(&mut labels);
+        Ok((labels, marginals))
     }
 
     pub(super) fn marginals(&self) -> Result<Vec<f64>> {
@@ -104,19 +131,18 @@ impl<'a> Mixture<'a> {
         })
     }
 
-    fn f_measure(&self) -> Result<Vec<bool>> {
+    fn f_measure(&self, samples: &[(Frontier, f64)]) -> Vec<bool> {
         let mut table = SizeTable::new(self.evidence.len());
-        let samples = self.samples(true)?;
-        for (tree, (sample, share)) in self.trees.iter().zip(&samples) {
+        for (tree, (sample, share)) in self.trees.iter().zip(samples) {
             for (at, weight) in sample.weights.iter().enumerate() {
                 let labels = sample.sets.present(at).map(|position| tree.label(position));
                 table.add(labels, sample.sets.size(at), share * weight);
             }
         }
         if self.takes_draws() {
-            table.match_marginals(&self.marginals_of(&samples));
+            table.match_marginals(&self.marginals_of(samples));
         }
-        Ok(table.maximiser(self.inference.empty_is_perfect).0)
+        table.maximiser(self.inference.empty_is_perfect).0
     }
 
     fn takes_draws(&self) -> bool {
@@ -127,25 +153,32 @@ impl<'a> Mixture<'a> {
     /// Each member's sample, with its share of the mixture once the known labels are seen. A sample's
     /// evidence includes its member's weight.
     fn samples(&self, needs_sets: bool) -> Result<Vec<(Frontier, f64)>> {
-        let Inference { samples, seed, .. } = self.inference;
-        let takes_draws = self.takes_draws();
-        let sample = |(member, tree): (u64, &PrefixTree<'_>)| {
-            let seed = child_seed(seed, member);
-            let mut sample = match tree.ready_marginals().filter(|_| !needs_sets) {
-                Some(marginals) => Frontier::root(marginals.to_vec()),
-                None if takes_draws => draw(tree, samples, seed)?,
-                None => Frontier::sample(tree, samples, seed)?,
+        let mut samples = Vec::with_capacity(self.trees.len());
+        for (member, tree) in (0..).zip(&self.trees) {
+            if !needs_sets && let Some(exact) = Self::exact_marginals(tree) {
+                samples.push((exact, 0.0));
+                continue;
+            }
+            let (count, seed) = (
+                self.inference.samples,
+                child_seed(self.inference.seed, member),
+            );
+            let mut sample = match self.takes_draws() {
+                true => draw(tree, count, seed)?,
+                false => Frontier::sample(tree, count, seed)?,
             };
             sample.log_evidence += tree.weight.ln();
-            Ok(sample)
-        };
-        let drawn: Vec<Frontier> = (0..).zip(&self.trees).map(sample).collect::<Result<_>>()?;
-        let logs: Vec<f64> = drawn.iter().map(|sample| sample.log_evidence).collect();
-        let mean = log_mean(&logs);
-        let shares = logs
-            .iter()
-            .map(|log| (log - mean).exp() / logs.len() as f64);
-        Ok(drawn.into_iter().zip(shares).collect())
+            samples.push((sample, 0.0));
+        }
+        set_shares(&mut samples);
+        Ok(samples)
+    }
+
+    /// A sample without label sets, for a member that knows its marginals.
+    fn exact_marginals(tree: &PrefixTree<'_>) -> Option<Frontier> {
+        let mut sample = Frontier::root(tree.ready_marginals()?.to_vec());
+        sample.log_evidence += tree.weight.ln();
+        Some(sample)
     }
 
     /// The weighted mean over the members of `vote`, of each label's log-odds on the greedy path.
@@ -167,5 +200,17 @@ impl<'a> Mixture<'a> {
                 *value = known.into();
             }
         }
+    }
+}
+
+/// Gives each sample a share in proportion to its evidence.
+fn set_shares(samples: &mut [(Frontier, f64)]) {
+    let logs: Vec<f64> = samples
+        .iter()
+        .map(|(sample, _)| sample.log_evidence)
+        .collect();
+    let mean = log_mean(&logs);
+    for (sample, share) in samples {
+        *share = (sample.log_evidence - mean).exp() / logs.len() as f64;
     }
 }

@@ -22,4 +22,4 @@ mod tree;
 pub use distribution::{LabelDistribution, LabelSet};
 pub(crate) use member::Source;
 pub use rule::Inference;
-pub(crate) use rule::Rule;
+pub(crate) use rule::{Rule, concerns_inference};

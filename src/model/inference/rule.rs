@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result, require_at_least};
 use crate::model::chain::LinkSequence;
+use crate::warning::Warning;
 
 /// Bounds the memory of one row's beam or sample.
 const MAX_KEPT: usize = 1 << 22;
@@ -177,6 +178,14 @@ impl Inference {
         self.require_greedy()
     }
 
+    /// Changes a model's rule, and drops the warnings that were about the old one.
+    pub(crate) fn replace(&mut self, new: Self, warnings: &mut Vec<Warning>) {
+        if *self != new {
+            warnings.retain(|warning| !concerns_inference(warning));
+        }
+        *self = new;
+    }
+
     /// For links that give no probabilities.
     pub(crate) fn require_greedy(&self) -> Result<()> {
         if self.rule == Rule::Greedy {
@@ -205,4 +214,12 @@ fn require_up_to(name: &'static str, count: usize, most: usize) -> Result<()> {
     }
     let expected = format!("from 1 to {most}");
     Err(Error::invalid_parameter(name, count, expected))
+}
+
+/// Whether the warning holds only while the model predicts by the inference that it was fitted with.
+pub(crate) fn concerns_inference(warning: &Warning) -> bool {
+    matches!(
+        warning,
+        Warning::UnlabelledRows { .. } | Warning::SearchOverBudget { .. }
+    )
 }

@@ -2,7 +2,7 @@
 
 use ndarray::Array1;
 
-use super::{BinaryModel, Inputs, Node, ParentBits, PreparedRow, Tree};
+use super::{BinaryModel, Inputs, LinkStructure, Node, ParentBits, PreparedRow, Tree};
 use crate::data::Features;
 use crate::error::{Result, require_count};
 use crate::parallel;
@@ -49,6 +49,10 @@ impl BinaryModel for BoostedModel {
     ) -> Result<Option<PreparedRow<'a>>> {
         let trees = ParentTrees::new(self, x, row);
         Ok(Some(Box::new(move |parents| trees.score(parents))))
+    }
+
+    fn structure(&self) -> LinkStructure<'_> {
+        LinkStructure::Boosted(self)
     }
 
     fn gives_probabilities(&self) -> bool {

@@ -1,12 +1,11 @@
 //! The fitted form of a calibrated link.
 
-use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
 use ndarray::Array1;
 
-use super::{BinaryModel, Convergence, Inputs, LinearModel, PreparedRow};
+use super::{BinaryModel, Convergence, Inputs, LinearModel, LinkStructure, PreparedRow};
 use crate::data::Features;
 use crate::error::Result;
 
@@ -31,11 +30,11 @@ impl CalibratedModel {
                 line: (1.0, 0.0),
             };
         }
-        match (&*inner as &dyn Any).downcast_ref::<Self>() {
-            Some(Self { inner, line }) => {
+        match inner.structure() {
+            LinkStructure::Calibrated(Self { inner, line }) => {
                 Self::new(inner.clone(), (slope * line.0, slope * line.1 + intercept))
             }
-            None => Self {
+            _ => Self {
                 inner,
                 line: (slope, intercept),
             },
@@ -62,6 +61,10 @@ impl BinaryModel for CalibratedModel {
             Box::new(move |parents| self.log_odds(score(parents)))
         };
         Ok(self.inner.prepare_row(x, row)?.map(calibrate))
+    }
+
+    fn structure(&self) -> LinkStructure<'_> {
+        LinkStructure::Calibrated(self)
     }
 
     fn gives_probabilities(&self) -> bool {

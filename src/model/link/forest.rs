@@ -2,7 +2,7 @@
 
 use ndarray::Array1;
 
-use super::{BinaryModel, Inputs, PreparedRow, Tree};
+use super::{BinaryModel, Inputs, LinkStructure, PreparedRow, Tree};
 use crate::data::{Exposure, Features};
 use crate::error::{Result, require_count};
 use crate::numeric::logistic::log_odds;
@@ -43,6 +43,10 @@ impl BinaryModel for ForestModel {
         Ok(Some(Box::new(move |parents| {
             self.score(|input| parents.input(x, row, input))
         })))
+    }
+
+    fn structure(&self) -> LinkStructure<'_> {
+        LinkStructure::Forest(self)
     }
 
     fn gives_probabilities(&self) -> bool {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ndarray::Array1;
 
-use super::{BinaryModel, Convergence, Inputs, KernelMap, LinearModel, PreparedRow};
+use super::{BinaryModel, Convergence, Inputs, KernelMap, LinearModel, LinkStructure, PreparedRow};
 use crate::data::{Features, Row};
 use crate::error::{Result, require_count};
 
@@ -61,6 +61,10 @@ impl BinaryModel for KernelModel {
         Ok(Some(Box::new(move |parents| {
             self.with_parents(score, parents.present())
         })))
+    }
+
+    fn structure(&self) -> LinkStructure<'_> {
+        LinkStructure::Kernel(self)
     }
 
     fn gives_probabilities(&self) -> bool {

@@ -12,6 +12,7 @@ mod linear;
 mod model;
 mod prepared;
 mod ranks;
+mod structure;
 mod tree;
 mod weights;
 
@@ -28,6 +29,7 @@ pub use linear::LinearModel;
 pub use model::BinaryModel;
 pub use prepared::{ParentBits, PreparedRow};
 pub(crate) use ranks::Ranks;
+pub(crate) use structure::LinkStructure;
 pub use tree::TreeModel;
 pub(crate) use tree::{Leaf, Node, Tree};
 pub(crate) use weights::{BLOCK, Line, entry};

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use ndarray::Array1;
 
-use super::{Convergence, Inputs, LinearModel, PreparedRow};
+use super::{Convergence, Inputs, LinearModel, LinkStructure, PreparedRow};
 use crate::data::Features;
 use crate::error::{Result, require_count};
 use crate::part::SavedPart;
@@ -100,6 +100,12 @@ pub trait BinaryModel: Any + Send + Sync {
     /// Whatever stops the encoding.
     fn to_saved_part(&self) -> Result<Option<SavedPart>> {
         Ok(None)
+    }
+
+    /// Which of the built-in types this is.
+    #[doc(hidden)]
+    fn structure(&self) -> LinkStructure<'_> {
+        LinkStructure::Other
     }
 }
 

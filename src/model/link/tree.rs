@@ -2,7 +2,7 @@
 
 use ndarray::Array1;
 
-use super::{BinaryModel, Inputs, PreparedRow};
+use super::{BinaryModel, Inputs, LinkStructure, PreparedRow};
 use crate::data::{Exposure, Features, Occurring, TrainingSet};
 use crate::error::{Result, require_count};
 
@@ -44,6 +44,10 @@ impl BinaryModel for TreeModel {
         Ok(Some(Box::new(move |parents| {
             self.scores[self.tree.leaf(|input| parents.input(x, row, input))]
         })))
+    }
+
+    fn structure(&self) -> LinkStructure<'_> {
+        LinkStructure::Tree(self)
     }
 
     fn gives_probabilities(&self) -> bool {

@@ -1,16 +1,13 @@
 //! Explaining linear chains by their weights.
 
-use std::any::Any;
 use std::collections::BTreeMap;
 
 use super::causes::{Piece, differences, pieces, usual_row};
 use super::explanation::{Effect, EffectKind, Explanation, Tag};
 use crate::data::Features;
 use crate::error::Result;
-use crate::fit::compose::Innermost;
-use crate::fit::estimator::{EnsembleChain, sequences};
 use crate::model::chain::LinkSequence;
-use crate::model::{AnyModel, MultiLabelModel};
+use crate::model::{AnyModel, ChainKind, Innermost, MultiLabelModel};
 
 /// Beyond these log-odds a probability has too few digits to give them back.
 const SATURATED: f64 = 30.0;
@@ -115,10 +112,10 @@ impl<'m> LinearRow<'m> {
 }
 
 fn linear_chains(model: &dyn MultiLabelModel) -> Option<Vec<&LinkSequence>> {
-    let chains = sequences(model)?;
+    let model = model.structure().chains()?;
     // A vote of margins is no mean of the chains' scores.
-    let is_vote = (model as &dyn Any).is::<EnsembleChain>()
-        && !chains.iter().all(|chain| chain.gives_probabilities());
+    let is_vote = model.kind == ChainKind::Ensemble && !model.gives_probabilities();
+    let chains = model.sequences();
     let mut links = chains.iter().flat_map(|chain| chain.links());
     (!is_vote && links.all(|link| link.model().as_linear().is_some())).then_some(chains)
 }

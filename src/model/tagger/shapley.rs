@@ -46,7 +46,7 @@ pub(super) fn explain(
                 *cells.entry(*feature).or_default() += share * values[feature];
             }
         }
-        let scores = Scores::of(model, &builder.finish(x.ncols()))?.scores;
+        let scores = Scores::of(model, &builder.finish(x.ncols()), false)?.scores;
         for ((tag, amounts), baseline) in tags.iter().zip(&mut amounts).zip(&mut baselines) {
             let path: Vec<f64> = scores
                 .column(tag.index)

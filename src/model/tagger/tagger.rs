@@ -9,8 +9,7 @@ use super::scores::Scores;
 use super::shapley;
 use crate::data::{AsFeatures, Features};
 use crate::error::Result;
-use crate::evaluation::metrics::ranked;
-use crate::model::{AnyModel, MultiLabelModel};
+use crate::model::{AnyModel, MultiLabelModel, ranked, required};
 use crate::parallel;
 
 /// Any fitted model, asked about one string or [row](AsRow) at a time. It answers with tags by name.
@@ -80,7 +79,7 @@ impl Tagger {
     }
 
     fn top_of_block(&self, x: &Features<'_>, k: usize) -> Result<Vec<Vec<Tag>>> {
-        let scores = Scores::of(&self.model, x)?;
+        let scores = Scores::of(&self.model, x, false)?;
         let top = |(row, values): (usize, ArrayView1<'_, f64>)| {
             let labels = ranked(values, k).into_iter();
             labels.map(|label| self.tag(&scores, row, label)).collect()
@@ -101,8 +100,8 @@ impl Tagger {
     pub fn predict(&self, row: impl AsRow) -> Result<Vec<Tag>> {
         let raw = row.to_features(self.model.schema())?;
         let x = self.model.schema().conform(&raw)?;
-        let predicted = self.model.try_predict(&x)?;
-        let scores = Scores::of(&self.model, &x)?;
+        let mut scores = Scores::of(&self.model, &x, true)?;
+        let predicted = required(scores.labels.take())?;
         let mut labels = ranked(scores.scores.row(0), usize::MAX);
         labels.retain(|&label| predicted.get([0, label]) == Some(&true));
         Ok(labels
@@ -130,7 +129,7 @@ impl Tagger {
     pub fn explain(&self, row: impl AsRow, k: usize) -> Result<Vec<Explanation>> {
         let raw = row.to_features(self.model.schema())?;
         let x = self.model.schema().conform(&raw)?;
-        let scores = Scores::of(&self.model, &x)?;
+        let scores = Scores::of(&self.model, &x, false)?;
         let all: Vec<Tag> = (0..self.model.nlabels())
             .map(|label| self.tag(&scores, 0, label))
             .collect();

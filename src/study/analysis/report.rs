@@ -1,16 +1,13 @@
 //! A linear model's weights, by name.
 
-use std::any::Any;
 use std::collections::BTreeMap;
-use std::fmt::{self, Display};
+use std::fmt::{self, Debug, Display};
 
 use crate::data::Schema;
 use crate::error::{Error, Named, Result};
 use crate::evaluation::metrics::Table;
-use crate::fit::compose::{GridSearch, Pipeline};
-use crate::fit::estimator::sequences;
 use crate::model::link::Link;
-use crate::model::{AnyModel, MultiLabelModel};
+use crate::model::{MultiLabelModel, Pipeline, Structure};
 
 /// The non-zero weights of a model with linear links, by name: for each label those of the
 /// features, and apart from them its effects on later labels. It prints as a table.
@@ -69,27 +66,18 @@ impl FeatureReport {
     }
 }
 
-pub(super) fn downcast<M: MultiLabelModel>(model: &dyn MultiLabelModel) -> Option<&M> {
-    let model: &dyn Any = model;
-    let inside = || model.downcast_ref::<AnyModel>()?.downcast_ref();
-    model.downcast_ref().or_else(inside)
-}
-
 fn weights_of(model: &dyn MultiLabelModel) -> Result<Vec<LabelWeights>> {
-    if let Some(any) = (model as &dyn Any).downcast_ref::<AnyModel>() {
-        weights_of(&*any.inner)
-    } else if let Some(chains) = sequences(model) {
-        let chains = Vec::from_iter(chains.iter().map(|chain| chain.links()));
-        mean_weights(model.schema(), &chains)
-    } else if let Some(search) = downcast::<GridSearch>(model) {
-        weights_of(search.model())
-    } else if let Some(pipeline) = downcast::<Pipeline>(model) {
-        weights_through(pipeline)
-    } else {
-        Err(Error::unsupported(
+    match model.structure() {
+        Structure::Chains(chains) => {
+            let chains = Vec::from_iter(chains.members.iter().map(|chain| chain.links()));
+            mean_weights(model.schema(), &chains)
+        }
+        Structure::Search(search) => weights_of(search.model()),
+        Structure::Pipeline(pipeline) => weights_through(pipeline),
+        _ => Err(Error::unsupported(
             "this kind of model has no weights to report",
             "use `selected_features`, or fit a chain of linear links such as `presets::ccnet()`",
-        ))
+        )),
     }
 }
 

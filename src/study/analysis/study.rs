@@ -11,10 +11,9 @@ use crate::data::{
 };
 use crate::error::{Named, Result};
 use crate::evaluation::validation::label_order;
-use crate::fit::compose::Innermost;
-use crate::fit::estimator::sequences;
-use crate::fit::transform::{FittedImpute, Impute, Transform, TransformModel};
-use crate::model::MultiLabelModel;
+use crate::fit::transform::{Impute, Transform};
+use crate::model::step::{FittedImpute, StepStructure, TransformModel};
+use crate::model::{Innermost, MultiLabelModel, sequences};
 
 /// Features go by their numbers in `data`, which leaves out those that never occur in wide data.
 pub(crate) struct Study<'a> {
@@ -283,7 +282,10 @@ impl Input {
 
 /// The model's first step, if that fills in missing values.
 fn imputer<'a>(innermost: &Innermost<'a>) -> Option<&'a FittedImpute> {
-    innermost.steps().next()?.downcast_ref()
+    match innermost.steps().next()?.model.structure() {
+        StepStructure::Impute(impute) => Some(impute),
+        _ => None,
+    }
 }
 
 fn missing_rows(x: &Features<'_>) -> HashMap<usize, Vec<usize>> {

@@ -1,12 +1,11 @@
 //! The pipeline step that keeps the features which a model selects.
 
-use super::keep_columns;
-use crate::data::{FeatureMatrix, Features, TrainingSet};
-use crate::error::{Result, require_count, require_index};
-use crate::fit::estimator::concerns_inference;
-use crate::fit::transform::{Transform, TransformModel};
+use crate::data::TrainingSet;
+use crate::error::{Result, require_index};
+use crate::fit::transform::Transform;
+use crate::model::inference::concerns_inference;
+use crate::model::step::FittedSelection;
 use crate::model::{AnyEstimator, Estimator, MultiLabelModel};
-use crate::warning::Warning;
 
 /// A pipeline step that fits an estimator, such as CCnet or a
 /// [`FeatureBudget`](crate::FeatureBudget), and keeps the features that it selects.
@@ -30,29 +29,12 @@ pub struct SelectByModel {
     estimator: AnyEstimator,
 }
 
-/// A fitted [`SelectByModel`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct FittedSelection {
-    /// Strictly ascending, and all below `ninputs`. It may be empty.
-    pub(crate) kept: Vec<usize>,
-    pub(crate) ninputs: usize,
-    /// Those of the model that selected.
-    pub(crate) warnings: Vec<Warning>,
-}
-
 impl SelectByModel {
     /// A step that selects with `estimator`.
     pub fn new(estimator: impl Estimator) -> Self {
         Self {
             estimator: estimator.boxed(),
         }
-    }
-}
-
-impl FittedSelection {
-    /// The features kept, ascending.
-    pub fn kept(&self) -> &[usize] {
-        &self.kept
     }
 }
 
@@ -79,23 +61,5 @@ impl Transform for SelectByModel {
 
     fn validate(&self) -> Result<()> {
         self.estimator.validate()
-    }
-}
-
-impl TransformModel for FittedSelection {
-    fn transform(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
-        require_count("features", self.ninputs, x.ncols())?;
-        if self.kept.is_empty() {
-            return Ok(Features::dense(x.nrows(), 1, vec![0.0; x.nrows()]));
-        }
-        Ok(keep_columns(x, &self.kept))
-    }
-
-    fn source_column(&self, output: usize) -> Option<usize> {
-        self.kept.get(output).copied()
-    }
-
-    fn warnings(&self) -> Vec<Warning> {
-        self.warnings.clone()
     }
 }

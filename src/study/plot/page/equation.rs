@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use super::html::{listing, paragraph, table};
 use crate::data::Fence;
 use crate::evaluation::metrics::Table;
-use crate::fit::estimator::sequences;
-use crate::fit::transform::{FittedImpute, FittedScale};
 use crate::model::chain::LinkSequence;
+use crate::model::sequences;
+use crate::model::step::StepStructure;
 use crate::study::analysis::{Study, plain_name, significant};
 use crate::study::plot::effects::MOST_LABELS;
-use crate::study::selection::FittedSelection;
 
 const MOST_FEATURES: usize = 300;
 const DIGITS: usize = 6;
@@ -114,21 +113,17 @@ fn origin(study: &Study<'_>, input: usize) -> Option<Origin> {
         fill: None,
     };
     for step in study.innermost.steps().rev() {
-        if let Some(impute) = step.downcast_ref::<FittedImpute>() {
-            origin.fill = Some(impute.fills.get(origin.feature));
-        } else if let Some(step) = step.downcast_ref::<FittedScale>() {
-            let (offset, scale) = (
-                step.offsets.get(origin.feature),
-                step.scales.get(origin.feature),
-            );
-            origin.offset = offset + scale * origin.offset;
-            origin.scale *= scale;
-            origin.fill = origin.fill.map(|fill| offset + scale * fill);
-        } else {
-            origin.feature = *step
-                .downcast_ref::<FittedSelection>()?
-                .kept()
-                .get(origin.feature)?;
+        match step.model.structure() {
+            StepStructure::Impute(step) => origin.fill = Some(step.fills.get(origin.feature)),
+            StepStructure::Scale(step) => {
+                let offset = step.offsets.get(origin.feature);
+                let scale = step.scales.get(origin.feature);
+                origin.offset = offset + scale * origin.offset;
+                origin.scale *= scale;
+                origin.fill = origin.fill.map(|fill| offset + scale * fill);
+            }
+            StepStructure::Selection(step) => origin.feature = *step.kept().get(origin.feature)?,
+            StepStructure::TfIdf(_) | StepStructure::Opaque => return None,
         }
     }
     Some(origin)

@@ -1,14 +1,10 @@
 //! The words that most raise each label's score in a model of text.
 
-use std::any::Any;
-
 use super::html::{element, paragraph, word_table};
 use crate::data::Schema;
 use crate::data::text::{Kind, Term};
 use crate::evaluation::metrics::Table;
-use crate::fit::compose::{Blend, Innermost};
-use crate::fit::estimator::sequences;
-use crate::model::MultiLabelModel;
+use crate::model::{Innermost, MultiLabelModel, Structure, sequences};
 use crate::study::analysis::{LabelOdds, Study, plain_name};
 
 const MOST_LABELS: usize = 500;
@@ -44,7 +40,7 @@ fn leading<'a>(
     innermost: &Innermost<'a>,
     label: usize,
 ) -> Option<Vec<&'a str>> {
-    if let Some(blend) = (innermost.model as &dyn Any).downcast_ref::<Blend>() {
+    if let Structure::Blend(blend) = innermost.model.structure() {
         let mut members = Vec::from_iter(blend.members());
         members.sort_by(|a, b| b.0.total_cmp(&a.0));
         return members

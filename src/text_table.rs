@@ -20,7 +20,7 @@ impl Table {
         &self.rows
     }
 
-    pub(super) fn push_gap(&mut self) {
+    pub(crate) fn push_gap(&mut self) {
         self.rows.push(Vec::new());
     }
 }

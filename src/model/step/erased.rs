@@ -1,65 +1,47 @@
-//! Steps of any type, with the bookkeeping that carries names and row numbers through them.
+//! The trait of a fitted step, and the bookkeeping that carries names and row numbers through one.
 
 use std::any::{Any, type_name};
 use std::fmt;
 use std::sync::Arc;
 
-use super::{FittedImpute, FittedScale, FittedTfIdf, Transform, TransformModel};
-use crate::data::{Column, Columns, FeatureMatrix, Features, TrainingSet};
+use super::StepStructure;
+use crate::data::{Column, Columns, FeatureMatrix, Features};
 use crate::error::{Result, require_count, require_index};
+use crate::part::SavedPart;
+use crate::warning::Warning;
 
-trait ErasedTransform: Send + Sync {
-    fn train_any(&self, data: &TrainingSet<'_>) -> Result<Step>;
-    fn validate_any(&self) -> Result<()>;
-}
+/// A fitted pipeline step.
+pub trait TransformModel: Any + Send + Sync {
+    /// Gives one row for each row of `x`, whose features are in the order of the training data's.
+    ///
+    /// # Errors
+    /// If the step cannot take the values.
+    fn transform(&self, x: &Features<'_>) -> Result<FeatureMatrix>;
 
-impl<T: Transform> ErasedTransform for T {
-    fn train_any(&self, data: &TrainingSet<'_>) -> Result<Step> {
-        Ok(Step::new(data.guarding_unknown(|data| self.train(data))?))
+    /// The input feature that an output feature stands for, or `None` if it mixes several, which
+    /// is the default. Through this, names and selected features survive a pipeline.
+    fn source_column(&self, output: usize) -> Option<usize> {
+        let _ = output;
+        None
     }
 
-    fn validate_any(&self) -> Result<()> {
-        self.validate()
-    }
-}
-
-/// An unfitted step of any type.
-#[derive(Clone)]
-pub(crate) struct SharedTransform {
-    inner: Arc<dyn ErasedTransform>,
-    name: &'static str,
-}
-
-impl SharedTransform {
-    pub(crate) fn new<T: Transform>(transform: T) -> Self {
-        Self {
-            inner: Arc::new(transform),
-            name: type_name::<T>(),
-        }
+    /// What the fit noticed.
+    fn warnings(&self) -> Vec<Warning> {
+        Vec::new()
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
-        self.inner.validate_any()
+    /// The step as bytes for a model file. With `None`, the default, only the built-in steps are saved.
+    ///
+    /// # Errors
+    /// Whatever stops the encoding.
+    fn to_saved_part(&self) -> Result<Option<SavedPart>> {
+        Ok(None)
     }
 
-    /// The fitted step, and `data` as it leaves the step.
-    pub(crate) fn train<'a>(&self, data: &TrainingSet<'a>) -> Result<(Step, TrainingSet<'a>)> {
-        let mut step = self.inner.train_any(data)?;
-        let output = step.model.transform(data.records())?;
-        step.nfeatures = output.ncols();
-        step.require_sources_below(data.nfeatures())?;
-        step.columns = match output.coding() {
-            Some(own) => Some(own.clone()),
-            None => step.inherited_names(data.records()),
-        };
-        let output = step.label(output, data.records())?;
-        Ok((step, data.with_records(output)?))
-    }
-}
-
-impl fmt::Debug for SharedTransform {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name)
+    /// Which of the built-in steps this is.
+    #[doc(hidden)]
+    fn structure(&self) -> StepStructure<'_> {
+        StepStructure::Opaque
     }
 }
 
@@ -104,8 +86,8 @@ impl Step {
     /// Whether each output is known to stand for the input in its place. Asking about each of
     /// millions of features would take longer than the fit.
     fn keeps_columns(&self) -> bool {
-        let model: &dyn Any = &*self.model;
-        model.is::<FittedImpute>() || model.is::<FittedScale>() || model.is::<FittedTfIdf>()
+        use StepStructure::{Impute, Scale, TfIdf};
+        matches!(self.model.structure(), Impute(_) | Scale(_) | TfIdf(_))
     }
 
     pub(crate) fn require_sources_below(&self, ninputs: usize) -> Result<()> {
@@ -117,11 +99,15 @@ impl Step {
     }
 
     pub(crate) fn apply(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
-        self.label(self.model.transform(x)?, x)
+        self.label_output(self.model.transform(x)?, x)
     }
 
     /// Checks the output's shape, and gives it its names and the input's row numbers.
-    fn label(&self, output: FeatureMatrix, input: &Features<'_>) -> Result<FeatureMatrix> {
+    pub(crate) fn label_output(
+        &self,
+        output: FeatureMatrix,
+        input: &Features<'_>,
+    ) -> Result<FeatureMatrix> {
         require_count("transformed rows", input.nrows(), output.nrows())?;
         require_count("transformed features", self.nfeatures, output.ncols())?;
         let output = output.with_origins_of(input);
@@ -133,7 +119,7 @@ impl Step {
 
     /// The sources' names, if each output has a source of its own. The columns are numeric, since
     /// a changed value no longer codes a category. A text column that keeps all its terms stays one.
-    fn inherited_names(&self, input: &Features<'_>) -> Option<Arc<Columns>> {
+    pub(crate) fn inherited_names(&self, input: &Features<'_>) -> Option<Arc<Columns>> {
         let coding = input.coding()?;
         if self.keeps_columns() && coding.first_number().is_some() {
             return Some(coding.clone());
