@@ -1,4 +1,4 @@
-//! Writing a file as a plain write would, but in one step.
+//! Replacing a file atomically, while keeping its owner, permissions and links.
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind, Seek};
@@ -8,7 +8,7 @@ use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
 
-/// As many as Linux follows.
+/// The longest chain of symbolic links that Linux follows.
 const MOST_LINKS: usize = 40;
 
 /// Checks that a model, a report or a data file could be written to `path`, and changes nothing there.
@@ -23,11 +23,8 @@ const MOST_LINKS: usize = 40;
 /// [`Error::Io`] if the folder is missing or closed to you, or `path` is a folder or a read-only file.
 pub fn require_writable(path: impl AsRef<Path>) -> Result<()> {
     let path = path.as_ref();
-    let check = || match Target::of(path)? {
-        Target::Stream(_) => Ok(()),
-        Target::File(target, old) => Pending::new(target, old).map(drop),
-    };
-    check().map_err(|cause| io_error(path, cause))
+    let replacement = Replacement::empty(path);
+    replacement.map(drop).map_err(|cause| io_error(path, cause))
 }
 
 pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -42,9 +39,14 @@ pub(crate) fn io_error(path: &Path, cause: io::Error) -> Error {
 
 /// A file's new content, complete and on the disk. Dropping it leaves the old file as it was.
 #[must_use]
-pub(crate) struct Replacement {
-    /// A stream has none, being written to directly.
-    pending: Option<Pending>,
+pub(crate) enum Replacement {
+    /// A temporary file, and the path that it is to take.
+    Rename(NamedTempFile, PathBuf),
+    /// For a file that a rename would rob of its owner or its hard links, or whose folder is closed.
+    Copy { new: File, old: File },
+    /// A pipe, a device or an open descriptor such as `/dev/stdout`. A rename would destroy it, so
+    /// it is written to directly.
+    Stream(PathBuf),
 }
 
 impl Replacement {
@@ -52,50 +54,19 @@ impl Replacement {
         path: &Path,
         fill: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> io::Result<Self> {
-        let mut pending = match Target::of(path)? {
-            Target::Stream(stream) => {
-                return fill(&mut open_stream(&stream)?).map(|()| Self { pending: None });
-            }
-            Target::File(target, old) => Pending::new(target, old)?,
-        };
-        let file = match &mut pending {
-            Pending::Rename(new, _) => new.as_file_mut(),
-            Pending::Copy { new, .. } => new,
+        let mut replacement = Self::empty(path)?;
+        let file = match &mut replacement {
+            Self::Rename(new, _) => new.as_file_mut(),
+            Self::Copy { new, .. } => new,
+            Self::Stream(stream) => return fill(&mut open_stream(stream)?).map(|()| replacement),
         };
         fill(file)?;
         file.sync_all()?;
-        let pending = Some(pending);
-        Ok(Self { pending })
+        Ok(replacement)
     }
 
-    pub(crate) fn commit(self) -> io::Result<()> {
-        match self.pending {
-            Some(Pending::Rename(new, target)) => {
-                new.persist(&target)?;
-                // Makes the rename survive a power cut, where folders can be synced.
-                let _ = File::open(folder(&target)).and_then(|folder| folder.sync_all());
-                Ok(())
-            }
-            Some(Pending::Copy { mut new, mut old }) => {
-                new.rewind()?;
-                let length = io::copy(&mut new, &mut old)?;
-                old.set_len(length).and_then(|()| old.sync_all())
-            }
-            None => Ok(()),
-        }
-    }
-}
-
-/// What a path leads to, past any symbolic links.
-enum Target {
-    /// A pipe, a device or an open descriptor such as `/dev/stdout`, which a rename would destroy.
-    Stream(PathBuf),
-    /// With the file that is there, if one is.
-    File(PathBuf, Option<Metadata>),
-}
-
-impl Target {
-    fn of(path: &Path) -> io::Result<Self> {
+    /// Chooses how to replace what `path` leads to, past any symbolic links.
+    fn empty(path: &Path) -> io::Result<Self> {
         let old = match fs::metadata(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             found => Some(found?),
@@ -113,30 +84,15 @@ impl Target {
                 Err(_) => break,
             }
         }
-        Ok(match old {
-            Some(old) if !old.is_file() => Self::Stream(target),
-            _ => Self::File(target, old),
-        })
-    }
-}
-
-enum Pending {
-    Rename(NamedTempFile, PathBuf),
-    /// Where a new file would lose the old one's owner or its other names, or the folder takes none.
-    Copy {
-        new: File,
-        old: File,
-    },
-}
-
-impl Pending {
-    fn new(target: PathBuf, old: Option<Metadata>) -> io::Result<Self> {
         // Unlike tempfile's own files, which are private, this gets the usual permissions.
         let create =
             || tempfile::Builder::new().make_in(folder(&target), |path| File::create_new(path));
         let Some(metadata) = old else {
             return Ok(Self::Rename(create()?, target));
         };
+        if !metadata.is_file() {
+            return Ok(Self::Stream(target));
+        }
         if metadata.permissions().readonly() {
             return Err(io::Error::new(
                 ErrorKind::PermissionDenied,
@@ -152,6 +108,23 @@ impl Pending {
             }
             Err(error) if error.kind() != ErrorKind::PermissionDenied => Err(error),
             _ => tempfile::tempfile().map(|new| Self::Copy { new, old }),
+        }
+    }
+
+    pub(crate) fn commit(self) -> io::Result<()> {
+        match self {
+            Self::Rename(new, target) => {
+                new.persist(&target)?;
+                // Makes the rename survive a power cut, where folders can be synced.
+                let _ = File::open(folder(&target)).and_then(|folder| folder.sync_all());
+                Ok(())
+            }
+            Self::Copy { mut new, mut old } => {
+                new.rewind()?;
+                let length = io::copy(&mut new, &mut old)?;
+                old.set_len(length).and_then(|()| old.sync_all())
+            }
+            Self::Stream(_) => Ok(()),
         }
     }
 }

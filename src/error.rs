@@ -278,25 +278,28 @@ pub enum Error {
     Custom(Box<dyn std::error::Error + Send + Sync>),
 }
 
+// The generic constructors are never inlined, so their conversions are not compiled at each call.
 impl Error {
     /// Wraps an error, or a message, from your own learner, orderer or step.
+    #[cold]
+    #[inline(never)]
     pub fn custom(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self::Custom(cause.into())
     }
 
     /// Reports a parameter out of range, as "`name` is `value`, but must be `expected`".
+    #[cold]
+    #[inline(never)]
     pub fn invalid_parameter(
         name: &'static str,
         value: impl Display,
         expected: impl Into<String>,
     ) -> Self {
-        Self::InvalidParameter {
-            name,
-            value: value.to_string(),
-            expected: expected.into(),
-        }
+        out_of_range(name, &value, &expected.into())
     }
 
+    #[cold]
+    #[inline(never)]
     pub(crate) fn unsupported(what: impl Into<String>, instead: impl Into<String>) -> Self {
         Self::Unsupported {
             what: what.into(),
@@ -310,6 +313,8 @@ impl Error {
         ))
     }
 
+    #[cold]
+    #[inline(never)]
     pub(crate) fn numerical(cause: impl Into<String>) -> Self {
         Self::Numerical {
             cause: cause.into(),
@@ -317,18 +322,22 @@ impl Error {
     }
 }
 
+#[cold]
+fn out_of_range(name: &'static str, value: &dyn Display, expected: &dyn Display) -> Error {
+    Error::InvalidParameter {
+        name,
+        value: value.to_string(),
+        expected: expected.to_string(),
+    }
+}
+
 /// As much of "file, line 3, column `x`: " as is known.
 pub(crate) fn place(path: Option<&Path>, line: Option<usize>, column: Option<&str>) -> String {
-    let parts = [
-        path.map(|path| path.display().to_string()),
-        line.map(|line| format!("line {line}")),
-        column.map(|column| format!("column {}", quoted(column))),
-    ];
-    let known: Vec<String> = parts.into_iter().flatten().collect();
-    if known.is_empty() {
-        return String::new();
-    }
-    known.join(", ") + ": "
+    let mut known = Vec::new();
+    known.extend(path.map(|path| path.display().to_string()));
+    known.extend(line.map(|line| format!("line {line}")));
+    known.extend(column.map(|column| format!("column {}", quoted(column))));
+    known.join(", ") + if known.is_empty() { "" } else { ": " }
 }
 
 /// Text from a file as a message shows it: in backticks, on one line, and cut if it is long.
@@ -347,9 +356,14 @@ pub(crate) fn quoted(text: &str) -> String {
 
 /// The first `most` names, [`quoted`], and "..." if there are more.
 pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
-    let mut names = names.into_iter();
-    let first = Vec::from_iter(names.by_ref().take(most).map(|name| quoted(name.as_ref())));
-    first.join(", ") + names.next().map_or("", |_| ", ...")
+    let mut shown = Vec::new();
+    for name in names {
+        if shown.len() == most {
+            return shown.join(", ") + ", ...";
+        }
+        shown.push(quoted(name.as_ref()));
+    }
+    shown.join(", ")
 }
 
 pub(crate) fn require_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
@@ -363,53 +377,39 @@ pub(crate) fn require_count(what: &'static str, expected: usize, found: usize) -
     })
 }
 
-pub(crate) fn require_positive(name: &'static str, value: f64) -> Result<()> {
-    if value.is_finite() && value > 0.0 {
+/// Unless `is_valid`, the error "`name` is `value`, but must be `expected`".
+fn require_parameter(
+    is_valid: bool,
+    name: &'static str,
+    value: &dyn Display,
+    expected: &dyn Display,
+) -> Result<()> {
+    if is_valid {
         return Ok(());
     }
-    Err(Error::invalid_parameter(name, value, "finite and above 0"))
+    Err(out_of_range(name, value, expected))
+}
+
+pub(crate) fn require_positive(name: &'static str, value: f64) -> Result<()> {
+    let is_valid = value.is_finite() && value > 0.0;
+    require_parameter(is_valid, name, &value, &"finite and above 0")
 }
 
 pub(crate) fn require_not_negative(name: &'static str, value: f64) -> Result<()> {
-    if value.is_finite() && value >= 0.0 {
-        return Ok(());
-    }
-    Err(Error::invalid_parameter(
-        name,
-        value,
-        "finite and not negative",
-    ))
+    let is_valid = value.is_finite() && value >= 0.0;
+    require_parameter(is_valid, name, &value, &"finite and not negative")
 }
 
 pub(crate) fn require_share(name: &'static str, value: f64) -> Result<()> {
-    if value > 0.0 && value <= 1.0 {
-        return Ok(());
-    }
-    Err(Error::invalid_parameter(
-        name,
-        value,
-        "above 0 and at most 1",
-    ))
+    let is_valid = value > 0.0 && value <= 1.0;
+    require_parameter(is_valid, name, &value, &"above 0 and at most 1")
 }
 
 pub(crate) fn require_at_least(name: &'static str, value: usize, least: usize) -> Result<()> {
-    if value >= least {
-        return Ok(());
-    }
-    Err(Error::invalid_parameter(
-        name,
-        value,
-        format!("at least {least}"),
-    ))
+    let is_valid = value >= least;
+    require_parameter(is_valid, name, &value, &format_args!("at least {least}"))
 }
 
 pub(crate) fn require_index(name: &'static str, index: usize, count: usize) -> Result<()> {
-    if index < count {
-        return Ok(());
-    }
-    Err(Error::invalid_parameter(
-        name,
-        index,
-        format!("below {count}"),
-    ))
+    require_parameter(index < count, name, &index, &format_args!("below {count}"))
 }

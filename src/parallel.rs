@@ -1,7 +1,7 @@
 //! Parallel maps whose outcome does not depend on the number of threads, and the size of their jobs.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{panic, thread};
 
 use rayon::ThreadPoolBuilder;
@@ -9,36 +9,90 @@ use rayon::prelude::*;
 
 use crate::error::{Error, Result};
 
-/// Runs `job` for each index. Jobs are few and uneven, so each may be stolen on its own.
-pub(crate) fn map<T: Send>(count: usize, job: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
-    let slots = Vec::from_iter((0..count).map(|_| Mutex::new(None)));
-    for_each(count, &|at| {
-        let outcome = Some(job(at));
-        *slots[at].lock().unwrap_or_else(PoisonError::into_inner) = outcome;
-    });
-    (slots.into_iter())
-        .filter_map(|slot| slot.into_inner().unwrap_or_else(PoisonError::into_inner))
-        .collect()
-}
-
-/// Not generic, so that rayon's machinery is compiled once and not for each caller.
-#[inline(never)]
-fn for_each(count: usize, job: &(dyn Fn(usize) + Sync)) {
-    (0..count).into_par_iter().with_max_len(1).for_each(job);
+/// Runs `job` for each index, and gives the results in order.
+pub(crate) fn map<T: Send>(count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    try_map_limited(count, count, &|at| Ok(job(at))).expect("no job gives an error")
 }
 
 /// As [`map`]. Of several errors, the one with the lowest index is returned, so the jobs after a
 /// failed one are not started.
 pub(crate) fn try_map<T: Send>(
     count: usize,
-    job: impl Fn(usize) -> Result<T> + Sync + Send,
+    job: impl Fn(usize) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
+    try_map_limited(count, count, &job)
+}
+
+/// As [`try_map`], with at most `limit` jobs begun and unfinished. Otherwise a thread that waits
+/// inside one job may start another, until all of them hold their memory at once.
+#[inline(never)]
+pub(crate) fn try_map_limited<T: Send>(
+    count: usize,
+    limit: usize,
+    job: &(dyn Fn(usize) -> Result<T> + Sync),
+) -> Result<Vec<T>> {
+    let mut slots = Vec::new();
+    slots.resize_with(count, || Mutex::new(None));
+    try_for_each(count, limit, &|at| {
+        let result = job(at)?;
+        *lock(&slots[at]) = Some(result);
+        Ok(())
+    })?;
+    let mut results = Vec::with_capacity(count);
+    for slot in &slots {
+        results.push(lock(slot).take().expect("every job has finished"));
+    }
+    Ok(results)
+}
+
+/// As [`try_map`], for jobs that each change `size` of the `items`. A job gets its chunk's index.
+pub(crate) fn try_for_each_chunk<T: Send>(
+    items: &mut [T],
+    size: usize,
+    job: &(dyn Fn(usize, &mut [T]) -> Result<()> + Sync),
+) -> Result<()> {
+    let chunks: Vec<_> = items.chunks_mut(size).map(Mutex::new).collect();
+    let count = chunks.len();
+    try_for_each(count, count, &|at| job(at, &mut lock(&chunks[at])))
+}
+
+/// Not generic, so that rayon's machinery is compiled once and not for each caller.
+fn try_for_each(
+    count: usize,
+    limit: usize,
+    job: &(dyn Fn(usize) -> Result<()> + Sync),
+) -> Result<()> {
     let first_failure = AtomicUsize::new(count);
-    let note_failure = |at| _ = first_failure.fetch_min(at, Relaxed);
-    let outcomes = map(count, |at| {
-        (at < first_failure.load(Relaxed)).then(|| job(at).inspect_err(|_| note_failure(at)))
+    let outcome = Mutex::new(Ok(()));
+    let run = |at: usize| {
+        if at < first_failure.load(Relaxed)
+            && let Err(error) = job(at)
+        {
+            let mut outcome = lock(&outcome);
+            if at < first_failure.fetch_min(at, Relaxed) {
+                *outcome = Err(error);
+            }
+        }
+    };
+    // Jobs are uneven, so each may be stolen on its own. Under a limit, a task that has finished
+    // its job takes the next one that waits.
+    let next = AtomicUsize::new(limit);
+    let tasks = (0..limit.min(count)).into_par_iter().with_max_len(1);
+    tasks.for_each(|mut at| {
+        while at < count {
+            run(at);
+            if limit >= count {
+                break;
+            }
+            at = next.fetch_add(1, Relaxed);
+        }
     });
-    outcomes.into_iter().flatten().collect()
+    outcome.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Ignores poisoning, since rayon passes the panic itself on to the caller.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs `job` in a new pool as large as the caller's. Meanwhile the caller takes on no other job, so
@@ -58,4 +112,30 @@ pub(crate) fn in_own_pool<T: Send>(job: impl FnOnce() -> Result<T> + Send) -> Re
 pub(crate) fn rows_per_block(nlabels: usize) -> usize {
     const CELLS: usize = 1 << 20;
     CELLS.div_ceil(nlabels.max(1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_limit_keeps_the_order_and_gives_the_first_error() {
+        for limit in [1, 2, 7, 50, 99] {
+            let (running, most) = (AtomicUsize::new(0), AtomicUsize::new(0));
+            let results = try_map_limited(50, limit, &|at| {
+                most.fetch_max(running.fetch_add(1, Relaxed) + 1, Relaxed);
+                let result = map(4, |inner| at + inner)[0];
+                running.fetch_sub(1, Relaxed);
+                Ok(result)
+            });
+            assert_eq!(results.unwrap(), Vec::from_iter(0..50));
+            assert!(most.into_inner() <= limit);
+
+            let failed = try_map_limited(50, limit, &|at| match at % 10 {
+                9 => Err(Error::custom(at.to_string())),
+                _ => Ok(()),
+            });
+            assert_eq!(failed.unwrap_err().to_string(), "9");
+        }
+    }
 }

@@ -1,14 +1,17 @@
 //! Things worth knowing that do not stop a read or a fit.
 
-use std::fmt::{self, Display};
-
 use crate::error::{Named, listed, quoted};
 
 /// Something worth knowing about a data set or a fit. The library never prints these.
-#[derive(Clone, Debug, PartialEq)]
+///
+/// It is also a [`std::error::Error`], for a program that would rather stop on one.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Warning {
     /// A label has one value in all training rows, so it is always predicted as that value.
+    #[error(
+        "label {label} is {} in every training row, and is always predicted so", u8::from(*value)
+    )]
     #[non_exhaustive]
     ConstantLabel {
         /// The label.
@@ -18,6 +21,7 @@ pub enum Warning {
     },
 
     /// A label has cells that the caller has marked as unknown, and no row is known to lack it.
+    #[error("label {label} is {}", never_absent(*present))]
     #[non_exhaustive]
     NeverAbsent {
         /// The label.
@@ -27,6 +31,10 @@ pub enum Warning {
     },
 
     /// A selected feature has its commonest value in all but a handful of rows.
+    #[error(
+        "feature {feature} is selected, but rests on only {rows} of the rows (or groups), so its \
+         effect is uncertain"
+    )]
     #[non_exhaustive]
     RareFeature {
         /// The feature.
@@ -36,6 +44,10 @@ pub enum Warning {
     },
 
     /// A solver stopped before it met its tolerance.
+    #[error(
+        "label {label} did not converge in {iterations} iterations (residual {residual:.1e}): \
+         scale the features, penalise more or allow more iterations"
+    )]
     #[non_exhaustive]
     NotConverged {
         /// The label being fitted.
@@ -48,6 +60,10 @@ pub enum Warning {
 
     /// One value lies far from its feature's others. The self-tuning presets, the short list and `many_labels` limit its
     /// effect. A published method takes it as it is, so it may have decided that fit.
+    #[error(
+        "row {row} (from 0), feature {feature} is {value:?}, which is far from the feature's other \
+         values: if it is a slip or a code, correct it or make it missing"
+    )]
     #[non_exhaustive]
     ExtremeValue {
         /// The row, from 0.
@@ -59,6 +75,10 @@ pub enum Warning {
     },
 
     /// An [`ExtremeValue`](Self::ExtremeValue) as a model file or a report keeps it, without its row and value.
+    #[error(
+        "feature {feature} had a training value far from its others: if that is a slip or a code, \
+         correct it or make it missing"
+    )]
     #[non_exhaustive]
     Outlier {
         /// The feature.
@@ -67,6 +87,10 @@ pub enum Warning {
 
     /// A feature's values are far larger or smaller than the method suits, and it does not
     /// scale them.
+    #[error(
+        "feature {feature} has a range of about {size:.1e}, and this method is sensitive to a \
+         feature's unit: scale the features first, with `Scale::standard()`"
+    )]
     #[non_exhaustive]
     UnscaledFeature {
         /// The feature.
@@ -76,6 +100,11 @@ pub enum Warning {
     },
 
     /// Many training rows have no label, but the caller has asked for 0/0 to count as 0, so every row gets one.
+    #[error(
+        "{:.0}% of the training rows have no label, but where 0/0 counts as 0, the F-measure \
+         maximiser gives every row at least one: the default rule for 0/0 leaves such rows empty",
+        100.0 * share
+    )]
     #[non_exhaustive]
     UnlabelledRows {
         /// Their share of the rows, by weight.
@@ -83,6 +112,10 @@ pub enum Warning {
     },
 
     /// The model's search ran out of its budget on some training rows, so it will on new ones.
+    #[error(
+        "exact inference runs out of its budget on training row {row} (from 0), so predictions \
+         will fail too: use `Inference::beam(16)` or `auto_subset`, or raise `max_nodes`"
+    )]
     #[non_exhaustive]
     SearchOverBudget {
         /// The first such row, from 0.
@@ -90,6 +123,10 @@ pub enum Warning {
     },
 
     /// A column plainly names its rows, so it was read as their ids or left out, and is no feature.
+    #[error(
+        "column {} looks like an ID, so it is no feature: to make it one, use the option `as_features`",
+        quoted(column)
+    )]
     #[non_exhaustive]
     IdentifierColumn {
         /// The column.
@@ -97,6 +134,10 @@ pub enum Warning {
     },
 
     /// A column plainly holds free text, so it was read as text.
+    #[error(
+        "column {} was read as free text: if its values are categories, use the option `categorical`",
+        quoted(column)
+    )]
     #[non_exhaustive]
     FreeText {
         /// The column.
@@ -104,6 +145,10 @@ pub enum Warning {
     },
 
     /// A line of a CSV file was taken for a title, a note or a repeated header, and left out.
+    #[error(
+        "line {line} is not a row of the table, and was left out: {}",
+        quoted(text)
+    )]
     #[non_exhaustive]
     SkippedLine {
         /// The line, from 1.
@@ -113,6 +158,7 @@ pub enum Warning {
     },
 
     /// A CSV column without a name was taken for row names, and left out.
+    #[error("column {position} has no name, so it was taken for row names and left out")]
     #[non_exhaustive]
     SkippedColumn {
         /// Its position in the file, from 1.
@@ -121,6 +167,12 @@ pub enum Warning {
 
     /// A test file has categories that the training data lacked, or that the model pooled. Each is
     /// coded as a rare one if the model pooled any, and else as missing.
+    #[error(
+        "column {} has a category that was absent or rare in training, such as {}, in {rows} of the \
+         rows: it counts as a rare one, or else as missing",
+        quoted(column),
+        quoted(first)
+    )]
     #[non_exhaustive]
     UnseenCategories {
         /// The column.
@@ -132,6 +184,7 @@ pub enum Warning {
     },
 
     /// A LIBSVM test file has feature indices that the training data lacked. They are left out.
+    #[error("features that the training data lacked were left out ({values} of the values)")]
     #[non_exhaustive]
     UnseenFeatures {
         /// The number of values left out.
@@ -139,6 +192,11 @@ pub enum Warning {
     },
 
     /// A test file has labels that the training data lacked. They follow the known labels.
+    #[error(
+        "the training data lacked {} of the labels, which count as misses: {}",
+        names.len(),
+        listed(names, 5)
+    )]
     #[non_exhaustive]
     UnseenLabels {
         /// Their names.
@@ -146,13 +204,23 @@ pub enum Warning {
     },
 }
 
+fn never_absent(present: usize) -> String {
+    match present {
+        0 => "unknown in every row, so nothing can be learnt about it".into(),
+        _ => format!(
+            "1 in {present} of the rows and unknown in all the others, so it is always predicted: \
+             give 0 where it is absent"
+        ),
+    }
+}
+
 #[cfg(any(feature = "persist", feature = "plot"))]
 impl Warning {
-    /// The form of a fit's warning that may leave the program.
+    /// The warning without any value from the training data, for a model file or a report.
     pub(crate) fn without_cells(self) -> Self {
         match self {
             Self::ExtremeValue { feature, .. } => Self::Outlier { feature },
-            // A range from 0 is the greatest cell.
+            // If the least value is 0, the exact range would reveal the greatest.
             Self::UnscaledFeature { feature, size } => Self::UnscaledFeature {
                 feature,
                 size: format!("1e{}", size.log10().round())
@@ -160,111 +228,6 @@ impl Warning {
                     .unwrap_or(size),
             },
             other => other,
-        }
-    }
-}
-
-impl Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::ConstantLabel { label, value } => write!(
-                f,
-                "label {label} is {} in every training row, and is always predicted so",
-                u8::from(*value)
-            ),
-            Self::NeverAbsent { label, present: 0 } => write!(
-                f,
-                "label {label} is unknown in every row, so nothing can be learnt about it"
-            ),
-            Self::NeverAbsent { label, present } => write!(
-                f,
-                "label {label} is 1 in {present} of the rows and unknown in all the others, so it is \
-                 always predicted: give 0 where it is absent"
-            ),
-            Self::RareFeature { feature, rows } => write!(
-                f,
-                "feature {feature} is selected, but rests on only {rows} of the rows (or groups), so its effect is uncertain"
-            ),
-            Self::NotConverged {
-                label,
-                iterations,
-                residual,
-            } => write!(
-                f,
-                "label {label} did not converge in {iterations} iterations (residual \
-                 {residual:.1e}): scale the features, penalise more or allow more iterations"
-            ),
-            Self::ExtremeValue {
-                row,
-                feature,
-                value,
-            } => write!(
-                f,
-                "row {row} (from 0), feature {feature} is {value:?}, which is far from the \
-                 feature's other values: if it is a slip or a code, correct it or make it missing"
-            ),
-            Self::Outlier { feature } => write!(
-                f,
-                "feature {feature} had a training value far from its others: if that is a slip or a \
-                 code, correct it or make it missing"
-            ),
-            Self::UnscaledFeature { feature, size } => write!(
-                f,
-                "feature {feature} has a range of about {size:.1e}, and this method is sensitive \
-                 to a feature's unit: scale the features first, with `Scale::standard()`"
-            ),
-            Self::UnlabelledRows { share } => write!(
-                f,
-                "{:.0}% of the training rows have no label, but where 0/0 counts as 0, the F-measure \
-                 maximiser gives every row at least one: the default rule for 0/0 leaves such rows empty",
-                100.0 * share
-            ),
-            Self::SearchOverBudget { row } => write!(
-                f,
-                "exact inference runs out of its budget on training row {row} (from 0), so \
-                 predictions will fail too: use `Inference::beam(16)` or `auto_subset`, or raise \
-                 `max_nodes`"
-            ),
-            Self::IdentifierColumn { column } => write!(
-                f,
-                "column {} looks like an ID, so it is no feature: to make it one, use the option `as_features`",
-                quoted(column)
-            ),
-            Self::FreeText { column } => write!(
-                f,
-                "column {} was read as free text: if its values are categories, use the option `categorical`",
-                quoted(column)
-            ),
-            Self::SkippedLine { line, text } => write!(
-                f,
-                "line {line} is not a row of the table, and was left out: {}",
-                quoted(text)
-            ),
-            Self::SkippedColumn { position } => write!(
-                f,
-                "column {position} has no name, so it was taken for row names and left out"
-            ),
-            Self::UnseenCategories {
-                column,
-                first,
-                rows,
-            } => write!(
-                f,
-                "column {} has a category that was absent or rare in training, such as {}, in {rows} \
-                 of the rows: it counts as a rare one, or else as missing",
-                quoted(column),
-                quoted(first)
-            ),
-            Self::UnseenFeatures { values } => write!(
-                f,
-                "features that the training data lacked were left out ({values} of the values)"
-            ),
-            Self::UnseenLabels { names } => write!(
-                f,
-                "the training data lacked {} of the labels, which count as misses: {}",
-                names.len(),
-                listed(names, 5)
-            ),
         }
     }
 }

@@ -8,12 +8,10 @@ use linfa::DatasetBase;
 use linfa::traits::{Fit, Transformer};
 use ndarray::Array2;
 
+use super::learners::MAX_DENSE_CELLS;
 use crate::data::{FeatureMatrix, Features, TrainingSet};
 use crate::error::{Error, Result, require_count};
 use crate::fit::transform::{Transform, TransformModel};
-
-/// The most cells, 1 GiB of them, that sparse features may be expanded to.
-const MOST_DENSE_CELLS: u64 = 1 << 27;
 
 type Dense = DatasetBase<Array2<f64>, Array2<bool>>;
 type Fitted = Arc<dyn Transformer<Dense, Dense> + Send + Sync>;
@@ -153,11 +151,11 @@ fn to_dense(x: &Features<'_>) -> Result<Array2<f64>> {
     x.require_finite()?;
     let cells = (x.nrows() as u64).saturating_mul(x.ncols() as u64);
     // Data that is stored as sparse but is mostly filled costs no more when dense.
-    if cells > MOST_DENSE_CELLS && cells > 2 * x.stored_values().len() as u64 {
+    if cells > MAX_DENSE_CELLS && cells > 2 * x.stored_values().len() as u64 {
         return Err(Error::LimitExceeded {
             what: "the number of cells to make dense for a linfa transformer".into(),
             found: cells,
-            limit: MOST_DENSE_CELLS,
+            limit: MAX_DENSE_CELLS,
             instead: "use a step from `transform`, which keeps sparse data sparse".into(),
         });
     }

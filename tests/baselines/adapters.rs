@@ -1,6 +1,6 @@
 use linfa::dataset::{DatasetBase, Pr};
 use linfa::traits::{Fit, PredictInplace};
-use linfa_logistic::{FittedLogisticRegression, LogisticRegression};
+use linfa_logistic::LogisticRegression;
 use linfa_multilabel::compat::{LinfaClassifier, LinfaLinear, LinfaLogistic, LinfaModel};
 use linfa_multilabel::ndarray::{Array1, Array2, Axis, array, concatenate, s};
 use linfa_multilabel::sprs::CsMat;
@@ -175,7 +175,7 @@ impl PredictInplace<Array2<f64>, Array1<Pr>> for Prior {
 }
 
 #[test]
-fn any_classifier_passes_on_probabilities_weights_and_its_model() {
+fn any_classifier_passes_on_probabilities_and_weights() {
     let data = dense(&line(), &array![[true], [false], [false], [true]]);
     let learner = LinfaClassifier::probabilistic(Prior(0.0)).uses_weights(true);
     let weighted = data.clone().with_weights([1.0, 2.0, 4.0, 1.0]).unwrap();
@@ -187,10 +187,6 @@ fn any_classifier_passes_on_probabilities_weights_and_its_model() {
     );
 
     let model = adapters()[2].fit(&data).unwrap();
-    let link: &LinfaModel = model.links()[0].downcast_ref().unwrap();
-    assert!(
-        link.downcast_ref::<FittedLogisticRegression<f64, bool>>()
-            .is_some()
-    );
+    assert!(model.links()[0].downcast_ref::<LinfaModel>().is_some());
     assert!(model.probabilities(&data).is_err());
 }

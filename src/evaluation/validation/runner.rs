@@ -1,7 +1,5 @@
 //! Running jobs on every fold, in parallel and in bounded memory.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use super::evaluate::predict_for;
 use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::Result;
@@ -53,8 +51,8 @@ pub(crate) fn run_folds<T: Send>(
     let assigned = folds.assign(data)?;
     data.observer().begin(stage, folds.count() * count)?;
     let threads = rayon::current_num_threads();
-    let lanes = (COPIES_BUDGET / copy_bytes(data)).clamp(1, threads);
-    let by_fold = in_lanes(folds.count(), lanes, |fold| {
+    let at_once = (COPIES_BUDGET / copy_bytes(data)).clamp(1, threads);
+    let by_fold = parallel::try_map_limited(folds.count(), at_once, &|fold| {
         let split = Split::of(&assigned, fold);
         let fold = Fold {
             train: data.muted().select_rows(&split.train)?,
@@ -62,7 +60,7 @@ pub(crate) fn run_folds<T: Send>(
             rows: split.test,
             whole: data,
         };
-        in_lanes(count, threads, |index| {
+        parallel::try_map_limited(count, threads, &|index| {
             data.observer().poll()?;
             let result = job(&fold, index)?;
             data.observer().advance(1)?;
@@ -82,29 +80,4 @@ fn copy_bytes(data: &TrainingSet<'_>) -> usize {
     let features = data.records();
     let copies = 1 + usize::from(features.is_sparse());
     features.stored_bytes().len() * copies + data.nrows() * data.nlabels()
-}
-
-/// As [`parallel::try_map`], with at most `lanes` jobs begun and unfinished. Without that, a thread
-/// that waits inside one fold would start another, until every fold was in memory.
-fn in_lanes<T: Send>(
-    count: usize,
-    lanes: usize,
-    job: impl Fn(usize) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let next = AtomicUsize::new(0);
-    let by_lane = parallel::map(lanes.min(count), |_| {
-        let mut results = Vec::new();
-        loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            if index >= count {
-                return results;
-            }
-            // Jobs start in order, so stopping here cannot hide an earlier job's error.
-            let result = job(index).inspect_err(|_| next.store(count, Ordering::Relaxed));
-            results.push((index, result));
-        }
-    });
-    let mut results: Vec<_> = by_lane.into_iter().flatten().collect();
-    results.sort_unstable_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
 }

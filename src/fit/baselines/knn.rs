@@ -117,7 +117,7 @@ fn tally_counts(
     parallel::try_map(njobs, |job| {
         data.observer().poll()?;
         let counts = index.count_positives(labels, data.records(), job, k, Some(&groups.of_row))?;
-        let mut tallies = tallies.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tallies = parallel::lock(&tallies);
         for ((at, label), &count) in counts.indexed_iter() {
             let value = labels[[job * QUERIES_PER_JOB + at, label]];
             tallies[label][count][usize::from(value)] += 1;

@@ -4,7 +4,6 @@
 use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView1, ArrayViewMut1, Axis};
-use rayon::prelude::*;
 
 use super::{certain_score, constant_warnings};
 use crate::data::{AsFeatures, Features, Occurring, Schema};
@@ -12,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::model::link::Convergence;
 use crate::model::{MultiLabelModel, Needs, Outputs, Structure};
 use crate::numeric::logistic::sigmoid;
+use crate::parallel;
 use crate::warning::Warning;
 
 /// The most labels that exact decoding takes.
@@ -90,7 +90,7 @@ impl OutputCode {
         first: usize,
         enumeration: Option<&Enumeration>,
         out: &mut [f64],
-    ) {
+    ) -> Result<()> {
         let (mut linear, mut scratch) = (vec![0.0; self.weights.ncols()], Vec::new());
         for (row, scores) in (first..).zip(out.chunks_exact_mut(self.nlabels())) {
             apply(&self.weights, x, row, (&mut linear).into());
@@ -103,7 +103,14 @@ impl OutputCode {
             for (score, constant) in scores.iter_mut().zip(&self.constants) {
                 *score = constant.map_or(*score, certain_score);
             }
+            if scores.iter().any(|score| score.is_nan()) {
+                return Err(Error::numerical(format!(
+                    "the scores of row {} (from 0) overflow; check the scale of its features",
+                    x.origin(row)
+                )));
+            }
         }
+        Ok(())
     }
 }
 
@@ -133,16 +140,9 @@ impl MultiLabelModel for OutputCode {
         };
         let enumeration = self.exact.then(|| Enumeration::new(&self.precision));
         let mut scores = vec![0.0; x.nrows() * nlabels];
-        let jobs = scores.par_chunks_mut(ROWS_PER_JOB * nlabels).enumerate();
-        jobs.for_each(|(job, out)| {
-            self.decode_rows(&x, job * ROWS_PER_JOB, enumeration.as_ref(), out);
-        });
-        if let Some(cell) = scores.iter().position(|score| score.is_nan()) {
-            return Err(Error::numerical(format!(
-                "the scores of row {} (from 0) overflow; check the scale of its features",
-                x.origin(cell / nlabels)
-            )));
-        }
+        parallel::try_for_each_chunk(&mut scores, ROWS_PER_JOB * nlabels, &|job, out| {
+            self.decode_rows(&x, job * ROWS_PER_JOB, enumeration.as_ref(), out)
+        })?;
         Ok(Array2::from_shape_vec((x.nrows(), nlabels), scores).expect("a score per cell"))
     }
 
@@ -248,7 +248,7 @@ fn mean_field(
     for _ in 0..MAX_SWEEPS {
         let mut largest = 0f64;
         for (label, row) in precision.outer_iter().enumerate() {
-            // A mean of ½ makes the label's own term G/2.
+            // Since y² = y, the label's own term is half of G's diagonal, which a mean of ½ gives.
             let before = std::mem::replace(&mut means[label], 0.5);
             scores[label] = field[label] - row.dot(&ArrayView1::from(&*means));
             means[label] = sigmoid(scores[label]);
