@@ -65,32 +65,29 @@ impl Calibrated {
 
     fn fit(&self, task: &BinaryTask<'_>) -> Result<Arc<dyn BinaryModel>> {
         task.check_cancelled()?;
-        let mut models = self.learner.fit_batch(&[*task]);
+        let mut models = (self.learner.fit_batch)(&[*task]);
         require_count("models from `fit_batch`", 1, models.len())?;
         models.remove(0)
     }
 
-    fn fit_without(
+    /// Every row's score from a fit without the rows that `fold` holds out.
+    fn scores_without(
         &self,
         task: &BinaryTask<'_>,
-        holds_out: impl Fn(usize) -> bool,
-    ) -> Result<Arc<dyn BinaryModel>> {
-        let nrows = task.targets().len();
-        if self.learner.supports_weights {
+        folds: &BinaryFolds,
+        fold: usize,
+    ) -> Result<Vec<f64>> {
+        let (held_out, rest): (Vec<usize>, Vec<usize>) =
+            (0..task.targets().len()).partition(|&row| folds.holds_out(fold, row));
+        let model = if self.learner.supports_weights {
             let mut weights = row_weights(task.targets(), task.weights(), false);
-            (0..nrows)
-                .filter(|&row| holds_out(row))
-                .for_each(|row| weights[row] = 0.0);
-            return self.fit(&task.with_weights(&weights)?);
-        }
-        let rest: Vec<usize> = (0..nrows).filter(|&row| !holds_out(row)).collect();
-        let data = task.data().select_rows(&rest)?;
-        self.fit(&BinaryTask::new(
-            &data,
-            task.label(),
-            task.inputs().parents(),
-            None,
-        ))
+            held_out.iter().for_each(|&row| weights[row] = 0.0);
+            self.fit(&task.with_weights(&weights)?)
+        } else {
+            let (data, parents) = (task.data().select_rows(&rest)?, task.inputs().parents());
+            self.fit(&BinaryTask::new(&data, task.label(), parents, None))
+        };
+        scores(&*model?, task)
     }
 
     /// Each row's score from a fit without it, if there can be one.
@@ -100,12 +97,7 @@ impl Calibrated {
         else {
             return scores(whole, task);
         };
-        let by_fold = parallel::try_map(folds.count(), |fold| {
-            scores(
-                &*self.fit_without(task, |row| folds.holds_out(fold, row))?,
-                task,
-            )
-        })?;
+        let by_fold = parallel::try_map(folds.count(), |it| self.scores_without(task, &folds, it))?;
         let fold_of = |row| (0..folds.count()).find(|&fold| folds.holds_out(fold, row));
         Ok((0..targets.len())
             .map(|row| by_fold[fold_of(row).unwrap_or(0)][row])
@@ -114,7 +106,7 @@ impl Calibrated {
 }
 
 fn scores(model: &dyn BinaryModel, task: &BinaryTask<'_>) -> Result<Vec<f64>> {
-    let scores = model.decision_function(&task.inputs())?;
+    let mut scores = model.decision_function(&task.inputs())?.to_vec();
     require_count("scores from a link", task.targets().len(), scores.len())?;
     if let Some(row) = scores.iter().position(|score| score.is_nan()) {
         let row = task.data().records().origin(row);
@@ -122,14 +114,10 @@ fn scores(model: &dyn BinaryModel, task: &BinaryTask<'_>) -> Result<Vec<f64>> {
             "row {row} (from 0) scores NaN, so it cannot be calibrated"
         )));
     }
-    let finite = |score: f64| {
-        if score.is_finite() {
-            score
-        } else {
-            CERTAIN_SCORE.copysign(score)
-        }
-    };
-    Ok(scores.into_iter().map(finite).collect())
+    for score in scores.iter_mut().filter(|score| score.is_infinite()) {
+        *score = CERTAIN_SCORE.copysign(*score);
+    }
+    Ok(scores)
 }
 
 impl BinaryLearner for Calibrated {
@@ -163,12 +151,8 @@ impl BinaryLearner for Calibrated {
     }
 
     fn capabilities(&self) -> Capabilities {
-        let mut capabilities = self
-            .learner
-            .capabilities
-            .clone()
-            .settings(self)
-            .probabilities(true);
+        let inner = self.learner.capabilities.clone();
+        let mut capabilities = inner.settings(self).probabilities(true);
         // An order search goes by a solver's own margins, but a bound is on the norm that calibration changes.
         (capabilities.pruning).take_if(|pruning| matches!(pruning, Pruning::Bound(_)));
         capabilities

@@ -1,16 +1,18 @@
 //! Fitting links on demand.
 
-use std::borrow::Cow;
-use std::sync::Arc;
+use std::any::type_name;
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, OnceLock};
 
-use super::wanted::{WantedLink, require_distinct_labels};
-use super::{SharedLearner, fingerprint};
-use crate::data::{Cache, TrainingSet};
+use crate::data::{Cache, Schema, TrainingSet};
 use crate::error::{Error, Result, require_count, require_index};
-use crate::learner::contract::{BinaryLearner, BinaryTask, guess};
-use crate::model::Portion;
+use crate::learner::contract::{
+    BinaryLearner, BinaryTask, Capabilities, LeastNorm, WantedLink, guess,
+};
 use crate::model::chain::LinkSequence;
 use crate::model::link::{BinaryModel, Link, Origin};
+use crate::model::{Fingerprint, Portion};
 use crate::observe::Stage;
 use crate::parallel;
 use crate::warning::Warning;
@@ -39,8 +41,6 @@ use crate::warning::Warning;
 pub struct LinkFitter<'a> {
     learner: SharedLearner,
     data: TrainingSet<'a>,
-    /// What the built-in solvers read.
-    narrowed: TrainingSet<'a>,
     /// What the tasks share.
     cache: Arc<Cache>,
     origin: Arc<Origin>,
@@ -71,10 +71,8 @@ impl<'a> LinkFitter<'a> {
             .map(|label| WantedLink::new(label, &[]))
             .collect();
         let guess = |link: Link| Ok((link.label(), guess(link.model(), data, link.label())?));
-        let filled = data.with_guesses(self.muted().fit_each(&partial, guess)?);
         Ok(Self {
-            narrowed: filled.narrowed(),
-            data: filled,
+            data: data.with_guesses(self.fit_each(&partial, &guess)?),
             cache: Arc::default(),
             ..self
         })
@@ -96,28 +94,32 @@ impl<'a> LinkFitter<'a> {
             ));
         }
         learner.capabilities.control.resolve(data)?;
-        let (check, narrowed) = (learner.capabilities.data_check, data.narrowed());
         let mut warnings = data.labels().never_absent(data.schema().label_names());
         warnings.extend_from_slice(data.fenced_cells());
-        warnings.extend(check.into_iter().flat_map(|check| check(&narrowed)));
+        if let Some(check) = learner.capabilities.data_check {
+            warnings.extend(check(&data.narrowed()));
+        }
+        Ok(Self::unchecked(learner, data.clone(), warnings))
+    }
+
+    /// For a trial on some of the rows and labels, which have been checked.
+    pub(super) fn on_part(&self, data: TrainingSet<'a>) -> Self {
+        Self::unchecked(&self.learner, data, Vec::new())
+    }
+
+    fn unchecked(learner: &SharedLearner, data: TrainingSet<'a>, warnings: Vec<Warning>) -> Self {
         let schema = data.schema().clone();
-        let origin = Origin { schema, warnings };
-        Ok(Self {
-            origin: Arc::new(origin),
-            narrowed,
+        Self {
             learner: learner.clone(),
-            data: data.clone(),
+            data,
             cache: Arc::default(),
-        })
+            origin: Arc::new(Origin { schema, warnings }),
+        }
     }
 
     /// The training set, with any text vectorised. Its schema is the one to join the links by.
     pub fn data(&self) -> &TrainingSet<'a> {
         &self.data
-    }
-
-    pub(super) fn narrowed(&self) -> &TrainingSet<'a> {
-        &self.narrowed
     }
 
     /// What the learner noticed in the data.
@@ -130,23 +132,11 @@ impl<'a> LinkFitter<'a> {
     }
 
     /// For fits nested in a stage that the caller is counting.
-    pub(super) fn muted(&self) -> Self {
+    fn muted(&self) -> Self {
+        let data = self.data.muted();
         Self {
-            data: self.data.muted(),
-            narrowed: self.narrowed.muted(),
-            ..self.clone()
-        }
-    }
-
-    /// For a trial on some of the rows and labels, which have been checked.
-    pub(super) fn on_part(&self, data: TrainingSet<'a>) -> Self {
-        let (schema, warnings) = (data.schema().clone(), Vec::new());
-        Self {
-            learner: self.learner.clone(),
-            narrowed: data.narrowed(),
             data,
-            cache: Arc::default(),
-            origin: Arc::new(Origin { schema, warnings }),
+            ..self.clone()
         }
     }
 
@@ -168,11 +158,7 @@ impl<'a> LinkFitter<'a> {
         let wanted: Vec<_> = (wanted.iter())
             .map(|(label, parents)| WantedLink::new(*label, parents.as_ref()))
             .collect();
-        self.fit_all(&wanted)
-    }
-
-    pub(crate) fn fit_all(&self, wanted: &[WantedLink<'_>]) -> Result<Vec<Link>> {
-        self.fit_portion(wanted, Portion::WHOLE, None)
+        self.fit_portion(&wanted, Portion::WHOLE, None)
     }
 
     /// Fits the `portion`'s share of the links that `base` lacks. Those that it has come first in
@@ -185,37 +171,38 @@ impl<'a> LinkFitter<'a> {
     ) -> Result<Vec<Link>> {
         let kept = base.map_or(&[][..], LinkSequence::links);
         let new = &wanted[kept.len()..];
-        // Room comes first, since a chain too large to fit has too many parents to check quickly.
-        (new.iter())
-            .try_for_each(|link| require_index("label", link.label, self.data.nlabels()))?;
+        for link in new {
+            require_index("label", link.label, self.data.nlabels())?;
+        }
+        // The size is checked first, since a chain too large to fit has too many parents to check quickly.
         self.require_room(new, 1)?;
         require_distinct_labels(new, self.data.schema())?;
-        let keep = |link: &Link| {
-            let mut link = match portion.takes(0) {
-                true => link.clone(),
+        let mut links = Vec::new();
+        for link in kept {
+            links.push(match portion.takes(0) {
+                true => self.with_origin(link.clone()),
                 false => self.constant(WantedLink::new(link.label(), link.parents()), false),
-            };
-            link.origin = Some(self.origin.clone());
-            link
-        };
-        let fitted = self.fit_batches(new, portion, Ok)?;
-        Ok(kept.iter().map(keep).chain(fitted).collect())
+            });
+        }
+        links.extend(self.fit_and_keep(new, portion, &Ok)?);
+        Ok(links)
     }
 
     /// Records what the fit reads, if it is one of several.
     pub(crate) fn leave_fingerprint(&self, portion: Portion<'_>) {
         if let Some(place) = portion.fingerprint.filter(|_| portion.count > 1) {
-            place.get_or_init(|| fingerprint::of(&self.data, &self.learner));
+            place.get_or_init(|| fingerprint(&self.data, &self.learner));
         }
     }
 
     fn constant(&self, link: WantedLink<'_>, value: bool) -> Link {
-        Link::constant(
-            link.label,
-            link.parents.to_vec(),
-            self.data.nfeatures(),
-            value,
-        )
+        let (parents, nfeatures) = (link.parents.to_vec(), self.data.nfeatures());
+        self.with_origin(Link::constant(link.label, parents, nfeatures, value))
+    }
+
+    fn with_origin(&self, mut link: Link) -> Link {
+        link.origin = Some(self.origin.clone());
+        link
     }
 
     /// Refuses a model of so many `copies` of these links, if it would not fit in memory.
@@ -226,7 +213,7 @@ impl<'a> LinkFitter<'a> {
         /// A weight is held twice while the chain packs it.
         const WEIGHT_BYTES: f64 = 16.0;
         let weights = match self.learner.capabilities.dense_weights {
-            true => self.narrowed.nfeatures() as f64,
+            true => self.data.narrowed().nfeatures() as f64,
             false => 0.0,
         };
         let bytes = |link: &WantedLink<'_>| {
@@ -241,141 +228,105 @@ impl<'a> LinkFitter<'a> {
         )
     }
 
-    /// As [`Self::fit_links`], keeping of each link only what `keep` gives.
-    pub(super) fn fit_each<T: Send>(
+    /// Fits links without reporting progress, and keeps of each only what `keep` gives.
+    pub(super) fn fit_each<T: Send + Sync>(
         &self,
         wanted: &[WantedLink<'_>],
-        keep: impl Fn(Link) -> Result<T> + Sync,
+        keep: &(dyn Fn(Link) -> Result<T> + Sync),
     ) -> Result<Vec<T>> {
-        self.fit_batches(wanted, Portion::WHOLE, keep)
+        self.muted().fit_and_keep(wanted, Portion::WHOLE, keep)
     }
 
-    fn fit_batches<T: Send>(
+    fn fit_and_keep<T: Send + Sync>(
         &self,
         wanted: &[WantedLink<'_>],
         portion: Portion<'_>,
-        keep: impl Fn(Link) -> Result<T> + Sync,
+        keep: &(dyn Fn(Link) -> Result<T> + Sync),
     ) -> Result<Vec<T>> {
-        let constants: Vec<Option<bool>> = (wanted.iter())
-            .map(|link| self.data.constant_value(link.label))
-            .collect();
-        let varying: Vec<WantedLink<'_>> = (wanted.iter().zip(&constants))
-            .filter_map(|(&link, constant)| constant.is_none().then_some(link))
-            .collect();
-        let keep = |mut link: Link| {
-            link.origin = Some(self.origin.clone());
-            keep(link)
-        };
+        let kept = Vec::from_iter(wanted.iter().map(|_| OnceLock::new()));
+        let store = |at: usize, link| keep(link).map(|value| _ = kept[at].set(value));
+        self.fit_batches(wanted, portion, &store)?;
+        Ok(kept.into_iter().filter_map(OnceLock::into_inner).collect())
+    }
+
+    /// Gives `store` each link with its place in `wanted`. Those of other portions are constants.
+    fn fit_batches(
+        &self,
+        wanted: &[WantedLink<'_>],
+        portion: Portion<'_>,
+        store: &(dyn Fn(usize, Link) -> Result<()> + Sync),
+    ) -> Result<()> {
+        let mut varying = Vec::new();
+        for (at, &link) in wanted.iter().enumerate() {
+            match self.data.constant_value(link.label) {
+                Some(value) => store(at, self.constant(link, value))?,
+                None => varying.push(at),
+            }
+        }
         let (observer, has_unknown) = (self.data.observer(), self.data.labels().has_unknown());
         // Batches do not depend on the number of threads or machines, so neither does the model.
-        let share_rows = |a: &WantedLink<'_>, b: &WantedLink<'_>| {
-            self.learner.supports_weights || !has_unknown || a.label == b.label
+        let share_rows = |&a: &usize, &b: &usize| {
+            self.learner.supports_weights || !has_unknown || wanted[a].label == wanted[b].label
         };
         let batches: Vec<_> = (varying.chunk_by(share_rows))
-            .flat_map(|links| links.chunks(self.learner.batch_size))
+            .flat_map(|places| places.chunks(self.learner.batch_size))
             .collect();
         let own = (0..batches.len()).filter(|&batch| portion.takes(batch));
         observer.begin(Stage::Fitting, own.map(|batch| batches[batch].len()).sum())?;
-        let fitted = parallel::try_map(batches.len(), |batch| {
+        let fit_batch = |batch: usize| {
+            let places = batches[batch];
             if !portion.takes(batch) {
-                let stand_in = |&link| keep(self.constant(link, false));
-                return batches[batch].iter().map(stand_in).collect();
+                return (places.iter())
+                    .try_for_each(|&at| store(at, self.constant(wanted[at], false)));
             }
-            let links = self.fit_batch(batches[batch])?;
-            observer.advance(links.len())?;
-            links.into_iter().map(&keep).collect::<Result<Vec<T>>>()
-        })?;
-        let mut fitted = fitted.into_iter().flatten();
-        let in_order = wanted.iter().zip(constants).filter_map(|(link, constant)| {
-            constant
-                .map(|value| self.constant(*link, value))
-                .map(&keep)
-                .or_else(|| fitted.next().map(Ok))
-        });
-        in_order.collect()
+            let links = Vec::from_iter(places.iter().map(|&at| wanted[at]));
+            let models = self.with_tasks(&links, &*self.learner.fit_batch)?;
+            require_count("models from `fit_batch`", links.len(), models.len())?;
+            for ((&at, link), model) in places.iter().zip(links).zip(models) {
+                let (label, parents) = (link.label, link.parents.to_vec());
+                let blame = |cause| self.blame(label, cause);
+                let model = model.map_err(blame)?;
+                self.require_usable(&*model, parents.len()).map_err(blame)?;
+                let link = Link::fitted(label, parents, self.data.nfeatures(), model);
+                store(at, self.with_origin(link))?;
+            }
+            observer.advance(places.len())
+        };
+        parallel::try_map(batches.len(), fit_batch).map(drop)
     }
 
-    /// Puts a question about a link's task to the learner, in place of fitting it.
-    pub(super) fn ask<T>(
-        &self,
-        link: WantedLink<'_>,
-        question: impl FnOnce(&BinaryTask<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let fitter = self.on_known_rows(link.label)?;
-        let answer = fitter.with_tasks(&[link], |tasks| question(&tasks[0]))?;
-        answer.map_err(|cause| self.blame(link.label, cause))
+    /// The learner's lower `bound` on the norm of a link's weights.
+    pub(super) fn least_norm(&self, link: WantedLink<'_>, bound: &LeastNorm) -> Result<f64> {
+        let norm = self.with_tasks(&[link], &|tasks| bound(&tasks[0]))?;
+        norm.map_err(|cause| self.blame(link.label, cause))
     }
 
-    /// A learner that takes no weights is given a copy of the rows in which `label` is known.
-    fn on_known_rows(&self, label: usize) -> Result<Cow<'_, Self>> {
-        if self.learner.supports_weights || self.data.labels().known(label).is_none() {
-            return Ok(Cow::Borrowed(self));
-        }
-        let rows: Vec<usize> = self.data.known_rows(label).collect();
-        Ok(Cow::Owned(Self {
-            data: self.data.select_rows(&rows)?,
-            cache: Arc::default(),
-            ..self.clone()
-        }))
-    }
-
+    /// Hands `work` the links' tasks. A learner that takes no weights is given a copy of the rows in
+    /// which their label is known.
     fn with_tasks<T>(
         &self,
         links: &[WantedLink<'_>],
-        work: impl FnOnce(&[BinaryTask<'_>]) -> T,
+        work: &dyn Fn(&[BinaryTask<'_>]) -> T,
     ) -> Result<T> {
         self.data.observer().poll()?;
-        let data = self.data.muted();
-        let targets: Vec<_> = (links.iter())
-            .map(|link| {
-                (
-                    data.labels().to_values(link.label),
-                    data.known_weights(link.label),
-                )
-            })
-            .collect();
-        let tasks: Vec<_> = (links.iter().zip(&targets))
-            .map(|(link, (targets, weights))| {
-                BinaryTask::with_targets(
-                    &data,
-                    link.label,
-                    link.parents,
-                    targets,
-                    weights.as_deref(),
-                )
-                .in_fit(&self.cache, link.chain_seed)
-                .starting_from(link.start)
-            })
-            .collect();
-        Ok(work(&tasks))
-    }
-
-    fn fit_batch(&self, batch: &[WantedLink<'_>]) -> Result<Vec<Link>> {
-        let fitter = self.on_known_rows(batch[0].label)?;
-        let models = fitter.with_tasks(batch, |tasks| self.learner.fit_batch(tasks))?;
-        require_count("models from `fit_batch`", batch.len(), models.len())?;
-        let links = batch.iter().zip(models).map(|(link, model)| {
-            let checked = model.and_then(|model| {
-                self.require_usable(&*model, link.parents.len())?;
-                Ok(Link::fitted(
-                    link.label,
-                    link.parents.to_vec(),
-                    self.data.nfeatures(),
-                    model,
-                ))
-            });
-            checked.map_err(|cause| self.blame(link.label, cause))
+        let (mut data, mut cache) = (self.data.muted(), self.cache.clone());
+        if !self.learner.supports_weights && data.labels().known(links[0].label).is_some() {
+            let rows: Vec<usize> = data.known_rows(links[0].label).collect();
+            (data, cache) = (data.select_rows(&rows)?, Arc::default());
+        }
+        let of_label = |label| (data.labels().to_values(label), data.known_weights(label));
+        let columns = Vec::from_iter(links.iter().map(|link| of_label(link.label)));
+        let tasks = (links.iter().zip(&columns)).map(|(&link, (targets, weights))| {
+            BinaryTask::with_targets(&data, link, targets, weights.as_deref(), Some(&cache))
         });
-        links.collect()
+        Ok(work(&Vec::from_iter(tasks)))
     }
 
     fn require_usable(&self, model: &dyn BinaryModel, nparents: usize) -> Result<()> {
         if self.learner.capabilities.probabilities == Some(true) && !model.gives_probabilities() {
+            let learner = &self.learner;
             return Err(Error::unsupported(
-                format!(
-                    "{:?} declares probabilities, but its model gives none",
-                    self.learner
-                ),
+                format!("{learner:?} declares probabilities, but its model gives none"),
                 "make its `capabilities` agree with the model's `gives_probabilities`",
             ));
         }
@@ -384,11 +335,8 @@ impl<'a> LinkFitter<'a> {
         };
         let ninputs = self.data.nfeatures() + nparents;
         require_count("weights", ninputs, linear.ninputs())?;
-        if linear.intercept().is_finite()
-            && linear
-                .nonzero_weights()
-                .all(|(_, weight)| weight.is_finite())
-        {
+        let is_finite = |(_, weight): (usize, f64)| weight.is_finite();
+        if linear.intercept().is_finite() && linear.nonzero_weights().all(is_finite) {
             return Ok(());
         }
         Err(Error::numerical(
@@ -404,5 +352,83 @@ impl<'a> LinkFitter<'a> {
                 cause: Box::new(cause),
             },
         }
+    }
+}
+
+fn require_distinct_labels(links: &[WantedLink<'_>], schema: &Schema) -> Result<()> {
+    let mut last_used_by = vec![None; schema.nlabels()];
+    for (at, link) in links.iter().enumerate() {
+        for &used in link.parents.iter().chain([&link.label]) {
+            require_index("label", used, schema.nlabels())?;
+            if last_used_by[used].replace(at) == Some(at) {
+                let cause = format!("label {} is used twice in one link", schema.label(used));
+                return Err(Error::InvalidOrder { cause });
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Tells whether two machines fitted their shares on the same data, with the same learner.
+fn fingerprint(data: &TrainingSet<'_>, learner: &SharedLearner) -> Fingerprint {
+    let (mut of_data, mut cells) = (DefaultHasher::new(), Vec::new());
+    for row in 0..data.nrows() {
+        cells.clear();
+        cells.push(data.weight(row).to_bits());
+        let features = data.records().row(row);
+        features.for_each(|(at, value)| cells.extend([at as u64, value.to_bits()]));
+        cells.hash(&mut of_data);
+    }
+    for label in 0..data.nlabels() {
+        (data.labels().positives(label), data.labels().known(label)).hash(&mut of_data);
+    }
+    (data.nfeatures(), data.schema().label_names(), data.groups()).hash(&mut of_data);
+    let mut of_learner = DefaultHasher::new();
+    let name = format!("{learner:?}");
+    (name, &learner.capabilities.settings, learner.batch_size).hash(&mut of_learner);
+    Fingerprint {
+        data: of_data.finish(),
+        learner: of_learner.finish(),
+    }
+}
+
+type FitBatch = dyn Fn(&[BinaryTask<'_>]) -> Vec<Result<Arc<dyn BinaryModel>>> + Send + Sync;
+
+/// A learner with what it declares. Its type is hidden, so that parameters need no type parameter.
+#[derive(Clone)]
+pub(crate) struct SharedLearner {
+    pub(super) fit_batch: Arc<FitBatch>,
+    validate: Arc<dyn Fn() -> Result<()> + Send + Sync>,
+    name: &'static str,
+    pub(super) supports_weights: bool,
+    batch_size: usize,
+    pub(crate) capabilities: Capabilities,
+}
+
+impl SharedLearner {
+    pub(crate) fn new<L: BinaryLearner>(learner: L) -> Self {
+        let (learner, share) = (Arc::new(learner), |model| Arc::new(model) as _);
+        let checked = learner.clone();
+        Self {
+            name: type_name::<L>(),
+            supports_weights: learner.supports_weights(),
+            batch_size: learner.batch_size().max(1),
+            capabilities: learner.capabilities(),
+            validate: Arc::new(move || checked.validate()),
+            fit_batch: Arc::new(move |tasks| {
+                let models = learner.fit_batch(tasks).into_iter();
+                models.map(|model| model.map(share)).collect()
+            }),
+        }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        (self.validate)()
+    }
+}
+
+impl fmt::Debug for SharedLearner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
     }
 }

@@ -3,18 +3,15 @@
 pub mod baselines;
 mod calibration;
 pub(crate) mod compose;
-mod erased;
 pub(crate) mod estimator;
-mod fingerprint;
 mod fitter;
 pub(crate) mod forest;
 pub(crate) mod order;
 mod orderer;
 pub mod transform;
-mod wanted;
 
+pub(crate) use crate::learner::contract::WantedLink;
 pub use calibration::Calibrated;
-pub(crate) use erased::SharedLearner;
 pub use fitter::LinkFitter;
+pub(crate) use fitter::SharedLearner;
 pub use orderer::{ChainOrderer, ChainPlan};
-pub(crate) use wanted::WantedLink;

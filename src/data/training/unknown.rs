@@ -67,6 +67,11 @@ impl TrainingSet<'_> {
         (self.counted_rows()).filter(move |&row| known.is_none_or(|known| known[row]))
     }
 
+    /// The rows of positive weight that have `label`, or are guessed to.
+    pub(crate) fn counted_positives(&self, label: usize) -> impl Iterator<Item = usize> {
+        (self.labels.positives(label).iter().copied()).filter(|&row| self.weight(row) > 0.0)
+    }
+
     /// The rows of positive weight in which some label is known, unless there is none.
     pub(crate) fn informative_rows(&self) -> Result<Vec<usize>> {
         let knows = |row: usize, label| self.labels.known(label).is_none_or(|known| known[row]);
@@ -106,8 +111,8 @@ impl TrainingSet<'_> {
             None => self.cached(|| CountedRows(self.counted_rows().count())).0,
             Some(_) => self.known_rows(label).count(),
         };
-        let counts = |&&row: &&usize| self.weight(row) > 0.0 && known.is_none_or(|it| it[row]);
-        match self.labels.positives(label).iter().filter(counts).count() {
+        let is_known = |&row: &usize| known.is_none_or(|known| known[row]);
+        match self.counted_positives(label).filter(is_known).count() {
             0 => Some(false),
             count => (count == counted).then_some(true),
         }

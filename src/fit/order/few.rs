@@ -3,7 +3,9 @@
 use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter, WantedLink};
+use crate::model::Portion;
 use crate::model::chain::LinkSequence;
+use crate::numeric::sort::sort_by_value;
 use crate::random::child_seed;
 
 /// One label in this many may be tried as a parent, within these bounds. Every share of a fit repeats the trial.
@@ -66,29 +68,22 @@ impl FewParents {
 impl ChainOrderer for FewParents {
     fn plan(&self, fitter: &LinkFitter<'_>) -> Result<ChainPlan> {
         let data = fitter.data();
-        let counted = |&&row: &&usize| data.weight(row) > 0.0;
-        let count = |label| {
-            data.labels()
-                .positives(label)
-                .iter()
-                .filter(counted)
-                .count()
-        };
+        let count = |label| data.counted_positives(label).count();
         let counts: Vec<usize> = (0..data.nlabels()).map(count).collect();
         let mut order: Vec<usize> = (0..data.nlabels()).collect();
-        order.sort_by_key(|&label| std::cmp::Reverse(counts[label]));
+        sort_by_value(&mut order, |&label| -(counts[label] as f64));
         let companions = companions(data, &order, &counts);
 
         let mut totals: Vec<(usize, f64)> = (0..data.nlabels()).map(|it| (it, 0.0)).collect();
         (companions.iter().flatten()).for_each(|&(parent, evidence)| totals[parent].1 += evidence);
         totals.retain(|total| total.1 > 0.0 && self.most > 0);
-        totals.sort_by(|a, b| b.1.total_cmp(&a.1));
+        sort_by_value(&mut totals, |total| -total.1);
         totals.truncate((data.nlabels() / LABELS_PER_TRIAL).clamp(FEWEST_TRIALS, MOST_TRIALS));
         let reliable = predictable(fitter, totals.into_iter().map(|total| total.0).collect())?;
 
         let parents = |mut companions: Vec<(usize, f64)>| {
             companions.retain(|companion| reliable.contains(&companion.0));
-            companions.sort_by(|a, b| b.1.total_cmp(&a.1));
+            sort_by_value(&mut companions, |companion| -companion.1);
             let best = companions.into_iter().take(self.most);
             best.map(|companion| companion.0).collect()
         };
@@ -97,7 +92,7 @@ impl ChainOrderer for FewParents {
     }
 }
 
-/// For each label of `order`, the earlier labels that go with it, each with its G statistic.
+/// For each label of `order`, the earlier labels that co-occur with it more than by chance, each with its G statistic.
 fn companions(data: &TrainingSet<'_>, order: &[usize], counts: &[usize]) -> Vec<Vec<(usize, f64)>> {
     let nrows = data.counted_rows().count() as f64;
     // Chance passes g with a probability below exp(−g/2), and there are under q² pairs.
@@ -106,8 +101,7 @@ fn companions(data: &TrainingSet<'_>, order: &[usize], counts: &[usize]) -> Vec<
     let mut together = vec![0usize; order.len()];
     let of_label = |&label: &usize| {
         let mut met = Vec::new();
-        let positives = data.labels().positives(label).iter();
-        for &row in positives.filter(|&&row| data.weight(row) > 0.0) {
+        for row in data.counted_positives(label) {
             for &other in &earlier[row] {
                 met.extend((together[other] == 0).then_some(other));
                 together[other] += 1;
@@ -147,7 +141,7 @@ fn predictable(fitter: &LinkFitter<'_>, labels: Vec<usize>) -> Result<Vec<usize>
     }
     let half = data.muted().with_label_order(&labels).select_rows(&train)?;
     let wanted = Vec::from_iter((0..labels.len()).map(|at| WantedLink::new(at, &[])));
-    let links = fitter.on_part(half.clone()).fit_all(&wanted)?;
+    let links = (fitter.on_part(half.clone())).fit_portion(&wanted, Portion::WHOLE, None)?;
     let trial = LinkSequence::new(half.schema().clone(), links)?;
     let scores = trial.greedy_scores(&data.records().select_rows(&test)?)?;
     let is_predictable = |&(at, label): &(usize, usize)| {

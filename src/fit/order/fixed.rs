@@ -1,7 +1,12 @@
-//! An order that the caller gives.
+//! The orderers that do not search: a given order, a random one, or the one that another learner gives.
+
+use std::fmt;
+use std::sync::Arc;
 
 use crate::error::{Error, Result};
-use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
+use crate::fit::{ChainOrderer, ChainPlan, LinkFitter, SharedLearner};
+use crate::learner::contract::BinaryLearner;
+use crate::random::permutation;
 
 /// A given label order: by index, by name, or by default the data's own.
 ///
@@ -48,17 +53,88 @@ impl ChainOrderer for FixedOrder {
             Given::AsInData => (0..schema.nlabels()).collect(),
             Given::Indices(order) => order.clone(),
             Given::Names(order) => {
-                let names = schema.label_names().unwrap_or_default();
-                let index_of = |name: &String| {
-                    names.iter().position(|known| known == name).ok_or_else(|| {
-                        Error::InvalidOrder {
-                            cause: format!("the data has no label named `{name}`"),
-                        }
-                    })
-                };
-                order.iter().map(index_of).collect::<Result<_>>()?
+                let mut indices = Vec::new();
+                for name in order {
+                    indices.push(schema.label_index(name).map_err(|_| Error::InvalidOrder {
+                        cause: format!("the data has no label named `{name}`"),
+                    })?);
+                }
+                indices
             }
         };
         Ok(ChainPlan::from_order(order))
+    }
+}
+
+/// A uniformly random label order, fixed by a seed: the generalised classifier chain, GCC.
+///
+/// ```
+/// use linfa_multilabel::{RandomOrder, presets};
+///
+/// let params = presets::cc().order(RandomOrder::new(7));
+/// ```
+#[doc(alias = "GCC")]
+#[derive(Clone, Debug, PartialEq)]
+pub struct RandomOrder {
+    seed: u64,
+}
+
+impl RandomOrder {
+    /// The order that this seed gives, in every version of the crate.
+    pub fn new(seed: u64) -> Self {
+        Self { seed }
+    }
+}
+
+impl ChainOrderer for RandomOrder {
+    fn plan(&self, fitter: &LinkFitter<'_>) -> Result<ChainPlan> {
+        let order = permutation(fitter.data().nlabels(), self.seed);
+        Ok(ChainPlan::from_order(order))
+    }
+}
+
+/// Runs an orderer with a learner of its own. The chain then fits that order with the chain's learner.
+///
+/// Use it to order by SVM margins, which is fast, when the links are trees or logistic models. The
+/// parents of a plan [`from_parents`](ChainPlan::from_parents) are kept too.
+///
+/// ```
+/// use linfa_multilabel::*;
+///
+/// let params = presets::ccnet().order(OrderWith::new(DpOrder::new(), LinearSvm::new()));
+/// ```
+#[derive(Clone)]
+pub struct OrderWith {
+    orderer: Arc<dyn ChainOrderer>,
+    learner: SharedLearner,
+}
+
+impl OrderWith {
+    /// `orderer` will search with links fitted by `learner`.
+    pub fn new(orderer: impl ChainOrderer, learner: impl BinaryLearner) -> Self {
+        Self {
+            orderer: Arc::new(orderer),
+            learner: SharedLearner::new(learner),
+        }
+    }
+}
+
+impl ChainOrderer for OrderWith {
+    fn plan(&self, fitter: &LinkFitter<'_>) -> Result<ChainPlan> {
+        let fitter = LinkFitter::bind(&self.learner, fitter.data())?;
+        Ok(self.orderer.plan(&fitter)?.without_fitted_links())
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.learner.validate()?;
+        self.orderer.validate()
+    }
+}
+
+impl fmt::Debug for OrderWith {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OrderWith")
+            .field("learner", &self.learner)
+            .finish_non_exhaustive()
     }
 }

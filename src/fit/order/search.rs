@@ -1,30 +1,34 @@
-//! The step that all margin searches share: lengthen some partial chains by one label, and keep the
-//! cheapest of each list of rivals.
+//! The search that all margin orderers share. It lengthens partial chains by one label at a time, and
+//! keeps the cheapest of each list of rival extensions.
 
 use std::collections::HashMap;
 
-use super::group::CandidateGroup;
-use super::{by_fitting, by_pruner};
-use crate::error::Result;
-use crate::fit::{ChainPlan, LinkFitter};
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use crate::error::{Error, Result};
+use crate::fit::{ChainPlan, LinkFitter, WantedLink};
 use crate::learner::contract::pruning::{LinkCandidate, ParentSet, Pruner, Total, WarmStart};
 use crate::learner::contract::{LeastNorm, Pruning};
-use crate::model::link::Margin;
+use crate::model::link::{Link, Margin};
+use crate::numeric::sort::{sort_by, sort_by_value, sorted_set};
+use crate::observe::Stage;
+use crate::parallel;
+
+/// The rank of a total that no candidate has.
+const NO_RANK: usize = usize::MAX;
+/// Each round of the pruners takes this many times the groups of all the rounds before it.
+const ROUND_GROWTH: usize = 3;
 
 /// The first labels of a chain, and their summed cost.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Prefix {
     pub(super) order: Vec<usize>,
     pub(super) cost: f64,
-    /// By position. Empty unless the search keeps them.
+    /// A warm start for each link. Empty unless the search keeps them.
     starts: Vec<Option<WarmStart>>,
 }
 
 impl Prefix {
-    pub(super) fn lacks(&self, label: usize) -> bool {
-        !self.order.contains(&label)
-    }
-
     pub(super) fn into_plan(self) -> ChainPlan {
         ChainPlan::from_starts(self.order, self.starts)
     }
@@ -34,160 +38,267 @@ impl Prefix {
 #[derive(Clone, Copy)]
 pub(super) struct Extension {
     pub(super) prefix: usize,
-    pub(super) label: usize,
+    label: usize,
+}
+
+impl Extension {
+    /// Appending `label` to each of the `chains` that lacks it.
+    pub(super) fn all_by(label: usize, chains: &[Prefix]) -> impl Iterator<Item = Self> {
+        let open = (0..chains.len()).filter(move |&at| !chains[at].order.contains(&label));
+        open.map(move |prefix| Self { prefix, label })
+    }
 }
 
 /// Extensions of which only the cheapest survives. Ties go to the earlier one.
 pub(super) type Rivals = Vec<Extension>;
 
-/// The rank of a total that no candidate has.
-const NO_RANK: usize = usize::MAX;
-
-pub(super) struct OrderSearch<'a> {
-    fitter: &'a LinkFitter<'a>,
+/// The cheapest whole chain that survives, or the `incumbent` if none beats that.
+///
+/// `rivals` lists the extensions of the chains of one length, and `links_left` counts the candidate links
+/// after a length. A search with an incumbent has too many chains to keep their links' warm starts.
+pub(super) fn search(
+    fitter: &LinkFitter<'_>,
     margin: Margin,
-    method: Method<'a>,
-    /// The last layer's parent sets, each sorted, with its index.
-    last_sets: HashMap<Vec<usize>, usize>,
-    keeps_starts: bool,
-}
-
-enum Method<'a> {
-    /// One per label.
-    Pruners(Vec<Box<dyn Pruner + 'a>>),
-    Fitting(Option<&'a LeastNorm>),
-}
-
-impl<'a> OrderSearch<'a> {
-    pub(super) fn new(fitter: &'a LinkFitter<'a>, margin: Margin) -> Result<Self> {
-        let method = match &fitter.learner().capabilities.pruning {
-            Some(Pruning::Solver(source)) => {
-                Method::Pruners(source.pruners(fitter.narrowed(), margin.power())?)
+    incumbent: Option<Prefix>,
+    rivals: &dyn Fn(&mut [Prefix]) -> Vec<Rivals>,
+    links_left: &dyn Fn(usize) -> f64,
+) -> Result<Prefix> {
+    let (data, observer) = (fitter.data().narrowed(), fitter.data().observer());
+    observer.begin(Stage::Ordering, links_left(0) as usize)?;
+    let (mut pruners, bound) = match &fitter.learner().capabilities.pruning {
+        Some(Pruning::Solver(source)) => (Some(source.pruners(&data, margin.power())?), None),
+        Some(Pruning::Bound(bound)) => (None, Some(&**bound)),
+        None => (None, None),
+    };
+    let limit = incumbent.as_ref().map_or(f64::INFINITY, |chain| chain.cost);
+    let (mut chains, mut layer) = (vec![Prefix::default()], Layer::default());
+    for length in 1..=data.nlabels() {
+        let lists = rivals(&mut chains);
+        layer = layer.next(&chains);
+        layer.add_candidates(fitter, &chains, &lists, limit);
+        match &mut pruners {
+            Some(pruners) => layer.solve_by_pruning(pruners)?,
+            None => layer.solve_by_fitting(fitter, margin, bound)?,
+        }
+        let mut winners = Vec::new();
+        for (rivals, total) in lists.iter().zip(&layer.best) {
+            let Some(&Extension { prefix, label }) = rivals.get(total.rank) else {
+                continue;
+            };
+            let mut chain = chains[prefix].clone();
+            chain.order.push(label);
+            chain.cost = total.cost;
+            if let (Some(pruners), None) = (&pruners, &incumbent) {
+                (chain.starts).push(pruners[label].warm_start(layer.set_of_prefix[prefix]));
             }
-            Some(Pruning::Bound(bound)) => Method::Fitting(Some(&**bound)),
-            None => Method::Fitting(None),
-        };
-        Ok(Self {
-            fitter,
-            margin,
-            method,
-            last_sets: HashMap::new(),
-            keeps_starts: false,
-        })
+            winners.push(chain);
+        }
+        chains = winners;
+        let tried = lists.iter().map(Vec::len).sum();
+        observer.advance_leaving(tried, links_left(length) as usize)?;
+    }
+    let total = |cost, rank| Total { cost, rank };
+    let beats = |next: &Prefix, best: &Prefix| total(next.cost, 1).beats(total(best.cost, 0));
+    let better = |best, next| if beats(&next, &best) { next } else { best };
+    let cheapest = chains.into_iter().reduce(better);
+    Ok(cheapest.or(incumbent).unwrap_or_default())
+}
+
+/// One label's candidates within one list of rivals.
+struct CandidateGroup {
+    /// Which list of rivals.
+    list: usize,
+    label: usize,
+    candidates: Vec<LinkCandidate>,
+}
+
+/// The candidate links that have the same number of parents.
+#[derive(Default)]
+struct Layer {
+    /// The distinct label sets among the prefixes.
+    sets: Vec<ParentSet>,
+    /// The index of each set, by its sorted labels.
+    indices: HashMap<Vec<usize>, usize>,
+    set_of_prefix: Vec<usize>,
+    groups: Vec<CandidateGroup>,
+    /// The cheapest total so far of each list of rivals.
+    best: Vec<Total>,
+}
+
+impl Layer {
+    /// The parent sets of the layer after this one.
+    fn next(self, prefixes: &[Prefix]) -> Self {
+        let mut next = Self::default();
+        for prefix in prefixes {
+            let (labels, new) = (sorted_set(prefix.order.clone()), next.sets.len());
+            let index = *next.indices.entry(labels.clone()).or_insert(new);
+            next.set_of_prefix.push(index);
+            if index == new {
+                let mut subsets = Vec::new();
+                for at in 0..labels.len() {
+                    subsets
+                        .extend((self.indices).get(&[&labels[..at], &labels[at + 1..]].concat()));
+                }
+                next.sets.push(ParentSet { labels, subsets });
+            }
+        }
+        next
     }
 
-    /// For a search with few prefixes, which can afford to hand its links' weights on to their fits.
-    pub(super) fn keeping_starts(mut self) -> Self {
-        self.keeps_starts = true;
-        self
-    }
-
-    /// The cheapest of each list of rivals, in order. A list with no total under `limit` has none.
-    pub(super) fn extend(
+    /// A constant label's link costs nothing. A list with no total under `limit` will have no winner.
+    fn add_candidates(
         &mut self,
-        prefixes: &[Prefix],
+        fitter: &LinkFitter<'_>,
+        chains: &[Prefix],
         lists: &[Rivals],
         limit: f64,
-    ) -> Result<Vec<Prefix>> {
-        let (sets, set_of_prefix) = self.next_sets(prefixes);
-        let data = self.fitter.data();
-        let is_constant: Vec<bool> = (0..data.nlabels())
-            .map(|label| data.constant_value(label).is_some())
-            .collect();
-        let (cost, rank) = (limit, NO_RANK);
-        let (mut best, mut groups) = (vec![Total { cost, rank }; lists.len()], Vec::new());
-        for (rivals, extensions) in lists.iter().enumerate() {
-            let mut ranks = 0..;
+    ) {
+        let is_constant = |label| fitter.data().constant_value(label).is_some();
+        let is_constant = Vec::from_iter((0..fitter.data().nlabels()).map(is_constant));
+        for (list, extensions) in lists.iter().enumerate() {
+            let (cost, rank, mut ranks) = (limit, NO_RANK, 0..);
+            self.best.push(Total { cost, rank });
             for run in extensions.chunk_by(|a, b| a.label == b.label) {
                 let candidate = |(extension, rank): (&Extension, usize)| LinkCandidate {
                     rank,
-                    set: set_of_prefix[extension.prefix],
-                    offset: prefixes[extension.prefix].cost,
+                    set: self.set_of_prefix[extension.prefix],
+                    offset: chains[extension.prefix].cost,
                 };
                 let (label, candidates) = (run[0].label, run.iter().zip(&mut ranks).map(candidate));
                 if is_constant[label] {
-                    candidates.for_each(|free| best[rivals].keep_better(free.total(0.0)));
+                    candidates.for_each(|free| self.best[list].keep_better(free.total(0.0)));
                 } else {
                     let candidates = candidates.collect();
-                    groups.push(CandidateGroup {
-                        rivals,
+                    self.groups.push(CandidateGroup {
+                        list,
                         label,
                         candidates,
                     });
                 }
             }
         }
-        match &mut self.method {
-            Method::Pruners(pruners) => by_pruner::find_cheapest(pruners, &sets, groups, &mut best),
-            Method::Fitting(bound) => by_fitting::find_cheapest(
-                self.fitter,
-                self.margin,
-                *bound,
-                &sets,
-                &groups,
-                &mut best,
-            ),
-        }?;
-
-        let winner = |(rivals, Total { cost, rank }): (&Rivals, Total)| {
-            let Extension { prefix, label } = *rivals.get(rank)?;
-            let order = [&prefixes[prefix].order[..], &[label]].concat();
-            let starts = match &self.method {
-                Method::Pruners(pruners) if self.keeps_starts => {
-                    let start = pruners[label].warm_start(set_of_prefix[prefix]);
-                    [&prefixes[prefix].starts[..], &[start]].concat()
-                }
-                _ => Vec::new(),
-            };
-            Some(Prefix {
-                order,
-                cost,
-                starts,
-            })
-        };
-        Ok(lists.iter().zip(best).filter_map(winner).collect())
     }
 
-    /// The distinct label sets among `prefixes`, and which one each prefix has.
-    fn next_sets(&mut self, prefixes: &[Prefix]) -> (Vec<ParentSet>, Vec<usize>) {
-        let (mut sets, mut indices) = (Vec::new(), HashMap::new());
-        let mut set_of_prefix = Vec::with_capacity(prefixes.len());
-        for prefix in prefixes {
-            let mut labels = prefix.order.clone();
-            labels.sort_unstable();
-            let index = *indices
-                .entry(labels)
-                .or_insert_with_key(|labels: &Vec<usize>| {
-                    let without = |at: usize| {
-                        self.last_sets
-                            .get(&[&labels[..at], &labels[at + 1..]].concat())
-                    };
-                    let subsets = (0..labels.len()).filter_map(without).copied().collect();
-                    sets.push(ParentSet {
-                        labels: labels.clone(),
-                        subsets,
-                    });
-                    sets.len() - 1
-                });
-            set_of_prefix.push(index);
+    /// Finds each list's cheapest total with solvers that give up on a link once it is sure to lose. The
+    /// most promising group of each list runs first, then the others in growing rounds against the best so far.
+    ///
+    /// Within a round the labels run in parallel, each on its own groups in a fixed order, so the number
+    /// of threads changes nothing.
+    fn solve_by_pruning(&mut self, pruners: &mut [Box<dyn Pruner + '_>]) -> Result<()> {
+        (pruners.iter_mut()).for_each(|pruner| pruner.begin_layer(&self.sets));
+        let mut by_list = Vec::from_iter(self.groups.chunk_by_mut(|a, b| a.list == b.list));
+        for groups in &mut by_list {
+            sort_by_value(groups, |group| {
+                let guess = |&candidate| pruners[group.label].guess(candidate);
+                (group.candidates.iter().map(guess)).fold(f64::INFINITY, f64::min)
+            });
         }
-        self.last_sets = indices;
-        (sets, set_of_prefix)
+        let mut done = 0;
+        while by_list.iter().any(|groups| groups.len() > done) {
+            let round = (ROUND_GROWTH * done).max(1);
+            let mut by_label = vec![Vec::new(); pruners.len()];
+            for groups in &by_list {
+                let due = groups.iter().skip(done).take(round);
+                due.for_each(|group| by_label[group.label].push(group));
+            }
+            let mut jobs: Vec<_> = pruners.iter_mut().zip(by_label).collect();
+            jobs.retain(|(_, groups)| !groups.is_empty());
+            // The longest jobs start first, so that the threads finish together.
+            sort_by_value(&mut jobs, |(pruner, _)| -(pruner.difficulty() as f64));
+            let results: Vec<_> = (jobs.into_iter().par_bridge())
+                .map(|(pruner, groups)| run_label(&mut **pruner, &self.sets, groups, &self.best))
+                .collect::<Result<_>>()?;
+            let mut results = results.concat();
+            sort_by_value(&mut results, |(_, total)| total.rank as f64);
+            for (list, total) in results {
+                self.best[list].keep_better(total);
+            }
+            done += round;
+        }
+        Ok(())
+    }
+
+    /// Finds each list's cheapest total by fitting whole links, in the learner's batches. With a `bound`, the
+    /// most promising candidates are fitted first, in rounds that double, until the rest cannot win.
+    fn solve_by_fitting(
+        &mut self,
+        fitter: &LinkFitter<'_>,
+        margin: Margin,
+        bound: Option<&LeastNorm>,
+    ) -> Result<()> {
+        // A link's key numbers its label and its parent set.
+        let nsets = self.sets.len();
+        let wanted = |&key: &usize| WantedLink::new(key / nsets, &self.sets[key % nsets].labels);
+        let mut open: Vec<Vec<(usize, LinkCandidate)>> = vec![Vec::new(); self.best.len()];
+        for group in &self.groups {
+            let keyed = |&it: &LinkCandidate| (group.label * nsets + it.set, it);
+            open[group.list].extend(group.candidates.iter().map(keyed));
+        }
+
+        let (mut least_costs, mut round) = (HashMap::new(), usize::MAX);
+        if let Some(bound) = bound {
+            let keys = sorted_set(open.iter().flatten().map(|entry| entry.0).collect());
+            let least_norm = |at: usize| fitter.least_norm(wanted(&keys[at]), bound);
+            for (&key, norm) in keys.iter().zip(parallel::try_map(keys.len(), least_norm)?) {
+                least_costs.insert(key, norm.max(0.0).powi(margin.power()));
+            }
+            for rivals in &mut open {
+                sort_by_value(rivals, |(key, it)| it.total(least_costs[key]).cost);
+            }
+            round = 1;
+        }
+
+        let mut costs = HashMap::new();
+        while open.iter().any(|rivals| !rivals.is_empty()) {
+            let (mut due, mut keys) = (Vec::new(), Vec::new());
+            for (list, rivals) in open.iter_mut().enumerate() {
+                let to_beat = self.best[list].cost;
+                rivals
+                    .retain(|(key, it)| *least_costs.get(key).unwrap_or(&0.0) <= it.room(to_beat));
+                for (key, candidate) in rivals.drain(..round.min(rivals.len())) {
+                    due.push((list, key, candidate));
+                    keys.extend((!costs.contains_key(&key)).then_some(key));
+                }
+            }
+            let keys = sorted_set(keys);
+            let links = Vec::from_iter(keys.iter().map(wanted));
+            let fitted = fitter.fit_each(&links, &|link| cost(fitter, &link, margin))?;
+            costs.extend(keys.into_iter().zip(fitted));
+            for (list, key, candidate) in due {
+                self.best[list].keep_better(candidate.total(costs[&key]));
+            }
+            round = round.saturating_mul(2);
+        }
+        Ok(())
     }
 }
 
-/// The one chain that the last layer of a search leaves, or the cheapest of several.
-pub(super) fn cheapest(chains: Vec<Prefix>) -> Option<Prefix> {
-    let total = |chain: &Prefix, rank| Total {
-        cost: chain.cost,
-        rank,
-    };
-    let better = |best, next| {
-        if total(&next, 1).beats(total(&best, 0)) {
-            next
-        } else {
-            best
-        }
-    };
-    chains.into_iter().reduce(better)
+/// Solves one label's groups, and gives each one's list and cheapest total.
+fn run_label(
+    pruner: &mut dyn Pruner,
+    sets: &[ParentSet],
+    groups: Vec<&CandidateGroup>,
+    best: &[Total],
+) -> Result<Vec<(usize, Total)>> {
+    let likeness = |group: &CandidateGroup| pruner.likeness(&sets[group.candidates[0].set]);
+    let mut groups = Vec::from_iter(groups.into_iter().map(|group| (likeness(group), group)));
+    sort_by(&mut groups, |a, b| a.0.cmp(&b.0));
+    let mut totals = Vec::new();
+    for (_, group) in groups {
+        let total = pruner.cheapest(sets, &group.candidates, best[group.list])?;
+        totals.push((group.list, total));
+    }
+    pruner.rest();
+    Ok(totals)
+}
+
+fn cost(fitter: &LinkFitter<'_>, link: &Link, margin: Margin) -> Result<f64> {
+    let cost = link.cost(margin).filter(|cost| cost.is_finite());
+    cost.ok_or_else(|| {
+        let learner = fitter.learner();
+        Error::unsupported(
+            format!("{learner:?} gives no finite weight norm to order the labels by"),
+            "order with another learner, as in `OrderWith::new(orderer, LinearSvm::new())`",
+        )
+    })
 }

@@ -1,9 +1,15 @@
-//! The trait of what fits a link.
+//! The trait of what fits a link, and the capabilities that it declares.
 
-use super::{BinaryTask, Capabilities};
+use std::fmt;
+use std::sync::Arc;
+
+use super::BinaryTask;
+use super::pruning::PrunerSource;
+use crate::data::{FeatureControl, TrainingSet};
 use crate::error::Result;
 use crate::model::link::BinaryModel;
 use crate::parallel;
+use crate::warning::Warning;
 
 /// Fits the binary classifier of one link.
 ///
@@ -78,5 +84,143 @@ pub trait BinaryLearner: Send + Sync + 'static {
     /// What else the learner can do. The default declares nothing.
     fn capabilities(&self) -> Capabilities {
         Capabilities::new()
+    }
+}
+
+pub(crate) type LeastNorm = dyn Fn(&BinaryTask<'_>) -> Result<f64> + Send + Sync;
+
+/// Finds what in the data a learner is sensitive to.
+pub(crate) type DataCheck = fn(&TrainingSet<'_>) -> Vec<Warning>;
+
+/// How a search can tell that a link will lose, without fitting it.
+#[derive(Clone)]
+pub(crate) enum Pruning {
+    /// By a bound that is known before the fit.
+    Bound(Arc<LeastNorm>),
+    /// By a solver whose bounds tighten as it works.
+    Solver(Arc<dyn PrunerSource>),
+}
+
+/// What a [`BinaryLearner`](crate::BinaryLearner) can do, besides fitting.
+///
+/// A learner that hands its tasks unchanged to another should give that one's capabilities. Those of
+/// [`LinearSvm`](crate::LinearSvm) hold its solver's bounds, so the orderers search through such a
+/// wrapper as fast, and call the wrapper only for the links of the chosen order.
+///
+/// | Capability | Default |
+/// |---|---|
+/// | [`probabilities`](Self::probabilities) | undeclared: the fitted links tell |
+/// | [`missing_features`](Self::missing_features) | refused |
+/// | [`least_norm`](Self::least_norm) | no bound: a search fits every candidate |
+///
+/// ```
+/// use linfa_multilabel::*;
+///
+/// struct Wrapper(LinearSvm);
+///
+/// impl BinaryLearner for Wrapper {
+///     type Model = LinearModel;
+///
+///     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
+///         self.0.fit_binary(task)
+///     }
+///
+///     fn capabilities(&self) -> Capabilities {
+///         self.0.capabilities()
+///     }
+/// }
+///
+/// // An SVM gives no probabilities, so this is refused before any fit.
+/// let params = ClassifierChain::params(Wrapper(LinearSvm::new()));
+/// assert!(params.inference(Inference::soft_vote()).validate().is_err());
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Capabilities {
+    pub(crate) probabilities: Option<bool>,
+    pub(crate) missing_features: bool,
+    pub(crate) pruning: Option<Pruning>,
+    /// Whether a link has a weight for nearly every feature that occurs.
+    pub(crate) dense_weights: bool,
+    /// Whether the estimator is to deal with the outliers first. A published method takes them as they are.
+    pub(crate) fences_outliers: bool,
+    /// Runs once in a fit, and its warnings go on the model.
+    pub(crate) data_check: Option<DataCheck>,
+    /// The user's constraints on the learner's feature selection.
+    pub(crate) control: FeatureControl,
+    /// Whether it selects features by a penalty, under that control.
+    pub(crate) is_lasso: bool,
+    /// The learner's parameters in words, by which the shares of a fit are matched.
+    pub(crate) settings: String,
+}
+
+impl Capabilities {
+    /// Declares nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Declares whether the models give probabilities. If not, an inference that needs them is
+    /// refused before the fit. If so, a model that gives none is an error.
+    pub fn probabilities(mut self, gives: bool) -> Self {
+        self.probabilities = Some(gives);
+        self
+    }
+
+    /// Declares whether the learner trains on missing (NaN) features. To predict from them, its
+    /// models must [take them](crate::BinaryModel::takes_missing_features) too.
+    pub fn missing_features(mut self, takes: bool) -> Self {
+        self.missing_features = takes;
+        self
+    }
+
+    /// Declares a cheap lower bound on the [`weight_norm`](crate::BinaryModel::weight_norm) that a
+    /// task's model would have. The searching orderers then skip the links that cannot win.
+    pub fn least_norm(
+        mut self,
+        bound: impl Fn(&BinaryTask<'_>) -> Result<f64> + Send + Sync + 'static,
+    ) -> Self {
+        self.pruning = Some(Pruning::Bound(Arc::new(bound)));
+        self
+    }
+
+    pub(crate) fn data_check(mut self, check: DataCheck) -> Self {
+        self.data_check = Some(check);
+        self
+    }
+
+    pub(crate) fn lasso(mut self, control: FeatureControl) -> Self {
+        (self.control, self.is_lasso) = (control, true);
+        self
+    }
+
+    pub(crate) fn settings(mut self, learner: &impl fmt::Debug) -> Self {
+        self.settings += &format!("{learner:?}");
+        self
+    }
+
+    pub(crate) fn dense_weights(mut self) -> Self {
+        self.dense_weights = true;
+        self
+    }
+
+    pub(crate) fn fences_outliers(mut self) -> Self {
+        self.fences_outliers = true;
+        self
+    }
+
+    pub(crate) fn pruners(mut self, source: impl PrunerSource + 'static) -> Self {
+        self.pruning = Some(Pruning::Solver(Arc::new(source)));
+        self
+    }
+}
+
+impl fmt::Debug for Capabilities {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Capabilities")
+            .field("probabilities", &self.probabilities)
+            .field("missing_features", &self.missing_features)
+            .field("prunes", &self.pruning.is_some())
+            .finish()
     }
 }

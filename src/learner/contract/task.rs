@@ -2,11 +2,43 @@
 
 use std::sync::Arc;
 
-use crate::data::{Cache, TrainingSet, require_weights};
-use crate::error::{Error, Result};
-use crate::model::link::Inputs;
+use crate::data::{Cache, Guess, TrainingSet, require_weights};
+use crate::error::{Error, Result, require_count};
+use crate::model::link::{BinaryModel, Inputs};
+use crate::numeric::logistic::sigmoid;
 use crate::parallel;
 use crate::random::child_seed;
+
+/// A link to fit, whose label and parents are distinct and in range.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct WantedLink<'a> {
+    pub(crate) label: usize,
+    pub(crate) parents: &'a [usize],
+    /// Tells an ensemble's chains apart.
+    pub(crate) chain_seed: u64,
+    /// The weights that an order search reached for it.
+    pub(crate) start: Option<&'a [f64]>,
+}
+
+impl<'a> WantedLink<'a> {
+    pub(crate) fn new(label: usize, parents: &'a [usize]) -> Self {
+        Self {
+            label,
+            parents,
+            chain_seed: 0,
+            start: None,
+        }
+    }
+
+    /// Each label of `order`, reading all those before it.
+    pub(crate) fn chain(order: &'a [usize], chain_seed: u64) -> Vec<Self> {
+        let link = |at: usize| Self {
+            chain_seed,
+            ..Self::new(order[at], &order[..at])
+        };
+        (0..order.len()).map(link).collect()
+    }
+}
 
 /// One link's training problem: to predict a label from the features and its true parents.
 ///
@@ -15,14 +47,11 @@ use crate::random::child_seed;
 #[derive(Clone, Copy, Debug)]
 pub struct BinaryTask<'a> {
     data: &'a TrainingSet<'a>,
-    label: usize,
-    parents: &'a [usize],
+    link: WantedLink<'a>,
     targets: &'a [bool],
-    /// In place of the data's. They are 0 wherever those are, and where the label is unknown.
-    own_weights: Option<&'a [f64]>,
-    chain_seed: u64,
+    /// Row weights that replace the data's. They are 0 wherever those are, and where the label is unknown.
+    pub(super) own_weights: Option<&'a [f64]>,
     cache: Option<&'a Cache>,
-    start: Option<&'a [f64]>,
 }
 
 impl<'a> BinaryTask<'a> {
@@ -33,50 +62,30 @@ impl<'a> BinaryTask<'a> {
         parents: &'a [usize],
         known_weights: Option<&'a [f64]>,
     ) -> Self {
-        Self::with_targets(
-            data,
-            label,
-            parents,
-            data.labels().values(label),
-            known_weights,
-        )
+        let (link, targets) = (WantedLink::new(label, parents), data.labels().values(label));
+        Self::with_targets(data, link, targets, known_weights, None)
     }
 
-    /// As [`Self::new`], with the label's values lent, so that the data need not keep them dense.
+    /// The label's values are lent, so that the data need not keep them dense. A fit's tasks share `cache`.
     pub(crate) fn with_targets(
         data: &'a TrainingSet<'a>,
-        label: usize,
-        parents: &'a [usize],
+        link: WantedLink<'a>,
         targets: &'a [bool],
-        known_weights: Option<&'a [f64]>,
+        own_weights: Option<&'a [f64]>,
+        cache: Option<&'a Cache>,
     ) -> Self {
         Self {
             data,
-            label,
-            parents,
+            link,
             targets,
-            own_weights: known_weights,
-            chain_seed: 0,
-            cache: None,
-            start: None,
+            own_weights,
+            cache,
         }
-    }
-
-    pub(crate) fn in_fit(self, cache: &'a Cache, chain_seed: u64) -> Self {
-        Self {
-            chain_seed,
-            cache: Some(cache),
-            ..self
-        }
-    }
-
-    pub(crate) fn starting_from(self, start: Option<&'a [f64]>) -> Self {
-        Self { start, ..self }
     }
 
     /// The weights that an order search reached for this link, as its solver holds them.
     pub(crate) fn start(&self) -> Option<&'a [f64]> {
-        self.start
+        self.link.start
     }
 
     /// The same link on `data`, which has the same rows and labels.
@@ -84,19 +93,9 @@ impl<'a> BinaryTask<'a> {
         Self { data, ..self }
     }
 
-    /// For data that has taken them as its weights.
-    pub(super) fn without_own_weights(mut self) -> Self {
-        self.own_weights = None;
-        self
-    }
-
-    pub(super) fn own_weights(&self) -> Option<&'a [f64]> {
-        self.own_weights
-    }
-
     /// The features and parents.
     pub fn inputs(&self) -> Inputs<'a> {
-        Inputs::of(self.data, self.parents)
+        Inputs::of(self.data, self.link.parents)
     }
 
     /// The label's value in each row.
@@ -141,25 +140,21 @@ impl<'a> BinaryTask<'a> {
     /// weight, and the rows that have weight 0 in the data, or an unknown label, have weight 0.
     pub fn with_weights(&self, weights: &'a [f64]) -> Result<Self> {
         require_weights(weights, self.targets.len())?;
-        let (known, mut has_weight) = (self.data.labels().known(self.label), [false; 2]);
+        let (known, mut has_weight) = (self.data.labels().known(self.link.label), [false; 2]);
         for (row, &weight) in weights.iter().enumerate().filter(|row| *row.1 > 0.0) {
             if self.data.weight(row) == 0.0 || known.is_some_and(|known| !known[row]) {
-                let value = format!(
-                    "{weight} in row {} (from 0)",
-                    self.data.records().origin(row)
-                );
-                return Err(Error::invalid_parameter(
-                    "a link's weight",
-                    value,
-                    "0, as in the data and where the label is unknown",
-                ));
+                let row = self.data.records().origin(row);
+                let value = format!("{weight} in row {row} (from 0)");
+                let expected = "0, as in the data and where the label is unknown";
+                return Err(Error::invalid_parameter("a link's weight", value, expected));
             }
             has_weight[usize::from(self.targets[row])] = true;
         }
+        let own_weights = Some(weights);
         let what = match has_weight {
             [true, true] => {
                 return Ok(Self {
-                    own_weights: Some(weights),
+                    own_weights,
                     ..*self
                 });
             }
@@ -171,7 +166,7 @@ impl<'a> BinaryTask<'a> {
 
     /// The label to predict.
     pub fn label(&self) -> usize {
-        self.label
+        self.link.label
     }
 
     /// The whole training set.
@@ -182,7 +177,7 @@ impl<'a> BinaryTask<'a> {
     /// A seed for the learner's random choices, to combine with any seed of its own. It differs
     /// between labels and between an ensemble's chains, and never between runs.
     pub fn seed(&self) -> u64 {
-        child_seed(self.chain_seed, self.label as u64)
+        child_seed(self.link.chain_seed, self.link.label as u64)
     }
 
     /// Work that all the links of a fit share: the first to ask for this `key` and type builds the
@@ -236,4 +231,23 @@ impl<'a> BinaryTask<'a> {
     pub fn check_cancelled(&self) -> Result<()> {
         self.data.observer().poll()
     }
+}
+
+/// Guesses `label` by a `model` that reads no parents, to stand in as a parent where it is unknown.
+/// The guesses are probabilities if the model gives any, since those lose less than predictions do.
+pub(crate) fn guess(
+    model: &dyn BinaryModel,
+    data: &TrainingSet<'_>,
+    label: usize,
+) -> Result<Guess> {
+    let scores = model.decision_function(&Inputs::of(data, &[]))?;
+    require_count("scores from a link", data.nrows(), scores.len())?;
+    if let Some(row) = (data.labels().unknown_rows(label)).find(|&row| scores[row].is_nan()) {
+        let (row, label) = (data.records().origin(row), data.schema().label(label));
+        return Err(Error::nan_score(row, label));
+    }
+    Ok(match model.gives_probabilities() {
+        true => Guess::Chances(scores.into_iter().map(sigmoid).collect()),
+        false => Guess::Values(scores.into_iter().map(|score| score > 0.0).collect()),
+    })
 }

@@ -286,7 +286,7 @@ impl BinaryLearner for ElasticNet {
 
     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
         self.validate()?;
-        Ok(fit_narrowed(&[*task], |alone| Ok(vec![self.fit_task(alone[0])?]))?.remove(0))
+        Ok(fit_narrowed(&[*task], &|alone| Ok(vec![self.fit_task(alone[0])?]))?.remove(0))
     }
 
     fn validate(&self) -> Result<()> {

@@ -282,11 +282,11 @@ impl BinaryLearner for Logistic {
     type Model = LinearModel;
 
     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
-        fit_alone(task, |tasks| self.fit_together(tasks))
+        fit_alone(task, &|tasks| self.fit_together(tasks))
     }
 
     fn fit_batch(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<LinearModel>> {
-        fit_in_groups(tasks, |tasks| self.fit_together(tasks))
+        fit_in_groups(tasks, &|tasks| self.fit_together(tasks))
     }
 
     fn batch_size(&self) -> usize {

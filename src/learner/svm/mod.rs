@@ -123,11 +123,11 @@ impl BinaryLearner for LinearSvm {
     type Model = LinearModel;
 
     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
-        fit_alone(task, |tasks| self.fit_together(tasks))
+        fit_alone(task, &|tasks| self.fit_together(tasks))
     }
 
     fn fit_batch(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<LinearModel>> {
-        let fit = |tasks| fit_in_groups(tasks, |tasks| self.fit_together(tasks));
+        let fit = |tasks| fit_in_groups(tasks, &|tasks| self.fit_together(tasks));
         tasks.chunks(self.batch_size()).flat_map(fit).collect()
     }
 

@@ -138,7 +138,7 @@ impl BinaryLearner for DecisionTree {
     type Model = TreeModel;
 
     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<TreeModel> {
-        fit_alone(task, |alone| Ok(vec![self.fit_task(&alone[0])?]))
+        fit_alone(task, &|alone| Ok(vec![self.fit_task(&alone[0])?]))
     }
 
     fn validate(&self) -> Result<()> {
