@@ -6,13 +6,13 @@ use std::sync::Arc;
 use ndarray::Array2;
 
 use super::coding::spelling::usual_spellings;
-use super::require_weights;
 use super::sealed::Sealed;
 use super::{
-    AsFeatures, AsLabels, FeatureMatrix, Features, LabelColumn, LabelStore, RowNames,
-    require_distinct,
+    AsFeatures, AsLabels, FeatureMatrix, Features, LabelColumn, LabelStore, RowInfo, RowNames,
+    Schema, checked_label_names,
 };
-use crate::error::{Error, Named, Result, require_at_least, require_count};
+use crate::error::{Error, Result, require_at_least, require_count, require_index};
+use crate::numeric::sort::{ascending, sorted_set};
 use crate::warning::Warning;
 
 pub(super) const DEFAULT_MIN_SUPPORT: usize = 5;
@@ -39,9 +39,7 @@ pub struct MultiLabelData {
     pub(crate) features: FeatureMatrix,
     pub(crate) labels: Arc<LabelStore>,
     pub(crate) label_names: Option<Arc<[String]>>,
-    pub(crate) weights: Option<Vec<f64>>,
-    pub(crate) ids: Option<RowNames>,
-    pub(crate) groups: Option<RowNames>,
+    pub(crate) rows: RowInfo,
     pub(crate) min_support: usize,
     pub(crate) warnings: Vec<Warning>,
 }
@@ -61,9 +59,7 @@ impl MultiLabelData {
             features,
             labels,
             label_names: None,
-            weights: None,
-            ids: None,
-            groups: None,
+            rows: RowInfo::default(),
             min_support: DEFAULT_MIN_SUPPORT,
             warnings: Vec::new(),
         })
@@ -128,10 +124,8 @@ impl MultiLabelData {
         mut self,
         names: impl IntoIterator<Item = impl Into<String>>,
     ) -> Result<Self> {
-        let names: Arc<[String]> = names.into_iter().map(Into::into).collect();
-        require_count("label names", self.nlabels(), names.len())?;
-        require_distinct(names.iter().map(String::as_str))?;
-        self.label_names = Some(names);
+        let names = names.into_iter().map(Into::into).collect();
+        self.label_names = Some(checked_label_names(names, self.nlabels())?);
         Ok(self)
     }
 
@@ -140,9 +134,7 @@ impl MultiLabelData {
     /// # Errors
     /// Unless there is one finite, non-negative weight per row.
     pub fn with_weights(mut self, weights: impl IntoIterator<Item = f64>) -> Result<Self> {
-        let weights: Vec<f64> = weights.into_iter().collect();
-        require_weights(&weights, self.nrows())?;
-        self.weights = Some(weights);
+        (self.rows).set_weights(weights.into_iter().collect(), self.nrows())?;
         Ok(self)
     }
 
@@ -152,7 +144,7 @@ impl MultiLabelData {
     /// # Errors
     /// Unless there is one per row.
     pub fn with_ids(mut self, ids: impl IntoIterator<Item = impl ToString>) -> Result<Self> {
-        self.ids = Some(RowNames::new("ids, one per row", ids, self.nrows())?);
+        self.rows.ids = Some(RowNames::new("ids, one per row", ids, self.nrows())?);
         Ok(self)
     }
 
@@ -174,7 +166,7 @@ impl MultiLabelData {
     /// # Errors
     /// Unless there is one key per row.
     pub fn with_groups(mut self, keys: impl IntoIterator<Item = impl ToString>) -> Result<Self> {
-        self.groups = Some(RowNames::new("groups, one per row", keys, self.nrows())?);
+        self.rows.group_names = Some(RowNames::new("groups, one per row", keys, self.nrows())?);
         Ok(self)
     }
 
@@ -220,13 +212,8 @@ impl MultiLabelData {
 
     /// The labels, unless one is unknown in some row.
     pub(crate) fn known_labels(&self) -> Result<&Arc<LabelStore>> {
-        match self.labels.first_unknown() {
-            None => Ok(&self.labels),
-            Some((row, label)) => Err(Error::UnknownLabel {
-                row: self.features.origin(row),
-                label: Named::among(self.label_names(), label),
-            }),
-        }
+        (self.labels).require_known(&self.features, self.label_names())?;
+        Ok(&self.labels)
     }
 
     /// A copy of the labels, with `None` where one is unknown.
@@ -246,17 +233,25 @@ impl MultiLabelData {
 
     /// The row weights, if there are any.
     pub fn weights(&self) -> Option<&[f64]> {
-        self.weights.as_deref()
+        self.rows.weights.as_deref()
     }
 
     /// Each row's name, if they have any.
     pub fn ids(&self) -> Option<&[String]> {
-        self.ids.as_ref().map(|ids| &*ids.values)
+        self.rows.ids.as_ref().map(|ids| &*ids.values)
     }
 
     /// Each row's group, if they have any.
     pub fn groups(&self) -> Option<&[String]> {
-        self.groups.as_ref().map(|groups| &*groups.values)
+        self.rows.group_names.as_ref().map(|names| &*names.values)
+    }
+
+    /// The sizes, names and column coding, by which a test file can be read like this data.
+    pub fn schema(&self) -> Schema {
+        let labels = (self.nlabels(), self.label_names.clone());
+        let mut schema = Schema::new((self.nfeatures(), self.features.coding().cloned()), labels);
+        schema.id_column = self.rows.ids.as_ref().and_then(|ids| ids.column.clone());
+        schema
     }
 
     /// What the reader noticed in the file.
@@ -273,14 +268,70 @@ impl MultiLabelData {
             features: self.features.select_rows(rows)?,
             labels: self.labels.select_rows(rows),
             label_names: self.label_names.clone(),
-            weights: self
-                .weights()
-                .map(|weights| rows.iter().map(|&row| weights[row]).collect()),
-            ids: self.ids.as_ref().map(|ids| ids.select_rows(rows)),
-            groups: self.groups.as_ref().map(|groups| groups.select_rows(rows)),
+            rows: self.rows.select(rows),
             min_support: self.min_support,
             warnings: self.warnings.clone(),
         })
+    }
+
+    /// Copies the data with only the given labels, in the given order.
+    ///
+    /// # Errors
+    /// If a label is out of range, or a named one is repeated.
+    pub fn select_labels(&self, labels: &[usize]) -> Result<Self> {
+        for &label in labels {
+            require_index("label", label, self.nlabels())?;
+        }
+        let selected = Self {
+            labels: self.labels.select_labels(labels),
+            label_names: None,
+            ..self.clone()
+        };
+        match self.label_names() {
+            Some(names) => selected.with_label_names(labels.iter().map(|&label| &names[label])),
+            None => Ok(selected),
+        }
+    }
+
+    /// Keeps the `count` labels with the most positive rows, in their present order.
+    ///
+    /// Ties go to the earlier label, and a `count` above the number of labels keeps all. The CCnet
+    /// tables use `top_labels(10)`. Liu and Tsang's `_10` data sets follow it with
+    /// [`Self::drop_unlabelled`].
+    ///
+    /// ```
+    /// use linfa_multilabel::{MultiLabelData, ndarray::array};
+    ///
+    /// let y = array![[0, 1, 1], [1, 0, 0], [0, 1, 1]];
+    /// let data = MultiLabelData::new(array![[1.0], [2.0], [3.0]], &y)?;
+    /// let top = data.top_labels(2)?.drop_unlabelled()?;
+    /// assert_eq!(top.records().to_dense(), array![[1.0], [3.0]]);
+    /// # Ok::<(), linfa_multilabel::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If `count` is 0.
+    pub fn top_labels(&self, count: usize) -> Result<Self> {
+        require_at_least("top_labels", count, 1)?;
+        let rarity = |label| -(self.labels.positives(label).len() as f64);
+        let mut labels = ascending(&Vec::from_iter((0..self.nlabels()).map(rarity)));
+        labels.truncate(count);
+        self.select_labels(&sorted_set(labels))
+    }
+
+    /// Drops the rows in which no label is known to be positive.
+    ///
+    /// # Errors
+    /// If no row is left.
+    pub fn drop_unlabelled(&self) -> Result<Self> {
+        let sets = self.labels.label_sets();
+        let labelled = |&row: &usize| !sets[row].is_empty();
+        let rows: Vec<usize> = (0..self.nrows()).filter(labelled).collect();
+        if rows.is_empty() {
+            let what = "rows with a positive label";
+            return Err(Error::Empty { what });
+        }
+        self.select_rows(&rows)
     }
 }
 

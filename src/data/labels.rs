@@ -1,9 +1,19 @@
-//! Reading arrays of booleans or of 0 and 1 as labels.
+//! Labels: the arrays that a user can give, and their sparse storage as each label's positive rows, with a
+//! mask of the rows where it is known.
 
-use ndarray::{Array2, ArrayBase, Data, Ix2};
+use std::cmp::Ordering;
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
+use ndarray::{Array2, ArrayBase, Data, Ix2, ShapeBuilder};
+
+use super::rows::pick;
 use super::sealed::Sealed;
-use crate::error::{Error, Named, Result};
+use super::{Features, require_distinct};
+use crate::error::{Error, Named, Result, require_count};
+use crate::numeric::sort::sorted_set;
+use crate::warning::Warning;
 
 /// A type that labels can have: `bool`, a number that is 0 or 1, or an `Option` of either, in which
 /// `None` is unknown. Sealed.
@@ -92,5 +102,325 @@ impl<S: Data<Elem: LabelValue>> AsLabels for ArrayBase<S, Ix2> {
     fn to_known(&self) -> Option<Array2<bool>> {
         let has_unknown = !self.iter().all(|value| value.is_known());
         has_unknown.then(|| self.map(|value| value.is_known()))
+    }
+}
+
+/// The labels of a data set. The dense forms are built when they are first asked for.
+pub(crate) struct LabelStore {
+    nrows: usize,
+    columns: Vec<LabelColumn>,
+    /// Whether guesses stand in for unknown cells. Those that say present are among the positives.
+    is_filled: bool,
+    row_major: OnceLock<Array2<bool>>,
+    column_major: OnceLock<Array2<bool>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct LabelColumn {
+    positives: Vec<usize>,
+    /// `None` if the label is known in every row.
+    known: Option<Arc<[bool]>>,
+    /// If the guesses are probabilities, each row's: 0 or 1 where the label is known.
+    chances: Option<Arc<[f64]>>,
+    dense: OnceLock<Vec<bool>>,
+}
+
+/// A label's predicted value or probability in each row, to impute its unknown cells.
+pub(crate) enum Guess {
+    Values(Vec<bool>),
+    Chances(Vec<f64>),
+}
+
+impl LabelColumn {
+    /// `positives` must ascend strictly, and `known` has a value per row.
+    pub(crate) fn new(positives: Vec<usize>, known: Option<Arc<[bool]>>) -> Self {
+        Self {
+            positives,
+            known: known.filter(|known| known.contains(&false)),
+            chances: None,
+            dense: OnceLock::new(),
+        }
+    }
+
+    /// As [`Self::new`], for rows in any order, which may repeat.
+    pub(super) fn of_rows(positives: Vec<usize>, known: Option<Arc<[bool]>>) -> Self {
+        Self::new(sorted_set(positives), known)
+    }
+}
+
+impl LabelStore {
+    pub(crate) fn new(nrows: usize, columns: Vec<LabelColumn>) -> Arc<Self> {
+        Self::of_columns(nrows, columns, false)
+    }
+
+    fn of_columns(nrows: usize, columns: Vec<LabelColumn>, is_filled: bool) -> Arc<Self> {
+        Arc::new(Self {
+            nrows,
+            columns,
+            is_filled,
+            row_major: OnceLock::new(),
+            column_major: OnceLock::new(),
+        })
+    }
+
+    /// `names` are for the errors.
+    pub(crate) fn of(labels: &dyn AsLabels, names: Option<&[String]>) -> Result<Arc<Self>> {
+        let values = labels.to_labels(names)?;
+        let mut columns = vec![LabelColumn::default(); values.ncols()];
+        for (row, values) in values.outer_iter().enumerate() {
+            let present = columns.iter_mut().zip(values).filter(|(_, on)| **on);
+            present.for_each(|(column, _)| column.positives.push(row));
+        }
+        if let Some(known) = labels.to_known() {
+            for (column, known) in columns.iter_mut().zip(known.columns()) {
+                column.known =
+                    (known.iter().any(|&it| !it)).then(|| known.iter().copied().collect());
+            }
+        }
+        Ok(Self::new(values.nrows(), columns))
+    }
+
+    /// With each `(label, guess)` standing in where that label is unknown.
+    pub(super) fn filled(&self, guesses: impl IntoIterator<Item = (usize, Guess)>) -> Arc<Self> {
+        let mut columns = self.columns.clone();
+        for (label, guess) in guesses {
+            let mut chances: Vec<f64> = self.to_values(label).into_iter().map(f64::from).collect();
+            for row in self.unknown_rows(label) {
+                chances[row] = match &guess {
+                    Guess::Values(values) => f64::from(values[row]),
+                    Guess::Chances(chances) => chances[row],
+                };
+            }
+            let positives = (0..self.nrows).filter(|&row| chances[row] > 0.5).collect();
+            columns[label] = LabelColumn {
+                chances: matches!(guess, Guess::Chances(_)).then(|| chances.into()),
+                ..LabelColumn::new(positives, columns[label].known.take())
+            };
+        }
+        Self::of_columns(self.nrows, columns, true)
+    }
+
+    pub(crate) fn is_filled(&self) -> bool {
+        self.is_filled
+    }
+
+    pub(crate) fn has_unknown(&self) -> bool {
+        self.columns.iter().any(|column| column.known.is_some())
+    }
+
+    /// Whether the label is known in each row, or `None` if it always is.
+    pub(crate) fn known(&self, label: usize) -> Option<&[bool]> {
+        self.columns[label].known.as_deref()
+    }
+
+    /// Whether each cell is known, or `None` if all are.
+    pub(crate) fn known_cells(&self) -> Option<Array2<bool>> {
+        let is_known = |(row, label)| self.known(label).is_none_or(|known: &[bool]| known[row]);
+        (self.has_unknown()).then(|| Array2::from_shape_fn((self.nrows, self.nlabels()), is_known))
+    }
+
+    /// The label's probability in each row, if probabilities stand in for its unknown cells.
+    pub(crate) fn chances(&self, label: usize) -> Option<&[f64]> {
+        self.columns[label].chances.as_deref()
+    }
+
+    /// A warning for each label that has unknown cells, and no row known to lack it.
+    pub(crate) fn never_absent(&self, names: Option<&[String]>) -> Vec<Warning> {
+        let warning = |label| {
+            let known = self.known(label)?;
+            let count = known.iter().filter(|&&known| known).count();
+            let present = self.positives(label).iter().filter(|&&row| known[row]);
+            (present.count() == count).then(|| Warning::NeverAbsent {
+                label: Named::among(names, label),
+                present: count,
+            })
+        };
+        (0..self.nlabels()).filter_map(warning).collect()
+    }
+
+    pub(crate) fn nrows(&self) -> usize {
+        self.nrows
+    }
+
+    pub(crate) fn nlabels(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// The rows that have the label, ascending.
+    pub(crate) fn positives(&self, label: usize) -> &[usize] {
+        &self.columns[label].positives
+    }
+
+    /// The rows in which the label is unknown, ascending.
+    pub(crate) fn unknown_rows(&self, label: usize) -> impl Iterator<Item = usize> {
+        let known = self.columns[label].known.as_deref().unwrap_or_default();
+        (0..known.len()).filter(|&row| !known[row])
+    }
+
+    /// The first unknown `(row, label)`, in reading order.
+    pub(crate) fn first_unknown(&self) -> Option<(usize, usize)> {
+        let first = |label| Some((self.unknown_rows(label).next()?, label));
+        (0..self.nlabels()).filter_map(first).min()
+    }
+
+    /// Refuses the first unknown label, by its row in the caller's data.
+    pub(super) fn require_known(&self, x: &Features<'_>, names: Option<&[String]>) -> Result<()> {
+        let Some((row, label)) = self.first_unknown() else {
+            return Ok(());
+        };
+        let (row, label) = (x.origin(row), Named::among(names, label));
+        Err(Error::UnknownLabel { row, label })
+    }
+
+    /// One cell, or `None` if it is unknown.
+    pub(crate) fn get(&self, row: usize, label: usize) -> Option<bool> {
+        let column = &self.columns[label];
+        let is_known = column.known.as_ref().is_none_or(|known| known[row]);
+        is_known.then(|| column.positives.binary_search(&row).is_ok())
+    }
+
+    /// A label's value in every row, false where unknown. The store keeps no copy.
+    pub(crate) fn to_values(&self, label: usize) -> Vec<bool> {
+        let mut values = vec![false; self.nrows];
+        (self.positives(label).iter()).for_each(|&row| values[row] = true);
+        values
+    }
+
+    /// [`Self::to_values`], kept for the next caller.
+    pub(crate) fn values(&self, label: usize) -> &[bool] {
+        (self.columns[label].dense).get_or_init(|| self.to_values(label))
+    }
+
+    /// Each row's positive labels, ascending.
+    pub(crate) fn label_sets(&self) -> Vec<Vec<usize>> {
+        let mut sets = vec![Vec::new(); self.nrows];
+        self.cells().for_each(|(row, label)| sets[row].push(label));
+        sets
+    }
+
+    /// A row per example, false where unknown.
+    pub(crate) fn row_major(&self) -> &Array2<bool> {
+        self.row_major.get_or_init(|| self.to_dense(false))
+    }
+
+    /// As [`Self::row_major`], but with each label's values contiguous.
+    pub(crate) fn column_major(&self) -> &Array2<bool> {
+        self.column_major.get_or_init(|| self.to_dense(true))
+    }
+
+    /// A row per example, `None` where unknown.
+    pub(crate) fn to_partial(&self) -> Array2<Option<bool>> {
+        let mut table = Array2::from_elem((self.nrows, self.nlabels()), Some(false));
+        self.cells().for_each(|cell| table[cell] = Some(true));
+        for label in 0..self.nlabels() {
+            (self.unknown_rows(label)).for_each(|row| table[[row, label]] = None);
+        }
+        table
+    }
+
+    fn to_dense(&self, column_major: bool) -> Array2<bool> {
+        let mut dense = Array2::default((self.nrows, self.nlabels()).set_f(column_major));
+        self.cells().for_each(|cell| dense[cell] = true);
+        dense
+    }
+
+    /// The positive `(row, label)`s, label after label.
+    fn cells(&self) -> impl Iterator<Item = (usize, usize)> {
+        let of = |label| self.positives(label).iter().map(move |&row| (row, label));
+        (0..self.nlabels()).flat_map(of)
+    }
+
+    /// `rows` must be in range, and may repeat.
+    pub(crate) fn select_rows(&self, rows: &[usize]) -> Arc<Self> {
+        let mut places: Vec<(usize, usize)> = rows.iter().copied().zip(0..).collect();
+        places.sort_unstable();
+        // Thousands of labels may share one mask.
+        let mut masks = HashMap::new();
+        let select = |column: &LabelColumn| {
+            let known = column.known.as_ref().and_then(|known| {
+                let select = || Some(pick(known, rows)).filter(|it| it.contains(&false));
+                masks.entry(known.as_ptr()).or_insert_with(select).clone()
+            });
+            LabelColumn {
+                chances: column.chances.as_deref().map(|all| pick(all, rows)),
+                ..LabelColumn::new(places_among(&column.positives, &places), known)
+            }
+        };
+        let columns = self.columns.iter().map(select).collect();
+        Self::of_columns(rows.len(), columns, self.is_filled)
+    }
+
+    /// `labels` must be in range.
+    pub(crate) fn select_labels(&self, labels: &[usize]) -> Arc<Self> {
+        let columns = labels.iter().map(|&label| self.columns[label].clone());
+        Self::of_columns(self.nrows, columns.collect(), self.is_filled)
+    }
+}
+
+/// The places whose row is among `positives`, ascending. `places` has each `(row, place)`, sorted.
+///
+/// Each list skips ahead to the other's next row, so the time follows the shorter.
+fn places_among(mut positives: &[usize], mut places: &[(usize, usize)]) -> Vec<usize> {
+    let mut found = Vec::new();
+    while let (Some(&positive), Some(&(row, place))) = (positives.first(), places.first()) {
+        match positive.cmp(&row) {
+            Ordering::Less => positives = &positives[positives.partition_point(|&it| it < row)..],
+            Ordering::Greater => places = &places[places.partition_point(|it| it.0 < positive)..],
+            Ordering::Equal => {
+                found.push(place);
+                places = &places[1..];
+            }
+        }
+    }
+    found.sort_unstable();
+    found
+}
+
+/// `names`, if there is a different one for each label.
+pub(crate) fn checked_label_names(names: Arc<[String]>, nlabels: usize) -> Result<Arc<[String]>> {
+    require_count("label names", nlabels, names.len())?;
+    require_distinct(names.iter().map(String::as_str))?;
+    Ok(names)
+}
+
+impl fmt::Debug for LabelStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LabelStore")
+            .field("nrows", &self.nrows)
+            .field("nlabels", &self.nlabels())
+            .finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Axis, array};
+
+    use super::*;
+
+    #[test]
+    fn selections_agree_with_those_of_the_dense_labels() {
+        let dense = Array2::from_shape_fn((9, 4), |(row, label)| (row * 7 + label * 3) % 5 < 2);
+        let store = LabelStore::of(&dense, None).unwrap();
+        assert_eq!((store.row_major(), store.column_major()), (&dense, &dense));
+        let (rows, labels) = ([8, 2, 2, 0], [3, 1]);
+        let selected = store.select_rows(&rows).select_labels(&labels);
+        let expected = dense.select(Axis(0), &rows).select(Axis(1), &labels);
+        assert_eq!(selected.row_major(), expected);
+        assert_eq!(selected.values(1), expected.column(1).to_vec());
+    }
+
+    #[test]
+    fn the_mask_follows_its_rows() {
+        let partly = LabelColumn::new(vec![2], Some([true, false, true].into()));
+        let store = LabelStore::new(3, vec![LabelColumn::new(vec![1], None), partly]);
+        assert_eq!(store.first_unknown(), Some((1, 1)));
+        let cells = [0, 1, 2].map(|row| store.get(row, 1));
+        assert_eq!(cells, [Some(false), None, Some(true)]);
+        assert_eq!(store.to_partial().column(1).to_vec(), cells);
+        assert_eq!(store.select_rows(&[2, 0, 1]).first_unknown(), Some((2, 1)));
+        let known = store.select_rows(&[2, 0]);
+        assert_eq!(known.first_unknown(), None);
+        assert_eq!(known.row_major(), array![[false, true], [false, false]]);
     }
 }

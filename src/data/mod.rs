@@ -2,28 +2,15 @@
 
 mod align;
 pub(crate) mod coding;
-mod convert;
 mod dataset;
-mod duplicates;
-mod features;
-mod groups;
-mod label_store;
 mod labels;
-mod map;
-mod occurring;
-mod per_feature;
-mod profile;
+mod matrix;
 #[cfg(feature = "io")]
 mod reshape;
-mod row;
+mod rows;
 mod schema;
-mod selection;
-mod subset;
 mod summary;
-mod target;
 pub(crate) mod text;
-mod texts;
-mod values;
 
 #[cfg(feature = "io")]
 pub(crate) use align::CellValue;
@@ -33,25 +20,21 @@ pub use coding::columns::Column;
 #[cfg(feature = "io")]
 pub(crate) use coding::columns::numbered_name;
 pub(crate) use coding::columns::{Columns, require_distinct};
-pub use convert::{AsFeatures, Element};
+pub(crate) use coding::target::{Found, Target};
 pub use dataset::MultiLabelData;
-pub(crate) use features::SparseBuilder;
-pub use features::{FeatureMatrix, Features};
-pub(crate) use groups::{GroupNames, Groups, RowNames, require_weights};
-pub(crate) use label_store::{Guess, LabelColumn, LabelStore};
 pub use labels::{AsLabels, LabelValue};
-pub(crate) use map::map_cells;
-pub(crate) use occurring::{Occurring, distinct};
-pub(crate) use per_feature::PerFeature;
-pub(crate) use profile::{Fence, Profile};
-pub(crate) use row::Row;
-pub(crate) use schema::Exposure;
-pub use schema::Schema;
-pub(crate) use selection::{Listing, Selection, Selector};
-pub use summary::Summary;
-pub(crate) use target::{Found, Target};
+pub(crate) use labels::{Guess, LabelColumn, LabelStore, checked_label_names};
+pub use matrix::convert::{AsFeatures, Element};
+pub use matrix::features::{FeatureMatrix, Features};
+pub(crate) use matrix::features::{SparseBuilder, map_cells};
+pub(crate) use matrix::occurring::{Occurring, PerFeature, distinct};
 #[cfg(feature = "io")]
-pub(crate) use texts::UNNAMED_TEXT;
+pub(crate) use matrix::texts::UNNAMED_TEXT;
+pub(crate) use matrix::values::Row;
+pub(crate) use rows::{GroupNames, Groups, RowInfo, RowNames, require_weights};
+pub use schema::Schema;
+pub(crate) use schema::{Exposure, Fence, Listing, Profile, Selection, Selector};
+pub use summary::Summary;
 
 // What only fitting needs. The modules above do not use it.
 mod training;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::duplicates::{coincide_by_chance, first_copies};
+use super::matrix::duplicates::{coincide_by_chance, first_copies};
 use super::{
     CellValue, Column, Columns, Groups, LabelColumn, LabelStore, MultiLabelData, RowNames,
 };
@@ -43,6 +43,7 @@ impl MultiLabelData {
     pub(crate) fn merged_rows(&self) -> Result<Self> {
         let firsts = first_copies(&self.features).unwrap_or_else(|| (0..self.nrows()).collect());
         let by_id = self
+            .rows
             .ids
             .as_ref()
             .map(RowNames::groups)
@@ -97,7 +98,7 @@ impl MultiLabelData {
                 CellValue::Category(text) => text.into(),
             };
             let values = (0..self.nrows()).map(id).collect();
-            self.ids.get_or_insert(RowNames {
+            self.rows.ids.get_or_insert(RowNames {
                 column: Some(name.into()),
                 values,
             });

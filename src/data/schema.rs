@@ -1,11 +1,12 @@
-//! What a model remembers of its training data's shape and names.
+//! What a model remembers of its training data: the shape and names, how its features were selected, and
+//! their means and outlier fences.
 
 use std::sync::Arc;
 
-use super::texts::LONE_TEXT;
-use super::{
-    AsFeatures, Column, Columns, Features, GroupNames, Occurring, Profile, Selection, align::align,
-};
+use super::align::align;
+use super::matrix::features::map_cells;
+use super::matrix::texts::LONE_TEXT;
+use super::{AsFeatures, Column, Columns, Features, GroupNames, Occurring};
 use crate::error::{Error, Named, Result, require_count};
 
 /// The sizes, names and column coding of training data, which a model keeps.
@@ -15,22 +16,21 @@ pub struct Schema {
     pub(crate) nlabels: usize,
     pub(crate) columns: Option<Arc<Columns>>,
     pub(crate) label_names: Option<Arc<[String]>>,
-    /// Schemas are equal whatever it is.
     pub(crate) id_column: Option<Arc<str>>,
-    /// Set by a model whose links all take missing features. Schemas are equal whatever it is.
+    /// Set by a model whose links all take missing features.
     pub(crate) admits_missing: bool,
-    /// What the model, or any model of this data, holds against `min_support`. Schemas are equal whatever it is.
+    /// What the model, or any model of this data, holds against `min_support`.
     pub(crate) exposure: Option<Exposure>,
-    /// Schemas are equal whatever it is.
     pub(crate) profile: Option<Arc<Profile>>,
-    /// Set by a model that selects features. Schemas are equal whatever it is.
+    /// Set by a model that selects features.
     pub(crate) selection: Option<Arc<Selection>>,
-    /// Those of the training rows. Schemas are equal whatever they are.
+    /// The groups of the training rows.
     pub(crate) groups: Option<GroupNames>,
     /// For narrowed data, the caller's columns and which of them these features are.
     pub(super) narrowed_from: Option<(Option<Arc<Columns>>, Arc<Occurring>)>,
 }
 
+/// Schemas are equal if their sizes, columns and label names are.
 impl PartialEq for Schema {
     fn eq(&self, other: &Self) -> bool {
         (self.nfeatures, self.nlabels) == (other.nfeatures, other.nlabels)
@@ -69,9 +69,7 @@ impl Schema {
 
     /// Whether a column is text that has been vectorised.
     pub(crate) fn has_terms(&self) -> bool {
-        self.columns
-            .as_ref()
-            .is_some_and(|columns| columns.has_terms())
+        self.columns.as_deref().is_some_and(Columns::has_terms)
     }
 
     /// The number of features. In a model, each term of a text column is one.
@@ -101,10 +99,8 @@ impl Schema {
 
     /// A feature's index with its name, which prints as whichever is known.
     pub fn feature(&self, index: usize) -> Named {
-        let Some((columns, occurring)) = &self.narrowed_from else {
-            return Columns::feature(self.columns.as_deref(), index);
-        };
-        Columns::feature(columns.as_deref(), occurring.widen(index).unwrap_or(index))
+        let declared = self.declared_feature(index).unwrap_or(index);
+        Columns::feature(self.declared_columns(), declared)
     }
 
     /// A label's index with its name, which prints as whichever is known.
@@ -127,6 +123,22 @@ impl Schema {
         (self.narrowed_from.as_ref()).map_or(self.nfeatures, |(_, occurring)| occurring.width())
     }
 
+    /// The caller's columns, even if the data has been narrowed.
+    pub(crate) fn declared_columns(&self) -> Option<&Columns> {
+        let narrowed = self.narrowed_from.as_ref();
+        narrowed.map_or(&self.columns, |it| &it.0).as_deref()
+    }
+
+    /// The caller's number for one of these features. `None` for narrowed data's column of zeros.
+    pub(crate) fn declared_feature(&self, index: usize) -> Option<usize> {
+        (self.narrowed_from.as_ref()).map_or(Some(index), |(_, occurring)| occurring.widen(index))
+    }
+
+    /// The index here of one of the caller's features. `None` if narrowing left it out.
+    pub(crate) fn narrowed_feature(&self, declared: usize) -> Option<usize> {
+        (self.narrowed_from.as_ref()).map_or(Some(declared), |it| it.1.place(declared))
+    }
+
     /// Checks new data and puts it in the training data's form. Every model starts with this.
     ///
     /// If both sides have names, columns are matched by name, categories by text in any case, number or
@@ -147,7 +159,7 @@ impl Schema {
         Ok(self.fenced(self.coded(x.as_features()?)?))
     }
 
-    /// Deals with the outliers as the fit did, if it did.
+    /// Replaces the outliers as the fit did, if it fenced them.
     pub(crate) fn fenced<'a>(&self, features: Features<'a>) -> Features<'a> {
         match &self.profile {
             Some(profile) => profile.fenced(features),
@@ -189,5 +201,107 @@ impl Exposure {
             holds: self.holds.to_string(),
             min_support: self.min_support,
         }
+    }
+}
+
+/// How a model's features were selected, so that odds ratios can allow for that.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Selection {
+    /// The features that the user put in, ascending. They were not selected.
+    pub(crate) kept: Vec<usize>,
+    /// Those that the user left out, ascending.
+    pub(crate) barred: Vec<usize>,
+    pub(crate) selector: Selector,
+}
+
+impl Selection {
+    /// What is assumed of a model that has no record of its selection.
+    pub(crate) fn unknown() -> Self {
+        Self {
+            kept: Vec::new(),
+            barred: Vec::new(),
+            selector: Selector::Ranked,
+        }
+    }
+}
+
+/// No number in it is NaN.
+impl Eq for Selection {}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Selector {
+    /// Each link took the features that passed its penalty.
+    Lasso,
+    /// The short list, on the evidence of all the labels. The sets share no feature.
+    Pooled(Vec<Listing>),
+    /// Features competed for a place, as under a budget. Any unknown method counts as this.
+    Ranked,
+}
+
+/// Features that entered the short list as one.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Listing {
+    /// Ascending.
+    pub(crate) features: Vec<usize>,
+    /// The log Bayes factor that they needed.
+    pub(crate) threshold: f64,
+}
+
+/// The features' usual values: their means, and where their outliers begin.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Profile {
+    /// The training means that are not 0, ascending by feature. Explanations measure from them.
+    pub(crate) means: Vec<(usize, f64)>,
+    /// Ascending by feature.
+    pub(crate) fences: Vec<Fence>,
+}
+
+/// No number in it is NaN.
+impl Eq for Profile {}
+
+/// The limits of a feature that had outliers in training.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Fence {
+    pub(crate) feature: usize,
+    /// The lower and the upper limit.
+    pub(crate) limits: [f64; 2],
+    /// What a value beyond each becomes. Both are within the limits, so fencing twice changes nothing.
+    pub(crate) stand_ins: [f64; 2],
+}
+
+impl Fence {
+    /// An infinity is left for the model to refuse.
+    fn stand_in(&self, value: f64) -> Option<f64> {
+        let is_beyond = value.is_finite() && (value < self.limits[0] || value > self.limits[1]);
+        is_beyond.then(|| self.stand_ins[usize::from(value > self.limits[1])])
+    }
+}
+
+impl Profile {
+    /// `x`, with a stand-in for each cell that is beyond its feature's fence.
+    pub(super) fn fenced<'a>(&self, x: Features<'a>) -> Features<'a> {
+        if self.fences.is_empty() {
+            return x;
+        }
+        let stand_in = |feature: usize, value: f64| {
+            let at = self.fences.binary_search_by_key(&feature, |it| it.feature);
+            self.fences[at.ok()?].stand_in(value)
+        };
+        let without_zero = self.fences.iter().filter(|it| it.stand_in(0.0).is_some());
+        let filled = Vec::from_iter(without_zero.map(|fence| fence.feature));
+        let has_outlier = |row| x.row(row).any(|(at, value)| stand_in(at, value).is_some());
+        if filled.is_empty() && !(0..x.nrows()).any(has_outlier) {
+            return x;
+        }
+        let fence = |at, value| stand_in(at, value).unwrap_or(value);
+        map_cells(&x, &filled, fence).described_as(&x)
+    }
+
+    /// For a model whose parts have their own fences.
+    pub(crate) fn without_fences(&self) -> Arc<Self> {
+        Arc::new(Self {
+            means: self.means.clone(),
+            fences: Vec::new(),
+        })
     }
 }

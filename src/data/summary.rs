@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::{self, Display};
 
-use super::{MultiLabelData, Schema};
+use super::MultiLabelData;
 use crate::error::Named;
 
 /// With fewer positives than this, some fold of a five-fold split has none.
@@ -64,16 +64,6 @@ pub struct Summary {
 }
 
 impl MultiLabelData {
-    /// The sizes, names and column coding, by which a test file can be read like this data.
-    pub fn schema(&self) -> Schema {
-        let mut schema = Schema::new(
-            (self.nfeatures(), self.features.coding().cloned()),
-            (self.nlabels(), self.label_names.clone()),
-        );
-        schema.id_column = self.ids.as_ref().and_then(|ids| ids.column.clone());
-        schema
-    }
-
     /// Describes the data: its sizes, cardinality, density, and rare and constant labels.
     pub fn summary(&self) -> Summary {
         let (rows, labels) = (self.nrows(), self.nlabels());
@@ -84,6 +74,7 @@ impl MultiLabelData {
         let (positives, unknown): (Vec<usize>, Vec<usize>) = (0..labels).map(count).unzip();
         let known = |label: usize| rows - unknown[label];
         let varies = |label: usize| (1..known(label)).contains(&positives[label]);
+        let prevalence = |at| (known(at) > 0).then(|| positives[at] as f64 / known(at) as f64);
         let named = |label: usize| Named::among(self.label_names(), label);
         let labels_where = |holds: &dyn Fn(usize) -> bool| {
             let chosen = (0..labels).filter(|&label| holds(label));
@@ -104,11 +95,7 @@ impl MultiLabelData {
             label_names: (0..labels)
                 .map(|label| named(label).name.unwrap_or_else(|| label.to_string()))
                 .collect(),
-            prevalence: (0..labels)
-                .map(|label| {
-                    (known(label) > 0).then(|| positives[label] as f64 / known(label) as f64)
-                })
-                .collect(),
+            prevalence: (0..labels).map(prevalence).collect(),
             feature_sum: present().fold(0.0, |sum, value| sum + value),
             nonzero_values: present().filter(|&value| value != 0.0).count(),
             missing_values: values().count() - present().count(),

@@ -179,7 +179,8 @@ impl Rows {
             features = features.with_columns(columns)?;
         }
         let mut data = MultiLabelData::of(features, labels)?;
-        (data.label_names, data.weights) = (Some(layout.label_names.into()), weights);
+        (data.label_names, data.rows.weights) =
+            (Some(layout.label_names.into()), weights.map(Into::into));
         Ok(data)
     }
 

@@ -50,7 +50,10 @@ impl<'a> Table<'a> {
             let names = names.as_ref()?;
             Some((names.column.as_deref().unwrap_or(default), &*names.values))
         };
-        let row_names = [named(&data.ids, "id"), named(&data.groups, "group")];
+        let row_names = [
+            named(&data.rows.ids, "id"),
+            named(&data.rows.group_names, "group"),
+        ];
         let mut row_names: Vec<_> = row_names.into_iter().flatten().collect();
         row_names.dedup();
         let table = Self {

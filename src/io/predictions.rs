@@ -154,7 +154,7 @@ impl<'a, W: Write> Answers<'a, W> {
             data.map_or(nrows, MultiLabelData::nrows),
             nrows,
         )?;
-        let (nanswers, ids) = (header.len(), data.and_then(|data| data.ids.as_ref()));
+        let (nanswers, ids) = (header.len(), data.and_then(|data| data.rows.ids.as_ref()));
         if let Some(ids) = ids {
             let mut name = String::from(ids.column.as_deref().unwrap_or("id"));
             while header.contains(&name) {

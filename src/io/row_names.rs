@@ -58,6 +58,6 @@ impl RowNameColumns {
             column: Some(column.name.into()),
             values: column.values.into(),
         };
-        (data.ids, data.groups) = (self.id.map(names), self.groups.map(names));
+        (data.rows.ids, data.rows.group_names) = (self.id.map(names), self.groups.map(names));
     }
 }

@@ -8,5 +8,6 @@ pub(crate) mod dates;
 #[cfg_attr(not(feature = "io"), allow(dead_code))]
 pub(crate) mod numerals;
 pub(crate) mod spelling;
+pub(super) mod target;
 #[cfg_attr(not(feature = "io"), allow(dead_code))]
 pub(crate) mod units;

@@ -4,5 +4,5 @@ pub(super) mod libraries;
 mod terms;
 mod vocabulary;
 
-pub(crate) use terms::{Grams, Kind, Scanner, bare, is_unspaced};
+pub(crate) use terms::{Grams, Kind, Scanner, duplicate_key, is_unspaced};
 pub(crate) use vocabulary::{Term, Vocabulary};

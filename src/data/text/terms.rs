@@ -1,4 +1,4 @@
-//! Cutting a text into words and runs of characters.
+//! Cutting a text into words and character n-grams.
 //!
 //! Saved models depend on these rules: to change one, add a setting.
 
@@ -22,9 +22,9 @@ pub(crate) enum Kind {
 /// Which terms a text has, and how they are told apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Grams {
-    /// The longest run of words.
+    /// The longest word n-gram.
     pub(crate) words: usize,
-    /// The shortest and the longest run of characters.
+    /// The shortest and the longest character n-gram.
     pub(crate) characters: Option<(usize, usize)>,
     pub(crate) hash_bits: Option<u32>,
     /// Whether a text has the same terms in capitals in Turkish, German and Greek too. Formats 1 and 2 lack this.
@@ -199,8 +199,8 @@ pub(crate) fn is_unspaced(character: char) -> bool {
 }
 
 /// What a text has in common with its copies, which may differ in case, spacing and punctuation.
-pub(crate) fn bare(text: &str) -> String {
-    let mut bare = text.to_lowercase();
-    bare.retain(|it| !it.is_whitespace() && !it.is_ascii_punctuation());
-    bare
+pub(crate) fn duplicate_key(text: &str) -> String {
+    let mut key = text.to_lowercase();
+    key.retain(|it| !it.is_whitespace() && !it.is_ascii_punctuation());
+    key
 }

@@ -42,7 +42,7 @@ pub(crate) struct Vocabulary {
     /// Whether a term is one that `min_support` keeps out of files. Vocabularies are equal whatever it is.
     pub(crate) has_rare_terms: bool,
     features: KeyMap<u32>,
-    /// One for each term: whether it is a run of characters. Unlike `terms`, this fits the cache.
+    /// One for each term: whether it is a character n-gram. Unlike `terms`, this fits the cache.
     is_characters: Vec<bool>,
 }
 
@@ -79,31 +79,21 @@ impl Vocabulary {
     /// These terms, and then those of `learnt` that are not among them. Both have the same settings.
     #[cfg(feature = "persist")]
     pub(crate) fn grown(&self, learnt: &Self) -> Result<Self> {
-        let is_new = |key: &u64| !self.features.contains_key(key);
-        let new = learnt.features.iter().filter(|it| is_new(it.0));
-        let mut new = Vec::from_iter(new.map(|it| *it.1 as usize));
-        new.sort_unstable();
-        let terms = self
-            .terms
-            .iter()
-            .chain(new.iter().map(|&at| &learnt.terms[at]));
-        let idf = (self.idf.as_ref().zip(learnt.idf.as_ref())).map(|(old, idf)| {
-            old.iter()
-                .copied()
-                .chain(new.iter().map(|&at| idf[at]))
-                .collect()
-        });
-        let addition = (!new.is_empty()).then_some(self.terms.len());
+        let is_new = |(key, _): &(&u64, &u32)| !self.features.contains_key(key);
+        let new = learnt.features.iter().filter(is_new);
+        let (mut terms, mut idf) = (self.terms.clone(), self.idf.clone());
+        for at in crate::numeric::sort::sorted_set(new.map(|it| *it.1 as usize).collect()) {
+            terms.push(learnt.terms[at].clone());
+            if let (Some(idf), Some(learnt)) = (&mut idf, &learnt.idf) {
+                idf.push(learnt[at]);
+            }
+        }
+        let addition = (terms.len() > self.terms.len()).then_some(self.terms.len());
         Ok(Self {
             additions: self.additions.iter().copied().chain(addition).collect(),
-            has_rare_terms: self.has_rare_terms || (learnt.has_rare_terms && !new.is_empty()),
-            ..Self::new(self.grams, terms.cloned().collect(), idf)?
+            has_rare_terms: self.has_rare_terms || (learnt.has_rare_terms && addition.is_some()),
+            ..Self::new(self.grams, terms, idf)?
         })
-    }
-
-    #[inline]
-    fn feature(&self, kind: Kind, term: &str) -> Option<u32> {
-        self.features.get(&self.grams.key(kind, term)).copied()
     }
 
     /// Adds the features of `text` to `cells`, ascending and numbered from `start`.
@@ -116,12 +106,8 @@ impl Vocabulary {
     ) {
         scanner.read(text, self.grams);
         let (mut found, mut keys) = (Vec::with_capacity(4 * text.len()), [0; KEYS_AT_ONCE]);
-        let mut look_up = |keys: &[u64]| {
-            found.extend(
-                keys.iter()
-                    .filter_map(|key| self.features.get(key).copied()),
-            )
-        };
+        let feature = |key: &u64| self.features.get(key).copied();
+        let mut look_up = |keys: &[u64]| found.extend(keys.iter().filter_map(feature));
         let mut waiting = 0;
         scanner.for_each_term(self.grams, |kind, term, _| {
             keys[waiting] = self.grams.key(kind, term);
@@ -144,7 +130,7 @@ impl Vocabulary {
             (start + term, value)
         }));
         if self.idf.is_some() {
-            // Under one norm, the many runs of characters would drown the words.
+            // Under one norm, the many character n-grams would drown the words.
             let kind = |feature: usize| usize::from(self.is_characters[feature - start]);
             let (mut squares, mut rest) = ([0.0_f64; 2], &mut cells[first..]);
             for end in self.additions.iter().chain([&self.terms.len()]) {
@@ -174,24 +160,15 @@ impl Vocabulary {
         let words: Vec<_> = scanner.words().map(number).collect();
         let mut totals = vec![0.0; self.terms.len()];
         scanner.for_each_term(self.grams, |kind, term, span| {
-            let Some(feature) = self.feature(kind, term) else {
+            let Some(&feature) = self.features.get(&self.grams.key(kind, term)) else {
                 return;
             };
             // A space alone goes to the word that it touches.
-            let first = words
-                .partition_point(|word| word.0.end <= span.start)
-                .min(words.len() - 1);
-            let end = first
-                + words[first..]
-                    .iter()
-                    .take_while(|word| word.0.start < span.end)
-                    .count();
+            let first = (words.partition_point(|it| it.0.end <= span.start)).min(words.len() - 1);
+            let end = words.partition_point(|it| it.0.start < span.end);
             for (word, number) in &words[first..end.max(first + 1)] {
-                let bytes = word
-                    .end
-                    .min(span.end)
-                    .saturating_sub(word.start.max(span.start))
-                    .max(1);
+                let overlap = word.start.max(span.start)..word.end.min(span.end);
+                let bytes = overlap.len().max(1);
                 *different[*number].1.entry(feature).or_default() += bytes as f64;
                 totals[feature as usize] += bytes as f64;
             }

@@ -1,5 +1,6 @@
 //! The features and labels by column, each in the form that is quickest to read.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use super::{Moments, Outliers, TrainingSet};
@@ -8,7 +9,7 @@ use crate::numeric::simd::{Simd, dot};
 
 /// Above this share of non-zero cells, vector arithmetic beats skipping the zeros.
 const DENSE_FROM: f64 = 0.25;
-/// A variance that is a difference of sums is lost under this share of the mean square. That befalls a
+/// A variance that is a difference of sums is lost under this share of the mean square. That happens to a
 /// column that is constant in one fold's rows.
 pub(crate) const LOST_BELOW: f64 = 1e-11;
 
@@ -192,7 +193,7 @@ pub(crate) struct StoredColumn {
     pub(crate) shift: f64,
     /// In all the data. A link with other weights may find more columns to be.
     pub(crate) is_constant: bool,
-    /// If it has wild cells, the mean and the deviation of the others, in `unit`s.
+    /// If it has outliers, the mean and the deviation of the others, in `unit`s.
     pub(crate) usual: Option<(f64, f64)>,
 }
 
@@ -200,18 +201,12 @@ impl StoredColumn {
     fn for_feature(moments: &Moments, nrows: usize) -> Self {
         let all_ones = moments.extremes == (1.0, 1.0);
         // Only a dense column is centred, and one without zeros may have a large offset.
-        let count = if moments.zeros == 0.0 {
-            nrows
-        } else {
-            moments.count
-        };
+        let has_zeros = moments.zeros != 0.0;
+        let count = if has_zeros { moments.count } else { nrows };
+        let peak = (moments.count > 0).then(|| moments.peak());
         Self {
             cells: Cells::empty(count, all_ones, nrows),
-            unit: if moments.count == 0 {
-                1.0
-            } else {
-                moments.peak()
-            },
+            unit: peak.unwrap_or(1.0),
             shift: 0.0,
             is_constant: moments.is_constant(),
             usual: None,
@@ -253,13 +248,9 @@ pub(crate) struct ColumnStore {
 impl ColumnStore {
     /// The data's one store. Only a model with an intercept can use `centred` columns.
     pub(crate) fn shared(data: &TrainingSet<'_>, centred: bool) -> Arc<Self> {
-        struct Slot<const CENTRED: bool>(Arc<ColumnStore>);
-        let build = || Arc::new(Self::new(data, centred));
-        if centred {
-            data.cached(|| Slot::<true>(build())).0.clone()
-        } else {
-            data.cached(|| Slot::<false>(build())).0.clone()
-        }
+        let build = || Ok::<_, Infallible>(Self::new(data, centred));
+        let Ok(store) = data.caches.weighted.try_get_or_build(centred, build);
+        store
     }
 
     fn new(data: &TrainingSet<'_>, centred: bool) -> Self {
@@ -267,12 +258,9 @@ impl ColumnStore {
         let moments = Moments::of(data);
         let mut columns = Vec::with_capacity(data.nfeatures() + data.nlabels());
         columns.extend(moments.iter().map(empty));
-        for wild in &Outliers::of(data).features {
-            let column = &mut columns[wild.feature];
-            column.usual = Some((
-                wild.usual.mean / column.unit,
-                wild.usual.deviation / column.unit,
-            ));
+        for outlier in &Outliers::of(data).features {
+            let (column, usual) = (&mut columns[outlier.feature], outlier.usual);
+            column.usual = Some((usual.mean / column.unit, usual.deviation / column.unit));
         }
         for row in data.counted_rows() {
             data.records().row(row).for_each(|(feature, value)| {

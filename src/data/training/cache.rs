@@ -62,3 +62,11 @@ impl Cache {
         slot
     }
 }
+
+/// The caches of one training set.
+#[derive(Clone, Default)]
+pub(super) struct Caches {
+    pub(super) weighted: Arc<Cache>,
+    /// Outlasts a change of the row weights.
+    pub(super) unweighted: Arc<Cache>,
+}

@@ -1,11 +1,12 @@
-//! A user's say in which features are selected.
+//! A user's constraints on feature selection, and finding the features that they name.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Finder, TrainingSet};
-use crate::data::{Selection, Selector};
+use super::TrainingSet;
+use crate::data::{Column, Columns, Schema, Selection, Selector};
 use crate::error::{Error, Result, quoted};
+use crate::numeric::sort::sorted_set;
 
 /// The work on a block grows as the cube of its size.
 const LARGEST_BLOCK: usize = 500;
@@ -85,15 +86,13 @@ impl FeatureControl {
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        let is_invalid = |(_, factor): &&(String, f64)| factor.is_nan() || *factor < 0.0;
-        self.factors.iter().find(is_invalid).map_or(Ok(()), |bad| {
-            let value = format!("{} for {}", bad.1, quoted(&bad.0));
-            Err(Error::invalid_parameter(
-                "penalty_factor",
-                value,
-                "0 or above",
-            ))
-        })
+        for (name, factor) in &self.factors {
+            if factor.is_nan() || *factor < 0.0 {
+                let (value, expected) = (format!("{factor} for {}", quoted(name)), "0 or above");
+                return Err(Error::invalid_parameter("penalty_factor", value, expected));
+            }
+        }
+        Ok(())
     }
 
     /// Finds the named features in `data`.
@@ -108,8 +107,10 @@ impl FeatureControl {
         }
         let mut taken = HashSet::new();
         for names in self.blocks.iter().filter(|names| !names.is_empty()) {
-            let found: Result<Vec<_>> = names.iter().map(|name| finder.find(name)).collect();
-            let members = found?.concat();
+            let mut members = Vec::new();
+            for name in names {
+                members.extend(finder.find(name)?);
+            }
             if let Some(&twice) = members.iter().find(|&&member| !taken.insert(member)) {
                 let feature = data.schema().feature(twice);
                 let (name, expected) = ("a feature in `together`", "named only once");
@@ -159,9 +160,7 @@ impl Control {
     pub(crate) fn selection(&self, selector: Selector) -> Arc<Selection> {
         let with_factor = |wanted: f64| {
             let features = self.factors.iter().filter(|it| *it.1 == wanted);
-            let mut features = Vec::from_iter(features.map(|it| *it.0));
-            features.sort_unstable();
-            features
+            sorted_set(features.map(|it| *it.0).collect())
         };
         Arc::new(Selection {
             kept: with_factor(0.0),
@@ -203,5 +202,60 @@ impl Control {
             });
         }
         Ok(())
+    }
+}
+
+/// Looks up a feature or a categorical column in training data, which may have been narrowed, or
+/// have passed a pipeline's steps.
+pub(crate) struct Finder<'a> {
+    schema: &'a Schema,
+    by_name: HashMap<&'a str, usize>,
+    /// The caller's one-hot columns.
+    categorical: Vec<&'a Column>,
+}
+
+impl<'a> Finder<'a> {
+    pub(crate) fn new(data: &'a TrainingSet<'_>) -> Self {
+        let schema = data.schema();
+        let is_listed = |columns: &&Columns| columns.first_number().is_none();
+        let names = (schema.declared_columns().filter(is_listed)).map(Columns::feature_names);
+        let sources = (data.source_columns.as_deref().filter(is_listed)).map(Columns::list);
+        Self {
+            schema,
+            by_name: (names.into_iter().flatten().map(String::as_str).zip(0..)).collect(),
+            categorical: (sources.into_iter().flatten())
+                .filter(|column| column.one_hot().is_some())
+                .collect(),
+        }
+    }
+
+    /// The features of that name, less those that narrowing left out.
+    pub(crate) fn find(&self, name: &str) -> Result<Vec<usize>> {
+        let number = |digits: &str| digits.parse::<usize>().ok();
+        let alone = match self.schema.declared_columns().map(Columns::first_number) {
+            None => number(name),
+            Some(None) => self.by_name.get(name).copied(),
+            Some(Some(first)) => (name.strip_prefix('#').and_then(number))
+                .and_then(|number| number.checked_sub(first)),
+        };
+        if let Some(feature) = alone.filter(|&feature| feature < self.schema.declared_features()) {
+            return Ok(self.schema.narrowed_feature(feature).into_iter().collect());
+        }
+        let column = self.categorical.iter().find(|it| it.name() == name);
+        let levels = column.map(|column| self.levels(column));
+        levels.ok_or_else(|| Error::MissingColumn { name: name.into() })
+    }
+
+    /// Each one-hot column's name and features.
+    pub(crate) fn categorical(&self) -> impl Iterator<Item = (&'a str, Vec<usize>)> {
+        (self.categorical.iter()).map(|column| (column.name(), self.levels(column)))
+    }
+
+    fn levels(&self, column: &Column) -> Vec<usize> {
+        let feature = |level| self.by_name.get(&*format!("{}={level}", column.name()));
+        let features = column.one_hot().into_iter().flatten().filter_map(feature);
+        features
+            .filter_map(|&it| self.schema.narrowed_feature(it))
+            .collect()
     }
 }

@@ -1,11 +1,12 @@
-//! Learning a [`Profile`], and fencing a training set's outliers for our own recipes.
+//! Learning a [`Profile`], and fencing a training set's outliers for the self-tuning presets.
 
 use std::sync::Arc;
 
-use super::outliers::WildFeature;
+use super::outliers::OutlierFeature;
 use super::{Outliers, Terms, TrainingSet, checks, coarsened};
 use crate::data::{Fence, Profile, Schema};
 use crate::error::Result;
+use crate::numeric::sort::sort_values;
 use crate::warning::Warning;
 
 /// Beyond this many features, those that are mostly 0 are measured from 0, as terms are.
@@ -14,7 +15,7 @@ const MOST_MEANS: usize = 500;
 const FENCE_IN_RANGES: f64 = 8.0;
 /// An outlier that may be a true measurement becomes a value this many deviations from the mean.
 const CLIP_IN_DEVIATIONS: f64 = 4.0;
-/// Outliers with no more different values than this are codes or slips, which say nothing of the true value.
+/// Outliers with no more different values than this are codes or typing errors, which say nothing of the true value.
 const MOST_CODES: usize = 2;
 
 impl TrainingSet<'_> {
@@ -26,8 +27,8 @@ impl TrainingSet<'_> {
         }
         let (narrowed, mut data) = (self.narrowed(), self.clone());
         let (outliers, terms) = (Outliers::of(&narrowed), Terms::of(narrowed.schema()));
-        let wild = (outliers.features.iter()).filter(|it| !terms.contains(it.feature));
-        let fences = Vec::from_iter(wild.filter_map(|wild| fence(&narrowed, wild)));
+        let outlier = (outliers.features.iter()).filter(|it| !terms.contains(it.feature));
+        let fences = Vec::from_iter(outlier.filter_map(|outlier| fence(&narrowed, outlier)));
         if !fences.is_empty() {
             let means = Vec::new();
             let profile = Profile { means, fences };
@@ -55,53 +56,34 @@ impl TrainingSet<'_> {
         let profile = Profile { means, fences };
         self.schema.profile = (profile != Profile::default()).then(|| Arc::new(profile));
     }
-
-    /// The caller's number for a feature of this data, which may have been narrowed.
-    fn widened(&self, feature: usize) -> Option<usize> {
-        let narrowed_from = self.schema.narrowed_from.as_ref();
-        narrowed_from.map_or(Some(feature), |(_, occurring)| occurring.widen(feature))
-    }
 }
 
-fn fence(data: &TrainingSet<'_>, wild: &WildFeature) -> Option<Fence> {
-    let (usual, support) = (&wild.usual, data.support());
-    let mut values = Vec::from_iter(
-        wild.rows
-            .iter()
-            .map(|&row| data.records().get(row, wild.feature)),
-    );
-    values.sort_unstable_by(f64::total_cmp);
+fn fence(data: &TrainingSet<'_>, outlier: &OutlierFeature) -> Option<Fence> {
+    let (usual, support) = (&outlier.usual, data.support());
+    let cell = |row| data.records().get(row, outlier.feature);
+    let mut values = Vec::from_iter(outlier.rows.iter().copied().map(cell));
+    sort_values(&mut values);
     values.dedup();
-    // Powers of two give no cell away.
+    // The sizes are rounded to powers of two, so that they reveal no training value.
     let reach = FENCE_IN_RANGES * coarsened(usual.range());
     let clip = coarsened(CLIP_IN_DEVIATIONS * usual.deviation).min(reach);
-    let step = coarsened(usual.range())
-        / if usual.count < support.least {
-            1.0
-        } else {
-            1024.0
-        };
+    let is_shared = usual.count >= support.least;
+    let step = coarsened(usual.range()) / if is_shared { 1024.0 } else { 1.0 };
     let centre = (usual.mean / step).round() * step;
-    // Counts stay counts, by which a recipe knows to try TF-IDF.
-    let is_whole = |row| data.records().get(row, wild.feature).fract() == 0.0;
-    let are_whole = data.counted_rows().all(is_whole);
+    // Counts must stay whole numbers, by which `auto` knows to try TF-IDF.
+    let are_whole = data.counted_rows().all(|row| cell(row).fract() == 0.0);
     let stand_in = |side: f64| {
-        let beyond = values
-            .iter()
-            .filter(|&&value| side * (value - centre) > 0.0);
+        let beyond = values.iter().filter(|&&it| side * (it - centre) > 0.0);
         let value = centre + side * clip * f64::from(beyond.count() > MOST_CODES);
         let value = if are_whole { value.round() } else { value };
         value.max(centre - reach).min(centre + reach)
     };
     let limits = [centre - reach, centre + reach];
-    limits
-        .iter()
-        .all(|limit| limit.is_finite())
-        .then_some(Fence {
-            feature: data.widened(wild.feature)?,
-            limits,
-            stand_ins: [-1.0, 1.0].map(stand_in),
-        })
+    (limits[0].is_finite() && limits[1].is_finite()).then_some(Fence {
+        feature: data.schema().declared_feature(outlier.feature)?,
+        limits,
+        stand_ins: [-1.0, 1.0].map(stand_in),
+    })
 }
 
 /// Sums over one feature's cells that are not 0.
@@ -138,28 +120,18 @@ fn means(data: &TrainingSet<'_>) -> Vec<(usize, f64)> {
             }
         });
     }
-    let least_rows = if features.len() > MOST_MEANS {
-        data.counted_rows().count() / 2
-    } else {
-        0
-    };
+    let least_rows = usize::from(features.len() > MOST_MEANS) * data.counted_rows().count() / 2;
     let is_private = !support.is_waived() && data.has_support();
-    let mean = |&feature: &usize| {
-        let Sums {
-            values,
-            missing,
-            sources,
-            rows,
-        } = sums[feature];
-        let mean = values / (1.0 - missing);
-        let is_kept = rows >= least_rows && mean.is_finite() && mean != 0.0;
-        let is_rare = is_private && sources < support.least_share();
-        is_kept.then_some((
-            data.widened(feature)?,
-            if is_rare { coarsened(mean) } else { mean },
-        ))
-    };
-    let mut means = Vec::from_iter(features.iter().filter_map(mean));
+    let mut means = Vec::new();
+    for feature in features {
+        let sums = sums[feature];
+        let mean = sums.values / (1.0 - sums.missing);
+        if sums.rows >= least_rows && mean.is_finite() && mean != 0.0 {
+            let is_rare = is_private && sums.sources < support.least_share();
+            let mean = if is_rare { coarsened(mean) } else { mean };
+            means.extend(data.schema().declared_feature(feature).map(|it| (it, mean)));
+        }
+    }
     means.shrink_to_fit();
     means
 }

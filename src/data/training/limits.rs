@@ -24,41 +24,24 @@ pub enum FitLimit {
     ModelBytes,
 }
 
+/// The value of each [`FitLimit`], in the order of the variants.
 #[derive(Clone, Copy)]
-pub(crate) struct FitLimits {
-    work: u64,
-    model_bytes: u64,
-}
-
-impl Default for FitLimits {
-    fn default() -> Self {
-        Self {
-            work: 5_000_000_000_000,
-            model_bytes: 16 << 30,
-        }
-    }
-}
+pub(crate) struct FitLimits(pub(super) [u64; 2]);
 
 impl FitLimits {
-    pub(super) fn set(&mut self, limit: FitLimit, most: u64) {
-        match limit {
-            FitLimit::Work => self.work = most,
-            FitLimit::ModelBytes => self.model_bytes = most,
-        }
-    }
+    pub(super) const DEFAULT: Self = Self([5_000_000_000_000, 16 << 30]);
 
     /// `job` is what would take the `steps`.
     pub(crate) fn require_work(self, steps: f64, job: &str, instead: &str) -> Result<()> {
         let what = format!("the estimated number of steps {job}");
-        require_within(FitLimit::Work, steps as u64, self.work, what, instead)
+        self.require_within(FitLimit::Work, steps, what, instead)
     }
 
     pub(crate) fn require_memory(self, bytes: f64, model: &str, instead: &str) -> Result<()> {
         /// Less than this is not worth asking the system about.
         const SURELY_AVAILABLE: f64 = (256 << 20) as f64;
         let what = format!("the estimated number of bytes for {model}");
-        let limit = FitLimit::ModelBytes;
-        require_within(limit, bytes as u64, self.model_bytes, what, instead)?;
+        self.require_within(FitLimit::ModelBytes, bytes, what, instead)?;
         let is_granted = || black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes as usize);
         if bytes < SURELY_AVAILABLE || is_granted().is_ok() {
             return Ok(());
@@ -66,24 +49,19 @@ impl FitLimits {
         let what = format!("the system will not allocate the {bytes:.0} bytes for {model}");
         Err(Error::unsupported(what, instead))
     }
-}
 
-fn require_within(
-    limit: FitLimit,
-    found: u64,
-    most: u64,
-    what: String,
-    instead: &str,
-) -> Result<()> {
-    if found <= most {
-        return Ok(());
+    fn require_within(self, kind: FitLimit, found: f64, what: String, instead: &str) -> Result<()> {
+        let (found, limit) = (found as u64, self.0[kind as usize]);
+        if found <= limit {
+            return Ok(());
+        }
+        let instead =
+            format!("{instead}, or raise `FitLimit::{kind:?}` with `TrainingSet::with_limit`");
+        Err(Error::LimitExceeded {
+            what,
+            found,
+            limit,
+            instead,
+        })
     }
-    Err(Error::LimitExceeded {
-        what,
-        found,
-        limit: most,
-        instead: format!(
-            "{instead}, or raise `FitLimit::{limit:?}` with `TrainingSet::with_limit`"
-        ),
-    })
 }

@@ -6,11 +6,9 @@ pub(crate) mod checks;
 mod control;
 mod design;
 mod fences;
-mod finder;
 mod limits;
 mod moments;
 mod narrow;
-mod ordered;
 mod outliers;
 mod personal;
 mod set;
@@ -18,19 +16,19 @@ mod support;
 mod unknown;
 mod vectorise;
 mod vectoriser;
-mod vocabulary;
 
 pub(crate) use cache::Cache;
-pub(crate) use control::Control;
 pub use control::FeatureControl;
+pub(crate) use control::{Control, Finder};
 pub(crate) use design::{Design, DesignCells, DesignRow};
-pub(crate) use finder::Finder;
 pub use limits::FitLimit;
-pub(crate) use moments::{Extents, Moments};
-pub(crate) use narrow::{Derived, Terms};
-pub(crate) use ordered::{Weighted, nonzero_cells, sorted_values, varying_features};
+pub(crate) use moments::{
+    Extents, Moments, Weighted, nonzero_cells, sorted_values, varying_features,
+};
+pub(crate) use narrow::Derived;
 pub(crate) use outliers::Outliers;
 pub use set::{AsTrainingSet, TrainingSet};
 pub(crate) use support::{Support, between, coarsened};
+pub(crate) use vectorise::Terms;
 pub use vectoriser::Vectoriser;
-pub(crate) use vocabulary::inverse_frequency;
+pub(crate) use vectoriser::inverse_frequency;

@@ -1,4 +1,4 @@
-//! The weighted statistics of each feature, and what it means for one to be constant.
+//! The statistics of each feature: its weighted moments, its extent and its sorted values.
 
 use std::sync::Arc;
 
@@ -63,7 +63,7 @@ impl Moments {
         self.deviation <= ROUNDING * self.mean.abs()
     }
 
-    /// Whether the non-zero values weigh so little that the moments would give them away. A flag's are no secret.
+    /// Whether the non-zero values weigh so little that the moments would reveal them. A 0/1 feature has nothing to reveal.
     pub(crate) fn rests_on_fewer_than(&self, weight: f64) -> bool {
         self.nonzeros < weight && self.extremes != (1.0, 1.0)
     }
@@ -147,15 +147,14 @@ impl Running {
         }
         let variance = self.squares / self.weight.max(f64::MIN_POSITIVE);
         let unit = self.shrink.recip();
+        if self.count == 0 {
+            self.extremes = (0.0, 0.0);
+        }
         Moments {
             zeros: zeros * weight_unit,
             nonzeros: nonzeros * weight_unit,
             count: self.count,
-            extremes: if self.count > 0 {
-                self.extremes
-            } else {
-                (0.0, 0.0)
-            },
+            extremes: self.extremes,
             mean: self.mean * unit,
             variance: variance * unit * unit,
             deviation: (variance.sqrt() * unit).min(f64::MAX),
@@ -163,7 +162,8 @@ impl Running {
     }
 }
 
-/// A value per feature, over the rows of positive weight, each counted once.
+/// How large each feature's values are, from one pass that is quick enough for every fit. Each row of
+/// positive weight counts once.
 pub(crate) struct Extents {
     /// The number of those rows.
     pub(crate) nrows: usize,
@@ -259,6 +259,65 @@ fn add_row(
             }
         }
     }
+}
+
+/// A value, and the weight of the rows that have it.
+pub(crate) type Weighted = (f64, f64);
+
+/// Each feature's known values in the rows of positive weight. Its zeros are one entry.
+pub(crate) fn sorted_values(data: &TrainingSet<'_>) -> Vec<Vec<Weighted>> {
+    let zeros = |weight| Vec::from_iter((weight > 0.0).then_some((0.0, weight)));
+    let mut columns: Vec<_> = Moments::of(data).iter().map(|c| zeros(c.zeros)).collect();
+    for row in data.counted_rows() {
+        let known = data.records().row(row).filter(|cell| !cell.1.is_nan());
+        known.for_each(|(column, value)| columns[column].push((value, data.weight(row))));
+    }
+    (columns.iter_mut()).for_each(|values| values.sort_by(|a, b| a.0.total_cmp(&b.0)));
+    columns
+}
+
+/// The features that vary, or are missing in some rows only, by their numbers in `data`. Each comes with
+/// its distinct known values, ascending.
+pub(crate) fn varying_features(data: &TrainingSet<'_>) -> (Vec<usize>, Vec<Vec<Weighted>>) {
+    let (is_wide, data) = (data.few_occurring().is_some(), &data.narrowed());
+    let mut has_gaps = vec![false; data.nfeatures()];
+    for row in data.counted_rows() {
+        (data.records().row(row)).for_each(|(column, value)| has_gaps[column] |= value.is_nan());
+    }
+    let (mut features, mut columns) = (Vec::new(), Vec::new());
+    for (column, mut values) in sorted_values(data).into_iter().enumerate() {
+        values.dedup_by(|next, kept| {
+            let is_same = next.0 == kept.0;
+            kept.1 += if is_same { next.1 } else { 0.0 };
+            is_same
+        });
+        if values.len() + usize::from(has_gaps[column]) > 1 {
+            let declared = data.schema().declared_feature(column).filter(|_| is_wide);
+            features.push(declared.unwrap_or(column));
+            columns.push(values);
+        }
+    }
+    (features, columns)
+}
+
+/// Each of the `features`' cells, as `(row, value)`, in the rows that count. The features ascend.
+pub(crate) fn nonzero_cells(
+    x: &Features<'_>,
+    features: &[usize],
+    data: &TrainingSet<'_>,
+) -> Vec<Vec<(usize, f64)>> {
+    let mut columns = vec![Vec::new(); features.len()];
+    if features.is_empty() {
+        return columns;
+    }
+    for row in data.counted_rows() {
+        for (feature, value) in x.row(row) {
+            if let Ok(at) = features.binary_search(&feature) {
+                columns[at].push((row, value));
+            }
+        }
+    }
+    columns
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Wild cells: those that a wide gap parts from the bulk of their feature's values.
+//! Outliers: the cells that a wide gap separates from the usual values (the inliers) of their feature.
 //!
 //! A long tail has no such gap, and neither a unit nor an offset changes one.
 
@@ -7,92 +7,85 @@ use std::sync::Arc;
 use super::moments::ROUNDING;
 use super::{Extents, Moments, TrainingSet, nonzero_cells};
 use crate::data::Features;
+use crate::numeric::sort::{sort_values, sorted_set};
 
-/// A cell is wild if it is this many times the range of the usual values away from them.
+/// A cell is an outlier if it is this many times the range of the usual values away from them.
 const GAP: f64 = 100.0;
 /// A range that fewer cells than this show may be narrow by chance, and needs the wider gap.
-const FEWEST_WITNESSES: usize = 20;
+const FEWEST_INLIERS: usize = 20;
 const WIDER_GAP: f64 = 1e4;
 /// A rare flag whose missing cells were given its mean has two close values, and its 1s at up to
 /// the number of rows times their range. So two values need this many times that gap.
 const FLAG_MARGIN: f64 = 4.0;
 /// The values between these quantiles are always usual.
 const MIDDLE: [f64; 2] = [0.35, 0.65];
-/// The rows that are read to clear a filled feature.
+/// The number of rows that are sampled to rule out outliers in a dense feature.
 const SAMPLE: usize = 32;
 
-/// A feature with wild cells.
-pub(crate) struct WildFeature {
+/// A feature with outliers.
+pub(crate) struct OutlierFeature {
     pub(crate) feature: usize,
-    /// The rows of its wild cells.
+    /// The rows of its outliers.
     pub(super) rows: Vec<usize>,
-    /// The row of the wildest.
+    /// The row of the most remote.
     pub(super) row: usize,
     /// That cell's distance from the usual values, over their range.
     pub(crate) remoteness: f64,
-    /// Of the other cells.
+    /// The moments of the other cells.
     pub(crate) usual: Moments,
 }
 
-/// The wild cells in the rows of positive weight.
+/// The outliers in the rows of positive weight.
+#[derive(Default)]
 pub(crate) struct Outliers {
     /// Ascending.
-    pub(crate) features: Vec<WildFeature>,
-    /// The rows that have a wild cell, ascending.
+    pub(crate) features: Vec<OutlierFeature>,
+    /// The rows that have an outlier, ascending.
     pub(crate) rows: Vec<usize>,
 }
-
-/// A row and its value.
-type Cell = (usize, f64);
 
 impl Outliers {
     pub(crate) fn of(data: &TrainingSet<'_>) -> Arc<Self> {
         data.cached(|| Self::new(data))
     }
 
-    /// Each feature's moments without its wild cells.
+    /// Each feature's moments without its outliers.
     pub(crate) fn usual_moments(data: &TrainingSet<'_>) -> Arc<Vec<Moments>> {
         let mut moments = Moments::of(data);
-        for wild in &Self::of(data).features {
-            Arc::make_mut(&mut moments)[wild.feature] = wild.usual;
+        for outlier in &Self::of(data).features {
+            Arc::make_mut(&mut moments)[outlier.feature] = outlier.usual;
         }
         moments
     }
 
     fn new(data: &TrainingSet<'_>) -> Self {
-        if data.is_derived {
-            let (features, rows) = Default::default();
-            return Self { features, rows };
+        let mut outliers = Self::default();
+        // A wrapper may let infinities through to the checks. The learner itself refuses them.
+        let has_infinity =
+            || data.require_finite().is_err() && data.records().require_usable(true).is_err();
+        if data.is_derived || has_infinity() {
+            return outliers;
         }
         let extents = Extents::of(data);
         let stride = extents.nrows.div_ceil(SAMPLE);
         let sample: Vec<usize> = data.counted_rows().step_by(stride).collect();
         let is_suspect = |&feature: &usize| is_suspect(data, &extents, &sample, feature);
-        let mut suspects: Vec<usize> = (0..data.nfeatures()).filter(is_suspect).collect();
-        // A wrapper may let infinities through to the checks. The learner itself refuses them.
-        if data.require_finite().is_err() && data.records().require_usable(true).is_err() {
-            suspects.clear();
+        let suspects: Vec<usize> = (0..data.nfeatures()).filter(is_suspect).collect();
+        let columns = nonzero_cells(data.records(), &suspects, data);
+        for (feature, cells) in suspects.into_iter().zip(columns) {
+            if let Some(found) = OutlierFeature::find(data, extents.nrows, feature, cells) {
+                outliers.rows.extend(&found.rows);
+                outliers.features.push(found);
+            }
         }
-        let features: Vec<WildFeature> =
-            (suspects
-                .iter()
-                .zip(nonzero_cells(data.records(), &suspects, data)))
-            .filter_map(|(&feature, cells)| WildFeature::find(data, extents.nrows, feature, cells))
-            .collect();
-        let mut rows: Vec<usize> = (features.iter().flat_map(|wild| &wild.rows).copied()).collect();
-        rows.sort_unstable();
-        rows.dedup();
-        Self { features, rows }
+        outliers.rows = sorted_set(outliers.rows);
+        outliers
     }
 }
 
-fn is_mostly_zero(nonzeros: usize, nrows: usize) -> bool {
-    2 * nonzeros < nrows
-}
-
-/// Clears nearly all ordinary features without reading them again.
+/// Whether a feature may have outliers. This rules out nearly all the others without reading them again.
 fn is_suspect(data: &TrainingSet<'_>, extents: &Extents, sample: &[usize], feature: usize) -> bool {
-    if is_mostly_zero(extents.nonzeros[feature] as usize, extents.nrows) {
+    if 2 * extents.nonzeros[feature] < extents.nrows as u64 {
         return extents.peak(feature) > GAP * extents.finest[feature];
     }
     let value = |&row: &usize| data.records().get(row, feature);
@@ -117,7 +110,7 @@ fn is_suspect(data: &TrainingSet<'_>, extents: &Extents, sample: &[usize], featu
 /// A code for "missing" is the least or the greatest value, and may fill most rows. Kept once, it stays
 /// out of the middle.
 fn sort_with_single_ends(values: &mut Vec<f64>) {
-    values.sort_unstable_by(f64::total_cmp);
+    sort_values(values);
     let ends = [values[0], values[values.len() - 1]];
     values.dedup_by(|a, b| a == b && *a != 0.0 && ends.contains(a));
 }
@@ -126,18 +119,15 @@ fn middle(len: usize) -> [usize; 2] {
     MIDDLE.map(|share| (share * len as f64) as usize)
 }
 
-impl WildFeature {
+impl OutlierFeature {
     fn find(
         data: &TrainingSet<'_>,
         nrows: usize,
         feature: usize,
-        cells: Vec<Cell>,
+        cells: Vec<(usize, f64)>,
     ) -> Option<Self> {
-        let mut values: Vec<f64> = cells
-            .iter()
-            .map(|cell| cell.1)
-            .filter(|it| !it.is_nan())
-            .collect();
+        let mut values = Vec::from_iter(cells.iter().map(|cell| cell.1));
+        values.retain(|value| !value.is_nan());
         let nrows = Some(nrows - (cells.len() - values.len())).filter(|&known| known > 0)?;
         // More zeros than this would not change which values are in the middle.
         values.resize(nrows.min(3 * values.len() + 1), 0.0);
@@ -171,8 +161,8 @@ fn usual_bounds(values: &[f64], nrows: usize) -> Option<[f64; 2]> {
         let (low, high) = (values[first], values[last]);
         let below = values[..first].last().map_or(f64::INFINITY, |it| low - it);
         let above = values.get(last + 1).map_or(f64::INFINITY, |it| it - high);
-        let has_witnesses = last - first >= ties + FEWEST_WITNESSES;
-        let gap = if has_witnesses { GAP } else { WIDER_GAP };
+        let has_enough = last - first >= ties + FEWEST_INLIERS;
+        let gap = if has_enough { GAP } else { WIDER_GAP };
         let remoteness = below.min(above) / (high - low);
         let has_third_value = || values[first..last].iter().any(|&it| low < it && it < high);
         if high - low > ROUNDING * high.max(-low)

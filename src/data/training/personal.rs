@@ -1,8 +1,9 @@
-//! Finding what is one person's however many texts have it: copies, e-mail addresses and long runs of digits.
+//! Finding personal data in a text, however many texts have it: e-mail addresses and long numbers.
 
 use std::ops::Range;
 
 use crate::data::text::is_unspaced;
+use crate::numeric::sort::sort_by_value;
 
 /// Phone, card and account numbers have at least this many digits, and so do dates.
 const LONG_RUN: usize = 6;
@@ -14,11 +15,11 @@ pub(crate) fn has_address(text: &str) -> bool {
     addresses(text).next().is_some()
 }
 
-/// Their places in `text`, ascending and apart.
+/// Where the addresses and long numbers are in `text`, ascending and without overlaps.
 pub(super) fn personal_spans(text: &str) -> Vec<Range<usize>> {
     let mut spans = digit_runs(text);
     spans.extend(addresses(text));
-    spans.sort_unstable_by_key(|span| span.start);
+    sort_by_value(&mut spans, |span| span.start as f64);
     spans.dedup_by(|next, kept| {
         let overlaps = next.start < kept.end;
         if overlaps {

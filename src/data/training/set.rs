@@ -6,13 +6,14 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use super::limits::FitLimits;
-use super::{Cache, FitLimit};
+use super::cache::Caches;
+use super::limits::{FitLimit, FitLimits};
 use crate::data::dataset::DEFAULT_MIN_SUPPORT;
+use crate::data::rows::pick;
 use crate::data::sealed::Sealed;
 use crate::data::{
     AsFeatures, AsLabels, Columns, Features, GroupNames, Groups, LabelStore, MultiLabelData,
-    RowNames, Schema, Selection, require_distinct, require_weights,
+    RowInfo, Schema, Selection, checked_label_names,
 };
 use crate::error::{Error, Result, require_at_least, require_count};
 use crate::observe::{Observer, Progress};
@@ -48,29 +49,25 @@ use crate::warning::Warning;
 pub struct TrainingSet<'a> {
     pub(super) features: Arc<Features<'a>>,
     pub(super) labels: Arc<LabelStore>,
-    weights: Option<Arc<[f64]>>,
-    /// Some group has more than one row.
-    groups: Option<Groups>,
-    ids: Option<RowNames>,
+    /// Its weights are `None` if all are 1.
+    rows: RowInfo,
     min_support: usize,
     /// Whether the terms and the pooled categories have been chosen, as they are once for a whole fit.
     pub(super) is_coded: bool,
-    /// As found before terms or steps could make different rows look alike.
+    /// Found before vectorising or a pipeline's steps could make different rows equal.
     pub(super) sources: Option<Sources>,
-    /// Once the outliers have been dealt with, as they are once for a whole fit, a warning for the worst.
+    /// Set once the outliers have been fenced, to a warning for each of the worst.
     pub(super) fenced_cells: Option<Arc<[Warning]>>,
     /// The caller's columns, which outlast the steps of a pipeline.
     pub(super) source_columns: Option<Arc<Columns>>,
     /// Raised if unknown labels are read as if they were known.
     pub(super) read_as_known: Option<Arc<AtomicBool>>,
-    /// Whether a learner made the features, so that no cell is a slip.
+    /// Whether a learner computed the features, so that none has outliers to look for.
     pub(super) is_derived: bool,
     pub(super) schema: Schema,
     observer: Observer<'a>,
     limits: FitLimits,
-    pub(super) cache: Arc<Cache>,
-    /// Outlasts a change of the weights.
-    pub(super) unweighted_cache: Arc<Cache>,
+    pub(super) caches: Caches,
 }
 
 impl<'a> TrainingSet<'a> {
@@ -99,20 +96,13 @@ impl<'a> TrainingSet<'a> {
             let what = "known labels";
             return Err(Error::Empty { what });
         }
-        if let Some(names) = &label_names {
-            require_count("label names", labels.nlabels(), names.len())?;
-            require_distinct(names.iter().map(String::as_str))?;
-        }
-        let schema = Schema::new(
-            (features.ncols(), features.coding().cloned()),
-            (labels.nlabels(), label_names),
-        );
+        let names = label_names.map(|names| checked_label_names(names, labels.nlabels()));
+        let columns = (features.ncols(), features.coding().cloned());
+        let schema = Schema::new(columns, (labels.nlabels(), names.transpose()?));
         Ok(Self {
             features: Arc::new(features),
             labels,
-            weights: None,
-            groups: None,
-            ids: None,
+            rows: RowInfo::default(),
             min_support: DEFAULT_MIN_SUPPORT,
             is_coded: false,
             sources: None,
@@ -122,9 +112,8 @@ impl<'a> TrainingSet<'a> {
             is_derived: false,
             schema,
             observer: Observer::default(),
-            limits: FitLimits::default(),
-            cache: Arc::default(),
-            unweighted_cache: Arc::default(),
+            limits: FitLimits::DEFAULT,
+            caches: Caches::default(),
         })
     }
 
@@ -133,21 +122,19 @@ impl<'a> TrainingSet<'a> {
     /// # Errors
     /// Unless there is one finite, non-negative weight per row, and some weight is above 0.
     pub fn with_weights(mut self, weights: impl IntoIterator<Item = f64>) -> Result<Self> {
-        let weights: Arc<[f64]> = weights.into_iter().collect();
-        require_weights(&weights, self.nrows())?;
-        if weights.iter().all(|&weight| weight == 0.0) {
-            let what = "rows of positive weight";
-            return Err(Error::Empty { what });
-        }
-        self.weights = weights
-            .iter()
-            .any(|&weight| weight != 1.0)
-            .then_some(weights);
-        self.cache = Arc::default();
+        (self.rows).set_weights(weights.into_iter().collect(), self.features.nrows())?;
+        self.reweighted()
+    }
+
+    /// Checks the data after its weights have changed.
+    fn reweighted(mut self) -> Result<Self> {
+        self.rows.require_some_weight()?;
+        (self.rows.weights).take_if(|all| all.iter().all(|&weight| weight == 1.0));
+        self.caches.weighted = Arc::default();
         Ok(self)
     }
 
-    /// For our own recipes, which should not depend on the unit of the weights.
+    /// For the self-tuning presets, which should not depend on the unit of the weights.
     pub(crate) fn with_mean_weight_of_one(&self) -> Result<Self> {
         let Some(weights) = self.weights() else {
             return Ok(self.clone());
@@ -166,9 +153,9 @@ impl<'a> TrainingSet<'a> {
     pub fn with_groups(mut self, keys: impl IntoIterator<Item = impl Hash + Eq>) -> Result<Self> {
         let groups = Groups::new(keys);
         require_count("groups, one per row", self.nrows(), groups.of_row.len())?;
-        self.groups = (groups.count < self.nrows()).then_some(groups);
+        self.rows.groups = groups.if_shared();
         (self.sources, self.schema.groups) = (None, None);
-        (self.cache, self.unweighted_cache) = Default::default();
+        self.caches = Caches::default();
         Ok(self)
     }
 
@@ -200,14 +187,11 @@ impl<'a> TrainingSet<'a> {
         require_at_least("min_support", min_support, 1)?;
         if self.is_coded && min_support > self.min_support {
             let expected = "set before the data is vectorised";
-            return Err(Error::invalid_parameter(
-                "min_support",
-                min_support,
-                expected,
-            ));
+            let name = "min_support";
+            return Err(Error::invalid_parameter(name, min_support, expected));
         }
         self.min_support = min_support;
-        (self.cache, self.unweighted_cache) = Default::default();
+        self.caches = Caches::default();
         Ok(self)
     }
 
@@ -216,13 +200,7 @@ impl<'a> TrainingSet<'a> {
         self.min_support
     }
 
-    pub(super) fn with_ids(mut self, ids: Option<RowNames>) -> Self {
-        self.schema.id_column = ids.as_ref().and_then(|ids| ids.column.clone());
-        self.ids = ids;
-        self
-    }
-
-    /// The same data, whose schema tells of this selection.
+    /// The same data, whose schema records this feature selection.
     pub(crate) fn with_selection(mut self, selection: Option<Arc<Selection>>) -> Self {
         self.schema.selection = selection;
         self
@@ -255,7 +233,7 @@ impl<'a> TrainingSet<'a> {
     /// ```
     #[must_use]
     pub fn with_limit(mut self, limit: FitLimit, most: u64) -> Self {
-        self.limits.set(limit, most);
+        self.limits.0[limit as usize] = most;
         self
     }
 
@@ -281,12 +259,12 @@ impl<'a> TrainingSet<'a> {
 
     /// The row weights, or `None` if all are 1.
     pub fn weights(&self) -> Option<&[f64]> {
-        self.weights.as_deref()
+        self.rows.weights.as_deref()
     }
 
     /// Each row's group, numbered from 0 as they first appear, or `None` if no two rows share one.
     pub fn groups(&self) -> Option<&[usize]> {
-        self.groups.as_ref().map(|groups| &*groups.of_row)
+        self.rows.groups.as_ref().map(|groups| &*groups.of_row)
     }
 
     /// The sizes and names.
@@ -299,49 +277,42 @@ impl<'a> TrainingSet<'a> {
     /// # Errors
     /// If a row is out of range, or no row of positive weight is left.
     pub fn select_rows(&self, rows: &[usize]) -> Result<Self> {
-        let features = self.features.select_rows(rows)?;
+        let features = Arc::new(self.features.select_rows(rows)?);
         require_size("rows", rows.len())?;
-        let mut selected = Self {
-            features: Arc::new(features),
-            labels: self.labels.select_rows(rows),
-            weights: None,
-            groups: (self.groups.as_ref().map(|groups| groups.select_rows(rows)))
-                .filter(|groups| groups.count < rows.len()),
-            ids: self.ids.as_ref().map(|ids| ids.select_rows(rows)),
-            sources: self.sources.as_ref().map(|it| it.select_rows(rows)),
-            cache: Arc::default(),
-            unweighted_cache: Arc::default(),
-            ..self.clone()
-        };
+        let mut selected = self.with_labels(self.labels.select_rows(rows));
+        (selected.features, selected.rows) = (features, self.rows.select(rows));
+        selected.sources = self.sources.as_ref().map(|it| it.select_rows(rows));
         if let Some(groups) = &mut selected.schema.groups {
             groups.names = groups.names.select_rows(rows);
         }
-        match self.weights() {
-            Some(weights) => selected.with_weights(rows.iter().map(|&row| weights[row])),
-            None => Ok(selected),
-        }
+        selected.reweighted()
     }
 
     /// The same rows with other features, as a pipeline step gives them.
     pub(crate) fn with_records(&self, features: Features<'a>) -> Result<Self> {
         require_count("transformed rows", self.nrows(), features.nrows())?;
         require_size("features", features.ncols())?;
-        let mut replaced = self.clone();
-        replaced.schema.nfeatures = features.ncols();
-        replaced.schema.columns = features.coding().cloned();
-        replaced.schema.profile = None;
-        replaced.schema.selection = None;
-        replaced.features = Arc::new(features.with_origins_of(&self.features));
-        replaced.cache = Arc::default();
-        replaced.unweighted_cache = Arc::default();
-        Ok(replaced)
+        let columns = features.coding().cloned();
+        let features = Arc::new(features.with_origins_of(&self.features));
+        let mut data = self.with_features(features, Caches::default());
+        (data.schema.columns, data.schema.selection) = (columns, None);
+        Ok(data)
+    }
+
+    /// The same rows with other features, which have no names.
+    pub(super) fn with_features(&self, features: Arc<Features<'a>>, caches: Caches) -> Self {
+        let mut data = self.clone();
+        data.schema.nfeatures = features.ncols();
+        (data.schema.columns, data.schema.profile) = (None, None);
+        (data.features, data.caches) = (features, caches);
+        data
     }
 
     /// As [`Features::multiply`]. Features that nothing else holds are not copied.
     pub(crate) fn multiplied(mut self, factors: &[f64]) -> Self {
         Arc::make_mut(&mut self.features).multiply(factors);
         self.schema.profile = None;
-        (self.cache, self.unweighted_cache) = Default::default();
+        self.caches = Caches::default();
         self
     }
 
@@ -349,17 +320,15 @@ impl<'a> TrainingSet<'a> {
     pub(crate) fn with_label_order(&self, order: &[usize]) -> Self {
         let mut reordered = self.with_labels(self.labels.select_labels(order));
         let names = self.schema.label_names();
-        let in_order = |names: &[String]| order.iter().map(|&at| names[at].clone()).collect();
         reordered.schema.nlabels = order.len();
-        reordered.schema.label_names = names.map(in_order);
+        reordered.schema.label_names = names.map(|names| pick(names, order));
         reordered
     }
 
     pub(super) fn with_labels(&self, labels: Arc<LabelStore>) -> Self {
         Self {
             labels,
-            cache: Arc::default(),
-            unweighted_cache: Arc::default(),
+            caches: Caches::default(),
             ..self.clone()
         }
     }
@@ -373,22 +342,18 @@ impl<'a> TrainingSet<'a> {
     }
 
     pub(crate) fn shared_groups(&self) -> Option<&Groups> {
-        self.groups.as_ref()
+        self.rows.groups.as_ref()
     }
 
-    pub(crate) fn ids(&self) -> Option<&RowNames> {
-        self.ids.as_ref()
-    }
-
-    pub(crate) fn source_columns(&self) -> Option<&Columns> {
-        self.source_columns.as_deref()
+    pub(crate) fn rows(&self) -> &RowInfo {
+        &self.rows
     }
 
     /// Refuses the first NaN or infinity. Finite features are read only once.
     pub(crate) fn require_finite(&self) -> Result<()> {
         struct Finite;
         let check = || self.features.require_finite().map(|()| Finite);
-        self.unweighted_cache.try_get_or_build((), check).map(drop)
+        self.caches.unweighted.try_get_or_build((), check).map(drop)
     }
 
     pub(crate) fn weight(&self, row: usize) -> f64 {
@@ -421,7 +386,7 @@ impl<'a> TrainingSet<'a> {
     ///
     /// `build` must not use rayon: a waiting worker could steal a job that needs the same value.
     pub(crate) fn cached<T: Send + Sync + 'static>(&self, build: impl FnOnce() -> T) -> Arc<T> {
-        self.cache.get_or_build(build)
+        self.caches.weighted.get_or_build(build)
     }
 
     /// As [`Self::cached`], for a value that links share even if each has its own weights.
@@ -429,7 +394,7 @@ impl<'a> TrainingSet<'a> {
         &self,
         build: impl FnOnce() -> T,
     ) -> Arc<T> {
-        self.unweighted_cache.get_or_build(build)
+        self.caches.unweighted.get_or_build(build)
     }
 }
 
@@ -506,21 +471,17 @@ impl AsTrainingSet for TrainingSet<'_> {
 impl AsTrainingSet for MultiLabelData {
     fn as_training_set(&self) -> Result<TrainingSet<'_>> {
         let (labels, names) = (self.labels.clone(), self.label_names.clone());
-        let mut data = TrainingSet::from_parts(self.features.view(), labels, names)?
-            .with_ids(self.ids.clone())
-            .with_min_support(self.min_support)?;
-        if let Some(names) = self.groups.as_ref().or(self.ids.as_ref()) {
-            let are_ids = self.groups.is_none();
-            data = match are_ids {
-                true => data.with_groups(names.groups().of_row.iter())?,
-                false => data.with_groups(names.values.iter())?,
+        let mut data = TrainingSet::from_parts(self.features.view(), labels, names)?;
+        (data.rows, data.min_support) = (self.rows.clone(), self.min_support);
+        data.schema.id_column = self.schema().id_column;
+        let are_ids = data.rows.group_names.is_none();
+        if let Some(names) = data.rows.group_names.take().or(self.rows.ids.clone()) {
+            data.rows.groups = match are_ids {
+                true => names.groups().if_shared(),
+                false => Groups::new(names.values.iter()).if_shared(),
             };
-            let names = names.clone();
             data.schema.groups = Some(GroupNames { names, are_ids });
         }
-        match self.weights() {
-            Some(weights) => data.with_weights(weights.iter().copied()),
-            None => Ok(data),
-        }
+        data.reweighted()
     }
 }

@@ -1,11 +1,11 @@
-//! Counting the distinct rows that share what a model is about to store.
+//! The rule of `min_support`: counting the independent rows that share what a model is about to store.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::TrainingSet;
 use super::set::Sources;
-use crate::data::duplicates::{MOST_COPIES, coincide_by_chance, first_copies};
+use crate::data::matrix::duplicates::{MOST_COPIES, coincide_by_chance, first_copies};
 use crate::data::{Exposure, Groups};
 
 /// The rule of [`TrainingSet::with_min_support`] on one set of rows.
@@ -54,10 +54,9 @@ impl Support {
 
     /// As [`Self::exposure`], for what every model of the data holds.
     pub(super) fn exposure_of_data(&self, holds: &str) -> Option<Exposure> {
-        (self.exposure(holds)).map(|it| Exposure {
-            is_of_data: true,
-            ..it
-        })
+        let mut exposure = self.exposure(holds)?;
+        exposure.is_of_data = true;
+        Some(exposure)
     }
 
     /// `None` if the rule is waived.
@@ -136,7 +135,7 @@ impl TrainingSet<'_> {
 
     /// [`Self::groups_or_rows`], unless each row is alone.
     pub(crate) fn groups_and_copies(&self) -> Option<Groups> {
-        Some(self.groups_or_rows()).filter(|groups| groups.count < self.nrows())
+        self.groups_or_rows().if_shared()
     }
 
     /// For a published method, or for folds that the user lays out, to which a copy is just another row.
@@ -159,7 +158,7 @@ impl TrainingSet<'_> {
         self.support().is_met_by(self.counted_rows())
     }
 
-    /// Whether a fit should keep what is rare, and mark it as an [`Exposure`].
+    /// Whether there are so few rows that a fit should keep what is rare, and mark it as an [`Exposure`].
     pub(crate) fn is_toy(&self) -> bool {
         self.counted_rows().nth(TOY_ROWS - 1).is_none() || !self.has_support()
     }

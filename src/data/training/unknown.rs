@@ -16,10 +16,10 @@ impl TrainingSet<'_> {
     /// therefore refuses the estimator or step that calls this: read [`Self::partial_targets`].
     /// A chain's orderer and learner see the chain's guess in its place.
     pub fn targets(&self) -> ArrayView2<'_, bool> {
-        if let Some(alarm) = &self.read_as_known
+        if let Some(was_read) = &self.read_as_known
             && !self.labels.is_filled()
         {
-            alarm.store(true, Ordering::Relaxed);
+            was_read.store(true, Ordering::Relaxed);
         }
         self.labels.column_major().view()
     }
@@ -31,13 +31,7 @@ impl TrainingSet<'_> {
 
     /// Refuses the first unknown label.
     pub(crate) fn require_known(&self) -> Result<()> {
-        match self.labels.first_unknown() {
-            None => Ok(()),
-            Some((row, label)) => Err(Error::UnknownLabel {
-                row: self.records().origin(row),
-                label: self.schema().label(label),
-            }),
-        }
+        (self.labels).require_known(self.records(), self.schema.label_names())
     }
 
     /// Runs a user's `work`, and refuses its result if it took unknown labels for absent ones.
@@ -46,9 +40,9 @@ impl TrainingSet<'_> {
             return work(self);
         }
         let mut watched = self.clone();
-        let alarm = watched.read_as_known.insert(Arc::default()).clone();
+        let was_read = watched.read_as_known.insert(Arc::default()).clone();
         let result = work(&watched)?;
-        if alarm.load(Ordering::Relaxed) {
+        if was_read.load(Ordering::Relaxed) {
             self.require_known()?;
         }
         Ok(result)
@@ -76,14 +70,12 @@ impl TrainingSet<'_> {
     pub(crate) fn informative_rows(&self) -> Result<Vec<usize>> {
         let knows = |row: usize, label| self.labels.known(label).is_none_or(|known| known[row]);
         let knows_any = |&row: &usize| (0..self.nlabels()).any(|label| knows(row, label));
-        let rows: Vec<usize> = self.counted_rows().filter(knows_any).collect();
+        let rows = Some(Vec::from_iter(self.counted_rows().filter(knows_any)));
         let what = "known labels in rows of positive weight";
-        (!rows.is_empty())
-            .then_some(rows)
-            .ok_or(Error::Empty { what })
+        (rows.filter(|rows| !rows.is_empty())).ok_or(Error::Empty { what })
     }
 
-    /// The data without the rows in which no label is known. They teach nothing, but would give each link weights of its own.
+    /// The data without the rows in which no label is known. They carry no information, but would give each link weights of its own.
     pub(crate) fn without_unknown_rows(&self) -> Result<Self> {
         if (0..self.nlabels()).any(|label| self.labels.known(label).is_none()) {
             return Ok(self.clone());

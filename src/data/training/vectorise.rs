@@ -1,14 +1,13 @@
 //! Coding a training set's columns for a fit: learning the terms of text, and pooling rare categories.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::personal::has_address;
-use super::vocabulary::Corpus;
 use super::{Support, TrainingSet, Vectoriser};
 use crate::data::align::CellValue;
 use crate::data::coding::categories::Categories;
-use crate::data::text::Vocabulary;
-use crate::data::{Column, Columns};
+use crate::data::{Column, Columns, Schema};
 use crate::error::{Error, Result, quoted};
 
 impl TrainingSet<'_> {
@@ -55,7 +54,7 @@ impl TrainingSet<'_> {
         self
     }
 
-    /// A toy table keeps its rare categories, as an exposure.
+    /// Pools the rare categories. A tiny table keeps them, and its models then cannot be saved.
     fn with_pools(&self) -> Result<Self> {
         let Some(given) = (self.features.coding()).filter(|it| it.first_number().is_none()) else {
             return Ok(self.clone());
@@ -81,28 +80,14 @@ impl TrainingSet<'_> {
     pub(crate) fn grown_columns(&self, columns: &Columns) -> Result<Option<Arc<Columns>>> {
         let mut grown = columns.list().to_vec();
         for column in &mut grown {
-            let texts = self
-                .features
-                .texts_named(column.name(), columns.list().len() == 1);
+            let texts = (self.features).texts_named(column.name(), columns.list().len() == 1);
             if let Some((old, texts)) = column.vocabulary().zip(texts) {
-                let learnt = self.learn_vocabulary(texts, &Vectoriser::like(old))?;
+                let learnt = Vectoriser::like(old).learn(texts, self)?;
                 *column = Column::text(column.name(), Some(Arc::new(old.grown(&learnt)?)));
             }
         }
         let grown = Columns::new(grown)?;
         Ok((grown.width() > columns.width()).then(|| Arc::new(grown)))
-    }
-
-    fn learn_vocabulary(&self, texts: &[Arc<str>], vectoriser: &Vectoriser) -> Result<Vocabulary> {
-        let support = self.support();
-        let corpus = Corpus {
-            texts,
-            weights: self.weights(),
-            sources: &support.sources.of_row,
-            min_support: support.least,
-            is_toy: self.is_toy(),
-        };
-        vectoriser.learn(&corpus, self.observer())
     }
 
     fn learn_terms(&self, raw: &Columns, vectoriser: &Vectoriser) -> Result<Arc<Columns>> {
@@ -111,16 +96,14 @@ impl TrainingSet<'_> {
         for (column, texts) in text_columns.zip(self.features.texts()) {
             *column = Column::text(
                 column.name(),
-                Some(Arc::new(self.learn_vocabulary(texts, vectoriser)?)),
+                Some(Arc::new(vectoriser.learn(texts, self)?)),
             );
         }
         let columns = Columns::new(columns)?;
         if columns.width() == 0 {
+            let column = quoted(raw.list()[0].name());
             return Err(Error::unsupported(
-                format!(
-                    "no term of column {} is in enough training rows",
-                    quoted(raw.list()[0].name())
-                ),
+                format!("no term of column {column} is in enough training rows"),
                 "give more text, or lower the vectoriser's `min_rows`",
             ));
         }
@@ -137,7 +120,7 @@ const IDENTIFIER_FACTOR: usize = 4;
 /// The column from feature `start` on, with its rare categories pooled. `None` if it has none.
 ///
 /// A pool that is itself rare joins the commonest category.
-pub(super) fn pooled(data: &TrainingSet<'_>, column: &Column, start: usize) -> Option<Column> {
+fn pooled(data: &TrainingSet<'_>, column: &Column, start: usize) -> Option<Column> {
     let (names, support) = (column.undeclared_categories()?, data.support());
     if support.is_waived() {
         return None;
@@ -151,7 +134,8 @@ pub(super) fn pooled(data: &TrainingSet<'_>, column: &Column, start: usize) -> O
     let is_met = |support: &Support, rows: &[usize]| support.is_met_by(rows.iter().copied());
     let (common, rare): (Vec<_>, Vec<_>) = rows.iter().partition(|rows| is_met(&support, rows));
     let count = |lists: Vec<&Vec<usize>>| lists.into_iter().map(Vec::len).sum::<usize>();
-    let factor = if count(rare) > count(common) {
+    let are_identifiers = count(rare) > count(common);
+    let factor = if are_identifiers {
         IDENTIFIER_FACTOR
     } else {
         1
@@ -176,4 +160,38 @@ pub(super) fn pooled(data: &TrainingSet<'_>, column: &Column, start: usize) -> O
         kept.len()
     });
     Some(Column::categorical(column.name(), list).with_pool(pool))
+}
+
+/// Which of a schema's features are the terms of a text column.
+pub(crate) struct Terms<'a> {
+    schema: &'a Schema,
+    /// The caller's features for each text column, with whether TF-IDF weights them.
+    columns: Vec<(Range<usize>, bool)>,
+}
+
+impl<'a> Terms<'a> {
+    pub(crate) fn of(schema: &'a Schema) -> Self {
+        let mut columns = Vec::new();
+        if let Some(all) = schema.declared_columns().filter(|all| all.has_terms()) {
+            for (column, start) in all.with_starts() {
+                let features = start..start + column.width();
+                columns.extend(column.vocabulary().map(|it| (features, it.idf.is_some())));
+            }
+        }
+        Self { schema, columns }
+    }
+
+    pub(crate) fn contains(&self, feature: usize) -> bool {
+        self.column_of(feature).is_some()
+    }
+
+    /// Whether it is a term that TF-IDF has scaled.
+    pub(crate) fn is_weighted(&self, feature: usize) -> bool {
+        self.column_of(feature).is_some_and(|column| column.1)
+    }
+
+    fn column_of(&self, feature: usize) -> Option<&(Range<usize>, bool)> {
+        let feature = self.schema.declared_feature(feature)?;
+        self.columns.iter().find(|it| it.0.contains(&feature))
+    }
 }

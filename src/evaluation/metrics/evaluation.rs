@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2, AsArray, Ix2};
 
-use crate::data::{AsLabels, Groups, RowNames, require_distinct, require_weights};
+use crate::data::{AsLabels, RowInfo, checked_label_names};
 use crate::error::{Error, Named, Result, require_count};
 use crate::model::{require_numbers, require_probabilities};
 
@@ -36,9 +36,7 @@ pub struct Evaluation {
     pub(crate) predicted: Array2<bool>,
     pub(crate) scores: Option<Array2<f64>>,
     pub(crate) probabilities: Option<Array2<f64>>,
-    pub(crate) weights: Option<Vec<f64>>,
-    pub(crate) groups: Option<Groups>,
-    pub(crate) ids: Option<RowNames>,
+    pub(crate) rows: RowInfo,
     pub(crate) label_names: Option<Arc<[String]>>,
     /// How many labels, at the end, the model does not know.
     pub(crate) unseen_labels: usize,
@@ -76,9 +74,7 @@ impl Evaluation {
             predicted,
             scores: None,
             probabilities: None,
-            weights: None,
-            groups: None,
-            ids: None,
+            rows: RowInfo::default(),
             label_names: None,
             unseen_labels: 0,
             fold_features: Vec::new(),
@@ -115,13 +111,8 @@ impl Evaluation {
     /// # Errors
     /// Unless there is one finite, non-negative weight per row, and some weight is above 0.
     pub fn with_weights(mut self, weights: impl IntoIterator<Item = f64>) -> Result<Self> {
-        let weights: Vec<f64> = weights.into_iter().collect();
-        require_weights(&weights, self.truth.nrows())?;
-        if !weights.iter().any(|&weight| weight > 0.0) {
-            let what = "rows of positive weight";
-            return Err(Error::Empty { what });
-        }
-        self.weights = Some(weights);
+        (self.rows).set_weights(weights.into_iter().collect(), self.truth.nrows())?;
+        self.rows.require_some_weight()?;
         Ok(self)
     }
 
@@ -133,10 +124,8 @@ impl Evaluation {
         mut self,
         names: impl IntoIterator<Item = impl Into<String>>,
     ) -> Result<Self> {
-        let names: Vec<String> = names.into_iter().map(Into::into).collect();
-        require_count("label names", self.truth.ncols(), names.len())?;
-        require_distinct(names.iter().map(String::as_str))?;
-        self.label_names = Some(names.into());
+        let names = names.into_iter().map(Into::into).collect();
+        self.label_names = Some(checked_label_names(names, self.truth.ncols())?);
         Ok(self)
     }
 
@@ -152,7 +141,7 @@ impl Evaluation {
 
     /// Each row's name, if the data had ids.
     pub fn ids(&self) -> Option<&[String]> {
-        self.ids.as_ref().map(|ids| &*ids.values)
+        self.rows.ids.as_ref().map(|ids| &*ids.values)
     }
 
     /// The predicted labels.
@@ -172,7 +161,7 @@ impl Evaluation {
 
     /// The row weights, if there are any.
     pub fn weights(&self) -> Option<&[f64]> {
-        self.weights.as_deref()
+        self.rows.weights.as_deref()
     }
 
     /// One name per label, if they are named.

@@ -113,7 +113,7 @@ impl Report {
     }
 
     fn note_the_data(&mut self, evaluation: &Evaluation) {
-        if evaluation.weights.is_some() {
+        if evaluation.weights().is_some() {
             self.notes.push("rows count by their weights".into());
         }
         if let Some(known) = &evaluation.known {

@@ -107,9 +107,7 @@ fn evaluate_for(
     let mut evaluation = predict_for(model, test.records(), known, needs)?;
     add_unseen_labels(&mut evaluation, truth);
     evaluation.known = labels.known_cells();
-    evaluation.groups = test.shared_groups().cloned();
-    evaluation.ids = test.ids().cloned();
-    evaluation.weights = test.weights().map(Vec::from);
+    evaluation.rows = test.rows().clone();
     if let Some(names) = test.schema().label_names() {
         evaluation.label_names = Some(order.iter().map(|&at| names[at].clone()).collect());
     }

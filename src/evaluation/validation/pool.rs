@@ -75,10 +75,8 @@ pub(crate) fn beside_truth(data: &TrainingSet<'_>, predicted: Array2<bool>) -> R
         .as_standard_layout()
         .into_owned();
     Ok(Evaluation {
-        weights: data.weights().map(Vec::from),
         known: data.labels().known_cells(),
-        groups: data.shared_groups().cloned(),
-        ids: data.ids().cloned(),
+        rows: data.rows().clone(),
         label_names: data.schema().label_names.clone(),
         ..Evaluation::from_labels(truth, predicted)?
     })

@@ -29,7 +29,7 @@ impl Fold<'_> {
         let mut evaluation = predict_for(model, &self.test, labels.row_major().clone(), needs)?;
         evaluation.known = labels.known_cells();
         let select = |weights: &[f64]| self.rows.iter().map(|&row| weights[row]).collect();
-        evaluation.weights = self.whole.weights().map(select);
+        evaluation.rows.weights = self.whole.weights().map(select);
         Ok(evaluation)
     }
 }

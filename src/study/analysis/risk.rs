@@ -73,7 +73,7 @@ impl LabelRisk {
         let outcomes = Outcomes::new(evaluation, label)?;
         let cells = &outcomes.0;
         let auc = outcomes.auc(&Groups::or_rows(
-            evaluation.groups.as_ref(),
+            evaluation.rows.groups.as_ref(),
             evaluation.truth.nrows(),
         ));
         let interval = |(auc, variance): (f64, Option<f64>)| {
@@ -84,7 +84,7 @@ impl LabelRisk {
         };
         let has_risks = evaluation.probabilities.is_some() && !cells.is_empty();
         let prevalence = mean(cells, |it| f64::from(it.truth));
-        let (groups, expected) = (evaluation.groups.as_ref(), mean(cells, |it| it.risk));
+        let (groups, expected) = (evaluation.rows.groups.as_ref(), mean(cells, |it| it.risk));
         let has_ratio = has_risks && expected.recip().is_finite();
         let slope = (has_risks && auc.is_some()).then(|| outcomes.calibration_slope(groups));
         let slope = slope.flatten();

@@ -1,7 +1,7 @@
 //! Coding a column's categories and missing cells as its features, for files, rows and data in memory alike.
 
-use super::Column;
-use super::coding::categories::Categories;
+use super::categories::Categories;
+use crate::data::Column;
 
 /// With more categories, a NaN for each would make a sparse column dense.
 const MOST_MISSING_FEATURES: usize = 64;
@@ -34,7 +34,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    pub(super) fn for_one_cell(column: &'a Column, start: usize) -> Self {
+    pub(crate) fn for_one_cell(column: &'a Column, start: usize) -> Self {
         Self {
             column,
             start,

@@ -6,9 +6,9 @@ use std::ops::Deref;
 use ndarray::{Array2, ArrayBase, Data, Ix2};
 use sprs::{CsMat, CsMatBase};
 
-use super::sealed::Sealed;
 use super::values::Values;
-use super::{FeatureMatrix, Features};
+use crate::data::sealed::Sealed;
+use crate::data::{FeatureMatrix, Features};
 use crate::error::Result;
 
 /// A number type that features can have: `f64`, `f32`, or `usize` for counts. Sealed.
@@ -34,7 +34,7 @@ impl Element for f32 {
     }
 
     fn dense(nrows: usize, ncols: usize, values: Cow<'_, [f32]>) -> Features<'_> {
-        Features::of_values(nrows, ncols, Values::singles(values))
+        Features::of_values(nrows, ncols, Values::of_f32(values))
     }
 }
 
@@ -124,10 +124,10 @@ where
         if self.is_csc() {
             return Ok(self.to_csr().into());
         }
-        let values = T::widen(self.data().into());
+        let (starts, values) = (self.proper_indptr(), T::widen(self.data().into()));
         Ok(Features::sparse(
             self.cols(),
-            self.proper_indptr(),
+            starts,
             self.indices(),
             values,
         ))

@@ -1,6 +1,9 @@
 //! The few features that occur among many declared ones, such as hashed words.
 
-use super::{FeatureMatrix, Features, Row, SparseBuilder};
+use std::sync::{Arc, OnceLock};
+
+use crate::data::{FeatureMatrix, Features, Row, SparseBuilder};
+use crate::numeric::sort::sorted_set;
 
 /// This many unused features cost too little to be worth leaving out.
 const SLACK: usize = 4096;
@@ -105,7 +108,7 @@ fn distinct_up_to(
 ) -> Vec<usize> {
     /// A bit for every feature is quicker than sorting the repeats, if the bits are not too many.
     const MOST_BITS_PER_ITEM: usize = 1024;
-    let mut found: Vec<usize> = if features.clone().nth(width / MOST_BITS_PER_ITEM).is_some() {
+    let found = if features.clone().nth(width / MOST_BITS_PER_ITEM).is_some() {
         let mut seen = vec![0_u64; width.div_ceil(64)];
         let is_new = |feature: &usize| {
             let (word, bit) = (&mut seen[feature / 64], 1 << (feature % 64));
@@ -115,9 +118,64 @@ fn distinct_up_to(
     } else {
         features.collect()
     };
-    found.sort_unstable();
-    found.dedup();
-    found
+    sorted_set(found)
+}
+
+/// A number for every feature, where all those that do not occur have the same.
+#[derive(Clone, Debug)]
+pub(crate) struct PerFeature {
+    /// One for each column of the narrowed matrix, or for each feature if there is none.
+    pub(crate) values: Vec<f64>,
+    pub(crate) occurring: Option<Arc<Occurring>>,
+    dense_view: OnceLock<Vec<f64>>,
+}
+
+impl PerFeature {
+    pub(crate) fn new(values: Vec<f64>, occurring: Option<Arc<Occurring>>) -> Self {
+        Self {
+            values,
+            occurring,
+            dense_view: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        (self.occurring.as_deref()).map_or(self.values.len(), Occurring::width)
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, feature: usize) -> f64 {
+        let place = |of: &Occurring| of.place(feature).unwrap_or(of.features().len());
+        self.values[self.occurring.as_deref().map_or(feature, place)]
+    }
+
+    /// The features that occur and whose number is not 0, ascending.
+    pub(crate) fn nonzero_features(&self) -> Vec<usize> {
+        let places = (0..self.values.len()).filter(|&place| self.values[place] != 0.0);
+        match &self.occurring {
+            Some(occurring) => places.filter_map(|place| occurring.widen(place)).collect(),
+            None => places.collect(),
+        }
+    }
+
+    /// Built on first use, if only the features that occur are stored.
+    pub(crate) fn dense(&self) -> &[f64] {
+        let spread = || (0..self.len()).map(|feature| self.get(feature)).collect();
+        match self.occurring {
+            Some(_) => self.dense_view.get_or_init(spread),
+            None => &self.values,
+        }
+    }
+}
+
+impl PartialEq for PerFeature {
+    fn eq(&self, other: &Self) -> bool {
+        let is_same = |feature| self.get(feature) == other.get(feature);
+        if self.occurring == other.occurring {
+            return self.values == other.values;
+        }
+        self.len() == other.len() && (0..self.len()).all(is_same)
+    }
 }
 
 #[cfg(test)]

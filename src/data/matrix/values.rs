@@ -1,4 +1,4 @@
-//! The stored numbers of a matrix, in the precision that they came in.
+//! The stored numbers of a matrix, in the precision that they came in, and one row of them.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -11,35 +11,35 @@ use crate::numeric::simd::vectorised;
 
 #[derive(Clone)]
 pub(super) enum Values<'a> {
-    Doubles(Cow<'a, [f64]>),
+    F64(Cow<'a, [f64]>),
     /// With the copy that is made if a reader needs all as `f64`. Views share it.
-    Singles(Cow<'a, [f32]>, Arc<OnceLock<Vec<f64>>>),
+    F32(Cow<'a, [f32]>, Arc<OnceLock<Vec<f64>>>),
 }
 
 impl<'a> Values<'a> {
-    pub(super) fn singles(values: impl Into<Cow<'a, [f32]>>) -> Self {
-        Self::Singles(values.into(), Arc::default())
+    pub(super) fn of_f32(values: impl Into<Cow<'a, [f32]>>) -> Self {
+        Self::F32(values.into(), Arc::default())
     }
 
     pub(super) fn len(&self) -> usize {
         match self {
-            Self::Doubles(values) => values.len(),
-            Self::Singles(values, _) => values.len(),
+            Self::F64(values) => values.len(),
+            Self::F32(values, _) => values.len(),
         }
     }
 
     pub(super) fn bytes(&self) -> &[u8] {
         match self {
-            Self::Doubles(values) => cast_slice(values),
-            Self::Singles(values, _) => cast_slice(values),
+            Self::F64(values) => cast_slice(values),
+            Self::F32(values, _) => cast_slice(values),
         }
     }
 
     #[inline]
     pub(super) fn widened(&self) -> &[f64] {
         match self {
-            Self::Doubles(values) => values,
-            Self::Singles(values, wide) => {
+            Self::F64(values) => values,
+            Self::F32(values, wide) => {
                 wide.get_or_init(|| values.iter().map(|&value| value.into()).collect())
             }
         }
@@ -49,8 +49,8 @@ impl<'a> Values<'a> {
     #[inline(always)]
     pub(super) fn read<'b>(&'b self, span: Range<usize>, buffer: &'b mut Vec<f64>) -> &'b [f64] {
         match self {
-            Self::Doubles(values) => &values[span],
-            Self::Singles(values, _) => {
+            Self::F64(values) => &values[span],
+            Self::F32(values, _) => {
                 // On a cache line's boundary, since a store that straddles two costs double.
                 buffer.resize(span.len() + LANES, 0.0);
                 let start = buffer.as_ptr().align_offset(align_of::<Lanes>()).min(LANES);
@@ -63,8 +63,8 @@ impl<'a> Values<'a> {
 
     pub(super) fn iter(&self) -> impl Iterator<Item = f64> {
         let (doubles, singles): (&[f64], &[f32]) = match self {
-            Self::Doubles(values) => (values, &[]),
-            Self::Singles(values, _) => (&[], values),
+            Self::F64(values) => (values, &[]),
+            Self::F32(values, _) => (&[], values),
         };
         (doubles.iter().copied()).chain(singles.iter().map(|&value| value.into()))
     }
@@ -76,16 +76,16 @@ impl<'a> Values<'a> {
             Vec::from_iter(rows.iter().map(row)).concat()
         }
         match self {
-            Self::Doubles(values) => Values::Doubles(select(values, rows, width).into()),
-            Self::Singles(values, _) => Values::singles(select(values, rows, width)),
+            Self::F64(values) => Values::F64(select(values, rows, width).into()),
+            Self::F32(values, _) => Values::of_f32(select(values, rows, width)),
         }
     }
 
     pub(super) fn make_mut(&mut self) -> &mut [f64] {
         match self {
-            Self::Doubles(values) => values.to_mut(),
-            Self::Singles(..) => {
-                *self = Self::Doubles(self.iter().collect());
+            Self::F64(values) => values.to_mut(),
+            Self::F32(..) => {
+                *self = Self::F64(self.iter().collect());
                 self.make_mut()
             }
         }
@@ -93,15 +93,15 @@ impl<'a> Values<'a> {
 
     pub(super) fn view(&self) -> Values<'_> {
         match self {
-            Self::Doubles(values) => Values::Doubles(Cow::Borrowed(values)),
-            Self::Singles(values, wide) => Values::Singles(Cow::Borrowed(values), wide.clone()),
+            Self::F64(values) => Values::F64(Cow::Borrowed(values)),
+            Self::F32(values, wide) => Values::F32(Cow::Borrowed(values), wide.clone()),
         }
     }
 
     pub(super) fn into_owned(self) -> Values<'static> {
         match self {
-            Self::Doubles(values) => Values::Doubles(values.into_owned().into()),
-            Self::Singles(values, wide) => Values::Singles(values.into_owned().into(), wide),
+            Self::F64(values) => Values::F64(values.into_owned().into()),
+            Self::F32(values, wide) => Values::F32(values.into_owned().into(), wide),
         }
     }
 }
@@ -115,4 +115,38 @@ fn widen(singles: &[f32], doubles: &mut [f64]) {
             }
         },
     );
+}
+
+/// One row as it is stored. Sparse indices ascend, and a stored value may be zero.
+#[derive(Clone, Copy)]
+pub(crate) enum Row<'a> {
+    Dense(&'a [f64]),
+    Sparse(&'a [usize], &'a [f64]),
+}
+
+impl<'a> Row<'a> {
+    pub(crate) fn values(self) -> &'a [f64] {
+        match self {
+            Self::Dense(values) | Self::Sparse(_, values) => values,
+        }
+    }
+
+    pub(crate) fn get(self, column: usize) -> f64 {
+        match self {
+            Self::Dense(values) => values[column],
+            Self::Sparse(indices, values) => {
+                indices.binary_search(&column).map_or(0.0, |at| values[at])
+            }
+        }
+    }
+
+    pub(crate) fn nonzeros(self) -> impl Iterator<Item = (usize, f64)> + Clone + use<'a> {
+        let entries = self.values().iter().enumerate();
+        entries
+            .filter(|(_, value)| **value != 0.0)
+            .map(move |(at, &value)| match self {
+                Self::Dense(_) => (at, value),
+                Self::Sparse(indices, _) => (indices[at], value),
+            })
+    }
 }

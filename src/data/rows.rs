@@ -1,4 +1,4 @@
-//! What rows are called, and which of them belong together.
+//! The rows' weights and ids, and which rows belong together.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -6,8 +6,53 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use crate::error::{Error, Result, quoted, require_count};
+use crate::numeric::sort::sorted_set;
 
-/// A text for each row.
+/// What a data set, a training set and an evaluation know of their rows, besides features and labels.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct RowInfo {
+    pub(crate) weights: Option<Arc<[f64]>>,
+    pub(crate) ids: Option<RowNames>,
+    /// The groups as the user named them. A training set numbers them, and keeps the names in its schema.
+    pub(crate) group_names: Option<RowNames>,
+    /// `None` if no two rows share a group, or the groups have not been numbered.
+    pub(crate) groups: Option<Groups>,
+}
+
+impl RowInfo {
+    pub(crate) fn set_weights(&mut self, weights: Arc<[f64]>, nrows: usize) -> Result<()> {
+        require_weights(&weights, nrows)?;
+        self.weights = Some(weights);
+        Ok(())
+    }
+
+    /// Refuses weights that are all 0.
+    pub(crate) fn require_some_weight(&self) -> Result<()> {
+        let what = "rows of positive weight";
+        match &self.weights {
+            Some(all) if all.iter().all(|&weight| weight == 0.0) => Err(Error::Empty { what }),
+            _ => Ok(()),
+        }
+    }
+
+    /// `rows` must be in range, and may repeat.
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        let groups = self.groups.as_ref().map(|groups| groups.select_rows(rows));
+        Self {
+            weights: self.weights.as_deref().map(|all| pick(all, rows)),
+            ids: self.ids.as_ref().map(|ids| ids.select_rows(rows)),
+            group_names: self.group_names.as_ref().map(|it| it.select_rows(rows)),
+            groups: groups.and_then(Groups::if_shared),
+        }
+    }
+}
+
+/// The values of the given rows.
+pub(super) fn pick<T: Clone>(values: &[T], rows: &[usize]) -> Arc<[T]> {
+    rows.iter().map(|&row| values[row].clone()).collect()
+}
+
+/// A name for each row.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct RowNames {
     /// The column of a file that they came from.
@@ -27,7 +72,7 @@ impl RowNames {
         Ok(Self { column, values })
     }
 
-    /// The rows that share a name. One that has none is alone.
+    /// Groups the rows that share a name. A row whose name is empty is alone.
     pub(super) fn groups(&self) -> Groups {
         let alone = |row: usize| self.values[row].is_empty().then_some(row);
         Groups::new((self.values.iter().enumerate()).map(|(row, name)| (name, alone(row))))
@@ -37,7 +82,7 @@ impl RowNames {
     pub(super) fn select_rows(&self, rows: &[usize]) -> Self {
         Self {
             column: self.column.clone(),
-            values: rows.iter().map(|&row| self.values[row].clone()).collect(),
+            values: pick(&self.values, rows),
         }
     }
 }
@@ -59,16 +104,14 @@ impl GroupNames {
             return Ok(());
         }
         let known: HashSet<&String> = trained.iter().filter(|name| !name.is_empty()).collect();
-        let Some(row) = tested.iter().position(|name| known.contains(name)) else {
+        let shared = tested.iter().position(|name| known.contains(name));
+        let Some(row) = shared.filter(|_| are_groups(self) || are_groups(test)) else {
             return Ok(());
         };
-        if !are_groups(self) && !are_groups(test) {
-            return Ok(());
-        }
+        let group = quoted(&tested[row]);
         Err(Error::unsupported(
             format!(
-                "row {row} (from 0) of the test data is of group {}, which the training data has too",
-                quoted(&tested[row])
+                "row {row} (from 0) of the test data is of group {group}, which the training data has too"
             ),
             "give each group to one side only, or cross-validate",
         ))
@@ -101,6 +144,11 @@ impl Groups {
         }
     }
 
+    /// These groups, unless each row is alone.
+    pub(super) fn if_shared(self) -> Option<Self> {
+        (self.count < self.of_row.len()).then_some(self)
+    }
+
     /// `groups`, or else each row in a group of its own.
     pub(crate) fn or_rows(groups: Option<&Self>, nrows: usize) -> Self {
         groups.cloned().unwrap_or_else(|| Self {
@@ -124,13 +172,12 @@ impl Groups {
             }
             group
         };
-        for rows in others.gather(0..nrows) {
-            let mut spanned = Vec::from_iter(rows.iter().map(|&row| leader(&leaders, row)));
-            spanned.sort_unstable_by_key(|&group| (sizes[group], group));
-            spanned.dedup();
+        for rows in others.gather(0..nrows).iter().filter(|rows| rows.len() > 1) {
+            let spanned = sorted_set(rows.iter().map(|&row| leader(&leaders, row)).collect());
             let size = spanned.iter().map(|&group| sizes[group]).sum();
-            // The largest leads, which keeps the paths short.
-            if let Some(&head) = spanned.last().filter(|_| size <= largest) {
+            // Union by size keeps the paths short.
+            let head = spanned.iter().max_by_key(|&&group| sizes[group]);
+            if let Some(&head) = head.filter(|_| size <= largest) {
                 spanned.iter().for_each(|&group| leaders[group] = head);
                 sizes[head] = size;
             }
@@ -161,14 +208,10 @@ impl Groups {
 
 pub(crate) fn require_weights(weights: &[f64], nrows: usize) -> Result<()> {
     require_count("row weights", nrows, weights.len())?;
-    match weights
-        .iter()
-        .position(|weight| !weight.is_finite() || *weight < 0.0)
-    {
-        Some(row) => Err(Error::InvalidWeight {
-            row,
-            value: weights[row],
-        }),
-        None => Ok(()),
+    for (row, &value) in weights.iter().enumerate() {
+        if !value.is_finite() || value < 0.0 {
+            return Err(Error::InvalidWeight { row, value });
+        }
     }
+    Ok(())
 }

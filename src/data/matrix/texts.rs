@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::sealed::Sealed;
-use super::text::Scanner;
-use super::{AsFeatures, Column, Columns, FeatureMatrix, Features, SparseBuilder};
+use crate::data::sealed::Sealed;
+use crate::data::text::Scanner;
+use crate::data::{AsFeatures, Column, Columns, FeatureMatrix, Features, SparseBuilder};
 use crate::error::{Result, require_count};
 use crate::parallel;
 
@@ -16,7 +16,7 @@ const ROWS_PER_JOB: usize = 128;
 const JOBS_AT_ONCE: usize = 32;
 
 /// The columns of strings that are given alone.
-pub(super) static LONE_TEXT: LazyLock<Arc<Columns>> = LazyLock::new(|| {
+pub(crate) static LONE_TEXT: LazyLock<Arc<Columns>> = LazyLock::new(|| {
     let columns = Columns::new(vec![Column::text(UNNAMED_TEXT, None)]);
     Arc::new(columns.expect("one name is distinct"))
 });
@@ -44,35 +44,27 @@ impl Features<'_> {
         let texts: Arc<[Arc<str>]> = texts.into_iter().map(|it| it.as_ref().into()).collect();
         require_count("texts, one per row", self.nrows(), texts.len())?;
         let mut columns: Vec<Column> = match self.coding() {
-            None => (0..self.ncols())
-                .map(|at| Column::numeric(at.to_string()))
-                .collect(),
+            None => Vec::from_iter((0..self.ncols()).map(|at| Column::numeric(at.to_string()))),
             Some(columns) => columns.raw().list().into(),
         };
         columns.push(Column::text(name, None));
         let all = self.texts().iter().cloned().chain([texts]).collect();
-        Ok(self
-            .with_columns(Arc::new(Columns::new(columns)?))?
-            .with_texts(all))
+        let named = self.with_columns(Arc::new(Columns::new(columns)?))?;
+        Ok(named.with_texts(all))
     }
 
     /// A cell of a text column. `None` if there is no such row or column, or a model has vectorised it.
     pub fn text(&self, row: usize, column: &str) -> Option<&str> {
-        let at = self
-            .coding()?
-            .text_columns()
-            .position(|it| it.name() == column)?;
+        let at = (self.coding()?.text_columns()).position(|it| it.name() == column)?;
         Some(self.texts().get(at)?.get(row)?)
     }
 
     /// The cells of a raw text column. Strings that were given alone stand for a model's only column.
     #[cfg(feature = "persist")]
-    pub(super) fn texts_named(&self, name: &str, is_only_column: bool) -> Option<&[Arc<str>]> {
+    pub(crate) fn texts_named(&self, name: &str, is_only_column: bool) -> Option<&[Arc<str>]> {
         let given = self.coding()?;
         let is_lone = is_only_column && *given == *LONE_TEXT;
-        let at = given
-            .text_columns()
-            .position(|it| is_lone || it.name() == name)?;
+        let at = (given.text_columns()).position(|it| is_lone || it.name() == name)?;
         Some(self.texts().get(at)?)
     }
 

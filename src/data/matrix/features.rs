@@ -9,7 +9,8 @@ use ndarray::Array2;
 use sprs::CsMat;
 
 use super::values::Values;
-use super::{Column, Columns, Row};
+use crate::data::rows::pick;
+use crate::data::{Column, Columns, Row};
 use crate::error::{Error, Named, Result, require_count, require_index};
 
 /// [`Features`] that own their values. Make one with `From`, out of an `Array2`, a `CsMat` or a list of strings.
@@ -39,9 +40,15 @@ pub type FeatureMatrix = Features<'static>;
 pub struct Features<'a> {
     nrows: usize,
     ncols: usize,
-    /// Singles only if there is no pattern.
+    /// Only a dense matrix may hold `f32`.
     values: Values<'a>,
     pattern: Option<Pattern<'a>>,
+    metadata: Metadata,
+}
+
+/// What goes along with the numbers.
+#[derive(Clone, Default)]
+struct Metadata {
     columns: Option<Arc<Columns>>,
     /// Each row's number in the caller's data, so that an error inside a fold names that.
     origins: Option<Arc<[usize]>>,
@@ -52,6 +59,7 @@ pub struct Features<'a> {
 /// A text for each row.
 pub(crate) type Texts = Arc<[Arc<str>]>;
 
+/// The row starts and column indices of a CSR matrix.
 #[derive(Clone)]
 struct Pattern<'a> {
     starts: Cow<'a, [usize]>,
@@ -61,7 +69,7 @@ struct Pattern<'a> {
 impl<'a> Features<'a> {
     /// `values` holds `nrows * ncols` numbers, row after row.
     pub(crate) fn dense(nrows: usize, ncols: usize, values: impl Into<Cow<'a, [f64]>>) -> Self {
-        Self::of_values(nrows, ncols, Values::Doubles(values.into()))
+        Self::of_values(nrows, ncols, Values::F64(values.into()))
     }
 
     pub(super) fn of_values(nrows: usize, ncols: usize, values: Values<'a>) -> Self {
@@ -70,9 +78,7 @@ impl<'a> Features<'a> {
             ncols,
             values,
             pattern: None,
-            columns: None,
-            origins: None,
-            texts: None,
+            metadata: Metadata::default(),
         }
     }
 
@@ -94,11 +100,8 @@ impl<'a> Features<'a> {
     /// # Errors
     /// If there is not one name per feature, or a name is repeated.
     pub fn with_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
-        let texts = self
-            .columns
-            .iter()
-            .filter(|_| self.has_text())
-            .flat_map(|it| it.text_columns());
+        let with_text = self.coding().filter(|_| self.has_text());
+        let texts = with_text.into_iter().flat_map(|it| it.text_columns());
         let columns = names.into_iter().map(Column::numeric).chain(texts.cloned());
         let columns = Columns::new(columns.collect())?;
         self.with_columns(Arc::new(columns))
@@ -106,35 +109,35 @@ impl<'a> Features<'a> {
 
     pub(crate) fn with_columns(mut self, columns: Arc<Columns>) -> Result<Self> {
         require_count("feature names", self.ncols, columns.width())?;
-        self.columns = Some(columns);
+        self.metadata.columns = Some(columns);
         Ok(self)
     }
 
     /// There must be a list for each raw text column, with a text for each row.
     pub(crate) fn with_texts(mut self, texts: Vec<Texts>) -> Self {
-        self.texts = (!texts.is_empty()).then(|| texts.into());
+        self.metadata.texts = (!texts.is_empty()).then(|| texts.into());
         self
     }
 
     pub(crate) fn has_text(&self) -> bool {
-        self.texts.is_some()
+        self.metadata.texts.is_some()
     }
 
     /// The cells of each raw text column.
     pub(crate) fn texts(&self) -> &[Texts] {
-        self.texts.as_deref().unwrap_or_default()
+        self.metadata.texts.as_deref().unwrap_or_default()
     }
 
     /// Marks these as the same rows as `source`'s, for the row numbers in errors.
     pub(crate) fn with_origins_of(mut self, source: &Features<'_>) -> Self {
-        self.origins.clone_from(&source.origins);
+        self.metadata.origins.clone_from(&source.metadata.origins);
         self
     }
 
     /// Takes the columns, texts and row numbers of `source`, which has the same shape.
-    pub(super) fn described_as(mut self, source: &Features<'_>) -> Self {
-        (self.columns, self.texts) = (source.columns.clone(), source.texts.clone());
-        self.with_origins_of(source)
+    pub(crate) fn described_as(mut self, source: &Features<'_>) -> Self {
+        self.metadata = source.metadata.clone();
+        self
     }
 
     /// The number of rows.
@@ -154,20 +157,20 @@ impl<'a> Features<'a> {
 
     /// One name per feature, if they are named.
     pub fn names(&self) -> Option<&[String]> {
-        self.columns.as_deref().map(Columns::feature_names)
+        self.metadata.columns.as_deref().map(Columns::feature_names)
     }
 
     /// The source columns that the features code, if they are named.
     pub fn columns(&self) -> Option<&[Column]> {
-        self.columns.as_deref().map(Columns::list)
+        self.metadata.columns.as_deref().map(Columns::list)
     }
 
     pub(crate) fn feature(&self, index: usize) -> Named {
-        Columns::feature(self.columns.as_deref(), index)
+        Columns::feature(self.metadata.columns.as_deref(), index)
     }
 
     pub(crate) fn coding(&self) -> Option<&Arc<Columns>> {
-        self.columns.as_ref()
+        self.metadata.columns.as_ref()
     }
 
     /// The non-zero cells of a row, as `(feature, value)` by ascending feature.
@@ -175,7 +178,7 @@ impl<'a> Features<'a> {
     /// # Panics
     /// If `row` is out of range, as indexing does.
     pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let (stored, singles) = match self.singles_of(row) {
+        let (stored, singles) = match self.f32_row(row) {
             Some(singles) => (Row::Dense(&[]), singles),
             None => (self.stored_row(row), &[][..]),
         };
@@ -186,17 +189,17 @@ impl<'a> Features<'a> {
     }
 
     pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
-        match self.singles_of(row) {
+        match self.f32_row(row) {
             Some(singles) => singles[column].into(),
             None => self.stored_row(row).get(column),
         }
     }
 
     #[inline]
-    fn singles_of(&self, row: usize) -> Option<&[f32]> {
+    fn f32_row(&self, row: usize) -> Option<&[f32]> {
         match &self.values {
-            Values::Singles(values, _) => Some(&values[row * self.ncols..][..self.ncols]),
-            Values::Doubles(_) => None,
+            Values::F32(values, _) => Some(&values[row * self.ncols..][..self.ncols]),
+            Values::F64(_) => None,
         }
     }
 
@@ -280,7 +283,10 @@ impl<'a> Features<'a> {
 
     /// The number that `row` has in the caller's data.
     pub(crate) fn origin(&self, row: usize) -> usize {
-        self.origins.as_ref().map_or(row, |origins| origins[row])
+        self.metadata
+            .origins
+            .as_ref()
+            .map_or(row, |origins| origins[row])
     }
 
     /// Borrows the values without copying them.
@@ -293,9 +299,7 @@ impl<'a> Features<'a> {
                 starts: Cow::Borrowed(&pattern.starts),
                 indices: Cow::Borrowed(&pattern.indices),
             }),
-            columns: self.columns.clone(),
-            origins: self.origins.clone(),
-            texts: self.texts.clone(),
+            metadata: self.metadata.clone(),
         }
     }
 
@@ -309,9 +313,7 @@ impl<'a> Features<'a> {
                 starts: pattern.starts.into_owned().into(),
                 indices: pattern.indices.into_owned().into(),
             }),
-            columns: self.columns,
-            origins: self.origins,
-            texts: self.texts,
+            metadata: self.metadata,
         }
     }
 
@@ -320,8 +322,9 @@ impl<'a> Features<'a> {
     /// # Errors
     /// If a row is out of range.
     pub fn select_rows(&self, rows: &[usize]) -> Result<FeatureMatrix> {
-        rows.iter()
-            .try_for_each(|&row| require_index("row", row, self.nrows))?;
+        for &row in rows {
+            require_index("row", row, self.nrows)?;
+        }
         let mut selected = if self.is_sparse() {
             let mut builder = SparseBuilder::new();
             rows.iter().for_each(|&row| builder.push_row(self.row(row)));
@@ -330,10 +333,9 @@ impl<'a> Features<'a> {
             let values = self.values.select_rows(rows, self.ncols);
             Features::of_values(rows.len(), self.ncols, values)
         };
-        selected.columns.clone_from(&self.columns);
-        selected.origins = Some(rows.iter().map(|&row| self.origin(row)).collect());
-        let select = |texts: &Texts| rows.iter().map(|&row| texts[row].clone()).collect();
-        Ok(selected.with_texts(self.texts().iter().map(select).collect()))
+        selected.metadata.columns.clone_from(&self.metadata.columns);
+        selected.metadata.origins = Some(rows.iter().map(|&row| self.origin(row)).collect());
+        Ok(selected.with_texts(self.texts().iter().map(|all| pick(all, rows)).collect()))
     }
 
     /// A dense copy.
@@ -425,4 +427,42 @@ impl SparseBuilder {
     pub(crate) fn finish(self, ncols: usize) -> FeatureMatrix {
         Features::sparse(ncols, self.starts, self.indices, self.values)
     }
+}
+
+/// Applies `change(column, value)` to each cell. It must map 0 to 0, except in the `filled`
+/// columns, which ascend.
+pub(crate) fn map_cells(
+    x: &Features<'_>,
+    filled: &[usize],
+    change: impl Fn(usize, f64) -> f64,
+) -> FeatureMatrix {
+    if !x.is_sparse() {
+        let mut dense = Vec::with_capacity(x.nrows() * x.ncols());
+        for row in 0..x.nrows() {
+            let values = x.stored_row(row).values().iter().enumerate();
+            dense.extend(values.map(|(at, &value)| change(at, value)));
+        }
+        return Features::dense(x.nrows(), x.ncols(), dense);
+    }
+    let mut sparse = SparseBuilder::new();
+    for row in 0..x.nrows() {
+        let cells = with_zeros_at(x.stored_row(row).nonzeros(), filled);
+        sparse.push_row(cells.map(|(at, value)| (at, change(at, value))));
+    }
+    sparse.finish(x.ncols())
+}
+
+/// Merges ascending cells with a zero in each of `columns` that they lack.
+fn with_zeros_at(
+    cells: impl Iterator<Item = (usize, f64)>,
+    columns: &[usize],
+) -> impl Iterator<Item = (usize, f64)> {
+    let (mut cells, mut columns) = (cells.peekable(), columns.iter().peekable());
+    std::iter::from_fn(move || {
+        let stored = cells.peek().map_or(usize::MAX, |cell| cell.0);
+        match columns.next_if(|&&column| column <= stored) {
+            Some(&column) if column < stored => Some((column, 0.0)),
+            _ => cells.next(),
+        }
+    })
 }

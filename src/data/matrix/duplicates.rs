@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::Features;
-use super::text::bare;
+use crate::data::Features;
+use crate::data::text::duplicate_key;
 
 /// How many cells are read to judge how often rows coincide by chance.
 const SAMPLED_CELLS: usize = 200_000;
 /// Rows that occur this often on average are the table's few patterns, however many it could have.
-pub(super) const MOST_COPIES: usize = 20;
+pub(crate) const MOST_COPIES: usize = 20;
 
 /// For each row, the first that has the same features. `None` if no two rows have.
-pub(super) fn first_copies(x: &Features<'_>) -> Option<Vec<usize>> {
+pub(crate) fn first_copies(x: &Features<'_>) -> Option<Vec<usize>> {
     let mut first_rows = HashMap::with_capacity(x.nrows());
     let first_like = |row| *first_rows.entry(fingerprint(x, row)).or_insert(row);
     let firsts = Vec::from_iter((0..x.nrows()).map(first_like));
@@ -31,13 +31,13 @@ fn fingerprint(x: &Features<'_>, row: usize) -> u64 {
     let cells = x.row(row).map(mix).fold(0, u64::wrapping_add);
     let mut hasher = DefaultHasher::new();
     cells.hash(&mut hasher);
-    (x.texts().iter()).for_each(|texts| bare(&texts[row]).hash(&mut hasher));
+    (x.texts().iter()).for_each(|texts| duplicate_key(&texts[row]).hash(&mut hasher));
     hasher.finish()
 }
 
 /// Whether a row would have its like in the table if each column were drawn on its own, as in a table of
 /// five flags. Equal rows are then different people. `firsts` are the [`first_copies`].
-pub(super) fn coincide_by_chance(x: &Features<'_>, firsts: &[usize]) -> bool {
+pub(crate) fn coincide_by_chance(x: &Features<'_>, firsts: &[usize]) -> bool {
     let distinct = Vec::from_iter((0..x.nrows()).filter(|&row| firsts[row] == row));
     if x.nrows() > MOST_COPIES * distinct.len() {
         return true;
