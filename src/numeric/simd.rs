@@ -78,7 +78,7 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     )
 }
 
-/// In lanes, since each addition of a plain sum waits for the last.
+/// The sum, taken in eight lanes, since each addition of a plain sum waits for the one before.
 pub(crate) fn sum(values: &[f64]) -> f64 {
     let (wide, rest) = values.as_chunks::<LANES>();
     let sums = wide.iter().fold(Lanes::ZERO, |sums, &it| sums + Lanes(it));

@@ -10,6 +10,7 @@ use super::sets::{Average, Ratio};
 use super::{Evaluation, Metric};
 use crate::data::AsLabels;
 use crate::error::{Error, Result, quoted};
+use crate::numeric::sort::sorted_set;
 
 macro_rules! constructor {
     ($name:ident, $kind:expr) => {
@@ -214,4 +215,32 @@ pub fn log_loss<'a>(
 fn unpredicted(truth: impl AsLabels) -> Result<Evaluation> {
     let nothing = Array2::<bool>::default(truth.to_labels(None)?.dim());
     Evaluation::new(truth, nothing)
+}
+
+/// The positive selection rate: the share of the `relevant` features that are `selected`.
+///
+/// It is 1 if none is relevant. Order and repeats do not matter.
+///
+/// ```
+/// assert_eq!(linfa_multilabel::metrics::psr(&[0, 1, 2, 3], &[1, 2, 3, 7, 8]), 0.75);
+/// ```
+pub fn psr(relevant: &[usize], selected: &[usize]) -> f64 {
+    1.0 - share_outside(relevant, selected)
+}
+
+/// The false discovery rate: the share of the `selected` features that are not `relevant`.
+///
+/// It is 0 if none is selected. Order and repeats do not matter.
+///
+/// ```
+/// assert_eq!(linfa_multilabel::metrics::fdr(&[0, 1, 2, 3], &[1, 2, 3, 7, 8]), 0.4);
+/// ```
+pub fn fdr(relevant: &[usize], selected: &[usize]) -> f64 {
+    share_outside(selected, relevant)
+}
+
+fn share_outside(members: &[usize], other: &[usize]) -> f64 {
+    let (members, other) = (sorted_set(members.to_vec()), sorted_set(other.to_vec()));
+    let outside = members.iter().filter(|it| other.binary_search(it).is_err());
+    outside.count() as f64 / members.len().max(1) as f64
 }

@@ -31,7 +31,7 @@ use crate::model::{require_numbers, require_probabilities};
 pub struct Evaluation {
     /// Never empty. The other arrays have its shape.
     pub(crate) truth: Array2<bool>,
-    /// `None` if all the truth is.
+    /// `None` if every true label is known.
     pub(crate) known: Option<Array2<bool>>,
     pub(crate) predicted: Array2<bool>,
     pub(crate) scores: Option<Array2<f64>>,

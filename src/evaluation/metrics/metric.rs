@@ -33,7 +33,7 @@ use crate::model::Needs;
 #[must_use]
 pub struct Metric {
     name: Cow<'static, str>,
-    pub(super) kind: Kind,
+    kind: Kind,
     rule: ZeroDivision,
 }
 
@@ -148,7 +148,7 @@ impl Metric {
         matches!(self.kind, Kind::Sets(..) | Kind::Gain(_) | Kind::Loss(_))
     }
 
-    /// `None` if it depends on the data.
+    /// The inference that is best for this metric. `None` if that depends on the data.
     pub(crate) fn optimum(&self) -> Option<Optimum> {
         match self.kind {
             Kind::Sets(Ratio::AllRight, _) => Some(Optimum::LikeliestSet),
@@ -159,6 +159,11 @@ impl Metric {
             Kind::Sets(Ratio::Wrong, _) => Some(Optimum::Marginals),
             _ => (!self.reads_label_sets()).then_some(Optimum::Marginals),
         }
+    }
+
+    /// Whether a [`Running`] may have more than one block.
+    pub(crate) fn adds_up_by_rows(&self) -> bool {
+        matches!(self.kind, Kind::Sets(..) | Kind::Ranking(_) | Kind::LogLoss)
     }
 
     pub(crate) fn is_macro_f1(&self) -> bool {
@@ -176,7 +181,7 @@ impl Metric {
         }
     }
 
-    /// The running form of a built-in metric of label sets.
+    /// The counts behind a built-in metric of label sets, which can be updated cell by cell.
     pub(crate) fn tally(&self, evaluation: &Evaluation) -> Option<Tally> {
         match self.kind {
             Kind::Sets(ratio, average) => Some(Tally::new(evaluation, ratio, average, self.rule)),
@@ -207,7 +212,11 @@ impl Metric {
                 ranking::log_loss(evaluation, probabilities)
             }
             Kind::Gain(measure) | Kind::Loss(measure) => {
-                match measure(&blind_to_unknown(evaluation))? {
+                let mut masked = Cow::Borrowed(evaluation);
+                if let Some(known) = &evaluation.known {
+                    masked.to_mut().predicted &= known;
+                }
+                match measure(&masked)? {
                     value if value.is_finite() => Mean::single(Some(value)),
                     value => return Err(Error::numerical(format!("the metric {self} is {value}"))),
                 }
@@ -226,14 +235,6 @@ impl Metric {
             "score rows that have both true and false labels, or use another metric",
         )
     }
-}
-
-fn blind_to_unknown(evaluation: &Evaluation) -> Cow<'_, Evaluation> {
-    let mut blind = Cow::Borrowed(evaluation);
-    if let Some(known) = &evaluation.known {
-        blind.to_mut().predicted &= known;
-    }
-    blind
 }
 
 impl Evaluation {
@@ -266,5 +267,39 @@ impl Display for Metric {
 impl fmt::Debug for Metric {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Metric").field(&self.to_string()).finish()
+    }
+}
+
+/// A metric that is summed over blocks of rows.
+pub(crate) struct Running<'a> {
+    metric: &'a Metric,
+    mean: Mean,
+    /// For a metric whose ratios span the blocks.
+    tally: Option<Tally>,
+}
+
+impl<'a> Running<'a> {
+    pub(crate) fn new(metric: &'a Metric) -> Self {
+        Self {
+            metric,
+            mean: Mean::default(),
+            tally: None,
+        }
+    }
+
+    pub(crate) fn add(&mut self, block: &Evaluation) -> Result<()> {
+        match (&self.metric.kind, &mut self.tally) {
+            (_, Some(tally)) => tally.add_rows(block),
+            (Kind::Sets(_, Average::Macro | Average::Micro), None) => {
+                self.tally = self.metric.tally(block);
+            }
+            _ => self.mean.merge(self.metric.measure(block)?),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn value(&self) -> Result<f64> {
+        let mean = self.tally.as_ref().map_or(self.mean, Tally::mean);
+        mean.value().ok_or_else(|| self.metric.undefined())
     }
 }

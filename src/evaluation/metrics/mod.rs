@@ -24,8 +24,6 @@ mod mean;
 mod metric;
 mod ranking;
 mod report;
-mod running;
-mod selection;
 mod sets;
 
 pub(crate) use crate::model::Needs;
@@ -35,8 +33,6 @@ pub use evaluation::Evaluation;
 pub(crate) use mean::Mean;
 pub use mean::ZeroDivision;
 pub use metric::Metric;
-pub(crate) use metric::Optimum;
+pub(crate) use metric::{Optimum, Running};
 pub use report::{LabelScores, Report};
-pub(crate) use running::Running;
-pub use selection::{fdr, psr};
 pub(crate) use sets::Tally;

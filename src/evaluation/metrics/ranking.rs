@@ -1,6 +1,8 @@
 //! Metrics of scores and probabilities.
 
-use ndarray::{ArrayView1, ArrayView2, Axis};
+use std::ops::Range;
+
+use ndarray::{Array1, ArrayView1, ArrayView2, CowArray, Ix1};
 
 use super::{Evaluation, Mean, ZeroDivision};
 use crate::model::ranked;
@@ -12,7 +14,7 @@ pub(super) enum Ranking {
     Coverage,
     Loss,
     AveragePrecision,
-    /// Of so many top labels.
+    /// A measure of the top k labels.
     Top(Top, usize),
 }
 
@@ -47,10 +49,12 @@ struct Tie {
     negatives: f64,
 }
 
-/// Groups `(score, truth, weight)` cells by descending score. Calls `visit` with each group, and
-/// with the totals down to and including it. Returns the totals of all.
-fn descend(cells: impl Iterator<Item = (f64, bool, f64)>, mut visit: impl FnMut(Tie, Tie)) -> Tie {
-    let mut cells: Vec<_> = cells.collect();
+/// A cell's score or probability, its true value and its weight.
+type ScoredCell = (f64, bool, f64);
+
+/// Groups the cells by descending score. Calls `visit` with each group, and with the totals down to
+/// and including it. Returns the totals of all.
+fn descend(mut cells: Vec<ScoredCell>, visit: &mut dyn FnMut(Tie, Tie)) -> Tie {
     cells.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
     let mut seen = Tie::default();
     for group in cells.chunk_by(|a, b| a.0 == b.0) {
@@ -73,27 +77,16 @@ impl Ranking {
         scores: ArrayView2<'_, f64>,
         rule: ZeroDivision,
     ) -> Mean {
-        Mean::of((0..scores.nrows()).map(|row| {
-            let term = |truth: ArrayView1<'_, bool>, scores: ArrayView1<'_, f64>| {
-                let skip =
-                    truth.is_empty() || (rule == ZeroDivision::Skip && !self.is_defined(truth));
-                (!skip).then(|| self.of_row(truth, scores))
-            };
-            let (truth, scores) = (evaluation.truth.row(row), scores.row(row));
-            if evaluation.known.is_none() {
-                return (term(truth, scores), evaluation.weight(row));
-            }
-            let known = (0..truth.len()).filter(|&label| evaluation.is_known(row, label));
-            let known: Vec<usize> = known.collect();
-            let (truth, scores) = (
-                truth.select(Axis(0), &known),
-                scores.select(Axis(0), &known),
-            );
-            (
-                term(truth.view(), scores.view()),
-                evaluation.row_weight(row),
-            )
-        }))
+        let mut mean = Mean::default();
+        for row in 0..scores.nrows() {
+            let truth = known_part(evaluation, row, evaluation.truth.row(row));
+            let scores = known_part(evaluation, row, scores.row(row));
+            let skip =
+                truth.is_empty() || (rule == ZeroDivision::Skip && !self.is_defined(truth.view()));
+            let term = (!skip).then(|| self.of_row(truth.view(), scores.view()));
+            mean.change(term, evaluation.row_weight(row), 1);
+        }
+        mean
     }
 
     fn is_defined(self, truth: ArrayView1<'_, bool>) -> bool {
@@ -109,7 +102,7 @@ impl Ranking {
         }
         let (mut depth, mut misordered, mut precisions) = (0.0, 0.0, 0.0);
         let cells = scores.iter().zip(truth).map(|(&s, &t)| (s, t, 1.0));
-        let all = descend(cells, |tie, seen| {
+        let all = descend(cells.collect(), &mut |tie, seen| {
             if tie.positives > 0.0 {
                 depth = seen.positives + seen.negatives;
                 misordered += tie.positives * seen.negatives;
@@ -125,10 +118,23 @@ impl Ranking {
     }
 }
 
+/// Those of a row's `values` whose labels are known.
+fn known_part<'a, T: Copy>(
+    evaluation: &Evaluation,
+    row: usize,
+    values: ArrayView1<'a, T>,
+) -> CowArray<'a, T, Ix1> {
+    if evaluation.known.is_none() {
+        return values.into();
+    }
+    let known = (0..values.len()).filter(|&label| evaluation.is_known(row, label));
+    Array1::from_iter(known.map(|label| values[label])).into()
+}
+
 /// The chance that a true cell outscores a false one, a tie counting half.
-fn auc(cells: impl Iterator<Item = (f64, bool, f64)>) -> Option<f64> {
+fn auc(cells: Vec<ScoredCell>) -> Option<f64> {
     let mut ordered = 0.0;
-    let all = descend(cells, |tie, seen| {
+    let all = descend(cells, &mut |tie, seen| {
         ordered += tie.negatives * (seen.positives - tie.positives / 2.0);
     });
     ZeroDivision::Skip.divide(ordered, all.positives * all.negatives)
@@ -136,7 +142,7 @@ fn auc(cells: impl Iterator<Item = (f64, bool, f64)>) -> Option<f64> {
 
 /// Each label's AUC, or `None` if it has only one value.
 pub(super) fn label_aucs(evaluation: &Evaluation, scores: ArrayView2<'_, f64>) -> Vec<Option<f64>> {
-    let of_label = |label| auc((0..scores.nrows()).map(|row| cell(evaluation, scores, row, label)));
+    let of_label = |label| auc(cells(evaluation, scores, label..label + 1).collect());
     (0..scores.ncols()).map(of_label).collect()
 }
 
@@ -145,39 +151,27 @@ pub(super) fn macro_auc(aucs: &[Option<f64>]) -> Mean {
 }
 
 pub(super) fn micro_auc(evaluation: &Evaluation, scores: ArrayView2<'_, f64>) -> Mean {
-    Mean::single(auc(all_cells(evaluation, scores)))
+    Mean::single(auc(cells(evaluation, scores, 0..scores.ncols()).collect()))
 }
 
 pub(super) fn log_loss(evaluation: &Evaluation, probabilities: ArrayView2<'_, f64>) -> Mean {
-    let cells = all_cells(evaluation, probabilities);
-    Mean::of(cells.map(|(probability, truth, weight)| {
-        let of_truth = if truth {
-            probability
-        } else {
-            1.0 - probability
-        };
+    let cells = cells(evaluation, probabilities, 0..probabilities.ncols());
+    Mean::of(cells.map(|(p, truth, weight)| {
+        let of_truth = if truth { p } else { 1.0 - p };
         (Some(-of_truth.max(f64::EPSILON).ln()), weight)
     }))
 }
 
-fn cell(
+/// The cells of these `labels`, row by row.
+fn cells(
     evaluation: &Evaluation,
     values: ArrayView2<'_, f64>,
-    row: usize,
-    label: usize,
-) -> (f64, bool, f64) {
-    let truth = evaluation.truth[[row, label]];
-    (
-        values[[row, label]],
-        truth,
-        evaluation.cell_weight(row, label),
-    )
-}
-
-fn all_cells(
-    evaluation: &Evaluation,
-    values: ArrayView2<'_, f64>,
-) -> impl Iterator<Item = (f64, bool, f64)> {
-    let cells = ndarray::indices(values.dim()).into_iter();
-    cells.map(move |(row, label)| cell(evaluation, values, row, label))
+    labels: Range<usize>,
+) -> impl Iterator<Item = ScoredCell> {
+    let places = ndarray::indices((values.nrows(), labels.len())).into_iter();
+    places.map(move |(row, at)| {
+        let label = labels.start + at;
+        let weight = evaluation.cell_weight(row, label);
+        (values[[row, label]], evaluation.truth[[row, label]], weight)
+    })
 }

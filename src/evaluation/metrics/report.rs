@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::ranking::label_aucs;
-use super::sets::{Average, Ratio};
+use super::sets::{Average, Ratio, Tally};
 use super::{Evaluation, Metric, ZeroDivision};
 use crate::error::Named;
 use crate::text_table::{Table, figure};
@@ -56,7 +56,7 @@ pub struct LabelScores {
 }
 
 const COLUMNS: [&str; 5] = ["precision", "recall", "F1", "Jaccard", "AUC"];
-const AVERAGES: [&str; 3] = ["example average", "macro average", "micro average"];
+const AVERAGES: [&str; 3] = ["example", "macro", "micro"];
 
 impl LabelScores {
     fn columns(&self) -> [Option<f64>; 5] {
@@ -82,22 +82,23 @@ impl Evaluation {
 
     fn label_scores(&self, rule: ZeroDivision) -> Vec<LabelScores> {
         let aucs = self.scores().map(|scores| label_aucs(self, scores));
-        let counts = Average::Macro.count(self).into_iter().enumerate();
-        let rule = |label| match self.label_weight(label) > 0.0 {
-            true => rule,
-            false => ZeroDivision::Skip,
-        };
-        let rows = counts.map(|(label, counts)| LabelScores {
-            label: Named::among(self.label_names(), label),
-            positives: counts.positives(),
-            predicted: counts.predicted(),
-            precision: counts.ratio(Ratio::Precision, Average::Macro, rule(label)),
-            recall: counts.ratio(Ratio::Recall, Average::Macro, rule(label)),
-            f1: counts.ratio(Ratio::F1, Average::Macro, rule(label)),
-            jaccard: counts.ratio(Ratio::Jaccard, Average::Macro, rule(label)),
-            auc: aucs.as_ref().and_then(|aucs| aucs[label]),
-        });
-        rows.collect()
+        let tally = Tally::new(self, Ratio::F1, Average::Macro, rule);
+        let mut rows = Vec::new();
+        for (label, counts) in tally.groups.iter().enumerate() {
+            let is_known = self.label_weight(label) > 0.0;
+            let rule = if is_known { rule } else { ZeroDivision::Skip };
+            rows.push(LabelScores {
+                label: Named::among(self.label_names(), label),
+                positives: counts.positives(),
+                predicted: counts.predicted(),
+                precision: counts.ratio(Ratio::Precision, Average::Macro, rule),
+                recall: counts.ratio(Ratio::Recall, Average::Macro, rule),
+                f1: counts.ratio(Ratio::F1, Average::Macro, rule),
+                jaccard: counts.ratio(Ratio::Jaccard, Average::Macro, rule),
+                auc: aucs.as_ref().and_then(|aucs| aucs[label]),
+            });
+        }
+        rows
     }
 }
 
@@ -131,31 +132,13 @@ impl Report {
     }
 
     fn add_averages(&mut self, evaluation: &Evaluation, rule: ZeroDivision) {
-        use Metric as M;
-        let example = [
-            M::example_precision,
-            M::example_recall,
-            M::example_f1,
-            M::example_jaccard,
-        ];
-        let by_label = [
-            M::macro_precision,
-            M::macro_recall,
-            M::macro_f1,
-            M::macro_jaccard,
-            M::macro_auc,
-        ];
-        let pooled = [
-            M::micro_precision,
-            M::micro_recall,
-            M::micro_f1,
-            M::micro_jaccard,
-            M::micro_auc,
-        ];
-        for (row, metrics) in [&example[..], &by_label, &pooled].into_iter().enumerate() {
-            for (column, metric) in metrics.iter().enumerate() {
-                let value = self.measure(evaluation, &metric(), rule, Some(column));
-                self.averages[row][column] = value.flatten();
+        for (row, average) in AVERAGES.iter().enumerate() {
+            for (column, heading) in COLUMNS.iter().enumerate() {
+                // Each pair names a metric, such as `macro_f1`, except that there is no `example_auc`.
+                if let Ok(metric) = format!("{average}_{}", heading.to_lowercase()).parse() {
+                    let value = self.measure(evaluation, &metric, rule, Some(column));
+                    self.averages[row][column] = value.flatten();
+                }
             }
         }
     }
@@ -194,11 +177,8 @@ impl Report {
         rule: ZeroDivision,
         column: Option<usize>,
     ) -> Option<Option<f64>> {
-        let mean = metric
-            .clone()
-            .zero_division(rule)
-            .measure(evaluation)
-            .ok()?;
+        let with_rule = metric.clone().zero_division(rule);
+        let mean = with_rule.measure(evaluation).ok()?;
         let (nrows, nlabels) = evaluation.truth.dim();
         let note = match (mean.skipped(), column) {
             (0, _) => return Some(mean.value()),
@@ -237,7 +217,7 @@ impl Display for Report {
         }
         table.push_gap();
         for (name, values) in AVERAGES.iter().zip(self.averages) {
-            table.push(name, figures(values));
+            table.push(format!("{name} average"), figures(values));
         }
         let mut overall = Table::default();
         for (name, value) in &self.overall {

@@ -42,23 +42,23 @@ impl Counts {
         self.0[0][1].sum + self.0[1][1].sum
     }
 
-    /// As one term of `average`.
+    /// The `ratio` of these counts, as one term of `average`. `None` if the rule for 0/0 skips it.
     pub(super) fn ratio(&self, ratio: Ratio, average: Average, rule: ZeroDivision) -> Option<f64> {
-        let [[rejected, false_alarms], [misses, hits]] = self.0.map(|row| row.map(|cell| cell.sum));
-        let wrong = false_alarms + misses;
-        let is_empty = rule == ZeroDivision::EmptyIsPerfect && hits + wrong == 0.0;
+        let [[tn, fp], [fn_, tp]] = self.0.map(|row| row.map(|cell| cell.sum));
+        let wrong = fp + fn_;
+        let is_empty = rule == ZeroDivision::EmptyIsPerfect && tp + wrong == 0.0;
         let rule = match average {
             Average::Example if is_empty => ZeroDivision::One,
             Average::Macro if is_empty => ZeroDivision::Skip,
             _ => rule,
         };
         match ratio {
-            Ratio::Precision => rule.divide(hits, hits + false_alarms),
-            Ratio::Recall => rule.divide(hits, hits + misses),
-            Ratio::F1 => rule.divide(2.0 * hits, 2.0 * hits + wrong),
-            Ratio::Jaccard => rule.divide(hits, hits + wrong),
+            Ratio::Precision => rule.divide(tp, tp + fp),
+            Ratio::Recall => rule.divide(tp, tp + fn_),
+            Ratio::F1 => rule.divide(2.0 * tp, 2.0 * tp + wrong),
+            Ratio::Jaccard => rule.divide(tp, tp + wrong),
             Ratio::AllRight => Some(f64::from(wrong == 0.0)),
-            Ratio::Wrong => rule.divide(wrong, wrong + hits + rejected),
+            Ratio::Wrong => rule.divide(wrong, wrong + tp + tn),
         }
     }
 }
@@ -81,26 +81,6 @@ impl Average {
             Self::Micro => 1.0,
         }
     }
-
-    pub(super) fn count(self, evaluation: &Evaluation) -> Vec<Counts> {
-        let (nrows, nlabels) = evaluation.truth.dim();
-        let ngroups = match self {
-            Self::Example => nrows,
-            Self::Macro => nlabels,
-            Self::Micro => 1,
-        };
-        let mut groups = vec![Counts::default(); ngroups];
-        self.add_cells(evaluation, &mut groups);
-        groups
-    }
-
-    fn add_cells(self, evaluation: &Evaluation, groups: &mut [Counts]) {
-        let cells = evaluation.truth.indexed_iter().zip(&evaluation.predicted);
-        for (((row, label), &truth), &predicted) in cells {
-            let (group, weight) = self.place(evaluation, row, label);
-            groups[group].change(truth, predicted, weight, 1);
-        }
-    }
 }
 
 /// A label-set metric that follows a change of one prediction in constant time.
@@ -108,7 +88,8 @@ pub(crate) struct Tally {
     ratio: Ratio,
     average: Average,
     rule: ZeroDivision,
-    groups: Vec<Counts>,
+    /// One for each row, one for each label, or one in all, according to `average`.
+    pub(super) groups: Vec<Counts>,
     weights: Vec<f64>,
     mean: Mean,
 }
@@ -120,35 +101,35 @@ impl Tally {
         average: Average,
         rule: ZeroDivision,
     ) -> Self {
-        let groups = average.count(evaluation);
-        let weight = |group| average.weight(evaluation, group);
-        let weights: Vec<f64> = (0..groups.len()).map(weight).collect();
-        let terms = groups
-            .iter()
-            .map(|counts| counts.ratio(ratio, average, rule));
-        Self {
+        let ngroups = match average {
+            Average::Example => evaluation.truth.nrows(),
+            Average::Macro => evaluation.truth.ncols(),
+            Average::Micro => 1,
+        };
+        let mut tally = Self {
             ratio,
             average,
             rule,
-            mean: Mean::of(terms.zip(weights.iter().copied())),
-            groups,
-            weights,
-        }
+            groups: vec![Counts::default(); ngroups],
+            weights: vec![0.0; ngroups],
+            mean: Mean::default(),
+        };
+        tally.add_rows(evaluation);
+        tally
     }
 
-    /// Counts more rows of the same labels. The average must not be of rows.
-    pub(super) fn add_rows(&mut self, more: &Evaluation) {
-        self.average.add_cells(more, &mut self.groups);
-        for (group, weight) in self.weights.iter_mut().enumerate() {
-            *weight = weight.max(self.average.weight(more, group));
+    /// Counts rows of the same labels. An average over rows takes only one call.
+    pub(super) fn add_rows(&mut self, rows: &Evaluation) {
+        for (((row, label), &truth), &predicted) in rows.truth.indexed_iter().zip(&rows.predicted) {
+            let (group, weight) = self.average.place(rows, row, label);
+            self.groups[group].change(truth, predicted, weight, 1);
         }
-        let ratio = |counts: &Counts| counts.ratio(self.ratio, self.average, self.rule);
-        self.mean = Mean::of(
-            self.groups
-                .iter()
-                .map(ratio)
-                .zip(self.weights.iter().copied()),
-        );
+        self.mean = Mean::default();
+        for (group, weight) in self.weights.iter_mut().enumerate() {
+            *weight = weight.max(self.average.weight(rows, group));
+            let term = self.groups[group].ratio(self.ratio, self.average, self.rule);
+            self.mean.change(term, *weight, 1);
+        }
     }
 
     /// Takes note that the prediction of one cell of `evaluation` has just been inverted.
@@ -167,7 +148,7 @@ impl Tally {
     }
 
     pub(crate) fn mean(&self) -> Mean {
-        // An average of no labels is one more 0/0.
+        // If every label is skipped, the average is itself 0/0, which this rule counts as 0.
         let skips_all = self.mean.skipped() > 0 && self.mean.value().is_none();
         match self.rule {
             ZeroDivision::EmptyIsPerfect if skips_all => Mean::single(Some(0.0)),

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::cross::cross_validate_each;
+use super::cross::{Trainer, cross_validate_each, train_boxed};
 use super::{CrossValidation, FoldScores};
 use crate::data::AsTrainingSet;
 use crate::error::{Result, require_at_least};
@@ -38,33 +38,24 @@ pub fn compare(
     metrics: &[Metric],
 ) -> Result<Comparison> {
     require_at_least("the number of estimators", estimators.len(), 1)?;
-    let unnamed: Vec<_> = estimators.iter().map(|(_, estimator)| estimator).collect();
-    let results = cross_validate_each(&unnamed, &data.as_training_set()?, folds, metrics)?;
-    let ranks_of = |result: &CrossValidation| {
-        let ranks = metrics.iter().enumerate().map(|(at, metric)| {
-            let field: Vec<_> = results.iter().map(|other| &other.scores()[at]).collect();
-            average_rank(metric, &result.scores()[at], &field)
-        });
-        ranks.collect()
-    };
-    let ranks: Vec<Vec<f64>> = results.iter().map(ranks_of).collect();
-    let entries = estimators.iter().zip(results).zip(ranks);
-    let contenders = entries.map(|(((name, _), result), average_ranks)| Contender {
-        name: name.as_ref().into(),
-        result,
-        average_ranks,
-    });
-    Ok(Comparison {
-        contenders: contenders.collect(),
-    })
+    for (_, estimator) in estimators {
+        estimator.validate()?;
+    }
+    let (names, estimators): (Vec<&str>, Vec<_>) = (estimators.iter())
+        .map(|(name, estimator)| (name.as_ref(), estimator))
+        .unzip();
+    let train: &Trainer<'_> = &|index, data| train_boxed(estimators[index], data);
+    let results = cross_validate_each(names.len(), train, data, folds, metrics)?;
+    Ok(Comparison::new(&names, results, metrics))
 }
 
-/// `field` includes `own`. No value ranks last, and a fold where nobody has one is left out.
-fn average_rank(metric: &Metric, own: &FoldScores, field: &[&FoldScores]) -> f64 {
+/// The rank of `own` among `all`, which include it, averaged over the folds. A missing value ranks
+/// last, and a fold in which all are missing is left out.
+fn average_rank(metric: &Metric, own: &FoldScores, all: &[&FoldScores]) -> f64 {
     let (mut sum, mut folds) = (0.0, 0.0);
     for fold in 0..own.values().len() {
         let merit = |scores: &FoldScores| scores.values()[fold].map(|value| metric.merit(value));
-        let merits = field.iter().map(|other| merit(other));
+        let merits = all.iter().map(|other| merit(other));
         if merits.clone().any(|other| other.is_some()) {
             let better = merits.clone().filter(|&other| other > merit(own)).count();
             let tied = merits.filter(|&other| other == merit(own)).count();
@@ -96,6 +87,25 @@ pub struct Contender {
 }
 
 impl Comparison {
+    fn new(names: &[&str], results: Vec<CrossValidation>, metrics: &[Metric]) -> Self {
+        let mut ranks = vec![Vec::new(); results.len()];
+        for (at, metric) in metrics.iter().enumerate() {
+            let all: Vec<_> = results.iter().map(|result| &result.scores()[at]).collect();
+            for (own, ranks) in all.iter().zip(&mut ranks) {
+                ranks.push(average_rank(metric, own, &all));
+            }
+        }
+        let mut contenders = Vec::new();
+        for ((&name, result), average_ranks) in names.iter().zip(results).zip(ranks) {
+            contenders.push(Contender {
+                name: name.into(),
+                result,
+                average_ranks,
+            });
+        }
+        Self { contenders }
+    }
+
     /// The estimators, in the order given.
     pub fn contenders(&self) -> &[Contender] {
         &self.contenders
@@ -109,19 +119,15 @@ impl Display for Comparison {
         let headings = metrics.flat_map(|scores| [scores.name(), "rank"]);
         table.push("method", headings.chain(["features"]));
         let mut notes = String::new();
-        for Contender {
-            name,
-            result,
-            average_ranks,
-        } in &self.contenders
-        {
-            let scores = result.scores().iter().zip(average_ranks);
-            let cells =
-                scores.flat_map(|(scores, rank)| [scores.to_string(), format!("{rank:.1}")]);
-            let features = format!("{:.1}", result.selected_features().mean());
-            table.push(name, cells.chain([features]));
-            let lines = result.scores().iter().filter_map(FoldScores::note);
-            notes.extend(lines.map(|note| format!("\n{name}: {note}")));
+        for contender in &self.contenders {
+            let Contender { name, result, .. } = contender;
+            let mut cells = Vec::new();
+            for (scores, rank) in result.scores().iter().zip(&contender.average_ranks) {
+                cells.extend([scores.to_string(), format!("{rank:.1}")]);
+                notes.extend(scores.note().map(|note| format!("\n{name}: {note}")));
+            }
+            cells.push(format!("{:.1}", result.selected_features().mean()));
+            table.push(name, cells);
         }
         write!(f, "{table}{notes}")
     }

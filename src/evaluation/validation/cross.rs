@@ -1,12 +1,13 @@
-//! Cross-validation of one estimator.
+//! Cross-validation of one estimator, and its out-of-fold predictions.
 
 use std::fmt::{self, Display};
 
-use super::pool::pool;
+use ndarray::{Array2, ArrayView2};
+
 use super::runner::Fold;
 use super::{FoldScores, measure_fold, run_folds};
 use crate::data::{AsTrainingSet, TrainingSet};
-use crate::error::Result;
+use crate::error::{Named, Result};
 use crate::evaluation::folds::Folds;
 use crate::evaluation::metrics::{Evaluation, Mean, Metric, Needs, Table};
 use crate::model::{Estimator, MultiLabelModel, train_guarded};
@@ -44,51 +45,149 @@ pub fn cross_validate(
     folds: &Folds,
     metrics: &[Metric],
 ) -> Result<CrossValidation> {
-    let mut results = cross_validate_each(&[estimator], &data.as_training_set()?, folds, metrics)?;
-    Ok(results.swap_remove(0))
+    estimator.validate()?;
+    let train: &Trainer<'_> = &|_, data| train_boxed(estimator, data);
+    Ok(cross_validate_each(1, train, data, folds, metrics)?.swap_remove(0))
 }
 
 pub(super) fn cross_validate_each(
-    estimators: &[&impl Estimator],
-    data: &TrainingSet<'_>,
+    count: usize,
+    train: &Trainer<'_>,
+    data: &dyn AsTrainingSet,
     folds: &Folds,
     metrics: &[Metric],
 ) -> Result<Vec<CrossValidation>> {
-    estimators.iter().try_for_each(|each| each.validate())?;
+    let data = data.as_training_set()?;
     metrics.iter().try_for_each(Metric::validate)?;
-    let count = estimators.len();
-    let tested = run_folds(data, folds, Stage::Validating, count, |fold, index| {
-        Tested::new(
-            &train_guarded(estimators[index], &fold.train)?,
-            fold,
-            metrics,
-        )
+    let tested = run_folds(&data, folds, Stage::Validating, count, |fold, index| {
+        let model = train(index, &fold.train)?;
+        TestedFold::new(&*model, fold, Needs::of(metrics), metrics)
     })?;
-    let summarise = |folds| CrossValidation::new(data, metrics, folds);
-    tested.into_iter().map(summarise).collect()
+    let mut results = Vec::new();
+    for folds in &tested {
+        results.push(CrossValidation::new(&data, metrics, folds)?);
+    }
+    Ok(results)
+}
+
+/// Trains the estimator that has the given index. It hides the estimators' types, so that the code
+/// around it is compiled once.
+pub(super) type Trainer<'a> =
+    dyn Fn(usize, &TrainingSet<'_>) -> Result<Box<dyn MultiLabelModel>> + Sync + 'a;
+
+pub(super) fn train_boxed(
+    estimator: &impl Estimator,
+    data: &TrainingSet<'_>,
+) -> Result<Box<dyn MultiLabelModel>> {
+    Ok(Box::new(train_guarded(estimator, data)?))
+}
+
+/// Each row's labels, scores and probabilities (if there are any) from a model that did not see it,
+/// in the data's order. A [`RiskReport`](crate::analysis::RiskReport) reads these.
+///
+/// # Errors
+/// As [`cross_validate`].
+pub fn out_of_fold(
+    estimator: &impl Estimator,
+    data: &dyn AsTrainingSet,
+    folds: &Folds,
+) -> Result<Evaluation> {
+    estimator.validate()?;
+    let (data, needs) = (data.as_training_set()?, Needs::ALL);
+    predict_out_of_fold(estimator, &data, folds, needs, Stage::Validating)
+}
+
+/// As [`out_of_fold`], with only the outputs that are needed, as one `stage` of the progress.
+pub(crate) fn predict_out_of_fold(
+    estimator: &impl Estimator,
+    data: &TrainingSet<'_>,
+    folds: &Folds,
+    needs: Needs,
+    stage: Stage,
+) -> Result<Evaluation> {
+    let tested = run_folds(data, folds, stage, 1, |fold, _| {
+        TestedFold::new(&train_guarded(estimator, &fold.train)?, fold, needs, &[])
+    })?;
+    let mut evaluation = pool(data, &tested[0])?;
+    evaluation.fold_features = tested[0].iter().map(|fold| fold.features.clone()).collect();
+    Ok(evaluation)
 }
 
 /// What is kept of one fold's model.
-struct Tested {
+struct TestedFold {
+    /// The held-out rows, which `evaluation` is about.
     rows: Vec<usize>,
     evaluation: Evaluation,
+    /// One per metric.
     measured: Vec<Mean>,
-    selected: usize,
+    nselected: usize,
+    /// The selected features, if they are few. They are named, since each fold codes its own categories.
+    features: Option<Vec<Named>>,
     warnings: Vec<Warning>,
 }
 
-impl Tested {
-    fn new(model: &dyn MultiLabelModel, fold: &Fold<'_>, metrics: &[Metric]) -> Result<Self> {
-        let evaluation = fold.evaluate(model, Needs::of(metrics))?;
-        let measured = metrics.iter().map(|each| measure_fold(each, &evaluation));
+impl TestedFold {
+    fn new(
+        model: &dyn MultiLabelModel,
+        fold: &Fold<'_>,
+        needs: Needs,
+        metrics: &[Metric],
+    ) -> Result<Self> {
+        const MOST_NAMED: usize = 1000;
+        let evaluation = fold.evaluate(model, needs)?;
+        let mut measured = Vec::new();
+        for metric in metrics {
+            measured.push(measure_fold(metric, &evaluation)?);
+        }
+        let selected = model.selected_features();
+        let named = selected.iter().map(|&it| model.schema().feature(it));
         Ok(Self {
             rows: fold.rows.clone(),
-            measured: measured.collect::<Result<_>>()?,
             evaluation,
-            selected: model.selected_features().len(),
+            measured,
+            nselected: selected.len(),
+            features: (selected.len() <= MOST_NAMED).then(|| named.collect()),
             warnings: model.warnings(),
         })
     }
+}
+
+/// Joins the folds' predictions, in the order of the rows of `data`.
+fn pool(data: &TrainingSet<'_>, folds: &[TestedFold]) -> Result<Evaluation> {
+    let predicted = gather(data, folds, |fold| Some(fold.predicted()));
+    Ok(Evaluation {
+        scores: gather(data, folds, Evaluation::scores),
+        probabilities: gather(data, folds, Evaluation::probabilities),
+        ..beside_truth(data, predicted.expect("every fold has predictions"))?
+    })
+}
+
+/// One output for all the rows, if every fold has it.
+fn gather<T: Clone + Default>(
+    data: &TrainingSet<'_>,
+    folds: &[TestedFold],
+    output: fn(&Evaluation) -> Option<ArrayView2<'_, T>>,
+) -> Option<Array2<T>> {
+    let nlabels = output(&folds[0].evaluation)?.ncols();
+    let mut whole = Array2::default((data.nrows(), nlabels));
+    for fold in folds {
+        for (&row, values) in fold.rows.iter().zip(output(&fold.evaluation)?.rows()) {
+            whole.row_mut(row).assign(&values);
+        }
+    }
+    Some(whole)
+}
+
+/// An evaluation of predictions for all the rows of `data`, with its weights, groups and names.
+pub(crate) fn beside_truth(data: &TrainingSet<'_>, predicted: Array2<bool>) -> Result<Evaluation> {
+    let truth = data.labels().column_major();
+    let truth = truth.as_standard_layout().into_owned();
+    Ok(Evaluation {
+        known: data.labels().known_cells(),
+        rows: data.rows().clone(),
+        label_names: data.schema().label_names.clone(),
+        ..Evaluation::from_labels(truth, predicted)?
+    })
 }
 
 /// The result of [`cross_validate`]. It prints as a table.
@@ -101,28 +200,25 @@ pub struct CrossValidation {
 }
 
 impl CrossValidation {
-    fn new(data: &TrainingSet<'_>, metrics: &[Metric], folds: Vec<Tested>) -> Result<Self> {
-        let scores = metrics
-            .iter()
-            .enumerate()
-            .map(|(at, metric)| FoldScores::of(metric, folds.iter().map(|fold| fold.measured[at])));
-        let selected_features = FoldScores {
-            name: "selected_features".into(),
-            values: folds.iter().map(|f| Some(f.selected as f64)).collect(),
-            skipped: 0,
-        };
-        let warnings = folds.iter().enumerate().flat_map(|(at, fold)| {
-            let warnings = fold.warnings.iter();
-            warnings.map(move |warning| (at, warning.clone()))
-        });
+    fn new(data: &TrainingSet<'_>, metrics: &[Metric], folds: &[TestedFold]) -> Result<Self> {
+        let mut scores = Vec::new();
+        for (at, metric) in metrics.iter().enumerate() {
+            let measured = folds.iter().map(|fold| fold.measured[at]);
+            scores.push(FoldScores::of(metric, measured)?);
+        }
+        let mut warnings = Vec::new();
+        for (at, fold) in folds.iter().enumerate() {
+            warnings.extend(fold.warnings.iter().map(|warning| (at, warning.clone())));
+        }
         Ok(Self {
-            scores: scores.collect::<Result<_>>()?,
-            selected_features,
-            warnings: warnings.collect(),
-            out_of_fold: pool(
-                data,
-                folds.iter().map(|fold| (&fold.rows[..], &fold.evaluation)),
-            )?,
+            scores,
+            selected_features: FoldScores {
+                name: "selected_features".into(),
+                values: folds.iter().map(|it| Some(it.nselected as f64)).collect(),
+                skipped: 0,
+            },
+            warnings,
+            out_of_fold: pool(data, folds)?,
         })
     }
 

@@ -3,18 +3,14 @@
 mod compare;
 mod cross;
 mod evaluate;
-mod pool;
 mod runner;
-mod scores;
 
 pub use super::folds::{Folds, Split};
 pub use crate::model::FoldScores;
 pub(crate) use crate::model::if_supported;
 pub use compare::{Comparison, Contender, compare};
-pub use cross::{CrossValidation, cross_validate};
+pub use cross::{CrossValidation, cross_validate, out_of_fold};
+pub(crate) use cross::{beside_truth, predict_out_of_fold};
 pub(crate) use evaluate::label_order;
 pub use evaluate::{evaluate, require_held_out, score};
-pub use pool::out_of_fold;
-pub(crate) use pool::{beside_truth, predict_out_of_fold};
-pub(crate) use runner::run_folds;
-pub(crate) use scores::measure_fold;
+pub(crate) use runner::{measure_fold, run_folds};

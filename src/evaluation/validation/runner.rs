@@ -4,8 +4,8 @@ use super::evaluate::predict_for;
 use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::Result;
 use crate::evaluation::folds::{Folds, Split};
-use crate::evaluation::metrics::{Evaluation, Needs};
-use crate::model::MultiLabelModel;
+use crate::evaluation::metrics::{Evaluation, Mean, Metric, Needs};
+use crate::model::{FoldScores, MultiLabelModel};
 use crate::observe::Stage;
 use crate::parallel;
 
@@ -80,4 +80,26 @@ fn copy_bytes(data: &TrainingSet<'_>) -> usize {
     let features = data.records();
     let copies = 1 + usize::from(features.is_sparse());
     features.stored_bytes().len() * copies + data.nrows() * data.nlabels()
+}
+
+impl FoldScores {
+    pub(crate) fn of(metric: &Metric, folds: impl Iterator<Item = Mean> + Clone) -> Result<Self> {
+        let scores = Self {
+            name: metric.to_string(),
+            values: folds.clone().map(|mean| mean.value()).collect(),
+            skipped: folds.map(|mean| mean.skipped()).sum(),
+        };
+        if scores.defined().count() == 0 {
+            return Err(metric.undefined());
+        }
+        Ok(scores)
+    }
+}
+
+/// A metric on one fold, which has no value if no held-out row counts.
+pub(crate) fn measure_fold(metric: &Metric, fold: &Evaluation) -> Result<Mean> {
+    if (0..fold.truth.nrows()).all(|row| fold.row_weight(row) == 0.0) {
+        return Ok(Mean::default());
+    }
+    metric.measure(fold)
 }

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2, ArrayBase, Data, Ix2};
 
 use super::Inference;
-use super::member::{Member, Source};
 use super::mixture::Mixture;
 use super::rule::require_kept;
-use super::tree::Evidence;
+use super::tree::{Evidence, Member, Source};
 use crate::data::{AsFeatures, AsLabels, Features, Schema};
 use crate::error::{Result, require_count};
 use crate::model::chain::{LinkSequence, strictest_schema};

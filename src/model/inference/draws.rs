@@ -1,4 +1,4 @@
-//! A fixed number of draws that go down the tree together.
+//! Stratified sampling of label sets: a fixed number of draws that go down the tree together.
 //!
 //! Each level sends the label's share of them to the present side, by systematic sampling. A draw is
 //! never dropped, so the sample stays varied however deep the tree is.
@@ -32,7 +32,8 @@ pub(super) fn draw(tree: &PrefixTree<'_>, draws: usize, seed: u64) -> Result<Fro
                 let present = expect_present(simd, &mut expected[..padded], &counts[..padded]);
                 // Taken before the draws move, this resolves probabilities far below one's share.
                 *marginal = (present / total).min(1.0);
-                let nmoves = allot(&expected[..parents], random.next_u32(), &mut moves);
+                let nmoves =
+                    round_systematically(&expected[..parents], random.next_u32(), &mut moves);
                 for &(at, moving) in &moves[..nmoves] {
                     let moving = f64::from(moving);
                     let mut child = at;
@@ -57,10 +58,10 @@ pub(super) fn draw(tree: &PrefixTree<'_>, draws: usize, seed: u64) -> Result<Fro
     })
 }
 
-/// Rounds the `expected` numbers, so that over all offsets each keeps its mean. Lists those above 0
-/// with their places, and gives how many they are.
+/// Systematic sampling: rounds the `expected` numbers, so that over all offsets each keeps its mean.
+/// Writes those above 0 to `moves` with their places, and gives how many they are.
 #[inline(always)]
-fn allot(expected: &[f64], offset: u32, moves: &mut [(usize, u32)]) -> usize {
+fn round_systematically(expected: &[f64], offset: u32, moves: &mut [(usize, u32)]) -> usize {
     /// Fixed point keeps the running sum exact, and its loop free of branches.
     const FRACTION_BITS: u32 = u32::BITS;
     /// Adding this leaves a small number's fixed-point form in the low bits.

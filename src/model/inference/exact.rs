@@ -1,7 +1,7 @@
 //! The likeliest label sets of a mixture of chains, exactly.
 //!
-//! Each chain lists its sets best first. A set that none has listed yet is no likelier than the
-//! mean of the chains' best open prefixes, so the search ends once enough sets beat that.
+//! Each chain lists its sets by best-first search. A set that none has listed yet is no likelier than
+//! the mean of the chains' best open prefixes, so the search ends once enough sets beat that bound.
 
 use std::cmp::Ordering;
 use std::collections::{BinaryHeap, HashSet};
@@ -13,7 +13,7 @@ use crate::numeric::logistic::{Loss, log_loss, log_mean};
 use crate::numeric::simd::vectorised;
 
 /// A complete label set, with its log probability.
-pub(super) type Scored = (Vec<bool>, f64);
+pub(super) type ScoredSet = (Vec<bool>, f64);
 
 /// The log probability of a label set under the weighted mean of the chains.
 pub(super) fn log_probability(trees: &[PrefixTree<'_>], labels: &[bool]) -> Result<f64> {
@@ -36,8 +36,8 @@ impl Margins {
         log_mean(&Vec::from_iter(logs))
     }
 
-    /// Just above [`Self::log_probability`], and many times as quick.
-    fn log_ceiling(&self) -> f64 {
+    /// A tight upper bound on [`Self::log_probability`], which is many times as quick to compute.
+    fn log_upper_bound(&self) -> f64 {
         /// Far more than the error of the series and the sums.
         const SLACK: f64 = 1e-9;
         let logs = self.0.iter().map(|(weight, margins)| {
@@ -58,14 +58,14 @@ impl Margins {
 }
 
 /// The best few of the sets offered, likeliest first. Ties go to the set offered first.
-pub(super) struct Shortlist<'a> {
+pub(super) struct TopSets<'a> {
     trees: &'a [PrefixTree<'a>],
     count: usize,
     seen: HashSet<Vec<bool>>,
-    pub(super) best: Vec<Scored>,
+    pub(super) best: Vec<ScoredSet>,
 }
 
-impl<'a> Shortlist<'a> {
+impl<'a> TopSets<'a> {
     pub(super) fn new(trees: &'a [PrefixTree<'a>], count: usize) -> Self {
         Self {
             trees,
@@ -79,11 +79,9 @@ impl<'a> Shortlist<'a> {
         if self.seen.contains(&labels) {
             return Ok(());
         }
-        let (margins, last) = (
-            Margins::of(self.trees, &labels)?,
-            self.best.get(self.count - 1),
-        );
-        if last.is_none_or(|(_, log)| margins.log_ceiling() > *log) {
+        let margins = Margins::of(self.trees, &labels)?;
+        let last = self.best.get(self.count - 1);
+        if last.is_none_or(|(_, log)| margins.log_upper_bound() > *log) {
             let log = margins.log_probability();
             let place = self.best.partition_point(|(_, other)| *other >= log);
             if place < self.count {
@@ -106,19 +104,19 @@ pub(super) fn likeliest(
     trees: &[PrefixTree<'_>],
     count: usize,
     max_nodes: usize,
-) -> Result<Option<Vec<Scored>>> {
+) -> Result<Option<Vec<ScoredSet>>> {
     let mut searches: Vec<BestFirst<'_>> = trees.iter().map(BestFirst::new).collect();
     let mut bounds: Vec<f64> = trees.iter().map(|tree| tree.weight.ln()).collect();
-    let mut shortlist = Shortlist::new(trees, count);
+    let mut top_sets = TopSets::new(trees, count);
     let mut expanded = 0;
-    while !shortlist.is_final(&bounds) {
+    while !top_sets.is_final(&bounds) {
         let loosest = (0..trees.len()).max_by(|&a, &b| bounds[a].total_cmp(&bounds[b]));
         let member = loosest.unwrap_or_default();
         let search = &mut searches[member];
         match search.open.pop() {
             None => break,
             Some(node) if node.depth == search.tree.depth() => {
-                shortlist.offer(search.tree.label_set(&search.prefixes, node.prefix))?;
+                top_sets.offer(search.tree.label_set(&search.prefixes, node.prefix))?;
             }
             Some(_) if expanded == max_nodes => return Ok(None),
             Some(node) => {
@@ -128,18 +126,18 @@ pub(super) fn likeliest(
         }
         bounds[member] = search.open.peek().map_or(f64::NEG_INFINITY, |top| top.log);
     }
-    Ok(Some(shortlist.best))
+    Ok(Some(top_sets.best))
 }
 
 struct BestFirst<'a> {
     tree: &'a PrefixTree<'a>,
     prefixes: Prefixes,
-    open: BinaryHeap<Node>,
+    open: BinaryHeap<SearchNode>,
 }
 
 impl<'a> BestFirst<'a> {
     fn new(tree: &'a PrefixTree<'a>) -> Self {
-        let root = Node {
+        let root = SearchNode {
             log: tree.weight.ln(),
             depth: 0,
             prefix: 0,
@@ -151,7 +149,7 @@ impl<'a> BestFirst<'a> {
         }
     }
 
-    fn expand(&mut self, node: &Node) -> Result<()> {
+    fn expand(&mut self, node: &SearchNode) -> Result<()> {
         let (position, mut score) = (node.depth, [0.0]);
         self.tree
             .score(position, &self.prefixes, node.prefix, &mut score)?;
@@ -165,7 +163,7 @@ impl<'a> BestFirst<'a> {
                 prefix = self.prefixes.duplicate(prefix);
                 self.prefixes.switch_on(prefix, position);
             }
-            self.open.push(Node {
+            self.open.push(SearchNode {
                 log: node.log + log_conditional(score[0], value),
                 depth: position + 1,
                 prefix,
@@ -175,13 +173,13 @@ impl<'a> BestFirst<'a> {
     }
 }
 
-struct Node {
+struct SearchNode {
     log: f64,
     depth: usize,
     prefix: usize,
 }
 
-impl Ord for Node {
+impl Ord for SearchNode {
     fn cmp(&self, other: &Self) -> Ordering {
         (self.log.total_cmp(&other.log))
             .then(self.depth.cmp(&other.depth))
@@ -189,16 +187,16 @@ impl Ord for Node {
     }
 }
 
-impl PartialOrd for Node {
+impl PartialOrd for SearchNode {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl PartialEq for Node {
+impl PartialEq for SearchNode {
     fn eq(&self, other: &Self) -> bool {
         self.cmp(other).is_eq()
     }
 }
 
-impl Eq for Node {}
+impl Eq for SearchNode {}

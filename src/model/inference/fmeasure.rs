@@ -29,7 +29,8 @@ impl SizeTable {
         labels.for_each(|label| masses[label] += mass);
     }
 
-    /// Scales each label's masses to sum to its marginal. A walk knows that far better than its sets show.
+    /// Scales each label's masses to sum to its marginal. The sampler estimates the marginals far more
+    /// accurately than its label sets do.
     pub(super) fn match_marginals(&mut self, marginals: &[f64]) {
         let mut totals = vec![0.0; self.nlabels];
         let seen = self.masses.iter().filter(|masses| !masses.is_empty());
@@ -43,7 +44,7 @@ impl SizeTable {
 
     /// The best set, and its expected F1. Ties go to the smaller set, then to the lower labels.
     pub(super) fn maximiser(&self, empty_is_perfect: bool) -> (Vec<bool>, f64) {
-        let mut ranking = Ranking::new(self);
+        let mut ranking = LabelGains::new(self);
         let mut best_value = if empty_is_perfect { self.sizes[0] } else { 0.0 };
         let mut best = vec![false; self.nlabels];
         // The best size is seldom far from the mean, whose value then rules out most others.
@@ -56,7 +57,7 @@ impl SizeTable {
             if ranking.value_of_all_at(count) <= best_value {
                 break;
             }
-            if ranking.ceilings[count] < to_beat {
+            if ranking.upper_bounds[count] < to_beat {
                 continue;
             }
             let value = ranking.value_at(count);
@@ -72,16 +73,16 @@ impl SizeTable {
 }
 
 /// The labels by what each adds to the expected F1 of a prediction of some size.
-struct Ranking<'a> {
+struct LabelGains<'a> {
     table: &'a SizeTable,
     /// The sizes above 0 that have mass, ascending.
     seen: Vec<usize>,
-    /// Those that have mass, best first.
+    /// The labels that have mass, best first.
     labels: Vec<usize>,
     /// By label.
     gains: Vec<f64>,
-    /// By size: no prediction has a higher expected F1.
-    ceilings: Vec<f64>,
+    /// For each size of prediction, an upper bound on its expected F1.
+    upper_bounds: Vec<f64>,
 }
 
 /// What a true label adds to F1, if `count` are predicted and `size` are true.
@@ -89,7 +90,7 @@ fn share(size: usize, count: usize) -> f64 {
     2.0 / (size + count) as f64
 }
 
-impl<'a> Ranking<'a> {
+impl<'a> LabelGains<'a> {
     fn new(table: &'a SizeTable) -> Self {
         let seen = (1..=table.nlabels).filter(|&size| table.sizes[size] > 0.0);
         let mut ranking = Self {
@@ -97,7 +98,7 @@ impl<'a> Ranking<'a> {
             seen: seen.collect(),
             labels: Vec::new(),
             gains: vec![0.0; table.nlabels],
-            ceilings: vec![f64::INFINITY; table.nlabels + 1],
+            upper_bounds: vec![f64::INFINITY; table.nlabels + 1],
         };
         ranking.find_gains(1);
         let has_mass = |&label: &usize| ranking.gains[label] > 0.0;
@@ -138,10 +139,10 @@ impl<'a> Ranking<'a> {
         let mut total = 0.0;
         for (other, &label) in (1..).zip(&self.labels) {
             total += gains[label];
-            // At another count, no gain grows by more than the share of this size does.
+            // If `other` labels were predicted instead, no gain would grow by more than this factor.
             let size = if other < count { smallest } else { largest };
             let growth = (size + count) as f64 / (size + other) as f64;
-            self.ceilings[other] = self.ceilings[other].min(total * growth * SLACK);
+            self.upper_bounds[other] = self.upper_bounds[other].min(total * growth * SLACK);
         }
         self.labels[..count].iter().map(|&label| gains[label]).sum()
     }

@@ -1,20 +1,20 @@
 //! A weighted list of label sets, read as a chain in the labels' own order.
 //!
-//! Where a set lacks a label's value, that is drawn with the label's probability in the other sets.
+//! A label that is unknown in a set is taken to be present with its probability in the other sets.
 
 use std::cmp::Ordering;
 
-use super::prefixes::{Prefixes, has};
+use super::prefixes::has;
 use crate::model::chain::forest::KnownLabels;
 use crate::numeric::logistic::{CERTAIN_SCORE, log_odds};
 
-/// The mass with which a label's prevalence stands beside the sets that know it.
+/// The weight of a label's prevalence in training, as a prior for its probability in the sets.
 const PRIOR_MASS: f64 = 0.01;
 
 pub(super) struct ListedSets<'a> {
     /// The bits of the sets that know every label, in the order of `first_difference`.
     whole: Vec<Vec<u64>>,
-    /// The mass of those before each, and of all.
+    /// The running total of their masses, starting with 0.
     cumulative: Vec<f64>,
     /// The other sets, with the bits of their present and of their unknown labels.
     partial: Vec<(&'a KnownLabels, [Vec<u64>; 2], f64)>,
@@ -44,8 +44,9 @@ impl<'a> ListedSets<'a> {
         }
         whole.sort_by(|a, b| first_difference(&a.0, &b.0, nlabels));
         let mut cumulative = vec![0.0];
-        (whole.iter())
-            .for_each(|(_, mass)| cumulative.push(cumulative[cumulative.len() - 1] + mass));
+        for (at, (_, mass)) in whole.iter().enumerate() {
+            cumulative.push(cumulative[at] + mass);
+        }
         let chance = |label: usize| {
             let (prior, known) = (PRIOR_MASS * prevalences[label], 1.0 - unknown[label]);
             ((present[label] + prior) / (known + PRIOR_MASS)).min(1.0)
@@ -61,7 +62,7 @@ impl<'a> ListedSets<'a> {
         }
     }
 
-    /// Labels that say nothing of each other.
+    /// Independent labels with these probabilities.
     pub(super) fn independent(probabilities: &[f64]) -> Self {
         Self {
             whole: Vec::new(),
@@ -73,8 +74,7 @@ impl<'a> ListedSets<'a> {
     }
 
     /// The log-odds of `label`, given the values that a prefix has for those before it.
-    pub(super) fn score(&self, label: usize, prefixes: &Prefixes, at: usize) -> f64 {
-        let prefix = prefixes.get(at);
+    pub(super) fn score(&self, label: usize, prefix: &[u64]) -> f64 {
         let order = |set: &Vec<u64>| first_difference(set, prefix, label);
         let start = self.whole.partition_point(|set| order(set).is_lt());
         let end = self.whole.partition_point(|set| order(set).is_le());

@@ -1,11 +1,10 @@
 //! One row's distribution over label sets: the weighted mean of one or more members.
 
 use super::draws::draw;
-use super::exact::{self, Scored, Shortlist};
+use super::exact::{self, ScoredSet, TopSets};
 use super::fmeasure::SizeTable;
 use super::frontier::Frontier;
-use super::member::Member;
-use super::tree::{Evidence, PrefixTree};
+use super::tree::{Evidence, Member, PrefixTree};
 use super::{Inference, Rule};
 use crate::error::{Error, Result};
 use crate::numeric::logistic::{log_mean, sigmoid};
@@ -110,14 +109,14 @@ impl<'a> Mixture<'a> {
     }
 
     /// At least one set and at most `count`, likeliest first.
-    pub(super) fn likeliest(&self, count: usize) -> Result<Vec<Scored>> {
+    pub(super) fn likeliest(&self, count: usize) -> Result<Vec<ScoredSet>> {
         if let Rule::Beam(width) = self.inference.rule {
-            let mut shortlist = Shortlist::new(&self.trees, count);
+            let mut top_sets = TopSets::new(&self.trees, count);
             for tree in &self.trees {
                 let sets = Frontier::beam(tree, width.max(count))?.sets;
-                (0..sets.len()).try_for_each(|at| shortlist.offer(tree.label_set(&sets, at)))?;
+                (0..sets.len()).try_for_each(|at| top_sets.offer(tree.label_set(&sets, at)))?;
             }
-            return Ok(shortlist.best);
+            return Ok(top_sets.best);
         }
         let limit = self.inference.max_nodes;
         exact::likeliest(&self.trees, count, limit)?.ok_or_else(|| Error::LimitExceeded {
@@ -147,7 +146,7 @@ impl<'a> Mixture<'a> {
 
     fn takes_draws(&self) -> bool {
         let all_sets_fit = self.evidence.len() <= self.inference.samples.ilog2() as usize;
-        self.inference.by_draws && !all_sets_fit && self.trees[0].is_blind()
+        self.inference.by_draws && !all_sets_fit && self.trees[0].has_no_evidence()
     }
 
     /// Each member's sample, with its share of the mixture once the known labels are seen. A sample's

@@ -4,7 +4,6 @@
 //! level by level, `exact` best first, and `mixture` joins the answers of one or more chains. A forest
 //! is read as such a tree too (`listed`).
 
-mod copies;
 mod distribution;
 mod draws;
 mod exact;
@@ -12,14 +11,12 @@ mod fmeasure;
 mod frontier;
 mod links;
 mod listed;
-mod member;
 mod mixture;
-mod paths;
 mod prefixes;
 mod rule;
 mod tree;
 
 pub use distribution::{LabelDistribution, LabelSet};
-pub(crate) use member::Source;
 pub use rule::Inference;
 pub(crate) use rule::{Rule, concerns_inference};
+pub(crate) use tree::Source;

@@ -3,6 +3,8 @@
 use std::iter::from_fn;
 use std::num::NonZero;
 
+use crate::numeric::lanes::LANES;
+
 /// Bit `i` of a prefix is the value of the chain's `i`th link. Undecided links are 0.
 pub(super) struct Prefixes {
     width: usize,
@@ -19,10 +21,6 @@ impl Prefixes {
 
     pub(super) fn len(&self) -> usize {
         self.words.len() / self.width
-    }
-
-    pub(super) fn reserve(&mut self, more: usize) {
-        self.words.reserve(more * self.width);
     }
 
     pub(super) fn clear(&mut self) {
@@ -83,4 +81,52 @@ impl Prefixes {
 #[inline]
 pub(super) fn has(words: &[u64], bit: usize) -> bool {
     words[bit / 64] >> (bit % 64) & 1 == 1
+}
+
+/// Prefixes that grow in place, each with its own running scores of the linear links.
+///
+/// A label's effects are added once, when it is switched on, so a level costs one read per prefix.
+pub(super) struct Paths {
+    pub(super) prefixes: Prefixes,
+    /// By prefix, and then by position.
+    scores: Vec<f64>,
+    stride: usize,
+}
+
+impl Paths {
+    /// Holds the empty prefix with its `scores`, and has room for `most` prefixes.
+    pub(super) fn root(nlinks: usize, scores: &[f64], most: usize) -> Self {
+        // An odd number of cache lines, so that one position's scores do not evict each other.
+        let stride = scores.len().next_multiple_of(LANES) | LANES;
+        let mut all = Vec::with_capacity(most * stride);
+        all.extend_from_slice(scores);
+        all.resize(stride, 0.0);
+        let mut prefixes = Prefixes::root(nlinks);
+        prefixes.words.reserve((most - 1) * prefixes.width);
+        Self {
+            prefixes,
+            scores: all,
+            stride,
+        }
+    }
+
+    /// Appends a copy of a prefix, and gives its place.
+    #[inline(always)]
+    pub(super) fn duplicate(&mut self, at: usize) -> usize {
+        (self.scores).extend_from_within(at * self.stride..(at + 1) * self.stride);
+        self.prefixes.duplicate(at)
+    }
+
+    #[inline(always)]
+    pub(super) fn scores_mut(&mut self, at: usize) -> &mut [f64] {
+        &mut self.scores[at * self.stride..][..self.stride]
+    }
+
+    /// Writes each prefix's score at `position`.
+    #[inline(always)]
+    pub(super) fn read(&self, position: usize, scores: &mut [f64]) {
+        for (at, score) in scores.iter_mut().enumerate() {
+            *score = self.scores[at * self.stride + position];
+        }
+    }
 }

@@ -1,12 +1,51 @@
-//! One member on one row: a binary tree whose nodes are label prefixes.
+//! The members of a mixture. On one row, each is a binary tree whose nodes are label prefixes.
 
-use super::links::{Mapped, RowLinks};
+use std::sync::Arc;
+
+use super::links::{RowLinks, SimilarityCache};
 use super::listed::ListedSets;
-use super::member::{Member, Source};
-use super::paths::Paths;
-use super::prefixes::Prefixes;
+use super::prefixes::{Paths, Prefixes};
+use crate::data::Features;
 use crate::error::Result;
+use crate::model::chain::LinkSequence;
+use crate::model::chain::forest::SetForest;
+use crate::model::no_probabilities;
 use crate::numeric::logistic::{CERTAIN_SCORE, log_loss};
+
+/// What gives one member of a mixture its distribution over label sets.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Source<'a> {
+    /// Its links give probabilities.
+    Chain(&'a LinkSequence),
+    Forest(&'a SetForest),
+    /// The member's rows are the labels' probabilities.
+    Independent,
+}
+
+impl<'a> Source<'a> {
+    pub(crate) fn chain(chain: &'a LinkSequence) -> Result<Self> {
+        (chain.gives_probabilities().then_some(Self::Chain(chain))).ok_or_else(no_probabilities)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Member<'a> {
+    pub(super) source: Source<'a>,
+    /// The batch, as the source reads it.
+    pub(super) x: Arc<Features<'a>>,
+    /// Its share of the mixture, times the number of members.
+    pub(super) weight: f64,
+}
+
+impl Member<'_> {
+    pub(super) fn is_constant(&self, label: usize) -> bool {
+        match self.source {
+            Source::Chain(chain) => chain.is_constant(label),
+            Source::Forest(forest) => forest.constant_value(label).is_some(),
+            Source::Independent => false,
+        }
+    }
+}
 
 /// What the caller says about one label of one row.
 #[derive(Clone, Copy)]
@@ -46,32 +85,28 @@ impl<'a> PrefixTree<'a> {
         row: usize,
         evidence: &'a [Evidence],
     ) -> Result<Vec<Self>> {
-        let mut mapped = Mapped::default();
-        let tree = |member: &'a Member<'a>| {
-            let cells = || member.x.stored_row(row);
-            let conditionals = match member.source {
-                Source::Chain(chain) => Conditionals::Links(Box::new(RowLinks::new(
-                    chain,
-                    &member.x,
-                    row,
-                    &mut mapped,
-                )?)),
-                Source::Forest(forest) => Conditionals::Listed(ListedSets::new(
-                    forest.sets_of(cells()),
-                    &forest.prevalences,
-                )),
+        let mut cache = SimilarityCache::default();
+        let mut trees = Vec::with_capacity(members.len());
+        for Member { source, x, weight } in members {
+            let conditionals = match source {
+                Source::Chain(chain) => {
+                    Conditionals::Links(Box::new(RowLinks::new(chain, x, row, &mut cache)?))
+                }
+                Source::Forest(forest) => {
+                    let sets = forest.sets_of(x.stored_row(row));
+                    Conditionals::Listed(ListedSets::new(sets, &forest.prevalences))
+                }
                 Source::Independent => {
-                    Conditionals::Listed(ListedSets::independent(cells().values()))
+                    Conditionals::Listed(ListedSets::independent(x.stored_row(row).values()))
                 }
             };
-            let weight = member.weight;
-            Ok(Self {
+            trees.push(Self {
                 conditionals,
                 evidence,
-                weight,
-            })
-        };
-        members.iter().map(tree).collect()
+                weight: *weight,
+            });
+        }
+        Ok(trees)
     }
 
     pub(super) fn depth(&self) -> usize {
@@ -87,14 +122,14 @@ impl<'a> PrefixTree<'a> {
     }
 
     /// Whether no label is known.
-    pub(super) fn is_blind(&self) -> bool {
+    pub(super) fn has_no_evidence(&self) -> bool {
         self.evidence.iter().all(|label| label.value().is_none())
     }
 
-    /// By position, if they need no walk.
+    /// The marginals by position, if the member already has them and no label is known.
     pub(super) fn ready_marginals(&self) -> Option<&[f64]> {
         match &self.conditionals {
-            Conditionals::Listed(sets) if self.is_blind() => Some(&sets.marginals),
+            Conditionals::Listed(sets) if self.has_no_evidence() => Some(&sets.marginals),
             _ => None,
         }
     }
@@ -127,15 +162,15 @@ impl<'a> PrefixTree<'a> {
         match &self.conditionals {
             Conditionals::Links(links) => links.score(position, prefixes, first, scores)?,
             Conditionals::Listed(sets) => {
-                (first..)
-                    .zip(scores)
-                    .for_each(|(at, score)| *score = sets.score(position, prefixes, at));
+                for (at, score) in (first..).zip(scores) {
+                    *score = sets.score(position, prefixes.get(at));
+                }
             }
         }
         Ok(())
     }
 
-    /// The root alone, with room for `most` prefixes.
+    /// The empty prefix alone, with room for `most` prefixes.
     pub(super) fn paths(&self, most: usize) -> Paths {
         let scores = match &self.conditionals {
             Conditionals::Links(links) => &links.base[..],
@@ -164,7 +199,7 @@ impl<'a> PrefixTree<'a> {
     pub(super) fn switch_on(&self, paths: &mut Paths, at: usize, position: usize) {
         paths.prefixes.switch_on(at, position);
         if let Conditionals::Links(links) = &self.conditionals {
-            links.pass_on(position, paths.scores_mut(at));
+            links.add_effects(position, paths.scores_mut(at));
         }
     }
 

@@ -15,7 +15,7 @@ pub(crate) trait Number:
     /// Zero where `condition` is not above zero.
     fn where_positive(self, condition: Self) -> Self;
 
-    /// Goes in the body of a loop over such values.
+    /// Call it in the body of a loop over such values: see `keep_lanes`.
     #[inline(always)]
     fn guide_loop() {}
 }
@@ -41,8 +41,8 @@ impl Number for Lanes {
 
 /// A positive definite matrix A and its preconditioner M. Mark the methods `#[inline(always)]`.
 pub(crate) trait LinearSystem<N> {
-    /// Writes A·`vector`, and gives its product with `vector`. A place of `vector` that is no
-    /// unknown may serve as scratch.
+    /// Writes A·`vector`, and gives its product with `vector`. It may overwrite the entries of
+    /// `vector` that are not unknowns of the system.
     fn multiply(&mut self, simd: Simd<'_>, vector: &mut [N], product: &mut [N]) -> N;
 
     /// Writes M⁻¹·`residual`, at least where `active`, and gives its product with `residual`.

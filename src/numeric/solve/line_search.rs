@@ -17,7 +17,7 @@ pub(crate) fn backtrack<T>(
     }
 }
 
-/// The lengths between which a convex function is least. Newton's steps can cycle without one.
+/// An interval of step lengths that holds a convex function's minimum. It keeps Newton's steps from cycling.
 #[derive(Clone, Copy)]
 pub(crate) struct Bracket {
     /// The longest length known to fall short.

@@ -3,7 +3,7 @@
 use crate::numeric::logistic::Loss;
 use crate::numeric::simd::{Simd, vectorised};
 
-/// What a regression predicts.
+/// The labels and row weights of one logistic regression.
 pub(crate) struct Target {
     /// ±1 in each row.
     pub(crate) signs: Vec<f64>,

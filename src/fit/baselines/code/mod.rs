@@ -1,9 +1,9 @@
 //! The parameters of an output code, and its training.
 
-mod margin;
+mod cutting_plane;
 mod ridge;
 
-use ndarray::{Array1, Array2, ArrayView1, Axis, s};
+use ndarray::{Array2, ArrayView1, Axis, s};
 
 use super::constant_values;
 use crate::data::{FeatureMatrix, Features, Moments, SparseBuilder, TrainingSet, checks};
@@ -15,12 +15,12 @@ use crate::model::link::Convergence;
 use crate::model::{Estimator, impl_fit};
 use crate::numeric::dense::Eigen;
 use crate::observe::Stage;
-use margin::{MarginProblem, principal_directions};
+use cutting_plane::{MarginProblem, principal_directions};
 use ridge::Ridge;
 
 const MAX_LABELS: usize = 2048;
 const AUTO_EXACT_LABELS: usize = 14;
-/// The log loss curves about a third as much as half the squared error.
+/// The curvature of the log loss is about a third of that of half the squared error.
 const C_TIMES_RIDGE: f64 = 3.0;
 
 /// How an [`OutputCode`] chooses its directions in label space.
@@ -207,17 +207,12 @@ impl Estimator for OutputCodeParams {
                 "a weight of the output code overflows; scale the features",
             ));
         }
-        let stopped = |label: usize| {
-            let ends = [
-                Some(regression.convergence[label]),
-                logit_ends[label],
-                code_end,
-            ];
-            Some((
-                label,
-                ends.into_iter().flatten().find(|end| !end.converged)?,
-            ))
-        };
+        let mut unconverged = Vec::new();
+        for (label, &ridge_end) in regression.convergence.iter().enumerate() {
+            let ends = [Some(ridge_end), logit_ends[label], code_end];
+            let stopped = ends.into_iter().flatten().find(|end| !end.converged);
+            unconverged.extend(stopped.map(|end| (label, end)));
+        }
         Ok(OutputCode {
             schema,
             occurring,
@@ -226,7 +221,7 @@ impl Estimator for OutputCodeParams {
             exact,
             ridge,
             constants: constant_values(data),
-            unconverged: (0..nlabels).filter_map(stopped).collect(),
+            unconverged,
             data_warnings: checks::extreme_values(data),
         })
     }
@@ -246,14 +241,9 @@ fn fit_logits(data: &TrainingSet<'_>, c: f64) -> Result<(Array2<f64>, Vec<Option
     let mut weights = Array2::zeros((data.nfeatures() + 1, data.nlabels()));
     for link in model.links() {
         let linear = link.model().as_linear().expect("logistic links are linear");
-        let column = linear
-            .weights()
-            .into_iter()
-            .copied()
-            .chain([linear.intercept()]);
-        weights
-            .column_mut(link.label())
-            .assign(&Array1::from_iter(column));
+        let mut column = weights.column_mut(link.label());
+        column.slice_mut(s![..-1]).assign(&linear.weights());
+        column[data.nfeatures()] = linear.intercept();
     }
     let ends = model.links().iter().map(|link| link.model().convergence());
     Ok((weights, ends.collect()))

@@ -13,13 +13,14 @@ use crate::numeric::aligned::Aligned;
 use crate::numeric::conjugate::{ConjugateGradients, LinearSystem};
 use crate::numeric::lanes::{LANES, Lanes, keep_lanes};
 use crate::numeric::simd::{Simd, vectorised};
+use crate::numeric::sort::sorted_set;
 use crate::parallel;
 
 const FOLDS: usize = 5;
 /// The penalties tried fall from 10 to 1e-6, two to a power of ten.
 const STRONGEST: f64 = 10.0;
 const PENALTIES: i32 = 15;
-/// The points are far apart, so the first that is no better ends the path.
+/// The penalties are far apart, so the first that is no better ends the path.
 const STOP: StopRule = StopRule {
     patience: 1,
     rise: 1.0,
@@ -53,7 +54,7 @@ impl Ridge {
         for (at, rows) in data.groups_or_rows().gather(weighted).iter().enumerate() {
             folds[at % FOLDS].extend(rows);
         }
-        folds.iter_mut().for_each(|rows| rows.sort_unstable());
+        let folds: Vec<Vec<usize>> = folds.into_iter().map(sorted_set).collect();
         let regression = |fold: &Vec<usize>| LeastSquares::new(data, &design, shares, fold);
         let regressions: Vec<LeastSquares<'_>> = folds.iter().map(regression).collect();
 

@@ -1,10 +1,12 @@
-//! The maximum-margin metric: Q ⪰ 0 that minimises tr(Q)/(2C) + Σ share·max g(d) over the rows.
+//! The cutting-plane method for the maximum-margin metric: the Q ⪰ 0 that minimises
+//! tr(Q)/(2C) + Σ share·max g(d) over the rows.
 //!
-//! For a row with labels y, regression error e and logits l, a rival is y + d in the unit box, and
-//! g(d) = (1 − 2y + l)·d + dᵀQ(2e − d). Cutting planes keep each row's worst rivals. Accelerated
-//! projected gradient descent minimises their log-sum-exp.
+//! For a row with labels y, regression error e and logits l, each d with y + d in the unit box is a
+//! constraint, whose loss is g(d) = (1 − 2y + l)·d + dᵀQ(2e − d). Each round adds every row's most
+//! violated constraint to its working set. Accelerated projected gradient descent then minimises the
+//! log-sum-exp of those losses.
 
-use ndarray::{Array1, Array2, ArrayView1, Axis, Zip};
+use ndarray::{Array1, Array2, ArrayView1};
 
 use crate::error::Result;
 use crate::model::link::Convergence;
@@ -16,15 +18,15 @@ const C: f64 = 1e6;
 const SMOOTHING: f64 = 0.01;
 /// On the mean violation, relative to the objective.
 const TOLERANCE: f64 = 1e-3;
-/// A rival is kept if it adds this share of the tolerance, so that those left out cannot add up to it.
+/// A constraint is kept if it adds this share of the tolerance, so those left out cannot add up to it.
 const WORTH_KEEPING: f64 = 0.1;
 const MAX_ROUNDS: usize = 60;
 const STEPS_PER_ROUND: usize = 300;
 /// A round ends when this many steps lower the objective by under `STALLED` of the tolerance.
 const STEPS_PER_CHECK: usize = 10;
 const STALLED: f64 = 0.01;
-/// Bounds the memory. A new rival then replaces the row's least harmful one.
-const RIVALS_PER_ROW: usize = 12;
+/// Bounds the memory. A new constraint then replaces the row's least violated one.
+const CONSTRAINTS_PER_ROW: usize = 12;
 /// Eigenvalues under this share of the largest give no direction.
 const NEGLIGIBLE: f64 = 1e-6;
 
@@ -37,57 +39,60 @@ pub(super) struct MarginProblem<'a> {
     pub(super) shares: ArrayView1<'a, f64>,
 }
 
-/// The eigenvectors of `metric` that matter, as columns.
+/// The eigenvectors of `metric` whose values are not negligible, as columns.
 pub(super) fn principal_directions(metric: &Array2<f64>) -> Result<Array2<f64>> {
     let Eigen { values, vectors } = Eigen::new(metric)?;
     let least = NEGLIGIBLE * values.fold(0.0, |most, value| value.max(most));
     let kept: Vec<usize> = (0..values.len()).filter(|&at| values[at] > least).collect();
-    Ok(vectors.select(Axis(1), &kept))
+    let cell = |(row, at): (usize, usize)| vectors[[row, kept[at]]];
+    Ok(Array2::from_shape_fn((values.len(), kept.len()), cell))
 }
 
 impl MarginProblem<'_> {
     pub(super) fn solve(&self, observer: &Observer<'_>) -> Result<(Array2<f64>, Convergence)> {
         let mut metric = Array2::eye(self.labels.ncols());
-        let mut rivals = vec![Vec::new(); self.labels.nrows()];
+        let mut working_sets = vec![Vec::new(); self.labels.nrows()];
         let mut step = SMOOTHING;
         for round in 0.. {
-            let residual = self.add_rivals(&metric, &mut rivals, observer)?;
+            let residual = self.add_constraints(&metric, &mut working_sets, observer)?;
             let converged = residual <= TOLERANCE;
             if (converged && round > 0) || round == MAX_ROUNDS {
                 return Ok((metric, Convergence::new(converged, round, residual)));
             }
-            metric = Planes::new(self, &rivals).descend(metric, &mut step, observer)?;
+            metric =
+                CuttingPlanes::new(self, &working_sets).descend(metric, &mut step, observer)?;
         }
         unreachable!("the rounds are capped")
     }
 
     fn linear_term(&self, row: usize) -> Array1<f64> {
-        1.0 - 2.0 * &self.labels.row(row) + self.logits.row(row)
+        let term = |at| 1.0 - 2.0 * self.labels[[row, at]] + self.logits[[row, at]];
+        Array1::from_shape_fn(self.labels.ncols(), term)
     }
 
-    /// Adds each row's worst rival, and gives how much they raise the objective, relatively.
-    fn add_rivals(
+    /// Adds each row's most violated constraint, and gives how much they raise the objective, relatively.
+    fn add_constraints(
         &self,
         metric: &Array2<f64>,
-        rivals: &mut [Vec<Array1<f64>>],
+        working_sets: &mut [Vec<Array1<f64>>],
         observer: &Observer<'_>,
     ) -> Result<f64> {
         let (mut objective, mut violation) = (metric.diag().sum() / (2.0 * C), 0.0);
-        for (row, known) in rivals.iter_mut().enumerate() {
+        for (row, known) in working_sets.iter_mut().enumerate() {
             observer.poll()?;
             let slope = self.linear_term(row) + 2.0 * metric.dot(&self.errors.row(row));
             let loss = |d: &Array1<f64>| d.dot(&slope) - d.dot(&metric.dot(d));
             let losses: Vec<f64> = known.iter().map(loss).collect();
             let known_loss = losses.iter().copied().fold(0.0, f64::max);
-            let rival = worst_rival(metric, slope.clone(), self.labels.row(row));
-            let excess = (loss(&rival) - known_loss).max(0.0);
+            let worst = most_violated(metric, slope.clone(), self.labels.row(row));
+            let excess = (loss(&worst) - known_loss).max(0.0);
             objective += self.shares[row] * (known_loss + excess);
             violation += self.shares[row] * excess;
             if excess > WORTH_KEEPING * TOLERANCE * known_loss.max(SMOOTHING) {
-                let mildest = (0..losses.len()).min_by(|&a, &b| losses[a].total_cmp(&losses[b]));
-                match mildest.filter(|_| known.len() == RIVALS_PER_ROW) {
-                    Some(mildest) => known[mildest] = rival,
-                    None => known.push(rival),
+                let slackest = (0..losses.len()).min_by(|&a, &b| losses[a].total_cmp(&losses[b]));
+                match slackest.filter(|_| known.len() == CONSTRAINTS_PER_ROW) {
+                    Some(slackest) => known[slackest] = worst,
+                    None => known.push(worst),
                 }
             }
         }
@@ -96,73 +101,74 @@ impl MarginProblem<'_> {
 }
 
 /// Maximises slope·d − dᵀQd over `labels + d` in the unit box, by clipped coordinate steps.
-fn worst_rival(
+fn most_violated(
     metric: &Array2<f64>,
     mut slope: Array1<f64>,
     labels: ArrayView1<'_, f64>,
 ) -> Array1<f64> {
     const MAX_SWEEPS: usize = 200;
     /// A smaller move changes the loss by far less than the tolerance.
-    const SETTLED: f64 = 1e-5;
-    let mut rival = Array1::<f64>::zeros(labels.len());
+    const SMALLEST_MOVE: f64 = 1e-5;
+    let mut worst = Array1::<f64>::zeros(labels.len());
     for _ in 0..MAX_SWEEPS {
         let mut largest = 0f64;
         for (at, &label) in labels.iter().enumerate() {
             let curvature = (2.0 * metric[[at, at]]).max(f64::MIN_POSITIVE);
-            let change = (rival[at] + slope[at] / curvature).clamp(-label, 1.0 - label) - rival[at];
+            let change = (worst[at] + slope[at] / curvature).clamp(-label, 1.0 - label) - worst[at];
             if change != 0.0 {
-                rival[at] += change;
+                worst[at] += change;
                 slope.scaled_add(-2.0 * change, &metric.row(at));
                 largest = largest.max(change.abs());
             }
         }
-        if largest < SETTLED {
+        if largest < SMALLEST_MOVE {
             break;
         }
     }
-    rival
+    worst
 }
 
-/// The rivals of all examples, a row each. A rival's loss is `offset + changeᵀ Q lever`.
-struct Planes {
-    changes: Array2<f64>,
-    levers: Array2<f64>,
+/// The working sets of all examples, with a row per constraint. Its loss is `offset + leftᵀ Q right`.
+struct CuttingPlanes {
+    lefts: Array2<f64>,
+    rights: Array2<f64>,
     offsets: Array1<f64>,
-    /// Each example's share, and its number of rivals.
+    /// Each example's share, and its number of constraints.
     groups: Vec<(f64, usize)>,
 }
 
-impl Planes {
-    fn new(problem: &MarginProblem<'_>, rivals: &[Vec<Array1<f64>>]) -> Self {
-        let shape = (rivals.iter().map(Vec::len).sum(), problem.labels.ncols());
-        let counts = rivals.iter().map(Vec::len);
+impl CuttingPlanes {
+    fn new(problem: &MarginProblem<'_>, working_sets: &[Vec<Array1<f64>>]) -> Self {
+        let shape = (
+            working_sets.iter().map(Vec::len).sum(),
+            problem.labels.ncols(),
+        );
+        let counts = working_sets.iter().map(Vec::len);
         let mut planes = Self {
-            changes: Array2::zeros(shape),
-            levers: Array2::zeros(shape),
+            lefts: Array2::zeros(shape),
+            rights: Array2::zeros(shape),
             offsets: Array1::zeros(shape.0),
             groups: problem.shares.iter().copied().zip(counts).collect(),
         };
-        let rows = rivals.iter().enumerate();
+        let rows = working_sets.iter().enumerate();
         let all = rows.flat_map(|(row, known)| known.iter().map(move |change| (row, change)));
         for (at, (row, change)) in all.enumerate() {
-            let lever = 2.0 * &problem.errors.row(row) - change;
-            planes.changes.row_mut(at).assign(change);
-            planes.levers.row_mut(at).assign(&lever);
+            let right = 2.0 * &problem.errors.row(row) - change;
+            planes.lefts.row_mut(at).assign(change);
+            planes.rights.row_mut(at).assign(&right);
             planes.offsets[at] = problem.linear_term(row).dot(change);
         }
         planes
     }
 
     fn losses(&self, metric: &Array2<f64>) -> Array1<f64> {
-        let images = self.changes.dot(metric);
-        Zip::from(&self.offsets)
-            .and(images.rows())
-            .and(self.levers.rows())
-            .map_collect(|offset, image, lever| offset + image.dot(&lever))
+        let images = self.lefts.dot(metric);
+        let loss = |at| self.offsets[at] + images.row(at).dot(&self.rights.row(at));
+        Array1::from_shape_fn(self.offsets.len(), loss)
     }
 
-    /// The smoothed objective, and its derivative by each of the `losses`.
-    fn objective(&self, metric: &Array2<f64>, losses: &Array1<f64>) -> (f64, Array1<f64>) {
+    /// Completes a metric and its `losses` with the smoothed objective.
+    fn evaluate(&self, losses: Array1<f64>, metric: Array2<f64>) -> Iterate {
         /// Beyond this many widths a term is lost in rounding.
         const WIDTHS: f64 = 40.0;
         let term = |gap: f64| {
@@ -173,32 +179,41 @@ impl Planes {
             }
         };
         let mut value = metric.diag().sum() / (2.0 * C);
-        let (mut pulls, mut start) = (losses.to_vec(), 0);
+        let (mut multipliers, mut start) = (losses.to_vec(), 0);
         for &(share, count) in &self.groups {
-            let pulls = &mut pulls[start..start + count];
+            let multipliers = &mut multipliers[start..start + count];
             start += count;
-            // The true labels are a rival too, with a loss of zero.
-            let most = pulls.iter().copied().fold(0.0, f64::max);
-            pulls.iter_mut().for_each(|pull| *pull = term(most - *pull));
-            let total = term(most) + pulls.iter().sum::<f64>();
-            pulls.iter_mut().for_each(|pull| *pull *= share / total);
+            // The true labels are a constraint too, with a loss of zero.
+            let most = multipliers.iter().copied().fold(0.0, f64::max);
+            multipliers.iter_mut().for_each(|it| *it = term(most - *it));
+            let total = term(most) + multipliers.iter().sum::<f64>();
+            multipliers.iter_mut().for_each(|it| *it *= share / total);
             value += share * (most + SMOOTHING * total.ln());
         }
-        (value, pulls.into())
+        Iterate {
+            metric,
+            losses,
+            value,
+            multipliers,
+        }
     }
 
-    fn gradient(&self, pulls: &Array1<f64>) -> Array2<f64> {
-        let active: Vec<usize> = (0..pulls.len()).filter(|&at| pulls[at] > 0.0).collect();
-        let shape = (active.len(), self.changes.ncols());
-        let (mut pulled, mut levers) = (Array2::zeros(shape), Array2::zeros(shape));
+    fn gradient(&self, multipliers: &[f64]) -> Array2<f64> {
+        let active: Vec<usize> = (0..multipliers.len())
+            .filter(|&at| multipliers[at] > 0.0)
+            .collect();
+        let shape = (active.len(), self.lefts.ncols());
+        let (mut lefts, mut rights) = (Array2::zeros(shape), Array2::zeros(shape));
         for (to, &at) in active.iter().enumerate() {
-            pulled
+            lefts
                 .row_mut(to)
-                .scaled_add(pulls[at], &self.changes.row(at));
-            levers.row_mut(to).assign(&self.levers.row(at));
+                .scaled_add(multipliers[at], &self.lefts.row(at));
+            rights.row_mut(to).assign(&self.rights.row(at));
         }
-        let half: Array2<f64> = pulled.t().dot(&levers) / 2.0;
-        &half + &half.t() + Array2::<f64>::eye(half.nrows()) / (2.0 * C)
+        let product = lefts.t().dot(&rights);
+        Array2::from_shape_fn(product.dim(), |(i, j)| {
+            (product[[i, j]] + product[[j, i]]) / 2.0 + f64::from(i == j) / (2.0 * C)
+        })
     }
 
     /// Improves `metric`. The step size is found by backtracking, and kept for the next round.
@@ -208,7 +223,7 @@ impl Planes {
         step: &mut f64,
         observer: &Observer<'_>,
     ) -> Result<Array2<f64>> {
-        let mut current = Point::new(self, metric);
+        let mut current = self.evaluate(self.losses(&metric), metric);
         let mut ahead = current.clone();
         let (mut run, mut checked) = (0.0, current.value);
         for steps in 1..=STEPS_PER_ROUND {
@@ -217,7 +232,12 @@ impl Planes {
             if next.value > current.value {
                 (ahead, run) = (current.clone(), 0.0);
             } else {
-                ahead = next.beyond(self, &current, run / (run + 3.0));
+                // The losses are affine in the metric, so they extrapolate with it.
+                let momentum = run / (run + 3.0);
+                ahead = self.evaluate(
+                    (&next.losses - &current.losses) * momentum + &next.losses,
+                    (&next.metric - &current.metric) * momentum + &next.metric,
+                );
                 (current, run) = (next, run + 1.0);
             }
             if steps % STEPS_PER_CHECK == 0 {
@@ -231,15 +251,16 @@ impl Planes {
     }
 
     /// One projected gradient step, shortened until the quadratic bound holds.
-    fn step_from(&self, from: &Point, step: &mut f64) -> Result<Point> {
+    fn step_from(&self, from: &Iterate, step: &mut f64) -> Result<Iterate> {
         /// Each step first tries a longer length, since the curvature varies.
         const GROWTH: f64 = 1.2;
         /// Below this the bound fails by rounding alone.
         const SHORTEST: f64 = 1e-12;
-        let gradient = self.gradient(&from.pulls);
-        let attempt = |length: f64| -> Result<(Point, bool)> {
+        let gradient = self.gradient(&from.multipliers);
+        let attempt = |length: f64| -> Result<(Iterate, bool)> {
             let moved = Eigen::new(&(&from.metric - &gradient * length))?;
-            let next = Point::new(self, moved.rebuild(|value| value.max(0.0)));
+            let metric = moved.rebuild(|value| value.max(0.0));
+            let next = self.evaluate(self.losses(&metric), metric);
             let change = &next.metric - &from.metric;
             let bound = ((&gradient + &change / (2.0 * length)) * &change).sum();
             let holds = next.value <= from.value + bound;
@@ -254,35 +275,12 @@ impl Planes {
 
 /// A metric, evaluated on the planes.
 #[derive(Clone)]
-struct Point {
+struct Iterate {
     metric: Array2<f64>,
     losses: Array1<f64>,
     value: f64,
-    pulls: Array1<f64>,
-}
-
-impl Point {
-    fn new(planes: &Planes, metric: Array2<f64>) -> Self {
-        let losses = planes.losses(&metric);
-        Self::with_losses(planes, metric, losses)
-    }
-
-    fn with_losses(planes: &Planes, metric: Array2<f64>, losses: Array1<f64>) -> Self {
-        let (value, pulls) = planes.objective(&metric, &losses);
-        Self {
-            metric,
-            losses,
-            value,
-            pulls,
-        }
-    }
-
-    /// Carries on from `previous` through this point. Losses are affine, so they need no product.
-    fn beyond(&self, planes: &Planes, previous: &Self, momentum: f64) -> Self {
-        let metric = (&self.metric - &previous.metric) * momentum + &self.metric;
-        let losses = (&self.losses - &previous.losses) * momentum + &self.losses;
-        Self::with_losses(planes, metric, losses)
-    }
+    /// The derivative of `value` by each of the `losses`.
+    multipliers: Vec<f64>,
 }
 
 #[cfg(test)]
@@ -293,7 +291,7 @@ mod tests {
     use super::*;
     use crate::random::generator;
 
-    /// The objective for two labels, with the rivals taken from a grid.
+    /// The objective for two labels, with the constraints taken from a grid.
     fn objective(problem: &MarginProblem<'_>, [a, b, c]: [f64; 3]) -> f64 {
         let worst = |row: usize| {
             let (y, e) = (problem.labels.row(row), problem.errors.row(row));

@@ -1,17 +1,20 @@
 //! Dividing rows into folds.
 
-mod stratify;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use rand::Rng;
 
 use crate::data::{AsLabels, AsTrainingSet, Groups, LabelStore, TrainingSet};
 use crate::error::{Error, Result, require_at_least, require_count};
-use crate::random::permutation;
-use stratify::Stratifier;
+use crate::numeric::sort::{sort_by_value, sorted_set};
+use crate::random::{child_seed, generator, permutation};
 
 /// A way to divide rows into folds, so that each row is tested exactly once.
 ///
 /// Unless you assign the rows yourself, the folds' sizes differ by at most one.
 ///
-/// If the data has [groups](crate::MultiLabelData::with_groups), every scheme deals whole groups in
+/// If the data has [groups](crate::MultiLabelData::with_groups), every scheme assigns whole groups in
 /// place of rows, and the sizes may differ more. Repeated ids are groups too. Stratified and shuffled
 /// folds also keep the copies of a row together, unless rows coincide by chance, as in a table of a few
 /// flags. Stratified folds go by the known positives.
@@ -88,9 +91,7 @@ impl Folds {
     #[doc(alias = "PredefinedSplit", alias = "LeaveOneGroupOut")]
     pub fn given(numbers: impl IntoIterator<Item = usize>) -> Self {
         let numbers: Vec<usize> = numbers.into_iter().collect();
-        let mut distinct = numbers.clone();
-        distinct.sort_unstable();
-        distinct.dedup();
+        let distinct = sorted_set(numbers.clone());
         let position = |number| distinct.partition_point(|other| other < number);
         let folds = numbers.iter().map(position).collect();
         Self::new(Scheme::Given(folds), distinct.len())
@@ -118,7 +119,7 @@ impl Folds {
     pub fn split(&self, labels: impl AsLabels) -> Result<Vec<Split>> {
         let labels = LabelStore::of(&labels, None)?;
         let alone = Groups::or_rows(None, labels.nrows());
-        Ok(self.splits(&self.deal(&labels, &alone)?))
+        Ok(self.splits(&self.assign_groups(&labels, &alone)?))
     }
 
     /// Divides the rows of `data` as cross-validation does, keeping its groups whole.
@@ -148,10 +149,10 @@ impl Folds {
             Scheme::Stratified | Scheme::Shuffled => data.groups_or_rows(),
             Scheme::Modulo | Scheme::Given(_) => data.given_groups_or_rows(),
         };
-        self.deal(data.labels(), &groups)
+        self.assign_groups(data.labels(), &groups)
     }
 
-    fn deal(&self, labels: &LabelStore, groups: &Groups) -> Result<Vec<usize>> {
+    fn assign_groups(&self, labels: &LabelStore, groups: &Groups) -> Result<Vec<usize>> {
         self.validate()?;
         let (nrows, count) = (labels.nrows(), self.count);
         if let Scheme::Given(folds) = &self.scheme {
@@ -166,31 +167,88 @@ impl Folds {
             let most = format!("at most the {} {units}", groups.count);
             return Err(Error::invalid_parameter("the number of folds", count, most));
         }
-        let (members, deal) = (groups.gather(0..nrows), |place: usize| place % count);
+        let members = groups.gather(0..nrows);
+        let in_turn = |order: Vec<usize>| order.iter().map(|place| place % count).collect();
         let of_group: Vec<usize> = match &self.scheme {
-            Scheme::Stratified => Stratifier::new(labels, &members, count, self.seed).run(),
-            Scheme::Shuffled => {
-                (permutation(groups.count, self.seed).into_iter().map(deal)).collect()
-            }
-            Scheme::Modulo => (0..groups.count).map(deal).collect(),
-            Scheme::Given(folds) => {
-                (members.iter().map(|rows| common_fold(folds, rows))).collect::<Result<_>>()?
-            }
+            Scheme::Stratified => stratify(labels, &members, count, self.seed),
+            Scheme::Shuffled => in_turn(permutation(groups.count, self.seed)),
+            Scheme::Modulo => in_turn((0..groups.count).collect()),
+            Scheme::Given(folds) => return require_whole(folds, &members).map(|()| folds.clone()),
         };
         Ok(groups.of_row.iter().map(|&group| of_group[group]).collect())
     }
 }
 
-fn common_fold(folds: &[usize], group: &[usize]) -> Result<usize> {
-    let first = group[0];
-    match group.iter().find(|&&row| folds[row] != folds[first]) {
-        None => Ok(folds[first]),
-        Some(row) => Err(Error::invalid_parameter(
-            "the given fold",
-            format!("different in rows {first} and {row} (from 0)"),
-            "the same in all rows of a group",
-        )),
+/// Refuses folds that divide one of the `groups`.
+fn require_whole(folds: &[usize], groups: &[Vec<usize>]) -> Result<()> {
+    for rows in groups {
+        if let Some(row) = rows.iter().find(|&&row| folds[row] != folds[rows[0]]) {
+            let found = format!("different in rows {} and {row} (from 0)", rows[0]);
+            let expected = "the same in all rows of a group";
+            return Err(Error::invalid_parameter("the given fold", found, expected));
+        }
     }
+    Ok(())
+}
+
+/// Each group's fold, by iterative stratification in which a full fold takes no more groups. A group
+/// is a list of rows, and there must be at least `count` of them.
+fn stratify(labels: &LabelStore, groups: &[Vec<usize>], count: usize, seed: u64) -> Vec<usize> {
+    let (nrows, nlabels) = (labels.nrows(), labels.nlabels());
+    let label_sets = labels.label_sets();
+    let labels_in = |group: usize| groups[group].iter().flat_map(|&row| &label_sets[row]);
+    // The larger groups go first, so that the small ones even the folds out.
+    let mut shuffled = permutation(groups.len(), seed);
+    sort_by_value(&mut shuffled, |&group| -(groups[group].len() as f64));
+    let mut groups_with = vec![Vec::new(); nlabels];
+    for &group in &shuffled {
+        labels_in(group).for_each(|&label| groups_with[label].push(group));
+    }
+
+    // For each label, the positives that have no fold yet, and those that each fold has.
+    let mut waiting: Vec<usize> = groups_with.iter().map(Vec::len).collect();
+    let mut placed = vec![vec![0_usize; count]; nlabels];
+    let mut rarest_first = BTreeSet::new();
+    rarest_first.extend(waiting.iter().copied().zip(0..).filter(|it| it.0 > 0));
+    // For each fold, the rows that it still wants, and whether it has none.
+    let size = |fold| (nrows / count + usize::from(fold < nrows % count)) as isize;
+    let mut room: Vec<isize> = (0..count).map(size).collect();
+    let mut is_empty = vec![true; count];
+    let mut folds = vec![None; groups.len()];
+    let mut groups_left = groups.len();
+    let mut random = generator(child_seed(seed, 0));
+    while groups_left > 0 {
+        // The groups that have no label come last.
+        let rarest: Option<usize> = rarest_first.first().map(|it| it.1);
+        for &group in rarest.map_or(&shuffled, |label| &groups_with[label]) {
+            if folds[group].is_some() {
+                continue;
+            }
+            let none_to_spare = is_empty.iter().filter(|&&it| it).count() == groups_left;
+            let need = |fold: usize| {
+                let is_urgent = none_to_spare && is_empty[fold];
+                let positives = rarest.map_or(0, |label| placed[label][fold]);
+                (is_urgent, room[fold] > 0, Reverse(positives), room[fold])
+            };
+            let most = (0..count).map(need).max();
+            let tied: Vec<usize> = (0..count).filter(|&it| Some(need(it)) == most).collect();
+            let fold = tied[random.gen_range(0..tied.len() as u32) as usize];
+
+            folds[group] = Some(fold);
+            groups_left -= 1;
+            is_empty[fold] = false;
+            room[fold] -= groups[group].len() as isize;
+            for &label in labels_in(group) {
+                placed[label][fold] += 1;
+                rarest_first.remove(&(waiting[label], label));
+                waiting[label] -= 1;
+                if waiting[label] > 0 {
+                    rarest_first.insert((waiting[label], label));
+                }
+            }
+        }
+    }
+    folds.into_iter().flatten().collect()
 }
 
 impl Split {
