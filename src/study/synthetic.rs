@@ -78,14 +78,10 @@ impl CcnetData {
         if !self.signal.is_finite() {
             return Err(Error::invalid_parameter("signal", self.signal, "finite"));
         }
+        let equally = |count: usize, weight: f64| (0..count).map(|it| (it, weight)).collect();
         let truth = TrueChain {
-            effects: vec![
-                (0..Self::LABELS).map(|k| (k, self.signal)).collect();
-                Self::TRUE_FEATURES
-            ],
-            parents: (0..Self::LABELS)
-                .map(|label| (0..label).map(|parent| (parent, 0.1)).collect())
-                .collect(),
+            effects: vec![equally(Self::LABELS, self.signal); Self::TRUE_FEATURES],
+            parents: (0..Self::LABELS).map(|it| equally(it, 0.1)).collect(),
             intercepts: vec![0.0; Self::LABELS],
         };
         truth.sample(self.nrows, Self::FEATURES, 1.0, self.seed)
@@ -184,17 +180,12 @@ impl ChainData {
         let fan_out = (3 * self.nlabels).div_ceil(ntrue).max(2).min(self.nlabels);
         let per_label = (ntrue * fan_out) as f64 / self.nlabels as f64;
         let size = Self::SIGNAL / (per_label * self.density).sqrt();
-        let mut effect = |slot: usize| {
+        let mut effects = vec![Vec::new(); ntrue];
+        for slot in 0..ntrue * fan_out {
             let weight = size * random.gen_range(0.5..1.5) * sign(random);
-            (slot % self.nlabels, weight)
-        };
-        (0..ntrue)
-            .map(|feature| {
-                (feature * fan_out..(feature + 1) * fan_out)
-                    .map(&mut effect)
-                    .collect()
-            })
-            .collect()
+            effects[slot / fan_out].push((slot % self.nlabels, weight));
+        }
+        effects
     }
 
     fn draw_parents(label: usize, random: &mut Generator) -> Vec<(usize, f64)> {
@@ -260,11 +251,8 @@ fn draw_features(
     random: &mut Generator,
 ) -> FeatureMatrix {
     if density == 1.0 {
-        let values: Vec<f64> = random
-            .sample_iter(StandardNormal)
-            .take(nrows * ncols)
-            .collect();
-        return Features::dense(nrows, ncols, values);
+        let values = random.sample_iter(StandardNormal).take(nrows * ncols);
+        return Features::dense(nrows, ncols, Vec::<f64>::from_iter(values));
     }
     let mut builder = SparseBuilder::new();
     let log_absent = (-density).ln_1p();

@@ -1,13 +1,48 @@
 //! What groups of rows and sampling weights do to the variance of a logistic regression's statistics.
 
 use crate::data::Groups;
-use crate::learner::tuning::are_counts;
+use crate::learner::tuning::{are_counts, firth};
 use crate::numeric::normal::NORMAL_95;
 use crate::numeric::rows::Target;
 
+/// A coefficient of Firth's regression.
+#[derive(Clone, Copy)]
+pub(super) struct Coefficient {
+    pub(super) value: f64,
+    /// Its standard error, with the `widening`.
+    pub(super) error: f64,
+    /// By how much the groups and weights widen its interval.
+    pub(super) widening: f64,
+}
+
+/// Firth's regression of `target` on `columns`, or `None` if it fails. A column that the others determine has no
+/// coefficient. `counts` are as for [`Dependence::new`].
+pub(super) fn regress(
+    columns: &[&[f64]],
+    target: &Target,
+    counts: &[f64],
+    groups: Option<&Groups>,
+) -> Option<Vec<Option<Coefficient>>> {
+    let values = Vec::from_iter(target.signs.iter().map(|&sign| sign > 0.0));
+    let fit = firth::fit(columns, &values, &target.weights)?;
+    let dependence = Dependence::new(target, &fit.probabilities, counts, groups);
+    let coefficient = |at: usize| {
+        let (value, error) = fit.estimates[at]?;
+        let widening = dependence.design_effect(&fit.influences(at)).widening();
+        Some(Coefficient {
+            value,
+            error: error * widening,
+            widening,
+        })
+    };
+    Some((0..columns.len()).map(coefficient).collect())
+}
+
 /// The residuals of one fitted label. A statistic is their weighted sum, each times its row's influence.
+#[derive(Default)]
 pub(super) struct Dependence {
-    rows: Vec<Row>,
+    /// Empty if the rows are independent, as the fit assumes.
+    rows: Vec<Residual>,
     /// Those of more than one row.
     groups: Vec<Vec<usize>>,
     /// Of two residuals in one group.
@@ -16,7 +51,7 @@ pub(super) struct Dependence {
 
 /// One weighted residual.
 #[derive(Clone, Copy, Default)]
-struct Row {
+struct Residual {
     residual: f64,
     /// Its standard deviation, for its covariances with others.
     deviation: f64,
@@ -28,22 +63,22 @@ struct Row {
 /// How a statistic's variance compares with the one that the fit assumes.
 #[derive(Clone, Copy)]
 pub(super) struct DesignEffect {
-    pub(super) ratio: f64,
+    ratio: f64,
     /// With few groups the ratio is itself uncertain, and the statistic is Student's t.
     degrees_of_freedom: f64,
 }
 
 impl Dependence {
-    /// `counts` are the rows' weights before groups were allowed for. `None` if the fit's assumption holds.
+    /// `counts` are the rows' weights before groups were allowed for.
     pub(super) fn new(
         target: &Target,
         probabilities: &[f64],
         counts: &[f64],
         groups: Option<&Groups>,
-    ) -> Option<Self> {
+    ) -> Self {
         let are_counts = are_counts(counts);
         if are_counts && groups.is_none() {
-            return None;
+            return Self::default();
         }
         let counted = || (0..counts.len()).filter(|&row| target.weights[row] > 0.0);
         let class = |row: usize| usize::from(target.signs[row] > 0.0);
@@ -53,7 +88,7 @@ impl Dependence {
             class_sums[class(row)][1] += counts[row].powi(2);
         }
         let usual_weights = class_sums.map(|[sum, squares]| squares / sum);
-        let mut rows = vec![Row::default(); counts.len()];
+        let mut rows = vec![Residual::default(); counts.len()];
         for row in counted() {
             let (weight, p) = (target.weights[row], probabilities[row]);
             let factor = match are_counts {
@@ -64,7 +99,7 @@ impl Dependence {
                         / usual_weights[class(row)]
                 }
             };
-            rows[row] = Row {
+            rows[row] = Residual {
                 residual: weight * (class(row) as f64 - p),
                 deviation: weight * (p * (1.0 - p)).sqrt(),
                 variance: weight * weight * p * (1.0 - p) * factor,
@@ -73,45 +108,38 @@ impl Dependence {
         }
         let mut groups = groups.map_or_else(Vec::new, |groups| groups.gather(counted()));
         groups.retain(|members| members.len() > 1);
-        let pairs = |value: fn(&Row) -> f64| -> f64 {
-            (groups
-                .iter()
-                .map(|it| pair_products(it, |row| value(&rows[row]))))
-            .sum()
-        };
-        let correlation =
-            pairs(|row| row.residual) / pairs(|row| row.deviation).max(f64::MIN_POSITIVE);
-        Some(Self {
-            correlation: correlation.clamp(0.0, 1.0),
+        let (mut observed, mut if_perfect) = (0.0, 0.0);
+        for members in &groups {
+            observed += pair_products(members, &|row| rows[row].residual);
+            if_perfect += pair_products(members, &|row| rows[row].deviation);
+        }
+        Self {
+            correlation: (observed / if_perfect.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0),
             rows,
             groups,
-        })
+        }
     }
 
     /// The covariance within groups is the larger of two estimates. One correlation for all pairs of rows is
     /// stable for a rare feature, and the sandwich estimate holds whatever the pattern of correlations.
     pub(super) fn design_effect(&self, influences: &[f64]) -> DesignEffect {
-        let square_sum = |rows: &mut dyn Iterator<Item = usize>, value: fn(&Row) -> f64| -> f64 {
-            rows.map(|row| value(&self.rows[row]) * influences[row].powi(2))
-                .sum()
-        };
-        let independent = square_sum(&mut (0..self.rows.len()), |row| row.variance);
-        let assumed = square_sum(&mut (0..self.rows.len()), |row| row.assumed);
+        let (mut independent, mut assumed, mut score) = (0.0, 0.0, 0.0);
+        for (row, influence) in self.rows.iter().zip(influences) {
+            independent += row.variance * influence.powi(2);
+            assumed += row.assumed * influence.powi(2);
+            score += row.residual * influence;
+        }
         // In a score test the residuals still hold the feature's own effect, which is no correlation.
-        let scores = self
-            .rows
-            .iter()
-            .zip(influences)
-            .map(|(row, it)| row.residual * it);
-        let step = scores.sum::<f64>() / assumed;
+        let step = score / assumed;
         let residual =
             |row: usize| self.rows[row].residual - step * influences[row] * self.rows[row].assumed;
         let (mut modelled, mut sandwich, mut squares) = (0.0, 0.0, 0.0);
         for members in &self.groups {
-            let deviations = pair_products(members, |it| influences[it] * self.rows[it].deviation);
+            let deviations = pair_products(members, &|it| influences[it] * self.rows[it].deviation);
             modelled += self.correlation * deviations;
-            sandwich += pair_products(members, |it| influences[it] * residual(it));
-            let own = square_sum(&mut members.iter().copied(), |row| row.variance);
+            sandwich += pair_products(members, &|it| influences[it] * residual(it));
+            let variance = |&row: &usize| self.rows[row].variance * influences[row].powi(2);
+            let own: f64 = members.iter().map(variance).sum();
             squares += (own + self.correlation * deviations).powi(2);
         }
         // Satterthwaite's: the number of groups, if they all bear on the statistic alike.
@@ -128,7 +156,7 @@ impl Dependence {
 }
 
 /// The sum of the products of all ordered pairs of different members.
-fn pair_products(members: &[usize], value: impl Fn(usize) -> f64) -> f64 {
+fn pair_products(members: &[usize], value: &dyn Fn(usize) -> f64) -> f64 {
     let (mut sum, mut squares) = (0.0, 0.0);
     for value in members.iter().map(|&row| value(row)) {
         sum += value;
@@ -139,7 +167,7 @@ fn pair_products(members: &[usize], value: impl Fn(usize) -> f64) -> f64 {
 
 /// Both methods convert between t and the normal by Wallace's (1959) formula.
 impl DesignEffect {
-    pub(super) const NONE: Self = Self {
+    const NONE: Self = Self {
         ratio: 1.0,
         degrees_of_freedom: f64::INFINITY,
     };

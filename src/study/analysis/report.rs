@@ -1,6 +1,6 @@
 //! A linear model's weights, by name.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fmt::{self, Debug, Display};
 
 use crate::data::Schema;
@@ -8,6 +8,7 @@ use crate::error::{Error, Named, Result};
 use crate::evaluation::metrics::Table;
 use crate::model::link::Link;
 use crate::model::{MultiLabelModel, Pipeline, Structure};
+use crate::numeric::sort::sort_by;
 
 /// The non-zero weights of a model with linear links, by name: for each label those of the
 /// features, and apart from them its effects on later labels. It prints as a table.
@@ -99,14 +100,14 @@ fn weights_through(pipeline: &Pipeline) -> Result<Vec<LabelWeights>> {
 }
 
 #[derive(Clone, Default)]
-struct Sums {
+struct WeightSums {
     intercept: f64,
-    features: BTreeMap<usize, f64>,
-    effects: BTreeMap<usize, f64>,
+    features: HashMap<usize, f64>,
+    effects: HashMap<usize, f64>,
 }
 
 fn mean_weights(schema: &Schema, chains: &[&[Link]]) -> Result<Vec<LabelWeights>> {
-    let mut sums = vec![Sums::default(); schema.nlabels()];
+    let mut sums = vec![WeightSums::default(); schema.nlabels()];
     let count = chains.len() as f64;
     for link in chains.iter().copied().flatten() {
         let (model, label) = (link.linear()?, link.label());
@@ -119,42 +120,33 @@ fn mean_weights(schema: &Schema, chains: &[&[Link]]) -> Result<Vec<LabelWeights>
             *sum.or_default() += weight / count;
         }
     }
-    let describe = |(label, sums): (usize, Sums)| LabelWeights {
+    let describe = |(label, sums): (usize, WeightSums)| LabelWeights {
         label: schema.label(label),
         intercept: sums.intercept,
-        features: largest_first(sums.features, |feature| schema.feature(feature)),
-        effects: largest_first(sums.effects, |later| schema.label(later)),
+        features: largest_first(sums.features, &|feature| schema.feature(feature)),
+        effects: largest_first(sums.effects, &|later| schema.label(later)),
     };
     Ok(sums.into_iter().enumerate().map(describe).collect())
 }
 
-fn largest_first(
-    weights: BTreeMap<usize, f64>,
-    name: impl Fn(usize) -> Named,
-) -> Vec<(Named, f64)> {
-    let mut named: Vec<_> = weights
-        .into_iter()
-        .map(|(at, weight)| (name(at), weight))
-        .collect();
-    named.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-    named
+fn largest_first(weights: HashMap<usize, f64>, name: &dyn Fn(usize) -> Named) -> Vec<(Named, f64)> {
+    let mut weights = Vec::from_iter(weights);
+    sort_by(&mut weights, |a, b| {
+        b.1.abs().total_cmp(&a.1.abs()).then(a.0.cmp(&b.0))
+    });
+    weights.iter().map(|it| (name(it.0), it.1)).collect()
 }
 
 /// The name, or else something like "feature 3".
 pub(crate) fn plain_name(named: &Named, kind: &str) -> String {
-    named
-        .name
-        .clone()
-        .unwrap_or_else(|| format!("{kind} {}", named.index))
+    (named.name.clone()).unwrap_or_else(|| format!("{kind} {}", named.index))
 }
 
 /// The first `most` names, with commas, and how many more there are.
-pub(crate) fn plain_list(names: impl IntoIterator<Item = String>, most: usize) -> String {
-    let mut names = names.into_iter();
-    let first = Vec::from_iter(names.by_ref().take(most)).join(", ");
-    match names.count() {
-        0 => first,
-        more => format!("{first} and {more} more"),
+pub(crate) fn plain_list(names: &[String], most: usize) -> String {
+    match names.len().saturating_sub(most) {
+        0 => names.join(", "),
+        more => format!("{} and {more} more", names[..most].join(", ")),
     }
 }
 
@@ -168,35 +160,23 @@ fn signed(weight: f64) -> String {
 
 impl Display for FeatureReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<_> = self
-            .selected
-            .iter()
-            .map(|at| plain_name(at, "feature"))
-            .collect();
         let (mut weights, mut effects) = (Table::default(), Table::default());
         for entry in &self.labels {
             let label = plain_name(&entry.label, "label");
             weights.push(&label, [""; 0]);
             for (feature, weight) in &entry.features {
-                weights.push(
-                    format!("  {}", plain_name(feature, "feature")),
-                    [signed(*weight)],
-                );
+                let name = plain_name(feature, "feature");
+                weights.push(format!("  {name}"), [signed(*weight)]);
             }
             weights.push("  (intercept)", [signed(entry.intercept)]);
             for (later, weight) in &entry.effects {
-                effects.push(
-                    format!("  {label} -> {}", plain_name(later, "label")),
-                    [signed(*weight)],
-                );
+                let later = plain_name(later, "label");
+                effects.push(format!("  {label} -> {later}"), [signed(*weight)]);
             }
         }
-        write!(
-            f,
-            "Selected features ({}): {}\n\n{weights}",
-            names.len(),
-            names.join(", ")
-        )?;
+        let names = Vec::from_iter(self.selected.iter().map(|it| plain_name(it, "feature")));
+        let (count, names) = (names.len(), names.join(", "));
+        write!(f, "Selected features ({count}): {names}\n\n{weights}")?;
         if self.labels.iter().any(|entry| !entry.effects.is_empty()) {
             write!(f, "\n\nEffects on later labels\n{effects}")?;
         }

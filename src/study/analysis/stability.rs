@@ -6,6 +6,7 @@ use crate::data::{AsTrainingSet, Schema, TrainingSet};
 use crate::error::{Error, Named, Result, require_share};
 use crate::evaluation::metrics::{self, Table};
 use crate::model::{Estimator, MultiLabelModel, train_guarded};
+use crate::numeric::sort::{sort_by_value, sorted_set};
 use crate::observe::Stage;
 use crate::parallel;
 use crate::random::{child_seed, permutation};
@@ -113,17 +114,13 @@ impl Stability {
             let groups = data.groups_or_rows().gather(0..data.nrows());
             let mut drawn = permutation(groups.len(), child_seed(seed, 0));
             drawn.truncate((self.row_share * groups.len() as f64).ceil() as usize);
-            let mut rows: Vec<usize> = drawn.iter().flat_map(|&at| &groups[at]).copied().collect();
-            rows.sort_unstable();
-            sample = sample.select_rows(&rows)?;
+            let rows = drawn.iter().flat_map(|&at| &groups[at]).copied();
+            sample = sample.select_rows(&sorted_set(rows.collect()))?;
         }
-        let model = if self.reorders {
-            let order = permutation(data.nlabels(), child_seed(seed, 1));
-            train_guarded(estimator, &sample.with_label_order(&order))?
-        } else {
-            train_guarded(estimator, &sample)?
-        };
-        Ok(model.selected_features())
+        if self.reorders {
+            sample = sample.with_label_order(&permutation(data.nlabels(), child_seed(seed, 1)));
+        }
+        Ok(train_guarded(estimator, &sample)?.selected_features())
     }
 }
 
@@ -142,48 +139,39 @@ impl Selections {
 
     /// Each feature that was ever selected, with its share of the runs, commonest first.
     pub fn frequencies(&self) -> Vec<(Named, f64)> {
-        let mut all = self.runs.concat();
-        all.sort_unstable();
-        let mut groups: Vec<&[usize]> = all.chunk_by(usize::eq).collect();
-        groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
-        let share = |group: &[usize]| group.len() as f64 / self.runs.len() as f64;
-        groups
-            .into_iter()
-            .map(|group| (self.schema.feature(group[0]), share(group)))
-            .collect()
+        let mut shares = self.shares();
+        sort_by_value(&mut shares, |it| -it.1);
+        let named = |(feature, share)| (self.schema.feature(feature), share);
+        shares.into_iter().map(named).collect()
     }
 
     /// Of the features ever selected, those in at least this share of the runs, ascending.
     pub fn stable_features(&self, least_share: f64) -> Vec<usize> {
-        let stable = self
-            .frequencies()
-            .into_iter()
-            .filter(|(_, share)| *share >= least_share);
-        let mut features: Vec<usize> = stable.map(|(feature, _)| feature.index).collect();
-        features.sort_unstable();
-        features
+        let stable = self.shares().into_iter().filter(|it| it.1 >= least_share);
+        stable.map(|it| it.0).collect()
+    }
+
+    /// Each feature that was ever selected, ascending, with its share of the runs.
+    fn shares(&self) -> Vec<(usize, f64)> {
+        let mut all = self.runs.concat();
+        all.sort_unstable();
+        let share = |same: &[usize]| (same[0], same.len() as f64 / self.runs.len() as f64);
+        all.chunk_by(usize::eq).map(share).collect()
     }
 
     /// The mean over pairs of runs of `|S ∩ S′| / |S ∪ S′|`. It is 1 if all runs agree.
     #[doc(alias = "jaccard")]
     pub fn agreement(&self) -> f64 {
-        let overlap = |a: &[usize], b: &[usize]| {
-            let shared = a
-                .iter()
-                .filter(|feature| b.binary_search(feature).is_ok())
-                .count();
-            let either = a.len() + b.len() - shared;
-            if either == 0 {
-                1.0
-            } else {
-                shared as f64 / either as f64
+        let (count, mut total) = (self.runs.len(), 0.0);
+        for (at, a) in self.runs.iter().enumerate() {
+            for b in &self.runs[..at] {
+                let shared = a.iter().filter(|it| b.binary_search(it).is_ok()).count();
+                total += match a.len() + b.len() - shared {
+                    0 => 1.0,
+                    either => shared as f64 / either as f64,
+                };
             }
-        };
-        let count = self.runs.len();
-        let pairs = (0..count).flat_map(|a| (0..a).map(move |b| (a, b)));
-        let total: f64 = pairs
-            .map(|(a, b)| overlap(&self.runs[a], &self.runs[b]))
-            .sum();
+        }
         total / (count * (count - 1) / 2) as f64
     }
 
@@ -207,10 +195,8 @@ impl Display for Selections {
         let mut table = Table::default();
         table.push("feature", ["selected"]);
         for (feature, share) in self.frequencies() {
-            table.push(
-                super::report::plain_name(&feature, "feature"),
-                [format!("{:.0}%", 100.0 * share)],
-            );
+            let share = format!("{:.0}%", 100.0 * share);
+            table.push(super::report::plain_name(&feature, "feature"), [share]);
         }
         let (runs, agreement) = (self.runs.len(), self.agreement());
         let size = self.mean(|selected| selected.len() as f64);

@@ -8,6 +8,7 @@ use crate::data::AsTrainingSet;
 use crate::error::{Named, Result};
 use crate::fit::compose::Innermost;
 use crate::model::MultiLabelModel;
+use crate::numeric::sort::{sort_by, sort_by_value};
 use crate::study::selection::short_list::{Design, Links};
 
 /// The least correlation of a stand-in with its feature.
@@ -78,30 +79,25 @@ pub(super) fn find(
     let unlisted = Vec::from_iter(design.usable_features().filter(is_unlisted));
     let (links, mut found) = (Links::new(design, &list)?, Vec::new());
     for &feature in list.iter().filter(|&&it| !design.control.is_kept(it)) {
-        let correlations = unlisted
-            .iter()
-            .copied()
-            .zip(design.correlations(feature, &unlisted));
-        let is_close =
-            |it: &(usize, f64)| it.1.abs() >= CLOSE && !study.are_siblings(it.0, feature);
-        let close = Vec::from_iter(correlations.filter(is_close));
+        let mut close =
+            Vec::from_iter(unlisted.iter().zip(design.correlations(feature, &unlisted)));
+        close.retain(|it| it.1.abs() >= CLOSE && !study.are_siblings(*it.0, feature));
         if close.is_empty() {
             continue;
         }
         let rest = Vec::from_iter(list.iter().copied().filter(|&it| it != feature));
-        let rivals = [&feature].into_iter().chain(close.iter().map(|it| &it.0));
+        let rivals = [&feature].into_iter().chain(close.iter().map(|it| it.0));
         let rivals = Vec::from_iter(rivals.map(std::slice::from_ref));
         // Each feature starts from the whole list's fit, so their order changes nothing.
         let evidence = links.clone().weigh(&rest, &[], &rivals)?;
         let mut others = Vec::new();
         for (&(other, correlation), own) in close.iter().zip(&evidence[1..]) {
             if evidence[0] - own < DECISIVE.ln() {
-                others.push((study.name(other), correlation));
+                others.push((study.name(*other), correlation));
             }
         }
-        others.sort_by_cached_key(|(other, it)| {
-            (-(it.abs() * 1e9).round() as i64, other.name.clone())
-        });
+        sort_by(&mut others, |a, b| a.0.name.cmp(&b.0.name));
+        sort_by_value(&mut others, |it| -(it.1.abs() * 1e9).round());
         let feature = study.name(feature);
         found.extend((!others.is_empty()).then_some(StandIns { feature, others }));
     }
@@ -113,7 +109,7 @@ impl StandIns {
     pub(crate) fn names(&self) -> String {
         const MOST_NAMED: usize = 4;
         let names = self.others.iter().map(|it| plain_name(&it.0, "feature"));
-        plain_list(names, MOST_NAMED)
+        plain_list(&Vec::from_iter(names), MOST_NAMED)
     }
 }
 

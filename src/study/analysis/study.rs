@@ -1,24 +1,28 @@
 //! A model's training data as a study reads it: in the user's own units, filled in, and with what is
 //! known of how the model chose its features.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use crate::data::{
-    AsTrainingSet, Column, Control, Features, Listing, Occurring, Schema, Selection, Selector,
-    TrainingSet,
+    AsTrainingSet, Column, Control, Features, Occurring, Schema, Selection, Selector, TrainingSet,
+    nonzero_cells,
 };
 use crate::error::{Named, Result};
 use crate::evaluation::validation::label_order;
 use crate::fit::transform::{Impute, Transform};
 use crate::model::step::{FittedImpute, StepStructure, TransformModel};
 use crate::model::{Innermost, MultiLabelModel, sequences};
+use crate::numeric::sort::{sort_by, sort_values, sorted_set};
+use crate::warning::Warning;
 
 /// Features go by their numbers in `data`, which leaves out those that never occur in wide data.
 pub(crate) struct Study<'a> {
     /// With the model's labels in its order, no missing cell, and no outlier.
     pub(crate) data: TrainingSet<'a>,
+    /// Those that have some weight.
+    pub(crate) rows: Vec<usize>,
     pub(crate) schema: &'a Schema,
     pub(crate) selection: Selection,
     /// The features that the model reads, ascending.
@@ -61,6 +65,7 @@ impl<'a> Study<'a> {
         let categorical = schema.columns.iter().flat_map(|it| it.categorical_spans());
         let mut study = Self {
             data: fenced.narrowed(),
+            rows: fenced.counted_rows().collect(),
             occurring: fenced.few_occurring(),
             categorical: categorical.collect(),
             selection: Selection::unknown(),
@@ -70,7 +75,7 @@ impl<'a> Study<'a> {
             missing,
         };
         let selected = model.selected_features().into_iter();
-        study.selected = ascending(selected.filter_map(|it| study.place(it)));
+        study.selected = sorted_set(selected.filter_map(|it| study.place(it)).collect());
         study.selection = study.traced_selection().unwrap_or_else(Selection::unknown);
         Ok(study)
     }
@@ -82,42 +87,28 @@ impl<'a> Study<'a> {
     }
 
     /// The features that the innermost model's stand for. `None` if a step has mixed them.
-    fn traced(&self, features: impl IntoIterator<Item = usize>) -> Option<Vec<usize>> {
-        let sources = features
-            .into_iter()
-            .map(|it| self.innermost.source_column(it));
-        let sources: Vec<usize> = sources.collect::<Option<_>>()?;
-        Some(ascending(
-            sources.into_iter().filter_map(|it| self.place(it)),
-        ))
+    fn traced(&self, features: &[usize]) -> Option<Vec<usize>> {
+        let mut places = Vec::new();
+        for &feature in features {
+            places.extend(self.place(self.innermost.source_column(feature)?));
+        }
+        Some(sorted_set(places))
     }
 
     fn traced_selection(&self) -> Option<Selection> {
-        let inner = self.innermost.model.schema();
-        let selection = inner.selection.as_deref()?;
-        let listing = |listing: &Listing| {
-            Some(Listing {
-                features: self.traced(listing.features.iter().copied())?,
-                threshold: listing.threshold,
-            })
-        };
-        let selector = match &selection.selector {
+        let selection = self.innermost.model.schema().selection.as_deref()?;
+        let (nfeatures, mut selector) = (self.schema.nfeatures(), selection.selector.clone());
+        if self.innermost.steps().any(|it| it.nfeatures() != nfeatures) {
             // A step has selected too, or has made features that compete with their sources.
-            _ if self
-                .innermost
-                .steps()
-                .any(|it| it.nfeatures() != self.schema.nfeatures()) =>
-            {
-                Selector::Ranked
+            selector = Selector::Ranked;
+        } else if let Selector::Pooled(listings) = &mut selector {
+            for listing in listings {
+                listing.features = self.traced(&listing.features)?;
             }
-            Selector::Pooled(all) => {
-                Selector::Pooled(all.iter().map(listing).collect::<Option<_>>()?)
-            }
-            other => other.clone(),
-        };
+        }
         Some(Selection {
-            kept: self.traced(selection.kept.iter().copied())?,
-            barred: self.traced(selection.barred.iter().copied())?,
+            kept: self.traced(&selection.kept)?,
+            barred: self.traced(&selection.barred)?,
             selector,
         })
     }
@@ -136,8 +127,9 @@ impl<'a> Study<'a> {
             let [sequence] = sequences(self.innermost.model)?[..] else {
                 return None;
             };
-            let inputs = sequence.link_of(label).model().used_inputs()?.into_iter();
-            self.traced(inputs.filter(|&it| it < sequence.schema().nfeatures()))
+            let mut inputs = sequence.link_of(label).model().used_inputs()?;
+            inputs.retain(|&it| it < sequence.schema().nfeatures());
+            self.traced(&inputs)
         };
         own().unwrap_or_else(|| self.selected.clone())
     }
@@ -149,19 +141,22 @@ impl<'a> Study<'a> {
     }
 
     pub(crate) fn name(&self, feature: usize) -> Named {
-        self.schema
-            .feature(self.data.schema().feature(feature).index)
+        self.schema.feature(self.source(feature))
+    }
+
+    /// The feature's number in the schema.
+    fn source(&self, feature: usize) -> usize {
+        self.data.schema().feature(feature).index
     }
 
     pub(crate) fn feature(&self, feature: usize) -> Input {
-        let (name, rows) = (self.name(feature), 0..self.data.nrows());
-        let mut recorded = vec![true; rows.len()];
-        (self.missing.get(&name.index).into_iter().flatten())
-            .for_each(|&row| recorded[row] = false);
+        let (name, x) = (self.name(feature), self.data.records());
+        let mut recorded = vec![true; x.nrows()];
+        for &row in self.missing.get(&name.index).into_iter().flatten() {
+            recorded[row] = false;
+        }
         Input {
-            values: rows
-                .map(|row| self.data.records().get(row, feature))
-                .collect(),
+            values: (0..x.nrows()).map(|row| x.get(row, feature)).collect(),
             name,
             recorded,
         }
@@ -171,33 +166,17 @@ impl<'a> Study<'a> {
         let cells = (0..self.data.nrows()).map(|row| self.data.labels().get(row, label));
         Input {
             name: self.schema.label(label),
-            values: cells
-                .clone()
-                .map(|it| f64::from(it == Some(true)))
-                .collect(),
-            recorded: cells.map(|it| it.is_some()).collect(),
+            recorded: cells.clone().map(|it| it.is_some()).collect(),
+            values: cells.map(|it| f64::from(it == Some(true))).collect(),
         }
     }
 
     /// The categorical column that `feature` codes, and the feature's place in it.
     pub(crate) fn column(&self, feature: usize) -> Option<(&'a Column, usize)> {
-        let index = self.data.schema().feature(feature).index;
+        let index = self.source(feature);
         let at = self.categorical.partition_point(|it| it.1.end <= index);
-        let (column, span) = self
-            .categorical
-            .get(at)
-            .filter(|it| it.1.contains(&index))?;
-        Some((column, index - span.start))
-    }
-
-    /// The feature's name, with the level that counts as 1 if its column has just two.
-    #[cfg(feature = "plot")]
-    pub(crate) fn name_with_level(&self, feature: usize) -> String {
-        let name = super::report::plain_name(&self.name(feature), "feature");
-        match self.column(feature).and_then(|it| it.0.categories()) {
-            Some([_, level]) => format!("{name}={level}"),
-            _ => name,
-        }
+        let (column, span) = self.categorical.get(at)?;
+        Some((column, index.checked_sub(span.start)?))
     }
 
     /// Whether both are levels of one column.
@@ -208,55 +187,62 @@ impl<'a> Study<'a> {
     /// Of each column whose levels among `features` cover all its recorded rows, the commonest level. The
     /// others are compared with it.
     pub(crate) fn references(&self, features: &[usize]) -> Vec<usize> {
-        let mut by_column: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        let mut levels = Vec::new();
         for &feature in features {
-            if let Some((column, _)) = self.column(feature) {
-                by_column.entry(column.name()).or_default().push(feature);
-            }
+            levels.extend(self.column(feature).map(|it| (it.0.name(), feature)));
         }
-        let reference = |levels: &Vec<usize>| {
-            let (mut counts, mut recorded) = (Vec::new(), 0);
-            for &level in levels {
-                let input = self.feature(level);
-                let rows = self.data.counted_rows().filter(|&row| input.recorded[row]);
-                counts.push((
-                    rows.clone().filter(|&row| input.values[row] == 1.0).count(),
-                    level,
-                ));
-                recorded = rows.count();
+        sort_by(&mut levels, |a, b| a.0.cmp(b.0));
+        let (mut references, rows) = (Vec::new(), &self.rows);
+        for column in levels.chunk_by(|a, b| a.0 == b.0).filter(|it| it.len() > 1) {
+            let (mut commonest, mut covered, mut recorded) = ((0, 0), 0, 0);
+            for &(_, level) in column {
+                let values = self.feature(level).recorded_values(rows);
+                let count = values.iter().filter(|&&it| it == 1.0).count();
+                commonest = commonest.max((count, level));
+                (covered, recorded) = (covered + count, values.len());
             }
-            let covered = counts.iter().map(|it| it.0).sum::<usize>();
-            Some(counts.into_iter().max()?.1).filter(|_| covered == recorded)
-        };
-        by_column
-            .values()
-            .filter(|it| it.len() > 1)
-            .filter_map(reference)
-            .collect()
+            references.extend((covered == recorded).then_some(commonest.1));
+        }
+        references
     }
 
     /// Whether, of these `rows`, fewer than `min_support` differ from the input's commonest value.
     pub(crate) fn is_rare(&self, input: &Input, rows: &[usize]) -> bool {
-        let recorded = rows.iter().copied().filter(|&row| input.recorded[row]);
-        let differing = |value: f64| {
-            recorded
-                .clone()
-                .filter(move |&it| input.values[it] != value)
+        let is_common = |value: f64| {
+            let differs = |&row: &usize| input.recorded[row] && input.values[row] != value;
+            (self.data.support()).is_met_by(rows.iter().copied().filter(differs))
         };
-        let commonest = input.commonest(rows);
-        !([0.0, 1.0, commonest].into_iter()).all(|it| self.data.support().is_met_by(differing(it)))
+        !(is_common(0.0) && is_common(1.0) && is_common(input.commonest(rows)))
+    }
+}
+
+/// What only a report needs.
+#[cfg(feature = "plot")]
+impl Study<'_> {
+    pub(crate) fn label_name(&self, label: usize) -> String {
+        super::report::plain_name(&self.schema.label(label), "label")
     }
 
-    #[cfg(feature = "plot")]
+    pub(crate) fn feature_name(&self, feature: usize) -> String {
+        super::report::plain_name(&self.name(feature), "feature")
+    }
+
+    /// The feature's name, with the level that counts as 1 if its column has just two.
+    pub(crate) fn name_with_level(&self, feature: usize) -> String {
+        match self.column(feature).and_then(|it| it.0.categories()) {
+            Some([_, level]) => format!("{}={level}", self.feature_name(feature)),
+            _ => self.feature_name(feature),
+        }
+    }
+
     pub(crate) fn imputes(&self) -> bool {
         imputer(&self.innermost).is_some()
     }
 
-    #[cfg(feature = "plot")]
     pub(crate) fn incomplete_rows(&self) -> usize {
-        let rows = ascending(self.missing.values().flatten().copied());
-        rows.into_iter()
-            .filter(|&row| self.data.weight(row) > 0.0)
+        let rows = sorted_set(self.missing.values().flatten().copied().collect());
+        rows.iter()
+            .filter(|&&it| self.data.weight(it) > 0.0)
             .count()
     }
 }
@@ -267,17 +253,23 @@ impl Input {
         (rows.iter()).all(|&row| !self.recorded[row] || [0.0, 1.0].contains(&self.values[row]))
     }
 
-    /// The value that more than half of the recorded `rows` have, if one has, by Boyer and Moore's vote.
-    pub(crate) fn commonest(&self, rows: &[usize]) -> f64 {
-        let (mut leader, mut lead) = (0.0, 0);
-        for &row in rows.iter().filter(|&&row| self.recorded[row]) {
-            if lead == 0 {
-                leader = self.values[row];
-            }
-            lead += if self.values[row] == leader { 1 } else { -1 };
-        }
-        leader
+    pub(crate) fn recorded_values(&self, rows: &[usize]) -> Vec<f64> {
+        let recorded = rows.iter().filter(|&&row| self.recorded[row]);
+        recorded.map(|&row| self.values[row]).collect()
     }
+
+    pub(crate) fn commonest(&self, rows: &[usize]) -> f64 {
+        mode(self.recorded_values(rows), 0)
+    }
+}
+
+/// The commonest of `values` and so many further `zeros`. Ties go to those zeros, and then to the greatest value.
+fn mode(mut values: Vec<f64>, zeros: usize) -> f64 {
+    sort_values(&mut values);
+    let longest = values.chunk_by(f64::eq).max_by_key(|run| run.len());
+    longest
+        .filter(|it| it.len() > zeros)
+        .map_or(0.0, |it| it[0])
 }
 
 /// The model's first step, if that fills in missing values.
@@ -297,9 +289,38 @@ fn missing_rows(x: &Features<'_>) -> HashMap<usize, Vec<usize>> {
     missing
 }
 
-pub(crate) fn ascending(indices: impl IntoIterator<Item = usize>) -> Vec<usize> {
-    let mut indices = Vec::from_iter(indices);
-    indices.sort_unstable();
-    indices.dedup();
-    indices
+/// A [`Warning::RareFeature`] for each feature that `model` selects, but whose commonest value is in
+/// all but fewer than ten of the rows, or of the groups. Missing values do not count.
+///
+/// `data` is what the model was trained on.
+///
+/// # Errors
+/// If it lacks the model's features.
+pub fn rare_features(
+    model: &dyn MultiLabelModel,
+    data: &dyn AsTrainingSet,
+) -> Result<Vec<Warning>> {
+    const HANDFUL: usize = 10;
+    let data = data.as_training_set()?;
+    let (schema, selected) = (model.schema(), model.selected_features());
+    let columns = nonzero_cells(&schema.conform(data.records())?, &selected, &data);
+    let (groups, nrows) = (data.groups_or_rows(), data.counted_rows().count());
+    let mut warnings = Vec::new();
+    for (feature, cells) in selected.into_iter().zip(columns) {
+        let recorded = cells.iter().filter(|cell| !cell.1.is_nan());
+        let commonest = mode(
+            recorded.clone().map(|it| it.1).collect(),
+            nrows - cells.len(),
+        );
+        let mut unusual = Vec::from_iter(recorded.filter(|it| it.1 != commonest).map(|it| it.0));
+        if commonest != 0.0 {
+            let is_zero = |row: &usize| cells.binary_search_by_key(row, |it| it.0).is_err();
+            unusual.extend(data.counted_rows().filter(is_zero));
+        }
+        if let rows @ 1..HANDFUL = groups.count_among(unusual) {
+            let feature = schema.feature(feature);
+            warnings.push(Warning::RareFeature { feature, rows });
+        }
+    }
+    Ok(warnings)
 }

@@ -17,9 +17,7 @@ mod canvas;
 mod curves;
 mod effects;
 mod page;
-mod path;
 
-pub use curves::{calibration, decision_curve, precision_recall, roc};
+pub use curves::{calibration, decision_curve, penalty_path, precision_recall, roc};
 pub use effects::{label_effects, odds_ratios};
 pub use page::HtmlReport;
-pub use path::penalty_path;

@@ -1,6 +1,6 @@
 //! A chain held to a number of features, or to their cost.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::cost::{Budget, Prices};
@@ -12,6 +12,7 @@ use crate::fit::transform::{Scale, Transform};
 use crate::model::chain::LinkSequence;
 use crate::model::link::{LinearModel, Link};
 use crate::model::{Estimator, MultiLabelModel, impl_fit};
+use crate::numeric::sort::{sort_by_value, sorted_set};
 use crate::observe::Stage;
 
 /// Fits a chain that reads at most a given number of features, for all labels together.
@@ -102,8 +103,9 @@ impl Estimator for FeatureBudget {
         let control = self.chain.learner.capabilities.control.resolve(data)?;
         let mut chain = self.chain.train(data)?;
         let data_warnings = chain.sequence.data_warnings();
-        let importance = Importance::new(data)?;
-        let rank = |chain: &_| Ranking::new(importance.of(chain)?, &control, &prices);
+        let deviations = Scale::standard().train(data)?.scales;
+        let rank =
+            |chain: &_| Ranking::new(importances(chain, data, &deviations)?, &control, &prices);
         let mut ranking = rank(&chain)?;
         let mut rounds = ranking.most_rounds();
         data.observer().begin(Stage::Tuning, rounds)?;
@@ -142,37 +144,33 @@ struct Ranking<'a> {
 }
 
 impl<'a> Ranking<'a> {
-    fn new(importances: Vec<(usize, f64)>, control: &Control, prices: &'a Prices) -> Result<Self> {
-        let blocks = control.blocks.iter().map(|block| &block.members);
-        let leaders: HashMap<usize, usize> = blocks
-            .flat_map(|members| members.iter().map(|&member| (member, members[0])))
-            .collect();
-        let (mut kept, mut sets) = (Vec::new(), BTreeMap::<_, (f64, Vec<usize>)>::new());
-        for (feature, importance) in importances {
-            if control.is_kept(feature) {
-                kept.push(feature);
-                continue;
-            }
-            let leader = leaders.get(&feature).copied();
-            let set = sets
-                .entry(leader.unwrap_or(prices.item(feature)))
-                .or_default();
-            set.0 += importance;
-            set.1.push(feature);
+    fn new(
+        mut importances: Vec<(usize, f64)>,
+        control: &Control,
+        prices: &'a Prices,
+    ) -> Result<Self> {
+        let mut leaders = HashMap::new();
+        for block in &control.blocks {
+            leaders.extend(block.members.iter().map(|&it| (it, block.members[0])));
         }
-        let basket = prices.basket_of_kept(&kept)?;
-        let mut sets: Vec<_> = sets.into_values().collect();
-        for (value, members) in &mut sets {
-            *value /= basket.extra(members).max(f64::MIN_POSITIVE);
+        let leader = |feature| *leaders.get(&feature).unwrap_or(&prices.item(feature));
+        let kept = importances.iter().map(|it| it.0);
+        let kept = Vec::from_iter(kept.filter(|&it| control.is_kept(it)));
+        importances.retain(|it| !control.is_kept(it.0));
+        sort_by_value(&mut importances, |it| leader(it.0) as f64);
+        let (basket, mut sets) = (prices.basket_of_kept(&kept)?, Vec::new());
+        for set in importances.chunk_by(|a, b| leader(a.0) == leader(b.0)) {
+            let members = Vec::from_iter(set.iter().map(|it| it.0));
+            let cost = basket.extra(&members).max(f64::MIN_POSITIVE);
+            sets.push((set.iter().map(|it| it.1).sum::<f64>() / cost, members));
         }
-        sets.sort_by(|a, b| b.0.total_cmp(&a.0));
+        sort_by_value(&mut sets, |it| -it.0);
         let sets = sets.into_iter().map(|(_, members)| members).collect();
         Ok(Self { kept, sets, prices })
     }
 
     fn affords(&self, sets: &[Vec<usize>]) -> bool {
-        let features = self.kept.iter().chain(sets.iter().flatten());
-        self.prices.affords(features)
+        (self.prices).affords(&[&self.kept[..], &sets.concat()].concat())
     }
 
     fn is_affordable(&self) -> bool {
@@ -192,9 +190,7 @@ impl<'a> Ranking<'a> {
                 false => sets.truncate(most),
             }
         }
-        let mut features = [self.kept, sets.concat()].concat();
-        features.sort_unstable();
-        features
+        sorted_set([self.kept, sets.concat()].concat())
     }
 
     /// The refits that dropping fifths would take, if the ranks stayed as they are.
@@ -208,38 +204,25 @@ fn four_fifths(count: usize) -> usize {
     count - count.div_ceil(5)
 }
 
-struct Importance {
-    deviations: PerFeature,
-    /// `p(1 − p)` for each label.
-    variances: Vec<f64>,
-}
-
-impl Importance {
-    fn new(data: &TrainingSet<'_>) -> Result<Self> {
-        let variance = |label| {
-            let share = data.prevalence(label);
-            share * (1.0 - share)
-        };
-        Ok(Self {
-            deviations: Scale::standard().train(data)?.scales,
-            variances: (0..data.nlabels()).map(variance).collect(),
-        })
-    }
-
-    /// The chain's selected features, each with its importance.
-    fn of(&self, chain: &ClassifierChain) -> Result<Vec<(usize, f64)>> {
-        let mut importances = HashMap::new();
-        for link in chain.links() {
-            let weights = link.linear()?.nonzero_weights();
-            for (feature, weight) in weights.take_while(|entry| entry.0 < self.deviations.len()) {
-                let effect = weight * self.deviations.get(feature);
-                *importances.entry(feature).or_insert(0.0) +=
-                    self.variances[link.label()] * effect * effect;
-            }
+/// The chain's selected features, each with its importance.
+fn importances(
+    chain: &ClassifierChain,
+    data: &TrainingSet<'_>,
+    deviations: &PerFeature,
+) -> Result<Vec<(usize, f64)>> {
+    let mut importances = HashMap::new();
+    for link in chain.links() {
+        let (weights, share) = (
+            link.linear()?.nonzero_weights(),
+            data.prevalence(link.label()),
+        );
+        for (feature, weight) in weights.take_while(|entry| entry.0 < deviations.len()) {
+            let effect = weight * deviations.get(feature);
+            *importances.entry(feature).or_insert(0.0) += share * (1.0 - share) * effect * effect;
         }
-        let of = |feature| (feature, importances.get(&feature).copied().unwrap_or(0.0));
-        Ok(chain.selected_features().into_iter().map(of).collect())
     }
+    let of = |feature| (feature, importances.get(&feature).copied().unwrap_or(0.0));
+    Ok(chain.selected_features().into_iter().map(of).collect())
 }
 
 /// Turns a link fitted on the `kept` features into one over all `nfeatures`.

@@ -16,10 +16,8 @@ impl Budget {
         most: f64,
         costs: impl IntoIterator<Item = (impl ToString, f64)>,
     ) -> Self {
-        let owned = costs
-            .into_iter()
-            .map(|(name, cost)| (name.to_string(), cost));
-        Self::Cost(most, owned.collect())
+        let owned = |(name, cost): (_, f64)| (ToString::to_string(&name), cost);
+        Self::Cost(most, costs.into_iter().map(owned).collect())
     }
 
     pub(super) fn validate(&self) -> Result<()> {
@@ -28,15 +26,14 @@ impl Budget {
             Self::Cost(most, costs) => (most, costs),
         };
         require_positive("max_cost", *most)?;
-        let is_invalid = |(_, cost): &&(String, f64)| !(cost.is_finite() && *cost >= 0.0);
-        costs.iter().find(is_invalid).map_or(Ok(()), |bad| {
-            let value = format!("{} for {}", bad.1, quoted(&bad.0));
-            Err(Error::invalid_parameter(
-                "a cost",
-                value,
+        if let Some((name, cost)) = costs.iter().find(|it| !(it.1.is_finite() && it.1 >= 0.0)) {
+            let (value, expected) = (
+                format!("{cost} for {}", quoted(name)),
                 "finite and not negative",
-            ))
-        })
+            );
+            return Err(Error::invalid_parameter("a cost", value, expected));
+        }
+        Ok(())
     }
 
     pub(super) fn resolve(&self, data: &TrainingSet<'_>) -> Result<Prices> {
@@ -62,7 +59,7 @@ impl Budget {
 
 /// A [`Budget`] on the features of one data set.
 #[derive(Default)]
-pub(super) struct Prices {
+pub(crate) struct Prices {
     most: f64,
     /// A column's levels come from one measurement, which goes by the first of them.
     items: HashMap<usize, usize>,
@@ -75,7 +72,7 @@ impl Prices {
         self.items.get(&feature).copied().unwrap_or(feature)
     }
 
-    pub(super) fn basket<'a>(&self, features: impl IntoIterator<Item = &'a usize>) -> Basket<'_> {
+    pub(super) fn basket(&self, features: &[usize]) -> Basket<'_> {
         let mut basket = Basket {
             prices: self,
             items: HashSet::new(),
@@ -85,7 +82,7 @@ impl Prices {
         basket
     }
 
-    pub(super) fn affords<'a>(&self, features: impl IntoIterator<Item = &'a usize>) -> bool {
+    pub(super) fn affords(&self, features: &[usize]) -> bool {
         self.basket(features).affords(&[])
     }
 
@@ -100,6 +97,7 @@ impl Prices {
     }
 }
 
+/// The features that have been paid for.
 pub(super) struct Basket<'a> {
     prices: &'a Prices,
     items: HashSet<usize>,
@@ -107,8 +105,8 @@ pub(super) struct Basket<'a> {
 }
 
 impl Basket<'_> {
-    pub(super) fn add<'a>(&mut self, features: impl IntoIterator<Item = &'a usize>) {
-        for item in features.into_iter().map(|&it| self.prices.item(it)) {
+    pub(super) fn add(&mut self, features: &[usize]) {
+        for item in features.iter().map(|&it| self.prices.item(it)) {
             if self.items.insert(item) {
                 self.total += self.prices.costs.get(&item).unwrap_or(&1.0);
             }
@@ -117,8 +115,9 @@ impl Basket<'_> {
 
     /// What `features` would add to the total.
     pub(super) fn extra(&self, features: &[usize]) -> f64 {
-        let is_new = |feature: &&usize| !self.items.contains(&self.prices.item(**feature));
-        self.prices.basket(features.iter().filter(is_new)).total
+        let mut unpaid = features.to_vec();
+        unpaid.retain(|&it| !self.items.contains(&self.prices.item(it)));
+        self.prices.basket(&unpaid).total
     }
 
     pub(super) fn affords(&self, features: &[usize]) -> bool {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::error::Result;
 use crate::numeric::dense::Cholesky;
-use crate::numeric::simd::{add_scaled, vectorised};
+use crate::numeric::simd::add_scaled;
 use crate::parallel;
 use crate::study::selection::short_list::{COPY, Design};
 
@@ -60,15 +60,15 @@ impl<'a> Confounders<'a> {
             .filter(move |&it| it == candidate || correlations[it].powi(2) > COPY)
     }
 
-    pub(super) fn basis(&self, members: impl IntoIterator<Item = usize>) -> Basis {
+    pub(super) fn basis(&self, members: &[usize]) -> Basis {
         let mut basis = Basis {
             members: Vec::new(),
             loadings: Vec::new(),
             left: vec![1.0; self.features.len()],
         };
-        members
-            .into_iter()
-            .for_each(|member| self.extend(&mut basis, member));
+        for &member in members {
+            self.extend(&mut basis, member);
+        }
         basis
     }
 
@@ -100,7 +100,7 @@ impl<'a> Confounders<'a> {
         &self,
         basis: &Basis,
         candidate: usize,
-        may_adjust: impl Fn(usize) -> bool,
+        may_adjust: &dyn Fn(usize) -> bool,
     ) -> Option<Residualised> {
         let (design, count) = (self.design, self.features.len());
         let nrows: f64 = design.counts.iter().sum();
@@ -129,30 +129,13 @@ impl<'a> Confounders<'a> {
         let mut slopes = Vec::from_iter(row(candidate));
         let matrix = members.iter().flat_map(|&at| row(at)).collect();
         Cholesky::new(matrix, members.len())?.solve(&mut slopes);
-        let (mut residuals, mut offset) = (vec![0.0; design.data.nrows()], 0.0);
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (&at, slope) in members.iter().zip(slopes).chain([(&candidate, -1.0)]) {
-                    let (mean, deviation) = design.moments(self.features[at]);
-                    (design.cells(self.features[at])).add_to(
-                        simd,
-                        &mut residuals,
-                        -slope / deviation,
-                    );
-                    offset += slope * mean / deviation;
-                }
-            },
-        );
-        residuals
-            .iter_mut()
-            .for_each(|residual| *residual += offset);
+        slopes.iter_mut().for_each(|slope| *slope = -*slope);
+        slopes.push(1.0);
+        let features = members.iter().chain([&candidate]);
+        let features = Vec::from_iter(features.map(|&at| self.features[at]));
         Some(Residualised {
-            values: residuals,
-            neighbours: members[given..]
-                .iter()
-                .map(|&at| self.features[at])
-                .collect(),
+            values: design.standardised_sum(&features, &slopes),
+            neighbours: features[given..members.len()].to_vec(),
         })
     }
 }

@@ -8,11 +8,13 @@ use ndarray::{Array2, Axis};
 use super::confounders::Confounders;
 use crate::error::Result;
 use crate::learner::tuning::ridge::Regression;
+use crate::numeric::line_search::Bracket;
 use crate::numeric::logistic::{Loss, sigmoid};
 use crate::numeric::normal::{critical_value, two_sided_p};
 use crate::numeric::simd::dot;
+use crate::numeric::sort::{argsort, sort_by_value};
 use crate::parallel;
-use crate::study::analysis::dependence::{Dependence, DesignEffect};
+use crate::study::analysis::dependence::Dependence;
 use crate::study::analysis::study::Study;
 use crate::study::selection::short_list::Design;
 
@@ -41,17 +43,17 @@ struct Tester<'a> {
     design: &'a Design<'a>,
     features: &'a [usize],
     confounders: Confounders<'a>,
-    beside: &'a [usize],
+    parents: &'a [usize],
     neighbours: Vec<Vec<usize>>,
 }
 
 impl Tests {
-    /// Adjusts for `list`, which ascends and has no reference level, and for the labels `beside`.
+    /// Adjusts for `list`, which ascends and has no reference level, and for the labels `parents`.
     pub(super) fn run(
         study: &Study<'_>,
         design: &Design<'_>,
         list: &[usize],
-        beside: &[usize],
+        parents: &[usize],
     ) -> Result<Self> {
         /// Bounds the residuals that are held at once.
         const FEATURES_AT_ONCE: usize = 256;
@@ -62,7 +64,7 @@ impl Tests {
             features: &features,
             study,
             design,
-            beside,
+            parents,
         };
         let is_listed = |&at: &usize| list.binary_search(&features[at]).is_ok();
         let originals = tester.originals(is_listed);
@@ -70,13 +72,10 @@ impl Tests {
             ((0..features.len()).filter(|&at| originals[at] == at)).partition(is_listed);
         // The last level of a column says nothing that the listed ones do not.
         unlisted.retain(|&at| {
-            let siblings = list
-                .iter()
-                .copied()
-                .filter(|&it| study.are_siblings(it, features[at]));
-            study
-                .references(&Vec::from_iter(siblings.chain([features[at]])))
-                .is_empty()
+            let mut siblings = list.to_vec();
+            siblings.retain(|&it| study.are_siblings(it, features[at]));
+            siblings.push(features[at]);
+            study.references(&siblings).is_empty()
         });
         let mut results = Vec::new();
         for &at in &listed {
@@ -87,7 +86,7 @@ impl Tests {
             results.extend(tester.test(candidates, &listed)?);
         }
 
-        results.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        sort_by_value(&mut results, |it| -it.1.abs());
         let shape = (features.len(), design.data.nlabels());
         let (mut statistics, mut q_values) = (Array2::zeros(shape), Array2::ones(shape));
         // Benjamini and Hochberg's step-up.
@@ -108,12 +107,11 @@ impl Tests {
     }
 
     /// The places of the tested features that neither are nor copy one of `listed`.
-    pub(super) fn besides(&self, listed: &[usize]) -> impl Iterator<Item = usize> {
-        let places = listed
-            .iter()
-            .filter_map(|it| self.features.binary_search(it).ok());
-        let taken = Vec::from_iter(places.map(|at| self.originals[at]));
-        (0..self.features.len()).filter(move |at| self.originals[*at] == *at && !taken.contains(at))
+    pub(super) fn besides(&self, listed: &[usize]) -> Vec<usize> {
+        let original = |feature| Some(self.originals[self.features.binary_search(feature).ok()?]);
+        let taken = Vec::from_iter(listed.iter().filter_map(original));
+        let is_other = |at: &usize| self.originals[*at] == *at && !taken.contains(at);
+        (0..self.features.len()).filter(is_other).collect()
     }
 
     pub(super) fn q_value(&self, feature: usize, label: usize) -> Option<f64> {
@@ -124,8 +122,9 @@ impl Tests {
 impl Tester<'_> {
     /// Of each candidate's copies, a listed one if there is any, and then the first by name.
     fn originals(&self, is_listed: impl Fn(&usize) -> bool) -> Vec<usize> {
-        let mut order = Vec::from_iter(0..self.features.len());
-        order.sort_by_cached_key(|at| (!is_listed(at), self.study.name(self.features[*at]).name));
+        let key = |at| (!is_listed(&at), self.study.name(self.features[at]).name);
+        let keys = Vec::from_iter((0..self.features.len()).map(key));
+        let order = argsort(keys.len(), &|a, b| keys[a].cmp(&keys[b]));
         let mut originals = vec![None; order.len()];
         for at in order {
             if originals[at].is_none() {
@@ -140,27 +139,27 @@ impl Tester<'_> {
     /// The statistic of each of `candidates` with each label, adjusted for the candidates of `list`.
     fn test(&mut self, candidates: &[usize], list: &[usize]) -> Result<Vec<([usize; 2], f64)>> {
         let design = self.design;
-        let basis = self.confounders.basis(list.iter().copied());
+        let basis = self.confounders.basis(list);
         let residuals = parallel::map(candidates.len(), |at| {
             let own = self.features[candidates[at]];
             let may_adjust = |other: usize| !self.study.are_siblings(own, self.features[other]);
             self.confounders
-                .residualise(&basis, candidates[at], may_adjust)
+                .residualise(&basis, candidates[at], &may_adjust)
         });
         let by_label = parallel::try_map(design.labels.len(), |link| {
             let label = design.labels[link];
-            let target = design.target(label, self.beside);
+            let target = design.target(label, self.parents);
             let has = |sign: f64| {
                 (target.signs.iter().zip(&target.weights)).any(|it| *it.0 == sign && *it.1 > 0.0)
             };
             if !has(1.0) || !has(-1.0) {
                 return Ok(Vec::new());
             }
-            let others = self.beside.iter().filter(|&&it| it != label);
+            let others = self.parents.iter().filter(|&&it| it != label);
             let others = others.map(|other| design.data.nfeatures() + other);
             let keys = list.iter().map(|&at| self.features[at]).chain(others);
             let keys = Vec::from_iter(keys.filter(|&key| design.varies(key)));
-            let terms = design.regressors(&keys, |_| PRECISION);
+            let terms = design.regressors(&keys, &|_| PRECISION);
             let start = terms.intercept_only(&target);
             let fit = Regression::fit(&terms, target, start, 1e-12, design.data.observer())?;
             let risks = Vec::from_iter(fit.rows.log_odds.iter().map(|&it| sigmoid(it)));
@@ -173,8 +172,7 @@ impl Tester<'_> {
                     continue;
                 };
                 fit.residualise(&mut residuals);
-                let effect = (dependence.as_ref())
-                    .map_or(DesignEffect::NONE, |it| it.design_effect(&residuals));
+                let effect = dependence.design_effect(&residuals);
                 let z = score_statistic(&fit, &residuals).map(|z| effect.corrected(z));
                 results.extend(z.map(|z| ([candidate, label], z)));
             }
@@ -193,9 +191,7 @@ fn score_statistic(fit: &Regression<'_>, column: &[f64]) -> Option<f64> {
     const NORMAL_UP_TO: f64 = 2.0;
     let score = -dot(column, &fit.rows.slopes);
     let terms = column.iter().zip(&fit.rows.curvatures);
-    let variance: f64 = terms
-        .map(|(value, curvature)| curvature * value * value)
-        .sum();
+    let variance: f64 = terms.map(|(x, curvature)| curvature * x * x).sum();
     let z = score / variance.sqrt();
     let varies = variance > 1e-12 * fit.rows.curvatures.iter().sum::<f64>();
     varies.then(|| match z.abs() > NORMAL_UP_TO {
@@ -208,44 +204,32 @@ fn score_statistic(fit: &Regression<'_>, column: &[f64]) -> Option<f64> {
 /// score is far from normal. `tilt` is a first guess at the saddlepoint.
 fn saddlepoint(fit: &Regression<'_>, column: &[f64], score: f64, mut tilt: f64) -> f64 {
     const MOST_STEPS: usize = 100;
+    /// No step multiplies the tilt by more.
+    const REACH: f64 = 4.0;
     // The score's cumulant generating function, and its first two derivatives.
     let cumulants = |tilt: f64| {
         let mut sums = [0.0; 3];
-        for ((&value, &log_odds), weight) in column
-            .iter()
-            .zip(&fit.rows.log_odds)
-            .zip(&fit.target.weights)
-        {
-            let (plain, tilted) = (
-                Loss::<f64>::at(-log_odds),
-                Loss::<f64>::at(-log_odds - tilt * value),
-            );
+        for (row, &value) in column.iter().enumerate() {
+            let (log_odds, weight) = (fit.rows.log_odds[row], fit.target.weights[row]);
+            let plain = Loss::<f64>::at(-log_odds);
+            let tilted = Loss::<f64>::at(-log_odds - tilt * value);
             sums[0] += weight * (tilted.value - plain.value + tilt * value * plain.slope);
             sums[1] += weight * value * (plain.slope - tilted.slope);
             sums[2] += weight * value * value * tilted.curvature;
         }
         sums
     };
-    let (mut short, mut past) = (0.0, f64::INFINITY.copysign(score));
+    // The bracket holds the tilt's size, and its sign is that of the score.
+    let (mut bracket, sign) = (Bracket::new(REACH), score.signum());
     let mut sums = cumulants(tilt);
     for _ in 0..MOST_STEPS {
         let shortfall = score - sums[1];
         if shortfall.abs() <= 1e-9 * score.abs() {
             break;
         }
-        *(if shortfall * score > 0.0 {
-            &mut short
-        } else {
-            &mut past
-        }) = tilt;
-        let limit = past.abs().min(4.0 * tilt.abs()).copysign(score);
-        let newton = tilt + shortfall / sums[2];
-        let is_inside = (newton - short) * (limit - newton) > 0.0;
-        tilt = if is_inside {
-            newton
-        } else {
-            short.midpoint(limit)
-        };
+        let newton =
+            Some(sign * (tilt + shortfall / sums[2])).filter(|&it| it < REACH * tilt.abs());
+        tilt = sign * bracket.narrow(tilt.abs(), shortfall * score > 0.0, newton);
         sums = cumulants(tilt);
     }
     let root = (2.0 * (tilt * score - sums[0])).max(0.0).sqrt();

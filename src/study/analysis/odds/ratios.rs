@@ -1,9 +1,13 @@
-//! The odds ratios and q-values, as a caller reads them.
+//! The odds ratios and q-values, as a caller reads them and as tables of text.
+
+use std::fmt::{self, Display};
 
 use ndarray::Array2;
 
 use crate::data::TrainingSet;
 use crate::error::Named;
+use crate::evaluation::metrics::Table;
+use crate::study::analysis::report::plain_name;
 use crate::study::analysis::stand_ins::StandIns;
 use crate::study::analysis::study::Study;
 use crate::warning::Warning;
@@ -49,7 +53,7 @@ pub struct OddsRatios {
     /// The features of any label's regression, ascending.
     pub(crate) listed: Vec<Named>,
     pub(crate) source: Source,
-    /// The [`rare_features`], which are printed last.
+    /// The [`rare_features`](crate::analysis::rare_features), which are printed last.
     pub(super) warnings: Vec<Warning>,
 }
 
@@ -124,29 +128,21 @@ pub(crate) enum Source {
 }
 
 impl OddsRatios {
-    pub(super) fn empty(study: &Study<'_>) -> Self {
-        Self {
-            labels: Vec::new(),
-            tested: Vec::new(),
-            q_values: Array2::zeros((0, study.data.nlabels())),
-            stand_ins: Vec::new(),
-            notes: Vec::new(),
-            listed: Vec::new(),
-            source: Source::Unselected,
-            warnings: Vec::new(),
-        }
-    }
-
-    /// Only the labels' counts, and the `reason` why.
-    pub(super) fn none(study: &Study<'_>, reason: String) -> Self {
+    /// Only the labels' counts, and the `notes` that say why.
+    pub(super) fn none(study: &Study<'_>, notes: Vec<String>) -> Self {
         let label = |label: usize| {
             let (rows, events) = LabelOdds::counts(&study.data, label);
             LabelOdds::new(study.schema.label(label), rows, events)
         };
         Self {
             labels: (0..study.data.nlabels()).map(label).collect(),
-            notes: vec![reason],
-            ..Self::empty(study)
+            tested: Vec::new(),
+            q_values: Array2::zeros((0, study.data.nlabels())),
+            stand_ins: Vec::new(),
+            notes,
+            listed: Vec::new(),
+            source: Source::Unselected,
+            warnings: Vec::new(),
         }
     }
 
@@ -157,6 +153,49 @@ impl OddsRatios {
 }
 
 impl LabelOdds {
+    pub(crate) const ZERO_CELL: &str = "† All or none of the rows on one side of this comparison have the label, so the data does not fix the ratio's size.";
+
+    /// Every ratio, under a name that tells its kind.
+    pub(crate) fn ratios(&self) -> Vec<(String, &OddsRatio)> {
+        let mut all = Vec::new();
+        for (ratios, kind, mark) in [
+            (&self.features, "feature", ""),
+            (&self.unlisted, "feature", " (unlisted)"),
+            (&self.parents, "label", " (label)"),
+        ] {
+            for ratio in ratios {
+                all.push((plain_name(&ratio.input, kind) + mark, ratio));
+            }
+        }
+        all
+    }
+
+    /// What the mark of a zero cell means, if some ratio has it.
+    pub(crate) fn footnote(&self) -> Option<&'static str> {
+        (self.ratios().iter().any(|it| it.1.has_zero_cell)).then_some(Self::ZERO_CELL)
+    }
+
+    pub(crate) fn table(&self) -> Table {
+        let mut table = Table::default();
+        let titles = [
+            "contrast",
+            "odds ratio",
+            "95% interval",
+            "q-value",
+            "rows",
+            "events",
+            "missing",
+        ];
+        table.push("input", titles);
+        for (name, it) in self.ratios() {
+            let [ratio, interval] = it.figures(it.per);
+            let counts = [it.rows, it.events, it.missing].map(|count| count.to_string());
+            let cells = [it.contrast.clone(), ratio, interval, it.q_figure()];
+            table.push(name, cells.into_iter().chain(counts));
+        }
+        table
+    }
+
     pub(super) fn new(label: Named, rows: usize, events: usize) -> Self {
         Self {
             label,
@@ -198,12 +237,9 @@ impl LabelOdds {
     #[cfg(any(feature = "io", feature = "plot"))]
     pub(crate) fn without_rare_inputs(&self) -> Self {
         let mut odds = self.clone();
-        let rare = self
-            .features
-            .iter()
-            .chain(&self.parents)
-            .filter(|it| it.is_rare);
-        let names = Vec::from_iter(rare.map(|it| it.input.to_string())).join(", ");
+        let mut rare = Vec::from_iter(self.features.iter().chain(&self.parents));
+        rare.retain(|it| it.is_rare);
+        let names = Vec::from_iter(rare.iter().map(|it| it.input.to_string())).join(", ");
         if !names.is_empty() {
             odds.notes.push(format!(
                 "These inputs are adjusted for but not shown, since too few rows have them: {names}."
@@ -213,5 +249,76 @@ impl LabelOdds {
             ratios.retain(|ratio| !ratio.is_rare);
         }
         odds
+    }
+}
+
+impl OddsRatio {
+    /// The ratio for a `rise` in the input, with the mark of a zero cell, and its interval. They have two decimals, or as
+    /// many as a narrow interval needs.
+    pub(crate) fn figures(&self, rise: f64) -> [String; 2] {
+        let values =
+            [self.ratio, self.interval.0, self.interval.1].map(|it| it.powf(rise / self.per));
+        let decimals = (2.0 - (values[2] - values[1]).log10()).clamp(2.0, 6.0) as usize;
+        let [ratio, low, high] = values.map(|value| match value {
+            0.1..10.0 => format!("{value:.decimals$}"),
+            _ => significant(value, 2),
+        });
+        [
+            ratio + if self.has_zero_cell { "†" } else { "" },
+            format!("{low} to {high}"),
+        ]
+    }
+
+    /// As in "per 10", for the [`Self::usual_rise`]. `None` if the ratio compares two values.
+    #[cfg(feature = "plot")]
+    pub(crate) fn usual_contrast(&self) -> Option<String> {
+        let rise = significant(self.usual_rise, 1);
+        (self.contrast.starts_with("per ")).then(|| format!("per {rise}"))
+    }
+
+    fn q_figure(&self) -> String {
+        match self.q_value {
+            None => "-".into(),
+            Some(..0.001) => "<0.001".into(),
+            Some(q_value) => format!("{q_value:.3}"),
+        }
+    }
+}
+
+/// Rounded to so many significant digits.
+pub(crate) fn significant(value: f64, digits: usize) -> String {
+    if value == 0.0 {
+        return "0".into();
+    }
+    if !(1e-4..1e6).contains(&value.abs()) {
+        return format!("{value:.*e}", digits - 1);
+    }
+    let decimals = digits as f64 - 1.0 - value.abs().log10().floor();
+    format!("{value:.*}", decimals as usize)
+}
+
+impl Display for LabelOdds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = plain_name(&self.label, "label");
+        write!(f, "{name}: {} events in {} rows", self.events, self.rows)?;
+        if !self.ratios().is_empty() {
+            write!(f, "\n{}", self.table())?;
+        }
+        let notes = self.notes.iter().map(String::as_str);
+        (self.footnote().into_iter().chain(notes)).try_for_each(|note| write!(f, "\n{note}"))
+    }
+}
+
+impl Display for OddsRatios {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut blocks = Vec::from_iter(self.labels.iter().map(LabelOdds::to_string));
+        let mut lines = self.notes.clone();
+        for it in &self.stand_ins {
+            let (feature, others) = (plain_name(&it.feature, "feature"), it.names());
+            lines.push(format!("The data cannot tell {feature} from {others}."));
+        }
+        lines.extend(self.warnings.iter().map(|it| format!("warning: {it}")));
+        blocks.extend((!lines.is_empty()).then(|| lines.join("\n")));
+        f.write_str(&blocks.join("\n\n"))
     }
 }

@@ -1,9 +1,6 @@
 //! A linear model's own equation, in the features' own units.
 
-use std::collections::BTreeMap;
-
 use super::html::{listing, paragraph, table};
-use crate::data::Fence;
 use crate::evaluation::metrics::Table;
 use crate::model::chain::LinkSequence;
 use crate::model::sequences;
@@ -42,16 +39,14 @@ fn equation(study: &Study<'_>) -> Option<String> {
     let models = (0..nlabels).map(|label| sequence.link_of(label).model().as_linear());
     let models: Vec<_> = models.collect::<Option<_>>()?;
     let mut intercepts = Vec::from_iter(models.iter().map(|it| it.intercept()));
-    let counted = Vec::from_iter(study.data.counted_rows());
-    let (mut rows, mut hidden, mut fences) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut rows, mut hidden, mut fences) = (Vec::new(), Vec::new(), String::new());
     for input in inputs {
         let origin = origin(study, input)?;
         let place = study.place(origin.feature)?;
         let feature = study.feature(place);
         // Its weight would tell the labels of the few rows that have it.
-        let fixed = study
-            .is_rare(&feature, &counted)
-            .then(|| feature.commonest(&counted));
+        let is_rare = study.is_rare(&feature, &study.rows);
+        let fixed = is_rare.then(|| feature.commonest(&study.rows));
         let weights = Vec::from_iter(models.iter().map(|it| it.weight(input) / origin.scale));
         for (intercept, weight) in intercepts.iter_mut().zip(&weights) {
             *intercept += weight * (fixed.unwrap_or(0.0) - origin.offset);
@@ -61,41 +56,49 @@ fn equation(study: &Study<'_>) -> Option<String> {
             continue;
         }
         let name = study.name_with_level(place);
-        let all_fences = sequence.schema().profile.iter().flat_map(|it| &it.fences);
-        fences.extend(
-            all_fences
-                .filter(|it| it.feature == input)
-                .map(|it| fence(&name, it, &origin)),
-        );
+        for fence in sequence.schema().profile.iter().flat_map(|it| &it.fences) {
+            if fence.feature == input {
+                let own = |value: f64| number(origin.offset + origin.scale * value);
+                let ([low, high], [below, above]) =
+                    (fence.limits.map(own), fence.stand_ins.map(own));
+                fences += &format!(
+                    " A value of {name} under {low} counts as {below}, and one over {high} as {above}."
+                );
+            }
+        }
         rows.push((name, weights, origin.fill));
     }
-    let parents = parents(sequence)?;
-    let mut text = explanation(sequence, !parents.is_empty());
-    for (parent, weights) in parents {
-        rows.push((
-            plain_name(&study.schema.label(parent), "label") + " (label)",
-            weights,
-            None,
-        ));
+    let nfeature_rows = rows.len();
+    for parent in 0..nlabels {
+        let mut weights = vec![0.0; nlabels];
+        for link in sequence.links() {
+            if let Some(at) = link.parents().iter().position(|&it| it == parent) {
+                weights[link.label()] =
+                    models[link.label()].weight(sequence.schema().nfeatures() + at);
+            }
+        }
+        if weights.iter().any(|&weight| weight != 0.0) {
+            rows.push((study.label_name(parent) + " (label)", weights, None));
+        }
     }
+    let mut text = explanation(sequence, rows.len() > nfeature_rows) + &fences;
     rows.insert(0, ("(intercept)".into(), intercepts, None));
 
     let has_fills = rows.iter().any(|row| row.2.is_some());
     let mut weights = Table::default();
-    let labels = (0..nlabels).map(|it| plain_name(&study.schema.label(it), "label"));
+    let titles = (0..nlabels).map(|it| study.label_name(it));
     weights.push(
         "input",
-        labels.chain(has_fills.then(|| "if missing".into())),
+        titles.chain(has_fills.then(|| "if missing".into())),
     );
     for (name, values, fill) in rows {
         let fill = has_fills.then(|| fill.map(number).unwrap_or_default());
         weights.push(name, values.into_iter().map(number).chain(fill));
     }
-    text.extend(fences);
     if !hidden.is_empty() {
         text += &format!(
             " The equation is for rows with the usual value of these features, which too few rows depart from to show their weights: {}.",
-            listing(hidden)
+            listing(&hidden)
         );
     }
     Some(paragraph(text) + &table(&weights))
@@ -129,22 +132,6 @@ fn origin(study: &Study<'_>, input: usize) -> Option<Origin> {
     Some(origin)
 }
 
-/// Each label that a link reads, with its weight in every label's link.
-fn parents(sequence: &LinkSequence) -> Option<BTreeMap<usize, Vec<f64>>> {
-    let (mut parents, schema) = (BTreeMap::new(), sequence.schema());
-    for link in sequence.links() {
-        for (input, weight) in link.model().as_linear()?.nonzero_weights() {
-            if let Some(at) = input.checked_sub(schema.nfeatures()) {
-                let weights = parents
-                    .entry(link.parents()[at])
-                    .or_insert_with(|| vec![0.0; schema.nlabels()]);
-                weights[link.label()] = weight;
-            }
-        }
-    }
-    Some(parents)
-}
-
 fn explanation(sequence: &LinkSequence, has_parents: bool) -> String {
     let mut text = String::from(
         "A label's score is its intercept plus each input times its weight, where a category counts 1 if the row has it. \
@@ -159,10 +146,4 @@ fn explanation(sequence: &LinkSequence, has_parents: bool) -> String {
             " That is given the labels among the inputs, each of which counts 1 if it is present.";
     }
     text
-}
-
-fn fence(name: &str, fence: &Fence, origin: &Origin) -> String {
-    let own = |value: f64| number(origin.offset + origin.scale * value);
-    let ([low, high], [below, above]) = (fence.limits.map(own), fence.stand_ins.map(own));
-    format!(" A value of {name} under {low} counts as {below}, and one over {high} as {above}.")
 }

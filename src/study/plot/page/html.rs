@@ -36,22 +36,20 @@ pub(super) fn word_table(table: &Table) -> String {
 }
 
 fn table_of(class: &str, table: &Table) -> String {
-    let row = |(at, cells): (usize, &Vec<String>)| {
+    let mut rows = String::new();
+    for (at, cells) in table.rows().iter().enumerate() {
         let tag = if at == 0 { "th" } else { "td" };
-        format!(
-            "<tr>{}</tr>",
-            String::from_iter(cells.iter().map(|it| element(tag, it)))
-        )
-    };
-    let rows: String = table.rows().iter().enumerate().map(row).collect();
+        let cells = String::from_iter(cells.iter().map(|it| element(tag, it)));
+        rows += &format!("<tr>{cells}</tr>");
+    }
     format!("<div class=\"{class}\"><table>{rows}</table></div>\n")
 }
 
-pub(super) fn plots(svgs: impl IntoIterator<Item = String>) -> String {
-    format!("<div class=\"plots\">{}</div>\n", String::from_iter(svgs))
+pub(super) fn plots(svgs: &[String]) -> String {
+    format!("<div class=\"plots\">{}</div>\n", svgs.concat())
 }
 
-pub(super) fn listing(names: impl IntoIterator<Item = String>) -> String {
+pub(super) fn listing(names: &[String]) -> String {
     const MOST_NAMED: usize = 40;
     plain_list(names, MOST_NAMED)
 }

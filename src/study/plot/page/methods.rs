@@ -3,6 +3,7 @@
 use super::html::{counted, listing, paragraph};
 use crate::data::Selector;
 use crate::evaluation::metrics::Evaluation;
+use crate::numeric::sort::sort_by;
 use crate::study::analysis::{FINDING, OddsRatios, Source, Study, plain_name};
 
 const POOLED: &str = "one list of features was chosen for all labels together, by adding and dropping features until each \
@@ -29,26 +30,17 @@ pub(super) fn section(
 
 fn data(study: &Study<'_>) -> String {
     let (data, schema) = (&study.data, study.schema);
-    let groups = data
-        .groups_and_copies()
-        .map(|it| it.count_among(data.counted_rows()));
-    let mut text = format!(
-        "The training data has {}{}, with {} and {}.",
-        counted(data.counted_rows().count(), "row"),
-        groups.map_or(String::new(), |count| format!(
-            " in {} (copies of a row are one group)",
-            counted(count, "group")
-        )),
-        counted(
-            schema.nfeatures(),
-            if schema.has_terms() {
-                "term or other feature"
-            } else {
-                "candidate feature"
-            }
-        ),
-        counted(schema.nlabels(), "label"),
-    );
+    let mut rows = counted(study.rows.len(), "row");
+    if let Some(groups) = data.groups_and_copies() {
+        let groups = counted(groups.count_among(data.counted_rows()), "group");
+        rows += &format!(" in {groups} (copies of a row are one group)");
+    }
+    let features = match schema.has_terms() {
+        true => counted(schema.nfeatures(), "term or other feature"),
+        false => counted(schema.nfeatures(), "candidate feature"),
+    };
+    let labels = counted(schema.nlabels(), "label");
+    let mut text = format!("The training data has {rows}, with {features} and {labels}.");
     if data.weights().is_some() {
         text += " The rows have weights.";
     }
@@ -90,15 +82,9 @@ fn model(name: &str, study: &Study<'_>) -> String {
         (&study.selection.kept, "Always included, without a penalty"),
         (&study.selection.barred, "Excluded beforehand"),
     ] {
-        if !features.is_empty() {
-            text += &format!(
-                " {how}: {}.",
-                listing(
-                    features
-                        .iter()
-                        .map(|&it| plain_name(&study.name(it), "feature"))
-                )
-            );
+        let names = Vec::from_iter(features.iter().map(|&it| study.feature_name(it)));
+        if !names.is_empty() {
+            text += &format!(" {how}: {}.", listing(&names));
         }
     }
     text
@@ -109,21 +95,23 @@ fn inference(study: &Study<'_>, odds: &OddsRatios) -> String {
         Source::ShortList => format!("For the odds ratios, {POOLED}. "),
         Source::Selected | Source::Unselected => String::new(),
     };
-    let mut others = Vec::from_iter(
-        odds.labels
-            .iter()
-            .flat_map(|it| &it.parents)
-            .map(|it| plain_name(&it.input, "label")),
-    );
-    others.sort();
+    let mut others = Vec::new();
+    for label in &odds.labels {
+        others.extend(
+            label
+                .parents
+                .iter()
+                .map(|it| plain_name(&it.input, "label")),
+        );
+    }
+    sort_by(&mut others, String::cmp);
     others.dedup();
+    if others.is_empty() {
+        others.push("no other label".into());
+    }
     text += &format!(
         "Each label's odds ratios are from one logistic regression with Firth's correction on its features, and are adjusted for {}.",
-        if others.is_empty() {
-            "no other label".into()
-        } else {
-            listing(others)
-        }
+        listing(&others)
     );
     text += match odds.source {
         Source::Unselected => {

@@ -114,11 +114,8 @@ impl HtmlReport {
             return Err(exposure.refusal());
         }
         let nlabels = model.nlabels();
-        require_count(
-            "held-out labels",
-            nlabels,
-            held_out.truth.ncols() - held_out.unseen_labels,
-        )?;
+        let held_out_labels = held_out.truth.ncols() - held_out.unseen_labels;
+        require_count("held-out labels", nlabels, held_out_labels)?;
         let (study, risks) = (Study::new(model, data)?, RiskReport::new(held_out)?);
         let odds = self.odds.estimate_in(&study)?;
         let labels = Vec::from_iter(odds.labels.iter().map(LabelOdds::without_rare_inputs));
@@ -139,32 +136,22 @@ impl HtmlReport {
             ))],
         };
         let (warnings, count) = warnings(model, data, &study)?;
-        self.body.extend([
-            folded("Methods", &methods::section(name, &study, &odds, held_out)),
-            folded(
-                "Participants and missing values",
-                &participants::section(&study),
-            ),
-            folded(
-                "The selected features, and how often the folds chose them",
-                &participants::selection(&study, &odds, held_out),
-            ),
-            folded("The model's equation", &equation::section(&study)),
-            folded(
-                "The labels' effects on each other",
-                &effects(model, &study)?,
-            ),
-            folded(
-                "Each label's odds ratios, calibration and decision curve",
-                &by_label.concat(),
-            ),
-            folded(counted(count, "warning"), &warnings),
-        ]);
+        let mut fold = |heading: &str, html: String| self.body += &folded(heading, &html);
+        fold("Methods", methods::section(name, &study, &odds, held_out));
+        fold(PARTICIPANTS, participants::section(&study));
+        fold(SELECTION, participants::selection(&study, &odds, held_out));
+        fold("The model's equation", equation::section(&study));
+        fold("The labels' effects on each other", effects(model, &study)?);
+        fold(BY_LABEL, by_label.concat());
+        fold(&counted(count, "warning"), warnings);
         Ok(self)
     }
 }
 
 const PERFORMANCE: &str = "How well does it predict?";
+const PARTICIPANTS: &str = "Participants and missing values";
+const SELECTION: &str = "The selected features, and how often the folds chose them";
+const BY_LABEL: &str = "Each label's odds ratios, calibration and decision curve";
 const SCORES: &str = "These figures are for rows that the model did not see. A useful Brier score is under that of giving \
     every row the prevalence. Observed/expected and the calibration slope are 1 at best; a slope under 1 means too extreme risks.";
 const EFFECTS: &str = "These are the model's own weights: orange raises a score, and blue lowers it. \
@@ -172,7 +159,7 @@ const EFFECTS: &str = "These are the model's own weights: orange raises a score,
 const COUNTS: &str = "For an input of 0 and 1, “rows” counts the 1s, and for another the recorded values. \
     “Events” are those rows that have the label.";
 
-/// With their number.
+/// The warnings as HTML, and their number.
 fn warnings(
     model: &dyn MultiLabelModel,
     data: &dyn AsTrainingSet,
@@ -202,7 +189,7 @@ fn effects(model: &dyn MultiLabelModel, study: &Study<'_>) -> Result<String> {
     }
     let weights = if_supported(FeatureReport::new(model))?;
     match weights.filter(|it| it.labels.iter().any(|it| !it.effects.is_empty())) {
-        Some(weights) => Ok(paragraph(EFFECTS) + &plots([label_effects(&weights)?])),
+        Some(weights) => Ok(paragraph(EFFECTS) + &plots(&[label_effects(&weights)?])),
         None => Ok(String::new()),
     }
 }
@@ -220,26 +207,16 @@ fn scores(held_out: &Evaluation, risks: &RiskReport, rule: ZeroDivision) -> Stri
     let mean_auc = Mean::of(risks.labels.iter().map(|risk| (risk.auc, 1.0))).value();
     let mut overall = Table::default();
     overall.push("mean AUC", &metrics);
-    overall.push(
-        figure(mean_auc),
-        metrics.iter().map(|it| figure(held_out.score(it).ok())),
-    );
+    let scores = metrics.iter().map(|it| figure(held_out.score(it).ok()));
+    overall.push(figure(mean_auc), scores);
     paragraph(SCORES) + &table(&overall) + &table(&risks.table())
 }
 
 fn label(held_out: &Evaluation, risk: &LabelRisk, odds: &LabelOdds) -> Result<String> {
     let mut html = String::from_iter(odds.notes.iter().map(warning));
-    if odds.ratios().next().is_some() {
-        let has_zero_cell = odds.ratios().any(|(_, ratio)| ratio.has_zero_cell);
-        let legend = format!(
-            "{COUNTS} {}",
-            if has_zero_cell {
-                LabelOdds::ZERO_CELL
-            } else {
-                ""
-            }
-        );
-        html += &(table(&odds.table()) + &element("small", legend) + &plots([odds_ratios(odds)?]));
+    if !odds.ratios().is_empty() {
+        let legend = format!("{COUNTS} {}", odds.footnote().unwrap_or_default());
+        html += &(table(&odds.table()) + &element("small", legend) + &plots(&[odds_ratios(odds)?]));
     }
     if risk.auc.is_some() {
         let mut curves = vec![
@@ -248,29 +225,20 @@ fn label(held_out: &Evaluation, risk: &LabelRisk, odds: &LabelOdds) -> Result<St
         ];
         curves.extend(if_supported(calibration_of(risk))?);
         curves.extend(if_supported(decision_curve_of(risk))?);
-        html += &plots(curves);
+        html += &plots(&curves);
     } else {
         html +=
             &paragraph("It does not take both values in the held-out rows, so it has no curves.");
     }
     let name = plain_name(&odds.label, "label");
-    Ok(folded(
-        format!(
-            "{name}: {} in {}",
-            counted(odds.events, "event"),
-            counted(odds.rows, "row")
-        ),
-        &html,
-    ))
+    let (events, rows) = (counted(odds.events, "event"), counted(odds.rows, "row"));
+    Ok(folded(format!("{name}: {events} in {rows}"), &html))
 }
 
 impl Display for HtmlReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (title, style, body) = (
-            element("title", &self.title),
-            include_str!("style.css"),
-            &self.body,
-        );
+        let (title, body) = (element("title", &self.title), &self.body);
+        let style = include_str!("style.css");
         writeln!(
             f,
             "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\"/>\n\

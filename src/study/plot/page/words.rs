@@ -5,7 +5,8 @@ use crate::data::Schema;
 use crate::data::text::{Kind, Term};
 use crate::evaluation::metrics::Table;
 use crate::model::{Innermost, MultiLabelModel, Structure, sequences};
-use crate::study::analysis::{LabelOdds, Study, plain_name};
+use crate::numeric::sort::sort_by_value;
+use crate::study::analysis::{LabelOdds, Study};
 
 const MOST_LABELS: usize = 500;
 const WORDS: usize = 10;
@@ -13,16 +14,15 @@ const WORDS: usize = 10;
 /// Nothing unless the model has linear links on words.
 pub(super) fn section(study: &Study<'_>) -> String {
     let mut labels = Vec::from_iter(0..study.schema.nlabels());
-    labels.sort_by_cached_key(|&label| std::cmp::Reverse(LabelOdds::counts(&study.data, label).1));
+    sort_by_value(&mut labels, |&it| {
+        -(LabelOdds::counts(&study.data, it).1 as f64)
+    });
     let mut rows = Table::default();
     rows.push("label", ["words, the strongest first"]);
     for &label in labels.iter().take(MOST_LABELS) {
         let words = leading(study.schema, &study.innermost, label).unwrap_or_default();
         if !words.is_empty() {
-            rows.push(
-                plain_name(&study.schema.label(label), "label"),
-                [words.join(" · ")],
-            );
+            rows.push(study.label_name(label), [words.join(" · ")]);
         }
     }
     if rows.rows().len() == 1 {
@@ -66,6 +66,6 @@ fn leading<'a>(
         }
     };
     let mut words = Vec::from_iter(weights.filter_map(word));
-    words.sort_by(|a, b| b.0.total_cmp(&a.0));
+    sort_by_value(&mut words, |it| -it.0);
     Some(words.into_iter().take(WORDS).map(|it| it.1).collect())
 }

@@ -10,6 +10,7 @@ use crate::learner::tuning::{discounted, sample_weights};
 use crate::model::link::LinearModel;
 use crate::numeric::rows::Target;
 use crate::numeric::simd::vectorised;
+use crate::numeric::sort::sort_by;
 
 /// While features are weighed, a log odds ratio for one standard deviation has a prior deviation of ½.
 pub(super) const PRIOR_PRECISION: f64 = 4.0;
@@ -27,7 +28,7 @@ pub(crate) struct Design<'a> {
     /// The labels that take both values. Each has a link.
     pub(crate) labels: Vec<usize>,
     /// The row weights, summing to 1.
-    pub(crate) shares: Vec<f64>,
+    shares: Vec<f64>,
     pub(crate) groups: Option<Groups>,
     /// Each row's weight, in rows.
     pub(crate) counts: Vec<f64>,
@@ -113,6 +114,23 @@ impl<'a> Design<'a> {
         correlations
     }
 
+    /// For each row, the sum of the standardised `features` times their `weights`.
+    pub(crate) fn standardised_sum(&self, features: &[usize], weights: &[f64]) -> Vec<f64> {
+        let (mut sums, mut offset) = (vec![0.0; self.shares.len()], 0.0);
+        vectorised(
+            #[inline(always)]
+            |simd| {
+                for (&feature, weight) in features.iter().zip(weights) {
+                    let (mean, deviation) = self.moments(feature);
+                    (self.cells(feature)).add_to(simd, &mut sums, weight / deviation);
+                    offset -= weight * mean / deviation;
+                }
+            },
+        );
+        sums.iter_mut().for_each(|sum| *sum += offset);
+        sums
+    }
+
     /// `precision` is that of the prior on the standardised weight. A kept feature has no prior.
     pub(crate) fn term(&self, key: usize, precision: f64) -> Term<'_> {
         let is_kept = self.control.is_kept(key);
@@ -127,7 +145,7 @@ impl<'a> Design<'a> {
     pub(crate) fn regressors(
         &self,
         keys: &[usize],
-        precision: impl Fn(usize) -> f64,
+        precision: &dyn Fn(usize) -> f64,
     ) -> Regressors<'_> {
         let intercept = Term {
             key: INTERCEPT,
@@ -138,16 +156,13 @@ impl<'a> Design<'a> {
         Regressors::new(terms.chain([intercept]).collect(), self.data.nrows())
     }
 
-    /// `label`, in the rows where it and the labels `beside` it are known, each weighted as evidence.
-    pub(crate) fn target(&self, label: usize, beside: &[usize]) -> Target {
+    /// `label`, in the rows where it and the labels `parents` it are known, each weighted as evidence.
+    pub(crate) fn target(&self, label: usize, parents: &[usize]) -> Target {
         let (labels, mut weights) = (self.data.labels(), self.counts.clone());
-        for known in beside
-            .iter()
-            .chain([&label])
-            .filter_map(|&it| labels.known(it))
-        {
-            (weights.iter_mut().zip(known))
-                .for_each(|(weight, &known)| *weight *= f64::from(known));
+        for &other in parents.iter().chain([&label]) {
+            labels
+                .unknown_rows(other)
+                .for_each(|row| weights[row] = 0.0);
         }
         let values = labels.to_values(label);
         let weights = discounted(&values, weights, self.groups.as_ref());
@@ -158,7 +173,7 @@ impl<'a> Design<'a> {
     pub(super) fn model(&self, fit: &Regression<'_>) -> Result<LinearModel> {
         let keys = fit.terms.list.iter().map(|term| term.key);
         let mut weights = Vec::from_iter(keys.zip(fit.coefficients.iter().copied()));
-        weights.sort_unstable_by_key(|weight| weight.0);
+        sort_by(&mut weights, |a, b| a.0.cmp(&b.0));
         let mut intercept = weights.pop().map_or(0.0, |last| last.1);
         for (key, weight) in &mut weights {
             let column = &self.store.columns[*key];

@@ -8,7 +8,7 @@ use crate::numeric::logistic::{Loss, log_loss, log_mean, log_odds};
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 
 /// The posterior of a listed set of features in one link.
-pub(crate) struct Member {
+pub(crate) struct Posterior {
     /// By Wald's statistic.
     pub(crate) log_bayes_factor: f64,
     coefficients: Vec<f64>,
@@ -16,7 +16,7 @@ pub(crate) struct Member {
     ridges: Vec<f64>,
 }
 
-impl Member {
+impl Posterior {
     /// The weight of the feature `at` a place in the set, less that of any `reference`, over its posterior
     /// deviation. With it comes the standard error of that ratio, which the prior makes less than 1.
     pub(crate) fn statistic(&self, at: usize, reference: Option<usize>) -> (f64, f64) {
@@ -26,17 +26,17 @@ impl Member {
         let rows = self.covariance.chunks(contrast.len());
         let covariances = Vec::from_iter(rows.map(|row| dot(row, &contrast)));
         let variance = dot(&covariances, &contrast);
-        let from_prior = covariances
-            .iter()
-            .zip(&self.ridges)
-            .map(|(it, ridge)| ridge * it * it);
-        let error = (1.0 - from_prior.sum::<f64>() / variance).max(0.0).sqrt();
+        let pairs = covariances.iter().zip(&self.ridges);
+        let from_prior: f64 = pairs.map(|(it, ridge)| ridge * it * it).sum();
+        let error = (1.0 - from_prior / variance).max(0.0).sqrt();
         (dot(&self.coefficients, &contrast) / variance.sqrt(), error)
     }
 }
 
-/// For the terms at `places`.
-pub(super) fn of_member(fit: &Regression<'_>, places: &[usize]) -> Result<Member> {
+/// For a set of `features` that are in the fit.
+pub(super) fn posterior(fit: &Regression<'_>, features: &[usize]) -> Result<Posterior> {
+    let place = |&feature: &usize| fit.terms.list.iter().position(|it| it.key == feature);
+    let places = Vec::from_iter(features.iter().filter_map(place));
     let size = fit.terms.len();
     let mut units = vec![0.0; places.len() * size];
     (places.iter().enumerate()).for_each(|(at, place)| units[at * size + place] = 1.0);
@@ -46,7 +46,7 @@ pub(super) fn of_member(fit: &Regression<'_>, places: &[usize]) -> Result<Member
     let ridges: Vec<f64> = places.iter().map(|&at| fit.terms.list[at].ridge).collect();
     let (statistic, log_determinant) = inverse_form(covariance.clone(), &coefficients)?;
     let log_precision: f64 = ridges.iter().map(|ridge| ridge.ln()).sum();
-    Ok(Member {
+    Ok(Posterior {
         log_bayes_factor: (statistic + log_determinant + log_precision) / 2.0,
         coefficients,
         covariance,
@@ -55,7 +55,7 @@ pub(super) fn of_member(fit: &Regression<'_>, places: &[usize]) -> Result<Member
 }
 
 /// For each of `sets`, none of whose terms is in the fit, by the score statistic.
-pub(super) fn of_outsiders(fit: &Regression<'_>, sets: &[&[Term<'_>]]) -> Result<Vec<f64>> {
+pub(super) fn of_unlisted(fit: &Regression<'_>, sets: &[&[Term<'_>]]) -> Result<Vec<f64>> {
     let (size, rows, columns) = (fit.terms.len(), &fit.rows, sets.concat());
     let mut whitened = fit.terms.products(&columns, &rows.curvatures);
     fit.hessian.whiten(&mut whitened);
@@ -64,10 +64,8 @@ pub(super) fn of_outsiders(fit: &Regression<'_>, sets: &[&[Term<'_>]]) -> Result
         #[inline(always)]
         |simd| {
             for Term { cells, .. } in &columns {
-                moments.push((
-                    cells.dot(simd, &rows.slopes),
-                    cells.sums(simd, &rows.curvatures).1,
-                ));
+                let (_, square) = cells.sums(simd, &rows.curvatures);
+                moments.push((cells.dot(simd, &rows.slopes), square));
             }
         },
     );
@@ -149,7 +147,7 @@ fn inverse_form(matrix: Vec<f64>, vector: &[f64]) -> Result<(f64, f64)> {
 #[derive(Clone, Copy)]
 pub(crate) struct Pooled {
     /// If it acts on each link with a small chance, an even one, or a large one. These treat the links
-    /// as independent, so each link's part is discounted by its [`Overlap`](super::Overlap).
+    /// as independent, so each link's part is discounted by its [`LinkCorrelations`](super::LinkCorrelations).
     by_chance: [f64; 3],
     /// If it acts on exactly one. This mean of the links' Bayes factors holds however they depend on each other.
     on_one: f64,

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use super::design::{Design, PRIOR_PRECISION};
-use super::evidence::{self, Member, Pooled};
-use super::overlap::Overlap;
+use super::evidence::{self, Pooled, Posterior};
 use crate::error::Result;
 use crate::learner::tuning::ridge::{Regression, Term, put_dense_first};
+use crate::numeric::dense::{View, add_product};
+use crate::numeric::simd::length;
 use crate::parallel;
 
 /// Of the objective.
@@ -19,7 +20,7 @@ pub(crate) struct Links<'a> {
     /// Each link's last coefficients, by their terms' keys.
     starts: Vec<HashMap<usize, f64>>,
     /// In the last fits.
-    pub(crate) overlap: Overlap,
+    pub(crate) overlap: LinkCorrelations,
     /// The estimated steps so far.
     work: f64,
 }
@@ -30,25 +31,25 @@ impl<'a> Links<'a> {
         let mut links = Self {
             design,
             starts: vec![HashMap::new(); design.labels.len()],
-            overlap: Overlap::new(Vec::new(), &design.counts),
+            overlap: LinkCorrelations::new(Vec::new(), &design.counts),
             work: 0.0,
         };
         links.charge(features, &[])?;
-        links.fit_all(features, |_| Ok(()), |_, ()| ())?;
+        links.unpooled(features, &[])?;
         Ok(links)
     }
 
     /// Fits every link on `features`. Gives the pooled evidence for each of `members`, which are
-    /// among those, and then for each of `outsiders`.
+    /// among those, and then for each of `unlisted`.
     pub(crate) fn weigh(
         &mut self,
         features: &[usize],
         members: &[&[usize]],
-        outsiders: &[&[usize]],
+        unlisted: &[&[usize]],
     ) -> Result<Vec<f64>> {
         /// Sets whose products with a link's terms are held at once.
         const SETS_AT_ONCE: usize = 256;
-        self.charge(features, outsiders)?;
+        self.charge(features, unlisted)?;
         let design = self.design;
         let terms_of = |set: &&[usize]| {
             let term = |&feature: &usize| design.term(feature, PRIOR_PRECISION);
@@ -56,19 +57,19 @@ impl<'a> Links<'a> {
             put_dense_first(&mut terms);
             terms
         };
-        let outsiders: Vec<Vec<Term<'_>>> = outsiders.iter().map(terms_of).collect();
-        let outsiders: Vec<&[Term<'_>]> = outsiders.iter().map(Vec::as_slice).collect();
+        let unlisted: Vec<Vec<Term<'_>>> = unlisted.iter().map(terms_of).collect();
+        let unlisted: Vec<&[Term<'_>]> = unlisted.iter().map(Vec::as_slice).collect();
         let convert = Pooled::converter(design.labels.len());
         let weigh = |fit: &Regression<'_>| {
-            let listed = of_members(fit, members)?.into_iter();
+            let listed = posteriors(fit, members)?.into_iter();
             let mut parts = Vec::from_iter(listed.map(|it| convert(it.log_bayes_factor)));
-            for sets in outsiders.chunks(SETS_AT_ONCE) {
+            for sets in unlisted.chunks(SETS_AT_ONCE) {
                 design.data.observer().poll()?;
-                parts.extend(evidence::of_outsiders(fit, sets)?.into_iter().map(&convert));
+                parts.extend(evidence::of_unlisted(fit, sets)?.into_iter().map(&convert));
             }
             Ok(parts)
         };
-        let mut pools = vec![Pooled::EMPTY; members.len() + outsiders.len()];
+        let mut pools = vec![Pooled::EMPTY; members.len() + unlisted.len()];
         // Those of the round before, so that no link's evidence need wait for the others' fits.
         let weights = self.overlap.weights.clone();
         self.fit_all(features, weigh, |link, parts| {
@@ -82,19 +83,19 @@ impl<'a> Links<'a> {
         &mut self,
         features: &[usize],
         members: &[&[usize]],
-    ) -> Result<Vec<Vec<Member>>> {
+    ) -> Result<Vec<Vec<Posterior>>> {
         let mut by_link = Vec::new();
-        let read = |fit: &Regression<'_>| of_members(fit, members);
+        let read = |fit: &Regression<'_>| posteriors(fit, members);
         self.fit_all(features, read, |_, members| by_link.push(members))?;
         Ok(by_link)
     }
 
     /// Counts a round against the limit on work.
-    fn charge(&mut self, features: &[usize], outsiders: &[&[usize]]) -> Result<()> {
+    fn charge(&mut self, features: &[usize], unlisted: &[&[usize]]) -> Result<()> {
         /// A step of the other searches, one cell in one fit, takes about this many multiplications.
         const PER_STEP: f64 = 16.0;
         let (design, data) = (self.design, self.design.data);
-        let scanned = || outsiders.iter().copied().flatten().chain(features);
+        let scanned = || unlisted.iter().copied().flatten().chain(features);
         let cells: usize = scanned().map(|&it| design.cells(it).stored()).sum();
         let (nlinks, nrows) = (design.labels.len() as f64, data.nrows() as f64);
         let (terms, columns) = (features.len() as f64 + 1.0, scanned().count() as f64);
@@ -116,7 +117,7 @@ impl<'a> Links<'a> {
         /// Bounds the results that wait to be collected.
         const LINKS_AT_ONCE: usize = 16;
         let (design, nrows) = (self.design, self.design.data.nrows());
-        let terms = design.regressors(features, |_| PRIOR_PRECISION);
+        let terms = design.regressors(features, &|_| PRIOR_PRECISION);
         let keys = || terms.list.iter().map(|term| term.key);
         let mut residuals = Vec::with_capacity(design.labels.len() * nrows);
         for links in Vec::from_iter(0..design.labels.len()).chunks(LINKS_AT_ONCE) {
@@ -134,30 +135,60 @@ impl<'a> Links<'a> {
                 collect(link, result);
             }
         }
-        self.overlap = Overlap::new(residuals, &design.counts);
+        self.overlap = LinkCorrelations::new(residuals, &design.counts);
         Ok(())
     }
 }
 
-fn of_members(fit: &Regression<'_>, members: &[&[usize]]) -> Result<Vec<Member>> {
-    let keys = fit.terms.list.iter().map(|term| term.key);
-    let places: HashMap<usize, usize> = keys.zip(0..).collect();
-    let member = |set: &&[usize]| {
-        let places: Vec<usize> = set.iter().map(|feature| places[feature]).collect();
-        evidence::of_member(fit, &places)
-    };
+fn posteriors(fit: &Regression<'_>, members: &[&[usize]]) -> Result<Vec<Posterior>> {
+    let member = |set: &&[usize]| evidence::posterior(fit, set);
     members.iter().map(member).collect()
 }
 
-/// Each times the root of its row's weight.
+/// Each row's residual, times the root of its weight.
 fn scaled_residuals(fit: &Regression<'_>) -> Vec<f64> {
-    let rows = fit.rows.slopes.iter().zip(&fit.target.weights);
-    (rows.map(|(slope, &weight)| {
-        if weight > 0.0 {
-            slope / weight.sqrt()
-        } else {
-            0.0
+    let mut residuals = fit.rows.slopes.clone();
+    let rows = residuals.iter_mut().zip(&fit.target.weights);
+    (rows.filter(|it| *it.1 > 0.0)).for_each(|(it, weight)| *it /= weight.sqrt());
+    residuals
+}
+
+/// The correlations of the links' residuals. By chance, a false feature tends to look true in all
+/// the links whose residuals are correlated.
+#[derive(Clone)]
+pub(crate) struct LinkCorrelations {
+    /// A row for each link.
+    correlations: Vec<f64>,
+    /// What each link's evidence counts for: 1 if it is unrelated to the others, and ½ if one is its copy.
+    pub(crate) weights: Vec<f64>,
+}
+
+impl LinkCorrelations {
+    /// For each link, `residuals` has one for each of the rows' `counts`, times the root of its row's weight.
+    fn new(mut residuals: Vec<f64>, counts: &[f64]) -> Self {
+        let (nrows, nlinks) = (counts.len(), residuals.len() / counts.len());
+        for link in residuals.chunks_mut(nrows) {
+            let scale = length(link.iter().copied()).recip();
+            let scale = if scale.is_finite() { scale } else { 0.0 };
+            link.iter_mut().for_each(|residual| *residual *= scale);
         }
-    }))
-    .collect()
+        let mut correlations = vec![0.0; nlinks * nlinks];
+        let view = View::rows(&residuals, nlinks, nrows);
+        add_product(&mut correlations, 1.0, view, view.t());
+        let by_chance = (nlinks as f64 - 1.0) / counts.iter().sum::<f64>();
+        let weight = |row: &[f64]| {
+            let squares: f64 = row.iter().map(|correlation| correlation.powi(2)).sum();
+            (squares - by_chance).max(1.0).recip()
+        };
+        Self {
+            weights: correlations.chunks(nlinks.max(1)).map(weight).collect(),
+            correlations,
+        }
+    }
+
+    /// Those of `link` with each link.
+    pub(crate) fn correlations(&self, link: usize) -> &[f64] {
+        let nlinks = self.weights.len();
+        &self.correlations[link * nlinks..][..nlinks]
+    }
 }

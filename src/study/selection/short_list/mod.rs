@@ -3,7 +3,6 @@
 mod design;
 mod evidence;
 mod links;
-mod overlap;
 mod search;
 mod shrinkage;
 
@@ -18,13 +17,11 @@ use crate::model::inference::Inference;
 use crate::model::link::Link;
 use crate::model::{Estimator, impl_fit};
 use crate::observe::Stage;
-use search::Search;
 
 pub(crate) use design::{COPY, Design};
-pub(crate) use evidence::{Member, Pooled};
-pub(crate) use links::Links;
-pub(crate) use overlap::Overlap;
-pub(crate) use search::List;
+pub(crate) use evidence::{Pooled, Posterior};
+pub(crate) use links::{LinkCorrelations, Links};
+pub(crate) use search::search;
 
 /// Fits each label's logistic regression on one short list of features for all labels, with few false ones.
 ///
@@ -88,11 +85,6 @@ impl ShortList {
     }
 }
 
-/// The list for `design`, without a budget.
-pub(crate) fn find_list(design: &Design<'_>) -> Result<List> {
-    Search::new(design, None)?.run()
-}
-
 impl Estimator for ShortList {
     type Model = ClassifierChain;
 
@@ -106,7 +98,7 @@ impl Estimator for ShortList {
         let prices = prices.transpose()?;
         data.observer().begin(Stage::Fitting, 1)?;
         let design = Design::new(&narrowed, &control);
-        let list = Search::new(&design, prices.as_ref())?.run()?;
+        let list = search(&design, prices.as_ref(), &[])?;
         let mut models = shrinkage::fit(&design, prices.as_ref(), &list.features)?.into_iter();
 
         let (nfeatures, occurring) = (data.nfeatures(), data.few_occurring());

@@ -4,18 +4,19 @@
 //! their large weights, so folds that choose their own lists say how much stronger the priors must be.
 
 use super::design::{Design, PRIOR_PRECISION};
-use super::search::Search;
+use super::search::search;
 use crate::error::Result;
 use crate::evaluation::folds::Folds;
 use crate::learner::tuning::ridge::Regression;
 use crate::model::link::LinearModel;
+use crate::numeric::simd::dot;
 use crate::parallel;
 use crate::study::selection::cost::Prices;
 
 /// The powers of two by which the priors' precisions may be multiplied.
 const DOUBLINGS: [f64; 7] = [5.0, 4.0, 3.0, 2.0, 1.0, 0.0, -1.0];
 const FOLDS: usize = 5;
-/// Of the objective, while priors are compared, and for the model.
+/// The tolerances, as shares of the objective: while priors are compared, and for the model.
 const ROUGH: f64 = 1e-8;
 const FINE: f64 = 1e-16;
 
@@ -50,9 +51,7 @@ fn cross_validated_doublings(
         let held_out = Vec::from_iter((0..fold_of_row.len()).filter(|&it| fold_of_row[it] == fold));
         let training = design.without_rows(&held_out);
         // Starting from the whole data's list saves most rounds. What the fold does not support is dropped.
-        let list = Search::new(&training, prices)?
-            .starting_from(features)
-            .run()?;
+        let list = search(&training, prices, features)?;
         let mut priors = Priors::learn(&training, &list.features)?;
         let held_out_weights = |&label: &usize| {
             let weights = design.target(label, &[]).weights;
@@ -61,21 +60,15 @@ fn cross_validated_doublings(
         let weights = Vec::from_iter(training.labels.iter().map(held_out_weights));
         for (total, doublings) in losses.iter_mut().zip(DOUBLINGS) {
             let by_link = priors.fit_all(doublings.exp2(), ROUGH, |link, fit| {
-                let rows = held_out.iter().zip(&weights[link]);
-                Ok(rows
-                    .map(|(&row, weight)| weight * fit.rows.losses[row])
-                    .sum::<f64>())
+                let losses = held_out.iter().map(|&row| fit.rows.losses[row]);
+                Ok(dot(&Vec::from_iter(losses), &weights[link]))
             })?;
             *total += by_link.iter().sum::<f64>();
         }
     }
     let least = losses.into_iter().fold(f64::INFINITY, f64::min);
     let likelihoods = losses.map(|loss| (least - loss).exp());
-    let weighted = likelihoods
-        .iter()
-        .zip(DOUBLINGS)
-        .map(|(likelihood, it)| likelihood * it);
-    Ok(weighted.sum::<f64>() / likelihoods.iter().sum::<f64>())
+    Ok(dot(&likelihoods, &DOUBLINGS) / likelihoods.iter().sum::<f64>())
 }
 
 /// A standardised weight's prior precision is that of its link times that of its feature.
@@ -91,13 +84,13 @@ struct Priors<'a> {
 
 /// The sums in MacKay's (1992) update of a precision, which is their ratio.
 #[derive(Clone, Copy, Default)]
-struct Sums {
+struct MacKaySums {
     /// The number of weights that the data determines, rather than the prior.
     determined: f64,
     squares: f64,
 }
 
-impl Sums {
+impl MacKaySums {
     fn add(&mut self, other: Self, precision: f64) {
         self.determined += other.determined;
         self.squares += precision * other.squares;
@@ -127,8 +120,11 @@ impl<'a> Priors<'a> {
         Ok(priors)
     }
 
-    fn update(&mut self, by_link: &[Vec<Sums>]) {
-        let (mut of_links, mut of_all) = (vec![Sums::default(); by_link.len()], Sums::default());
+    fn update(&mut self, by_link: &[Vec<MacKaySums>]) {
+        let (mut of_links, mut of_all) = (
+            vec![MacKaySums::default(); by_link.len()],
+            MacKaySums::default(),
+        );
         for (total, by_feature) in of_links.iter_mut().zip(by_link) {
             for (&sums, &precision) in by_feature.iter().zip(&self.of_feature) {
                 total.add(sums, precision);
@@ -138,7 +134,7 @@ impl<'a> Priors<'a> {
         let usual = of_all.precision(PRIOR_PRECISION, 0.1);
         self.of_link = of_links.iter().map(|it| it.precision(usual, 2.0)).collect();
         for (at, precision) in self.of_feature.iter_mut().enumerate() {
-            let mut total = Sums::default();
+            let mut total = MacKaySums::default();
             for (by_feature, &of_link) in by_link.iter().zip(&self.of_link) {
                 total.add(by_feature[at], of_link);
             }
@@ -159,7 +155,7 @@ impl<'a> Priors<'a> {
                 let at = self.features.partition_point(|&it| it < feature);
                 multiple * self.of_link[link] * self.of_feature[at]
             };
-            let terms = design.regressors(self.features, precision);
+            let terms = design.regressors(self.features, &precision);
             let target = design.target(design.labels[link], &[]);
             let start = self.starts[link].clone();
             let fit = Regression::fit(&terms, target, start, tolerance, design.data.observer())?;
@@ -172,20 +168,17 @@ impl<'a> Priors<'a> {
 }
 
 /// For each of `features`. A kept one has no prior to learn, and adds nothing.
-fn sums(design: &Design<'_>, features: &[usize], fit: &Regression<'_>) -> Vec<Sums> {
+fn sums(design: &Design<'_>, features: &[usize], fit: &Regression<'_>) -> Vec<MacKaySums> {
     let size = fit.terms.len();
     let mut units = vec![0.0; size * size];
-    units
-        .iter_mut()
-        .step_by(size + 1)
-        .for_each(|cell| *cell = 1.0);
+    (0..size).for_each(|at| units[at * (size + 1)] = 1.0);
     fit.hessian.solve_many(&mut units);
-    let mut sums = vec![Sums::default(); features.len()];
+    let mut sums = vec![MacKaySums::default(); features.len()];
     for (place, term) in fit.terms.list.iter().enumerate() {
         if let Ok(at) = features.binary_search(&term.key)
             && !design.control.is_kept(term.key)
         {
-            sums[at] = Sums {
+            sums[at] = MacKaySums {
                 determined: (1.0 - term.ridge * units[place * (size + 1)]).max(0.0),
                 squares: (fit.coefficients[place] * design.moments(term.key).1).powi(2),
             };
