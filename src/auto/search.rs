@@ -63,7 +63,7 @@ fn with_prevalences<'a>(data: &TrainingSet<'a>) -> TrainingSet<'a> {
         return data.clone();
     }
     let partial = (0..data.nlabels()).filter(|&label| data.labels().known(label).is_some());
-    let guess = |label| Guess::Chances(vec![data.prevalence(label); data.nrows()]);
+    let guess = |label| Guess::Probabilities(vec![data.prevalence(label); data.nrows()]);
     data.with_guesses(partial.map(|label| (label, guess(label))))
 }
 

@@ -121,14 +121,14 @@ pub(crate) struct LabelColumn {
     /// `None` if the label is known in every row.
     known: Option<Arc<[bool]>>,
     /// If the guesses are probabilities, each row's: 0 or 1 where the label is known.
-    chances: Option<Arc<[f64]>>,
+    probabilities: Option<Arc<[f64]>>,
     dense: OnceLock<Vec<bool>>,
 }
 
 /// A label's predicted value or probability in each row, to impute its unknown cells.
 pub(crate) enum Guess {
     Values(Vec<bool>),
-    Chances(Vec<f64>),
+    Probabilities(Vec<f64>),
 }
 
 impl LabelColumn {
@@ -137,7 +137,7 @@ impl LabelColumn {
         Self {
             positives,
             known: known.filter(|known| known.contains(&false)),
-            chances: None,
+            probabilities: None,
             dense: OnceLock::new(),
         }
     }
@@ -184,16 +184,20 @@ impl LabelStore {
     pub(super) fn filled(&self, guesses: impl IntoIterator<Item = (usize, Guess)>) -> Arc<Self> {
         let mut columns = self.columns.clone();
         for (label, guess) in guesses {
-            let mut chances: Vec<f64> = self.to_values(label).into_iter().map(f64::from).collect();
+            let mut probabilities: Vec<f64> =
+                self.to_values(label).into_iter().map(f64::from).collect();
             for row in self.unknown_rows(label) {
-                chances[row] = match &guess {
+                probabilities[row] = match &guess {
                     Guess::Values(values) => f64::from(values[row]),
-                    Guess::Chances(chances) => chances[row],
+                    Guess::Probabilities(probabilities) => probabilities[row],
                 };
             }
-            let positives = (0..self.nrows).filter(|&row| chances[row] > 0.5).collect();
+            let positives = (0..self.nrows)
+                .filter(|&row| probabilities[row] > 0.5)
+                .collect();
             columns[label] = LabelColumn {
-                chances: matches!(guess, Guess::Chances(_)).then(|| chances.into()),
+                probabilities: matches!(guess, Guess::Probabilities(_))
+                    .then(|| probabilities.into()),
                 ..LabelColumn::new(positives, columns[label].known.take())
             };
         }
@@ -220,8 +224,8 @@ impl LabelStore {
     }
 
     /// The label's probability in each row, if probabilities stand in for its unknown cells.
-    pub(crate) fn chances(&self, label: usize) -> Option<&[f64]> {
-        self.columns[label].chances.as_deref()
+    pub(crate) fn probabilities(&self, label: usize) -> Option<&[f64]> {
+        self.columns[label].probabilities.as_deref()
     }
 
     /// A warning for each label that has unknown cells, and no row known to lack it.
@@ -342,7 +346,7 @@ impl LabelStore {
                 masks.entry(known.as_ptr()).or_insert_with(select).clone()
             });
             LabelColumn {
-                chances: column.chances.as_deref().map(|all| pick(all, rows)),
+                probabilities: column.probabilities.as_deref().map(|all| pick(all, rows)),
                 ..LabelColumn::new(places_among(&column.positives, &places), known)
             }
         };

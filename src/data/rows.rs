@@ -6,7 +6,6 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use crate::error::{Error, Result, quoted, require_count};
-use crate::numeric::sort::sorted_set;
 
 /// What a data set, a training set and an evaluation know of their rows, besides features and labels.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -155,34 +154,6 @@ impl Groups {
             of_row: (0..nrows).collect(),
             count: nrows,
         })
-    }
-
-    /// Joins the groups that a group of `others` spans, unless that would give one of more than `largest` rows.
-    pub(super) fn joined(self, others: &Self, largest: usize) -> Self {
-        let nrows = self.of_row.len();
-        if others.count == nrows {
-            return self;
-        }
-        let (mut leaders, mut sizes) = (Vec::from_iter(0..self.count), vec![0; self.count]);
-        self.of_row.iter().for_each(|&group| sizes[group] += 1);
-        let leader = |leaders: &[usize], row: usize| {
-            let mut group = self.of_row[row];
-            while leaders[group] != group {
-                group = leaders[group];
-            }
-            group
-        };
-        for rows in others.gather(0..nrows).iter().filter(|rows| rows.len() > 1) {
-            let spanned = sorted_set(rows.iter().map(|&row| leader(&leaders, row)).collect());
-            let size = spanned.iter().map(|&group| sizes[group]).sum();
-            // Union by size keeps the paths short.
-            let head = spanned.iter().max_by_key(|&&group| sizes[group]);
-            if let Some(&head) = head.filter(|_| size <= largest) {
-                spanned.iter().for_each(|&group| leaders[group] = head);
-                sizes[head] = size;
-            }
-        }
-        Self::new((0..nrows).map(|row| leader(&leaders, row)))
     }
 
     /// The given rows, by group. A group that has none of them is left out.

@@ -97,7 +97,7 @@ impl<'a> LinkFitter<'a> {
         let mut warnings = data.labels().never_absent(data.schema().label_names());
         warnings.extend_from_slice(data.fenced_cells());
         if let Some(check) = learner.capabilities.data_check {
-            warnings.extend(check(&data.narrowed()));
+            warnings.extend(check(data));
         }
         Ok(Self::unchecked(learner, data.clone(), warnings))
     }

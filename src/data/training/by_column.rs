@@ -1,6 +1,5 @@
 //! The features and labels by column, each in the form that is quickest to read.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use super::{Moments, Outliers, TrainingSet};
@@ -14,7 +13,7 @@ const DENSE_FROM: f64 = 0.25;
 pub(crate) const LOST_BELOW: f64 = 1e-11;
 
 /// A column's stored values.
-pub(crate) enum Cells {
+pub(crate) enum ColumnValues {
     Dense(Vec<f64>),
     /// Rows, ascending, and their values.
     Sparse(Vec<u32>, Vec<f64>),
@@ -22,7 +21,7 @@ pub(crate) enum Cells {
     Ones(Vec<u32>),
 }
 
-impl Cells {
+impl ColumnValues {
     /// With room for `count` non-zero cells.
     fn empty(count: usize, all_ones: bool, nrows: usize) -> Self {
         if count as f64 > DENSE_FROM * nrows as f64 {
@@ -188,7 +187,7 @@ fn sparse_dot(rows: &[u32], values: &[f64], vector: &[f64]) -> f64 {
 ///
 /// The stored values are at most 2 in size, so that their squares cannot overflow.
 pub(crate) struct StoredColumn {
-    pub(crate) cells: Cells,
+    pub(crate) cells: ColumnValues,
     pub(crate) unit: f64,
     pub(crate) shift: f64,
     /// In all the data. A link with other weights may find more columns to be.
@@ -205,7 +204,7 @@ impl StoredColumn {
         let count = if has_zeros { moments.count } else { nrows };
         let peak = (moments.count > 0).then(|| moments.peak());
         Self {
-            cells: Cells::empty(count, all_ones, nrows),
+            cells: ColumnValues::empty(count, all_ones, nrows),
             unit: peak.unwrap_or(1.0),
             shift: 0.0,
             is_constant: moments.is_constant(),
@@ -214,13 +213,13 @@ impl StoredColumn {
     }
 
     fn for_label(data: &TrainingSet<'_>, label: usize) -> Self {
-        let chances = data.labels().chances(label);
-        let mut present: Vec<(usize, f64)> = match chances {
-            Some(chances) => chances.iter().copied().enumerate().collect(),
+        let probabilities = data.labels().probabilities(label);
+        let mut present: Vec<(usize, f64)> = match probabilities {
+            Some(probabilities) => probabilities.iter().copied().enumerate().collect(),
             None => (data.labels().positives(label).iter().map(|&row| (row, 1.0))).collect(),
         };
         present.retain(|&(row, value)| value > 0.0 && data.weight(row) > 0.0);
-        let mut cells = Cells::empty(present.len(), chances.is_none(), data.nrows());
+        let mut cells = ColumnValues::empty(present.len(), probabilities.is_none(), data.nrows());
         (present.into_iter()).for_each(|(row, value)| cells.push(row, value));
         Self {
             cells,
@@ -233,7 +232,7 @@ impl StoredColumn {
 
     /// Subtracts a dense column's mean, so that a large offset does not swamp its variance.
     fn centre(&mut self, row_shares: &[f64]) {
-        if let Cells::Dense(values) = &mut self.cells {
+        if let ColumnValues::Dense(values) = &mut self.cells {
             self.shift = (self.usual).map_or_else(|| dot(values, row_shares), |(mean, _)| mean);
             values.iter_mut().for_each(|value| *value -= self.shift);
         }
@@ -248,9 +247,8 @@ pub(crate) struct ColumnStore {
 impl ColumnStore {
     /// The data's one store. Only a model with an intercept can use `centred` columns.
     pub(crate) fn shared(data: &TrainingSet<'_>, centred: bool) -> Arc<Self> {
-        let build = || Ok::<_, Infallible>(Self::new(data, centred));
-        let Ok(store) = data.caches.weighted.try_get_or_build(centred, build);
-        store
+        let build = || Ok(Self::new(data, centred));
+        (data.caches.weighted.try_get_or_build(centred, build)).expect("the build cannot fail")
     }
 
     fn new(data: &TrainingSet<'_>, centred: bool) -> Self {

@@ -18,6 +18,7 @@ const DOMINANCE: f64 = 1e3;
 
 /// For any method that weighs a cell by its size, even after standardising.
 pub(crate) fn extreme_values(data: &TrainingSet<'_>) -> Vec<Warning> {
+    let data = &data.narrowed();
     let (outliers, terms) = (Outliers::of(data), Terms::of(data.schema()));
     let mut worst = Vec::from_iter(&outliers.features);
     worst.retain(|it| !terms.contains(it.feature));
@@ -57,7 +58,7 @@ pub(crate) fn dominant_features(data: &TrainingSet<'_>) -> Vec<Warning> {
 /// The extreme values, and then the features whose `excess` is above 1. That is given a feature's
 /// range without its outliers, and the median of those ranges.
 fn unscaled(data: &TrainingSet<'_>, excess: fn(f64, f64) -> f64) -> Vec<Warning> {
-    let mut warnings = extreme_values(data);
+    let (mut warnings, data) = (extreme_values(data), &data.narrowed());
     let (mut ranges, terms) = (usual_ranges(data), Terms::of(data.schema()));
     ranges.retain(|&(feature, _)| !terms.contains(feature));
     if ranges.is_empty() {

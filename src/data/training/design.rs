@@ -26,7 +26,7 @@ pub(crate) struct Design<'a> {
 }
 
 /// Where a row starts in each array of `DesignCells`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Offsets {
     cells: usize,
     units: usize,
@@ -36,7 +36,7 @@ struct Offsets {
 /// What a [`Design`] keeps, besides the caller's data.
 pub(crate) struct DesignCells {
     holds_features: bool,
-    /// Read in place of the caller's dense values.
+    /// A dense copy with some features replaced, which is read in place of the caller's values.
     replaced: Option<Vec<f64>>,
     offsets: Vec<Offsets>,
     cells: Vec<u32>,
@@ -172,9 +172,9 @@ impl<'a> Design<'a> {
         add_row_products(&mut products, dense, &weights[..self.nfeatures]);
         for (label, &weight) in weights[self.label_column(0)..].iter().enumerate() {
             if weight != 0.0 {
-                self.positives(label)
-                    .iter()
-                    .for_each(|&row| products[row] += weight);
+                for &row in self.positives(label) {
+                    products[row] += weight;
+                }
             }
         }
         products
@@ -182,14 +182,9 @@ impl<'a> Design<'a> {
 
     /// A link's weights in the order of its inputs: the features, then the parents.
     pub(crate) fn input_weights(&self, weights: &[f64], parents: &[usize]) -> Vec<f64> {
-        let of_parents = parents
-            .iter()
-            .map(|&parent| weights[self.label_column(parent)]);
-        weights[..self.nfeatures]
-            .iter()
-            .copied()
-            .chain(of_parents)
-            .collect()
+        let mut inputs = weights[..self.nfeatures].to_vec();
+        inputs.extend(parents.iter().map(|&it| weights[self.label_column(it)]));
+        inputs
     }
 }
 
@@ -203,37 +198,36 @@ impl DesignCells {
         features: &[usize],
         value: impl Fn(usize, usize) -> f64,
     ) -> Option<Arc<Self>> {
-        struct WithChances(Arc<DesignCells>);
+        struct WithProbabilities(Arc<DesignCells>);
         let build = || Arc::new(Self::new(data, true, features, &value));
         if !features.is_empty() {
             return Some(build());
         }
-        let shared = || data.cached_for_any_weights(|| WithChances(build()));
+        let shared = || data.cached_for_any_weights(|| WithProbabilities(build()));
         data.labels().is_filled().then(|| shared().0.clone())
     }
 
     fn new(
         data: &TrainingSet<'_>,
-        with_chances: bool,
+        with_probabilities: bool,
         features: &[usize],
         value: impl Fn(usize, usize) -> f64,
     ) -> Self {
         let (x, labels) = (data.records(), data.labels().label_sets());
-        let chances = |label| data.labels().chances(label).filter(|_| with_chances);
-        let uncertain: Vec<(usize, &[f64])> = (0..data.nlabels())
-            .filter_map(|label| Some((label, chances(label)?)))
-            .collect();
-        let start = Offsets {
-            cells: 0,
-            units: 0,
-            labels: 0,
+        let probabilities = |label| {
+            data.labels()
+                .probabilities(label)
+                .filter(|_| with_probabilities)
         };
+        let uncertain: Vec<(usize, &[f64])> = (0..data.nlabels())
+            .filter_map(|label| Some((label, probabilities(label)?)))
+            .collect();
         let holds_features = !Design::reads_densely(data);
         let mut buffer = Vec::new();
         let mut compact = Self {
             holds_features,
             replaced: (!holds_features && !features.is_empty()).then(|| x.each_stored().collect()),
-            offsets: vec![start],
+            offsets: vec![Offsets::default()],
             cells: Vec::new(),
             values: Vec::new(),
             units: Vec::new(),
@@ -259,11 +253,11 @@ impl DesignCells {
             compact.squared_norms.push(1.0 + squared_norm);
             compact.push(x.ncols(), 1.0);
             let first_label = compact.units.len();
-            for label in labels.into_iter().filter(|&it| chances(it).is_none()) {
+            for label in labels.into_iter().filter(|&it| probabilities(it).is_none()) {
                 compact.push(x.ncols() + 1 + label, 1.0);
             }
-            for (label, chances) in uncertain.iter().filter(|it| it.1[row] > 0.0) {
-                compact.push(x.ncols() + 1 + label, chances[row]);
+            for (label, probabilities) in uncertain.iter().filter(|it| it.1[row] > 0.0) {
+                compact.push(x.ncols() + 1 + label, probabilities[row]);
             }
             compact.offsets.push(Offsets {
                 cells: compact.cells.len(),
@@ -292,7 +286,7 @@ pub(crate) struct DesignRow<'a> {
     pub(crate) values: &'a [f64],
     /// The features come first, then the intercept, then the labels.
     pub(crate) units: &'a [u32],
-    pub(super) first_label: usize,
+    first_label: usize,
 }
 
 impl<'a> DesignRow<'a> {
@@ -310,18 +304,10 @@ impl<'a> DesignRow<'a> {
 
     /// Every stored cell as `(column, value)`, in no particular order.
     pub(crate) fn entries(self) -> impl Iterator<Item = (usize, f64)> + Clone + use<'a> {
-        let cells = self
-            .cells
-            .iter()
-            .zip(self.values)
-            .map(|(&at, &value)| (at as usize, value));
+        let dense = self.dense.iter().copied().enumerate();
+        let cells = (self.cells.iter().zip(self.values)).map(|(&at, &value)| (at as usize, value));
         let units = self.units.iter().map(|&at| (at as usize, 1.0));
-        self.dense
-            .iter()
-            .copied()
-            .enumerate()
-            .chain(cells)
-            .chain(units)
+        dense.chain(cells).chain(units)
     }
 
     #[inline(always)]

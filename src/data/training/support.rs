@@ -7,6 +7,7 @@ use super::TrainingSet;
 use super::set::Sources;
 use crate::data::matrix::duplicates::{MOST_COPIES, coincide_by_chance, first_copies};
 use crate::data::{Exposure, Groups};
+use crate::numeric::sort::sorted_set;
 
 /// The rule of [`TrainingSet::with_min_support`] on one set of rows.
 ///
@@ -96,6 +97,36 @@ pub(super) fn unit_of(size: f64) -> f64 {
 
 /// With fewer rows, too little would be left to learn from without the rare terms and categories.
 const TOY_ROWS: usize = 20;
+
+impl Groups {
+    /// Joins the groups that a group of `others` spans, unless that would give one of more than `largest` rows.
+    fn joined(self, others: &Self, largest: usize) -> Self {
+        let nrows = self.of_row.len();
+        if others.count == nrows {
+            return self;
+        }
+        let (mut leaders, mut sizes) = (Vec::from_iter(0..self.count), vec![0; self.count]);
+        self.of_row.iter().for_each(|&group| sizes[group] += 1);
+        let leader = |leaders: &[usize], row: usize| {
+            let mut group = self.of_row[row];
+            while leaders[group] != group {
+                group = leaders[group];
+            }
+            group
+        };
+        for rows in others.gather(0..nrows).iter().filter(|rows| rows.len() > 1) {
+            let spanned = sorted_set(rows.iter().map(|&row| leader(&leaders, row)).collect());
+            let size = spanned.iter().map(|&group| sizes[group]).sum();
+            // Union by size keeps the paths short.
+            let head = spanned.iter().max_by_key(|&&group| sizes[group]);
+            if let Some(&head) = head.filter(|_| size <= largest) {
+                spanned.iter().for_each(|&group| leaders[group] = head);
+                sizes[head] = size;
+            }
+        }
+        Self::new((0..nrows).map(|row| leader(&leaders, row)))
+    }
+}
 
 impl Sources {
     fn find(data: &TrainingSet<'_>) -> Self {

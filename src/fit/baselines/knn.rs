@@ -91,7 +91,7 @@ impl Estimator for MlKnnParams {
             labels,
             scores,
             constants,
-            data_warnings: checks::dominant_features(&data.narrowed()),
+            data_warnings: checks::dominant_features(data),
         })
     }
 

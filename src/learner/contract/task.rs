@@ -247,7 +247,7 @@ pub(crate) fn guess(
         return Err(Error::nan_score(row, label));
     }
     Ok(match model.gives_probabilities() {
-        true => Guess::Chances(scores.into_iter().map(sigmoid).collect()),
+        true => Guess::Probabilities(scores.into_iter().map(sigmoid).collect()),
         false => Guess::Values(scores.into_iter().map(|score| score > 0.0).collect()),
     })
 }

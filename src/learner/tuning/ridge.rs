@@ -1,7 +1,7 @@
 //! Ridge logistic regression on a few columns, which keeps its Hessian.
 
 use super::newton::{Objective, Tolerance, factorise, minimise};
-use crate::data::by_column::Cells;
+use crate::data::by_column::ColumnValues;
 use crate::error::Result;
 use crate::model::link::Convergence;
 use crate::numeric::dense::{Cholesky, View, add_product};
@@ -94,7 +94,7 @@ pub(crate) const INTERCEPT: usize = usize::MAX;
 pub(crate) struct Term<'a> {
     /// Identifies the column in every regression that has it.
     pub(crate) key: usize,
-    pub(crate) cells: &'a Cells,
+    pub(crate) cells: &'a ColumnValues,
     pub(crate) ridge: f64,
 }
 

@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::coordinate::{Coordinate, JITTER, SETTLED};
 use super::link_data::LinkData;
-use crate::data::by_column::Cells;
+use crate::data::by_column::ColumnValues;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::{of_dense_columns, of_sparse_columns};
 use crate::numeric::simd::{add_scaled, vectorised};
@@ -34,10 +34,10 @@ impl Gram {
         // One kind of column gets the fast product, and the other is appended to it.
         let cells = members.iter().map(|&input| link.cells(input));
         let (products, first, rest) = if dense.len() >= sparse.len() {
-            let columns: Vec<_> = cells.filter_map(Cells::dense).collect();
+            let columns: Vec<_> = cells.filter_map(ColumnValues::dense).collect();
             (of_dense_columns(&columns, curvatures), dense, sparse)
         } else {
-            let columns: Vec<_> = cells.filter_map(Cells::sparse).collect();
+            let columns: Vec<_> = cells.filter_map(ColumnValues::sparse).collect();
             (of_sparse_columns(&columns, curvatures), sparse, dense)
         };
         let mut gram = Self {

@@ -1,7 +1,7 @@
 //! One link's inputs, target and weights, as the solver reads them.
 
 use crate::data::Control;
-use crate::data::by_column::{Cells, ColumnStore, LOST_BELOW, StoredColumn};
+use crate::data::by_column::{ColumnStore, ColumnValues, LOST_BELOW, StoredColumn};
 use crate::learner::contract::BinaryTask;
 use crate::numeric::logistic::normalise;
 use crate::numeric::rows::Target;
@@ -148,7 +148,7 @@ impl<'a> LinkData<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn cells(&self, input: usize) -> &'a Cells {
+    pub(super) fn cells(&self, input: usize) -> &'a ColumnValues {
         &self.inputs[input].column.cells
     }
 

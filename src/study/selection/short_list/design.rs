@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::data::by_column::{Cells, ColumnStore, LOST_BELOW, row_shares};
+use crate::data::by_column::{ColumnStore, ColumnValues, LOST_BELOW, row_shares};
 use crate::data::{Control, Groups, TrainingSet};
 use crate::error::{Error, Result};
 use crate::learner::tuning::ridge::{INTERCEPT, Regression, Regressors, Term};
@@ -33,7 +33,7 @@ pub(crate) struct Design<'a> {
     /// Each row's weight, in rows.
     pub(crate) counts: Vec<f64>,
     store: Arc<ColumnStore>,
-    ones: Arc<Cells>,
+    ones: Arc<ColumnValues>,
     /// Of each stored column. The variance is 0 if it is constant.
     moments: Vec<(f64, f64)>,
 }
@@ -55,7 +55,7 @@ impl<'a> Design<'a> {
         Self {
             moments: moments.collect(),
             labels: varying.collect(),
-            ones: Arc::new(Cells::Dense(vec![1.0; data.nrows()])),
+            ones: Arc::new(ColumnValues::Dense(vec![1.0; data.nrows()])),
             groups: data.groups_and_copies(),
             counts: sample_weights(data.weights(), data.nrows()),
             data,
@@ -86,7 +86,7 @@ impl<'a> Design<'a> {
         self.moments[key].1 > 0.0
     }
 
-    pub(crate) fn cells(&self, key: usize) -> &Cells {
+    pub(crate) fn cells(&self, key: usize) -> &ColumnValues {
         &self.store.columns[key].cells
     }
 
