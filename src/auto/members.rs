@@ -111,7 +111,7 @@ pub(super) fn candidates(
             "Boosted trees: not tried, as so many features and labels would take too long.".into(),
         ),
     }
-    // A forest's leaves tell the labels of single rows.
+    // A forest's leaves would reveal the labels of single rows, which `min_support` forbids.
     if data.support().is_waived() {
         members.push(forest(data, seed));
     }

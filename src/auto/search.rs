@@ -72,7 +72,7 @@ fn untuned(scaling: Scaling) -> Logistic {
     learner.tolerance(TOLERANCE).max_iterations(MAX_ITERATIONS)
 }
 
-/// Goes by the values, so that the choice does not depend on the storage.
+/// This reads the values, so that the choice does not depend on the storage.
 fn holds_sparse_counts(data: &TrainingSet<'_>) -> bool {
     let values = || data.records().each_stored();
     let cells = (data.nrows()).saturating_mul(data.schema().declared_features());
@@ -107,10 +107,8 @@ impl LinkTuner {
         let groups = data.groups_or_rows();
         let mut links = Vec::new();
         for at in positions {
-            let (targets, known) = (
-                data.labels().values(order[at]),
-                data.known_weights(order[at]),
-            );
+            let targets = data.labels().values(order[at]);
+            let known = data.known_weights(order[at]);
             let weights = known.as_deref().or(data.weights());
             if let Some(folds) = BinaryFolds::new(targets, weights, &groups, FOLDS, seed) {
                 links.push((at, folds, known));

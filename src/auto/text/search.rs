@@ -121,7 +121,7 @@ impl Tried {
         self.errors.iter().sum()
     }
 
-    /// By more than the standard error of the difference. Other terms cost time, so chance should not choose them.
+    /// Whether it is better by more than the standard error of the difference. Other terms cost time, so chance should not choose them.
     fn clearly_beats(&self, other: &Self) -> bool {
         let gain = other.brier_score() - self.brier_score();
         let mean = gain / self.errors.len() as f64;

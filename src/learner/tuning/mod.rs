@@ -1,15 +1,13 @@
 //! Choosing a penalty by cross-validation, weighting the rows, and logistic regressions on a few columns.
 
+mod cross_validation;
 pub(crate) mod firth;
-mod folds;
 pub(crate) mod newton;
-mod path;
 pub(crate) mod ridge;
 mod weights;
 
-pub(crate) use folds::BinaryFolds;
-pub use path::TuningRule;
-pub(crate) use path::{LossCurve, StopRule};
+pub use cross_validation::TuningRule;
+pub(crate) use cross_validation::{BinaryFolds, LossCurve, StopRule};
 pub(crate) use weights::{
     are_counts, balance, discounted, evidence_weights, row_weights, sample_weights,
 };

@@ -48,13 +48,15 @@ impl<'a> Regression<'a> {
         })
     }
 
-    /// Removes from a column what the terms explain of it, with each row weighted by its curvature.
-    pub(crate) fn residualise(&self, column: &mut [f64]) {
+    /// A column less what the terms explain of it, with each row weighted by its curvature.
+    pub(crate) fn residuals(&self, column: &[f64]) -> Vec<f64> {
         let weighted = column.iter().zip(&self.rows.curvatures);
         let weighted = Vec::from_iter(weighted.map(|(value, curvature)| -value * curvature));
         let mut coefficients = self.terms.dots(&weighted);
         self.hessian.solve(&mut coefficients);
-        self.terms.add_to(column, &coefficients);
+        let mut residuals = column.to_vec();
+        self.terms.add_to(&mut residuals, &coefficients);
+        residuals
     }
 }
 

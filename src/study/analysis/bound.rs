@@ -254,10 +254,8 @@ pub fn ccnet_bound(
         }
     }
     let least_l2 = penalties.iter().map(|it| it.1).reduce(f64::min);
-    let (l2, is_fixed) = (
-        least_l2.unwrap_or(0.0),
-        penalties.windows(2).all(|it| it[0] == it[1]),
-    );
+    let l2 = least_l2.unwrap_or(0.0);
+    let is_fixed = penalties.windows(2).all(|it| it[0] == it[1]);
     let (n, k) = (x.nrows() as f64, y.ncols() as f64);
     let beta = 4.0 * k * (squared_radius + k) / (l2 * n * gamma);
     let deviation = (4.0 * n * beta + 1.0) * (-delta.ln() / (2.0 * n)).sqrt();

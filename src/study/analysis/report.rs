@@ -88,12 +88,10 @@ fn weights_through(pipeline: &Pipeline) -> Result<Vec<LabelWeights>> {
     let mut features = labels.iter().flat_map(|label| &label.features);
     if features.all(|(feature, _)| source(feature).is_some()) {
         for (feature, _) in labels.iter_mut().flat_map(|label| &mut label.features) {
-            let input = pipeline
-                .schema()
-                .feature(source(feature).unwrap_or(feature.index));
+            feature.index = source(feature).unwrap_or(feature.index);
+            let input = pipeline.schema().feature(feature.index);
             // A step may have named its output, as in "age squared".
             feature.name = feature.name.take().or(input.name);
-            feature.index = input.index;
         }
     }
     Ok(labels)

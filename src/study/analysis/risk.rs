@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use super::dependence::{Dependence, regress};
 use super::report::plain_name;
 use crate::data::Groups;
-use crate::error::{Error, Named, Result};
+use crate::error::{Error, Named, Result, require_index};
 use crate::evaluation::metrics::{Evaluation, Table, figure};
 use crate::numeric::logistic::sigmoid;
 use crate::numeric::normal::NORMAL_95;
@@ -208,6 +208,7 @@ pub(crate) struct Outcomes(Vec<Outcome>);
 
 impl Outcomes {
     pub(crate) fn new(evaluation: &Evaluation, label: usize) -> Result<Self> {
+        require_index("label", label, evaluation.truth.ncols())?;
         let Some(risks) = evaluation.probabilities().or(evaluation.scores()) else {
             let what = "there are neither scores nor probabilities";
             let instead = "get them from `validation::out_of_fold` or `validation::evaluate`";

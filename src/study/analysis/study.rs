@@ -17,7 +17,7 @@ use crate::model::{Innermost, MultiLabelModel, sequences};
 use crate::numeric::sort::{sort_by, sort_values, sorted_set};
 use crate::warning::Warning;
 
-/// Features go by their numbers in `data`, which leaves out those that never occur in wide data.
+/// Features are numbered as in `data`, which leaves out those that never occur in wide data.
 pub(crate) struct Study<'a> {
     /// With the model's labels in its order, no missing cell, and no outlier.
     pub(crate) data: TrainingSet<'a>,

@@ -5,7 +5,7 @@ use plotters::style::text_anchor::HPos;
 
 use super::canvas::{COLOURS, Chart, GREY, anchored, shortened, width_of};
 use crate::data::AsTrainingSet;
-use crate::error::{Error, Named, Result, require_count, require_index};
+use crate::error::{Error, Named, Result, require_count};
 use crate::evaluation::metrics::Evaluation;
 use crate::fit::transform::{Scale, Transform};
 use crate::learner::PathPoint;
@@ -49,7 +49,6 @@ pub fn precision_recall(held_out: &Evaluation, label: usize) -> Result<String> {
 /// # Errors
 /// If there are no probabilities, or the label is out of range or never known.
 pub fn calibration(held_out: &Evaluation, label: usize) -> Result<String> {
-    require_index("label", label, held_out.truth.ncols())?;
     calibration_of(&LabelRisk::new(held_out, label)?)
 }
 
@@ -75,7 +74,6 @@ pub(super) fn calibration_of(risk: &LabelRisk) -> Result<String> {
 /// # Errors
 /// As [`calibration`].
 pub fn decision_curve(held_out: &Evaluation, label: usize) -> Result<String> {
-    require_index("label", label, held_out.truth.ncols())?;
     decision_curve_of(&LabelRisk::new(held_out, label)?)
 }
 
@@ -112,7 +110,6 @@ fn require_risks(risk: &LabelRisk) -> Result<()> {
 
 /// The weights of false and true cells above each threshold, and in all.
 fn flagged(held_out: &Evaluation, label: usize) -> Result<(Vec<[f64; 2]>, [f64; 2])> {
-    require_index("label", label, held_out.truth.ncols())?;
     let flagged = Outcomes::new(held_out, label)?.flagged();
     let totals = flagged.last().copied().filter(|it| !it.contains(&0.0));
     let totals = totals.ok_or_else(|| {

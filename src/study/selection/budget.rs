@@ -109,10 +109,10 @@ impl Estimator for FeatureBudget {
         let mut ranking = rank(&chain)?;
         let mut rounds = ranking.most_rounds();
         data.observer().begin(Stage::Tuning, rounds)?;
-        if ranking.is_affordable() {
+        if rounds == 0 {
             return Ok(chain);
         }
-        while !ranking.is_affordable() {
+        while ranking.most_rounds() > 0 {
             chain = self.refit(data, &ranking.survivors())?;
             chain.data_warnings.retain(concerns_inference);
             chain.data_warnings.splice(..0, data_warnings.clone());
@@ -173,10 +173,6 @@ impl<'a> Ranking<'a> {
         (self.prices).affords(&[&self.kept[..], &sets.concat()].concat())
     }
 
-    fn is_affordable(&self) -> bool {
-        self.affords(&self.sets)
-    }
-
     /// The features of the next round, ascending: all but the last fifth of the sets, or if those
     /// are affordable, as many as the budget holds. A set that could never be afforded goes first.
     fn survivors(self) -> Vec<usize> {
@@ -193,7 +189,7 @@ impl<'a> Ranking<'a> {
         sorted_set([self.kept, sets.concat()].concat())
     }
 
-    /// The refits that dropping fifths would take, if the ranks stayed as they are.
+    /// The refits that dropping fifths would take, if the ranks stayed as they are. It is 0 within the budget.
     fn most_rounds(&self) -> usize {
         let counts = std::iter::successors(Some(self.sets.len()), |&it| Some(four_fifths(it)));
         (counts.take_while(|&count| !self.affords(&self.sets[..count]))).count()
@@ -212,10 +208,8 @@ fn importances(
 ) -> Result<Vec<(usize, f64)>> {
     let mut importances = HashMap::new();
     for link in chain.links() {
-        let (weights, share) = (
-            link.linear()?.nonzero_weights(),
-            data.prevalence(link.label()),
-        );
+        let weights = link.linear()?.nonzero_weights();
+        let share = data.prevalence(link.label());
         for (feature, weight) in weights.take_while(|entry| entry.0 < deviations.len()) {
             let effect = weight * deviations.get(feature);
             *importances.entry(feature).or_insert(0.0) += share * (1.0 - share) * effect * effect;

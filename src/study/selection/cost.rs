@@ -27,10 +27,8 @@ impl Budget {
         };
         require_positive("max_cost", *most)?;
         if let Some((name, cost)) = costs.iter().find(|it| !(it.1.is_finite() && it.1 >= 0.0)) {
-            let (value, expected) = (
-                format!("{cost} for {}", quoted(name)),
-                "finite and not negative",
-            );
+            let value = format!("{cost} for {}", quoted(name));
+            let expected = "finite and not negative";
             return Err(Error::invalid_parameter("a cost", value, expected));
         }
         Ok(())
@@ -59,9 +57,9 @@ impl Budget {
 
 /// A [`Budget`] on the features of one data set.
 #[derive(Default)]
-pub(crate) struct Prices {
+pub(super) struct Prices {
     most: f64,
-    /// A column's levels come from one measurement, which goes by the first of them.
+    /// A column's levels come from one measurement, which is paid for as the first of them.
     items: HashMap<usize, usize>,
     costs: HashMap<usize, f64>,
 }

@@ -12,7 +12,7 @@ const MOST_NEIGHBOURS: usize = 10;
 /// A feature with no more of its variance left by others is taken to have none.
 const LEAST_OWN_SHARE: f64 = 1e-8;
 
-/// The candidates' correlations. Candidates go by their places in `features`.
+/// The candidates' correlations. Candidates are numbered by their places in `features`.
 pub(super) struct Confounders<'a> {
     design: &'a Design<'a>,
     features: &'a [usize],
@@ -27,13 +27,6 @@ pub(super) struct Basis {
     loadings: Vec<Vec<f64>>,
     /// The share of each candidate's variance that the members leave.
     left: Vec<f64>,
-}
-
-/// A standardised feature, less its linear regression on others.
-pub(super) struct Residualised {
-    pub(super) values: Vec<f64>,
-    /// The features, besides the basis, that it was regressed on.
-    pub(super) neighbours: Vec<usize>,
 }
 
 impl<'a> Confounders<'a> {
@@ -53,11 +46,18 @@ impl<'a> Confounders<'a> {
         })
     }
 
-    /// The candidates that say the same as this one, which is among them.
-    pub(super) fn copies(&self, candidate: usize) -> impl Iterator<Item = usize> {
-        let correlations = &self.correlations[candidate];
-        (0..correlations.len())
-            .filter(move |&it| it == candidate || correlations[it].powi(2) > COPY)
+    /// For each candidate, the first in `order` of those that are copies of it, or itself.
+    pub(super) fn originals(&self, order: &[usize]) -> Vec<usize> {
+        let mut originals = vec![None; order.len()];
+        for &at in order {
+            if *originals[at].get_or_insert(at) == at {
+                for copy in (0..order.len()).filter(|&it| self.correlations[at][it].powi(2) > COPY)
+                {
+                    originals[copy].get_or_insert(at);
+                }
+            }
+        }
+        originals.into_iter().flatten().collect()
     }
 
     pub(super) fn basis(&self, members: &[usize]) -> Basis {
@@ -94,14 +94,14 @@ impl<'a> Confounders<'a> {
         }
     }
 
-    /// Regresses `candidate` on `basis` and on its neighbours, which are chosen
-    /// forwards from those that `may_adjust` for it. `None` if nothing is left of it.
+    /// Regresses the standardised `candidate` on `basis` and on its neighbours, which are chosen forwards from those
+    /// that `may_adjust` for it. Gives the residuals and the neighbours' features, or `None` if nothing is left of it.
     pub(super) fn residualise(
         &self,
         basis: &Basis,
         candidate: usize,
         may_adjust: &dyn Fn(usize) -> bool,
-    ) -> Option<Residualised> {
+    ) -> Option<(Vec<f64>, Vec<usize>)> {
         let (design, count) = (self.design, self.features.len());
         let nrows: f64 = design.counts.iter().sum();
         // The largest squared correlation that chance gives among so many candidates.
@@ -133,9 +133,7 @@ impl<'a> Confounders<'a> {
         slopes.push(1.0);
         let features = members.iter().chain([&candidate]);
         let features = Vec::from_iter(features.map(|&at| self.features[at]));
-        Some(Residualised {
-            values: design.standardised_sum(&features, &slopes),
-            neighbours: features[given..members.len()].to_vec(),
-        })
+        let neighbours = features[given..members.len()].to_vec();
+        Some((design.standardised_sum(&features, &slopes), neighbours))
     }
 }

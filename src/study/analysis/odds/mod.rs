@@ -153,7 +153,7 @@ impl OddsParams {
             Vec::from_iter((0..study.data.nlabels()).map(|it| study.features_of(it)));
         let (list, listings) = match &study.selection.selector {
             Selector::Pooled(listings) => (among_usable(&study.selected), listings.clone()),
-            _ => search(design, None, &[]).map(|list| (list.features, list.listings))?,
+            _ => search(design, &[])?,
         };
         let is_short_list = study.is_short_list();
         let reads_all = |&label: &usize| among_usable(&features[label]) == usable;

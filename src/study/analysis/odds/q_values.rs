@@ -38,15 +38,6 @@ pub(super) struct Tests {
     pub(super) critical: f64,
 }
 
-struct Tester<'a> {
-    study: &'a Study<'a>,
-    design: &'a Design<'a>,
-    features: &'a [usize],
-    confounders: Confounders<'a>,
-    parents: &'a [usize],
-    neighbours: Vec<Vec<usize>>,
-}
-
 impl Tests {
     /// Adjusts for `list`, which ascends and has no reference level, and for the labels `parents`.
     pub(super) fn run(
@@ -58,16 +49,12 @@ impl Tests {
         /// Bounds the residuals that are held at once.
         const FEATURES_AT_ONCE: usize = 256;
         let features = Vec::from_iter(design.usable_features());
-        let mut tester = Tester {
-            neighbours: vec![Vec::new(); features.len()],
-            confounders: Confounders::new(design, &features)?,
-            features: &features,
-            study,
-            design,
-            parents,
-        };
+        let confounders = Confounders::new(design, &features)?;
         let is_listed = |&at: &usize| list.binary_search(&features[at]).is_ok();
-        let originals = tester.originals(is_listed);
+        // Of some copies, a listed one is tested if there is any, and then the first by name.
+        let key = |at| (!is_listed(&at), study.name(features[at]).name);
+        let keys = Vec::from_iter((0..features.len()).map(key));
+        let originals = confounders.originals(&argsort(keys.len(), &|a, b| keys[a].cmp(&keys[b])));
         let (listed, mut unlisted): (Vec<usize>, Vec<usize>) =
             ((0..features.len()).filter(|&at| originals[at] == at)).partition(is_listed);
         // The last level of a column says nothing that the listed ones do not.
@@ -77,13 +64,31 @@ impl Tests {
             siblings.push(features[at]);
             study.references(&siblings).is_empty()
         });
-        let mut results = Vec::new();
+        let (mut results, mut neighbours) = (Vec::new(), vec![Vec::new(); features.len()]);
+        let mut test = |candidates: &[usize], list: &[usize]| {
+            let basis = confounders.basis(list);
+            let residuals = parallel::map(candidates.len(), |at| {
+                let own = features[candidates[at]];
+                let may_adjust = |other: usize| !study.are_siblings(own, features[other]);
+                confounders.residualise(&basis, candidates[at], &may_adjust)
+            });
+            let mut columns = Vec::new();
+            for (&candidate, residuals) in candidates.iter().zip(residuals) {
+                if let Some((values, adjusted_for)) = residuals {
+                    neighbours[candidate] = adjusted_for;
+                    columns.push((candidate, values));
+                }
+            }
+            let list = Vec::from_iter(list.iter().map(|&at| features[at]));
+            let test = |link| score_tests(design, design.labels[link], &list, parents, &columns);
+            parallel::try_map(design.labels.len(), test).map(|it| results.extend(it.concat()))
+        };
         for &at in &listed {
             let rest = Vec::from_iter(listed.iter().copied().filter(|&it| it != at));
-            results.extend(tester.test(&[at], &rest)?);
+            test(&[at], &rest)?;
         }
         for candidates in unlisted.chunks(FEATURES_AT_ONCE) {
-            results.extend(tester.test(candidates, &listed)?);
+            test(candidates, &listed)?;
         }
 
         sort_by_value(&mut results, |it| -it.1.abs());
@@ -98,7 +103,7 @@ impl Tests {
         let findings = q_values.iter().filter(|&&q| q <= FINDING).count();
         Ok(Self {
             critical: critical_value(FINDING * findings.max(1) as f64 / count.max(1.0)),
-            neighbours: tester.neighbours,
+            neighbours,
             q_values: q_values.select(Axis(0), &originals),
             features,
             statistics,
@@ -119,70 +124,37 @@ impl Tests {
     }
 }
 
-impl Tester<'_> {
-    /// Of each candidate's copies, a listed one if there is any, and then the first by name.
-    fn originals(&self, is_listed: impl Fn(&usize) -> bool) -> Vec<usize> {
-        let key = |at| (!is_listed(&at), self.study.name(self.features[at]).name);
-        let keys = Vec::from_iter((0..self.features.len()).map(key));
-        let order = argsort(keys.len(), &|a, b| keys[a].cmp(&keys[b]));
-        let mut originals = vec![None; order.len()];
-        for at in order {
-            if originals[at].is_none() {
-                for copy in self.confounders.copies(at) {
-                    originals[copy].get_or_insert(at);
-                }
-            }
-        }
-        originals.into_iter().flatten().collect()
+/// The statistic of each candidate's column with `label`, adjusted for the features of `list` and the labels `parents`.
+fn score_tests(
+    design: &Design<'_>,
+    label: usize,
+    list: &[usize],
+    parents: &[usize],
+    columns: &[(usize, Vec<f64>)],
+) -> Result<Vec<([usize; 2], f64)>> {
+    let (target, mut results) = (design.target(label, parents), Vec::new());
+    let has =
+        |sign| (target.signs.iter().zip(&target.weights)).any(|it| *it.0 == sign && *it.1 > 0.0);
+    if !has(1.0) || !has(-1.0) {
+        return Ok(results);
     }
-
-    /// The statistic of each of `candidates` with each label, adjusted for the candidates of `list`.
-    fn test(&mut self, candidates: &[usize], list: &[usize]) -> Result<Vec<([usize; 2], f64)>> {
-        let design = self.design;
-        let basis = self.confounders.basis(list);
-        let residuals = parallel::map(candidates.len(), |at| {
-            let own = self.features[candidates[at]];
-            let may_adjust = |other: usize| !self.study.are_siblings(own, self.features[other]);
-            self.confounders
-                .residualise(&basis, candidates[at], &may_adjust)
-        });
-        let by_label = parallel::try_map(design.labels.len(), |link| {
-            let label = design.labels[link];
-            let target = design.target(label, self.parents);
-            let has = |sign: f64| {
-                (target.signs.iter().zip(&target.weights)).any(|it| *it.0 == sign && *it.1 > 0.0)
-            };
-            if !has(1.0) || !has(-1.0) {
-                return Ok(Vec::new());
-            }
-            let others = self.parents.iter().filter(|&&it| it != label);
-            let others = others.map(|other| design.data.nfeatures() + other);
-            let keys = list.iter().map(|&at| self.features[at]).chain(others);
-            let keys = Vec::from_iter(keys.filter(|&key| design.varies(key)));
-            let terms = design.regressors(&keys, &|_| PRECISION);
-            let start = terms.intercept_only(&target);
-            let fit = Regression::fit(&terms, target, start, 1e-12, design.data.observer())?;
-            let risks = Vec::from_iter(fit.rows.log_odds.iter().map(|&it| sigmoid(it)));
-            let dependence =
-                Dependence::new(&fit.target, &risks, &design.counts, design.groups.as_ref());
-            let mut results = Vec::new();
-            for (&candidate, residuals) in candidates.iter().zip(&residuals) {
-                design.data.observer().poll()?;
-                let Some(mut residuals) = residuals.as_ref().map(|it| it.values.clone()) else {
-                    continue;
-                };
-                fit.residualise(&mut residuals);
-                let effect = dependence.design_effect(&residuals);
-                let z = score_statistic(&fit, &residuals).map(|z| effect.corrected(z));
-                results.extend(z.map(|z| ([candidate, label], z)));
-            }
-            Ok(results)
-        })?;
-        for (&candidate, residuals) in candidates.iter().zip(residuals) {
-            self.neighbours[candidate] = residuals.map(|it| it.neighbours).unwrap_or_default();
+    let (mut keys, others) = (list.to_vec(), parents.iter().filter(|&&it| it != label));
+    keys.extend(others.map(|other| design.data.nfeatures() + other));
+    keys.retain(|&key| design.varies(key));
+    let terms = design.regressors(&keys, &|_| PRECISION);
+    let start = terms.intercept_only(&target);
+    let fit = Regression::fit(&terms, target, start, 1e-12, design.data.observer())?;
+    let risks = Vec::from_iter(fit.rows.log_odds.iter().map(|&it| sigmoid(it)));
+    let dependence = Dependence::new(&fit.target, &risks, &design.counts, design.groups.as_ref());
+    for (candidate, column) in columns {
+        design.data.observer().poll()?;
+        let residuals = fit.residuals(column);
+        if let Some(z) = score_statistic(&fit, &residuals) {
+            let z = dependence.design_effect(&residuals).corrected(z);
+            results.push(([*candidate, label], z));
         }
-        Ok(by_label.concat())
     }
+    Ok(results)
 }
 
 /// `None` if the `column`, which was standardised, no longer varies in the fit's rows.

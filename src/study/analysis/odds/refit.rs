@@ -86,11 +86,8 @@ impl Refit<'_> {
         for at in tests.besides(listed) {
             self.design.data.observer().poll()?;
             let mut features = [listed, &[tests.features[at]]].concat();
-            features.extend(
-                tests.neighbours[at]
-                    .iter()
-                    .filter(|it| !listed.contains(it)),
-            );
+            let neighbours = tests.neighbours[at].iter();
+            features.extend(neighbours.filter(|it| !listed.contains(it)));
             if tests.q_values[[at, label]] <= FINDING
                 && let Some(fit) = self.fit(label, &target, &rows, features)
                 && let Some(at) = fit.features.iter().position(|&it| it == tests.features[at])

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::numeric::logistic::log_mean;
 use crate::numeric::normal::{NORMAL_95, bisect, log_cdf};
 use crate::numeric::sort::sort_by_value;
-use crate::study::selection::short_list::{Design, LinkCorrelations, Links, Pooled, Posterior};
+use crate::study::selection::short_list::{Design, Links, Pooled, Posterior};
 
 /// Added to a threshold for the interval.
 const MARGIN: f64 = 0.5;
@@ -64,9 +64,10 @@ pub(super) struct PooledEvidence {
     /// By link, then by listing.
     members: Vec<Vec<Posterior>>,
     parts: Vec<Vec<Pooled>>,
-    overlap: LinkCorrelations,
-    /// For each link, itself and the links whose evidence moves most with its own.
-    moving: Vec<Vec<usize>>,
+    /// What each link's evidence counts for.
+    weights: Vec<f64>,
+    /// For each link, itself and the links whose evidence moves most with its own, with their correlations.
+    moving: Vec<Vec<(usize, f64)>>,
 }
 
 impl PooledEvidence {
@@ -84,21 +85,21 @@ impl PooledEvidence {
         let sets = Vec::from_iter(listings.iter().map(|it| &it.features[..]));
         let mut links = Links::new(design, features)?;
         let members = links.unpooled(features, &sets)?;
-        let (overlap, convert) = (links.overlap, Pooled::converter(members.len()));
+        let convert = Pooled::converter(members.len());
         let parts =
             |all: &Vec<Posterior>| all.iter().map(|it| convert(it.log_bayes_factor)).collect();
-        let moving = |link: usize| {
-            let mut links = Vec::from_iter(0..members.len());
-            sort_by_value(&mut links, |&it| -overlap.correlations(link)[it].abs());
+        let moving = |correlations: &[f64]| {
+            let mut links = Vec::from_iter(correlations.iter().copied().enumerate());
+            sort_by_value(&mut links, |it| -it.1.abs());
             links.truncate(MOST_MOVING);
             links
         };
         Ok(Self {
-            moving: (0..members.len()).map(moving).collect(),
+            moving: Vec::from_iter(links.correlations.chunks(members.len().max(1)).map(moving)),
             parts: members.iter().map(parts).collect(),
             listings,
             members,
-            overlap,
+            weights: links.weights,
         })
     }
 
@@ -115,21 +116,21 @@ impl PooledEvidence {
         const STEP: f64 = 1e-4;
         let has_it = |listing: &Listing| listing.features.contains(&feature);
         let listing = self.listings.iter().rposition(has_it)?;
-        let (features, threshold) = (
-            &self.listings[listing].features,
-            self.listings[listing].threshold,
-        );
+        let features = &self.listings[listing].features;
+        let threshold = self.listings[listing].threshold;
         let place = |feature: usize| features.binary_search(&feature).ok();
         let (at, reference) = (place(feature)?, reference.and_then(place));
         let convert = Pooled::converter(self.members.len());
         let (mut fixed, mut moving) = (Pooled::EMPTY, Vec::new());
-        for other in (0..self.parts.len()).filter(|it| !self.moving[link].contains(it)) {
-            fixed.add(self.overlap.weights[other], self.parts[other][listing]);
+        for other in 0..self.parts.len() {
+            if self.moving[link].iter().all(|it| it.0 != other) {
+                fixed.add(self.weights[other], self.parts[other][listing]);
+            }
         }
-        for &other in &self.moving[link] {
-            let (member, weight) = (&self.members[other][listing], self.overlap.weights[other]);
+        for &(other, correlation) in &self.moving[link] {
+            let (member, weight) = (&self.members[other][listing], self.weights[other]);
             let (statistic, error) = member.statistic(at, reference);
-            let rate = self.overlap.correlations(link)[other] * error * scale;
+            let rate = correlation * error * scale;
             moving.push((weight, member.log_bayes_factor, statistic, rate));
         }
         // Each link's log Bayes factor is half its statistic's square, plus a constant. So this is convex.

@@ -2,7 +2,6 @@
 
 use super::html::{listing, paragraph, table};
 use crate::evaluation::metrics::Table;
-use crate::model::chain::LinkSequence;
 use crate::model::sequences;
 use crate::model::step::StepStructure;
 use crate::study::analysis::{Study, plain_name, significant};
@@ -10,6 +9,10 @@ use crate::study::plot::effects::MOST_LABELS;
 
 const MOST_FEATURES: usize = 300;
 const DIGITS: usize = 6;
+const SCORE: &str = "A label's score is its intercept plus each input times its weight, where a category counts 1 if the row has it. \
+    The weights are the model's own, so they are not the logarithms of the odds ratios.";
+const GIVEN: &str =
+    " That is given the labels among the inputs, each of which counts 1 if it is present.";
 
 /// What a link's input is in the user's units: `offset + scale × input`.
 struct Origin {
@@ -81,16 +84,19 @@ fn equation(study: &Study<'_>) -> Option<String> {
             rows.push((study.label_name(parent) + " (label)", weights, None));
         }
     }
-    let mut text = explanation(sequence, rows.len() > nfeature_rows) + &fences;
+    let mut text = match sequence.gives_probabilities() {
+        true => format!("{SCORE} The risk is 1 / (1 + exp(−score))."),
+        false => format!("{SCORE} A higher score is likelier."),
+    };
+    text.extend((rows.len() > nfeature_rows).then_some(GIVEN));
+    text += &fences;
     rows.insert(0, ("(intercept)".into(), intercepts, None));
 
     let has_fills = rows.iter().any(|row| row.2.is_some());
     let mut weights = Table::default();
     let titles = (0..nlabels).map(|it| study.label_name(it));
-    weights.push(
-        "input",
-        titles.chain(has_fills.then(|| "if missing".into())),
-    );
+    let last = has_fills.then(|| "if missing".into());
+    weights.push("input", titles.chain(last));
     for (name, values, fill) in rows {
         let fill = has_fills.then(|| fill.map(number).unwrap_or_default());
         weights.push(name, values.into_iter().map(number).chain(fill));
@@ -130,20 +136,4 @@ fn origin(study: &Study<'_>, input: usize) -> Option<Origin> {
         }
     }
     Some(origin)
-}
-
-fn explanation(sequence: &LinkSequence, has_parents: bool) -> String {
-    let mut text = String::from(
-        "A label's score is its intercept plus each input times its weight, where a category counts 1 if the row has it. \
-         The weights are the model's own, so they are not the logarithms of the odds ratios.",
-    );
-    text += match sequence.gives_probabilities() {
-        true => " The risk is 1 / (1 + exp(−score)).",
-        false => " A higher score is likelier.",
-    };
-    if has_parents {
-        text +=
-            " That is given the labels among the inputs, each of which counts 1 if it is present.";
-    }
-    text
 }

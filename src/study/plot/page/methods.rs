@@ -96,13 +96,8 @@ fn inference(study: &Study<'_>, odds: &OddsRatios) -> String {
         Source::Selected | Source::Unselected => String::new(),
     };
     let mut others = Vec::new();
-    for label in &odds.labels {
-        others.extend(
-            label
-                .parents
-                .iter()
-                .map(|it| plain_name(&it.input, "label")),
-        );
+    for ratio in odds.labels.iter().flat_map(|it| &it.parents) {
+        others.push(plain_name(&ratio.input, "label"));
     }
     sort_by(&mut others, String::cmp);
     others.dedup();

@@ -1,5 +1,7 @@
 //! The tables that describe the rows, and the features that were selected from them.
 
+use std::collections::HashMap;
+
 use super::html::{counted, listing, paragraph, table, word_table};
 use crate::data::Moments;
 use crate::evaluation::metrics::{Evaluation, Table};
@@ -20,33 +22,25 @@ pub(super) fn section(study: &Study<'_>) -> String {
     labels.push("label", ["known", "events", "unknown"]);
     for label in 0..study.data.nlabels() {
         let (known, events) = LabelOdds::counts(&study.data, label);
-        let (events, unknown) = (
-            with_share(events, known),
-            with_share(rows.len() - known, rows.len()),
-        );
-        labels.push(
-            study.label_name(label),
-            [known.to_string(), events, unknown],
-        );
+        let unknown = with_share(rows.len() - known, rows.len());
+        let cells = [known.to_string(), with_share(events, known), unknown];
+        labels.push(study.label_name(label), cells);
     }
-    let summary = format!(
+    let mut html = paragraph(format!(
         "Of the {}, {} lack some feature. The counts ignore any row weights.",
         counted(rows.len(), "training row"),
         with_share(study.incomplete_rows(), rows.len())
-    );
+    ));
+    html += &table(&labels);
     let features = match study.schema.nfeatures() {
         _ if study.schema.has_terms() => Vec::new(),
         ..=MOST_FEATURES => Vec::from_iter(0..study.data.nfeatures()),
         _ if study.selected.len() <= MOST_FEATURES => study.selected.clone(),
         _ => Vec::new(),
     };
-    paragraph(summary) + &table(&labels) + &describe(study, &features, rows)
-}
-
-fn describe(study: &Study<'_>, features: &[usize], rows: &[usize]) -> String {
     let (mut described, mut hidden) = (Table::default(), Vec::new());
     described.push("feature", ["mean (SD), or rows (%)", "missing"]);
-    for &feature in features {
+    for &feature in &features {
         let input = study.feature(feature);
         if study.is_rare(&input, rows) {
             hidden.push(plain_name(&input.name, "feature"));
@@ -56,7 +50,7 @@ fn describe(study: &Study<'_>, features: &[usize], rows: &[usize]) -> String {
         let cells = [summary(&input, rows), with_share(missing, rows.len())];
         described.push(study.name_with_level(feature), cells);
     }
-    let mut html = String::from_iter((hidden.len() < features.len()).then(|| table(&described)));
+    html.extend((hidden.len() < features.len()).then(|| table(&described)));
     if !hidden.is_empty() {
         html += &paragraph(format!(
             "These features vary in too few rows to be described: {}.",
@@ -85,37 +79,31 @@ pub(super) fn selection(study: &Study<'_>, odds: &OddsRatios, held_out: &Evaluat
     }
     let folds: Option<Vec<_>> = held_out.fold_features.iter().map(Option::as_ref).collect();
     let folds = folds.unwrap_or_default();
-    // One entry for each time that the model or a fold selected a feature. The model's have its stand-ins.
-    let mut entries = Vec::new();
+    // The stand-ins of each feature that the model has.
+    let mut in_model = HashMap::new();
     for &feature in &study.selected {
         let stand_ins = odds.stand_ins_of(&study.name(feature)).map(|it| it.names());
-        entries.push((
-            study.feature_name(feature),
-            Some(stand_ins.unwrap_or_default()),
-        ));
+        in_model.insert(study.feature_name(feature), stand_ins.unwrap_or_default());
     }
+    let mut counts = HashMap::<_, usize>::from_iter(in_model.keys().map(|it| (it.clone(), 0)));
     for feature in folds.iter().copied().flatten() {
-        entries.push((plain_name(feature, "feature"), None));
+        *counts.entry(plain_name(feature, "feature")).or_default() += 1;
     }
-    sort_by(&mut entries, |a, b| a.0.cmp(&b.0));
-    let mut features = Vec::new();
-    for same in entries.chunk_by(|a, b| a.0 == b.0) {
-        features.push((&same[0], same.iter().filter(|it| it.1.is_none()).count()));
-    }
-    sort_by(&mut features, |a, b| {
-        (b.0.1.is_some(), b.1).cmp(&(a.0.1.is_some(), a.1))
-    });
+    let mut counts = Vec::from_iter(counts);
+    let rank = |it: &(String, usize)| (in_model.contains_key(&it.0), it.1);
+    sort_by(&mut counts, |a, b| (rank(b), &a.0).cmp(&(rank(a), &b.0)));
     let mut rows = Table::default();
     let titles = ["in the model", "folds that selected it", "stand-ins"];
     rows.push("feature", titles);
-    for ((name, stand_ins), count) in features {
+    for (name, count) in counts {
         let frequency = match folds.len() {
             0 => "-".into(),
             all => format!("{count} of {all}"),
         };
-        let is_in_model = if stand_ins.is_some() { "yes" } else { "no" };
-        let stand_ins = stand_ins.as_deref().unwrap_or_default();
-        rows.push(name, [is_in_model, &frequency, stand_ins]);
+        match in_model.get(&name) {
+            Some(stand_ins) => rows.push(name, ["yes", &frequency, stand_ins]),
+            None => rows.push(name, ["no", &frequency, ""]),
+        }
     }
     let text = format!(
         "The model uses {count} of {}. A feature that few folds selected may not be found again. A stand-in is a \

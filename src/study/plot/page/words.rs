@@ -42,7 +42,7 @@ fn leading<'a>(
 ) -> Option<Vec<&'a str>> {
     if let Structure::Blend(blend) = innermost.model.structure() {
         let mut members = Vec::from_iter(blend.members());
-        members.sort_by(|a, b| b.0.total_cmp(&a.0));
+        sort_by_value(&mut members, |it| -it.0);
         return members
             .into_iter()
             .find_map(|it| leading(it.1.schema(), &Innermost::of(&it.1), label));

@@ -11,6 +11,7 @@ use crate::model::link::LinearModel;
 use crate::numeric::rows::Target;
 use crate::numeric::simd::vectorised;
 use crate::numeric::sort::sort_by;
+use crate::study::selection::cost::Prices;
 
 /// While features are weighed, a log odds ratio for one standard deviation has a prior deviation of ½.
 pub(super) const PRIOR_PRECISION: f64 = 4.0;
@@ -25,6 +26,8 @@ pub(crate) const COPY: f64 = 0.999;
 pub(crate) struct Design<'a> {
     pub(crate) data: &'a TrainingSet<'a>,
     pub(crate) control: &'a Control,
+    /// The budget that a list must keep to.
+    pub(super) prices: Option<&'a Prices>,
     /// The labels that take both values. Each has a link.
     pub(crate) labels: Vec<usize>,
     /// The row weights, summing to 1.
@@ -60,6 +63,7 @@ impl<'a> Design<'a> {
             counts: sample_weights(data.weights(), data.nrows()),
             data,
             control,
+            prices: None,
             store,
             shares,
         }

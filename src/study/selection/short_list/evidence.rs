@@ -9,7 +9,7 @@ use crate::numeric::simd::{add_scaled, dot, vectorised};
 
 /// The posterior of a listed set of features in one link.
 pub(crate) struct Posterior {
-    /// By Wald's statistic.
+    /// It is approximated by Wald's statistic.
     pub(crate) log_bayes_factor: f64,
     coefficients: Vec<f64>,
     covariance: Vec<f64>,
@@ -33,8 +33,12 @@ impl Posterior {
     }
 }
 
-/// For a set of `features` that are in the fit.
-pub(super) fn posterior(fit: &Regression<'_>, features: &[usize]) -> Result<Posterior> {
+/// For each of `sets`, whose features are in the fit.
+pub(super) fn posteriors(fit: &Regression<'_>, sets: &[&[usize]]) -> Result<Vec<Posterior>> {
+    sets.iter().map(|set| posterior(fit, set)).collect()
+}
+
+fn posterior(fit: &Regression<'_>, features: &[usize]) -> Result<Posterior> {
     let place = |&feature: &usize| fit.terms.list.iter().position(|it| it.key == feature);
     let places = Vec::from_iter(features.iter().filter_map(place));
     let size = fit.terms.len();
@@ -76,7 +80,7 @@ pub(super) fn of_unlisted(fit: &Regression<'_>, sets: &[&[Term<'_>]]) -> Result<
         let explained = &whitened[span.start * size..span.end * size];
         if let ([term], &[(slope, square)]) = (set, &moments[span.clone()]) {
             let curvature = (square - dot(explained, explained)).max(0.0) + term.ridge;
-            let statistic = tempered(fit, term, slope * slope / curvature);
+            let statistic = capped_by_wald(fit, term, slope * slope / curvature);
             return Ok((statistic - (curvature / term.ridge).ln()) / 2.0);
         }
         let own = Regressors::new(set.to_vec(), rows.slopes.len());
@@ -94,7 +98,7 @@ pub(super) fn of_unlisted(fit: &Regression<'_>, sets: &[&[Term<'_>]]) -> Result<
 /// The score `statistic` of a rare feature for a rare label can be huge on the strength of one row.
 /// It would be added, only to be dropped by Wald's. So it is scaled by the ratio of the two that
 /// holds when this term's coefficient alone is fitted.
-fn tempered(fit: &Regression<'_>, term: &Term<'_>, statistic: f64) -> f64 {
+fn capped_by_wald(fit: &Regression<'_>, term: &Term<'_>, statistic: f64) -> f64 {
     /// A smaller statistic sways no decision enough to repay the work.
     const WORTH_CHECKING: f64 = 4.0;
     const MOST_STEPS: usize = 20;
@@ -147,14 +151,14 @@ fn inverse_form(matrix: Vec<f64>, vector: &[f64]) -> Result<(f64, f64)> {
 #[derive(Clone, Copy)]
 pub(crate) struct Pooled {
     /// If it acts on each link with a small chance, an even one, or a large one. These treat the links
-    /// as independent, so each link's part is discounted by its [`LinkCorrelations`](super::LinkCorrelations).
+    /// as independent, so each link's part is discounted by its correlations with the others.
     by_chance: [f64; 3],
     /// If it acts on exactly one. This mean of the links' Bayes factors holds however they depend on each other.
     on_one: f64,
 }
 
 impl Pooled {
-    /// Of no link.
+    /// The pool before any link is added.
     pub(crate) const EMPTY: Self = Self {
         by_chance: [0.0; 3],
         on_one: f64::NEG_INFINITY,

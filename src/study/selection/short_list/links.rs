@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use super::design::{Design, PRIOR_PRECISION};
-use super::evidence::{self, Pooled, Posterior};
+use super::evidence::{self, Pooled, Posterior, posteriors};
 use crate::error::Result;
 use crate::learner::tuning::ridge::{Regression, Term, put_dense_first};
 use crate::numeric::dense::{View, add_product};
-use crate::numeric::simd::length;
+use crate::numeric::simd::{dot, length};
 use crate::parallel;
 
-/// Of the objective.
+/// As a share of the objective.
 const TOLERANCE: f64 = 1e-8;
 
 /// No link reads another label, so the labels' order changes nothing.
@@ -19,8 +19,11 @@ pub(crate) struct Links<'a> {
     pub(crate) design: &'a Design<'a>,
     /// Each link's last coefficients, by their terms' keys.
     starts: Vec<HashMap<usize, f64>>,
-    /// In the last fits.
-    pub(crate) overlap: LinkCorrelations,
+    /// Those of the links' residuals in the last fits, with a row for each link. By chance, a false feature tends
+    /// to look true in all the links whose residuals are correlated.
+    pub(crate) correlations: Vec<f64>,
+    /// What each link's evidence counts for: 1 if it is unrelated to the others, and ½ if one is its copy.
+    pub(crate) weights: Vec<f64>,
     /// The estimated steps so far.
     work: f64,
 }
@@ -31,7 +34,8 @@ impl<'a> Links<'a> {
         let mut links = Self {
             design,
             starts: vec![HashMap::new(); design.labels.len()],
-            overlap: LinkCorrelations::new(Vec::new(), &design.counts),
+            correlations: Vec::new(),
+            weights: Vec::new(),
             work: 0.0,
         };
         links.charge(features, &[])?;
@@ -71,7 +75,7 @@ impl<'a> Links<'a> {
         };
         let mut pools = vec![Pooled::EMPTY; members.len() + unlisted.len()];
         // Those of the round before, so that no link's evidence need wait for the others' fits.
-        let weights = self.overlap.weights.clone();
+        let weights = self.weights.clone();
         self.fit_all(features, weigh, |link, parts| {
             (pools.iter_mut().zip(parts)).for_each(|(pool, part)| pool.add(weights[link], part));
         })?;
@@ -135,60 +139,24 @@ impl<'a> Links<'a> {
                 collect(link, result);
             }
         }
-        self.overlap = LinkCorrelations::new(residuals, &design.counts);
+        let nlinks = design.labels.len();
+        self.correlations = vec![0.0; nlinks * nlinks];
+        let view = View::rows(&residuals, nlinks, nrows);
+        add_product(&mut self.correlations, 1.0, view, view.t());
+        let by_chance = (nlinks as f64 - 1.0) / design.counts.iter().sum::<f64>();
+        let weight = |row: &[f64]| (dot(row, row) - by_chance).max(1.0).recip();
+        self.weights = Vec::from_iter(self.correlations.chunks(nlinks.max(1)).map(weight));
         Ok(())
     }
 }
 
-fn posteriors(fit: &Regression<'_>, members: &[&[usize]]) -> Result<Vec<Posterior>> {
-    let member = |set: &&[usize]| evidence::posterior(fit, set);
-    members.iter().map(member).collect()
-}
-
-/// Each row's residual, times the root of its weight.
+/// Each row's residual, times the root of its weight, scaled to a length of 1.
 fn scaled_residuals(fit: &Regression<'_>) -> Vec<f64> {
     let mut residuals = fit.rows.slopes.clone();
     let rows = residuals.iter_mut().zip(&fit.target.weights);
     (rows.filter(|it| *it.1 > 0.0)).for_each(|(it, weight)| *it /= weight.sqrt());
+    let scale = length(residuals.iter().copied()).recip();
+    let scale = if scale.is_finite() { scale } else { 0.0 };
+    residuals.iter_mut().for_each(|residual| *residual *= scale);
     residuals
-}
-
-/// The correlations of the links' residuals. By chance, a false feature tends to look true in all
-/// the links whose residuals are correlated.
-#[derive(Clone)]
-pub(crate) struct LinkCorrelations {
-    /// A row for each link.
-    correlations: Vec<f64>,
-    /// What each link's evidence counts for: 1 if it is unrelated to the others, and ½ if one is its copy.
-    pub(crate) weights: Vec<f64>,
-}
-
-impl LinkCorrelations {
-    /// For each link, `residuals` has one for each of the rows' `counts`, times the root of its row's weight.
-    fn new(mut residuals: Vec<f64>, counts: &[f64]) -> Self {
-        let (nrows, nlinks) = (counts.len(), residuals.len() / counts.len());
-        for link in residuals.chunks_mut(nrows) {
-            let scale = length(link.iter().copied()).recip();
-            let scale = if scale.is_finite() { scale } else { 0.0 };
-            link.iter_mut().for_each(|residual| *residual *= scale);
-        }
-        let mut correlations = vec![0.0; nlinks * nlinks];
-        let view = View::rows(&residuals, nlinks, nrows);
-        add_product(&mut correlations, 1.0, view, view.t());
-        let by_chance = (nlinks as f64 - 1.0) / counts.iter().sum::<f64>();
-        let weight = |row: &[f64]| {
-            let squares: f64 = row.iter().map(|correlation| correlation.powi(2)).sum();
-            (squares - by_chance).max(1.0).recip()
-        };
-        Self {
-            weights: correlations.chunks(nlinks.max(1)).map(weight).collect(),
-            correlations,
-        }
-    }
-
-    /// Those of `link` with each link.
-    pub(crate) fn correlations(&self, link: usize) -> &[f64] {
-        let nlinks = self.weights.len();
-        &self.correlations[link * nlinks..][..nlinks]
-    }
 }

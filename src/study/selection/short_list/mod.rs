@@ -20,7 +20,7 @@ use crate::observe::Stage;
 
 pub(crate) use design::{COPY, Design};
 pub(crate) use evidence::{Pooled, Posterior};
-pub(crate) use links::{LinkCorrelations, Links};
+pub(crate) use links::Links;
 pub(crate) use search::search;
 
 /// Fits each label's logistic regression on one short list of features for all labels, with few false ones.
@@ -97,9 +97,10 @@ impl Estimator for ShortList {
         let prices = (self.budget.as_ref()).map(|budget| budget.resolve(&narrowed));
         let prices = prices.transpose()?;
         data.observer().begin(Stage::Fitting, 1)?;
-        let design = Design::new(&narrowed, &control);
-        let list = search(&design, prices.as_ref(), &[])?;
-        let mut models = shrinkage::fit(&design, prices.as_ref(), &list.features)?.into_iter();
+        let mut design = Design::new(&narrowed, &control);
+        design.prices = prices.as_ref();
+        let (features, mut listings) = search(&design, &[])?;
+        let mut models = shrinkage::fit(&design, &features)?.into_iter();
 
         let (nfeatures, occurring) = (data.nfeatures(), data.few_occurring());
         let mut links = Vec::new();
@@ -111,7 +112,6 @@ impl Estimator for ShortList {
                 links.push(Link::fitted(label, Vec::new(), nfeatures, Arc::new(model)));
             }
         }
-        let mut listings = list.listings;
         for feature in listings.iter_mut().flat_map(|it| &mut it.features) {
             *feature = (occurring.as_ref()).map_or(*feature, |it| it.features()[*feature]);
         }

@@ -11,16 +11,16 @@ use crate::study::selection::cost::Prices;
 const LISTED_PER_CHANGE: usize = 8;
 /// Features this correlated may stand for each other, so one round changes only one of them.
 const ALIKE: f64 = 0.5;
-/// A candidate may have been dropped for a rival that has since left. The limit ends the search.
+/// A dropped candidate may enter again, since the rival that displaced it may have left. This limit ends the search.
 const MOST_TRIES: usize = 2;
 /// The most candidates that are tried together when none is strong enough alone.
 const LOOK_AHEAD: usize = 3;
-/// Beside a list this long, a few more features hold too little of the signal to hide each other.
-const STILL_HIDING: usize = 8;
+/// Beside a list this long, a few more features hold too little of the signal to mask each other, so none are tried together.
+const LOOK_AHEAD_BELOW: usize = 8;
 /// Weighing every unlisted candidate is the slow part. So only the best so many are weighed again, until none
 /// of those can join.
 const PROMISING: usize = 128;
-/// Of a log Bayes factor.
+/// Log Bayes factors are rounded to this.
 const RESOLUTION: f64 = 1e-4;
 
 /// Features that enter and leave the list as one.
@@ -35,19 +35,16 @@ struct FeatureSet {
     listed_since: Option<usize>,
 }
 
-/// What a search ends with.
-pub(crate) struct List {
-    /// Ascending, with the kept ones.
-    pub(crate) features: Vec<usize>,
-    pub(crate) listings: Vec<Listing>,
-}
+/// The listed and the kept features, ascending, and each listed candidate with its threshold.
+type List = (Vec<usize>, Vec<Listing>);
 
 /// Candidates, each with a measure of its evidence.
 type Weighed = Vec<(usize, f64)>;
 
-struct Search<'a, 'b> {
+struct Search<'a> {
     links: Links<'a>,
-    prices: Option<&'b Prices>,
+    /// The budget, once it has begun to bind. The first list is found without it.
+    prices: Option<&'a Prices>,
     /// The greatest evidence per unit of cost among the candidates that the budget has forced out.
     cutoff_rate: f64,
     kept: Vec<usize>,
@@ -55,12 +52,8 @@ struct Search<'a, 'b> {
     round: usize,
 }
 
-/// Finds the list, within `prices` if given. It starts from the candidates that have a feature in `start`, which ascends.
-pub(crate) fn search(
-    design: &Design<'_>,
-    prices: Option<&Prices>,
-    start: &[usize],
-) -> Result<List> {
+/// Finds the list, within any budget. It starts from the candidates that have a feature in `start`, which ascends.
+pub(crate) fn search(design: &Design<'_>, start: &[usize]) -> Result<List> {
     let (control, mut kept) = (design.control, Vec::new());
     let mut is_free = vec![false; design.data.nfeatures()];
     for feature in design.usable_features() {
@@ -69,18 +62,17 @@ pub(crate) fn search(
             false => is_free[feature] = true,
         }
     }
-    let basket = prices.map(|it| it.basket_of_kept(&kept)).transpose()?;
+    let basket = design.prices.map(|it| it.basket_of_kept(&kept));
+    let basket = basket.transpose()?;
     let mut candidates = Vec::new();
     let mut add = |members: &[usize], factor| {
         let mut features = members.to_vec();
         features.retain(|&it| std::mem::take(&mut is_free[it]));
         let is_listed = features.iter().any(|it| start.binary_search(it).is_ok());
         if !features.is_empty() && basket.iter().all(|it| it.affords(&features)) {
-            let names = features
-                .iter()
-                .map(|&it| design.data.schema().feature(it).name);
+            let name = |&feature: &usize| design.data.schema().feature(feature).name;
             candidates.push(FeatureSet {
-                name: names.min().flatten(),
+                name: features.iter().map(name).min().flatten(),
                 features,
                 factor,
                 tries: 0,
@@ -96,7 +88,7 @@ pub(crate) fn search(
     let search = Search {
         links: Links::new(design, &kept)?,
         candidates,
-        prices,
+        prices: None,
         cutoff_rate: 0.0,
         kept,
         round: 0,
@@ -104,16 +96,17 @@ pub(crate) fn search(
     search.run()
 }
 
-impl<'b> Search<'_, 'b> {
+impl<'a> Search<'a> {
     fn run(mut self) -> Result<List> {
-        while self.step(None)? {}
-        if let Some(prices) = self.prices
+        while self.step()? {}
+        if let Some(prices) = self.links.design.prices
             && !prices.affords(&self.features())
         {
             while !prices.affords(&self.features()) {
                 self.drop_worst_value(prices)?;
             }
-            while self.step(Some(prices))? {}
+            self.prices = Some(prices);
+            while self.step()? {}
         }
         let (members, mut listings) = (self.members(), Vec::new());
         let basket = self.prices.map(|prices| prices.basket(&self.kept));
@@ -131,14 +124,13 @@ impl<'b> Search<'_, 'b> {
             });
         }
         sort_by_value(&mut listings, |listing| listing.features[0] as f64);
-        let features = self.features();
-        Ok(List { features, listings })
+        Ok((self.features(), listings))
     }
 
-    /// Drops or else adds, within `prices` if given. Says whether there is more to do.
-    fn step(&mut self, prices: Option<&'b Prices>) -> Result<bool> {
+    /// Drops candidates, or else adds some. Says whether there is more to do.
+    fn step(&mut self) -> Result<bool> {
         let sees_all = self.candidates.iter().all(|it| it.is_promising);
-        let (members, mut unlisted) = self.weigh(&self.may_join(prices))?;
+        let (members, mut unlisted) = self.weigh(&self.may_join())?;
         let size = members.len();
         let surplus =
             |&(at, evidence): &(usize, f64)| (at, evidence - self.threshold(at, size + 1));
@@ -167,10 +159,10 @@ impl<'b> Search<'_, 'b> {
             return Ok(true);
         }
         if strong.is_empty() {
-            return Ok(size < STILL_HIDING && self.look_ahead(unlisted, size, prices)?);
+            return Ok(size < LOOK_AHEAD_BELOW && self.look_ahead(unlisted, size)?);
         }
         for at in self.strongest(strong, size) {
-            if self.may_join(prices)(&self.candidates[at]) {
+            if self.may_join()(&self.candidates[at]) {
                 self.candidates[at].listed_since = Some(self.round);
                 self.candidates[at].tries += 1;
             }
@@ -180,16 +172,11 @@ impl<'b> Search<'_, 'b> {
 
     /// With few rows, each true feature is noise that hides the others, so that none may pass alone.
     /// This adds the best few in turn, and keeps them if together they exceed their thresholds.
-    fn look_ahead(
-        &mut self,
-        mut unlisted: Weighed,
-        size: usize,
-        prices: Option<&'b Prices>,
-    ) -> Result<bool> {
+    fn look_ahead(&mut self, mut unlisted: Weighed, size: usize) -> Result<bool> {
         let (mut added, mut total) = (Vec::new(), 0.0);
         for size in size + 1..=size + LOOK_AHEAD {
             if !added.is_empty() {
-                (_, unlisted) = self.weigh(&self.may_join(prices))?;
+                (_, unlisted) = self.weigh(&self.may_join())?;
             }
             let favoured = unlisted.iter().filter(|it| it.1 > 0.0);
             let surpluses =
@@ -210,8 +197,8 @@ impl<'b> Search<'_, 'b> {
     }
 
     /// Tells whether a candidate may join the list as it is now.
-    fn may_join(&self, prices: Option<&'b Prices>) -> impl Fn(&FeatureSet) -> bool + use<'b> {
-        let basket = prices.map(|prices| prices.basket(&self.features()));
+    fn may_join(&self) -> impl Fn(&FeatureSet) -> bool + use<'a> {
+        let basket = self.prices.map(|prices| prices.basket(&self.features()));
         move |it| {
             it.is_promising
                 && it.tries < MOST_TRIES
@@ -222,11 +209,11 @@ impl<'b> Search<'_, 'b> {
     fn drop_worst_value(&mut self, prices: &Prices) -> Result<()> {
         let (members, _) = self.weigh(&|_| false)?;
         let (size, kept) = (members.len(), prices.basket(&self.kept));
-        let waste = members.into_iter().filter_map(|(at, evidence)| {
+        let mut waste = Weighed::new();
+        for (at, evidence) in members {
             let cost = kept.extra(&self.candidates[at].features);
-            (cost > 0.0).then(|| (at, -evidence / cost))
-        });
-        let waste = Weighed::from_iter(waste);
+            waste.extend((cost > 0.0).then_some((at, -evidence / cost)));
+        }
         for at in self.strongest(waste.clone(), size) {
             if !prices.affords(&self.features()) {
                 let rates = waste.iter().filter(|it| it.0 == at).map(|it| -it.1);

@@ -11,7 +11,6 @@ use crate::learner::tuning::ridge::Regression;
 use crate::model::link::LinearModel;
 use crate::numeric::simd::dot;
 use crate::parallel;
-use crate::study::selection::cost::Prices;
 
 /// The powers of two by which the priors' precisions may be multiplied.
 const DOUBLINGS: [f64; 7] = [5.0, 4.0, 3.0, 2.0, 1.0, 0.0, -1.0];
@@ -21,25 +20,17 @@ const ROUGH: f64 = 1e-8;
 const FINE: f64 = 1e-16;
 
 /// Each link's model on `features`.
-pub(super) fn fit(
-    design: &Design<'_>,
-    prices: Option<&Prices>,
-    features: &[usize],
-) -> Result<Vec<LinearModel>> {
+pub(super) fn fit(design: &Design<'_>, features: &[usize]) -> Result<Vec<LinearModel>> {
     let mut priors = Priors::learn(design, features)?;
     let doublings = match features.iter().all(|&it| design.control.is_kept(it)) {
         true => 0.0,
-        false => cross_validated_doublings(design, prices, features)?,
+        false => cross_validated_doublings(design, features)?,
     };
     priors.fit_all(doublings.exp2(), FINE, |_, fit| design.model(fit))
 }
 
 /// The mean of the [`DOUBLINGS`], each weighted by its held-out likelihood.
-fn cross_validated_doublings(
-    design: &Design<'_>,
-    prices: Option<&Prices>,
-    features: &[usize],
-) -> Result<f64> {
+fn cross_validated_doublings(design: &Design<'_>, features: &[usize]) -> Result<f64> {
     let count = design.data.groups_or_rows().count.min(FOLDS);
     if count < 2 {
         return Ok(0.0);
@@ -51,8 +42,8 @@ fn cross_validated_doublings(
         let held_out = Vec::from_iter((0..fold_of_row.len()).filter(|&it| fold_of_row[it] == fold));
         let training = design.without_rows(&held_out);
         // Starting from the whole data's list saves most rounds. What the fold does not support is dropped.
-        let list = search(&training, prices, features)?;
-        let mut priors = Priors::learn(&training, &list.features)?;
+        let (list, _) = search(&training, features)?;
+        let mut priors = Priors::learn(&training, &list)?;
         let held_out_weights = |&label: &usize| {
             let weights = design.target(label, &[]).weights;
             Vec::from_iter(held_out.iter().map(|&row| weights[row]))
@@ -121,10 +112,8 @@ impl<'a> Priors<'a> {
     }
 
     fn update(&mut self, by_link: &[Vec<MacKaySums>]) {
-        let (mut of_links, mut of_all) = (
-            vec![MacKaySums::default(); by_link.len()],
-            MacKaySums::default(),
-        );
+        let mut of_links = vec![MacKaySums::default(); by_link.len()];
+        let mut of_all = MacKaySums::default();
         for (total, by_feature) in of_links.iter_mut().zip(by_link) {
             for (&sums, &precision) in by_feature.iter().zip(&self.of_feature) {
                 total.add(sums, precision);
