@@ -31,7 +31,7 @@
 //! | Build a model | [`ClassifierChain`], [`EnsembleChain`], [`BinaryRelevance`], [`LabelForest`], [`Blend`] |
 //! | Choose its learner | [`LinearSvm`], [`SparseSvm`], [`Logistic`], [`ElasticNet`], [`KernelLogistic`], [`BoostedTrees`], [`DecisionTree`], [`ExtraTrees`], [`Calibrated`]; linfa's through `compat` |
 //! | Choose its label order | [`FixedOrder`], [`RandomOrder`], [`GreedyOrder`], [`DpOrder`], [`ExactOrder`], [`FewParents`] |
-//! | Predict | [`MultiLabelModel`]; for a given metric, [`Inference`] and [`DecisionRule`] |
+//! | Predict | [`MultiLabelModel`], whose [`outputs`](MultiLabelModel::outputs) gives labels and probabilities in one pass; for a given metric, [`Inference`] and [`DecisionRule`] |
 //! | Tag one string or row by name, and say why | [`Tagger`] |
 //! | Evaluate | [`metrics`], [`validation`] |
 //! | Preprocess and tune | [`Pipeline`], [`transform`], [`GridSearch`] |
@@ -56,20 +56,32 @@
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
+//! | `train` | on | Everything that fits. Without it, the crate [only predicts](#predicting-only) |
 //! | `linfa-0_8` | on | `Fit` and `Predict` of linfa 0.8, and the adapters in `compat` |
 //! | `linfa-0_9` | off | `Fit` and `Predict` of linfa 0.9 |
 //! | `io` | on | The `io` module: ARFF, LIBSVM, CSV, JSON Lines and fastText |
 //! | `persist` | on | `save` and `load`; `Shard` and `Share` |
 //! | `plot` | on | The `plot` module: SVG plots and the HTML report |
 //! | `text` | on | Fitting and predicting on text columns |
+//!
+//! `plot` and the two linfa features turn `train` on.
+//!
+//! ## Predicting only
+//!
+//! With `default-features = false, features = ["persist", "text"]`, a program loads any saved model and predicts, but
+//! builds no learner. That also works on `wasm32-unknown-unknown`, where `load_from` reads the model from bytes.
 
 #![warn(unreachable_pub)]
+// The data and the models have helpers that only a fit calls. They are never compiled into a program
+// that does not use them, and the full build finds those that nothing uses.
+#![cfg_attr(not(feature = "train"), allow(dead_code, unused_imports))]
 
 // Each group of modules uses only the groups above it.
 mod error;
 
 #[cfg(any(feature = "io", feature = "persist", feature = "plot"))]
 mod atomic;
+#[cfg(feature = "train")]
 mod observe;
 mod parallel;
 mod part;
@@ -85,12 +97,16 @@ mod model;
 
 mod evaluation;
 
+#[cfg(feature = "train")]
 mod learner;
 
+#[cfg(feature = "train")]
 mod fit;
 
+#[cfg(feature = "train")]
 mod study;
 
+#[cfg(feature = "train")]
 mod auto;
 
 #[cfg(feature = "io")]
@@ -103,26 +119,12 @@ pub mod compat;
 
 #[cfg(any(feature = "io", feature = "persist", feature = "plot"))]
 pub use atomic::require_writable;
-pub use auto::{AutoBlendParams, AutoParams, presets};
 pub use data::{
-    AsFeatures, AsLabels, AsTrainingSet, Column, Element, FeatureControl, FeatureMatrix, Features,
-    FitLimit, LabelValue, MultiLabelData, Schema, Summary, TrainingSet, Vectoriser,
+    AsFeatures, AsLabels, Column, Element, FeatureMatrix, Features, LabelValue, MultiLabelData,
+    Schema, Summary,
 };
 pub use error::{Error, Named, Result};
-pub use evaluation::{metrics, validation};
-pub use fit::compose::{BlendParams, DecisionRule, Grid, GridSearchParams, PipelineParams};
-pub use fit::estimator::{ChainParams, EnsembleParams, RelevanceParams};
-pub use fit::forest::ForestParams;
-pub use fit::order::{
-    DpOrder, ExactOrder, FewParents, FixedOrder, GreedyOrder, OrderWith, RandomOrder,
-};
-pub use fit::{Calibrated, ChainOrderer, ChainPlan, LinkFitter, baselines, transform};
-pub use learner::contract::{BinaryLearner, BinaryTask, Capabilities};
-pub use learner::tuning::TuningRule;
-pub use learner::{
-    BoostedTrees, DecisionTree, ElasticNet, ExtraTrees, KernelLogistic, LinearSvm, Logistic,
-    PathPoint, SparseSvm,
-};
+pub use evaluation::metrics;
 pub use model::inference::{Inference, LabelDistribution, LabelSet};
 pub use model::link::{
     BinaryModel, BoostedModel, CalibratedModel, Convergence, ForestModel, Inputs, KernelModel,
@@ -131,22 +133,54 @@ pub use model::link::{
 pub use model::step::FittedSelection;
 pub use model::tagger::{AsRow, Effect, EffectKind, Explanation, Tag, Tagger};
 pub use model::{
-    AnyEstimator, AnyModel, Basis, BinaryRelevance, Blend, Candidate, ClassifierChain,
-    EnsembleChain, Estimator, GridSearch, LabelForest, MultiLabelModel, Needs, Outputs, Pipeline,
+    AnyModel, Basis, BinaryRelevance, Blend, Candidate, ClassifierChain, EnsembleChain, GridSearch,
+    LabelForest, MultiLabelModel, Needs, Outputs, Pipeline,
 };
-pub use ndarray;
-pub use observe::{Progress, Stage};
 pub use part::SavedPart;
 #[cfg(feature = "persist")]
-pub use persist::{
-    Decoders, Shard, Share, load, load_from, load_from_with, load_with, save, save_to,
-};
-pub use sprs;
+pub use persist::{Decoders, load, load_from, load_from_with, load_with, save, save_to};
+#[cfg(all(feature = "persist", feature = "train"))]
+pub use persist::{Shard, Share};
 #[cfg(feature = "plot")]
 pub use study::plot;
-pub use study::selection::{FeatureBudget, SelectByModel, ShortList};
-pub use study::{analysis, synthetic};
 pub use warning::Warning;
+pub use {ndarray, sprs};
+
+#[cfg(feature = "train")]
+pub use {
+    auto::{AutoBlendParams, AutoParams, presets},
+    data::{AsTrainingSet, FeatureControl, FitLimit, TrainingSet, Vectoriser},
+    evaluation::validation,
+    fit::compose::{BlendParams, DecisionRule, Grid, GridSearchParams, PipelineParams},
+    fit::estimator::{ChainParams, EnsembleParams, RelevanceParams},
+    fit::forest::ForestParams,
+    fit::order::{
+        DpOrder, ExactOrder, FewParents, FixedOrder, GreedyOrder, OrderWith, RandomOrder,
+    },
+    fit::{Calibrated, ChainOrderer, ChainPlan, LinkFitter, baselines, transform},
+    learner::contract::{BinaryLearner, BinaryTask, Capabilities},
+    learner::tuning::TuningRule,
+    learner::{
+        BoostedTrees, DecisionTree, ElasticNet, ExtraTrees, KernelLogistic, LinearSvm, Logistic,
+        PathPoint, SparseSvm,
+    },
+    model::{AnyEstimator, Estimator},
+    observe::{Progress, Stage},
+    study::selection::{FeatureBudget, SelectByModel, ShortList},
+    study::{analysis, synthetic},
+};
+
+/// The fitted baselines. Their parameters need the feature `train`.
+#[cfg(not(feature = "train"))]
+pub mod baselines {
+    pub use crate::model::baselines::{LabelPowerset, MlKnn, OutputCode};
+}
+
+/// The fitted steps of a [`Pipeline`]. Their parameters need the feature `train`.
+#[cfg(not(feature = "train"))]
+pub mod transform {
+    pub use crate::model::step::{FittedImpute, FittedScale, FittedTfIdf, Step, TransformModel};
+}
 
 /// Runs the code in the manual as doc tests.
 #[cfg(all(

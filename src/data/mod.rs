@@ -37,8 +37,11 @@ pub(crate) use schema::{Exposure, Fence, Listing, Profile, Selection, Selector};
 pub use summary::Summary;
 
 // What only fitting needs. The modules above do not use it.
+#[cfg(feature = "train")]
 mod training;
+#[cfg(feature = "train")]
 pub use training::{AsTrainingSet, FeatureControl, FitLimit, TrainingSet, Vectoriser};
+#[cfg(feature = "train")]
 pub(crate) use training::{
     Cache, Control, Derived, Design, DesignCells, DesignRow, Extents, Finder, Moments, Outliers,
     Support, Terms, Weighted, between, by_column, checks, coarsened, inverse_frequency,

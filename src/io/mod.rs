@@ -39,6 +39,7 @@ mod libsvm;
 mod limits;
 mod lines;
 mod names;
+#[cfg(feature = "train")]
 mod odds;
 mod options;
 mod output;
@@ -52,6 +53,7 @@ mod write;
 
 pub use format::Format;
 pub use limits::Limit;
+#[cfg(feature = "train")]
 pub use odds::write_odds;
 pub use options::{BlankLabels, ReadOptions};
 pub use predictions::{stream_predictions, write_predictions, write_tags};

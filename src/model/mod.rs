@@ -5,6 +5,7 @@ mod blend;
 pub(crate) mod chain;
 mod chains;
 mod decision;
+#[cfg(feature = "train")]
 mod estimator;
 mod forest;
 pub(crate) mod inference;
@@ -23,7 +24,9 @@ pub use chains::{BinaryRelevance, ClassifierChain, EnsembleChain};
 pub(crate) use chains::{ChainKind, Chains};
 pub use decision::Basis;
 pub(crate) use decision::{Cut, Decision, above};
+#[cfg(feature = "train")]
 pub use estimator::{AnyEstimator, Estimator};
+#[cfg(feature = "train")]
 pub(crate) use estimator::{Fingerprint, Portion, impl_fit, train_guarded};
 pub use forest::LabelForest;
 pub use interface::{AnyModel, MultiLabelModel};

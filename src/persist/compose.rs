@@ -1,7 +1,7 @@
 //! Pipelines, grid searches and blends, to and from their records, without the models inside.
 
 use super::checks::{require, require_finite, within};
-use super::own::PartReader;
+use super::decoders::PartReader;
 use super::schema::{self, Codings};
 use super::{record, steps, values};
 use crate::data::Features;

@@ -1,17 +1,19 @@
-//! The functions that read the user's own parts back.
+//! The user's own links, steps and models, to and from their records.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use ndarray::Array2;
+
 use super::checks::require;
-use super::own::PartReader;
 use super::record::Part;
-use crate::data::Schema;
+use crate::data::{AsFeatures, FeatureMatrix, Features, Schema};
 use crate::error::{Error, Result, quoted};
-use crate::model::link::BinaryModel;
+use crate::model::link::{BinaryModel, LinearModel};
 use crate::model::step::{Step, TransformModel};
 use crate::model::{AnyModel, MultiLabelModel};
+use crate::part::SavedPart;
 
 type ByTag<F> = BTreeMap<String, Arc<F>>;
 type Decode<T> = dyn Fn(&[u8]) -> Result<T> + Send + Sync;
@@ -154,5 +156,60 @@ impl fmt::Debug for Decoders {
             .field("steps", &self.steps.keys())
             .field("models", &self.models.keys())
             .finish()
+    }
+}
+
+pub(super) fn capture_part(SavedPart { tag, bytes }: SavedPart) -> Part {
+    Part { tag, bytes }
+}
+
+/// What turns a record back into a part.
+pub(super) trait PartReader {
+    fn link(&self, part: &Part, ninputs: usize) -> Result<Arc<dyn BinaryModel>>;
+
+    /// The step's output has no width or names yet.
+    fn step(&self, part: &Part) -> Result<Step>;
+
+    fn model(&self, part: &Part, schema: Schema) -> Result<AnyModel>;
+}
+
+/// Parts that fit anywhere, so that a save, which has no decoders, can check the rest of the file.
+pub(super) struct StandIns;
+
+impl PartReader for StandIns {
+    fn link(&self, _: &Part, ninputs: usize) -> Result<Arc<dyn BinaryModel>> {
+        Ok(Arc::new(LinearModel::constant(ninputs, 0.0)))
+    }
+
+    fn step(&self, _: &Part) -> Result<Step> {
+        Ok(Step::new(Unchanged))
+    }
+
+    fn model(&self, _: &Part, schema: Schema) -> Result<AnyModel> {
+        Ok(AnyModel::new(Undecided(schema)))
+    }
+}
+
+struct Unchanged;
+
+impl TransformModel for Unchanged {
+    fn transform(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
+        Ok(x.clone().into_owned())
+    }
+}
+
+struct Undecided(Schema);
+
+impl MultiLabelModel for Undecided {
+    fn schema(&self) -> &Schema {
+        &self.0
+    }
+
+    fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
+        Ok(Array2::zeros((self.0.admit(x)?.nrows(), self.nlabels())))
+    }
+
+    fn probabilities(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
+        Ok(self.decision_function(x)? + 0.5)
     }
 }

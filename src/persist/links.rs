@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::checks::{require, require_ascending, require_finite, within};
-use super::own::{self, PartReader};
+use super::decoders::{PartReader, capture_part};
 use super::record::{self, Classifier, NonLinear};
-use super::{forests, kernels, values};
-use crate::data::{Exposure, Schema};
-use crate::error::{Error, Result, require_count};
+use super::{forests, values};
+use crate::data::{Exposure, Occurring, Schema};
+use crate::error::{Error, Result, require_at_least, require_count, require_positive};
 use crate::model::chain::LinkSequence;
 use crate::model::link::{
-    BinaryModel, CalibratedModel, KernelMap, KernelModel, LinearModel, Link, LinkStructure,
+    BinaryModel, CalibratedModel, KernelMap, KernelModel, LinearModel, Link, LinkStructure, Ranks,
     TreeModel,
 };
 use crate::model::{ChainKind, Chains, ClassifierChain};
@@ -67,12 +67,12 @@ impl LinkWriter {
                 let latest = self.latest_map.replace(map.clone());
                 let is_new = latest.is_none_or(|latest| !Arc::ptr_eq(&latest, map));
                 NonLinear::Kernel(
-                    is_new.then(|| kernels::capture(map)),
+                    is_new.then(|| capture_kernel(map)),
                     capture_linear(model, linear),
                 )
             }
             LinkStructure::Calibrated(_) | LinkStructure::Other => match model.to_saved_part()? {
-                Some(part) => NonLinear::Own(own::capture(part)),
+                Some(part) => NonLinear::Own(capture_part(part)),
                 None => {
                     return Ok(model
                         .as_linear()
@@ -205,7 +205,7 @@ impl<'a> LinkReader<'a> {
             }
             NonLinear::Kernel(map, linear) => {
                 if let Some(map) = map {
-                    self.latest_map = Some(Arc::new(kernels::restore(map, self.schema.nfeatures)?));
+                    self.latest_map = Some(Arc::new(restore_kernel(map, self.schema.nfeatures)?));
                 }
                 let map = (self.latest_map.clone())
                     .ok_or_else(|| Error::custom("a kernel link has no map"))?;
@@ -234,4 +234,45 @@ fn restore_linear(linear: record::Linear, ninputs: usize) -> Result<LinearModel>
         model = model.with_penalty(l1, l2);
     }
     Ok(model)
+}
+
+fn capture_kernel(map: &KernelMap) -> record::KernelMap {
+    record::KernelMap {
+        features: map.ranks.features.features().to_vec(),
+        knots: map.ranks.knots.clone(),
+        nlandmarks: map.nlandmarks(),
+        landmarks: values::capture_points(&map.landmarks),
+        gamma: map.gamma,
+    }
+}
+
+fn restore_kernel(map: record::KernelMap, nfeatures: usize) -> Result<KernelMap> {
+    let record::KernelMap {
+        features,
+        knots,
+        nlandmarks,
+        landmarks,
+        gamma,
+    } = map;
+    require_ascending("features of a kernel", nfeatures, features.iter().copied())?;
+    require_count("lists of knots", features.len(), knots.len())?;
+    for knots in &knots {
+        require_finite(
+            "knots",
+            knots.iter().flat_map(|(value, rank)| [value, rank]),
+        )?;
+        require(
+            knots.is_sorted_by(|a, b| a.0 < b.0),
+            "a feature's knots do not ascend",
+        )?;
+    }
+    require_at_least("the number of landmarks", nlandmarks, 1)?;
+    require_positive("gamma", gamma)?;
+    let landmarks = values::restore_points(landmarks, features.len(), nlandmarks)?;
+    let features = Occurring::new(features, nfeatures);
+    Ok(KernelMap::new(
+        Arc::new(Ranks { features, knots }),
+        landmarks,
+        gamma,
+    ))
 }

@@ -7,15 +7,15 @@ mod decoders;
 mod footprint;
 mod forests;
 mod frame;
+#[cfg(feature = "train")]
 mod growth;
+#[cfg(feature = "train")]
 mod joining;
-mod kernels;
 mod links;
 mod models;
-mod own;
 mod record;
 mod schema;
-mod selection;
+#[cfg(feature = "train")]
 mod shares;
 mod steps;
 mod values;
@@ -28,13 +28,15 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
-pub use self::decoders::Decoders;
-use self::frame::{Fault, Kind};
-use self::own::StandIns;
-pub use self::shares::{Shard, Share};
 use crate::atomic::{io_error, write_file};
 use crate::error::{Error, Result, place};
 use crate::model::{AnyModel, MultiLabelModel};
+use decoders::StandIns;
+use frame::{Fault, Kind};
+
+pub use decoders::Decoders;
+#[cfg(feature = "train")]
+pub use shares::{Shard, Share};
 
 /// What an I/O error names in place of a file.
 const STREAM: &str = "<stream>";

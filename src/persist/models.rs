@@ -1,11 +1,11 @@
 //! A model of any type, to and from the record of a whole file.
 
 use super::checks::{require, require_ascending, within};
+use super::decoders::{PartReader, capture_part};
 use super::links::{self, LinkReader};
-use super::own::{self, PartReader};
 use super::record::{File, Model, Wrapper};
 use super::schema::{self, Codings};
-use super::{baselines, compose, forests, selection, values, warnings};
+use super::{baselines, compose, forests, values, warnings};
 use crate::data::{Columns, Exposure, Schema};
 use crate::error::{Error, Result, require_index};
 use crate::model::baselines::{MlKnn, OutputCode};
@@ -65,12 +65,12 @@ pub(super) fn capture_with(
             Structure::OutputCode(it) => (baselines::capture_code(it), &it.data_warnings),
             Structure::Opaque(name) => {
                 let part = model.to_saved_part()?.ok_or_else(|| foreign_model(name))?;
-                (Model::Own(own::capture(part)), &[])
+                (Model::Own(capture_part(part)), &[])
             }
         };
         wrappers.extend(capture_warnings(noticed)?);
         wrappers.extend(schema::capture_profile(model.schema()));
-        wrappers.extend(selection::capture(model.schema()));
+        wrappers.extend(schema::capture_selection(model.schema()));
         wrappers.push(Wrapper::Member(
             schema::capture(model.schema(), &mut codings),
             record,
@@ -149,7 +149,7 @@ pub(super) fn restore(
                 let mut schema = schema::restore(schema, &codings)?;
                 schema.id_column.clone_from(&id_column);
                 schema.exposure = exposure.cloned();
-                schema.selection = selection::restore(&mut wrappers, schema.nfeatures)?;
+                schema.selection = schema::restore_selection(&mut wrappers, schema.nfeatures)?;
                 schema.profile = schema::restore_profile(&mut wrappers, schema.nfeatures)?;
                 let can_warn = !matches!(model, Model::Own(_) | Model::Powerset(_));
                 let noticed = restore_warnings(&mut wrappers, &schema, can_warn)?;

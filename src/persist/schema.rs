@@ -1,4 +1,4 @@
-//! Sizes, names and column coding, to and from their records.
+//! Sizes, names, column coding, the training profile and the feature selection, to and from their records.
 
 use std::sync::Arc;
 
@@ -6,7 +6,9 @@ use super::checks::{require, require_ascending, require_entries, require_finite}
 use super::record::{self, Wrapper};
 use super::vocabularies;
 use crate::data::coding::units::Unit;
-use crate::data::{Column, Columns, Fence, Profile, Schema, require_distinct};
+use crate::data::{
+    Column, Columns, Fence, Listing, Profile, Schema, Selection, Selector, require_distinct,
+};
 use crate::error::{Error, Result, require_count, require_index};
 
 /// The distinct column lists of a model. Parts that share one need not compare names to predict.
@@ -246,4 +248,69 @@ pub(super) fn restore(schema: record::Schema, codings: &Codings) -> Result<Schem
         (schema.nfeatures, columns),
         (schema.nlabels, schema.label_names.map(Arc::from)),
     ))
+}
+
+pub(super) fn capture_selection(schema: &Schema) -> Option<Wrapper> {
+    let selection = schema.selection.as_ref()?;
+    let listing = |it: &Listing| (it.features.clone(), it.threshold);
+    Some(Wrapper::Selection {
+        kept: selection.kept.clone(),
+        barred: selection.barred.clone(),
+        selector: match &selection.selector {
+            Selector::Lasso => record::Selector::Lasso,
+            Selector::Pooled(all) => record::Selector::Pooled(all.iter().map(listing).collect()),
+            Selector::Ranked => record::Selector::Ranked,
+        },
+    })
+}
+
+/// Takes the selection that is last among `wrappers`, if one is.
+pub(super) fn restore_selection(
+    wrappers: &mut Vec<Wrapper>,
+    nfeatures: usize,
+) -> Result<Option<Arc<Selection>>> {
+    let Some(Wrapper::Selection {
+        kept,
+        barred,
+        selector,
+    }) = wrappers.pop_if(|it| matches!(it, Wrapper::Selection { .. }))
+    else {
+        return Ok(None);
+    };
+    let mut all = Vec::new();
+    let mut check = |features: &[usize]| {
+        all.extend_from_slice(features);
+        require_ascending(
+            "features of a selection",
+            nfeatures,
+            features.iter().copied(),
+        )
+    };
+    check(&kept)?;
+    check(&barred)?;
+    let listing = |(features, threshold): (Vec<usize>, f64)| {
+        check(&features)?;
+        require_finite("thresholds of a selection", [&threshold])?;
+        Ok(Listing {
+            features,
+            threshold,
+        })
+    };
+    let selector = match selector {
+        record::Selector::Lasso => Selector::Lasso,
+        record::Selector::Pooled(sets) => {
+            Selector::Pooled(sets.into_iter().map(listing).collect::<Result<_>>()?)
+        }
+        record::Selector::Ranked => Selector::Ranked,
+    };
+    all.sort_unstable();
+    require(
+        all.is_sorted_by(|a, b| a < b),
+        "a selection has a feature twice",
+    )?;
+    Ok(Some(Arc::new(Selection {
+        kept,
+        barred,
+        selector,
+    })))
 }

@@ -1,7 +1,7 @@
 //! Pipeline steps, to and from their records.
 
 use super::checks::{require, require_ascending, require_numbers};
-use super::own::{self, PartReader};
+use super::decoders::{PartReader, capture_part};
 use super::record::{self, Columnwise, Transform};
 use super::schema::Codings;
 use super::{values, warnings};
@@ -51,7 +51,7 @@ fn capture_transform(step: &Step) -> Result<Transform> {
                     "implement `TransformModel::to_saved_part`, or apply it to the data before the pipeline",
                 )
             })?;
-            let (noutputs, part) = (step.nfeatures, own::capture(part));
+            let (noutputs, part) = (step.nfeatures, capture_part(part));
             Transform::Own { noutputs, part }
         }
     })

@@ -1,5 +1,7 @@
 //! The tree learner, the baselines, and the adapters for linfa's learners.
 
+#![cfg(feature = "train")]
+
 #[cfg(feature = "linfa-0_8")]
 mod adapters;
 mod code;

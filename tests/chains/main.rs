@@ -1,5 +1,7 @@
 //! The SVM, the orderers and the chain estimators, as a user of the crate sees them.
 
+#![cfg(feature = "train")]
+
 mod advice;
 #[path = "../common/mod.rs"]
 mod common;

@@ -1,10 +1,13 @@
 //! The link contract, used from outside the crate with the public API alone.
 
+#![cfg(feature = "train")]
+
 #[path = "../common/mod.rs"]
 mod common;
 mod many_labels;
 mod memory;
 mod missing;
+mod one_pass;
 mod orderers;
 mod outside_learner;
 mod prediction;

@@ -1,6 +1,11 @@
 //! With default settings, the answer is right or the input is refused.
 
-#![cfg(all(feature = "io", feature = "persist", feature = "text"))]
+#![cfg(all(
+    feature = "train",
+    feature = "io",
+    feature = "persist",
+    feature = "text"
+))]
 
 mod columns;
 mod empty_rows;

@@ -1,6 +1,6 @@
 //! Reading and writing data files.
 
-#![cfg(feature = "io")]
+#![cfg(all(feature = "train", feature = "io"))]
 
 mod arff;
 mod categories;

@@ -1,5 +1,7 @@
 //! CCnet: the elastic-net learner, feature selection and the analyses.
 
+#![cfg(feature = "train")]
+
 mod bounds;
 #[path = "../common/mod.rs"]
 mod common;

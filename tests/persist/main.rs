@@ -1,5 +1,10 @@
 //! Saving and loading models.
-#![cfg(all(feature = "persist", feature = "io", feature = "text"))]
+#![cfg(all(
+    feature = "train",
+    feature = "persist",
+    feature = "io",
+    feature = "text"
+))]
 
 mod by_hand;
 #[path = "../common/mod.rs"]

@@ -1,5 +1,7 @@
 //! The learners and models that give probabilities, inference in them, and the self-tuning presets.
 
+#![cfg(feature = "train")]
+
 mod auto;
 mod auto_blend;
 mod blend;

@@ -1,5 +1,7 @@
 //! From a table of patients to a result: unknown labels, groups, the short list and its report.
 
+#![cfg(feature = "train")]
+
 #[path = "../common/mod.rs"]
 mod common;
 mod control;

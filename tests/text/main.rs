@@ -1,6 +1,6 @@
 //! Text columns: the vectoriser, the methods on text, and the tagger.
 
-#![cfg(feature = "text")]
+#![cfg(all(feature = "train", feature = "text"))]
 
 mod auto;
 #[path = "../common/mod.rs"]

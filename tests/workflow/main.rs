@@ -1,5 +1,7 @@
 //! Metrics, folds, cross-validation, pipelines, decision rules and grid search.
 
+#![cfg(feature = "train")]
+
 #[path = "../common/mod.rs"]
 mod common;
 #[cfg(feature = "io")]

@@ -1,17 +1,14 @@
 //! Estimators made of other estimators: pipelines, decision rules, blends and grid search.
 
 mod blend;
-mod grid;
 mod pipeline;
-mod recall;
 mod rule;
 mod search;
 mod thresholds;
 
 pub(crate) use crate::model::{Basis, Blend, Curve, Innermost, Pipeline};
 pub use blend::BlendParams;
-pub use grid::Grid;
 pub use pipeline::PipelineParams;
 pub use rule::DecisionRule;
-pub use search::GridSearchParams;
+pub use search::{Grid, GridSearchParams};
 pub(crate) use thresholds::{FEWEST_FOR_THRESHOLD, tune_thresholds};

@@ -1,7 +1,6 @@
 //! The parameters of a decision rule, and fitting one.
 
-use super::recall;
-use super::thresholds::tune_thresholds;
+use super::thresholds::{conformal_threshold, tune_thresholds};
 use crate::data::TrainingSet;
 use crate::error::{Error, Result, require_at_least, require_count};
 use crate::evaluation::folds::{Folds, Split};
@@ -226,7 +225,7 @@ impl DecisionRule {
             Choice::MissAtMost(share) => {
                 let values = basis.read(model, data.records())?;
                 Cut::Thresholds(vec![
-                    recall::threshold(values.view(), data, *share)?;
+                    conformal_threshold(values.view(), data, *share)?;
                     data.nlabels()
                 ])
             }
@@ -270,12 +269,12 @@ impl DecisionRule {
         needs.probabilities |= basis == Basis::Probabilities;
         let folds = self.folds.clone().unwrap_or_default();
         let out_of_fold = predict_out_of_fold(estimator, data, &folds, needs, Stage::Tuning)?;
-        let apart = matches!(self.choice, Choice::TunedPerLabel(_));
+        let per_label = matches!(self.choice, Choice::TunedPerLabel(_));
         tune_thresholds(
             out_of_fold,
             metric,
             basis,
-            (apart, self.at_least_one),
+            (per_label, self.at_least_one),
             data.observer(),
         )
     }

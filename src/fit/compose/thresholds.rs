@@ -1,15 +1,17 @@
-//! Finding the thresholds that are best for a metric.
+//! Finding the thresholds that are best for a metric, or that bound the share of true labels missed.
 //!
 //! A sweep lowers a threshold past one cell after another, and a running tally gives the metric at
 //! each cut in constant time. So trying every threshold costs about as much as sorting the cells.
 
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 
-use crate::error::Result;
+use crate::data::TrainingSet;
+use crate::error::{Error, Result};
 use crate::evaluation::metrics::{Evaluation, Metric, Tally};
 use crate::model::{Basis, above, no_probabilities, top_labels};
+use crate::numeric::sort::sort_by_value;
 use crate::observe::Observer;
 
 /// With fewer rows of either kind, a label's own threshold would be fitted to noise.
@@ -20,24 +22,24 @@ const LEAST_GAIN: f64 = 1e-10;
 /// A custom metric is computed afresh, so only each time that 1/32 more cells are predicted.
 const CUSTOM_SPACING: usize = 32;
 
-struct Cell {
+struct ScoredLabel {
     value: f64,
     row: u32,
     label: u32,
 }
 
-/// The thresholds on `basis` that are best for `metric`: one for all the labels, unless `apart`.
+/// The thresholds on `basis` that are best for `metric`: one for all the labels, unless `per_label`.
 pub(crate) fn tune_thresholds(
     held_out: Evaluation,
     metric: &Metric,
     basis: Basis,
-    (apart, at_least_one): (bool, bool),
+    (per_label, at_least_one): (bool, bool),
     observer: &Observer<'_>,
 ) -> Result<Vec<f64>> {
     let mut search = ThresholdSearch::new(held_out, metric, basis, at_least_one)?;
     search.sweep(0..search.thresholds.len(), observer)?;
-    if apart {
-        search.tune_apart(observer)?;
+    if per_label {
+        search.tune_per_label(observer)?;
     }
     Ok(search.thresholds)
 }
@@ -85,7 +87,7 @@ impl<'a> ThresholdSearch<'a> {
         })
     }
 
-    fn tune_apart(&mut self, observer: &Observer<'_>) -> Result<()> {
+    fn tune_per_label(&mut self, observer: &Observer<'_>) -> Result<()> {
         let labels = 0..self.thresholds.len();
         let labels: Vec<usize> = labels.filter(|&label| self.has_evidence(label)).collect();
         for _ in 0..MOST_PASSES {
@@ -142,14 +144,14 @@ impl<'a> ThresholdSearch<'a> {
     }
 
     /// The cells that count, and that a threshold can turn both on and off.
-    fn descending_cells(&self, labels: Range<usize>) -> Vec<Cell> {
+    fn descending_cells(&self, labels: Range<usize>) -> Vec<ScoredLabel> {
         let rows = (0..self.values.nrows()).filter(|&row| self.evaluation.weight(row) > 0.0);
-        let cell = |row: usize, label: usize| Cell {
+        let cell = |row: usize, label: usize| ScoredLabel {
             value: self.values[[row, label]],
             row: row as u32,
             label: label as u32,
         };
-        let mut cells: Vec<Cell> = rows
+        let mut cells: Vec<ScoredLabel> = rows
             .flat_map(|row| labels.clone().map(move |label| cell(row, label)))
             .filter(|cell| cell.value > self.floor && cell.value < f64::INFINITY)
             .collect();
@@ -158,7 +160,7 @@ impl<'a> ThresholdSearch<'a> {
     }
 
     /// Takes cells across their threshold, up or down.
-    fn set(&mut self, cells: &[Cell], on: bool) {
+    fn set(&mut self, cells: &[ScoredLabel], on: bool) {
         for cell in cells {
             let row = cell.row as usize;
             let before = self.passing[row];
@@ -201,4 +203,57 @@ fn between(highest_off: f64, lowest_on: Option<f64>) -> f64 {
         off => off.midpoint(on),
     };
     halfway.min(on.next_down())
+}
+
+/// The highest threshold on `values` that misses at most `share` in expectation. They are a model's
+/// outputs for `held_out`, on which it did not train. This is conformal risk control (Angelopoulos, Bates, Fisch,
+/// Lei & Schuster, 2024).
+///
+/// A group is one draw, whose loss is the mean over its rows that have a true label. The next draw is
+/// allowed for as if it were the heaviest, and had all its labels missed.
+pub(super) fn conformal_threshold(
+    values: ArrayView2<'_, f64>,
+    held_out: &TrainingSet<'_>,
+    share: f64,
+) -> Result<f64> {
+    let sets = held_out.labels().label_sets();
+    let labelled = held_out.counted_rows().filter(|&row| !sets[row].is_empty());
+    let draws = held_out.groups_or_rows().gather(labelled);
+    let (mut cells, mut total, mut heaviest) = (Vec::new(), 0.0, 0.0_f64);
+    for rows in &draws {
+        let part = |&row: &usize| held_out.weight(row) / rows.len() as f64;
+        for row in rows {
+            let mass = part(row) / sets[*row].len() as f64;
+            cells.extend(
+                sets[*row]
+                    .iter()
+                    .map(|&label| (values[[*row, label]], mass)),
+            );
+        }
+        let weight: f64 = rows.iter().map(part).sum();
+        (total, heaviest) = (total + weight, heaviest.max(weight));
+    }
+    // The slack keeps rounding from refusing a share that is met exactly.
+    let mut allowed = share * (1.0 + 1e-12) * (total + heaviest) - heaviest;
+    if draws.is_empty() || allowed < 0.0 {
+        let least = if draws.is_empty() {
+            1.0
+        } else {
+            heaviest / (total + heaviest)
+        };
+        let expected = format!(
+            "at least {least:.3}, since only {} held-out rows (or groups) have a label",
+            draws.len()
+        );
+        return Err(Error::invalid_parameter("miss_at_most", share, expected));
+    }
+    sort_by_value(&mut cells, |cell| cell.0);
+    let mut lowest_found = f64::MAX;
+    for (value, mass) in cells {
+        (lowest_found, allowed) = (value, allowed - mass);
+        if allowed < 0.0 {
+            break;
+        }
+    }
+    Ok(lowest_found.next_down())
 }

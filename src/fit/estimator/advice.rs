@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 use crate::model::Portion;
 use crate::model::chain::LinkSequence;
 use crate::model::inference::{Inference, LabelDistribution, Rule};
+use crate::numeric::sort::ascending;
 use crate::warning::Warning;
 
 /// From this share of rows without labels, forcing one on each row costs most metrics dearly.
@@ -62,8 +63,7 @@ fn search_over_budget(
     let surprise = |score: f64| (-score.abs()).exp().ln_1p();
     let surprises = chains[0].greedy_scores(&x)?.mapv_into(surprise);
     let surprises = surprises.sum_axis(ndarray::Axis(1));
-    let mut hardest: Vec<usize> = (0..rows.len()).collect();
-    hardest.sort_by(|&a, &b| surprises[b].total_cmp(&surprises[a]));
+    let hardest = ascending(&(-surprises).to_vec());
     for at in hardest.into_iter().take(ROWS_SEARCHED) {
         data.observer().poll()?;
         let one = x.select_rows(&[at])?;

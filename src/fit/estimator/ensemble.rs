@@ -10,6 +10,7 @@ use crate::learner::contract::BinaryLearner;
 use crate::model::inference::Inference;
 use crate::model::link::Link;
 use crate::model::{ClassifierChain, EnsembleChain, Estimator, Portion, impl_fit};
+use crate::numeric::sort::argsort;
 use crate::observe::Stage;
 use crate::parallel;
 use crate::random::{child_seed, generator, permutation};
@@ -83,24 +84,20 @@ impl EnsembleParams {
         let orders: Vec<Vec<usize>> = (0..self.chains)
             .map(|member| permutation(data.nlabels(), self.member_seed(member)))
             .collect();
-        let mut places: Vec<(usize, usize)> = (0..self.chains)
-            .flat_map(|member| (0..data.nlabels()).map(move |at| (member, at)))
-            .collect();
+        let mut wanted = Vec::new();
+        for (member, order) in orders.iter().enumerate() {
+            wanted.extend(WantedLink::chain(order, self.member_seed(member)));
+        }
         // Links of one label take about as long as each other, so they share a batch well.
-        places.sort_by_key(|&(member, at)| (orders[member][at], at));
-        let chains: Vec<_> = (0..self.chains)
-            .map(|member| WantedLink::chain(&orders[member], self.member_seed(member)))
-            .collect();
-        let wanted: Vec<_> = places
-            .iter()
-            .map(|&(member, at)| chains[member][at])
-            .collect();
-        let links = fitter.fit_portion(&wanted, portion, None)?;
-        let mut placed: Vec<_> = places.into_iter().zip(links).collect();
-        placed.sort_by_key(|&(place, _)| place);
-        let mut links = placed.into_iter().map(|(_, link)| link);
-        let chain = |order: &Vec<usize>| links.by_ref().take(order.len()).collect();
-        Ok(orders.iter().map(chain).collect())
+        let key = |at: usize| (wanted[at].label, wanted[at].parents.len());
+        let batched = argsort(wanted.len(), &|a, b| key(a).cmp(&key(b)));
+        let in_batches: Vec<_> = batched.iter().map(|&at| wanted[at]).collect();
+        let fitted = fitter.fit_portion(&in_batches, portion, None)?;
+        let mut links = fitted.clone();
+        for (&at, link) in batched.iter().zip(fitted) {
+            links[at] = link;
+        }
+        Ok(links.chunks(data.nlabels()).map(<[Link]>::to_vec).collect())
     }
 
     fn fit_resampled(

@@ -2,6 +2,7 @@
 
 mod basis;
 mod landmarks;
+mod map;
 mod width;
 
 use std::ptr;

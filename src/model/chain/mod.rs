@@ -1,9 +1,7 @@
 //! Prediction from a sequence of fitted links, or from a forest of all labels.
 
-mod effects;
 pub(crate) mod forest;
 mod greedy;
-mod names;
 mod packed;
 mod sequence;
 

@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::data::{Features, LabelStore, TrainingSet};
+use crate::data::{Features, LabelStore};
 
 /// A link's inputs: the features, then one 0/1 column per parent label. Nothing is copied.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +43,8 @@ impl<'a> Inputs<'a> {
     }
 
     /// The training rows, with their true parents.
-    pub(crate) fn of(data: &'a TrainingSet<'a>, parents: &'a [usize]) -> Self {
+    #[cfg(feature = "train")]
+    pub(crate) fn of(data: &'a crate::data::TrainingSet<'a>, parents: &'a [usize]) -> Self {
         Self {
             features: data.records(),
             labels: Labels::Stored(data.labels()),
@@ -102,5 +103,52 @@ impl<'a> Inputs<'a> {
                 .for_each(|(input, value)| dense[[row, input]] = value);
         }
         dense
+    }
+}
+
+/// A link's score for one row, as a function of its parents. See
+/// [`BinaryModel::prepare_row`](crate::BinaryModel::prepare_row).
+pub type PreparedRow<'a> = Box<dyn Fn(ParentBits<'_>) -> f64 + 'a>;
+
+/// A value for each parent of a link, in the order of [`Link::parents`](crate::Link::parents).
+#[derive(Clone, Copy, Debug)]
+pub struct ParentBits<'a> {
+    /// A bit per position in the chain.
+    words: &'a [u64],
+    /// Each label's position.
+    positions: &'a [usize],
+    parents: &'a [usize],
+}
+
+impl<'a> ParentBits<'a> {
+    pub(crate) fn new(words: &'a [u64], positions: &'a [usize], parents: &'a [usize]) -> Self {
+        Self {
+            words,
+            positions,
+            parents,
+        }
+    }
+
+    /// Whether the link's parent with this index is present.
+    ///
+    /// # Panics
+    /// If the link has no such parent, as indexing does.
+    #[inline]
+    pub fn get(self, parent: usize) -> bool {
+        let position = self.positions[self.parents[parent]];
+        self.words[position / 64] >> (position % 64) & 1 == 1
+    }
+
+    /// One of the link's inputs: a feature of the row, or after those a parent.
+    pub(super) fn input(self, x: &Features<'_>, row: usize, input: usize) -> f64 {
+        match input.checked_sub(x.ncols()) {
+            None => x.stored_row(row).get(input),
+            Some(parent) => f64::from(self.get(parent)),
+        }
+    }
+
+    /// The indices of the parents that are present, ascending.
+    pub fn present(self) -> impl Iterator<Item = usize> + Clone + use<'a> {
+        (0..self.parents.len()).filter(move |&parent| self.get(parent))
     }
 }

@@ -1,12 +1,15 @@
-//! The fitted form of a kernel link.
+//! The fitted form of a kernel link, and the map from a row to its RBF similarities that all the links of a fit share.
 
+use std::fmt::Debug;
 use std::sync::Arc;
 
 use ndarray::Array1;
 
-use super::{BinaryModel, Convergence, Inputs, KernelMap, LinearModel, LinkStructure, PreparedRow};
-use crate::data::{Features, Row};
+use super::{BinaryModel, Convergence, Inputs, LinearModel, LinkStructure, PreparedRow};
+use crate::data::{Exposure, FeatureMatrix, Features, Occurring, Row};
 use crate::error::{Result, require_count};
+use crate::numeric::logistic::exp_of_minus;
+use crate::numeric::simd::vectorised;
 
 /// A link fitted by [`KernelLogistic`](crate::KernelLogistic). Its scores are log-odds.
 #[derive(Clone, Debug)]
@@ -79,5 +82,99 @@ impl BinaryModel for KernelModel {
 
     fn convergence(&self) -> Option<Convergence> {
         self.linear.convergence()
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct KernelMap {
+    pub(crate) ranks: Arc<Ranks>,
+    /// A row for each feature of `ranks`, and a column for each landmark. There is at least one.
+    pub(crate) landmarks: FeatureMatrix,
+    /// What a squared distance is multiplied by. Finite and above 0.
+    pub(crate) gamma: f64,
+    pub(crate) exposure: Option<Exposure>,
+    pub(crate) squared_norms: Vec<f64>,
+}
+
+impl KernelMap {
+    pub(crate) fn new(ranks: Arc<Ranks>, landmarks: FeatureMatrix, gamma: f64) -> Self {
+        let mut squared_norms = vec![0.0; landmarks.ncols()];
+        for (landmark, value) in (0..landmarks.nrows()).flat_map(|place| landmarks.row(place)) {
+            squared_norms[landmark] += value * value;
+        }
+        Self {
+            ranks,
+            landmarks,
+            gamma,
+            exposure: None,
+            squared_norms,
+        }
+    }
+
+    pub(crate) fn nlandmarks(&self) -> usize {
+        self.squared_norms.len()
+    }
+
+    /// The sums run in the order of the features, so the result is the same in any batch and storage.
+    pub(crate) fn similarities(&self, row: Row<'_>) -> Vec<f64> {
+        self.similarities_of_ranks(self.ranks.of_row(row))
+    }
+
+    pub(crate) fn similarities_of_ranks(
+        &self,
+        ranks: impl Iterator<Item = (usize, f64)>,
+    ) -> Vec<f64> {
+        let (mut products, mut squared_norm) = (vec![0.0; self.nlandmarks()], 0.0);
+        vectorised(
+            #[inline(always)]
+            |simd| {
+                for (place, value) in ranks {
+                    squared_norm += value * value;
+                    match self.landmarks.stored_row(place) {
+                        Row::Dense(others) => simd.add_scaled(&mut products, value, others),
+                        Row::Sparse(landmarks, others) => {
+                            for (&landmark, other) in landmarks.iter().zip(others) {
+                                products[landmark] += value * other;
+                            }
+                        }
+                    }
+                }
+                for (product, other) in products.iter_mut().zip(&self.squared_norms) {
+                    // Rounding can leave a little below 0. An overflow leaves NaN, which counts as far.
+                    let squared_distance = (squared_norm + other - 2.0 * *product).abs();
+                    *product = exp_of_minus(self.gamma * squared_distance);
+                }
+            },
+        );
+        products
+    }
+}
+
+/// The features that varied in training, each with its map from values to ranks.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Ranks {
+    pub(crate) features: Occurring,
+    /// Each feature's finite `(value, rank)`s by ascending value. With none, it stays as it is.
+    pub(crate) knots: Vec<Vec<(f64, f64)>>,
+}
+
+impl Ranks {
+    /// The non-zero cells as `(place, rank)`.
+    pub(crate) fn of_row(&self, row: Row<'_>) -> impl Iterator<Item = (usize, f64)> {
+        let cells = self.features.narrow_row(row);
+        cells.map(|(place, value)| (place, interpolate(&self.knots[place], value)))
+    }
+}
+
+pub(crate) fn interpolate(knots: &[(f64, f64)], value: f64) -> f64 {
+    let (below, above) = knots.split_at(knots.partition_point(|knot| knot.0 <= value));
+    match (below.last(), above.first()) {
+        (Some(&(low, from)), Some(&(high, to))) => {
+            // The values may be too far apart for their difference.
+            let share = (value - low).min(f64::MAX) / (high - low).min(f64::MAX);
+            from + (to - from) * share
+        }
+        (Some(end), None) | (None, Some(end)) => end.1,
+        (None, None) => value,
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use ndarray::ArrayView1;
+use ndarray::{Array1, ArrayView1};
 
 use super::weights::{Line, Weights};
-use super::{Convergence, Inputs};
-use crate::error::{Error, Result, require_index};
+use super::{BinaryModel, Convergence, Inputs};
+use crate::error::{Error, Result, require_count, require_index};
 
 /// A link that scores its inputs `z` as `w·z + b`. Weights that are mostly zero are stored sparse.
 #[derive(Clone, Debug, PartialEq)]
@@ -164,5 +164,33 @@ impl LinearModel {
     pub(super) fn score(&self, x: &Inputs<'_>, row: usize) -> f64 {
         let add = |score: f64, (input, value): (usize, f64)| score + value * self.weight(input);
         x.row(row).fold(self.intercept, add)
+    }
+}
+
+impl BinaryModel for LinearModel {
+    fn decision_function(&self, x: &Inputs<'_>) -> Result<Array1<f64>> {
+        require_count("inputs", self.ninputs(), x.ncols())?;
+        Ok((0..x.nrows()).map(|row| self.score(x, row)).collect())
+    }
+
+    fn gives_probabilities(&self) -> bool {
+        self.logistic
+    }
+
+    fn used_inputs(&self) -> Option<Vec<usize>> {
+        Some(self.nonzero_weights().map(|(input, _)| input).collect())
+    }
+
+    fn weight_norm(&self) -> Option<f64> {
+        let add_square = |sum: f64, (_, weight): (usize, f64)| sum + weight * weight;
+        Some(self.nonzero_weights().fold(0.0, add_square).sqrt())
+    }
+
+    fn convergence(&self) -> Option<Convergence> {
+        self.convergence
+    }
+
+    fn as_linear(&self) -> Option<&LinearModel> {
+        Some(self)
     }
 }

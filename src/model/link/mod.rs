@@ -2,33 +2,26 @@
 
 mod boosted;
 mod calibrated;
-mod convergence;
 mod fitted;
 mod forest;
 mod inputs;
 mod kernel;
-mod kernel_map;
 mod linear;
 mod model;
-mod prepared;
-mod ranks;
 mod structure;
 mod tree;
 mod weights;
 
 pub use boosted::BoostedModel;
 pub use calibrated::CalibratedModel;
-pub use convergence::Convergence;
 pub(crate) use fitted::Origin;
 pub use fitted::{Link, Margin};
 pub use forest::ForestModel;
-pub use inputs::Inputs;
+pub use inputs::{Inputs, ParentBits, PreparedRow};
 pub use kernel::KernelModel;
-pub(crate) use kernel_map::KernelMap;
+pub(crate) use kernel::{KernelMap, Ranks, interpolate};
 pub use linear::LinearModel;
-pub use model::BinaryModel;
-pub use prepared::{ParentBits, PreparedRow};
-pub(crate) use ranks::Ranks;
+pub use model::{BinaryModel, Convergence};
 pub(crate) use structure::LinkStructure;
 pub use tree::TreeModel;
 pub(crate) use tree::{Leaf, Node, Tree};

@@ -4,9 +4,9 @@ use std::any::Any;
 
 use ndarray::Array1;
 
-use super::{Convergence, Inputs, LinearModel, LinkStructure, PreparedRow};
+use super::{Inputs, LinearModel, LinkStructure, PreparedRow};
 use crate::data::Features;
-use crate::error::{Result, require_count};
+use crate::error::Result;
 use crate::part::SavedPart;
 
 /// The fitted classifier of one link.
@@ -109,30 +109,25 @@ pub trait BinaryModel: Any + Send + Sync {
     }
 }
 
-impl BinaryModel for LinearModel {
-    fn decision_function(&self, x: &Inputs<'_>) -> Result<Array1<f64>> {
-        require_count("inputs", self.ninputs(), x.ncols())?;
-        Ok((0..x.nrows()).map(|row| self.score(x, row)).collect())
-    }
+/// How an iterative solver ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Convergence {
+    /// Whether it met its tolerance. If not, the fitted model carries a warning.
+    pub converged: bool,
+    /// The iterations spent.
+    pub iterations: usize,
+    /// The learner's measure of the distance left to the optimum.
+    pub residual: f64,
+}
 
-    fn gives_probabilities(&self) -> bool {
-        self.logistic
-    }
-
-    fn used_inputs(&self) -> Option<Vec<usize>> {
-        Some(self.nonzero_weights().map(|(input, _)| input).collect())
-    }
-
-    fn weight_norm(&self) -> Option<f64> {
-        let add_square = |sum: f64, (_, weight): (usize, f64)| sum + weight * weight;
-        Some(self.nonzero_weights().fold(0.0, add_square).sqrt())
-    }
-
-    fn convergence(&self) -> Option<Convergence> {
-        self.convergence
-    }
-
-    fn as_linear(&self) -> Option<&LinearModel> {
-        Some(self)
+impl Convergence {
+    /// Records how a solver ended.
+    pub fn new(converged: bool, iterations: usize, residual: f64) -> Self {
+        Self {
+            converged,
+            iterations,
+            residual,
+        }
     }
 }

@@ -3,8 +3,9 @@
 use ndarray::Array1;
 
 use super::{BinaryModel, Inputs, LinkStructure, PreparedRow};
-use crate::data::{Exposure, Features, Occurring, TrainingSet};
+use crate::data::{Exposure, Features, Occurring};
 use crate::error::{Result, require_count};
+use crate::numeric::sort::sorted_set;
 
 /// A link fitted by [`DecisionTree`](crate::DecisionTree). Its scores are log-odds.
 #[derive(Clone, Debug, PartialEq)]
@@ -128,10 +129,7 @@ impl Tree {
                 Node::Leaf(_) => None,
                 Node::Split { input, .. } => Some(*input),
             });
-        let mut inputs: Vec<usize> = tested.collect();
-        inputs.sort_unstable();
-        inputs.dedup();
-        inputs
+        sorted_set(tested.collect())
     }
 
     pub(crate) fn depth(&self) -> usize {
@@ -156,8 +154,12 @@ pub(crate) struct Leaf {
     pub(crate) is_supported: bool,
 }
 
+#[cfg(feature = "train")]
 impl Leaf {
-    pub(crate) fn exposure(leaves: &[Self], data: &TrainingSet<'_>) -> Option<Exposure> {
+    pub(crate) fn exposure(
+        leaves: &[Self],
+        data: &crate::data::TrainingSet<'_>,
+    ) -> Option<Exposure> {
         let is_small = leaves.iter().any(|leaf| !leaf.is_supported);
         is_small.then(|| data.support().exposure("a tree with small leaves"))?
     }

@@ -8,6 +8,7 @@ use crate::data::Features;
 use crate::error::Result;
 use crate::model::chain::LinkSequence;
 use crate::model::{AnyModel, ChainKind, Innermost, MultiLabelModel};
+use crate::numeric::sort::sorted_set;
 
 /// Beyond these log-odds a probability has too few digits to give them back.
 const SATURATED: f64 = 30.0;
@@ -40,9 +41,7 @@ impl<'m> LinearRow<'m> {
         let Some(inputs) = inputs.map(input).collect::<Option<Vec<_>>>() else {
             return Ok(None);
         };
-        let mut sources: Vec<usize> = inputs.iter().map(|it| it.2).collect();
-        sources.sort_unstable();
-        sources.dedup();
+        let sources = sorted_set(inputs.iter().map(|it| it.2).collect());
         let pieces = pieces(model.schema(), raw, x, sources.into_iter());
         Ok(Some(Self {
             chains,

@@ -4,10 +4,167 @@ mod causes;
 mod explanation;
 mod linear;
 mod row;
-mod scores;
 mod shapley;
-mod tagger;
+
+use ndarray::ArrayView1;
+
+use super::{AnyModel, MultiLabelModel, ranked, required};
+use crate::data::{AsFeatures, Features};
+use crate::error::Result;
+use crate::numeric::sort::sort_by_value;
+use crate::parallel;
+use explanation::Scores;
+use linear::LinearRow;
 
 pub use explanation::{Effect, EffectKind, Explanation, Tag};
 pub use row::AsRow;
-pub use tagger::Tagger;
+
+/// Any fitted model, asked about one string or [row](AsRow) at a time. It answers with tags by name.
+///
+/// Cloning is cheap, and threads can share one.
+///
+/// ```
+/// # #[cfg(feature = "text")] {
+/// use linfa_multilabel::*;
+///
+/// let texts = ["late parcel", "lost parcel", "wrong invoice", "unpaid invoice"];
+/// let data = MultiLabelData::from_tags(texts, [["delivery"], ["delivery"], ["billing"], ["billing"]])?;
+/// let tagger = Tagger::new(presets::pcc().fit(&data)?);
+///
+/// let top = tagger.top("Where is my parcel?", 1)?;
+/// assert_eq!(top[0].name, "delivery");
+/// assert!(top[0].probability > Some(0.5));
+///
+/// let why = &tagger.explain("Is this invoice right?", 1)?[0];
+/// assert_eq!((&*why.tag.name, &*why.effects[0].name), ("billing", "invoice"));
+/// # }
+/// # Ok::<(), linfa_multilabel::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Tagger {
+    model: AnyModel,
+}
+
+impl Tagger {
+    /// Wraps a model, such as one that `load` gave.
+    pub fn new(model: impl MultiLabelModel) -> Self {
+        let model = AnyModel::new(model);
+        Self { model }
+    }
+
+    /// The model.
+    pub fn model(&self) -> &AnyModel {
+        &self.model
+    }
+
+    /// The `k` likeliest tags, likeliest first, or all if there are fewer. Ties go to the earlier label.
+    ///
+    /// # Errors
+    /// If the row does not suit the model, as for [`Schema::admit`](crate::Schema::admit).
+    #[doc(alias = "top_k")]
+    pub fn top(&self, row: impl AsRow, k: usize) -> Result<Vec<Tag>> {
+        Ok(self
+            .top_each(&row.to_features(self.model.schema())?, k)?
+            .remove(0))
+    }
+
+    /// [`Self::top`] for each of many rows, on all threads. It never holds all the rows' scores at once.
+    ///
+    /// # Errors
+    /// As [`Self::top`].
+    pub fn top_each(&self, x: &dyn AsFeatures, k: usize) -> Result<Vec<Vec<Tag>>> {
+        let x = self.model.schema().conform(x)?;
+        let step = parallel::rows_per_block(self.model.nlabels());
+        if x.nrows() <= step {
+            return self.top_of_block(&x, k);
+        }
+        let blocks = parallel::try_map(x.nrows().div_ceil(step), |block| {
+            let rows = Vec::from_iter(block * step..x.nrows().min((block + 1) * step));
+            self.top_of_block(&x.select_rows(&rows)?, k)
+        })?;
+        Ok(blocks.into_iter().flatten().collect())
+    }
+
+    fn top_of_block(&self, x: &Features<'_>, k: usize) -> Result<Vec<Vec<Tag>>> {
+        let scores = Scores::of(&self.model, x, false)?;
+        let top = |(row, values): (usize, ArrayView1<'_, f64>)| {
+            let labels = ranked(values, k).into_iter();
+            labels.map(|label| self.tag(&scores, row, label)).collect()
+        };
+        Ok(scores
+            .scores
+            .rows()
+            .into_iter()
+            .enumerate()
+            .map(top)
+            .collect())
+    }
+
+    /// The tags that the model's own rule predicts, likeliest first. There may be none.
+    ///
+    /// # Errors
+    /// As [`Self::top`].
+    pub fn predict(&self, row: impl AsRow) -> Result<Vec<Tag>> {
+        let raw = row.to_features(self.model.schema())?;
+        let x = self.model.schema().conform(&raw)?;
+        let mut scores = Scores::of(&self.model, &x, true)?;
+        let predicted = required(scores.labels.take())?;
+        let mut labels = ranked(scores.scores.row(0), usize::MAX);
+        labels.retain(|&label| predicted.get([0, label]) == Some(&true));
+        Ok(labels
+            .into_iter()
+            .map(|it| self.tag(&scores, 0, it))
+            .collect())
+    }
+
+    /// The tags of [`Self::top`], each with the words, features and earlier labels that moved it. Those and
+    /// the baseline add up to its score.
+    ///
+    /// The baseline is the score of a row that has each feature's training mean, and no words. So a value below the mean
+    /// has the opposite effect of one above it. A missing cell has none.
+    ///
+    /// For linear links, an effect is a weight times its input's difference from that row. An ensemble
+    /// that gives probabilities has its chains' mean weights. An earlier label's input is its prediction, or its
+    /// probability if it has one: then the labels also share the difference that their uncertainty makes.
+    ///
+    /// For any other model, an effect is the change in
+    /// the score as its word or feature is added, averaged over four orders, which estimates its Shapley value.
+    /// What acts through an earlier label is then counted for the word or feature.
+    ///
+    /// # Errors
+    /// As [`Self::top`].
+    pub fn explain(&self, row: impl AsRow, k: usize) -> Result<Vec<Explanation>> {
+        let raw = row.to_features(self.model.schema())?;
+        let x = self.model.schema().conform(&raw)?;
+        let scores = Scores::of(&self.model, &x, false)?;
+        let all: Vec<Tag> = (0..self.model.nlabels())
+            .map(|label| self.tag(&scores, 0, label))
+            .collect();
+        let labels = ranked(scores.scores.row(0), k).into_iter();
+        let mut explanations: Vec<Explanation> = match LinearRow::new(&self.model, &raw, &x)? {
+            Some(linear) => labels
+                .map(|label| linear.explain(label, &all))
+                .collect::<Result<_>>()?,
+            None => shapley::explain(
+                &self.model,
+                &raw,
+                &x,
+                labels.map(|it| all[it].clone()).collect(),
+            )?,
+        };
+        for Explanation { effects, .. } in &mut explanations {
+            effects.retain(|effect| effect.amount != 0.0);
+            sort_by_value(effects, |effect| -effect.amount.abs());
+        }
+        Ok(explanations)
+    }
+
+    fn tag(&self, scores: &Scores, row: usize, label: usize) -> Tag {
+        Tag {
+            index: label,
+            name: (self.model.schema().label(label).name).unwrap_or_else(|| label.to_string()),
+            probability: scores.probabilities.as_ref().map(|all| all[[row, label]]),
+            score: scores.scores[[row, label]],
+        }
+    }
+}

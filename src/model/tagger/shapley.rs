@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::causes::{Piece, differences, pieces, usual_row};
-use super::explanation::{EffectKind, Explanation, Tag};
-use super::scores::Scores;
+use super::explanation::{EffectKind, Explanation, Scores, Tag};
 use crate::data::{Features, SparseBuilder};
 use crate::error::Result;
 use crate::model::{AnyModel, MultiLabelModel};
+use crate::numeric::sort::sort_by_value;
 use crate::random::permutation;
 
 /// Each costs a prediction in each order.
@@ -85,8 +85,7 @@ fn largest(mut pieces: Vec<Piece>, values: &BTreeMap<usize, f64>) -> Vec<Piece> 
                 .map(|it| (it.1 * values[&it.0]).abs())
                 .sum::<f64>()
         };
-        // The bits of a positive number sort as it does.
-        pieces.sort_by_cached_key(|piece| std::cmp::Reverse(size(piece).to_bits()));
+        sort_by_value(&mut pieces, |piece| -size(piece));
         let shares = pieces
             .drain(MOST_PIECES..)
             .flat_map(|piece| piece.shares)

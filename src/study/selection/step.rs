@@ -6,6 +6,7 @@ use crate::fit::transform::Transform;
 use crate::model::inference::concerns_inference;
 use crate::model::step::FittedSelection;
 use crate::model::{AnyEstimator, Estimator, MultiLabelModel};
+use crate::numeric::sort::sorted_set;
 
 /// A pipeline step that fits an estimator, such as CCnet or a
 /// [`FeatureBudget`](crate::FeatureBudget), and keeps the features that it selects.
@@ -43,10 +44,8 @@ impl Transform for SelectByModel {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<FittedSelection> {
         let model = self.estimator.train(data)?;
-        let mut kept = model.selected_features();
         // A model from outside the crate may list them in any way.
-        kept.sort_unstable();
-        kept.dedup();
+        let kept = sorted_set(model.selected_features());
         kept.iter().try_for_each(|&feature| {
             require_index("selected feature", feature, data.nfeatures())
         })?;

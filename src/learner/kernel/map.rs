@@ -1,22 +1,19 @@
-//! Replacing each feature's value by its rank among the training rows'.
+//! Fitting the kernel's feature map: each feature's quantile transform, and the width around the landmarks.
+
+use std::sync::Arc;
 
 use crate::data::{
-    FeatureMatrix, Features, Occurring, Row, SparseBuilder, TrainingSet, Weighted, between,
+    FeatureMatrix, Features, Occurring, SparseBuilder, TrainingSet, Weighted, between,
     varying_features,
 };
+use crate::model::link::{KernelMap, Ranks, interpolate};
+use crate::parallel;
 
 /// The quantiles between which a rank is interpolated.
 const SEGMENTS: f64 = 32.0;
+
 /// Those of a table that must not tell the rows' values.
 const COARSE_QUANTILES: [f64; 9] = [0.01, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 0.99];
-
-/// The features that varied in training, each with its map from values to ranks.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Ranks {
-    pub(crate) features: Occurring,
-    /// Each feature's finite `(value, rank)`s by ascending value. With none, it stays as it is.
-    pub(crate) knots: Vec<Vec<(f64, f64)>>,
-}
 
 impl Ranks {
     /// Unless `by_rank`, this only leaves out the constant features.
@@ -48,16 +45,35 @@ impl Ranks {
         }
     }
 
-    /// The non-zero cells as `(place, rank)`.
-    pub(super) fn of_row(&self, row: Row<'_>) -> impl Iterator<Item = (usize, f64)> {
-        let cells = self.features.narrow_row(row);
-        cells.map(|(place, value)| (place, interpolate(&self.knots[place], value)))
-    }
-
     pub(crate) fn of_rows(&self, x: &Features<'_>, rows: &[usize]) -> FeatureMatrix {
         let mut builder = SparseBuilder::new();
         (rows.iter()).for_each(|&row| builder.push_row(self.of_row(x.stored_row(row))));
         builder.finish(self.knots.len())
+    }
+}
+
+impl KernelMap {
+    /// With these rows as the landmarks, and `gamma` divided by their mean squared distance.
+    pub(crate) fn around(ranks: Arc<Ranks>, x: &Features<'_>, rows: &[usize], gamma: f64) -> Self {
+        let landmarks = ranks.of_rows(x, rows).transposed();
+        let (mut map, count) = (Self::new(ranks, landmarks, gamma), rows.len() as f64);
+        let mean = |place| map.landmarks.row(place).map(|cell| cell.1).sum::<f64>() / count;
+        let of_centre: f64 = (0..map.landmarks.nrows())
+            .map(|place| mean(place).powi(2))
+            .sum();
+        let mean_square = 2.0 * (map.squared_norms.iter().sum::<f64>() / count - of_centre);
+        if mean_square > 0.0 {
+            map.gamma = (gamma / mean_square).clamp(f64::MIN_POSITIVE, f64::MAX);
+        }
+        map
+    }
+
+    /// The landmarks' similarities to each other, a row for each.
+    pub(crate) fn own_similarities(&self) -> Vec<Vec<f64>> {
+        let points = self.landmarks.transposed();
+        parallel::map(points.nrows(), |at| {
+            self.similarities_of_ranks(points.row(at))
+        })
     }
 }
 
@@ -111,17 +127,4 @@ fn with_zero_at_zero(mut knots: Vec<(f64, f64)>) -> Vec<(f64, f64)> {
     let of_zero = interpolate(&knots, 0.0);
     knots.iter_mut().for_each(|(_, rank)| *rank -= of_zero);
     knots
-}
-
-fn interpolate(knots: &[(f64, f64)], value: f64) -> f64 {
-    let (below, above) = knots.split_at(knots.partition_point(|knot| knot.0 <= value));
-    match (below.last(), above.first()) {
-        (Some(&(low, from)), Some(&(high, to))) => {
-            // The values may be too far apart for their difference.
-            let share = (value - low).min(f64::MAX) / (high - low).min(f64::MAX);
-            from + (to - from) * share
-        }
-        (Some(end), None) | (None, Some(end)) => end.1,
-        (None, None) => value,
-    }
 }
