@@ -1,4 +1,4 @@
-//! Matching new data to a model's columns by name.
+//! Bringing new data into a model's columns: a matrix by its columns' names, or one row from its cells of text.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -31,20 +31,13 @@ pub(super) fn align(
             }
             if to.is_text() {
                 let mut named = given_columns.text_columns().zip(given.texts());
-                texts.extend(
-                    named
-                        .find(|it| it.0.name() == to.name())
-                        .map(|it| it.1.clone()),
-                );
+                let found = named.find(|it| it.0.name() == to.name());
+                texts.extend(found.map(|it| it.1.clone()));
             }
         } else if from.is_text() || to.is_text() {
             return Err(text_mismatch(from, to));
         } else {
-            recodings.push(Recoding {
-                from,
-                from_start,
-                to: Target::new(to, to_start),
-            });
+            recodings.push((from, from_start, Target::new(to, to_start)));
         }
     }
 
@@ -53,14 +46,20 @@ pub(super) fn align(
     for row in 0..given.nrows() {
         let moved = |(feature, value): (usize, f64)| Some((destinations[feature]?, value));
         cells.extend(given.row(row).filter_map(moved));
-        for recoding in &recodings {
-            recoding.apply(given.stored_row(row), given.origin(row), &mut cells)?;
+        for (from, start, to) in &recodings {
+            let value = from.decode(given.stored_row(row), *start);
+            recode(from, value, to, given.origin(row), &mut cells)?;
         }
-        cells.sort_unstable_by_key(|cell| cell.0);
+        sort_by_feature(&mut cells);
         builder.push_row(cells.drain(..));
     }
     let aligned = builder.finish(wanted.width()).with_texts(texts);
     aligned.with_origins_of(given).with_columns(wanted.clone())
+}
+
+/// Sorts a row's features and values. Every reader shares this one copy of the sort.
+pub(crate) fn sort_by_feature(cells: &mut [(usize, f64)]) {
+    cells.sort_unstable_by_key(|cell| cell.0);
 }
 
 impl Features<'_> {
@@ -92,6 +91,16 @@ pub(crate) enum CellValue<'a> {
     Missing,
     Number(f64),
     Category(&'a str),
+}
+
+impl CellValue<'_> {
+    pub(super) fn to_text(self) -> String {
+        match self {
+            Self::Missing => String::new(),
+            Self::Number(number) => number.to_string(),
+            Self::Category(text) => text.into(),
+        }
+    }
 }
 
 impl Column {
@@ -129,59 +138,44 @@ impl Row<'_> {
     }
 }
 
-/// A column whose categories or unit differ between the new data and the model.
-struct Recoding<'a> {
-    from: &'a Column,
-    from_start: usize,
-    to: Target<'a>,
-}
-
-impl Recoding<'_> {
-    fn apply(&self, row: Row<'_>, origin: usize, cells: &mut Vec<(usize, f64)>) -> Result<()> {
-        let (to, mut put) = (self.to.column, |feature, value| {
-            cells.push((feature, value))
-        });
-        let refusal = |cause: String| {
-            Error::unsupported(
-                format!(
-                    "row {origin} (from 0), column {}: {cause}",
-                    quoted(to.name())
-                ),
-                "give the column as training had it, and read its file with the option `like`",
-            )
-        };
-        let (text, number) = match self.from.decode(row, self.from_start) {
-            CellValue::Missing => {
-                self.to.put_missing(put);
-                return Ok(());
-            }
-            CellValue::Number(number) => (None, Some(number)),
-            CellValue::Category(text) => (Some(text), text.parse::<f64>().ok()),
-        };
-        match (text, self.from.unit(), to.unit()) {
-            (Some(text), _, Some(_)) => {
-                put(
-                    self.to.start,
-                    to.read_number(text, Notation::default()).map_err(refusal)?,
-                );
-                Ok(())
-            }
-            (_, Some(given), Some(wanted)) => Err(refusal(format!(
-                "it has {given}, but in training it had {wanted}"
-            ))),
-            (_, Some(given), None) if *given != Unit::Plain => Err(refusal(format!(
-                "it has {given}, but in training it had categories"
-            ))),
-            _ => match self.to.put_category(text, || number, put) {
-                Found::Known | Found::Unseen => Ok(()),
-                Found::Refused => Err(Error::UnseenCategory {
-                    row: origin,
-                    column: to.name().into(),
-                    value: text
-                        .map_or_else(|| number.unwrap_or_default().to_string(), String::from),
-                }),
-            },
+/// Codes a value of a column whose categories or unit differ between the new data and the model.
+fn recode(
+    from: &Column,
+    value: CellValue<'_>,
+    to: &Target<'_>,
+    row: usize,
+    cells: &mut Vec<(usize, f64)>,
+) -> Result<()> {
+    let (name, put) = (to.column.name(), |feature, value| {
+        cells.push((feature, value))
+    });
+    let found = match (value, from.unit(), to.column.unit()) {
+        (CellValue::Missing, ..) => {
+            to.put_missing(put);
+            return Ok(());
         }
+        (CellValue::Category(text), ..) => {
+            to.put_text(text, Notation::default(), || text.parse().ok(), put)
+        }
+        (_, Some(given), Some(wanted)) => {
+            Err(format!("it has {given}, but in training it had {wanted}"))
+        }
+        (_, Some(given), None) if *given != Unit::Plain => {
+            Err(format!("it has {given}, but in training it had categories"))
+        }
+        (CellValue::Number(number), ..) => Ok(to.put_category(None, || Some(number), put)),
+    };
+    match found {
+        Ok(Found::Known | Found::Unseen) => Ok(()),
+        Ok(Found::Refused) => Err(Error::UnseenCategory {
+            row,
+            column: name.into(),
+            value: value.to_text(),
+        }),
+        Err(cause) => Err(Error::unsupported(
+            format!("row {row} (from 0), column {}: {cause}", quoted(name)),
+            "give the column as training had it, and read its file with the option `like`",
+        )),
     }
 }
 
@@ -203,28 +197,21 @@ impl Columns {
             if MISSING.contains(&cell) && !target.has_category(cell) {
                 target.put_missing(put);
             } else if let Some(all) = column.categories() {
-                if target.put_category(Some(cell), || cell.parse().ok(), put) != Found::Known
-                    && column.is_legacy
-                {
+                let found = target.put_category(Some(cell), || cell.parse().ok(), put);
+                if found != Found::Known && column.is_legacy {
                     let (cell, all) = (quoted(cell), listed(all, MOST_LISTED));
-                    return Err(fault(
-                        column.name(),
-                        format!("{cell} must be one of {all}, or empty if missing"),
-                    ));
+                    let cause = format!("{cell} must be one of {all}, or empty if missing");
+                    return Err(fault(column.name(), cause));
                 }
             } else {
-                put(
-                    start,
-                    read_number(column, cell).map_err(|cause| fault(column.name(), cause))?,
-                );
+                let number = read_number(column, cell);
+                put(start, number.map_err(|cause| fault(column.name(), cause))?);
             }
         }
         let mut builder = SparseBuilder::new();
         builder.push_row(cells);
-        builder
-            .finish(self.width())
-            .with_texts(texts)
-            .with_columns(self.clone())
+        let row = builder.finish(self.width()).with_texts(texts);
+        row.with_columns(self.clone())
     }
 
     /// Puts `(column, cell)` pairs in the columns' order, with an empty cell for a column that has none.
@@ -235,15 +222,11 @@ impl Columns {
         let names = || self.list().iter().map(Column::name);
         let mut cells = vec![None; self.list().len()];
         for (name, cell) in pairs {
-            let place = names().position(|known| known == name).ok_or_else(|| {
-                fault(
-                    name,
-                    format!(
-                        "the model has no such column, only {}",
-                        listed(names(), MOST_LISTED)
-                    ),
-                )
-            })?;
+            let Some(place) = names().position(|known| known == name) else {
+                let known = listed(names(), MOST_LISTED);
+                let cause = format!("the model has no such column, only {known}");
+                return Err(fault(name, cause));
+            };
             if cells[place].replace(cell).is_some() {
                 return Err(Error::DuplicateName { name: name.into() });
             }
@@ -254,16 +237,16 @@ impl Columns {
 
 /// One cell cannot show what a comma means, nor which unit a legacy model was trained on.
 fn read_number(column: &Column, cell: &str) -> Result<f64, String> {
-    let is_percentage = matches!(column.unit(), Some(Unit::Named(unit)) if &**unit == "%");
-    match (cell.parse::<f64>(), column.unit()) {
-        (Ok(fraction), _) if is_percentage && fraction.abs() <= 1.0 => Ok(fraction),
-        (_, Some(Unit::Plain | Unit::Named(_))) if cell.contains(',') => Err(format!(
+    let unit = column.unit().unwrap_or(&Unit::Plain);
+    match (cell.parse::<f64>(), unit) {
+        (Ok(fraction), Unit::Named(sign)) if &**sign == "%" && fraction.abs() <= 1.0 => {
+            Ok(fraction)
+        }
+        (_, Unit::Plain | Unit::Named(_)) if cell.contains(',') => Err(format!(
             "{} has a comma: write the number with a decimal point alone",
             quoted(cell)
         )),
-        (_, unit) => unit
-            .unwrap_or(&Unit::Plain)
-            .read(cell, Notation::default(), false),
+        _ => unit.read(cell, Notation::default(), false),
     }
 }
 

@@ -4,9 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::matrix::duplicates::{coincide_by_chance, first_copies};
-use super::{
-    CellValue, Column, Columns, Groups, LabelColumn, LabelStore, MultiLabelData, RowNames,
-};
+use super::{Columns, Groups, LabelColumn, LabelStore, MultiLabelData, RowNames};
 use crate::error::{Error, Result, quoted};
 
 impl MultiLabelData {
@@ -19,8 +17,10 @@ impl MultiLabelData {
         if positives.sum::<usize>() > self.nrows() {
             return None;
         }
-        let sets =
-            Some(self.labels.label_sets()).filter(|sets| sets.iter().all(|set| set.len() <= 1))?;
+        let sets = self.labels.label_sets();
+        if sets.iter().any(|set| set.len() > 1) {
+            return None;
+        }
         let firsts = first_copies(&self.features)?;
         let has_same_id = |row: usize| self.ids().is_some_and(|ids| ids[row] == ids[firsts[row]]);
         let is_chance = coincide_by_chance(&self.features, &firsts);
@@ -29,25 +29,20 @@ impl MultiLabelData {
         for (row, &first) in firsts.iter().enumerate() {
             let differs =
                 sets[row] != sets[first] && !sets[row].is_empty() && !sets[first].is_empty();
-            further.extend(
-                (seen.insert((first, &sets[row])) && differs && (!is_chance || has_same_id(row)))
-                    .then_some(row),
-            );
+            if seen.insert((first, &sets[row])) && differs && (!is_chance || has_same_id(row)) {
+                further.push(row);
+            }
         }
-        (further.len() > (self.nrows() - seen.len()).max(1)
-            && ONE_IN * further.len() >= self.nrows())
-        .then(|| further[0])
+        let copies = self.nrows() - seen.len();
+        (further.len() > copies.max(1) && ONE_IN * further.len() >= self.nrows())
+            .then(|| further[0])
     }
 
     /// Makes one row, with all their labels, of the rows that share an id. If none do, it goes by the features.
     pub(crate) fn merged_rows(&self) -> Result<Self> {
         let firsts = first_copies(&self.features).unwrap_or_else(|| (0..self.nrows()).collect());
-        let by_id = self
-            .rows
-            .ids
-            .as_ref()
-            .map(RowNames::groups)
-            .filter(|it| it.count < self.nrows());
+        let by_id = self.rows.ids.as_ref().map(RowNames::groups);
+        let by_id = by_id.filter(|it| it.count < self.nrows());
         // The rows of different groups are different people's.
         let group = |row: usize| self.groups().map(|all| &all[row]);
         let merged = by_id
@@ -67,17 +62,11 @@ impl MultiLabelData {
             }
         }
         let column = |label: usize| {
-            let positives = Vec::from_iter(
-                self.labels
-                    .positives(label)
-                    .iter()
-                    .map(|&row| merged.of_row[row]),
-            );
+            let positives = self.labels.positives(label).iter();
+            let positives = positives.map(|&row| merged.of_row[row]).collect();
             let is_known = |known: &[bool]| {
-                members
-                    .iter()
-                    .map(|rows| rows.iter().any(|&row| known[row]))
-                    .collect()
+                let any_known = |rows: &Vec<usize>| rows.iter().any(|&row| known[row]);
+                members.iter().map(any_known).collect()
             };
             LabelColumn::of_rows(positives, self.labels.known(label).map(is_known))
         };
@@ -92,36 +81,25 @@ impl MultiLabelData {
             return Ok(());
         };
         if let Some((column, start)) = given.with_starts().find(|it| it.0.name() == name) {
-            let id = |row| match column.decode(self.features.stored_row(row), start) {
-                CellValue::Missing => String::new(),
-                CellValue::Number(number) => number.to_string(),
-                CellValue::Category(text) => text.into(),
-            };
+            let id = |row| (column.decode(self.features.stored_row(row), start)).to_text();
             let values = (0..self.nrows()).map(id).collect();
             self.rows.ids.get_or_insert(RowNames {
                 column: Some(name.into()),
                 values,
             });
         }
-        let others: Vec<Column> = given
-            .list()
-            .iter()
-            .filter(|it| it.name() != name)
-            .cloned()
-            .collect();
-        self.features = self
-            .features
-            .recoded(&given, &Arc::new(Columns::new(others)?))?;
+        let mut others = given.list().to_vec();
+        others.retain(|column| column.name() != name);
+        let others = Arc::new(Columns::new(others)?);
+        self.features = self.features.recoded(&given, &others)?;
         Ok(())
     }
 
     /// Makes these labels absent wherever they are unknown.
     pub(crate) fn take_unknown_as_absent(&mut self, labels: &[usize]) {
         let column = |label: usize| {
-            let known = self
-                .labels
-                .known(label)
-                .filter(|_| labels.binary_search(&label).is_err());
+            let is_kept = labels.binary_search(&label).is_err();
+            let known = self.labels.known(label).filter(|_| is_kept);
             LabelColumn::new(self.labels.positives(label).into(), known.map(Arc::from))
         };
         self.labels = LabelStore::new(self.nrows(), (0..self.nlabels()).map(column).collect());

@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use super::fault::{Parsed, refuse};
 use super::limits::{Limit, Limits};
-use crate::data::{Columns, FeatureMatrix, Features, LabelColumn, LabelStore, MultiLabelData};
+use crate::data::{
+    Columns, FeatureMatrix, Features, LabelColumn, LabelStore, MultiLabelData, sort_by_feature,
+};
 
 /// A table with fewer non-zero cells than one in this many is stored sparse.
 const SPARSE_BELOW_ONE_IN: usize = 10;
 
 /// The rows read so far, with only their non-zero features and their positive or unknown labels.
+#[derive(Default)]
 pub(super) struct Rows {
     starts: Vec<usize>,
     indices: Vec<usize>,
@@ -30,16 +33,7 @@ pub(super) struct Rows {
     limits: Limits,
 }
 
-/// What the rows' features and labels are.
-pub(super) struct Layout {
-    pub(super) nfeatures: usize,
-    pub(super) columns: Option<Arc<Columns>>,
-    pub(super) label_names: Vec<String>,
-    /// The labels that the file has no column for.
-    pub(super) absent_labels: Vec<usize>,
-}
-
-/// `Vec::push` that gives an error, where that would abort, when memory runs out.
+/// As `Vec::push`, but running out of memory is an error and not an abort.
 pub(super) fn push<T>(list: &mut Vec<T>, item: T) -> Parsed<()> {
     list.try_reserve(1)?;
     list.push(item);
@@ -66,17 +60,9 @@ impl Rows {
     pub(super) fn new(nlabels: usize, limits: Limits) -> Self {
         Self {
             starts: vec![0],
-            indices: Vec::new(),
-            values: Vec::new(),
-            positive: Vec::new(),
-            unknown: Vec::new(),
-            unknown_rows: Vec::new(),
-            weights: None,
-            current: Vec::new(),
             nlabels,
-            sparse: false,
-            text: 0,
             limits,
+            ..Self::default()
         }
     }
 
@@ -152,7 +138,7 @@ impl Rows {
             self.values.len() + self.current.len() + self.positive.len() + self.unknown.len();
         (self.limits).check_expansion(entries * size_of::<(usize, f64)>(), text)?;
 
-        self.current.sort_unstable_by_key(|cell| cell.0);
+        sort_by_feature(&mut self.current);
         self.indices.try_reserve(self.current.len())?;
         self.values.try_reserve(self.current.len())?;
         self.indices.extend(self.current.iter().map(|cell| cell.0));
@@ -166,21 +152,27 @@ impl Rows {
         Ok(())
     }
 
-    pub(super) fn finish(mut self, layout: Layout) -> Parsed<MultiLabelData> {
-        let shape = (self.len(), layout.label_names.len());
-        if shape.0 == 0 {
+    /// `absent` are the labels that the file does not give, which are unknown in every row.
+    pub(super) fn finish(
+        mut self,
+        nfeatures: usize,
+        columns: Option<Arc<Columns>>,
+        label_names: Vec<String>,
+        absent: &[usize],
+    ) -> Parsed<MultiLabelData> {
+        if self.len() == 0 {
             refuse!("the file has no rows of data");
         }
-        self.limits.check_shape(shape.0, shape.1, self.text)?;
-        let labels = self.label_store(shape.1, &layout.absent_labels)?;
+        (self.limits).check_shape(self.len(), label_names.len(), self.text)?;
+        let labels = self.label_store(label_names.len(), absent)?;
         let weights = self.weights.take();
-        let mut features = self.into_features(layout.nfeatures)?;
-        if let Some(columns) = layout.columns {
+        let mut features = self.into_features(nfeatures)?;
+        if let Some(columns) = columns {
             features = features.with_columns(columns)?;
         }
         let mut data = MultiLabelData::of(features, labels)?;
-        (data.label_names, data.rows.weights) =
-            (Some(layout.label_names.into()), weights.map(Into::into));
+        data.label_names = Some(label_names.into());
+        data.rows.weights = weights.map(Into::into);
         Ok(data)
     }
 
@@ -206,10 +198,8 @@ impl Rows {
         }
         let share = |mask: Vec<bool>| (!mask.is_empty()).then(|| mask.into());
         let usual = (!self.unknown_rows.is_empty()).then(|| Arc::from(usual));
-        let mut known: Vec<Option<Arc<[bool]>>> = masks
-            .into_iter()
-            .map(|mask| share(mask).or(usual.clone()))
-            .collect();
+        let mut known: Vec<Option<Arc<[bool]>>> = Vec::with_capacity(nlabels);
+        known.extend(masks.into_iter().map(|mask| share(mask).or(usual.clone())));
         let nowhere = share(filled(self.len(), false)?);
         (absent.iter()).for_each(|&label| known[label].clone_from(&nowhere));
         let column = |(positives, known)| LabelColumn::new(positives, known);
@@ -222,12 +212,8 @@ impl Rows {
         if self.sparse || self.values.len() < cells / SPARSE_BELOW_ONE_IN {
             self.indices.shrink_to_fit();
             self.values.shrink_to_fit();
-            return Ok(Features::sparse(
-                ncols,
-                self.starts,
-                self.indices,
-                self.values,
-            ));
+            let features = Features::sparse(ncols, self.starts, self.indices, self.values);
+            return Ok(features);
         }
         // Each value moves towards the end, so going backwards spreads them out in place.
         let mut values = self.values;

@@ -1,10 +1,12 @@
-//! Turning the cells of a table, ARFF or CSV, into features and labels.
+//! Turning the cells of an ARFF or CSV table into features, labels, ids and groups.
 
-use super::assemble::Rows;
+use super::ambiguity::settle_blanks;
+use super::assemble::{Rows, push};
 use super::fault::{Fault, Parsed, refuse};
-use crate::data::coding::numerals::number;
-use crate::data::coding::units::{Notation, Unit};
-use crate::data::{Found, Target, truth_of_word};
+use super::names::Names;
+use super::plan::{Plan, unseen_labels};
+use crate::data::coding::units::Notation;
+use crate::data::{Found, MultiLabelData, RowNames, Target, truth_of_word};
 use crate::error::quoted;
 use crate::warning::Warning;
 
@@ -53,89 +55,73 @@ impl LabelStyle {
     }
 }
 
-/// Writes one column's cells as its features.
-pub(super) struct Coder<'a> {
-    pub(super) target: Target<'a>,
-    /// The first category that the column lacks, and the rows that have such a one.
-    unseen: Option<(String, Vec<usize>)>,
+/// Collects a table's cells, row by row, as its [`Plan`] says.
+pub(super) struct TableCoder<'a> {
+    names: &'a Names<'a>,
+    plan: &'a Plan,
+    /// One for each feature column.
+    pub(super) targets: Vec<Target<'a>>,
+    /// For each of those, the first category that it lacks, and the rows that have such a one.
+    unseen: Vec<Option<(String, Vec<usize>)>>,
+    /// The ids and the groups.
+    row_names: [Vec<String>; 2],
+    pub(super) rows: Rows,
 }
 
-impl<'a> Coder<'a> {
-    pub(super) fn new(target: Target<'a>) -> Self {
+impl<'a> TableCoder<'a> {
+    pub(super) fn new(names: &'a Names<'a>, plan: &'a Plan) -> Self {
+        let mut targets = Vec::new();
+        for (column, start) in plan.columns.with_starts() {
+            let mut target = Target::new(column, start);
+            target.is_exact |= names.options.exact_spelling;
+            targets.push(target);
+        }
         Self {
-            target,
-            unseen: None,
+            names,
+            plan,
+            unseen: vec![None; targets.len()],
+            targets,
+            row_names: Default::default(),
+            rows: Rows::new(plan.label_names.len(), names.options.limits),
         }
     }
 
-    /// Whether `put` would succeed on this text and store nothing.
-    pub(super) fn codes_as_zero(&self, text: &str) -> bool {
-        match &self.target.categories {
-            None => text.parse() == Ok(0.0),
-            Some(known) => {
-                self.target.column.one_hot().is_none() && known.find_text(text) == Some(0)
+    /// Takes the id or the group in the file's column `position`. A row may be read more than once.
+    pub(super) fn put_row_name(&mut self, position: usize, text: Option<&str>) -> Parsed<()> {
+        if text.is_none() && self.plan.id_and_groups[1] == Some(position) {
+            refuse!(
+                "the row has no group: give it one, of its own if it belongs with no other row"
+            );
+        }
+        for (values, column) in self.row_names.iter_mut().zip(self.plan.id_and_groups) {
+            if column == Some(position) {
+                values.truncate(self.rows.len());
+                push(values, text.unwrap_or_default().into())?;
             }
         }
-    }
-
-    pub(super) fn put_missing(&self, rows: &mut Rows) {
-        self.target
-            .put_missing(|feature, value| rows.set_feature(feature, value));
-    }
-
-    /// For a spreadsheet's cell.
-    #[inline]
-    pub(super) fn put(&mut self, text: &str, notation: Notation, rows: &mut Rows) -> Parsed<()> {
-        match self.target.column.unit() {
-            Some(_) => self.put_number(
-                text,
-                self.target
-                    .column
-                    .read_number(text, notation)
-                    .map_err(Fault::new)?,
-                rows,
-            ),
-            None => self.put_category(text, || number(text, notation.decimal), rows),
-        }
-    }
-
-    /// For a format with its own way of writing a `number`, which has no unit.
-    #[inline]
-    pub(super) fn put_plain(
-        &mut self,
-        text: &str,
-        number: Option<f64>,
-        rows: &mut Rows,
-    ) -> Parsed<()> {
-        match (
-            self.target.column.unit(),
-            number.or_else(|| truth_of_word(text).map(f64::from)),
-        ) {
-            (None, _) => self.put_category(text, || number, rows),
-            (Some(Unit::Plain), Some(value)) => self.put_number(text, value, rows),
-            (Some(Unit::Plain), None) => refuse!("{} is not a number", quoted(text)),
-            _ => self.put(text, Notation::default(), rows),
-        }
-    }
-
-    #[inline]
-    fn put_number(&self, text: &str, value: f64, rows: &mut Rows) -> Parsed<()> {
-        if value.is_infinite() {
-            refuse!("{} is not a finite number", quoted(text));
-        }
-        rows.set_feature(self.target.start, value);
         Ok(())
     }
 
-    fn put_category(
+    pub(super) fn put_missing(&mut self, column: usize) -> Parsed<()> {
+        self.targets[column].put_missing(|feature, value| self.rows.set_feature(feature, value));
+        Ok(())
+    }
+
+    /// Codes a cell of a feature column, as [`Target::put_text`] does, and refuses an infinite number.
+    #[inline]
+    pub(super) fn put_text(
         &mut self,
+        column: usize,
         text: &str,
+        notation: Notation,
         number: impl FnOnce() -> Option<f64>,
-        rows: &mut Rows,
     ) -> Parsed<()> {
-        match (self.target).put_category(Some(text), number, |feature, value| {
-            rows.set_feature(feature, value)
-        }) {
+        let mut stored = 0.0;
+        let found = self.targets[column].put_text(text, notation, number, |feature, value| {
+            stored = value;
+            self.rows.set_feature(feature, value);
+        });
+        match found.map_err(Fault::new)? {
             Found::Known => {}
             Found::Refused => refuse!(
                 "the training data lacks the category {}, and coded this column as one feature, \
@@ -143,22 +129,54 @@ impl<'a> Coder<'a> {
                 quoted(text)
             ),
             Found::Unseen => {
-                let (_, unseen) = (self.unseen).get_or_insert_with(|| (text.into(), Vec::new()));
+                let (_, rows) = self.unseen[column].get_or_insert_with(|| (text.into(), vec![]));
                 // A row may be read twice.
-                if unseen.last() != Some(&rows.len()) {
-                    unseen.push(rows.len());
+                if rows.last() != Some(&self.rows.len()) {
+                    rows.push(self.rows.len());
                 }
             }
         }
-        Ok(())
+        require_finite(text, stored)
     }
 
-    pub(super) fn warning(&self) -> Option<Warning> {
-        let (first, rows) = self.unseen.as_ref()?;
-        Some(Warning::UnseenCategories {
-            column: self.target.column.name().into(),
-            first: first.clone(),
-            rows: rows.len(),
-        })
+    /// Makes the data set, with the warnings that every kind of table can have.
+    pub(super) fn finish(self) -> Parsed<MultiLabelData> {
+        let (plan, options) = (self.plan, self.names.options);
+        let has_unknown_cells = self.rows.has_unknown_cells();
+        let (columns, labels) = (Some(plan.columns.clone()), plan.label_names.clone());
+        let (rows, width) = (self.rows, plan.columns.width());
+        let mut data = rows.finish(width, columns, labels, &plan.absent_labels)?;
+        let named = |position: Option<usize>, values: Vec<String>| {
+            Some(RowNames {
+                column: Some(self.names.list[position?].into()),
+                values: values.into(),
+            })
+        };
+        let [ids, groups] = self.row_names;
+        data.rows.ids = named(plan.id_and_groups[0], ids);
+        data.rows.group_names = named(plan.id_and_groups[1], groups);
+        if has_unknown_cells {
+            settle_blanks(&mut data, options)?;
+        }
+        if let Some(schema) = &options.like {
+            for (target, unseen) in self.targets.iter().zip(self.unseen) {
+                data.warnings
+                    .extend(unseen.map(|(first, rows)| Warning::UnseenCategories {
+                        column: target.column.name().into(),
+                        first,
+                        rows: rows.len(),
+                    }));
+            }
+            data.warnings.extend(unseen_labels(&data, schema));
+        }
+        Ok(data)
     }
+}
+
+#[inline]
+pub(super) fn require_finite(text: &str, value: f64) -> Parsed<()> {
+    if value.is_infinite() {
+        refuse!("{} is not a finite number", quoted(text));
+    }
+    Ok(())
 }

@@ -2,14 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::iter::repeat;
 
 use super::fault::{Fault, Parsed, refuse};
 use super::lines::Lines;
-use super::table::{self, Grid, RowSource, Visitor};
+use super::table::{self, Grid, Visitor};
 use super::{Limit, ReadOptions};
 use crate::data::coding::numerals::Decimal;
-use crate::data::{MultiLabelData, Schema, UNNAMED_TEXT};
+use crate::data::{MultiLabelData, UNNAMED_TEXT};
 use crate::error::quoted;
 
 const PREFIX: &str = "__label__";
@@ -38,7 +37,7 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
         keeps_gaps: options.is_for_prediction(),
     };
     if !options.exact_spelling {
-        rows.require_separate_labels(options.like.as_ref())?;
+        rows.require_separate_labels(options.labels_in_training().unwrap_or_default())?;
     }
     // In a test file with no label at all, they are unknown.
     let reads_tags = !options.unlabelled && (has_tags || options.like.is_none());
@@ -66,7 +65,7 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
     let grid = Grid {
         names: vec![text, tags],
         is_numbered: false,
-        rows: &rows,
+        rows: &|visit| rows.visit_rows(visit),
         nrows: rows.lines().count(),
         bytes: lines.bytes(),
         header_line: 1,
@@ -79,23 +78,20 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
 
 /// doccano writes a line that holds a comma or a quote as a cell of CSV.
 fn unquoted(line: &str) -> Cow<'_, str> {
-    let inside = line
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'));
-    let is_cell = |it: &&str| has_label(it) && !it.replace("\"\"", "").contains('"');
-    inside
-        .filter(is_cell)
-        .map_or(line.into(), |it| it.replace("\"\"", "\"").into())
+    match line.strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
+        Some(inside) if has_label(inside) && !inside.replace("\"\"", "").contains('"') => {
+            inside.replace("\"\"", "\"").into()
+        }
+        _ => line.into(),
+    }
 }
 
 /// A line's text, and its label words.
 fn cells(line: &str) -> Parsed<[Cow<'static, str>; 2]> {
     let (mut text, mut labels) = (String::new(), String::new());
-    for word in unquoted(line.trim_matches(SPACES))
-        .split(SPACES)
-        .filter(|it| !it.is_empty())
-    {
+    for word in unquoted(line.trim_matches(SPACES)).split(SPACES) {
         match word {
+            "" => {}
             PREFIX => refuse!("`__label__` has no name after it: remove the space, or the word"),
             _ if word.starts_with(PREFIX) => labels += word,
             _ if has_label(word) => {
@@ -110,31 +106,23 @@ fn cells(line: &str) -> Parsed<[Cow<'static, str>; 2]> {
 /// The file's text, in which a CR alone ends a line only if no LF does.
 struct Texts<'a> {
     all: &'a str,
-    /// Whether an empty line is a row, since each needs its answer.
+    /// Whether an empty line is a row, since each line needs its prediction.
     keeps_gaps: bool,
 }
 
 impl Texts<'_> {
     /// Refuses a label that a no-break or a wide space seems to have joined to the words after it.
-    fn require_separate_labels(&self, like: Option<&Schema>) -> Parsed<()> {
-        let labels = || {
-            let words = self
-                .lines()
-                .flat_map(|(text, line)| text.split(SPACES).zip(repeat(line)));
-            words.filter_map(|(word, line)| Some((word.strip_prefix(PREFIX)?, line)))
-        };
-        let mut known: HashSet<&str> = labels().map(|it| it.0).collect();
-        known.extend(
-            like.and_then(Schema::label_names)
-                .into_iter()
-                .flatten()
-                .map(String::as_str),
-        );
-        for (label, line) in labels() {
-            if let Some((start, rest)) = label.split_once(char::is_whitespace)
-                && !rest.is_empty()
-                && (known.contains(start) || rest.contains(PREFIX))
-            {
+    fn require_separate_labels(&self, trained: &[String]) -> Parsed<()> {
+        let mut known: HashSet<&str> = trained.iter().map(String::as_str).collect();
+        let mut spaced = Vec::new();
+        for (text, line) in self.lines() {
+            for label in text.split(SPACES).filter_map(|it| it.strip_prefix(PREFIX)) {
+                known.insert(label);
+                spaced.extend(label.split_once(char::is_whitespace).zip(Some(line)));
+            }
+        }
+        for ((start, rest), line) in spaced {
+            if !rest.is_empty() && (known.contains(start) || rest.contains(PREFIX)) {
                 let start = quoted(start);
                 let cause = format!(
                     "the space after the label {start} is not an ASCII one, so the next word is part of the label: \
@@ -148,15 +136,12 @@ impl Texts<'_> {
 
     /// Each row's text and line.
     fn lines(&self) -> impl Iterator<Item = (&str, usize)> {
-        let lines = self
-            .all
-            .split_terminator(if self.all.contains('\n') { '\n' } else { '\r' });
+        let end = if self.all.contains('\n') { '\n' } else { '\r' };
+        let lines = self.all.split_terminator(end);
         (lines.zip(1..))
             .filter(|(text, _)| self.keeps_gaps || !text.trim_matches(SPACES).is_empty())
     }
-}
 
-impl RowSource for Texts<'_> {
     fn visit_rows(&self, visit: &mut Visitor<'_>) -> Parsed<()> {
         (self.lines())
             .try_for_each(|(text, line)| visit(&cells(text).map_err(|it| it.at_line(line))?, line))

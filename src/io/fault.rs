@@ -1,4 +1,4 @@
-//! A reader's error on its way up, which gathers its column, line and file as it goes.
+//! A reader's error, to which each caller adds the column, the line or the file that it knows.
 
 use std::collections::TryReserveError;
 use std::io::{self, ErrorKind};
@@ -8,35 +8,15 @@ use crate::error::{Error, place};
 
 pub(super) type Parsed<T> = Result<T, Fault>;
 
-/// Boxed, so that the result of reading one cell stays small. It is an error type so that it can
-/// pass through a `Read` inside an [`io::Error`]. Callers see it only as an [`Error`].
-#[derive(Debug, thiserror::Error)]
-#[error("{0:?}")]
+/// It is boxed, so that the result of reading one cell stays small. Callers see it only as an [`Error`].
 pub(super) struct Fault(Box<Details>);
 
-#[derive(Debug)]
 struct Details {
-    cause: Cause,
+    /// The error without its place, which is added when the fault becomes an [`Error`].
+    error: Error,
     path: Option<PathBuf>,
     line: Option<usize>,
     column: Option<String>,
-}
-
-#[derive(Debug)]
-enum Cause {
-    Content(String),
-    Limit(Excess),
-    System(io::Error),
-}
-
-/// A size that is past its limit.
-#[derive(Debug)]
-pub(super) struct Excess {
-    /// What was counted, as in "the number of rows".
-    pub(super) what: &'static str,
-    pub(super) found: u64,
-    pub(super) most: u64,
-    pub(super) advice: String,
 }
 
 /// Returns a [`Fault`] whose cause is formatted from the arguments.
@@ -49,20 +29,21 @@ pub(super) use refuse;
 
 impl Fault {
     pub(super) fn new(cause: impl Into<String>) -> Self {
-        Self::of(Cause::Content(cause.into()))
-    }
-
-    pub(super) fn over(excess: Excess) -> Self {
-        Self::of(Cause::Limit(excess))
+        Self::of(Error::Parse {
+            path: None,
+            line: None,
+            column: None,
+            cause: cause.into(),
+        })
     }
 
     pub(super) fn is_limit(&self) -> bool {
-        matches!(self.0.cause, Cause::Limit(_))
+        matches!(self.0.error, Error::LimitExceeded { .. })
     }
 
-    fn of(cause: Cause) -> Self {
+    pub(super) fn of(error: Error) -> Self {
         Self(Box::new(Details {
-            cause,
+            error,
             path: None,
             line: None,
             column: None,
@@ -87,8 +68,9 @@ impl Fault {
 }
 
 impl From<io::Error> for Fault {
-    fn from(error: io::Error) -> Self {
-        (error.downcast()).unwrap_or_else(|error| Self::of(Cause::System(error)))
+    fn from(cause: io::Error) -> Self {
+        let path = "<stream>".into();
+        Self::of(Error::Io { path, cause })
     }
 }
 
@@ -106,29 +88,18 @@ impl From<Error> for Fault {
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
-        let Details {
-            cause,
-            path,
-            line,
-            column,
-        } = *fault.0;
-        match cause {
-            Cause::Content(cause) => Self::Parse {
-                path,
-                line,
-                column,
-                cause,
-            },
-            Cause::Limit(excess) => Self::LimitExceeded {
-                what: place(path.as_deref(), line, column.as_deref()) + excess.what,
-                found: excess.found,
-                limit: excess.most,
-                instead: excess.advice,
-            },
-            Cause::System(cause) => Self::Io {
-                path: path.unwrap_or_else(|| "<stream>".into()),
-                cause,
-            },
+        let mut found = *fault.0;
+        match &mut found.error {
+            Self::Parse {
+                path, line, column, ..
+            } => (*path, *line, *column) = (found.path, found.line, found.column),
+            Self::LimitExceeded { what, .. } => {
+                let place = place(found.path.as_deref(), found.line, found.column.as_deref());
+                what.insert_str(0, &place);
+            }
+            Self::Io { path, .. } => *path = found.path.unwrap_or(path.clone()),
+            _ => {}
         }
+        found.error
     }
 }

@@ -13,10 +13,10 @@ const WORDS: [&str; 6] = ["id", "ids", "uid", "uuid", "guid", "mrn"];
 const ENDINGS: [&str; 9] = [
     "id", "index", "idx", "key", "code", "no", "nr", "num", "number",
 ];
-/// What a row is about. As a column's name, it says which one.
+/// What a row may be about. A column of such a name identifies the row's subject.
 const SUBJECTS: &str = "account case client customer email encounter name participant patient person record respondent \
     row sample serial subject ticket user";
-/// The words of a text, on average, from which it is no answer from a list even if it recurs.
+/// Values with this many words on average are free text, even if they recur.
 const LONG_TEXT: usize = 6;
 
 /// What a column that was read as a feature seems to be instead.
@@ -38,45 +38,31 @@ pub(super) fn purpose(x: &Features<'_>, column: &Column, start: usize) -> Option
     if let Some(values) = column.one_hot().filter(|_| column.is_free_text(nrows)) {
         let words: usize = values.iter().map(|it| it.split_whitespace().count()).sum();
         let is_plain = 2 * values.len() > nrows || words >= LONG_TEXT * values.len();
-        return Some(if is_plain {
-            Purpose::Text
-        } else {
-            Purpose::MaybeText
-        });
+        let purpose = is_plain.then_some(Purpose::Text);
+        return purpose.or(Some(Purpose::MaybeText));
     }
-    let cells = || {
-        (0..nrows)
-            .map(|row| column.decode(x.stored_row(row), start))
-            .filter(|it| *it != CellValue::Missing)
-    };
     let name = Name::of(column.name());
     match column.one_hot() {
-        Some(values) if values.len() < MANY && name == Name::Neutral => None,
-        Some(_) => {
-            let text = |cell| {
-                if let CellValue::Category(text) = cell {
-                    text
-                } else {
-                    ""
-                }
-            };
-            of_categories(&Vec::from_iter(cells().map(text)), name)
-        }
-        None if column.unit() == Some(&Unit::Plain) => {
-            let mut seen = HashSet::new();
+        Some(values) if values.len() < MANY && name == Name::Neutral => return None,
+        None if column.unit() != Some(&Unit::Plain) => return None,
+        _ => {}
+    }
+    let (mut categories, mut numbers, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    for row in 0..nrows {
+        match column.decode(x.stored_row(row), start) {
+            CellValue::Missing => {}
+            CellValue::Category(text) => categories.push(text),
             // Most measurements show a fraction or a repeat within a few rows.
-            let whole = |cell| match cell {
-                CellValue::Number(it)
-                    if it.fract() == 0.0 && (seen.insert(it.to_bits()) || name > Name::Ending) =>
-                {
-                    Some(it)
-                }
-                _ => None,
-            };
-            let numbers = cells().map(whole).collect::<Option<Vec<f64>>>()?;
-            of_numbers(&numbers, seen.len(), name)
+            CellValue::Number(it) if it.fract() != 0.0 => return None,
+            CellValue::Number(it) if seen.insert(it.to_bits()) || name > Name::Ending => {
+                numbers.push(it)
+            }
+            CellValue::Number(_) => return None,
         }
-        None => None,
+    }
+    match column.one_hot() {
+        Some(_) => of_categories(&categories, name),
+        None => of_numbers(&numbers, seen.len(), name),
     }
 }
 
@@ -104,15 +90,10 @@ fn of_numbers(numbers: &[f64], distinct: usize, name: Name) -> Option<Purpose> {
     if let Some(purpose) = name.purpose(count, distinct) {
         return Some(purpose);
     }
-    let (low, high) = numbers
-        .iter()
-        .fold((f64::MAX, f64::MIN), |(low, high), &it| {
-            (low.min(it), high.max(it))
-        });
-    let (step, is_sorted) = (
-        (high - low) / count as f64,
-        numbers.is_sorted() || numbers.iter().rev().is_sorted(),
-    );
+    let low = numbers.iter().copied().fold(f64::MAX, f64::min);
+    let high = numbers.iter().copied().fold(f64::MIN, f64::max);
+    let step = (high - low) / count as f64;
+    let is_sorted = numbers.is_sorted() || numbers.iter().rev().is_sorted();
     // Measurements that lay so close would repeat. A file may well be sorted by one that lies wider apart.
     let is_serial = step < 1.25 || (is_sorted && (step < 100.0 || name == Name::Ending));
     match (name, is_serial) {
@@ -146,24 +127,19 @@ impl Name {
             }
             spaced.push(character.to_ascii_lowercase());
         }
-        let words = Vec::from_iter(
-            spaced
-                .split(|it: char| !it.is_alphabetic())
-                .filter(|word| !word.is_empty()),
-        );
+        let mut words = Vec::from_iter(spaced.split(|it: char| !it.is_alphabetic()));
+        words.retain(|word| !word.is_empty());
         let (Some(first), Some(last)) = (words.first(), words.last()) else {
             return Self::Neutral;
         };
+        let is_subject = |stem: &str| SUBJECTS.split(' ').any(|it| it == stem);
         let names_subject = |word: &&str| {
-            let is_subject = |stem: &str| SUBJECTS.split(' ').any(|it| it == stem);
-            is_subject(word)
-                || ENDINGS
-                    .iter()
-                    .any(|it| word.strip_suffix(it).is_some_and(is_subject))
+            let mut stems = ENDINGS.iter().filter_map(|it| word.strip_suffix(it));
+            is_subject(word) || stems.any(is_subject)
         };
-        let says_no_more = words
-            .iter()
-            .all(|it| names_subject(it) || WORDS.contains(it) || ENDINGS.contains(it));
+        let is_id_word =
+            |it: &&str| names_subject(it) || WORDS.contains(it) || ENDINGS.contains(it);
+        let says_no_more = words.iter().all(is_id_word);
         match (WORDS.contains(first) || WORDS.contains(last), says_no_more) {
             (true, true) => Self::SubjectId,
             (true, false) => Self::Id,
@@ -173,7 +149,7 @@ impl Name {
         }
     }
 
-    /// What the name settles, for `count` values.
+    /// The purpose, if the name and the number of distinct values among `count` are enough to tell it.
     fn purpose(self, count: usize, distinct: usize) -> Option<Purpose> {
         // The fewest values that make it an id if none recurs, and doubtful if some do.
         let (for_id, for_doubt) = match self {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use json_event_parser::{JsonEvent as Event, SliceJsonParser, WriterJsonSerializer};
 
-/// Values are taken apart by recursion.
+/// The nesting is limited, since values are flattened and dropped by recursion.
 const DEEPEST: usize = 64;
 
 pub(super) type Entry<'a> = (Cow<'a, str>, Json<'a>);
@@ -50,12 +50,9 @@ impl<'a> Json<'a> {
         let mut open: Vec<(Option<Cow<'a, str>>, Self)> = Vec::new();
         let (mut key, mut whole) = (None, None);
         for event in SliceJsonParser::new(text.as_bytes()) {
-            let event = event.map_err(|it| {
-                format!(
-                    "{}, at byte {}",
-                    it.message(),
-                    it.location().start.offset + 1
-                )
+            let event = event.map_err(|error| {
+                let byte = error.location().start.offset + 1;
+                format!("{}, at byte {byte}", error.message())
             })?;
             let value = match event {
                 Event::Null => Self::Null,
@@ -69,14 +66,12 @@ impl<'a> Json<'a> {
                 Event::StartArray | Event::StartObject if open.len() == DEEPEST => {
                     return Err(format!("over {DEEPEST} levels of nesting"));
                 }
-                Event::StartArray | Event::StartObject => {
-                    let is_list = event == Event::StartArray;
-                    let empty = if is_list {
-                        Self::List(Vec::new())
-                    } else {
-                        Self::Object(Vec::new())
-                    };
-                    open.push((key.take(), empty));
+                Event::StartArray => {
+                    open.push((key.take(), Self::List(Vec::new())));
+                    continue;
+                }
+                Event::StartObject => {
+                    open.push((key.take(), Self::Object(Vec::new())));
                     continue;
                 }
                 Event::EndArray | Event::EndObject => {

@@ -1,6 +1,7 @@
 //! How large a file may be, or claim to be.
 
-use super::fault::{Excess, Fault, Parsed};
+use super::fault::{Fault, Parsed};
+use crate::error::Error;
 
 /// A size past which a file is refused, before the memory for it is allocated. Change one with
 /// [`ReadOptions::limit`](super::ReadOptions::limit).
@@ -73,14 +74,11 @@ impl Limits {
     }
 
     pub(super) fn check(&self, limit: Limit, found: usize) -> Parsed<()> {
-        let most = self.0[limit as usize].unwrap_or(limit.default());
-        require_within(limit, found as u64, most)
+        self.check_scaled(limit, found as u64, 0)
     }
 
     pub(super) fn check_unpacked(&self, unpacked: u64, packed: u64) -> Parsed<()> {
-        let limit = Limit::UnpackedBytes;
-        let default = limit.default().max(packed.saturating_mul(200));
-        require_within(limit, unpacked, self.0[limit as usize].unwrap_or(default))
+        self.check_scaled(Limit::UnpackedBytes, unpacked, packed.saturating_mul(200))
     }
 
     pub(super) fn check_expansion(&self, stored: usize, text: usize) -> Parsed<()> {
@@ -88,24 +86,31 @@ impl Limits {
         self.check(Limit::Expansion, added)
     }
 
-    /// `text` is the number of bytes that vouch for the shape.
+    /// `text` is the number of bytes read, since a longer file may have more label cells.
     pub(super) fn check_shape(&self, rows: usize, labels: usize, text: usize) -> Parsed<()> {
         self.check(Limit::Rows, rows)?;
         self.check(Limit::Labels, labels)?;
-        let (limit, cells) = (Limit::LabelCells, rows.saturating_mul(labels) as u64);
-        let default = limit.default().max((text as u64).saturating_mul(4096));
-        require_within(limit, cells, self.0[limit as usize].unwrap_or(default))
+        let cells = rows.saturating_mul(labels) as u64;
+        self.check_scaled(Limit::LabelCells, cells, (text as u64).saturating_mul(4096))
+    }
+
+    /// `allowance` is what the file's size justifies. It raises the default, but not the caller's limit.
+    #[inline]
+    fn check_scaled(&self, limit: Limit, found: u64, allowance: u64) -> Parsed<()> {
+        let most = self.0[limit as usize].unwrap_or(limit.default().max(allowance));
+        if found > most {
+            return Err(exceeded(limit, found, most));
+        }
+        Ok(())
     }
 }
 
-fn require_within(limit: Limit, found: u64, most: u64) -> Parsed<()> {
-    if found > most {
-        return Err(Fault::over(Excess {
-            what: limit.counts(),
-            found,
-            most,
-            advice: format!("if that is right, raise `Limit::{limit:?}` with the option `limit`"),
-        }));
-    }
-    Ok(())
+#[cold]
+fn exceeded(limit: Limit, found: u64, most: u64) -> Fault {
+    Fault::of(Error::LimitExceeded {
+        what: limit.counts().into(),
+        found,
+        limit: most,
+        instead: format!("if that is right, raise `Limit::{limit:?}` with the option `limit`"),
+    })
 }

@@ -1,15 +1,19 @@
-//! A stream as numbered lines of text, whatever its line ends.
+//! A stream as numbered lines of text, whatever its compression, encoding and line ends.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, Read};
+use std::io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::rc::Rc;
 
+use bzip2::read::MultiBzDecoder;
 use encoding_rs_rw::{DecodingReader, MalformedError};
+use flate2::read::MultiGzDecoder;
 use memchr::memchr3;
 
 use super::ReadOptions;
 use super::fault::{Fault, Parsed, refuse};
 use super::limits::{Limit, Limits};
-use super::unpack::unpacked;
 
 #[derive(Default)]
 struct Line {
@@ -22,7 +26,8 @@ struct Line {
 
 pub(super) struct Lines<'a> {
     /// Gives UTF-8.
-    source: Box<dyn BufRead + 'a>,
+    source: BufReader<DecodingReader<BufReader<Chunks<'a>>>>,
+    unpacking: Rc<Unpacking>,
     /// Whether the last line ended in CR, so that an LF after it ends no other.
     after_return: bool,
     /// The lines that `peek` has read and `advance` has not reached.
@@ -37,13 +42,13 @@ pub(super) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     /// A byte-order mark wins over the option `encoding`.
-    pub(super) fn new(reader: impl Read + 'a, options: &ReadOptions) -> Parsed<Self> {
-        let text = DecodingReader::new(
-            unpacked(reader, options.limits)?,
-            options.named_encoding()?.new_decoder(),
-        );
+    pub(super) fn new(reader: &'a mut dyn Read, options: &ReadOptions) -> Parsed<Self> {
+        let unpacking = Rc::default();
+        let bytes = unpacked(reader, options.limits, &unpacking)?;
+        let text = DecodingReader::new(bytes, options.named_encoding()?.new_decoder());
         Ok(Self {
-            source: Box::new(BufReader::new(text)),
+            source: BufReader::new(text),
+            unpacking,
             after_return: false,
             ahead: VecDeque::new(),
             line: Line::default(),
@@ -130,7 +135,7 @@ impl<'a> Lines<'a> {
                     continue;
                 }
                 Ok([]) if bytes.is_empty() => return Ok(None),
-                rest => rest?,
+                rest => rest.map_err(|error| self.unpacking.explain(error))?,
             };
             if std::mem::take(&mut self.after_return) {
                 let feed = [&b"\n"[..], b"\r\n"]
@@ -153,16 +158,123 @@ impl<'a> Lines<'a> {
                 _ => self.after_return = end == Some(b'\r'),
             }
             // Files that were joined keep their byte-order marks, and DOS ended a file in Ctrl-Z.
-            bytes.drain(
-                ..if bytes.starts_with("\u{FEFF}".as_bytes()) {
-                    3
-                } else {
-                    0
-                },
-            );
+            if bytes.starts_with("\u{FEFF}".as_bytes()) {
+                bytes.drain(..3);
+            }
             bytes.pop_if(|last| *last == 0x1A);
-            line.text = String::from_utf8(bytes).map_err(std::io::Error::other)?;
+            line.text = String::from_utf8(bytes).map_err(io::Error::other)?;
             return Ok(Some(line));
         }
+    }
+}
+
+const CHUNK: usize = 64 << 10;
+/// Enough bytes to tell a packed file from text that starts with `BZh`.
+const SIGNATURE: u64 = 6;
+
+/// The first bytes of files that are taken for data files, and what to do with each.
+const FOREIGN: [(&[u8], &str); 7] = [
+    (
+        b"PK\x03\x04",
+        "a zip archive or a workbook: unpack it, or save it as CSV",
+    ),
+    (b"\xD0\xCF\x11\xE0", "an Excel workbook: save it as CSV"),
+    (b"\xFD7zXZ", "packed with xz: unpack it"),
+    (b"\x28\xB5\x2F\xFD", "packed with zstd: unpack it"),
+    (b"Rar!\x1A", "a RAR archive: unpack it"),
+    (b"7z\xBC\xAF", "a 7z archive: unpack it"),
+    (b"\xFF\xFE\0\0", "UTF-32 text: save it as UTF-8"),
+];
+
+/// What the readers in the stack of decoders share with [`Lines`].
+#[derive(Default)]
+struct Unpacking {
+    /// The packed bytes consumed.
+    packed: Cell<u64>,
+    /// Why unpacking failed, which an `io::Error` cannot carry through the text decoder.
+    fault: Cell<Option<Fault>>,
+}
+
+impl Unpacking {
+    fn explain(&self, error: io::Error) -> Fault {
+        self.fault.take().unwrap_or_else(|| error.into())
+    }
+}
+
+/// The stream's content, without gzip or bzip2. Each `fill_buf` gives a whole chunk, or all that is left.
+fn unpacked<'a>(
+    reader: &'a mut dyn Read,
+    limits: Limits,
+    state: &Rc<Unpacking>,
+) -> Parsed<BufReader<Chunks<'a>>> {
+    let mut head = Vec::new();
+    reader.take(SIGNATURE).read_to_end(&mut head)?;
+    let reader = Cursor::new(head.clone()).chain(reader);
+    let counted = |reader| Counted(reader, state.clone());
+    let (stream, is_packed): (Box<dyn Read + 'a>, _) = match head[..] {
+        [0x1F, 0x8B, ..] => (Box::new(MultiGzDecoder::new(counted(reader))), true),
+        [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, 0x41 | 0x72] => {
+            (Box::new(MultiBzDecoder::new(counted(reader))), true)
+        }
+        _ => (Box::new(reader), false),
+    };
+    let chunks = Chunks {
+        stream,
+        state: is_packed.then(|| state.clone()),
+        unpacked: 0,
+        limits,
+    };
+    let mut content = BufReader::with_capacity(CHUNK, chunks);
+    let start = (content.fill_buf()).map_err(|error| state.explain(error).at_line(1))?;
+    if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
+        refuse!("the file is {what}");
+    }
+    Ok(content)
+}
+
+/// Fills each buffer that it is given, within the limit on unpacked bytes. So a small file's
+/// checksum is tested before its damaged text can be blamed.
+struct Chunks<'a> {
+    stream: Box<dyn Read + 'a>,
+    /// `None` if the stream is not compressed.
+    state: Option<Rc<Unpacking>>,
+    unpacked: u64,
+    limits: Limits,
+}
+
+impl Read for Chunks<'_> {
+    fn read(&mut self, mut buffer: &mut [u8]) -> io::Result<usize> {
+        let mut chunk = self.stream.by_ref().take(buffer.len() as u64);
+        let read = io::copy(&mut chunk, &mut buffer);
+        let Some(state) = &self.state else {
+            return Ok(read? as usize);
+        };
+        let fault = match read {
+            Ok(read) => {
+                self.unpacked += read;
+                match (self.limits).check_unpacked(self.unpacked, state.packed.get()) {
+                    Ok(()) => return Ok(read as usize),
+                    Err(fault) => fault,
+                }
+            }
+            Err(error) if [InvalidData, InvalidInput, UnexpectedEof].contains(&error.kind()) => {
+                Fault::new(format!(
+                    "the compressed data is cut short or damaged ({error})"
+                ))
+            }
+            Err(error) => return Err(error),
+        };
+        state.fault.set(Some(fault));
+        Err(InvalidData.into())
+    }
+}
+
+struct Counted<R>(R, Rc<Unpacking>);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.0.read(buffer)?;
+        self.1.packed.set(self.1.packed.get() + read as u64);
+        Ok(read)
     }
 }

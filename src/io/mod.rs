@@ -23,12 +23,11 @@
 //! # Ok::<(), linfa_multilabel::Error>(())
 //! ```
 
+mod ambiguity;
 mod arff;
 mod assemble;
 mod coding;
 mod csv;
-mod detect;
-mod doubts;
 mod fasttext;
 mod fault;
 mod format;
@@ -46,9 +45,7 @@ mod output;
 mod plan;
 mod predictions;
 mod read;
-mod row_names;
 mod table;
-mod unpack;
 mod write;
 
 pub use format::Format;

@@ -44,7 +44,8 @@ pub fn write_odds(path: impl AsRef<Path>, odds: &OddsRatios) -> Result<()> {
     let number = |value: f64| Number(format!("{value:.5e}").parse().unwrap_or(value)).to_string();
     let mut bytes = Vec::new();
     let mut writer = RecordWriter::new(&mut bytes, b',', csv::QuoteStyle::Necessary);
-    writer.put(HEADER.split(',')).map_err(Fault::from)?;
+    let header = Vec::from_iter(HEADER.split(',').map(Into::into));
+    writer.put(&header).map_err(Fault::from)?;
     for label in odds.labels.iter().map(|it| it.without_rare_inputs()) {
         for (ratios, kind, unnamed) in [
             (&label.features, "listed", "feature"),
@@ -70,7 +71,7 @@ pub fn write_odds(path: impl AsRef<Path>, odds: &OddsRatios) -> Result<()> {
                     u8::from(it.has_zero_cell).to_string(),
                     guarded(&stand_ins.join("; ")),
                 ];
-                writer.put(cells).map_err(Fault::from)?;
+                writer.put(&cells.map(Into::into)).map_err(Fault::from)?;
             }
         }
     }

@@ -318,21 +318,35 @@ impl ReadOptions {
         (self.id.as_deref()).or_else(|| self.like.as_ref()?.id_column.as_deref())
     }
 
-    /// The columns that name the rows and their groups.
-    pub(super) fn row_name_columns(&self) -> impl Iterator<Item = &str> {
-        self.id_column().into_iter().chain(self.groups.as_deref())
+    /// The training data's columns, if the file is read like that and they have names.
+    pub(super) fn columns_in_training(&self) -> Option<&[Column]> {
+        self.like.as_ref()?.columns()
+    }
+
+    /// The same for its labels.
+    pub(super) fn labels_in_training(&self) -> Option<&[String]> {
+        self.like.as_ref()?.label_names()
     }
 
     /// The text columns of the training data, if the file is read like that.
     pub(super) fn text_in_training(&self) -> impl Iterator<Item = &str> {
-        let columns = self
-            .like
-            .iter()
-            .filter_map(|schema| schema.columns.as_ref());
-        columns.flat_map(|all| all.text_columns().map(Column::name))
+        let columns = self.like.as_ref().and_then(|it| it.columns.as_ref());
+        (columns.into_iter()).flat_map(|all| all.text_columns().map(Column::name))
     }
 
-    /// Whether the rows may be meant for prediction, so that each needs its answer, even an empty one.
+    /// The names and patterns of the columns whose cells are taken whole, even if they hold lists or objects.
+    pub(super) fn whole_columns(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        if let Some(list) = &self.tags {
+            names.extend(list.split(',').chain([&**list]));
+        }
+        for list in [&self.ignore, &self.categorical, &self.text] {
+            names.extend(list.iter().map(String::as_str));
+        }
+        names
+    }
+
+    /// Whether the rows may be meant for prediction, so that even an empty one must be kept.
     pub(super) fn is_for_prediction(&self) -> bool {
         self.like.is_some() || self.unlabelled
     }
@@ -340,10 +354,8 @@ impl ReadOptions {
     /// Whether the caller has named this mark for a missing feature. `-999` is also `-999.0`.
     #[inline]
     pub(super) fn means_missing(&self, text: &str) -> bool {
-        let is_same_number = |mark: &str| {
-            mark.parse::<f64>()
-                .is_ok_and(|number| text.parse() == Ok(number))
-        };
+        let is_same_number =
+            |mark: &str| mark.parse::<f64>().is_ok_and(|it| text.parse() == Ok(it));
         (self.missing.iter())
             .any(|mark| mark.trim().eq_ignore_ascii_case(text) || is_same_number(mark))
     }
@@ -352,18 +364,9 @@ impl ReadOptions {
         let Some(name) = &self.encoding else {
             return Ok(UTF_8);
         };
-        let unknown = || {
-            Error::invalid_parameter(
-                "encoding",
-                quoted(name),
-                "a WHATWG name, such as gbk or windows-1252",
-            )
-        };
-        Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(unknown)
-    }
-
-    pub(super) fn expects_text(&self) -> bool {
-        !self.text.is_empty() || self.text_in_training().next().is_some()
+        let expected = "a WHATWG name, such as gbk or windows-1252";
+        Encoding::for_label_no_replacement(name.as_bytes())
+            .ok_or_else(|| Error::invalid_parameter("encoding", quoted(name), expected))
     }
 
     /// Whether the options say which columns hold the labels.
@@ -371,7 +374,7 @@ impl ReadOptions {
         !self.labels.is_empty() || self.tags.is_some() || self.label_count.is_some()
     }
 
-    /// Whether a file that does not name its labels would be left without any, unasked.
+    /// Whether only the file itself could say where its labels are.
     pub(super) fn needs_labels(&self) -> bool {
         !self.locates_labels() && !self.unlabelled && self.like.is_none()
     }
@@ -380,7 +383,7 @@ impl ReadOptions {
     pub(super) fn means_unknown(&self, text: &str, number: Option<f64>) -> bool {
         self.unknown_label.as_deref().is_some_and(|value| {
             let is_same = |number| value.parse() == Ok(number);
-            // A word's number is not the caller's: `0` does not make `no` unknown.
+            // Only numerals match by value: `0` does not make `no` unknown.
             let is_numeral = text.contains(|c: char| c.is_ascii_digit());
             value.eq_ignore_ascii_case(text) || (is_numeral && number.is_some_and(is_same))
         })
@@ -411,13 +414,10 @@ impl ReadOptions {
             ("unlabelled", self.unlabelled),
         ];
         let mut set = sources.into_iter().filter(|source| source.1);
-        match (set.next(), set.next()) {
-            (Some((first, _)), Some((second, _))) => Err(Error::invalid_parameter(
-                second,
-                "set",
-                format!("unset if `{first}` is set"),
-            )),
-            _ => Ok(()),
+        if let (Some((first, _)), Some((second, _))) = (set.next(), set.next()) {
+            let expected = format!("unset if `{first}` is set");
+            return Err(Error::invalid_parameter(second, "set", expected));
         }
+        Ok(())
     }
 }

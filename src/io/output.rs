@@ -32,20 +32,17 @@ pub(super) struct Table<'a> {
 impl<'a> Table<'a> {
     /// Unnamed features become `x0`, `x1`, ..., and unnamed labels `y0`, `y1`, ...
     pub(super) fn new(data: &'a MultiLabelData) -> Result<Self> {
-        let numbered = |prefix, count| (0..count).map(move |at: usize| format!("{prefix}{at}"));
-        let columns = match data.features.coding() {
-            Some(columns) if columns.has_terms() => {
-                let terms = columns.feature_names().iter().map(Column::numeric);
-                Arc::new(Columns::new(terms.collect())?)
-            }
-            Some(columns) => columns.clone(),
-            None => {
-                let columns = numbered('x', data.nfeatures()).map(Column::numeric);
-                Arc::new(Columns::new(columns.collect())?)
-            }
+        let numbered = |prefix: char, count| {
+            Vec::from_iter((0..count).map(|at: usize| format!("{prefix}{at}")))
         };
-        let label_names = (data.label_names())
-            .map_or_else(|| numbered('y', data.nlabels()).collect(), <[_]>::to_vec);
+        let numeric = |names: &[String]| Columns::new(names.iter().map(Column::numeric).collect());
+        let columns = match data.features.coding() {
+            Some(columns) if columns.has_terms() => Arc::new(numeric(columns.feature_names())?),
+            Some(columns) => columns.clone(),
+            None => Arc::new(numeric(&numbered('x', data.nfeatures()))?),
+        };
+        let label_names =
+            (data.label_names()).map_or_else(|| numbered('y', data.nlabels()), <[_]>::to_vec);
         let named = |names: &'a Option<RowNames>, default| {
             let names = names.as_ref()?;
             Some((names.column.as_deref().unwrap_or(default), &*names.values))
@@ -67,33 +64,27 @@ impl<'a> Table<'a> {
     }
 
     /// The ids and groups, the features' columns, then the labels.
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
-        let features = self.columns.list().iter().map(Column::name);
-        let first = self.row_names.iter().map(|column| column.0).chain(features);
-        first.chain(self.label_names.iter().map(String::as_str))
+    pub(super) fn names(&self) -> Vec<&str> {
+        let mut names = Vec::from_iter(self.row_names.iter().map(|column| column.0));
+        names.extend(self.columns.list().iter().map(Column::name));
+        names.extend(self.label_names.iter().map(String::as_str));
+        names
     }
 
     pub(super) fn names_of_row(&self, row: usize) -> impl Iterator<Item = CellValue<'_>> {
-        self.row_names
-            .iter()
-            .map(move |(_, values)| match values[row].as_str() {
-                "" => CellValue::Missing,
-                text => CellValue::Category(text),
-            })
+        (self.row_names.iter()).map(move |(_, values)| match values[row].as_str() {
+            "" => CellValue::Missing,
+            text => CellValue::Category(text),
+        })
     }
 
-    /// Every text that a cell can hold.
-    pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
-        let categories =
-            (self.columns.list().iter()).flat_map(|it| it.categories().unwrap_or_default());
-        let names = categories.chain(self.row_names.iter().flat_map(|column| column.1));
-        let free = self
-            .data
-            .features
-            .texts()
-            .iter()
-            .flat_map(|column| column.iter());
-        names.map(String::as_str).chain(free.map(AsRef::as_ref))
+    /// A category, id, group or text that holds one of these characters.
+    pub(super) fn text_with(&self, characters: &[char]) -> Option<&str> {
+        let categories = self.columns.list().iter().filter_map(Column::categories);
+        let lists = categories.chain(self.row_names.iter().map(|column| column.1));
+        let texts = self.data.features.texts().iter().flat_map(|it| it.iter());
+        let mut all = (lists.flatten().map(String::as_str)).chain(texts.map(AsRef::as_ref));
+        all.find(|text| text.contains(characters))
     }
 
     pub(super) fn cells(&self, row: usize) -> impl Iterator<Item = CellValue<'_>> {
@@ -122,7 +113,7 @@ impl<'a> Table<'a> {
                 return Err(Error::DuplicateName { name: name.into() });
             }
         }
-        if let Some(text) = self.texts().find(|text| text.contains('\0')) {
+        if let Some(text) = self.text_with(&['\0']) {
             let what = format!("the cell {} holds a zero character", quoted(text));
             return Err(Error::unsupported(what, "remove that, or write LIBSVM"));
         }
@@ -149,27 +140,19 @@ pub(super) fn require_no_infinity(data: &MultiLabelData) -> Result<()> {
 
 pub(super) fn require_no_text(data: &MultiLabelData, format: &str) -> Result<()> {
     let columns = data.features.coding().filter(|_| data.features.has_text());
-    match columns.and_then(|all| all.text_columns().next()) {
-        None => Ok(()),
-        Some(column) => Err(Error::unsupported(
-            format!(
-                "{format} cannot hold the text of column {}",
-                quoted(column.name())
-            ),
-            "write CSV",
-        )),
+    if let Some(column) = columns.and_then(|all| all.text_columns().next()) {
+        let name = quoted(column.name());
+        let what = format!("{format} cannot hold the text of column {name}");
+        return Err(Error::unsupported(what, "write CSV"));
     }
+    Ok(())
 }
 
 pub(super) fn require_no_weights(data: &MultiLabelData, format: &str) -> Result<()> {
-    if data
-        .weights()
-        .unwrap_or_default()
-        .iter()
-        .all(|&weight| weight == 1.0)
-    {
-        return Ok(());
+    let weights = data.weights().unwrap_or_default();
+    if weights.iter().any(|&weight| weight != 1.0) {
+        let what = format!("{format} cannot hold row weights");
+        return Err(Error::unsupported(what, "write ARFF"));
     }
-    let what = format!("{format} cannot hold row weights");
-    Err(Error::unsupported(what, "write ARFF"))
+    Ok(())
 }

@@ -3,14 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::assemble::{Layout, Rows};
-use super::coding::Coder;
+use super::Limit;
 use super::fault::{Fault, Parsed, refuse};
 use super::names::Names;
-use super::row_names::RowNameColumns;
-use super::{Limit, ReadOptions, doubts};
-use crate::data::coding::units::Unit;
-use crate::data::{Column, Columns, MultiLabelData, Schema, Target};
+use crate::data::{Column, Columns, MultiLabelData, Schema};
 use crate::warning::Warning;
 
 /// What a column of the file is for.
@@ -35,52 +31,47 @@ pub(super) enum LabelColumns<'a> {
     Absent,
 }
 
-impl LabelColumns<'_> {
-    pub(super) fn positions(&self) -> &[usize] {
-        match self {
-            Self::Each(positions) | Self::Tags(positions) => positions,
-            Self::Absent => &[],
-        }
-    }
-}
-
 /// The role of each of the file's columns, and the features and labels that they give.
 pub(super) struct Plan {
     pub(super) roles: Vec<Role>,
     pub(super) columns: Arc<Columns>,
     pub(super) label_names: Vec<String>,
-    /// Still empty.
-    pub(super) row_names: RowNameColumns,
+    /// The labels that the file has no column for.
+    pub(super) absent_labels: Vec<usize>,
+    /// The positions of the columns of ids and of groups, which may be the same one.
+    pub(super) id_and_groups: [Option<usize>; 2],
 }
 
+/// Says how to code the feature column at a position.
+type Describe<'a> = &'a mut dyn FnMut(usize) -> Parsed<Column>;
+
 impl Plan {
-    /// `describe` says how to code a feature column, unless a schema does.
+    /// `describe` is not called if the training data's schema has the columns.
     pub(super) fn new(
         names: &Names<'_>,
         labels: LabelColumns<'_>,
-        options: &ReadOptions,
-        describe: impl FnMut(usize) -> Parsed<Column>,
+        describe: Describe<'_>,
     ) -> Parsed<Self> {
-        // `None` stands for a column whose role is still open.
-        let ignored = names.ignored(options)?.into_iter();
+        // `None` stands for a column whose role is not yet decided.
+        let ignored = names.ignored()?.into_iter();
         let mut roles: Vec<_> = ignored.map(|it| it.then_some(Role::Ignored)).collect();
-        let row_names = RowNameColumns::find(names, options)?;
-        for at in (0..roles.len()).filter(|&at| row_names.has(at)) {
+        let id_and_groups = names.id_and_groups()?;
+        for at in id_and_groups.into_iter().flatten() {
             roles[at] = Some(Role::RowName);
         }
-        let schema = options.like.as_ref();
+        let schema = names.options.like.as_ref();
         let label_names = match labels {
-            LabelColumns::Each(labels) => assign_labels(names, labels, schema, &mut roles)?,
+            LabelColumns::Each(labels) => assign_labels(names, labels, &mut roles)?,
             LabelColumns::Absent => schema.map(known_labels).unwrap_or_default(),
             LabelColumns::Tags(tags) => {
                 tags.iter().for_each(|&at| roles[at] = Some(Role::Ignored));
                 Vec::new()
             }
         };
-        options.limits.check(Limit::Labels, label_names.len())?;
+        (names.options.limits).check(Limit::Labels, label_names.len())?;
         let columns = match schema.and_then(|schema| schema.columns.as_ref()) {
             Some(columns) => match_features(names, columns.raw().clone(), &mut roles)?,
-            None => own_features(names, &mut roles, options, describe)?,
+            None => own_features(names, &mut roles, describe)?,
         };
         let found = columns.width();
         if let Some(schema) = schema.filter(|it| it.columns.is_none() && it.nfeatures != found) {
@@ -90,75 +81,20 @@ impl Plan {
                 schema.nfeatures
             );
         }
-        let roles = roles.iter().map(|role| role.unwrap_or(Role::Ignored));
-        Ok(Self {
-            roles: roles.collect(),
-            columns,
-            label_names,
-            row_names,
-        })
-    }
-
-    /// The place in the file of each feature column that holds numbers, and not dates or times.
-    pub(super) fn numeric_columns(&self) -> impl Iterator<Item = usize> {
-        (0..self.roles.len()).filter(|&at| match self.roles[at] {
-            Role::Feature(column) => matches!(
-                self.columns.list()[column].unit(),
-                Some(Unit::Plain | Unit::Named(_))
-            ),
-            _ => false,
-        })
-    }
-
-    /// One coder per feature column.
-    pub(super) fn coders(&self, options: &ReadOptions) -> Vec<Coder<'_>> {
-        let coder = |(column, start)| {
-            let mut target = Target::new(column, start);
-            target.is_exact |= options.exact_spelling;
-            Coder::new(target)
-        };
-        self.columns.with_starts().map(coder).collect()
-    }
-
-    /// The layout of the rows, if the labels come from columns.
-    pub(super) fn layout(&self) -> Layout {
-        let mut absent = vec![true; self.label_names.len()];
-        for role in &self.roles {
-            if let Role::Label(label) = role {
-                absent[*label] = false;
+        let mut is_absent = vec![true; label_names.len()];
+        for role in &roles {
+            if let Some(Role::Label(label)) = *role {
+                is_absent[label] = false;
             }
         }
-        Layout {
-            nfeatures: self.columns.width(),
-            columns: Some(self.columns.clone()),
-            label_names: self.label_names.clone(),
-            absent_labels: (0..absent.len()).filter(|&label| absent[label]).collect(),
-        }
+        Ok(Self {
+            roles: roles.iter().map(|it| it.unwrap_or(Role::Ignored)).collect(),
+            columns,
+            label_names,
+            absent_labels: (0..is_absent.len()).filter(|&it| is_absent[it]).collect(),
+            id_and_groups,
+        })
     }
-}
-
-/// Makes the data set, with the warnings that every kind of table can have.
-pub(super) fn finish_table(
-    rows: Rows,
-    layout: Layout,
-    coders: &[Coder<'_>],
-    row_names: RowNameColumns,
-    options: &ReadOptions,
-) -> Parsed<MultiLabelData> {
-    let has_open_cells = rows.has_unknown_cells();
-    let mut data = rows.finish(layout)?;
-    row_names.put_on(&mut data);
-    if has_open_cells {
-        doubts::settle_blanks(&mut data, options)?;
-    }
-    if let Some(schema) = &options.like {
-        data.warnings = coders
-            .iter()
-            .filter_map(Coder::warning)
-            .chain(unseen_labels(&data, schema))
-            .collect();
-    }
-    Ok(data)
 }
 
 /// A schema's label names, or its label numbers if it has none.
@@ -176,19 +112,15 @@ pub(super) fn unseen_labels(data: &MultiLabelData, schema: &Schema) -> Option<Wa
 fn assign_labels(
     names: &Names<'_>,
     labels: &[usize],
-    schema: Option<&Schema>,
     roles: &mut [Option<Role>],
 ) -> Parsed<Vec<String>> {
-    let known = schema.and_then(Schema::label_names).unwrap_or_default();
-    let mut label_names = known.to_vec();
+    let options = names.options;
+    let mut label_names = options.labels_in_training().unwrap_or_default().to_vec();
     // A tag may share its name with a feature.
-    let features = schema.and_then(Schema::columns).unwrap_or_default();
+    let features = options.columns_in_training().unwrap_or_default();
     let features: HashSet<&str> = features.iter().map(Column::name).collect();
-    for (label, name) in known.iter().enumerate() {
-        if let Some(at) = names
-            .find(name)?
-            .filter(|_| !features.contains(name.as_str()))
-        {
+    for (label, name) in label_names.iter().enumerate() {
+        if let Some(at) = names.find(name)?.filter(|_| !features.contains(&**name)) {
             roles[at].get_or_insert(Role::Label(label));
         }
     }
@@ -199,7 +131,7 @@ fn assign_labels(
             label_names.push(names.list[at].into());
         }
     }
-    match schema {
+    match &options.like {
         Some(schema) if label_names.is_empty() => Ok(known_labels(schema)),
         _ => Ok(label_names),
     }
@@ -223,22 +155,18 @@ fn match_features(
 fn own_features(
     names: &Names<'_>,
     roles: &mut [Option<Role>],
-    options: &ReadOptions,
-    mut describe: impl FnMut(usize) -> Parsed<Column>,
+    describe: Describe<'_>,
 ) -> Parsed<Arc<Columns>> {
+    let limits = &names.options.limits;
     let (mut columns, mut nfeatures, mut name_bytes) = (Vec::new(), 0, 0usize);
-    for (at, role) in roles
-        .iter_mut()
-        .enumerate()
-        .filter(|(_, role)| role.is_none())
-    {
+    for (at, role) in roles.iter_mut().enumerate().filter(|it| it.1.is_none()) {
         names.find(names.list[at])?;
         let column = describe(at).map_err(|fault| fault.in_column(names.list[at]))?;
         nfeatures += column.width();
         // Every one-hot feature's name repeats its column's.
         name_bytes = name_bytes.saturating_add(column.width().saturating_mul(column.name().len()));
-        (options.limits.check(Limit::Features, nfeatures))
-            .and_then(|()| options.limits.check(Limit::Expansion, name_bytes))
+        (limits.check(Limit::Features, nfeatures))
+            .and_then(|()| limits.check(Limit::Expansion, name_bytes))
             .map_err(|fault| fault.in_column(column.name()))?;
         *role = Some(Role::Feature(columns.len()));
         columns.push(column);

@@ -1,4 +1,4 @@
-//! Writing a model's answers as CSV, each after its row's id.
+//! Writing a model's predictions as CSV, each after its row's id.
 
 use std::borrow::Cow;
 use std::io::Write;
@@ -33,14 +33,15 @@ use crate::parallel::rows_per_block;
 /// # Errors
 /// Unless there is a value per row and label. If the writer fails.
 pub fn write_predictions<'a, T: Copy + Into<f64>>(
-    writer: impl Write,
+    mut writer: impl Write,
     data: impl Into<Option<&'a MultiLabelData>>,
     schema: &Schema,
     values: &Array2<T>,
 ) -> Result<()> {
-    let mut answers = Answers::new(writer, data.into(), known_labels(schema), values.nrows())?;
-    answers.put_values(values)?;
-    answers.finish()
+    let header = known_labels(schema);
+    let mut out = PredictionWriter::new(&mut writer, data.into(), header, values.nrows())?;
+    out.put_values(values)?;
+    out.finish()
 }
 
 /// As [`write_predictions`], but it asks `predict` for a block of rows at a time, so it suits thousands of labels.
@@ -59,18 +60,19 @@ pub fn write_predictions<'a, T: Copy + Into<f64>>(
 /// # Errors
 /// As [`write_predictions`], and those of `predict`. The earlier blocks have then been written.
 pub fn stream_predictions<T: Copy + Into<f64>>(
-    writer: impl Write,
+    mut writer: impl Write,
     data: &MultiLabelData,
     schema: &Schema,
     mut predict: impl FnMut(&Features<'_>) -> Result<Array2<T>>,
 ) -> Result<()> {
-    let mut answers = Answers::new(writer, Some(data), known_labels(schema), data.nrows())?;
+    let mut out =
+        PredictionWriter::new(&mut writer, Some(data), known_labels(schema), data.nrows())?;
     for rows in Vec::from_iter(0..data.nrows()).chunks(rows_per_block(schema.nlabels())) {
         let values = predict(&data.records().select_rows(rows)?)?;
         require_count("predicted rows", rows.len(), values.nrows())?;
-        answers.put_values(&values)?;
+        out.put_values(&values)?;
     }
-    answers.finish()
+    out.finish()
 }
 
 /// Writes each row's tags as CSV: the ids of `data`, if it is not `None` and has any, and then the columns `tag_1`,
@@ -92,37 +94,28 @@ pub fn stream_predictions<T: Copy + Into<f64>>(
 /// # Errors
 /// Unless there is a list per row. If the writer fails.
 pub fn write_tags<'a>(
-    writer: impl Write,
+    mut writer: impl Write,
     data: impl Into<Option<&'a MultiLabelData>>,
     tags: &[Vec<Tag>],
 ) -> Result<()> {
     let longest = tags.iter().map(Vec::len).fold(1, usize::max);
-    let width = 1 + usize::from(tags.iter().flatten().any(|tag| tag.probability.is_some()));
-    let names = |rank| {
-        [format!("tag_{rank}"), format!("probability_{rank}")]
-            .into_iter()
-            .take(width)
-    };
-    let mut answers = Answers::new(
-        writer,
-        data.into(),
-        (1..=longest).flat_map(names).collect(),
-        tags.len(),
-    )?;
-    let cells = |tag: Option<&Tag>| {
-        let name = tag.map_or("".into(), |tag| guarded(&tag.name).into());
-        [
-            name,
-            tag.and_then(|tag| tag.probability)
-                .map_or("".into(), number),
-        ]
-        .into_iter()
-        .take(width)
-    };
-    for row in tags {
-        answers.put((0..longest).flat_map(|rank| cells(row.get(rank))))?;
+    let has_probabilities = tags.iter().flatten().any(|tag| tag.probability.is_some());
+    let mut header = Vec::new();
+    for rank in 1..=longest {
+        header.push(format!("tag_{rank}"));
+        header.extend(has_probabilities.then(|| format!("probability_{rank}")));
     }
-    answers.finish()
+    let mut out = PredictionWriter::new(&mut writer, data.into(), header, tags.len())?;
+    for row in tags {
+        let mut cells = out.start_row()?;
+        for tag in (0..longest).map(|rank| row.get(rank)) {
+            cells.push(tag.map_or("".into(), |tag| guarded(&tag.name).into()));
+            let probability = tag.and_then(|tag| tag.probability);
+            cells.extend(has_probabilities.then(|| probability.map_or("".into(), number)));
+        }
+        out.put(&cells)?;
+    }
+    out.finish()
 }
 
 fn number(value: f64) -> Cow<'static, str> {
@@ -134,27 +127,24 @@ fn number(value: f64) -> Cow<'static, str> {
     }
 }
 
-struct Answers<'a, W: Write> {
-    writer: RecordWriter<W>,
-    /// It waits for the first row, so that nothing is written if there is no answer.
-    header: Vec<String>,
-    nanswers: usize,
+struct PredictionWriter<'a> {
+    writer: RecordWriter<'a>,
+    /// It waits for the first row, so that nothing is written if predicting fails.
+    header: Vec<Cow<'static, str>>,
+    /// The number of columns, apart from the ids.
+    width: usize,
     ids: std::slice::Iter<'a, String>,
 }
 
-impl<'a, W: Write> Answers<'a, W> {
+impl<'a> PredictionWriter<'a> {
     fn new(
-        writer: W,
+        writer: &'a mut dyn Write,
         data: Option<&'a MultiLabelData>,
         mut header: Vec<String>,
         nrows: usize,
     ) -> Result<Self> {
-        require_count(
-            "predicted rows",
-            data.map_or(nrows, MultiLabelData::nrows),
-            nrows,
-        )?;
-        let (nanswers, ids) = (header.len(), data.and_then(|data| data.rows.ids.as_ref()));
+        require_count("predicted rows", data.map_or(nrows, |it| it.nrows()), nrows)?;
+        let (width, ids) = (header.len(), data.and_then(|data| data.rows.ids.as_ref()));
         if let Some(ids) = ids {
             let mut name = String::from(ids.column.as_deref().unwrap_or("id"));
             while header.contains(&name) {
@@ -164,44 +154,38 @@ impl<'a, W: Write> Answers<'a, W> {
         }
         Ok(Self {
             writer: RecordWriter::new(writer, b',', csv::QuoteStyle::Necessary),
-            header,
-            nanswers,
+            header: header.iter().map(|name| guarded(name).into()).collect(),
+            width,
             ids: ids.map_or(&[][..], |ids| &ids.values).iter(),
         })
     }
 
     fn put_values<T: Copy + Into<f64>>(&mut self, values: &Array2<T>) -> Result<()> {
-        require_count("predicted labels", self.nanswers, values.ncols())?;
-        (values.outer_iter())
-            .try_for_each(|row| self.put(row.iter().map(|&value| number(value.into()))))
-    }
-
-    fn put(&mut self, cells: impl Iterator<Item = Cow<'static, str>>) -> Result<()> {
-        self.put_header()?;
-        let cells = self
-            .ids
-            .next()
-            .map(|id| guarded(id).into())
-            .into_iter()
-            .chain(cells);
-        let bytes = cells.map(|cell| match cell {
-            Cow::Borrowed(text) => Cow::from(text.as_bytes()),
-            Cow::Owned(text) => text.into_bytes().into(),
-        });
-        Ok(self.writer.put(bytes).map_err(Fault::from)?)
-    }
-
-    fn put_header(&mut self) -> Result<()> {
-        if !self.header.is_empty() {
-            self.writer
-                .put(self.header.drain(..).map(|name| guarded(&name)))
-                .map_err(Fault::from)?;
+        require_count("predicted labels", self.width, values.ncols())?;
+        for row in values.outer_iter() {
+            let mut cells = self.start_row()?;
+            cells.extend(row.iter().map(|&value| number(value.into())));
+            self.put(&cells)?;
         }
         Ok(())
     }
 
+    /// Writes the header if that is still due, and gives the next row's id, if there are ids.
+    fn start_row(&mut self) -> Result<Vec<Cow<'static, str>>> {
+        let header = std::mem::take(&mut self.header);
+        if !header.is_empty() {
+            self.put(&header)?;
+        }
+        Ok(Vec::from_iter(self.ids.next().map(|id| guarded(id).into())))
+    }
+
+    fn put(&mut self, cells: &[Cow<'_, str>]) -> Result<()> {
+        Ok(self.writer.put(cells).map_err(Fault::from)?)
+    }
+
     fn finish(mut self) -> Result<()> {
-        self.put_header()?;
+        // Without rows, the header is still due.
+        self.start_row()?;
         Ok(self.writer.0.flush().map_err(Fault::from)?)
     }
 }

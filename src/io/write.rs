@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 
 use super::fault::Fault;
 use super::format::extension;
-use super::output::{Table, require_no_infinity, require_no_text};
+use super::output::{Table, require_no_infinity, require_no_text, require_no_weights};
 use super::{Format, arff, csv, libsvm};
 use crate::atomic::Replacement;
 use crate::data::MultiLabelData;
@@ -86,19 +86,20 @@ enum Checked<'a> {
 impl<'a> Checked<'a> {
     fn new(data: &'a MultiLabelData, format: Format) -> Result<Self> {
         require_no_infinity(data)?;
-        Ok(match format {
-            Format::Arff => Self::Arff(require_no_text(data, "ARFF").and(Table::new(data))?),
-            Format::Csv => Self::Delimited(csv::writable(data)?, b','),
-            Format::Tsv => Self::Delimited(csv::writable(data)?, b'\t'),
-            Format::Libsvm => Self::Libsvm(libsvm::writable(data)?),
-            Format::JsonLines | Format::FastText => {
-                let what = "JSON Lines and fastText files are only read";
-                return Err(Error::unsupported(
-                    what,
-                    "write the format ARFF, LIBSVM or CSV",
-                ));
-            }
-        })
+        let delimited = |delimiter| {
+            require_no_weights(data, "CSV")?;
+            Ok(Self::Delimited(Table::new(data)?, delimiter))
+        };
+        match format {
+            Format::Arff => require_no_text(data, "ARFF").and(Table::new(data).map(Self::Arff)),
+            Format::Csv => delimited(b','),
+            Format::Tsv => delimited(b'\t'),
+            Format::Libsvm => libsvm::require_writable(data).map(|()| Self::Libsvm(data)),
+            Format::JsonLines | Format::FastText => Err(Error::unsupported(
+                "JSON Lines and fastText files are only read",
+                "write the format ARFF, LIBSVM or CSV",
+            )),
+        }
     }
 
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {

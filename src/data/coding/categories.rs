@@ -81,10 +81,8 @@ impl<'a> Categories<'a> {
 
     /// Finds a text in any case and Unicode form.
     pub(crate) fn find_spelling(&self, text: &str) -> Option<usize> {
-        (self
-            .spellings
-            .get_or_init(|| Box::new(Spellings::new(self.list))))
-        .find(text)
+        let index = || Box::new(Spellings::new(self.list));
+        self.spellings.get_or_init(index).find(text)
     }
 
     pub(crate) fn find_number(&self, number: f64) -> Option<usize> {

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::units::{Notation, Unit};
+use super::units::Unit;
 use crate::data::text::{Vocabulary, is_unspaced};
 use crate::error::{Error, Named, Result};
 
@@ -179,12 +179,6 @@ impl Column {
         }
     }
 
-    /// The number in a cell of a numeric column, or why the column does not take it.
-    #[inline]
-    pub(crate) fn read_number(&self, text: &str, notation: Notation) -> Result<f64, String> {
-        (self.unit().unwrap_or(&Unit::Plain)).read(text, notation, self.is_legacy)
-    }
-
     pub(crate) fn vocabulary(&self) -> Option<&Arc<Vocabulary>> {
         match &self.coding {
             Coding::Text(vocabulary) => vocabulary.as_ref(),
@@ -324,10 +318,7 @@ impl Columns {
 
     pub(crate) fn text_columns(&self) -> impl Iterator<Item = &Column> {
         let listed = self.listed.get().filter(|_| self.first_number.is_none());
-        listed
-            .into_iter()
-            .flatten()
-            .filter(|column| column.is_text())
+        listed.into_iter().flatten().filter(|it| it.is_text())
     }
 
     pub(crate) fn feature_names(&self) -> &[String] {

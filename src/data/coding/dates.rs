@@ -1,4 +1,4 @@
-//! Dates and times in their usual spellings, as numbers. The calendar, the names and the clock are jiff's.
+//! Dates and times in their usual spellings, as numbers. jiff supplies the calendar and parses months and times.
 
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time};
@@ -35,19 +35,12 @@ pub(crate) fn hours(text: &str) -> Option<f64> {
 /// Whether the text seems to be a date, even if it is in another language or lacks its century.
 pub(crate) fn resembles_date(text: &str) -> bool {
     Parts::of(text).is_some_and(|Parts { date, words, .. }| {
-        let short_numbers = words
-            .iter()
-            .filter(|it| is_digits(it) && it.len() <= 2)
-            .count();
-        let has_month = || {
-            words
-                .iter()
-                .any(|it| !is_digits(it) && date_of("2000", it, "1").is_some())
-        };
-        match (words.len(), short_numbers) {
+        let is_short = |word: &&&str| is_digits(word) && word.len() <= 2;
+        let is_month = |word: &&str| !is_digits(word) && date_of("2000", word, "1").is_some();
+        match (words.len(), words.iter().filter(is_short).count()) {
             (3, 3) => date.matches('/').count() == 2 || date.len() == 8,
             (3, 1 | 2) if words.iter().any(|it| is_recent_year(it)) => true,
-            (2 | 3, 1 | 2) => has_month(),
+            (2 | 3, 1 | 2) => words.iter().any(is_month),
             _ => false,
         }
     })
@@ -98,13 +91,9 @@ impl<'a> Parts<'a> {
         if text.len() > LONGEST_DATE || !text.contains(is_digit) {
             return None;
         }
-        let hour = text
-            .find(':')
-            .map(|colon| text[..colon].trim_end_matches(is_digit).len());
-        let (date, mut clock) = (
-            &text[..hour.unwrap_or(text.len())],
-            hour.map(|at| &text[at..]),
-        );
+        let hour = |colon: usize| text[..colon].trim_end_matches(is_digit).len();
+        let (date, clock) = text.split_at(text.find(':').map_or(text.len(), hour));
+        let mut clock = Some(clock).filter(|it| !it.is_empty());
         let mut words = Vec::new();
         let mut rest = date;
         while let Some(start) = rest.find(char::is_alphanumeric) {
@@ -116,18 +105,14 @@ impl<'a> Parts<'a> {
             words.extend((!FILLERS.iter().any(|it| it.eq_ignore_ascii_case(word))).then_some(word));
         }
         // C and Twitter put the year after the time.
-        if let Some((time, year)) = clock
-            .and_then(|it| it.rsplit_once(' '))
-            .filter(|it| is_recent_year(it.1))
+        if let Some((time, year)) = clock.and_then(|it| it.rsplit_once(' '))
+            && is_recent_year(year)
         {
             clock = Some(time);
             words.push(year);
         }
-        if words.len() == 4
-            && ["%A", "%a"]
-                .iter()
-                .any(|format| strtime::parse(format, words[0]).is_ok())
-        {
+        let has_weekday = |format: &&str| strtime::parse(format, words[0]).is_ok();
+        if words.len() == 4 && ["%A", "%a"].iter().any(has_weekday) {
             words.remove(0);
         }
         Some(Self { date, words, clock })
@@ -177,23 +162,16 @@ fn date_of(year: &str, month: &str, day: &str) -> Option<Date> {
         (4, year @ 1000..) => year,
         _ => return None,
     };
-    let month = if month.eq_ignore_ascii_case("sept") {
-        "sep"
-    } else {
-        month
-    };
-    let text = format!("{year}/{month}/{day}");
-    let formats: &[&str] = if is_digits(month) {
-        &["%Y/%m/%d"]
-    } else {
-        &["%Y/%B/%d", "%Y/%b/%d"]
-    };
-    formats
-        .iter()
-        .find_map(|format| Date::strptime(format, &text).ok())
+    let is_sept = month.eq_ignore_ascii_case("sept");
+    let text = format!("{year}/{}/{day}", if is_sept { "sep" } else { month });
+    let parse = |format: &str| Date::strptime(format, &text).ok();
+    match is_digits(month) {
+        true => parse("%Y/%m/%d"),
+        false => parse("%Y/%B/%d").or_else(|| parse("%Y/%b/%d")),
+    }
 }
 
-/// Since midnight, in UTC if the clock has an offset.
+/// The seconds since midnight, in UTC if the clock has an offset.
 fn seconds(clock: &str) -> Option<f64> {
     let minutes = clock.split_once(':')?.1.get(..2)?;
     if !is_digits(minutes) || clock.len() > LONGEST_DATE {
@@ -209,11 +187,6 @@ fn seconds(clock: &str) -> Option<f64> {
         "" if !["AM", "PM"].contains(&zone) => 0,
         _ => ["%:z", "%z", "%:::z"].iter().find_map(parse)?.seconds(),
     };
-    Some(
-        time.to_time()
-            .ok()?
-            .duration_since(Time::midnight())
-            .as_secs_f64()
-            - f64::from(offset),
-    )
+    let local = time.to_time().ok()?.duration_since(Time::midnight());
+    Some(local.as_secs_f64() - f64::from(offset))
 }

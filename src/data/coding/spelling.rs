@@ -29,12 +29,13 @@ pub(crate) fn usual_spellings(values: &[(&str, usize)]) -> Vec<usize> {
     let dotless = values.iter().filter(|it| it.0.contains('ı'));
     let dotless: HashSet<String> = dotless.map(|it| folded(it.0)).collect();
     let key = |&(text, _): &(&str, usize)| {
-        let turkish = (!dotless.is_empty())
-            .then(|| folded_as_turkish(text))
-            .flatten();
-        turkish
-            .filter(|key| dotless.contains(key))
-            .unwrap_or_else(|| folded(text))
+        if !dotless.is_empty()
+            && let Some(key) = folded_as_turkish(text)
+            && dotless.contains(&key)
+        {
+            return key;
+        }
+        folded(text)
     };
     let keys = Vec::from_iter(values.iter().map(key));
     let mut usual = HashMap::new();
@@ -54,10 +55,8 @@ impl Spellings {
     pub(crate) fn new(list: &[String]) -> Self {
         let mut places = HashMap::new();
         for (at, text) in list.iter().enumerate() {
-            places
-                .entry(folded(text))
-                .and_modify(|place| *place = None)
-                .or_insert(Some(at));
+            let entry = places.entry(folded(text));
+            entry.and_modify(|place| *place = None).or_insert(Some(at));
         }
         Self(places)
     }
@@ -88,11 +87,11 @@ pub(crate) fn unaccented(name: &str) -> String {
 #[cfg(feature = "io")]
 pub(crate) fn look_alikes(values: &[String], known: usize) -> Option<[&str; 2]> {
     const MOST_VALUES: usize = 100;
-    let (mut seen, few) = (
-        HashMap::new(),
-        Some(values).filter(|all| all.len() <= MOST_VALUES)?,
-    );
-    few.iter().enumerate().find_map(|(at, second)| {
+    if values.len() > MOST_VALUES {
+        return None;
+    }
+    let mut seen = HashMap::new();
+    values.iter().enumerate().find_map(|(at, second)| {
         let mut key = folded(second.trim_end_matches('.'));
         // A spreadsheet or pandas writes a lone id 3 as `3.0` or `3E+00`.
         match key.parse::<f64>() {

@@ -1,6 +1,7 @@
 //! Coding a column's categories and missing cells as its features, for files, rows and data in memory alike.
 
 use super::categories::Categories;
+use super::units::Notation;
 use crate::data::Column;
 
 /// With more categories, a NaN for each would make a sparse column dense.
@@ -51,6 +52,26 @@ impl<'a> Target<'a> {
         if self.column.width() <= MOST_MISSING_FEATURES || self.column.is_legacy {
             (0..self.column.width()).for_each(|at| put(self.start + at, f64::NAN));
         }
+    }
+
+    /// Codes a cell of text, from a file or from data in memory, as the column's number or one of its categories.
+    /// `number` is called only if the text is no category. The error says why a numeric column refuses the text.
+    #[inline]
+    pub(crate) fn put_text(
+        &self,
+        text: &str,
+        notation: Notation,
+        number: impl FnOnce() -> Option<f64>,
+        mut put: impl FnMut(usize, f64),
+    ) -> Result<Found, String> {
+        let Some(unit) = self.column.unit() else {
+            return Ok(self.put_category(Some(text), number, put));
+        };
+        put(
+            self.start,
+            unit.read(text, notation, self.column.is_legacy)?,
+        );
+        Ok(Found::Known)
     }
 
     /// `number` is the value as a number, and is called only if the text is no category.

@@ -39,7 +39,7 @@ impl Unit {
         }
     }
 
-    /// The number in a cell, or why it is none of this unit. A model that does not know its units `takes_any`.
+    /// The number in a cell, or why it is no number in this unit. `takes_any` is for a model that did not record its units.
     #[inline]
     pub(crate) fn read(
         &self,
@@ -80,10 +80,9 @@ impl Unit {
             .or_else(with_word)
             .or_else(|| Some((truth_of_word(text)?.into(), "")))
             .ok_or_else(|| refusal("is not a number"))?;
-        let given = if unit.is_empty() {
-            Self::Plain
-        } else {
-            Self::Named(unit.into())
+        let given = match unit {
+            "" => Self::Plain,
+            _ => Self::Named(unit.into()),
         };
         match takes_any || self.takes(&given) || (value == 0.0 && given == Self::Plain) {
             true => Ok(value),
@@ -104,10 +103,8 @@ impl Unit {
                 // Multiplying would round.
                 let scientific = format!("{value:e}");
                 let (digits, power) = scientific.split_once('e')?;
-                let percent: f64 = format!("{digits}e{}", power.parse::<i32>().ok()? + 2)
-                    .parse()
-                    .ok()?;
-                Some(format!("{percent}%"))
+                let shifted = format!("{digits}e{}", power.parse::<i32>().ok()? + 2);
+                Some(format!("{}%", shifted.parse::<f64>().ok()?))
             }
             Self::Named(unit) => Some(format!("{value} {unit}")),
         }

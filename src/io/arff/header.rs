@@ -1,8 +1,8 @@
-//! The relation and the attributes of an ARFF file.
+//! The header of an ARFF file: its attributes, and its relation, whose name may say which are labels.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
-use super::relation::Relation;
 use super::tokens::{Cursor, Dialect};
 use crate::error::quoted;
 use crate::io::assemble::push;
@@ -22,11 +22,11 @@ pub(super) struct Header {
 
 pub(super) struct Attribute {
     pub(super) name: String,
-    pub(super) kind: Kind,
+    pub(super) kind: AttributeType,
     pub(super) line: usize,
 }
 
-pub(super) enum Kind {
+pub(super) enum AttributeType {
     Numeric,
     Nominal(Vec<String>),
     /// A kind that can only be left out, as a message calls it: "a string".
@@ -67,7 +67,7 @@ impl Header {
             "@attribute" => {
                 let name = cursor.word()?.into_owned();
                 let kind = kind(cursor, lines, limits).map_err(|fault| fault.in_column(&name))?;
-                if let Kind::Nominal(values) = &kind
+                if let AttributeType::Nominal(values) = &kind
                     && values.len() > 2
                 {
                     self.categories += values.len();
@@ -102,20 +102,22 @@ impl Header {
 }
 
 /// Reads the type. What follows it, such as a range or a weight, has no effect on the data.
-fn kind(mut cursor: Cursor<'_>, lines: &mut Lines<'_>, limits: &Limits) -> Parsed<Kind> {
+fn kind(mut cursor: Cursor<'_>, lines: &mut Lines<'_>, limits: &Limits) -> Parsed<AttributeType> {
     cursor.skip_commas();
     if cursor.eat(b'{') {
         let values = nominal_values(cursor.rest(), lines, limits)?;
         return Ok(match values.is_empty() {
-            true => Kind::Unusable("an empty nominal"),
-            false => Kind::Nominal(values),
+            true => AttributeType::Unusable("an empty nominal"),
+            false => AttributeType::Nominal(values),
         });
     }
     Ok(match cursor.keyword()?.as_str() {
-        "numeric" | "real" | "integer" => Kind::Numeric,
-        "string" => Kind::Unusable("a string"),
-        "date" => Kind::Unusable("a date"),
-        "relational" => skip_relation(lines).map(|()| Kind::Unusable("a multi-instance"))?,
+        "numeric" | "real" | "integer" => AttributeType::Numeric,
+        "string" => AttributeType::Unusable("a string"),
+        "date" => AttributeType::Unusable("a date"),
+        "relational" => {
+            skip_relation(lines).map(|()| AttributeType::Unusable("a multi-instance"))?
+        }
         other => refuse!(
             "expected `numeric`, `string`, `date` or `{{values}}` after the name, found {}: a \
              name with spaces needs quotes",
@@ -174,13 +176,78 @@ fn extend_values(
     cursor.skip_commas();
     while !matches!(cursor.peek(), None | Some(b'{' | b'}')) {
         limits.check(Limit::Columns, values.len() + 1)?;
-        push(
-            values,
-            cursor.value(dialect)?.map_or("?".into(), String::from),
-        )?;
+        let value = cursor.value(dialect)?;
+        push(values, value.map_or("?".into(), String::from))?;
         cursor.skip_commas();
     }
     let closed = cursor.eat(b'}');
     cursor.weight()?;
     cursor.require_end().map(|()| closed)
+}
+
+/// The attribute filters that leave each attribute in its place. Any other may make `-C` stale.
+const IN_PLACE: &str = "AddNoise AddValues AllFilter Center ChangeDateFormat DateToNumeric Discretize \
+    MathExpression MergeInfrequentNominalValues MergeManyValues MergeNominalValues MergeTwoValues \
+    MultiFilter NominalToString Normalize NumericCleaner NumericToBinary NumericToNominal \
+    NumericTransform OrdinalToNumeric RenameAttribute RenameNominalValues ReplaceMissingValues \
+    ReplaceMissingWithUserConstant ReplaceWithMissingValue SortLabels Standardize StringToNominal \
+    SwapValues";
+
+/// The relation's name, which holds MEKA's `-C` and the Weka filters applied since.
+#[derive(Default)]
+pub(super) struct Relation {
+    pub(super) name: String,
+    pub(super) line: usize,
+}
+
+impl Relation {
+    /// The attributes, of `total`, that `-C n` (the first n) or `-C -n` (the last n) makes labels.
+    pub(super) fn labels(&self, total: usize) -> Parsed<Option<Range<usize>>> {
+        let Some(value) = self.option("-C").or_else(|| self.option("-c")) else {
+            return Ok(None);
+        };
+        // Weka's filters append their names with no space between.
+        let unsigned = value.strip_prefix('-').unwrap_or(value);
+        let digits = unsigned.split(['-', '_']).next().unwrap_or_default();
+        if let Some(count) = digits.parse().ok().filter(|it| (1..=total).contains(it)) {
+            let first = if value.starts_with('-') {
+                total - count
+            } else {
+                0
+            };
+            return Ok(Some(first..first + count));
+        }
+        let hint = match self.was_rearranged() {
+            true => ", perhaps since a Weka filter removed some",
+            false => "",
+        };
+        let cause = format!(
+            "`-C` is followed by {}, which is no count of labels among {total} attributes{hint}: \
+             correct it, or use the option `xml`, `labels` or `label_count`",
+            quoted(value)
+        );
+        Err(Fault::new(cause).at_line(self.line))
+    }
+
+    fn option(&self, flag: &str) -> Option<&str> {
+        let mut words = (self.name.split([' ', '\t', ':'])).filter(|word| !word.is_empty());
+        let attached = words.find_map(|word| {
+            (word.strip_prefix(flag)).filter(|attached| !attached.starts_with(char::is_alphabetic))
+        })?;
+        let value = Some(attached).filter(|it| !it.is_empty()).or(words.next());
+        Some(value.unwrap_or_default())
+    }
+
+    /// Whether a filter may have added, moved or removed attributes, which leaves `-C` as it was.
+    pub(super) fn was_rearranged(&self) -> bool {
+        self.name.split("weka.filters.").skip(1).any(|call| {
+            let end = call.find(|c: char| !c.is_ascii_alphanumeric() && c != '.');
+            let (path, options) = call.split_at(end.unwrap_or(call.len()));
+            let filter = path.rsplit('.').next().unwrap_or_default();
+            // With `-D`, each bin becomes an attribute.
+            let splits = filter == "Discretize" && options.contains("-D");
+            let is_in_place = IN_PLACE.split(' ').any(|known| known == filter) && !splits;
+            !is_in_place && !path.contains(".instance.")
+        })
+    }
 }

@@ -1,17 +1,24 @@
-//! Mulan's XML file, which names the labels of an ARFF file.
+//! Reading and writing Mulan's XML file, which names the labels of the ARFF files beside it.
 
-use std::fs::File;
+use std::collections::HashSet;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use quick_xml::escape::escape;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use crate::io::ReadOptions;
+use super::header::Header;
+use crate::error::{Error, Result};
 use crate::io::assemble::push;
 use crate::io::fault::{Fault, Parsed, refuse};
 use crate::io::format::unpacked_name;
 use crate::io::limits::{Limit, Limits};
 use crate::io::lines::Lines;
+use crate::io::{Format, ReadOptions};
+
+/// The endings in the names of data files that share one label file.
+const SPLITS: &str = "train test sparse valid validation unlabelled unlabeled";
 
 /// The XML file that the options name or that lies beside `data`, with its labels.
 pub(super) fn find(
@@ -34,22 +41,16 @@ pub(super) fn find(
 }
 
 /// For `a-train.arff.gz`: `a-train.xml`, then `a.xml`.
-pub(super) fn candidates(data: &Path) -> Vec<PathBuf> {
+fn candidates(data: &Path) -> Vec<PathBuf> {
     let own = unpacked_name(data).with_extension("xml");
     let mut found = vec![own.clone(), own.with_extension("XML")];
     let mut stem = own.file_stem().and_then(|stem| stem.to_str());
     while let Some((start, ending)) = stem.and_then(|stem| stem.rsplit_once(['-', '_', '.'])) {
         let part = ending.trim_end_matches(|c: char| c.is_ascii_digit());
-        let parts = [
-            "train",
-            "test",
-            "sparse",
-            "valid",
-            "validation",
-            "unlabelled",
-            "unlabeled",
-        ];
-        if !parts.iter().any(|known| part.eq_ignore_ascii_case(known)) {
+        if !SPLITS
+            .split(' ')
+            .any(|known| part.eq_ignore_ascii_case(known))
+        {
             break;
         }
         found.extend(["xml", "XML"].map(|xml| own.with_file_name(format!("{start}.{xml}"))));
@@ -59,26 +60,21 @@ pub(super) fn candidates(data: &Path) -> Vec<PathBuf> {
 }
 
 /// The labels at every depth, or `None` if the file is XML of another kind.
-pub(super) fn read(path: &Path, options: &ReadOptions) -> Parsed<Option<Vec<String>>> {
-    let labels = text_of(path, options).and_then(|text| {
+fn read(path: &Path, options: &ReadOptions) -> Parsed<Option<Vec<String>>> {
+    let labels = || {
+        let text = Lines::new(&mut File::open(path)?, options)?.read_to_end()?;
         let mut reader = Reader::from_str(&text);
         label_names(&mut reader, &options.limits).map_err(|fault| {
             let read = text.bytes().take(reader.buffer_position() as usize);
             fault.at_line(1 + read.filter(|&byte| byte == b'\n').count())
         })
-    });
-    labels.map_err(|fault| fault.in_file(path))
-}
-
-fn text_of(path: &Path, options: &ReadOptions) -> Parsed<String> {
-    Lines::new(File::open(path)?, options)?.read_to_end()
+    };
+    labels().map_err(|fault| fault.in_file(path))
 }
 
 fn malformed(error: impl std::fmt::Display) -> Fault {
-    Fault::new(format!(
-        "malformed XML: {}",
-        error.to_string().escape_debug()
-    ))
+    let cause = error.to_string();
+    Fault::new(format!("malformed XML: {}", cause.escape_debug()))
 }
 
 fn label_names(reader: &mut Reader<&[u8]>, limits: &Limits) -> Parsed<Option<Vec<String>>> {
@@ -116,4 +112,83 @@ fn name_of(element: &BytesStart<'_>) -> Parsed<String> {
     };
     let name = name.normalized_value(XmlVersion::Implicit1_0);
     Ok(name.map_err(malformed)?.into_owned())
+}
+
+/// A label file to be written, which is known to change no other file's labels.
+pub(in crate::io) struct LabelFile<'a> {
+    pub(in crate::io) path: PathBuf,
+    labels: &'a [String],
+}
+
+impl<'a> LabelFile<'a> {
+    /// `None` if there are no labels, or the XML file there is right already or of another kind.
+    pub(in crate::io) fn beside(data: &Path, labels: &'a [String]) -> Result<Option<Self>> {
+        if labels.is_empty() {
+            return Ok(None);
+        }
+        let path = unpacked_name(data).with_extension("xml");
+        let file = Self { path, labels };
+        if file.path.exists() {
+            let present = read(&file.path, &ReadOptions::new()).map_err(|fault| {
+                let what = format!("the label file cannot be checked ({})", Error::from(fault));
+                Error::unsupported(what, "remove it, or choose another name")
+            })?;
+            if present.is_none_or(|present| file.names(&present)) {
+                return Ok(None);
+            }
+        }
+        let entries = fs::read_dir(data.with_file_name(".")).into_iter().flatten();
+        for other in entries
+            .flatten()
+            .map(|it| data.with_file_name(it.file_name()))
+        {
+            let is_arff = matches!(Format::of_name(&other), Ok(Format::Arff));
+            if other != data && is_arff && file.would_relabel(&other) {
+                let (xml, other) = (file.path.display(), other.display());
+                let what =
+                    format!("writing the label file {xml} would change the labels of {other}");
+                return Err(Error::unsupported(what, "choose another name or folder"));
+            }
+        }
+        Ok(Some(file))
+    }
+
+    pub(in crate::io) fn text(&self) -> String {
+        let mut text = String::from("<?xml version=\"1.0\" encoding=\"utf-8\"?>\n");
+        text += "<labels xmlns=\"http://mulan.sourceforge.net/labels\">\n";
+        for label in self.labels {
+            // A parser turns these into spaces, unless they are references.
+            let name = (escape(label).replace('\t', "&#9;"))
+                .replace('\n', "&#10;")
+                .replace('\r', "&#13;");
+            text += &format!("<label name=\"{name}\"/>\n");
+        }
+        text + "</labels>\n"
+    }
+
+    fn names(&self, labels: &[String]) -> bool {
+        labels.iter().collect::<HashSet<_>>() == self.labels.iter().collect()
+    }
+
+    /// A file whose labels cannot be found now has none to lose.
+    fn would_relabel(&self, other: &Path) -> bool {
+        let sources = candidates(other);
+        let Some(rank) = sources.iter().position(|source| *source == self.path) else {
+            return false;
+        };
+        let present = match find(&ReadOptions::new(), Some(other)) {
+            Ok(Some((source, labels))) => (!sources[..rank].contains(&source)).then_some(labels),
+            Ok(None) => meka_labels(other),
+            Err(_) => None,
+        };
+        present.is_some_and(|present| !self.names(&present))
+    }
+}
+
+fn meka_labels(path: &Path) -> Option<Vec<String>> {
+    let mut file = File::open(path).ok()?;
+    let mut lines = Lines::new(&mut file, &ReadOptions::new()).ok()?;
+    let header = Header::read(&mut lines, &Limits::default()).ok()?;
+    let labels = &header.attributes[header.relation.labels(header.attributes.len()).ok()??];
+    Some(labels.iter().map(|label| label.name.clone()).collect())
 }

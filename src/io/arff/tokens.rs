@@ -120,16 +120,6 @@ impl<'a> Cursor<'a> {
         Ok((bare != "?").then_some(bare.into()))
     }
 
-    /// Reads values until the line ends or a brace comes. A last comma is allowed.
-    pub(super) fn list(&mut self, dialect: Dialect, values: &mut Vec<Value<'a>>) -> Parsed<()> {
-        values.clear();
-        while !matches!(self.peek(), None | Some(b'{' | b'}')) {
-            values.push(self.value(dialect)?);
-            self.skip_separator(dialect);
-        }
-        Ok(())
-    }
-
     /// The `{2.5}` that may end a row or an attribute.
     pub(super) fn weight(&mut self) -> Parsed<Option<f64>> {
         self.skip_commas();

@@ -8,19 +8,31 @@ use crate::io::output::{Number, Table};
 
 pub(in crate::io) fn write(out: &mut impl Write, table: &Table<'_>) -> io::Result<()> {
     write_header(out, table)?;
-    let data = table.data;
-    let starts: Vec<usize> = table
-        .columns
-        .with_starts()
-        .map(|(_, start)| start)
-        .collect();
+    let (data, nlabels) = (table.data, table.label_names.len());
+    let starts = Vec::from_iter(table.columns.with_starts().map(|(_, start)| start));
+    let is_sparse = data.features.is_sparse();
+    let mut cells = Vec::new();
     for row in 0..data.nrows() {
-        if data.features.is_sparse() {
-            write_sparse(out, table, &starts, row)?;
-        } else {
-            let cells = table.labels(row).map(label_cell).chain(table.cells(row));
-            write_list(out, cells.chain(table.names_of_row(row)).map(Value))?;
+        // Each cell to write, with its attribute's index.
+        for (at, label) in table.labels(row).enumerate() {
+            let cell = label.map_or(CellValue::Missing, |label| CellValue::Number(label.into()));
+            cells.extend((!is_sparse || label != Some(false)).then_some((at, cell)));
         }
+        if is_sparse {
+            let stored = data.features.stored_row(row);
+            for (feature, _) in stored.nonzeros() {
+                let at = starts.partition_point(|&start| start <= feature) - 1;
+                if cells.last().is_none_or(|last| last.0 != nlabels + at) {
+                    let cell = table.columns.list()[at].decode(stored, starts[at]);
+                    cells.push((nlabels + at, cell));
+                }
+            }
+        } else {
+            cells.extend((nlabels..).zip(table.cells(row)));
+        }
+        cells.extend((nlabels + starts.len()..).zip(table.names_of_row(row)));
+        write_row(out, &cells, is_sparse)?;
+        cells.clear();
         match data.weights().map(|weights| weights[row]) {
             Some(weight) if weight != 1.0 => writeln!(out, ",{{{}}}", Number(weight))?,
             _ => writeln!(out)?,
@@ -42,9 +54,8 @@ fn write_header(out: &mut impl Write, table: &Table<'_>) -> io::Result<()> {
         match column.categories() {
             None => writeln!(out, "numeric")?,
             Some(categories) => {
-                write!(out, "{{")?;
-                write_list(out, categories.iter().map(|category| Text(category)))?;
-                writeln!(out, "}}")?;
+                let values = Vec::from_iter(categories.iter().map(|it| Text(it).to_string()));
+                writeln!(out, "{{{}}}", values.join(","))?;
             }
         }
     }
@@ -54,60 +65,24 @@ fn write_header(out: &mut impl Write, table: &Table<'_>) -> io::Result<()> {
     writeln!(out, "\n@data")
 }
 
-/// `starts` has the first feature of each column.
-fn write_sparse(
+fn write_row(
     out: &mut impl Write,
-    table: &Table<'_>,
-    starts: &[usize],
-    row: usize,
+    cells: &[(usize, CellValue<'_>)],
+    sparse: bool,
 ) -> io::Result<()> {
-    let stored = table.data.features.stored_row(row);
-    let column_of = |(feature, _)| starts.partition_point(|&start| start <= feature) - 1;
-    let mut columns: Vec<usize> = stored.nonzeros().map(column_of).collect();
-    columns.dedup();
-    let labels = table.labels(row).enumerate();
-    let labels = labels.filter(|(_, label)| *label != Some(false));
-    let features = columns.into_iter().map(|at| {
-        let cell = table.columns.list()[at].decode(stored, starts[at]);
-        Entry(table.label_names.len() + at, Value(cell))
-    });
-    let labels = labels.map(|(at, label)| Entry(at, Value(label_cell(label))));
-    let names = (table.label_names.len() + starts.len()..).zip(table.names_of_row(row));
-    let names = names.map(|(at, name)| Entry(at, Value(name)));
-    write!(out, "{{")?;
-    write_list(out, labels.chain(features).chain(names))?;
-    write!(out, "}}")
-}
-
-fn write_list(out: &mut impl Write, items: impl Iterator<Item = impl Display>) -> io::Result<()> {
-    for (at, item) in items.enumerate() {
-        write!(out, "{}{item}", if at == 0 { "" } else { "," })?;
-    }
-    Ok(())
-}
-
-fn label_cell<'a>(label: Option<bool>) -> CellValue<'a> {
-    label.map_or(CellValue::Missing, |label| CellValue::Number(label.into()))
-}
-
-struct Entry<'a>(usize, Value<'a>);
-
-impl Display for Entry<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.0, self.1)
-    }
-}
-
-struct Value<'a>(CellValue<'a>);
-
-impl Display for Value<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            CellValue::Number(number) => Number(number).fmt(f),
-            CellValue::Category(text) => Text(text).fmt(f),
-            CellValue::Missing => f.write_str("?"),
+    out.write_all(if sparse { b"{" } else { b"" })?;
+    for (place, &(index, cell)) in cells.iter().enumerate() {
+        out.write_all(if place == 0 { b"" } else { b"," })?;
+        if sparse {
+            write!(out, "{index} ")?;
+        }
+        match cell {
+            CellValue::Number(number) => write!(out, "{}", Number(number))?,
+            CellValue::Category(text) => write!(out, "{}", Text(text))?,
+            CellValue::Missing => write!(out, "?")?,
         }
     }
+    out.write_all(if sparse { b"}" } else { b"" })
 }
 
 /// A name or a category, quoted unless it is plain.

@@ -1,17 +1,19 @@
-//! Finding a table's delimiter and its header, which may have a title above it.
+//! Finding a table's delimiter and its header, which may have a title above it, or be missing.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use wildmatch::WildMatch;
 
-use super::headless::is_first_row_as_in_training;
 use super::records::{Record, Records};
+use crate::data::coding::numerals::is_number;
 use crate::data::coding::spelling::unaccented;
-use crate::data::{Column, Schema};
 use crate::io::ReadOptions;
+use crate::io::coding::label_word;
 use crate::io::fault::{Parsed, refuse};
-use crate::io::names::pattern;
+use crate::io::names::{Names, pattern};
+use crate::io::table::grid::is_missing_number;
 
 /// Commas come late, since they also occur in the numbers and names of the other kinds.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
@@ -19,7 +21,7 @@ const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
 const SEARCHED_LINES: usize = 60;
 
 /// A line that may be the header, as one delimiter splits it.
-struct Candidate<'a> {
+struct HeaderLine<'a> {
     start: Records<'a>,
     width: usize,
     filled: usize,
@@ -38,21 +40,18 @@ impl Wanted {
     fn new(options: &ReadOptions) -> Self {
         let mut names = wanted_names(options);
         // A row can pass for the header by holding labels, as tags or as the numbers 0 and 1.
-        let labels = options.like.as_ref().and_then(Schema::label_names);
-        let is_column = |name: &str| {
-            options
-                .text_in_training()
-                .chain(options.id_column())
-                .any(|it| it == name)
-        };
-        let labels = labels
-            .into_iter()
-            .flatten()
-            .filter(|label| !is_column(label));
-        labels.for_each(|label| _ = names.remove(label.as_str()));
-        let given = given_names(options).filter(|name| names.contains(name));
+        let columns = Vec::from_iter(options.text_in_training().chain(options.id_column()));
+        for label in options.labels_in_training().unwrap_or_default() {
+            if !columns.contains(&&**label) {
+                names.remove(&**label);
+            }
+        }
+        let given = given_names(options).into_iter();
         Self {
-            patterns: given.filter_map(pattern).collect(),
+            patterns: given
+                .filter(|it| names.contains(it))
+                .filter_map(pattern)
+                .collect(),
             folded: names.into_iter().map(unaccented).collect(),
         }
     }
@@ -62,9 +61,8 @@ impl Wanted {
         let names = record.filled().map(unaccented);
         let exact: HashSet<String> = names.filter(|name| self.folded.contains(name)).collect();
         let is_found = |pattern: &&WildMatch| record.filled().any(|name| pattern.matches(name));
-        exact
-            .len()
-            .max(self.patterns.iter().filter(is_found).count())
+        let by_pattern = self.patterns.iter().filter(is_found).count();
+        exact.len().max(by_pattern)
     }
 }
 
@@ -88,25 +86,26 @@ pub(super) fn find<'a>(text: &'a str, options: &'a ReadOptions) -> Parsed<Start<
     };
     let declared = take_excel_hint(&mut top);
     let chosen = (options.delimiter.map(|delimiter| delimiter as u8)).or(declared);
-    let wanted = if options.no_header {
-        Wanted::default()
-    } else {
-        Wanted::new(options)
-    };
+    let wanted = (!options.no_header).then(|| Wanted::new(options));
+    let wanted = wanted.unwrap_or_default();
     let mut by_delimiter = Vec::new();
     for delimiter in chosen.map_or(DELIMITERS.to_vec(), |delimiter| vec![delimiter]) {
         by_delimiter.push(candidates(Records { delimiter, ..top }, &wanted)?);
     }
     let shaped = || by_shape(&by_delimiter, top);
-    let is_row = |line: &&Candidate<'_>| is_first_row_as_in_training(line.start, options);
+    let is_row = |line: &&HeaderLine<'_>| is_first_row_as_in_training(line.start, options);
     let headless = match options.no_header {
-        true => Some(require_one_delimiter(shaped()?, &by_delimiter)?),
+        true => Some(shaped()?),
         false => shaped().ok().filter(is_row),
     };
-    let line = match headless.or_else(|| by_names(&by_delimiter)) {
-        Some(line) => line,
-        None => shaped()?,
-    };
+    // With no header to go by, `1,a;b` and `1,5;b` look alike.
+    if options.no_header
+        && headless.is_some_and(|line| line.start.delimiter == b';')
+        && by_delimiter.iter().any(|lines| is_even_by_commas(lines))
+    {
+        refuse!("commas and semicolons both split the lines evenly: use the option `delimiter`");
+    }
+    let line = (headless.or_else(|| by_names(&by_delimiter))).map_or_else(shaped, Ok)?;
     top.delimiter = line.start.delimiter;
     Ok(Start {
         top,
@@ -115,19 +114,9 @@ pub(super) fn find<'a>(text: &'a str, options: &'a ReadOptions) -> Parsed<Start<
     })
 }
 
-/// With no header to go by, `1,a;b` and `1,5;b` look alike.
-fn require_one_delimiter<'a, 'c>(
-    chosen: &'c Candidate<'a>,
-    by_delimiter: &[Vec<Candidate<'a>>],
-) -> Parsed<&'c Candidate<'a>> {
-    let splits_evenly = |lines: &Vec<Candidate<'_>>| {
-        let is_even = |it: &Candidate<'_>| it.width > 1 && it.width == lines[0].width;
-        lines.first().is_some_and(|it| it.start.delimiter == b',') && lines.iter().all(is_even)
-    };
-    if chosen.start.delimiter == b';' && by_delimiter.iter().any(splits_evenly) {
-        refuse!("commas and semicolons both split the lines evenly: use the option `delimiter`");
-    }
-    Ok(chosen)
+fn is_even_by_commas(lines: &[HeaderLine<'_>]) -> bool {
+    let is_even = |it: &HeaderLine<'_>| it.width > 1 && it.width == lines[0].width;
+    lines.first().is_some_and(|it| it.start.delimiter == b',') && lines.iter().all(is_even)
 }
 
 /// Passes over a first line `sep=;`, and gives its delimiter.
@@ -141,36 +130,33 @@ fn take_excel_hint(top: &mut Records<'_>) -> Option<u8> {
     })
 }
 
-fn given_names(options: &ReadOptions) -> impl Iterator<Item = &str> {
-    let lists = [
-        &options.labels,
-        &options.ignore,
-        &options.categorical,
-        &options.as_features,
-        &options.text,
-    ];
-    let names = lists
-        .into_iter()
-        .flatten()
-        .chain(&options.tags)
-        .map(String::as_str);
-    let tags = options.tags.iter().flat_map(|list| list.split(','));
-    (names.chain(tags).chain(options.row_name_columns())).map(str::trim)
+/// The column names and patterns in the options.
+fn given_names(options: &ReadOptions) -> Vec<&str> {
+    let mut names = options.whole_columns();
+    names.extend(
+        options
+            .id_column()
+            .into_iter()
+            .chain(options.groups.as_deref()),
+    );
+    for list in [&options.labels, &options.as_features] {
+        names.extend(list.iter().map(String::as_str));
+    }
+    names.into_iter().map(str::trim).collect()
 }
 
 /// The column names that the options and the training data lead one to expect.
 pub(super) fn wanted_names(options: &ReadOptions) -> HashSet<&str> {
-    let schema = options.like.as_ref();
-    let labels = schema.and_then(Schema::label_names).unwrap_or_default();
-    let features = schema.and_then(Schema::columns).unwrap_or_default();
-    let names = given_names(options).chain(labels.iter().map(String::as_str));
-    (names.chain(features.iter().map(Column::name)))
-        .map(str::trim)
-        .collect()
+    let labels = options.labels_in_training().unwrap_or_default();
+    let features = options.columns_in_training().unwrap_or_default();
+    let mut names = HashSet::from_iter(given_names(options));
+    names.extend(labels.iter().map(|label| label.trim()));
+    names.extend(features.iter().map(|column| column.name().trim()));
+    names
 }
 
 /// Each line is tried as the start of a record, since a title may have a stray quote.
-fn candidates<'a>(top: Records<'a>, wanted: &Wanted) -> Parsed<Vec<Candidate<'a>>> {
+fn candidates<'a>(top: Records<'a>, wanted: &Wanted) -> Parsed<Vec<HeaderLine<'a>>> {
     let (mut found, mut record, mut next) = (Vec::new(), Record::default(), top);
     let mut searched = 0;
     for line in top.rest.split_inclusive('\n') {
@@ -188,7 +174,7 @@ fn candidates<'a>(top: Records<'a>, wanted: &Wanted) -> Parsed<Vec<Candidate<'a>
             read = { start }.next(&mut record);
         }
         match read {
-            Ok(_) => found.push(Candidate {
+            Ok(_) => found.push(HeaderLine {
                 start,
                 width: record.cells.len(),
                 filled: record.filled().count(),
@@ -198,7 +184,7 @@ fn candidates<'a>(top: Records<'a>, wanted: &Wanted) -> Parsed<Vec<Candidate<'a>
             Err(_) => {}
         }
         searched += 1;
-        let is_complete = |it: &Candidate<'_>| it.matches == wanted.folded.len() && it.matches > 1;
+        let is_complete = |it: &HeaderLine<'_>| it.matches == wanted.folded.len() && it.matches > 1;
         if searched == SEARCHED_LINES || found.last().is_some_and(is_complete) {
             break;
         }
@@ -207,25 +193,25 @@ fn candidates<'a>(top: Records<'a>, wanted: &Wanted) -> Parsed<Vec<Candidate<'a>
 }
 
 /// The first line with the most of the wanted names.
-fn by_names<'a, 'c>(by_delimiter: &'c [Vec<Candidate<'a>>]) -> Option<&'c Candidate<'a>> {
+fn by_names<'a, 'c>(by_delimiter: &'c [Vec<HeaderLine<'a>>]) -> Option<&'c HeaderLine<'a>> {
     let matching = by_delimiter.iter().flatten().filter(|it| it.matches > 0);
-    let rank = |it: &&Candidate<'_>| {
+    matching.min_by_key(|it| {
+        let is_sparse = it.filled < 2;
         (
             Reverse(it.matches),
-            it.filled < 2,
+            is_sparse,
             it.start.line,
             Reverse(it.filled),
         )
-    };
-    matching.min_by_key(rank)
+    })
 }
 
 /// The first nearly full line of the usual width, by the delimiter that gives most lines one width.
 fn by_shape<'a, 'c>(
-    by_delimiter: &'c [Vec<Candidate<'a>>],
+    by_delimiter: &'c [Vec<HeaderLine<'a>>],
     top: Records<'a>,
-) -> Parsed<&'c Candidate<'a>> {
-    let mut best: Option<(usize, &Candidate<'a>)> = None;
+) -> Parsed<&'c HeaderLine<'a>> {
+    let mut best: Option<(usize, &HeaderLine<'a>)> = None;
     for lines in by_delimiter {
         let share = |width: usize| lines.iter().filter(|it| it.width == width).count();
         let widths = lines.iter().map(|it| it.width).filter(|&width| width > 1);
@@ -244,12 +230,147 @@ fn by_shape<'a, 'c>(
     }
     // Failing that, the table has one column.
     let first = by_delimiter.iter().find_map(|lines| lines.first());
-    match (best, first) {
-        (Some((_, header)), _) => Ok(header),
-        (None, Some(first)) => Ok(first),
-        (None, None) => {
-            { top }.next(&mut Record::default())?;
-            refuse!("the file has no header")
+    if let Some(header) = best.map(|best| best.1).or(first) {
+        return Ok(header);
+    }
+    { top }.next(&mut Record::default())?;
+    refuse!("the file has no header")
+}
+
+/// How many rows the header is compared with.
+const SAMPLED_ROWS: usize = 60;
+
+/// Whether a cell could be a number or a label.
+pub(super) fn is_value(text: &str) -> bool {
+    is_missing_number(text) || is_number(text) || label_word(text).is_some()
+}
+
+/// Whether the training file had no header, so that its features are named by their places, and
+/// the first of these records does not have those names there.
+fn is_first_row_as_in_training(mut records: Records<'_>, options: &ReadOptions) -> bool {
+    let columns = options.columns_in_training().unwrap_or_default();
+    let mut first = Record::default();
+    if columns.is_empty() || records.next(&mut first).is_err() {
+        return false;
+    }
+    let places = 1..=first.cells.len();
+    let is_place = |name: &str| name.parse().is_ok_and(|at: usize| places.contains(&at));
+    let cells: HashSet<&str> = first.filled().collect();
+    let names = || columns.iter().map(|column| column.name());
+    let has_names = names().all(|name| cells.contains(name));
+    let header = &first.cells;
+    let is_header =
+        || counts_columns(header) || stands_out(header, &sample(records)) || is_in_place(header);
+    names().all(is_place) && !(has_names && is_header())
+}
+
+/// Whether each number among the names is its column's place.
+fn is_in_place(header: &[Cow<'_, str>]) -> bool {
+    let is_right = |(name, at): (&Cow<'_, str>, usize)| !is_number(name) || *name == at.to_string();
+    header.iter().zip(1..).all(is_right)
+}
+
+/// Whether the names are consecutive numbers from 0 or 1.
+fn counts_columns(header: &[Cow<'_, str>]) -> bool {
+    let names = || header.iter().filter(|name| !name.is_empty());
+    (0..2_usize).any(|first| (names().zip(first..)).all(|(name, at)| *name == at.to_string()))
+}
+
+pub(super) fn sample(mut body: Records<'_>) -> Vec<Vec<Cow<'_, str>>> {
+    let next = || {
+        let mut record = Record::default();
+        body.next(&mut record).ok()?.then_some(record.cells)
+    };
+    std::iter::from_fn(next).take(SAMPLED_ROWS).collect()
+}
+
+fn below<'a>(rows: &'a [Vec<Cow<'_, str>>], at: usize) -> impl Iterator<Item = &'a str> {
+    let cells = rows.iter().filter_map(move |row| row.get(at));
+    cells.map(AsRef::as_ref).filter(|it| !it.is_empty())
+}
+
+/// Whether a word stands above a column of numbers, which only a name does.
+fn stands_out(header: &[Cow<'_, str>], rows: &[Vec<Cow<'_, str>>]) -> bool {
+    let is_numeric = |at| below(rows, at).any(is_number) && below(rows, at).all(is_value);
+    let is_word = |name: &str| !is_missing_number(name) && !is_number(name);
+    (header.iter().enumerate()).any(|(at, name)| is_word(name) && is_numeric(at))
+}
+
+/// Refuses a header that is like the rows below it, unless a word in it is one of the `wanted`
+/// names. `rows_above` is the number of lines before it that are as wide as it is.
+pub(super) fn require_header(
+    header: &[Cow<'_, str>],
+    body: Records<'_>,
+    rows_above: usize,
+    wanted: &HashSet<&str>,
+    options: &ReadOptions,
+) -> Parsed<()> {
+    let list: Vec<&str> = header.iter().map(AsRef::as_ref).collect();
+    let names = || list.iter().copied().filter(|name| !name.is_empty());
+    let is_expected = |name: &str| wanted.contains(name);
+    let trained = options.columns_in_training();
+    let is_confirmed = names().any(|name| is_expected(name) && !is_number(name))
+        || (rows_above == 0 && (trained.is_some() || counts_columns(header)));
+    let seems_row = || {
+        let rows = sample(body);
+        let is_fraction = |name: &str| is_number(name) && name.contains(['.', ',']);
+        let recurs = |at: usize| !list[at].is_empty() && below(&rows, at).any(|it| it == list[at]);
+        let are_all = |columns: Parsed<Vec<usize>>, holds: fn(&str) -> bool| {
+            columns.is_ok_and(|all| !all.is_empty() && all.iter().all(|&at| holds(list[at])))
+        };
+        let located = Names::new(&list, options);
+        let is_alike = match names().any(is_expected) {
+            true => {
+                rows_above > 0 || names().any(is_fraction) || are_all(located.tags(), is_number)
+            }
+            // The options' names are absent, which has its own message.
+            false if !options.labels.is_empty() || options.tags.is_some() => false,
+            false => {
+                2 * names().filter(|name| is_number(name)).count() > names().count()
+                    || names().any(is_fraction)
+                    || are_all(located.labels(), is_value)
+                    || (0..list.len()).filter(|&at| recurs(at)).count() * 2 > names().count()
+            }
+        };
+        is_alike && !stands_out(header, &rows)
+    };
+    // A tag can be given for the column's name, but a true name is not also one of its values.
+    let is_tag = |at: usize| {
+        let is_named = |other: usize| is_expected(list[other]) && !is_number(list[other]);
+        if (0..list.len()).any(|other| other != at && is_named(other)) {
+            return false;
+        }
+        let rows = sample(body);
+        let repeats = |row: &&Vec<_>| row.get(at) == header.get(at) && row[..] != *header;
+        rows_above.min(1) + rows.iter().filter(repeats).count() > 1 && !stands_out(header, &rows)
+    };
+    let tags = (list.iter()).position(|name| options.tags.as_deref() == Some(name));
+    if names().next().is_none() || (!is_confirmed && seems_row()) || tags.is_some_and(is_tag) {
+        refuse!(
+            "this should be the header, but it has no names, or is like the rows below: add a line \
+             of column names, or use the option `no_header`, which names them `1`, `2`, ..."
+        );
+    }
+    Ok(())
+}
+
+/// Gives a wanted name that `names` lacks to the one other name that differs from it only in case, form or accents.
+pub(super) fn respell<'a>(names: &mut [Cow<'a, str>], wanted: &HashSet<&'a str>) {
+    let present: HashSet<&str> = names.iter().map(AsRef::as_ref).collect();
+    let mut matches: HashMap<String, (Vec<&'a str>, Vec<usize>)> = HashMap::new();
+    for name in wanted.iter().filter(|name| !present.contains(**name)) {
+        matches.entry(unaccented(name)).or_default().0.push(name);
+    }
+    for (at, name) in names.iter().enumerate() {
+        if !wanted.contains(&**name)
+            && let Some((_, places)) = matches.get_mut(&unaccented(name))
+        {
+            places.push(at);
+        }
+    }
+    for (absent, places) in matches.values() {
+        if let ([name], [at]) = (&absent[..], &places[..]) {
+            names[*at] = (*name).into();
         }
     }
 }

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use crate::error::quoted;
 use crate::io::fault::{Parsed, refuse};
 use crate::io::limits::{Limit, Limits};
-use crate::io::table::cells::unguarded;
+use crate::io::table::grid::unguarded;
 
 #[derive(Default)]
 pub(super) struct Record<'a> {
@@ -57,6 +57,17 @@ impl<'a> Records<'a> {
         read.map_err(|fault| fault.at_line(line))?;
         record.text = start[..start.len() - self.rest.len()].trim_end();
         Ok(true)
+    }
+
+    /// Reads `text` on its own, as if it stood at `line`.
+    pub(super) fn read_alone(
+        mut self,
+        text: &'a str,
+        line: usize,
+        record: &mut Record<'a>,
+    ) -> bool {
+        (self.rest, self.line) = (text, line);
+        self.next(record).is_ok()
     }
 
     /// Whether the first line of `text` is a whole row as it stands, which its quotes would spoil.

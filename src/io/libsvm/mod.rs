@@ -1,24 +1,41 @@
 //! Multi-label LIBSVM, and the Extreme Classification Repository's form of it.
 
-mod comments;
 mod numbering;
-mod write;
 
-use comments::{BASE_COMMENTS, LABELS_COMMENT};
-use numbering::{Indices, LabelMap};
-pub(super) use write::{writable, write};
+use std::io::{self, Write};
 
-use super::assemble::{Layout, Rows};
+use super::assemble::Rows;
 use super::fault::{Fault, Parsed, refuse};
 use super::lines::Lines;
+use super::output::{Number, require_no_text, require_no_weights};
 use super::plan::unseen_labels;
 use super::{Limit, ReadOptions};
-use crate::data::{MultiLabelData, numbered_name};
-use crate::error::quoted;
+use crate::data::{MultiLabelData, numbered_name, require_distinct, sort_by_feature};
+use crate::error::{Error, Result, quoted};
 use crate::warning::Warning;
+use numbering::{Indices, LabelMap, label_numbers, recorded_base};
+
+/// The comments that scikit-learn writes, by the first index that they declare.
+const BASE_COMMENTS: [&str; 2] = [
+    "Column indices are zero-based",
+    "Column indices are one-based",
+];
+/// Precedes the number of labels, which the rows do not show if the last has no positive.
+const LABELS_COMMENT: &str = "Number of labels:";
 
 pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<MultiLabelData> {
-    let mut reader = Reader::new(options);
+    let mut reader = Reader {
+        options,
+        rows: Rows::new(0, options.limits),
+        indices: Indices::default(),
+        labels: options.like.as_ref().map(LabelMap::new),
+        nlabels: options.nlabels,
+        promised: None,
+        pairs: Vec::new(),
+        empty_lines: 0,
+        has_labels: false,
+    };
+    reader.rows.sparse = true;
     lines.comment = Some('#');
     while lines.advance()? {
         (reader.line(lines)).map_err(|fault| fault.at_line(lines.number()))?;
@@ -30,7 +47,8 @@ struct Reader<'a> {
     options: &'a ReadOptions,
     rows: Rows,
     indices: Indices,
-    labels: LabelMap,
+    /// Without training data, a label's number is both its place and its name.
+    labels: Option<LabelMap>,
     /// The number of labels that the options or the file declare.
     nlabels: Option<usize>,
     /// The rows that a first line `rows features labels` promises, and that line's number.
@@ -41,49 +59,25 @@ struct Reader<'a> {
     has_labels: bool,
 }
 
-impl<'a> Reader<'a> {
-    fn new(options: &'a ReadOptions) -> Self {
-        let mut rows = Rows::new(0, options.limits);
-        rows.sparse = true;
-        Self {
-            options,
-            rows,
-            indices: Indices::default(),
-            labels: LabelMap::new(options.like.as_ref()),
-            nlabels: options.nlabels,
-            promised: None,
-            pairs: Vec::new(),
-            empty_lines: 0,
-            has_labels: false,
-        }
-    }
-
+impl Reader<'_> {
     fn line(&mut self, lines: &Lines<'_>) -> Parsed<()> {
         let (text, comment) = lines.text().split_once('#').unwrap_or((lines.text(), ""));
         let at_start = self.rows.len() == 0 && self.promised.is_none();
         // scikit-learn writes a row with no labels and no features as one space.
         if text.trim_ascii().is_empty() && lines.text() != " " {
-            self.empty_lines = if lines.text().contains('#') {
-                0
-            } else {
-                self.empty_lines + 1
-            };
-            return if at_start {
-                self.comment(comment.trim())
-            } else {
-                Ok(())
-            };
+            if at_start {
+                self.comment(comment.trim())?;
+            }
+            let is_comment = lines.text().contains('#');
+            self.empty_lines = if is_comment { 0 } else { self.empty_lines + 1 };
+            return Ok(());
         }
         let empty_lines = std::mem::take(&mut self.empty_lines);
         if at_start && let Some(sizes) = three_counts(text) {
             return self.header(sizes, lines.number());
         }
-        let first_colon = text.find(':');
-        let pairs_start = first_colon.map_or(text.len(), |colon| {
-            text[..colon]
-                .rfind([' ', '\t'])
-                .map_or(0, |space| space + 1)
-        });
+        let after_space = |colon: usize| text[..colon].rfind([' ', '\t']).map_or(0, |at| at + 1);
+        let pairs_start = text.find(':').map_or(text.len(), after_space);
         let labels = text[..pairs_start].trim_ascii();
         self.has_labels |= !labels.is_empty();
         if self.options.is_for_prediction() && !self.has_labels {
@@ -131,7 +125,8 @@ impl<'a> Reader<'a> {
                 refuse!("label {label} is out of range: there are {count} labels, from 0");
             }
             if !self.options.unlabelled {
-                self.rows.set_label(self.labels.place(label), Some(true))?;
+                let place = self.labels.as_mut().map_or(label, |it| it.place(label));
+                self.rows.set_label(place, Some(true))?;
             }
         }
         Ok(())
@@ -143,7 +138,7 @@ impl<'a> Reader<'a> {
         for word in words.filter(|word| !word.starts_with("qid:")) {
             self.pairs.push(pair(word)?);
         }
-        self.pairs.sort_unstable_by_key(|pair| pair.0);
+        sort_by_feature(&mut self.pairs);
         if let Some(twice) = self.pairs.windows(2).find(|two| two[0].0 == two[1].0) {
             refuse!("the row gives feature {} twice", twice[0].0);
         }
@@ -175,20 +170,19 @@ impl<'a> Reader<'a> {
         let nlabels = self.nlabels.filter(|_| !options.unlabelled);
         let nlabels = nlabels.unwrap_or(self.rows.nlabels);
         options.limits.check(Limit::Labels, nlabels)?;
-        let label_names = self.labels.into_names(nlabels)?;
+        let label_names = match self.labels {
+            Some(map) => {
+                require_distinct(map.names.iter().map(String::as_str)).map(|()| map.names)?
+            }
+            None => (0..nlabels).map(|label| label.to_string()).collect(),
+        };
         let unknown = if nlabels == 0 { label_names.len() } else { 0 };
-        let mut data = self.rows.finish(Layout {
-            nfeatures,
-            columns,
-            label_names,
-            absent_labels: (0..unknown).collect(),
-        })?;
+        let absent = Vec::from_iter(0..unknown);
+        let mut data = self.rows.finish(nfeatures, columns, label_names, &absent)?;
         if let Some(schema) = &options.like {
             let features = (dropped > 0).then_some(Warning::UnseenFeatures { values: dropped });
-            data.warnings = features
-                .into_iter()
-                .chain(unseen_labels(&data, schema))
-                .collect();
+            data.warnings.extend(features);
+            data.warnings.extend(unseen_labels(&data, schema));
         } else {
             data.features = numbering::named(data.features, base, nvalues)?;
         }
@@ -217,4 +211,50 @@ fn pair(word: &str) -> Parsed<(usize, f64)> {
         }
         _ => refuse!("expected `index:value`, found {}", quoted(word)),
     }
+}
+
+pub(super) fn require_writable(data: &MultiLabelData) -> Result<()> {
+    require_no_text(data, "LIBSVM")?;
+    require_no_weights(data, "LIBSVM")?;
+    data.known_labels()?;
+    if data.groups().is_some() {
+        let what = "LIBSVM cannot hold groups";
+        return Err(Error::unsupported(what, "write ARFF or CSV"));
+    }
+    if data.nfeatures() == 0 {
+        return Err(Error::Empty { what: "features" });
+    }
+    Ok(())
+}
+
+pub(super) fn write(out: &mut impl Write, data: &MultiLabelData) -> io::Result<()> {
+    let schema = data.schema();
+    let (base, numbers) = (recorded_base(&schema).unwrap_or(1), label_numbers(&schema));
+    let nlabels = numbers.iter().max().map_or(0, |highest| highest + 1);
+    writeln!(out, "# {}", BASE_COMMENTS[base])?;
+    writeln!(out, "# {LABELS_COMMENT} {nlabels}")?;
+    let last = data.nfeatures() - 1;
+    for (row, labels) in data.labels.label_sets().into_iter().enumerate() {
+        for (at, label) in labels.into_iter().enumerate() {
+            let number = numbers[label];
+            write!(out, "{}{number}", if at == 0 { "" } else { "," })?;
+        }
+        let mut written = None;
+        // Other readers take a file with no index 0 to count from 1, whatever its comments say.
+        let first = data.features.row(row).next();
+        if base == 0 && row == 0 && first.is_none_or(|(feature, _)| feature > 0) {
+            write!(out, " 0:0")?;
+            written = Some(0);
+        }
+        for (feature, value) in data.features.row(row) {
+            write!(out, " {}:{}", feature + base, Number(value))?;
+            written = Some(feature);
+        }
+        // An explicit zero gives other readers the width, and keeps them from skipping a row.
+        if written.is_none() || (row == 0 && written != Some(last)) {
+            write!(out, " {}:0", last + base)?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
 }

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::data::{Columns, FeatureMatrix, Occurring, Schema, numbered_name, require_distinct};
+use crate::data::{Columns, FeatureMatrix, Occurring, Schema, numbered_name};
 use crate::io::ReadOptions;
 use crate::io::fault::{Fault, Parsed, refuse};
 use crate::io::plan::known_labels;
@@ -117,35 +117,24 @@ impl Indices {
     }
 }
 
-/// The place of each label number among the data's labels.
+/// The place of each label number among the training data's labels, which new labels follow.
 pub(super) struct LabelMap {
-    /// The places and names so far. Without a schema, a label's number is both.
-    known: Option<(HashMap<usize, usize>, Vec<String>)>,
+    places: HashMap<usize, usize>,
+    pub(super) names: Vec<String>,
 }
 
 impl LabelMap {
-    pub(super) fn new(schema: Option<&Schema>) -> Self {
-        let places = |schema| label_numbers(schema).into_iter().zip(0..).collect();
-        let known = schema.map(|schema| (places(schema), known_labels(schema)));
-        Self { known }
+    pub(super) fn new(schema: &Schema) -> Self {
+        Self {
+            places: label_numbers(schema).into_iter().zip(0..).collect(),
+            names: known_labels(schema),
+        }
     }
 
     pub(super) fn place(&mut self, label: usize) -> usize {
-        let Some((places, names)) = &mut self.known else {
-            return label;
-        };
-        *places.entry(label).or_insert_with(|| {
-            names.push(label.to_string());
-            names.len() - 1
+        *self.places.entry(label).or_insert_with(|| {
+            self.names.push(label.to_string());
+            self.names.len() - 1
         })
-    }
-
-    /// `count` is the number of labels if there is no schema.
-    pub(super) fn into_names(self, count: usize) -> Parsed<Vec<String>> {
-        let Some((_, names)) = self.known else {
-            return Ok((0..count).map(|label| label.to_string()).collect());
-        };
-        require_distinct(names.iter().map(String::as_str))?;
-        Ok(names)
     }
 }

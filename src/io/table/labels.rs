@@ -1,10 +1,9 @@
-//! What the cell of one label says.
+//! Reading the cells of a table that has a column for each label.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::cells::is_missing_number;
-use super::grid::Grid;
+use super::grid::{Grid, is_missing_number};
 use crate::data::coding::numerals::{Decimal, number};
 use crate::io::coding::{LabelStyle, label_word};
 use crate::io::fault::{Parsed, refuse};
@@ -15,47 +14,39 @@ use crate::io::{BlankLabels, ReadOptions};
 const MARKS: [&str; 7] = ["x", "×", "✓", "✔", "✔\u{FE0F}", "✅", "√"];
 
 /// The columns that only share their name with one of the training data's tags, since most of their cells are no label values.
-pub(super) fn namesakes(grid: &Grid<'_>, options: &ReadOptions) -> Parsed<Vec<String>> {
+pub(super) fn columns_named_like_tags(
+    grid: &Grid<'_>,
+    options: &ReadOptions,
+) -> Parsed<Vec<String>> {
     let Some(schema) = options.like.as_ref().filter(|_| options.labels.is_empty()) else {
         return Ok(Vec::new());
     };
-    let mut labels: HashSet<&str> = schema
-        .label_names()
-        .into_iter()
-        .flatten()
-        .map(String::as_str)
-        .collect();
-    (schema
-        .columns
-        .iter()
-        .filter(|all| all.first_number().is_none()))
-    .flat_map(|all| all.list())
-    .for_each(|feature| _ = labels.remove(feature.name()));
+    let labels = schema.label_names().unwrap_or_default();
+    let mut labels: HashSet<&str> = labels.iter().map(String::as_str).collect();
+    // Listing numbered columns would make all their names.
+    if let Some(features) = (schema.columns.as_ref()).filter(|it| it.first_number().is_none()) {
+        (features.list().iter()).for_each(|feature| _ = labels.remove(feature.name()));
+    }
     let columns = (0..grid.names.len()).filter(|&at| labels.contains(grid.names[at]));
     let mut votes = Vec::from_iter(columns.map(|at| (at, 0_isize)));
     if !votes.is_empty() {
-        grid.for_each_row(|cells, _| {
-            for (at, vote) in votes
-                .iter_mut()
-                .filter(|it| !is_missing_number(&cells[it.0]))
-            {
-                let is_mark = MARKS
-                    .iter()
-                    .any(|mark| mark.eq_ignore_ascii_case(&cells[*at]));
-                let is_label = is_mark
-                    || LabelCells::new(Decimal::Point, options)
-                        .read(&cells[*at])
-                        .is_ok();
-                *vote += if is_label { 1 } else { -1 };
+        grid.for_each_row(&mut |cells, _| {
+            for (at, vote) in &mut votes {
+                let (text, mut values) = (&cells[*at], LabelCells::new(Decimal::Point, options));
+                if !is_missing_number(text) {
+                    let is_label = mark_of(text).is_some() || values.read(text).is_ok();
+                    *vote += if is_label { 1 } else { -1 };
+                }
             }
             Ok(())
         })?;
     }
-    Ok(votes
-        .iter()
-        .filter(|it| it.1 < 0)
-        .map(|it| grid.names[it.0].into())
-        .collect())
+    votes.retain(|it| it.1 < 0);
+    Ok(votes.iter().map(|it| grid.names[it.0].into()).collect())
+}
+
+fn mark_of(text: &str) -> Option<usize> {
+    MARKS.iter().position(|it| it.eq_ignore_ascii_case(text))
 }
 
 pub(super) struct LabelCells<'a> {
@@ -76,7 +67,7 @@ impl<'a> LabelCells<'a> {
         }
     }
 
-    /// A mark counts only as the labels' one value: beside `✓` or `1`, `x` may mean no or unknown.
+    /// A tick counts only if it is the one value in all the label columns: beside `✓` or `1`, `x` may mean no or unknown.
     pub(super) fn of_columns(
         grid: &Grid<'_>,
         roles: &[Role],
@@ -89,8 +80,7 @@ impl<'a> LabelCells<'a> {
         let is_known = |text: &&str| !is_missing_number(text) && !options.means_unknown(text, None);
         let mut check = |cells: &[Cow<'_, str>], _| {
             for text in columns.iter().map(|&at| &*cells[at]).filter(is_known) {
-                let found = MARKS.iter().find(|mark| mark.eq_ignore_ascii_case(text));
-                if found.is_none_or(|found| *mark.get_or_insert(found) != found) {
+                if mark_of(text).is_none_or(|found| *mark.get_or_insert(found) != found) {
                     // This only ends the search, which most files do in their first row.
                     refuse!("another value");
                 }

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::postgres;
-use super::python::{self, CUT_SHORT, Flaw, call_arguments, closer, string_start};
+use super::printed_lists::{
+    CUT_SHORT, Flaw, call_arguments, closer, is_atom, is_ellipsis, is_null, parse_python, plain,
+    postgres_items, string_start, value,
+};
 use super::separator::{USUAL, pieces};
-use super::words::{is_atom, is_ellipsis, is_null, plain, value};
 use crate::io::json::{Entry, Json};
 
 /// The keys under which an object has a tag's name, the likeliest first.
@@ -93,12 +94,11 @@ impl<'a> Form<'a> {
         if cell.chars().all(|it| USUAL.contains(&it) || it == ' ') {
             return Ok(Self::Items(Vec::new()));
         }
-        if let Some(items) = postgres::items(cell).filter(|_| separator.is_none_or(|it| it == ','))
-        {
+        if let Some(items) = postgres_items(cell).filter(|_| separator.is_none_or(|it| it == ',')) {
             return Ok(Self::Items(items));
         }
         if call_arguments(cell).is_some() {
-            return Self::of_value(&python::parse(cell)?);
+            return Self::of_value(&parse_python(cell)?);
         }
         let Some(closer) = cell.chars().next().and_then(closer) else {
             return Ok(match style {
@@ -110,50 +110,35 @@ impl<'a> Form<'a> {
         let head = cell[1..].split(closer).next().unwrap_or_default();
         if needs_parser(head, closer) {
             let json = Json::parse(cell);
-            return Self::of_value(&json.or_else(|_| python::parse(cell))?);
+            return Self::of_value(&json.or_else(|_| parse_python(cell))?);
         }
         // `(no genres listed)` and `[old] news` are tags.
         let is_list = |inside: &&str| {
             let is_whole = closer != ')' || inside.is_empty() || inside.contains(',');
             is_whole && inside.len() == head.len()
         };
-        match inside.filter(is_list) {
-            Some(inside) if spaced(inside).any(is_ellipsis) && spaced(inside).all(is_atom) => {
-                Err(CUT_SHORT)
-            }
-            Some(inside) if spaced(inside).all(is_atom) => Ok(Self::Numbers(inside)),
-            Some(inside) if inside.split(',').any(|item| is_ellipsis(item.trim())) => {
-                Err(CUT_SHORT)
-            }
-            Some(inside) => Ok(Self::Bracketed(inside)),
-            None if head.contains(',')
-                && head.len() + 1 == cell.len()
-                && !head.contains([')', ']']) =>
-            {
-                Err(CUT_SHORT)
-            }
-            None => Ok(Self::Plain(cell)),
+        let Some(inside) = inside.filter(is_list) else {
+            let is_unclosed = head.len() + 1 == cell.len() && !head.contains([')', ']']);
+            return match is_unclosed && head.contains(',') {
+                true => Err(CUT_SHORT),
+                false => Ok(Self::Plain(cell)),
+            };
+        };
+        match spaced(inside).all(is_atom) {
+            true if spaced(inside).any(is_ellipsis) => Err(CUT_SHORT),
+            true => Ok(Self::Numbers(inside)),
+            false if inside.split(',').any(|item| is_ellipsis(item.trim())) => Err(CUT_SHORT),
+            false => Ok(Self::Bracketed(inside)),
         }
     }
 
     fn of_value(value: &Json<'_>) -> Result<Self, Flaw> {
-        let item = |item: &Json<'_>| {
-            let tag = match item {
-                Json::Object(object) => tag_of(object)?,
-                _ => item.scalar().ok_or("holds other lists")?,
-            };
-            Ok(plain(tag).to_owned().into())
-        };
         let objects = match value {
             Json::List(items) => &items[..],
             _ => std::slice::from_ref(value),
         };
-        if let Some(entries) = objects
-            .iter()
-            .map(tag_and_value)
-            .collect::<Option<Vec<_>>>()
-            .filter(|it| !it.is_empty())
-        {
+        let entries: Option<Vec<_>> = objects.iter().map(tag_and_value).collect();
+        if let Some(entries) = entries.filter(|it| !it.is_empty()) {
             let is_score = |entry: &(String, String)| {
                 self::value(&entry.1).is_some_and(|it| it != 0.0 && it.abs() != 1.0)
             };
@@ -167,24 +152,28 @@ impl<'a> Form<'a> {
                 [only @ Json::List(_)] => Self::of_value(only),
                 // As in `Counter({..})`.
                 [Json::Object(object)] if tag_of(object).is_err() => Self::of_object(object),
-                _ => items
-                    .iter()
-                    .map(item)
-                    .collect::<Result<_, _>>()
-                    .map(Self::Items),
+                _ => Self::of_items(items),
             },
             Json::Object(object) => Self::of_object(object),
-            _ => Ok(Self::Items(vec![item(value)?])),
+            _ => Self::of_items(objects),
         }
     }
 
+    fn of_items(items: &[Json<'_>]) -> Result<Self, Flaw> {
+        let mut tags = Vec::new();
+        for item in items {
+            let tag = match item {
+                Json::Object(object) => tag_of(object)?,
+                _ => item.scalar().ok_or("holds other lists")?,
+            };
+            tags.push(plain(tag).to_owned().into());
+        }
+        Ok(Self::Items(tags))
+    }
+
     fn of_object(object: &[Entry<'_>]) -> Result<Self, Flaw> {
-        let entry = |(key, value): &Entry<'_>| {
-            let text = value
-                .scalar()
-                .filter(|text| text.is_empty() || is_atom(text))?;
-            Some((key.trim().into(), plain(text).into()))
-        };
+        let entry =
+            |(key, value): &Entry<'_>| Some((key.trim().into(), atom(value.scalar()?)?.into()));
         if let Some(entries) = object.iter().map(entry).collect() {
             return Ok(Self::Keyed(entries));
         }
@@ -215,6 +204,11 @@ impl<'a> Form<'a> {
     }
 }
 
+/// The plain form of a number, a truth value or a null, which may be empty. `None` for any other text.
+fn atom(text: &str) -> Option<&str> {
+    (text.is_empty() || is_atom(text)).then(|| plain(text))
+}
+
 fn spaced(text: &str) -> impl Iterator<Item = &str> {
     (text.split(|c: char| c == ',' || c.is_whitespace())).filter(|word| !word.is_empty())
 }
@@ -226,11 +220,8 @@ fn needs_parser(head: &str, closer: char) -> bool {
             || item.starts_with(['[', '{'])
             || call_arguments(item).is_some()
     };
-    let follows_atom = |item: &str| {
-        item.split_whitespace()
-            .find(|word| !is_atom(word))
-            .is_some_and(is_marked)
-    };
+    let follows_atom =
+        |it: &str| (it.split_whitespace().find(|it| !is_atom(it))).is_some_and(is_marked);
     let is_key = |(key, _): (&str, &str)| is_atom(key);
     head.split([',', ';', '|']).any(follows_atom)
         || head.trim_start().starts_with('(') && head.contains(['"', '\'', ','])
@@ -246,28 +237,19 @@ fn wrapped<'a>(cell: &'a str, open: &str, close: &str) -> Option<Vec<Cow<'a, str
 }
 
 fn r_vector(cell: &str, has_numbers: bool) -> Vec<Cow<'_, str>> {
-    let ends = cell
-        .split_once(':')
-        .map(|(first, last)| (first.parse::<u32>(), last.parse::<u32>()));
-    match ends {
-        Some((Ok(first), Ok(last)))
-            if has_numbers && (1..=LONGEST_RANGE).contains(&last.abs_diff(first)) =>
-        {
-            (first.min(last)..=first.max(last))
-                .map(|id| id.to_string().into())
-                .collect()
-        }
-        _ => pieces(cell, '\0').into_iter().map(Cow::from).collect(),
+    if let Some((first, last)) = cell.split_once(':').filter(|_| has_numbers)
+        && let (Ok(first), Ok(last)) = (first.parse::<u32>(), last.parse::<u32>())
+        && (1..=LONGEST_RANGE).contains(&last.abs_diff(first))
+    {
+        let ids = first.min(last)..=first.max(last);
+        return ids.map(|id| id.to_string().into()).collect();
     }
+    pieces(cell, '\0').into_iter().map(Cow::from).collect()
 }
 
 /// The value under the first of these keys that the object has.
 fn under<'a>(object: &'a [Entry<'_>], keys: &[&str]) -> Option<&'a str> {
-    let find = |wanted: &&str| {
-        object
-            .iter()
-            .find(|(key, _)| key.eq_ignore_ascii_case(wanted))
-    };
+    let find = |key: &&str| object.iter().find(|it| it.0.eq_ignore_ascii_case(key));
     keys.iter().find_map(find)?.1.scalar()
 }
 
@@ -276,19 +258,14 @@ fn tag_and_value(item: &Json<'_>) -> Option<(String, String)> {
     let Json::Object(object) = item else {
         return None;
     };
-    let value = under(object, &VALUE_KEYS).filter(|text| text.is_empty() || is_atom(text))?;
-    let is_dictionary = object.iter().all(|entry| {
-        entry
-            .1
-            .scalar()
-            .is_some_and(|it| it.is_empty() || is_atom(it))
-    });
+    let value = atom(under(object, &VALUE_KEYS)?)?;
+    let is_dictionary = (object.iter()).all(|entry| entry.1.scalar().and_then(atom).is_some());
     let name = if is_dictionary {
         under(object, &NAME_KEYS[1..2]).filter(|_| object.len() == 2)?
     } else {
         tag_of(object).ok()?
     };
-    Some((name.into(), plain(value).into()))
+    Some((name.into(), value.into()))
 }
 
 /// The tag that an object in a list stands for: its name, else its only text, else its `id`.

@@ -1,30 +1,25 @@
 //! Labels from columns that list each row's tags.
 
 mod column;
-mod doubts;
-mod escapes;
 mod form;
-mod numbers;
-mod postgres;
-mod python;
+mod printed_lists;
 mod separator;
-mod words;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::cells::is_missing;
-use super::grid::Grid;
+use super::grid::{Grid, is_missing};
 use super::labels::LabelCells;
 use crate::data::coding::numerals::Decimal;
 use crate::data::coding::spelling::{Spellings, usual_spellings};
+use crate::io::ambiguity::{are_regions, require_one_spelling};
 use crate::io::assemble::{Rows, push, require_room};
-use crate::io::doubts::{are_regions, require_one_spelling};
 use crate::io::fault::{Fault, Parsed};
 use crate::io::plan::known_labels;
 use crate::io::{BlankLabels, Limit, ReadOptions};
-use column::{Cell, TagColumn};
+use crate::numeric::sort::sort_by;
+use column::{TagCell, TagColumn};
 
 /// The labels that a cell has or leaves unknown, and if the column is partial, those that it lacks.
 type Meaning = Vec<(usize, Option<bool>)>;
@@ -32,25 +27,18 @@ type Meaning = Vec<(usize, Option<bool>)>;
 pub(super) struct Tags<'a> {
     columns: &'a [usize],
     options: &'a ReadOptions,
-    /// Each different cell's place in `meanings`, so that it is parsed once.
+    /// Each distinct cell's place in `meanings`, so that it is parsed once.
     cells: HashMap<String, usize>,
     meanings: Vec<Meaning>,
-    names: Vec<String>,
+    pub(super) names: Vec<String>,
     /// Whether cells say which labels they lack, so that a label which one leaves out is unknown.
     is_partial: bool,
-}
-
-/// Where a cell first occurs, and in how many rows.
-struct Place<'a> {
-    line: usize,
-    column: &'a str,
-    rows: usize,
 }
 
 impl<'a> Tags<'a> {
     /// The training data's labels come first, then the file's other tags, sorted. If the caller has `declared`
     /// the column categorical, `NA` may be a tag.
-    pub(super) fn survey(
+    pub(super) fn new(
         grid: &Grid<'_>,
         columns: &'a [usize],
         declared: bool,
@@ -59,10 +47,8 @@ impl<'a> Tags<'a> {
         /// What a cell takes as it is parsed, for each of its bytes.
         const BYTES_PER_BYTE: usize = 48;
         let names = options.like.as_ref().map(known_labels).unwrap_or_default();
-        let (known, takes_na) = (
-            names.len(),
-            declared || names.iter().any(|name| name == "NA"),
-        );
+        let known = names.len();
+        let takes_na = declared || names.iter().any(|name| name == "NA");
         let mut tags = Self {
             columns,
             options,
@@ -75,8 +61,8 @@ impl<'a> Tags<'a> {
             (is_missing(text) && !(takes_na && text == "NA"))
                 || options.means_unknown(text, text.parse().ok())
         };
-        let (mut places, mut na_line) = (Vec::<Place<'_>>::new(), None);
-        grid.for_each_row(|row, line| {
+        let (mut places, mut na_line) = (Vec::<TagCell<'_>>::new(), None);
+        grid.for_each_row(&mut |row, line| {
             for (text, column) in columns.iter().map(|&at| (&*row[at], grid.names[at])) {
                 if let Some(&at) = tags.cells.get(text) {
                     places[at].rows += 1;
@@ -85,7 +71,8 @@ impl<'a> Tags<'a> {
                     tags.cells.insert(text.into(), places.len());
                     push(
                         &mut places,
-                        Place {
+                        TagCell {
+                            text: "",
                             line,
                             column,
                             rows: 1,
@@ -106,12 +93,10 @@ impl<'a> Tags<'a> {
             places.remove(none);
             (tags.cells.values_mut()).for_each(|at| *at -= usize::from(*at > none));
         }
-        tags.interpret(&places, grid.tag_prefix)?;
+        tags.interpret(places, grid.tag_prefix)?;
         let refusal = |cause: &str| Fault::new(cause).in_column(grid.names[columns[0]]);
-        let may_be_region = || {
-            tags.names.iter().any(|it| it == "NA")
-                || are_regions(tags.names.iter().map(String::as_str))
-        };
+        let names = || tags.names.iter().map(String::as_str);
+        let may_be_region = || names().any(|it| it == "NA") || are_regions(names());
         if let Some(line) = na_line.filter(|_| known == 0 && may_be_region()) {
             let cause = "`NA` may be a tag, or mean that the tags are unknown: name the column in the option \
                          `categorical` if it is a tag, or else `NA` in the option `unknown_label`";
@@ -128,11 +113,7 @@ impl<'a> Tags<'a> {
         Ok(tags)
     }
 
-    pub(super) fn names(&self) -> &[String] {
-        &self.names
-    }
-
-    /// Among several columns, `NA` beside a tag only fills the row up.
+    /// Sets a row's labels. Among several columns, `NA` beside a tag is only padding.
     pub(super) fn put(&self, row: &[Cow<'_, str>], rows: &mut Rows) -> Parsed<()> {
         let texts = || self.columns.iter().map(|&at| &*row[at]);
         let mut cells = texts().filter_map(|text| self.cells.get(text)).peekable();
@@ -141,27 +122,20 @@ impl<'a> Tags<'a> {
         if cells.peek().is_none() && (is_blank_unknown || texts().any(|text| !text.is_empty())) {
             return rows.set_all_labels_unknown();
         }
-        let mut labels: Meaning = cells
-            .flat_map(|&cell| &self.meanings[cell])
-            .copied()
-            .collect();
-        labels.extend(
-            (0..self.names.len())
-                .take_while(|_| self.is_partial)
-                .map(|label| (label, None)),
-        );
+        let mut labels = Meaning::new();
+        cells.for_each(|&cell| labels.extend_from_slice(&self.meanings[cell]));
+        if self.is_partial {
+            labels.extend((0..self.names.len()).map(|label| (label, None)));
+        }
         // Of a tag's mentions, present wins over absent, and that over unknown.
         labels.sort_unstable_by_key(|&(label, truth)| (label, Reverse(truth)));
         labels.dedup_by_key(|entry| entry.0);
         (labels.into_iter()).try_for_each(|(label, truth)| rows.set_label(label, truth))
     }
 
-    fn interpret(&mut self, places: &[Place<'_>], prefix: Option<&str>) -> Parsed<()> {
-        let mut cells = Vec::from_iter(places.iter().map(|it| Cell {
-            text: "",
-            line: it.line,
-            column: it.column,
-        }));
+    /// Finds the labels in each distinct cell. The cells' texts are still to be filled in.
+    fn interpret(&mut self, cells: Vec<TagCell<'_>>, prefix: Option<&str>) -> Parsed<()> {
+        let mut cells = cells;
         (self.cells.iter()).for_each(|(text, &at)| cells[at].text = text);
         let column = match prefix {
             Some(prefix) => TagColumn::prefixed(&cells, prefix),
@@ -172,26 +146,24 @@ impl<'a> Tags<'a> {
 
         let known = self.names.len();
         let mut labels: HashMap<String, usize> = self.names.iter().cloned().zip(0..).collect();
-        let (mut values, mut counts) = (
-            LabelCells::new(Decimal::Point, self.options),
-            vec![0; known],
-        );
+        let mut values = LabelCells::new(Decimal::Point, self.options);
+        let mut counts = vec![0; known];
         for (at, cell) in cells.iter().enumerate() {
             let mut meaning = Meaning::new();
-            let read = column.read(at, &mut values, |tag, truth| {
+            let read = column.read(at, &mut values, &mut |tag, truth| {
                 if !labels.contains_key(tag) {
                     labels.insert(tag.into(), self.names.len());
                     self.names.push(tag.into());
                     counts.push(0);
                     self.options.limits.check(Limit::Labels, self.names.len())?;
                 }
-                counts[labels[tag]] += places[at].rows;
-                meaning.extend(
-                    (self.is_partial || truth != Some(false)).then(|| (labels[tag], truth)),
-                );
+                counts[labels[tag]] += cell.rows;
+                if self.is_partial || truth != Some(false) {
+                    meaning.push((labels[tag], truth));
+                }
                 Ok(())
             });
-            read.map_err(|fault| cell.blame(fault))?;
+            read.map_err(|fault| cell.locate(fault))?;
             self.meanings.push(meaning);
         }
         // The labels of multi-hot lists are in order already, where `10` follows `9`.
@@ -212,15 +184,15 @@ impl<'a> Tags<'a> {
             }
         }
         let mut kept = Vec::from_iter((0..usual.len()).filter(|&at| usual[at] == at));
-        kept[known..].sort_unstable_by_key(|&at| &self.names[at]);
-        let mut places = vec![0; usual.len()];
-        kept.iter()
-            .enumerate()
-            .for_each(|(place, &at)| places[at] = place);
+        sort_by(&mut kept[known..], |&a, &b| {
+            self.names[a].cmp(&self.names[b])
+        });
+        let (mut places, mut names) = (vec![0; usual.len()], Vec::new());
+        for at in kept {
+            places[at] = names.len();
+            names.push(std::mem::take(&mut self.names[at]));
+        }
         (self.meanings.iter_mut().flatten()).for_each(|(label, _)| *label = places[usual[*label]]);
-        self.names = kept
-            .iter()
-            .map(|&at| std::mem::take(&mut self.names[at]))
-            .collect();
+        self.names = names;
     }
 }

@@ -1,8 +1,9 @@
 //! Which character separates the tags in plain text, and splitting there.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use super::words::value;
+use super::printed_lists::value;
+use crate::error::quoted;
 
 /// These separate tags wherever they occur.
 pub(super) const USUAL: [char; 4] = [',', ';', '|', '\n'];
@@ -41,12 +42,11 @@ fn bare_piece(text: &str, separator: char) -> (&str, &str) {
         }
         end += 1;
         let remark = &text[end..];
-        let length = remark
-            .find(['(', ')'])
-            .filter(|&at| remark[at..].starts_with(')'));
-        end += length
-            .filter(|_| remark.starts_with(char::is_alphanumeric))
-            .unwrap_or(0);
+        if remark.starts_with(char::is_alphanumeric)
+            && let Some(at) = remark.find(['(', ')'])
+        {
+            end += if remark[at..].starts_with(')') { at } else { 0 };
+        }
     }
     (text, "")
 }
@@ -65,12 +65,12 @@ pub(super) enum Guess<'a> {
     Doubtful(char, &'a str),
 }
 
-/// A character separates tags if the parts around it recur in other company and other places.
+/// A character separates tags if the parts around it recur with other parts and in other positions.
 ///
 /// `known` are the training data's tags. With `is_one_of_several` columns, one tag to a cell is
 /// the rule, so that sharing a word is no ground for doubt.
 pub(super) fn guess<'a>(
-    values: &BTreeSet<&'a str>,
+    values: &[&'a str],
     known: &'a [String],
     is_one_of_several: bool,
 ) -> Guess<'a> {
@@ -107,7 +107,7 @@ struct Split<'a> {
 }
 
 impl<'a> Split<'a> {
-    fn new(values: &BTreeSet<&'a str>, known: &'a [String], separator: char) -> Self {
+    fn new(values: &[&'a str], known: &'a [String], separator: char) -> Self {
         let known: HashSet<&str> = known.iter().map(String::as_str).collect();
         let ending = values.iter().filter(|it| it.ends_with(separator)).count();
         let mut split = Self {
@@ -122,14 +122,11 @@ impl<'a> Split<'a> {
         };
         for &text in values {
             let is_name = split.ends_names && text.ends_with(separator);
-            let parts = if is_name {
-                vec![text]
-            } else {
-                pieces(text, separator)
+            let parts = match is_name {
+                true => vec![text],
+                false => pieces(text, separator),
             };
-            parts
-                .iter()
-                .for_each(|part| *split.counts.entry(part).or_default() += 1);
+            (parts.iter()).for_each(|part| *split.counts.entry(part).or_default() += 1);
             split.first.extend(parts.first());
             match parts.len() {
                 0 | 1 => split.alone.extend(parts),
@@ -179,4 +176,79 @@ impl<'a> Split<'a> {
             None => Guess::None,
         }
     }
+}
+
+/// Among more tags, some pair always stands together by chance.
+const FEW_TAGS: usize = 50;
+
+/// Checks that `separator` cuts the `texts` into whole tags. If not, it gives the place of one text and the cause.
+/// `known` are the training data's tags.
+pub(super) fn separator_fault(
+    texts: &[&str],
+    separator: char,
+    known: &[String],
+) -> Option<(usize, String)> {
+    let has_hash = |text: &&str| text.contains(";#") && !text.starts_with('#');
+    if let Some(at) = texts.iter().position(has_hash).filter(|_| separator == ';') {
+        let cause = "`;#` seems to be the separator: replace it with one character, such as `;`";
+        return Some((at, cause.into()));
+    }
+    let lists = Vec::from_iter(texts.iter().map(|text| pieces(text, separator)));
+    let tags: HashSet<&str> = lists.iter().flatten().copied().collect();
+    let is_known = |tag: &str| known.iter().any(|it| it == tag);
+    if separator == ','
+        && known.is_empty()
+        && let Some((at, choice)) = choice_with_comma(texts, &lists, tags.len())
+    {
+        let cause = format!(
+            "{} seems to be one tag that holds a comma: put it in quotes, or if each comma separates two tags, set the \
+             option `tag_separator` to a comma",
+            quoted(&choice)
+        );
+        return Some((at, cause));
+    }
+    let joins_tags = |tag: &&&str| {
+        let is_joint =
+            |it: char| tag.contains(it) && tag.split(it).all(|part| tags.contains(part.trim()));
+        !is_known(tag) && ['/', '\\', '+', '&'].into_iter().any(is_joint)
+    };
+    let mut few = lists.iter().enumerate().filter(|_| tags.len() <= FEW_TAGS);
+    let (at, tag) = few.find_map(|(at, list)| Some((at, list.iter().find(joins_tags)?)))?;
+    let cause = format!(
+        "{} may be one tag, or several with another separator: write all with {separator:?}, or if it is one, set the \
+         option `tag_separator` to that",
+        quoted(tag)
+    );
+    Some((at, cause))
+}
+
+/// A survey form joins its choices by commas, even `Cold, dry air`. The second part then always follows the first.
+fn choice_with_comma(texts: &[&str], lists: &[Vec<&str>], ntags: usize) -> Option<(usize, String)> {
+    // For each piece, what always stands before it, and how many different cells have it.
+    let mut before: HashMap<&str, (Option<&str>, usize)> = HashMap::new();
+    for list in lists {
+        for (at, piece) in list.iter().enumerate() {
+            let previous = at.checked_sub(1).map(|at| list[at]);
+            let (usual, cells) = before.entry(piece).or_insert((previous, 0));
+            (*usual, *cells) = (usual.filter(|_| *usual == previous), *cells + 1);
+        }
+    }
+    let is_lower_case = |piece: &str| {
+        let word = piece.split(' ').next().unwrap_or_default();
+        word.starts_with(char::is_lowercase) && !word.contains(char::is_uppercase)
+    };
+    let are_capitalised = (lists.iter()).all(|it| it.first().is_none_or(|it| !is_lower_case(it)));
+    let is_choice = |pair: &&[&str]| {
+        let (usual, cells) = before[pair[1]];
+        let is_inseparable = ntags <= FEW_TAGS && cells > 2 && cells == before[pair[0]].1;
+        usual.is_some() && (is_inseparable || (are_capitalised && is_lower_case(pair[1])))
+    };
+    for (at, list) in lists.iter().enumerate() {
+        for choice in list.windows(2).filter(is_choice).map(|it| it.join(", ")) {
+            if texts[at].contains(&choice) {
+                return Some((at, choice));
+            }
+        }
+    }
+    None
 }

@@ -1,4 +1,4 @@
-//! Settling, or refusing, what could mean several things and shows only once a whole file is read.
+//! Resolving, or refusing, the ambiguities that show only once a whole file is read.
 
 use super::fault::{Fault, Parsed, refuse};
 use super::identifiers::{Purpose, purpose};
@@ -9,21 +9,14 @@ use crate::data::coding::spelling::look_alikes;
 use crate::error::quoted;
 use crate::warning::Warning;
 
-/// A label that is never absent would be given to every row.
+/// Decides what blank cells mean for a label that is never absent, which a model would give to every row.
 pub(super) fn settle_blanks(data: &mut MultiLabelData, options: &ReadOptions) -> Parsed<()> {
-    let never_absent = |warning| match warning {
-        Warning::NeverAbsent {
-            label,
-            present: 1..,
-        } => Some(label.index),
-        _ => None,
-    };
-    let labels = Vec::from_iter(
-        data.labels
-            .never_absent(None)
-            .into_iter()
-            .filter_map(never_absent),
-    );
+    let mut labels = Vec::new();
+    for warning in data.labels.never_absent(None) {
+        if let Warning::NeverAbsent { label, present } = warning {
+            labels.extend((present > 0).then_some(label.index));
+        }
+    }
     let is_ever_absent = |label| {
         data.labels.positives(label).len() + data.labels.unknown_rows(label).count() < data.nrows()
     };
@@ -44,25 +37,23 @@ pub(super) fn settle_blanks(data: &mut MultiLabelData, options: &ReadOptions) ->
     Ok(())
 }
 
+/// Merges the rows of a file that has a row for each label, or refuses it if the options do not say.
 pub(super) fn settle_rows(data: MultiLabelData, options: &ReadOptions) -> Parsed<MultiLabelData> {
     if options.merge_rows == Some(true) {
         return Ok(data.merged_rows()?);
     }
-    match options
-        .merge_rows
-        .is_none()
-        .then(|| data.row_of_further_label())
-        .flatten()
+    if options.merge_rows.is_none()
+        && let Some(row) = data.row_of_further_label()
     {
-        None => Ok(data),
-        Some(row) => refuse!(
+        refuse!(
             "row {row} (from 0) repeats an earlier row with another label, and so do others, so the file seems to have \
              a row for each label: set the option `merge_rows` to join such rows, or to false to keep them apart"
-        ),
+        );
     }
+    Ok(data)
 }
 
-/// The feature columns that are plainly none. In a file to train on, one that may be none is refused.
+/// The feature columns that plainly hold ids or free text. In a file to train on, a column that might is refused.
 pub(super) fn plain_ids_and_texts(
     data: &MultiLabelData,
     options: &ReadOptions,
@@ -71,7 +62,8 @@ pub(super) fn plain_ids_and_texts(
     let Some(columns) = data.features.coding().filter(|_| options.like.is_none()) else {
         return Ok(Vec::new());
     };
-    let is_declared = among(options.as_features.iter().chain(&options.categorical));
+    let declared = options.as_features.iter().chain(&options.categorical);
+    let is_declared = among(&Vec::from_iter(declared.map(String::as_str)));
     let mut plain = Vec::new();
     for (column, start) in columns.with_starts().filter(|it| !is_declared(it.0.name())) {
         let doubt = match purpose(&data.features, column, start) {

@@ -1,9 +1,10 @@
-//! Lists as Python prints them, and as numpy, R and PostgreSQL print theirs.
+//! Parsing lists as Python, numpy, R and PostgreSQL print them.
 //!
 //! A call such as `array(..)` or `c(..)` is read as a list, and a bare word or number as its text.
 
-use super::escapes::unescaped;
-use super::words::{is_atom, is_ellipsis, is_null};
+use std::borrow::Cow;
+
+use crate::data::truth_of_word;
 use crate::io::json::Json;
 
 /// Why a text is no list.
@@ -11,7 +12,7 @@ pub(super) type Flaw = &'static str;
 pub(super) const CUT_SHORT: Flaw = "is cut short";
 const MALFORMED: Flaw = "is malformed";
 
-/// Values are taken apart by recursion.
+/// The nesting is limited, since values are read and dropped by recursion.
 const DEEPEST: usize = 6;
 /// The calls whose items may be bare words, as R and Spark print them.
 const CALLS: [&str; 4] = ["c", "List", "ArrayBuffer", "WrappedArray"];
@@ -26,13 +27,6 @@ const EMPTY_IN_R: [&str; 5] = [
 ];
 /// What numpy, pandas and torch print after the items.
 const TRAILERS: [&str; 3] = ["dtype=", "device=", "shape="];
-
-pub(super) fn parse(text: &str) -> Result<Json<'static>, Flaw> {
-    if EMPTY_IN_R.contains(&text) {
-        return Ok(Json::List(Vec::new()));
-    }
-    parse_brackets(text)
-}
 
 /// What follows the `(`, if the text starts with a call that makes a list or wraps a value.
 pub(super) fn call_arguments(text: &str) -> Option<&str> {
@@ -87,7 +81,10 @@ impl Open {
     }
 }
 
-fn parse_brackets(text: &str) -> Result<Json<'static>, Flaw> {
+pub(super) fn parse_python(text: &str) -> Result<Json<'static>, Flaw> {
+    if EMPTY_IN_R.contains(&text) {
+        return Ok(Json::List(Vec::new()));
+    }
     let (mut open, mut rest) = (Vec::<Open>::new(), text);
     let is_r = text.starts_with("c(");
     let mut is_separated = true;
@@ -129,10 +126,8 @@ fn parse_brackets(text: &str) -> Result<Json<'static>, Flaw> {
                 let word;
                 (word, after) = split_bare(rest, inner.closer, is_separated)?;
                 let is_missing = is_null(word) || (is_r && word == "NA");
-                let text = || Json::Text(word.to_owned().into());
-                inner
-                    .items
-                    .push(if is_missing { Json::Null } else { text() });
+                let item = (!is_missing).then(|| Json::Text(word.to_owned().into()));
+                inner.items.push(item.unwrap_or(Json::Null));
             }
         }
         (rest, is_separated) = (after, opening.is_some() || ",;|:".contains(first));
@@ -157,10 +152,8 @@ fn split_string(text: &str) -> Result<(&str, &str), Flaw> {
 
 /// A number or a null may end at a space, as in numpy. Other words end at a comma.
 fn split_bare(text: &str, closer: char, is_separated: bool) -> Result<(&str, &str), Flaw> {
-    let word_of = |text: &str| {
-        text.find(|c: char| c.is_whitespace() || ",:]})".contains(c))
-            .unwrap_or(text.len())
-    };
+    let ends_word = |c: char| c.is_whitespace() || ",:]})".contains(c);
+    let word_of = |text: &str| text.find(ends_word).unwrap_or(text.len());
     let (word, after) = text.split_at(word_of(text));
     let next = after.trim_start();
     let next_word = &next[..word_of(next)];
@@ -176,14 +169,112 @@ fn split_bare(text: &str, closer: char, is_separated: bool) -> Result<(&str, &st
         return Ok((word, after));
     }
     let phrase = &text[..text.find([',', closer]).ok_or(CUT_SHORT)?];
-    let phrase = phrase
-        .split_once(": ")
-        .filter(|_| closer == '}')
-        .map_or(phrase, |key| key.0);
+    let key = phrase.split_once(": ").filter(|_| closer == '}');
+    let phrase = key.map_or(phrase, |key| key.0);
     let (phrase, after) = (phrase.trim_end(), &text[phrase.len()..]);
     let is_plain = !phrase.contains(['"', '[', ']', '{', '}', '\n', '\r']);
     match is_separated && !phrase.is_empty() && is_plain {
         true => Ok((phrase, after)),
         false => Err(MALFORMED),
     }
+}
+
+/// Undoes Python's backslash escapes, which include R's. An unknown escape stays as it is, as in Python. `None` for a
+/// raw line end, a named character, or a code that is no character.
+fn unescaped(mut rest: &str) -> Option<String> {
+    if rest.contains(['\n', '\r']) {
+        return None;
+    }
+    let mut text = String::with_capacity(rest.len());
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        let hexadecimal = |count: usize| {
+            let digits = escape.get(1..=count)?;
+            let is_code = digits.bytes().all(|it| it.is_ascii_hexdigit());
+            let code = u32::from_str_radix(digits, 16).ok().filter(|_| is_code)?;
+            Some((code, count + 1))
+        };
+        let code_and_length = match escape.chars().next()? {
+            'N' if escape.starts_with("N{") => return None,
+            'x' => hexadecimal(2),
+            'u' => hexadecimal(4),
+            'U' => hexadecimal(8),
+            '0'..='7' => {
+                let digits = escape.chars().take(3).map_while(|it| it.to_digit(8));
+                Some(digits.fold((0, 0), |(code, length), it| (8 * code + it, length + 1)))
+            }
+            letter => (r#"abtnvfr\'""#.find(letter))
+                .map(|at| (b"\x07\x08\t\n\x0b\x0c\r\\'\""[at].into(), 1)),
+        };
+        let (code, length) = code_and_length.unwrap_or(('\\'.into(), 0));
+        text += plain;
+        text.push(char::from_u32(code)?);
+        rest = &escape[length..];
+    }
+    Some(text + rest)
+}
+
+/// The items of a PostgreSQL array, in which only a comma separates, only `"` quotes, and only `NULL` is null. A null
+/// gives an empty item. `None` for any text that PostgreSQL would not print, such as Python's `{'a', 'b'}`.
+pub(super) fn postgres_items(cell: &str) -> Option<Vec<Cow<'_, str>>> {
+    let (mut rest, mut items) = (cell.strip_prefix('{')?.strip_suffix('}')?, Vec::new());
+    while !rest.is_empty() {
+        let item;
+        (item, rest) = match rest.strip_prefix('"') {
+            Some(inside) => quoted_item(inside)?,
+            None => bare_item(rest)?,
+        };
+        items.push(item);
+        if !rest.is_empty() {
+            rest = rest.strip_prefix(',')?;
+        }
+    }
+    Some(items)
+}
+
+fn bare_item(text: &str) -> Option<(Cow<'_, str>, &str)> {
+    let (item, rest) = text.split_at(text.find(',').unwrap_or(text.len()));
+    let needs_quotes = item.contains(|it: char| it.is_whitespace() || "\"{}\\".contains(it));
+    let is_python =
+        item.matches('\'').count() > 1 && item.trim_start_matches(['u', 'b']).starts_with('\'');
+    let item = Some(item).filter(|_| !needs_quotes && !is_python && !is_ellipsis(item))?;
+    Some((if item == "NULL" { "" } else { item }.into(), rest))
+}
+
+fn quoted_item(inside: &str) -> Option<(Cow<'_, str>, &str)> {
+    let (mut item, mut rest) = (String::new(), inside.chars());
+    loop {
+        match rest.next()? {
+            '"' => return Some((item.trim().to_owned().into(), rest.as_str())),
+            '\\' => item.push(rest.next().filter(|it| "\"\\".contains(*it))?),
+            other => item.push(other),
+        }
+    }
+}
+
+pub(super) fn is_null(word: &str) -> bool {
+    ["None", "null", "NULL", "nan", "NaN", "<NA>"].contains(&word)
+}
+
+pub(super) fn is_ellipsis(word: &str) -> bool {
+    ["...", "…"].contains(&word)
+}
+
+/// numpy prints its truth values as `np.True_` and `np.False_`.
+pub(super) fn plain(word: &str) -> &str {
+    match word {
+        "np.True_" => "True",
+        "np.False_" => "False",
+        _ => word,
+    }
+}
+
+/// The number that a numeral or a word such as `true` stands for.
+pub(super) fn value(word: &str) -> Option<f64> {
+    let number = word.parse().ok().filter(|number: &f64| number.is_finite());
+    number.or_else(|| truth_of_word(plain(word)).map(f64::from))
+}
+
+/// Whether the word is complete in itself, so that a space after it separates it from the next.
+pub(super) fn is_atom(word: &str) -> bool {
+    value(word).is_some() || is_null(word) || is_ellipsis(word)
 }
