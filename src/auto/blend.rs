@@ -9,8 +9,7 @@ use super::trial::MemberTrial;
 use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::evaluation::metrics::Metric;
-use crate::fit::compose::Blend;
-use crate::model::{Estimator, impl_fit};
+use crate::model::{Blend, Estimator, impl_fit};
 
 /// Held-out rows that are enough to weight the members.
 const ROWS_FOR_WEIGHTS: usize = 800;

@@ -9,9 +9,9 @@ use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::Result;
 use crate::evaluation::metrics::{Evaluation, Metric, Optimum};
 use crate::evaluation::validation::beside_truth;
-use crate::fit::compose::{Basis, FEWEST_FOR_THRESHOLD, tune_thresholds};
+use crate::fit::compose::{FEWEST_FOR_THRESHOLD, tune_thresholds};
 use crate::model::inference::{Inference, LabelDistribution, Source};
-use crate::model::{MultiLabelModel, required};
+use crate::model::{Basis, MultiLabelModel, required};
 use crate::numeric::sort::sort_by_value;
 use crate::parallel;
 

@@ -8,14 +8,15 @@ use super::search::{LinkTuner, Tuned};
 use crate::data::{Moments, TrainingSet};
 use crate::error::Result;
 use crate::evaluation::metrics::{Metric, Optimum};
-use crate::fit::compose::{Pipeline, PipelineParams};
-use crate::fit::estimator::{BinaryRelevance, EnsembleChain, EnsembleParams};
-use crate::fit::forest::LabelForest;
+use crate::fit::compose::PipelineParams;
+use crate::fit::estimator::EnsembleParams;
 use crate::fit::transform::{Impute, Transform, TransformModel};
 use crate::learner::contract::BinaryLearner;
 use crate::learner::{BoostedTrees, ExtraTrees, KernelLogistic};
 use crate::model::inference::Inference;
-use crate::model::{AnyEstimator, Estimator};
+use crate::model::{
+    AnyEstimator, BinaryRelevance, EnsembleChain, Estimator, LabelForest, Pipeline,
+};
 
 /// Fewer landmarks than this, where there are more rows, do no better than a linear model.
 const FEWEST_LANDMARKS: usize = 256;

@@ -17,14 +17,12 @@ use crate::evaluation::metrics::Metric;
 use crate::fit::baselines::{
     Encoding, LabelPowerset, MlKnn, MlKnnParams, OutputCode, OutputCodeParams, PowersetParams,
 };
-use crate::fit::estimator::{
-    BinaryRelevance, ChainParams, ClassifierChain, EnsembleChain, EnsembleParams, RelevanceParams,
-};
+use crate::fit::estimator::{ChainParams, EnsembleParams, RelevanceParams};
 use crate::fit::order::{DpOrder, ExactOrder, FewParents, GreedyOrder, RandomOrder};
 use crate::learner::tuning::TuningRule;
 use crate::learner::{DecisionTree, ElasticNet, LinearSvm, Logistic, SparseSvm};
 use crate::model::inference::Inference;
-use crate::model::{AnyEstimator, Estimator};
+use crate::model::{AnyEstimator, BinaryRelevance, ClassifierChain, EnsembleChain, Estimator};
 use crate::study::selection::ShortList;
 
 // The methods of Liu & Tsang (2015), which all use a linear SVM with C = 1.

@@ -6,9 +6,7 @@ use crate::error::Result;
 use crate::learner::ExtraTrees;
 use crate::learner::contract::BinaryLearner;
 use crate::model::inference::Inference;
-use crate::model::{Estimator, impl_fit};
-
-pub(crate) use crate::model::LabelForest;
+use crate::model::{LabelForest, impl_estimator};
 
 /// The parameters of a [`LabelForest`].
 #[derive(Clone, Debug)]
@@ -32,14 +30,8 @@ impl ForestParams {
         self.inference = inference;
         self
     }
-}
 
-impl Estimator for ForestParams {
-    type Model = LabelForest;
-
-    fn train(&self, data: &TrainingSet<'_>) -> Result<LabelForest> {
-        self.validate()?;
-        let data = &data.vectorised()?;
+    fn train_prepared(&self, data: &TrainingSet<'_>) -> Result<LabelForest> {
         data.records().require_usable(true)?;
         let (forest, exposure) = self.trees.fit_sets(data)?;
         let mut model = LabelForest::new(data.schema().exposing(exposure), forest, self.inference)?;
@@ -48,10 +40,10 @@ impl Estimator for ForestParams {
         Ok(model)
     }
 
-    fn validate(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         self.trees.validate()?;
         self.inference.validate()
     }
 }
 
-impl_fit!(ForestParams);
+impl_estimator!(ForestParams => LabelForest);

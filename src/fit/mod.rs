@@ -10,7 +10,6 @@ pub(crate) mod order;
 mod orderer;
 pub mod transform;
 
-pub(crate) use crate::learner::contract::WantedLink;
 pub use calibration::Calibrated;
 pub use fitter::LinkFitter;
 pub(crate) use fitter::SharedLearner;

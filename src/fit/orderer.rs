@@ -1,7 +1,8 @@
 //! The trait that chooses a chain's label order.
 
-use super::{LinkFitter, WantedLink};
+use super::LinkFitter;
 use crate::error::Result;
+use crate::learner::contract::WantedLink;
 use crate::learner::contract::pruning::WarmStart;
 use crate::model::Portion;
 use crate::model::chain::{LinkSequence, positions, require_permutation};

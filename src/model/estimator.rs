@@ -110,6 +110,49 @@ macro_rules! impl_fit {
 }
 pub(crate) use impl_fit;
 
+/// Makes an [`Estimator`] of parameters that have a `check`, and a `train_prepared` for data that has been
+/// through [`prepare`]. With `by links`, that also takes the [`Portion`] to fit.
+macro_rules! impl_estimator {
+    ($params:ty => $model:ty) => {
+        impl_estimator!($params => $model {
+            fn train(&self, data: &TrainingSet<'_>) -> Result<$model> {
+                self.train_prepared(&$crate::model::prepare(self.check(), data)?)
+            }
+        });
+    };
+    ($params:ty => $model:ty, by links) => {
+        impl_estimator!($params => $model {
+            fn train(&self, data: &TrainingSet<'_>) -> Result<$model> {
+                self.train_portion(data, Portion::WHOLE)
+            }
+
+            fn train_portion(&self, data: &TrainingSet<'_>, portion: Portion<'_>) -> Result<$model> {
+                self.train_prepared(&$crate::model::prepare(self.check(), data)?, portion)
+            }
+        });
+    };
+    ($params:ty => $model:ty { $($training:item)* }) => {
+        impl $crate::model::Estimator for $params {
+            type Model = $model;
+
+            $($training)*
+
+            fn validate(&self) -> Result<()> {
+                self.check()
+            }
+        }
+
+        $crate::model::impl_fit!($params);
+    };
+}
+pub(crate) use impl_estimator;
+
+/// The start of a fit. If the parameters passed their check, this learns the terms of text and pools rare categories.
+pub(crate) fn prepare<'a>(check: Result<()>, data: &TrainingSet<'a>) -> Result<TrainingSet<'a>> {
+    check?;
+    data.vectorised()
+}
+
 /// Trains an estimator that may be a user's, and may not expect unknown labels or raw text.
 pub(crate) fn train_guarded<E: Estimator>(
     estimator: &E,
@@ -117,7 +160,7 @@ pub(crate) fn train_guarded<E: Estimator>(
 ) -> Result<E::Model> {
     let data = match estimator.takes_raw_text() {
         true => data,
-        false => &data.vectorised()?,
+        false => &prepare(Ok(()), data)?,
     };
     data.guarding_unknown(|data| estimator.train(data))
 }

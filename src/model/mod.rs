@@ -27,7 +27,9 @@ pub(crate) use decision::{Cut, Decision, above};
 #[cfg(feature = "train")]
 pub use estimator::{AnyEstimator, Estimator};
 #[cfg(feature = "train")]
-pub(crate) use estimator::{Fingerprint, Portion, impl_fit, train_guarded};
+pub(crate) use estimator::{
+    Fingerprint, Portion, impl_estimator, impl_fit, prepare, train_guarded,
+};
 pub use forest::LabelForest;
 pub use interface::{AnyModel, MultiLabelModel};
 pub use outputs::{Needs, Outputs};

@@ -4,14 +4,15 @@ mod calibration;
 mod search;
 mod svms;
 
+use calibration::Calibration;
+use search::{Recipe, search};
+
 use super::decision::ChosenRule;
 use super::holdout::FEWEST_GROUPS;
 use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::evaluation::metrics::Metric;
-use crate::fit::compose::Blend;
-use calibration::Calibration;
-use search::{Recipe, search};
+use crate::model::Blend;
 
 /// Every row of `data` has a weight and a known label.
 pub(super) fn train(

@@ -7,12 +7,12 @@ use ndarray::Array2;
 use super::calibration::Calibration;
 use crate::data::{FeatureMatrix, Features, Schema, Terms, TrainingSet, Vectoriser};
 use crate::error::Result;
-use crate::fit::compose::Pipeline;
-use crate::fit::estimator::BinaryRelevance;
 use crate::fit::transform::{Impute, Scale, SharedTransform, Step};
 use crate::learner::LinearSvm;
 use crate::model::link::Link;
-use crate::model::{AnyModel, ClassifierChain, Estimator, MultiLabelModel};
+use crate::model::{
+    AnyModel, BinaryRelevance, ClassifierChain, Estimator, MultiLabelModel, Pipeline,
+};
 use crate::numeric::sort::nth_value;
 
 /// The emphasis on a term that goes with no label.

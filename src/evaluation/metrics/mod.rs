@@ -26,8 +26,6 @@ mod ranking;
 mod report;
 mod sets;
 
-pub(crate) use crate::model::Needs;
-pub(crate) use crate::text_table::{Table, figure};
 pub use catalogue::*;
 pub use evaluation::Evaluation;
 pub(crate) use mean::Mean;

@@ -7,8 +7,9 @@ use super::{CrossValidation, FoldScores};
 use crate::data::AsTrainingSet;
 use crate::error::{Result, require_at_least};
 use crate::evaluation::folds::Folds;
-use crate::evaluation::metrics::{Metric, Table};
+use crate::evaluation::metrics::Metric;
 use crate::model::Estimator;
+use crate::text_table::Table;
 
 /// Cross-validates named estimators on the same folds, and ranks them on each metric.
 ///

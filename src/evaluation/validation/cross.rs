@@ -9,9 +9,10 @@ use super::{FoldScores, measure_fold, run_folds};
 use crate::data::{AsTrainingSet, TrainingSet};
 use crate::error::{Named, Result};
 use crate::evaluation::folds::Folds;
-use crate::evaluation::metrics::{Evaluation, Mean, Metric, Needs, Table};
-use crate::model::{Estimator, MultiLabelModel, train_guarded};
+use crate::evaluation::metrics::{Evaluation, Mean, Metric};
+use crate::model::{Estimator, MultiLabelModel, Needs, train_guarded};
 use crate::observe::Stage;
+use crate::text_table::Table;
 use crate::warning::Warning;
 
 /// Trains `estimator` on all folds but one and scores it on that one, for each fold in parallel.

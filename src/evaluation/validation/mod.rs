@@ -7,7 +7,6 @@ mod runner;
 
 pub use super::folds::{Folds, Split};
 pub use crate::model::FoldScores;
-pub(crate) use crate::model::if_supported;
 pub use compare::{Comparison, Contender, compare};
 pub use cross::{CrossValidation, cross_validate, out_of_fold};
 pub(crate) use cross::{beside_truth, predict_out_of_fold};

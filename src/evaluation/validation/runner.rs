@@ -4,8 +4,8 @@ use super::evaluate::predict_for;
 use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::Result;
 use crate::evaluation::folds::{Folds, Split};
-use crate::evaluation::metrics::{Evaluation, Mean, Metric, Needs};
-use crate::model::{FoldScores, MultiLabelModel};
+use crate::evaluation::metrics::{Evaluation, Mean, Metric};
+use crate::model::{FoldScores, MultiLabelModel, Needs};
 use crate::observe::Stage;
 use crate::parallel;
 

@@ -9,7 +9,7 @@ use crate::data::{TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_positive};
 use crate::model::baselines::knn::{NeighbourIndex, QUERIES_PER_JOB};
 use crate::model::baselines::{MlKnn, certain_score};
-use crate::model::{Estimator, impl_fit};
+use crate::model::impl_estimator;
 use crate::observe::Stage;
 use crate::parallel;
 
@@ -57,14 +57,8 @@ impl MlKnnParams {
         let score = |tally| joint(tally, 1) - joint(tally, 0);
         tallies.iter().map(score).collect()
     }
-}
 
-impl Estimator for MlKnnParams {
-    type Model = MlKnn;
-
-    fn train(&self, data: &TrainingSet<'_>) -> Result<MlKnn> {
-        self.validate()?;
-        let data = &data.vectorised()?;
+    fn train_prepared(&self, data: &TrainingSet<'_>) -> Result<MlKnn> {
         data.require_finite()?;
         data.require_known()?;
         if data.weights().is_some() {
@@ -95,13 +89,13 @@ impl Estimator for MlKnnParams {
         })
     }
 
-    fn validate(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         require_at_least("neighbours", self.neighbours, 1)?;
         require_positive("smoothing", self.smoothing)
     }
 }
 
-impl_fit!(MlKnnParams);
+impl_estimator!(MlKnnParams => MlKnn);
 
 /// For each label and count of positive neighbours, the negative and positive rows that have it.
 fn tally_counts(

@@ -8,8 +8,8 @@ use crate::error::Result;
 use crate::learner::DecisionTree;
 use crate::learner::contract::BinaryLearner;
 use crate::model::baselines::powerset::{LabelPowerset, PowersetLeaf};
+use crate::model::impl_estimator;
 use crate::model::link::Leaf;
-use crate::model::{Estimator, impl_fit};
 use crate::observe::Stage;
 
 /// The parameters of [`LabelPowerset`].
@@ -26,12 +26,8 @@ impl LabelPowerset {
     }
 }
 
-impl Estimator for PowersetParams {
-    type Model = LabelPowerset;
-
-    fn train(&self, data: &TrainingSet<'_>) -> Result<LabelPowerset> {
-        self.validate()?;
-        let data = &data.vectorised()?;
+impl PowersetParams {
+    fn train_prepared(&self, data: &TrainingSet<'_>) -> Result<LabelPowerset> {
         data.require_finite()?;
         data.require_known()?;
         data.observer().begin(Stage::Fitting, 1)?;
@@ -49,12 +45,12 @@ impl Estimator for PowersetParams {
         })
     }
 
-    fn validate(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         self.tree.validate()
     }
 }
 
-impl_fit!(PowersetParams);
+impl_estimator!(PowersetParams => LabelPowerset);
 
 /// The distinct label sets in order of appearance, and each row's. Weightless rows get the first.
 fn label_sets(data: &TrainingSet<'_>) -> (Vec<Vec<usize>>, Vec<usize>) {

@@ -4,7 +4,7 @@ use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::fit::estimator::forced_labels_warning;
 use crate::model::inference::Inference;
-use crate::model::{AnyEstimator, Blend, Estimator, impl_fit, require_members};
+use crate::model::{AnyEstimator, Blend, Estimator, impl_estimator, require_members};
 use crate::observe::Stage;
 
 /// The parameters of a [`Blend`].
@@ -37,14 +37,8 @@ impl BlendParams {
         self.inference = inference;
         self
     }
-}
 
-impl Estimator for BlendParams {
-    type Model = Blend;
-
-    fn train(&self, data: &TrainingSet<'_>) -> Result<Blend> {
-        self.validate()?;
-        let data = &data.vectorised()?;
+    fn train_prepared(&self, data: &TrainingSet<'_>) -> Result<Blend> {
         data.observer().begin(Stage::Fitting, self.members.len())?;
         let fit = |(weight, member): &(f64, AnyEstimator)| {
             let model = member.train(&data.muted())?;
@@ -56,11 +50,11 @@ impl Estimator for BlendParams {
         Ok(blend)
     }
 
-    fn validate(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         require_members(&self.members)?;
         (self.members.iter()).try_for_each(|(_, member)| member.validate())?;
         self.inference.validate()
     }
 }
 
-impl_fit!(BlendParams);
+impl_estimator!(BlendParams => Blend);

@@ -6,7 +6,6 @@ mod rule;
 mod search;
 mod thresholds;
 
-pub(crate) use crate::model::{Basis, Blend, Curve, Innermost, Pipeline};
 pub use blend::BlendParams;
 pub use pipeline::PipelineParams;
 pub use rule::DecisionRule;

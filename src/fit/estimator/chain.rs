@@ -11,7 +11,7 @@ use crate::fit::order::FixedOrder;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter, SharedLearner};
 use crate::learner::contract::BinaryLearner;
 use crate::model::inference::Inference;
-use crate::model::{ChainKind, ClassifierChain, Estimator, Portion, impl_fit};
+use crate::model::{ChainKind, ClassifierChain, Portion, impl_estimator};
 
 /// The parameters of a [`ClassifierChain`].
 #[derive(Clone)]
@@ -51,26 +51,17 @@ impl ChainParams {
         self.inference = inference;
         self
     }
-}
 
-impl Estimator for ChainParams {
-    type Model = ClassifierChain;
-
-    fn train(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
-        self.train_portion(data, Portion::WHOLE)
-    }
-
-    fn train_portion(
+    fn train_prepared(
         &self,
         data: &TrainingSet<'_>,
         portion: Portion<'_>,
     ) -> Result<ClassifierChain> {
-        self.validate()?;
         let base = portion.base_chain(ChainKind::Chain)?;
         let inference = base.map_or(self.inference, |base| base.inference);
         let base = base.map(|base| &base.sequence);
         require_like_links(base, &self.learner)?;
-        let data = &super::prepared(data, &self.learner)?;
+        let data = &super::link_data(data, &self.learner)?;
         let fitter = LinkFitter::bind(&self.learner, data)?;
         fitter.leave_fingerprint(portion);
         let plan = match base {
@@ -85,13 +76,13 @@ impl Estimator for ChainParams {
         Ok(chain)
     }
 
-    fn validate(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         super::validate_inference(&self.learner, self.inference)?;
         self.orderer.validate()
     }
 }
 
-impl_fit!(ChainParams);
+impl_estimator!(ChainParams => ClassifierChain, by links);
 
 impl fmt::Debug for ChainParams {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

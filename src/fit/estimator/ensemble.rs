@@ -5,11 +5,11 @@ use rand::Rng;
 use super::advice::inference_warning;
 use crate::data::TrainingSet;
 use crate::error::{Error, Result, require_at_least};
-use crate::fit::{LinkFitter, SharedLearner, WantedLink};
-use crate::learner::contract::BinaryLearner;
+use crate::fit::{LinkFitter, SharedLearner};
+use crate::learner::contract::{BinaryLearner, WantedLink};
 use crate::model::inference::Inference;
 use crate::model::link::Link;
-use crate::model::{ClassifierChain, EnsembleChain, Estimator, Portion, impl_fit};
+use crate::model::{ClassifierChain, EnsembleChain, Portion, impl_estimator};
 use crate::numeric::sort::argsort;
 use crate::observe::Stage;
 use crate::parallel;
@@ -122,24 +122,19 @@ impl EnsembleParams {
             Ok(links)
         })
     }
-}
 
-impl Estimator for EnsembleParams {
-    type Model = EnsembleChain;
-
-    fn train(&self, data: &TrainingSet<'_>) -> Result<EnsembleChain> {
-        self.train_portion(data, Portion::WHOLE)
-    }
-
-    fn train_portion(&self, data: &TrainingSet<'_>, portion: Portion<'_>) -> Result<EnsembleChain> {
-        self.validate()?;
+    fn train_prepared(
+        &self,
+        data: &TrainingSet<'_>,
+        portion: Portion<'_>,
+    ) -> Result<EnsembleChain> {
         if portion.base.is_some() {
             return Err(Error::unsupported(
                 "an ensemble cannot add labels, since each chain would want them in a random place",
                 "fit it again, or use one chain",
             ));
         }
-        let data = &super::prepared(data, &self.learner)?;
+        let data = &super::link_data(data, &self.learner)?;
         // This checks all the rows, of which a bootstrap sample could miss a faulty one.
         let fitter = LinkFitter::bind_without_parents(&self.learner, data)?;
         fitter.leave_fingerprint(portion);
@@ -163,10 +158,10 @@ impl Estimator for EnsembleParams {
         Ok(ensemble)
     }
 
-    fn validate(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         require_at_least("chains", self.chains, 1)?;
         super::validate_inference(&self.learner, self.inference)
     }
 }
 
-impl_fit!(EnsembleParams);
+impl_estimator!(EnsembleParams => EnsembleChain, by links);

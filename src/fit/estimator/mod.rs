@@ -11,16 +11,14 @@ use crate::error::{Error, Result};
 use crate::model::chain::LinkSequence;
 use crate::model::inference::Inference;
 
-pub(crate) use crate::model::inference::concerns_inference;
-pub(crate) use crate::model::{BinaryRelevance, ClassifierChain, EnsembleChain, sequences};
 pub(crate) use advice::forced_labels_warning;
 pub use chain::ChainParams;
 pub use ensemble::EnsembleParams;
 pub use relevance::RelevanceParams;
 
 /// The rows and features that the links are fitted on.
-fn prepared<'a>(data: &TrainingSet<'a>, learner: &SharedLearner) -> Result<TrainingSet<'a>> {
-    let data = data.vectorised()?.without_unknown_rows()?;
+fn link_data<'a>(data: &TrainingSet<'a>, learner: &SharedLearner) -> Result<TrainingSet<'a>> {
+    let data = data.without_unknown_rows()?;
     let control = learner.capabilities.control.resolve(&data)?;
     let selection = (learner.capabilities.is_lasso).then(|| control.selection(Selector::Lasso));
     let data = data.with_selection(selection);

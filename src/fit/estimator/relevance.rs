@@ -3,9 +3,9 @@
 use super::require_like_links;
 use crate::data::TrainingSet;
 use crate::error::Result;
-use crate::fit::{LinkFitter, SharedLearner, WantedLink};
-use crate::learner::contract::BinaryLearner;
-use crate::model::{BinaryRelevance, ChainKind, ClassifierChain, Estimator, Portion, impl_fit};
+use crate::fit::{LinkFitter, SharedLearner};
+use crate::learner::contract::{BinaryLearner, WantedLink};
+use crate::model::{BinaryRelevance, ChainKind, ClassifierChain, Portion, impl_estimator};
 
 /// The parameters of [`BinaryRelevance`].
 #[derive(Clone, Debug)]
@@ -29,16 +29,8 @@ impl RelevanceParams {
         self.learner = SharedLearner::new(learner);
         self
     }
-}
 
-impl Estimator for RelevanceParams {
-    type Model = BinaryRelevance;
-
-    fn train(&self, data: &TrainingSet<'_>) -> Result<BinaryRelevance> {
-        self.train_portion(data, Portion::WHOLE)
-    }
-
-    fn train_portion(
+    fn train_prepared(
         &self,
         data: &TrainingSet<'_>,
         portion: Portion<'_>,
@@ -46,7 +38,7 @@ impl Estimator for RelevanceParams {
         let base = portion.base_chain(ChainKind::Relevance)?;
         let base = base.map(|base| &base.sequence);
         require_like_links(base, &self.learner)?;
-        let data = &super::prepared(data, &self.learner)?;
+        let data = &super::link_data(data, &self.learner)?;
         let fitter = LinkFitter::bind_without_parents(&self.learner, data)?;
         fitter.leave_fingerprint(portion);
         let wanted = Vec::from_iter((0..data.nlabels()).map(|label| WantedLink::new(label, &[])));
@@ -54,9 +46,9 @@ impl Estimator for RelevanceParams {
         ClassifierChain::from_links(data.schema(), links).map(BinaryRelevance)
     }
 
-    fn validate(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         self.learner.validate()
     }
 }
 
-impl_fit!(RelevanceParams);
+impl_estimator!(RelevanceParams => BinaryRelevance, by links);

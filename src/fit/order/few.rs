@@ -2,7 +2,8 @@
 
 use crate::data::TrainingSet;
 use crate::error::Result;
-use crate::fit::{ChainOrderer, ChainPlan, LinkFitter, WantedLink};
+use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
+use crate::learner::contract::WantedLink;
 use crate::model::Portion;
 use crate::model::chain::LinkSequence;
 use crate::numeric::sort::sort_by_value;

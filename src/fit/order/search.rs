@@ -6,9 +6,9 @@ use std::collections::HashMap;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use crate::error::{Error, Result};
-use crate::fit::{ChainPlan, LinkFitter, WantedLink};
+use crate::fit::{ChainPlan, LinkFitter};
 use crate::learner::contract::pruning::{LinkCandidate, ParentSet, Pruner, Total, WarmStart};
-use crate::learner::contract::{LeastNorm, Pruning};
+use crate::learner::contract::{LeastNorm, Pruning, WantedLink};
 use crate::model::link::{Link, Margin};
 use crate::numeric::sort::{sort_by, sort_by_value, sorted_set};
 use crate::observe::Stage;

@@ -6,12 +6,13 @@ use super::dependence::{Dependence, regress};
 use super::report::plain_name;
 use crate::data::Groups;
 use crate::error::{Error, Named, Result, require_index};
-use crate::evaluation::metrics::{Evaluation, Table, figure};
+use crate::evaluation::metrics::Evaluation;
 use crate::numeric::logistic::sigmoid;
 use crate::numeric::normal::NORMAL_95;
 use crate::numeric::rows::Target;
 use crate::numeric::sort::sort_by_value;
 use crate::parallel;
+use crate::text_table::{Table, figure};
 
 /// Each label's AUC, Brier score, calibration and decision curve, with intervals. It prints as a table.
 ///

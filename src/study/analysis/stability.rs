@@ -4,12 +4,13 @@ use std::fmt::{self, Display};
 
 use crate::data::{AsTrainingSet, Schema, TrainingSet};
 use crate::error::{Error, Named, Result, require_share};
-use crate::evaluation::metrics::{self, Table};
+use crate::evaluation::metrics;
 use crate::model::{Estimator, MultiLabelModel, train_guarded};
 use crate::numeric::sort::{sort_by_value, sorted_set};
 use crate::observe::Stage;
 use crate::parallel;
 use crate::random::{child_seed, permutation};
+use crate::text_table::Table;
 
 /// Every run's selection is kept.
 const MOST_RUNS: usize = 10_000_000;

@@ -6,8 +6,7 @@ use super::report::{plain_list, plain_name};
 use super::study::Study;
 use crate::data::AsTrainingSet;
 use crate::error::{Named, Result};
-use crate::fit::compose::Innermost;
-use crate::model::MultiLabelModel;
+use crate::model::{Innermost, MultiLabelModel};
 use crate::numeric::sort::{sort_by, sort_by_value};
 use crate::study::selection::short_list::{Design, Links};
 

@@ -7,11 +7,12 @@ use super::cost::{Budget, Prices};
 use super::keep_columns;
 use crate::data::{Control, PerFeature, Selector, SparseBuilder, TrainingSet};
 use crate::error::Result;
-use crate::fit::estimator::{ChainParams, ClassifierChain, concerns_inference};
+use crate::fit::estimator::ChainParams;
 use crate::fit::transform::{Scale, Transform};
 use crate::model::chain::LinkSequence;
+use crate::model::inference::concerns_inference;
 use crate::model::link::{LinearModel, Link};
-use crate::model::{Estimator, MultiLabelModel, impl_fit};
+use crate::model::{ClassifierChain, Estimator, MultiLabelModel, impl_estimator};
 use crate::numeric::sort::{sort_by_value, sorted_set};
 use crate::observe::Stage;
 
@@ -91,14 +92,8 @@ impl FeatureBudget {
         }
         self.chain.train(&data.with_records(zeroed)?)
     }
-}
 
-impl Estimator for FeatureBudget {
-    type Model = ClassifierChain;
-
-    fn train(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
-        self.validate()?;
-        let data = &data.vectorised()?;
+    fn train_prepared(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
         let prices = self.budget.resolve(data)?;
         let control = self.chain.learner.capabilities.control.resolve(data)?;
         let mut chain = self.chain.train(data)?;
@@ -127,13 +122,13 @@ impl Estimator for FeatureBudget {
         Ok(chain)
     }
 
-    fn validate(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         self.budget.validate()?;
         self.chain.validate()
     }
 }
 
-impl_fit!(FeatureBudget);
+impl_estimator!(FeatureBudget => ClassifierChain);
 
 /// A chain's selected features, in the sets that are dropped as one.
 struct Ranking<'a> {

@@ -3,20 +3,19 @@
 mod cutting_plane;
 mod ridge;
 
+use cutting_plane::{MarginProblem, principal_directions};
 use ndarray::{Array2, ArrayView1, Axis, s};
+use ridge::Ridge;
 
 use super::constant_values;
 use crate::data::{FeatureMatrix, Features, Moments, SparseBuilder, TrainingSet, checks};
 use crate::error::{Error, Result, require_positive};
-use crate::fit::estimator::BinaryRelevance;
 use crate::learner::Logistic;
 use crate::model::baselines::code::{MAX_EXACT_LABELS, OutputCode, apply};
 use crate::model::link::Convergence;
-use crate::model::{Estimator, impl_fit};
+use crate::model::{BinaryRelevance, Estimator, impl_estimator};
 use crate::numeric::dense::Eigen;
 use crate::observe::Stage;
-use cutting_plane::{MarginProblem, principal_directions};
-use ridge::Ridge;
 
 const MAX_LABELS: usize = 2048;
 const AUTO_EXACT_LABELS: usize = 14;
@@ -166,14 +165,8 @@ impl OutputCodeParams {
         let errors = &ridge.held_out - &labels;
         Ok((precision(directions, &errors, shares), end))
     }
-}
 
-impl Estimator for OutputCodeParams {
-    type Model = OutputCode;
-
-    fn train(&self, data: &TrainingSet<'_>) -> Result<OutputCode> {
-        self.validate()?;
-        let data = &data.vectorised()?;
+    fn train_prepared(&self, data: &TrainingSet<'_>) -> Result<OutputCode> {
         let (exact, nlabels) = (self.decodes_exactly(data.nlabels())?, data.nlabels());
         data.require_finite()?;
         data.require_known()?;
@@ -226,14 +219,14 @@ impl Estimator for OutputCodeParams {
         })
     }
 
-    fn validate(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         require_positive("ridge", self.ridge.unwrap_or(1.0))?;
         require_positive("c", self.c.unwrap_or(1.0))?;
         require_positive("logit_weight", self.logit_weight)
     }
 }
 
-impl_fit!(OutputCodeParams);
+impl_estimator!(OutputCodeParams => OutputCode);
 
 /// A column of weights per label, with the intercepts last, and how each solve ended.
 fn fit_logits(data: &TrainingSet<'_>, c: f64) -> Result<(Array2<f64>, Vec<Option<Convergence>>)> {

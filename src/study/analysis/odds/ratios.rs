@@ -6,10 +6,10 @@ use ndarray::Array2;
 
 use crate::data::TrainingSet;
 use crate::error::Named;
-use crate::evaluation::metrics::Table;
 use crate::study::analysis::report::plain_name;
 use crate::study::analysis::stand_ins::StandIns;
 use crate::study::analysis::study::Study;
+use crate::text_table::Table;
 use crate::warning::Warning;
 
 /// Which features go with which labels: odds ratios with 95% intervals, and a q-value for every feature and label.

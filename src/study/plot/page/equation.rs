@@ -1,11 +1,11 @@
 //! A linear model's own equation, in the features' own units.
 
 use super::html::{listing, paragraph, table};
-use crate::evaluation::metrics::Table;
 use crate::model::sequences;
 use crate::model::step::StepStructure;
 use crate::study::analysis::{Study, plain_name, significant};
 use crate::study::plot::effects::MOST_LABELS;
+use crate::text_table::Table;
 
 const MOST_FEATURES: usize = 300;
 const DIGITS: usize = 6;

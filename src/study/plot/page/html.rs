@@ -2,9 +2,9 @@
 
 use quick_xml::escape::escape;
 
-use crate::evaluation::metrics::Table;
 use crate::study::analysis::plain_list;
 use crate::study::plot::canvas::printable;
+use crate::text_table::Table;
 
 pub(super) fn element(tag: &str, text: impl AsRef<str>) -> String {
     format!("<{tag}>{}</{tag}>\n", escape(printable(text.as_ref())))

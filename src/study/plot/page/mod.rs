@@ -10,22 +10,22 @@ mod words;
 use std::fmt::{self, Display};
 use std::path::Path;
 
+use html::{counted, element, folded, paragraph, plots, table, warning};
+
 use super::curves::{calibration_of, decision_curve_of};
 use super::effects::MOST_LABELS;
 use super::{label_effects, odds_ratios, precision_recall, roc};
 use crate::atomic::write_file;
 use crate::data::AsTrainingSet;
 use crate::error::{Result, require_count};
-use crate::evaluation::metrics::{Evaluation, Mean, Metric, Table, ZeroDivision, figure};
-use crate::evaluation::validation::if_supported;
-use crate::fit::estimator::sequences;
-use crate::model::MultiLabelModel;
+use crate::evaluation::metrics::{Evaluation, Mean, Metric, ZeroDivision};
+use crate::model::{MultiLabelModel, if_supported, sequences};
 use crate::parallel;
 use crate::study::analysis::{
     FeatureReport, LabelOdds, LabelRisk, OddsParams, RiskReport, Study, plain_name, rare_features,
 };
+use crate::text_table::{Table, figure};
 use crate::warning::Warning;
-use html::{counted, element, folded, paragraph, plots, table, warning};
 
 /// A self-contained HTML page. Write it with [`save`](Self::save), or get its text with `to_string`.
 ///

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use super::html::{counted, listing, paragraph, table, word_table};
 use crate::data::Moments;
-use crate::evaluation::metrics::{Evaluation, Table};
+use crate::evaluation::metrics::Evaluation;
 use crate::numeric::sort::sort_by;
 use crate::study::analysis::{Input, LabelOdds, OddsRatios, Study, plain_name, significant};
+use crate::text_table::Table;
 
 /// With more, only the selected features are described.
 const MOST_FEATURES: usize = 300;

@@ -3,10 +3,10 @@
 use super::html::{element, paragraph, word_table};
 use crate::data::Schema;
 use crate::data::text::{Kind, Term};
-use crate::evaluation::metrics::Table;
 use crate::model::{Innermost, MultiLabelModel, Structure, sequences};
 use crate::numeric::sort::sort_by_value;
 use crate::study::analysis::{LabelOdds, Study};
+use crate::text_table::Table;
 
 const MOST_LABELS: usize = 500;
 const WORDS: usize = 10;

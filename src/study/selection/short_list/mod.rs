@@ -11,11 +11,10 @@ use std::sync::Arc;
 use super::cost::Budget;
 use crate::data::{FeatureControl, Selector, TrainingSet};
 use crate::error::Result;
-use crate::fit::estimator::ClassifierChain;
 use crate::learner::contract::Widen;
 use crate::model::inference::Inference;
 use crate::model::link::Link;
-use crate::model::{Estimator, impl_fit};
+use crate::model::{ClassifierChain, impl_estimator};
 use crate::observe::Stage;
 
 pub(crate) use design::{COPY, Design};
@@ -83,14 +82,9 @@ impl ShortList {
         self.budget = Some(Budget::in_cost(max_cost, costs));
         self
     }
-}
 
-impl Estimator for ShortList {
-    type Model = ClassifierChain;
-
-    fn train(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
-        self.validate()?;
-        let data = &data.vectorised()?.fenced()?;
+    fn train_prepared(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
+        let data = &data.fenced()?;
         data.require_finite()?;
         let narrowed = data.narrowed();
         let control = self.control.resolve(&narrowed)?;
@@ -127,10 +121,10 @@ impl Estimator for ShortList {
         Ok(chain)
     }
 
-    fn validate(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         self.control.validate()?;
         self.budget.as_ref().map_or(Ok(()), Budget::validate)
     }
 }
 
-impl_fit!(ShortList);
+impl_estimator!(ShortList => ClassifierChain);
