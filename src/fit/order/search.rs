@@ -280,11 +280,8 @@ fn run_label(
     groups: Vec<&CandidateGroup>,
     best: &[Total],
 ) -> Result<Vec<(usize, Total)>> {
-    let likeness = |group: &CandidateGroup| pruner.likeness(&sets[group.candidates[0].set]);
-    let mut groups = Vec::from_iter(groups.into_iter().map(|group| (likeness(group), group)));
-    sort_by(&mut groups, |a, b| a.0.cmp(&b.0));
     let mut totals = Vec::new();
-    for (_, group) in groups {
+    for group in groups {
         let total = pruner.cheapest(sets, &group.candidates, best[group.list])?;
         totals.push((group.list, total));
     }

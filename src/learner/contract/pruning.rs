@@ -89,9 +89,6 @@ pub(crate) trait Pruner: Send {
     /// What the work of this label's links grows with.
     fn difficulty(&self) -> usize;
 
-    /// A key that sorts the sets so that each is quick to solve after the one before.
-    fn likeness(&self, set: &ParentSet) -> u64;
-
     /// The total of the cheapest candidate, or `to_beat` if none beats that.
     fn cheapest(
         &mut self,

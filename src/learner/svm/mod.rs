@@ -105,14 +105,11 @@ impl LinearSvm {
     }
 
     fn fit_together(&self, tasks: &[BinaryTask<'_>]) -> Result<Vec<LinearModel>> {
-        let links: Vec<_> = tasks
-            .iter()
-            .map(|task| LinkSpec {
-                label: task.label(),
-                parents: task.inputs().parents(),
-            })
-            .collect();
-        let starts: Vec<_> = tasks.iter().map(BinaryTask::start).collect();
+        let (mut links, mut starts) = (Vec::new(), Vec::new());
+        for task in tasks {
+            links.push(LinkSpec::new(task.label(), task.inputs().parents()));
+            starts.push(task.start());
+        }
         self.validate()?;
         self.solver(tasks[0].data(), tasks[0].label())?
             .solve(&links, &starts)

@@ -92,12 +92,6 @@ impl Cholesky {
 
     /// Replaces a right-hand side by its solution.
     pub(crate) fn solve(&self, vector: &mut [f64]) {
-        self.whiten_one(vector);
-        self.unwhiten_one(vector);
-    }
-
-    /// [`Self::whiten`], quicker for a single vector.
-    pub(crate) fn whiten_one(&self, vector: &mut [f64]) {
         let size = self.size;
         vectorised(
             #[inline(always)]
@@ -108,16 +102,6 @@ impl Cholesky {
                     let value = vector[at];
                     simd.add_scaled(&mut vector[at + 1..size], -value, &column[1..]);
                 }
-            },
-        );
-    }
-
-    /// [`Self::unwhiten_weights`], quicker for a single vector.
-    pub(crate) fn unwhiten_one(&self, vector: &mut [f64]) {
-        let size = self.size;
-        vectorised(
-            #[inline(always)]
-            |simd| {
                 for at in (0..size).rev() {
                     let column = &self.factor[at * size + at..(at + 1) * size];
                     vector[at] =

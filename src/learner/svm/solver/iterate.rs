@@ -1,9 +1,6 @@
 //! A point of Newton's method: its active rows, its gradient, and the best step along a line.
 
-use super::ball::{Ball, Bound};
-use super::kept::kept;
-use super::objective::{LinkSpec, Svm};
-use super::start::Start;
+use super::problem::{Ball, Bound, LinkSpec, Start, Svm, kept};
 use crate::numeric::line_search::Bracket;
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 
@@ -35,18 +32,15 @@ pub(super) struct Iterate<'a> {
 /// t w·z for each row.
 pub(super) fn margins(svm: &Svm<'_>, weights: &[f64], signs: &[f64]) -> Vec<f64> {
     let mut margins = svm.design.times(weights);
-    margins
-        .iter_mut()
-        .zip(signs)
-        .for_each(|(margin, sign)| *margin *= sign);
+    for (margin, sign) in margins.iter_mut().zip(signs) {
+        *margin *= sign;
+    }
     margins
 }
 
 pub(super) fn norm_without_intercept(svm: &Svm<'_>, vector: &[f64]) -> f64 {
-    let (features, labels) = (
-        &vector[..svm.design.intercept()],
-        &vector[svm.design.label_column(0)..],
-    );
+    let features = &vector[..svm.design.intercept()];
+    let labels = &vector[svm.design.label_column(0)..];
     (dot(features, features) + dot(labels, labels)).sqrt()
 }
 
@@ -55,11 +49,8 @@ impl<'a> Iterate<'a> {
         let (signs, weights) = (svm.signs(link.label), start.weights(svm));
         let shortfalls = match start {
             Start::Cold => vec![1.0; signs.len()],
-            Start::Scored { shortfalls, .. } => shortfalls.clone(),
-            _ => margins(svm, &weights, &signs)
-                .into_iter()
-                .map(|margin| 1.0 - margin)
-                .collect(),
+            Start::Scored(_, shortfalls) => shortfalls.clone(),
+            _ => Vec::from_iter(margins(svm, &weights, &signs).iter().map(|it| 1.0 - it)),
         };
         Self {
             link,
@@ -96,29 +87,19 @@ impl<'a> Iterate<'a> {
     /// Σ βᵢzᵢ in every column, for the β that the margins imply.
     pub(super) fn dual_sum(&self, svm: &Svm<'_>) -> Vec<f64> {
         let mut sum = vec![0.0; self.weights.len()];
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for &row in &self.active {
-                    svm.design.row(row as usize).add_to(
-                        simd,
-                        &mut sum,
-                        self.beta(svm, row as usize),
-                    );
-                }
-            },
-        );
+        let betas = (self.active.iter()).map(|&row| (row, self.beta(svm, row as usize)));
+        svm.design.add_rows(&mut sum, betas);
         sum
     }
 
-    /// Updates the gradient g from the dual sum. With no heavy column, the ball has centre w − g/2
+    /// Updates the gradient g from the dual sum. With no dominant column, the ball has centre w − g/2
     /// and radius ‖g‖/2.
     pub(super) fn measure(&mut self, svm: &Svm<'_>, mut dual: Vec<f64>) -> Bound {
         for ((gradient, dual), weight) in self.gradient.iter_mut().zip(&dual).zip(&self.weights) {
             *gradient = weight - dual;
         }
         svm.restrict(&mut self.gradient, &self.mask);
-        let row_gaps = self.balance_heavy(svm, &mut dual);
+        let row_gaps = self.balance_dominant(svm, &mut dual);
         let label_sums = dual[svm.design.label_column(0)..].to_vec();
         svm.restrict(&mut dual, &self.mask);
         add_scaled(&mut dual, -1.0, &self.weights);
@@ -131,27 +112,20 @@ impl<'a> Iterate<'a> {
         Bound::new(ball, label_sums.into_iter(), self.link.parents)
     }
 
-    /// Moves `dual` to the β that suits the heavy weights, and gives what that adds to the gap.
-    fn balance_heavy(&self, svm: &Svm<'_>, dual: &mut [f64]) -> f64 {
-        let heavy = svm.heavy();
-        if heavy.is_empty() {
+    /// Moves `dual` to the β that suits the dominant weights, and gives what that adds to the gap.
+    fn balance_dominant(&self, svm: &Svm<'_>, dual: &mut [f64]) -> f64 {
+        let dominant = svm.dominant();
+        if dominant.is_empty() {
             return 0.0;
         }
-        let mut sums = heavy.pick(&self.weights);
-        let (changes, shortfalls) = heavy.balance(&self.betas(svm), &sums);
-        let mut gap = 0.0;
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (&row, &change) in self.active.iter().zip(&changes) {
-                    svm.design.row(row as usize).add_to(simd, dual, change);
-                    gap += change * change / (2.0 * svm.curvatures[row as usize]);
-                }
-            },
-        );
+        let mut sums = dominant.pick(&self.weights);
+        let (changes, shortfalls) = dominant.balance(&self.betas(svm), &sums);
+        let changes = self.active.iter().copied().zip(changes);
+        svm.design.add_rows(dual, changes.clone());
         add_scaled(&mut sums, -1.0, &shortfalls);
-        heavy.place(&sums, dual);
-        gap
+        dominant.place(&sums, dual);
+        let gaps = changes.map(|(row, it)| it * it / (2.0 * svm.curvatures[row as usize]));
+        gaps.sum()
     }
 
     /// Whether a step of this `length` takes no row across its margin by enough to move the optimum
@@ -169,7 +143,7 @@ impl<'a> Iterate<'a> {
             if before <= 0.0 {
                 return after * curvature.sqrt() <= goal;
             }
-            // A row with a wild cell can hold a weight back, on a shortfall that rounding hides.
+            // A row with an outlier can hold a weight back, on a shortfall that rounding hides.
             let doubt = CANCELLED * (before + length / svm.unit) - after;
             doubt <= 0.0 || doubt * curvature * svm.design.squared_norms()[row].sqrt() <= goal
         })
@@ -191,24 +165,19 @@ impl<'a> Iterate<'a> {
         let (along, squared) = (dot(&self.weights, direction), dot(direction, direction));
         let flat = FLAT * dot(&self.gradient, direction).abs();
         let (mut bracket, mut size) = (Bracket::new(LINE_REACH), 1.0);
-        let mut bent = vec![0.0; gains.len()];
+        let mut terms = vec![0.0; gains.len()];
         for _ in 0..MOST_LINE_STEPS {
             let (descent, curvature) = vectorised(
                 #[inline(always)]
                 |simd| {
                     let rows = self.shortfalls.iter().zip(gains).zip(&svm.curvatures);
-                    for (bent, ((&shortfall, gain), curvature)) in bent.iter_mut().zip(rows) {
+                    for (terms, ((&shortfall, gain), curvature)) in terms.iter_mut().zip(rows) {
+                        let is_active = shortfall > size * gain;
                         let product = curvature * gain;
-                        *bent = if shortfall > size * gain {
-                            product
-                        } else {
-                            0.0
-                        };
+                        *terms = if is_active { product } else { 0.0 };
                     }
-                    (
-                        simd.dot(&bent, &self.shortfalls) - along,
-                        squared + simd.dot(&bent, gains),
-                    )
+                    let descent = simd.dot(&terms, &self.shortfalls) - along;
+                    (descent, squared + simd.dot(&terms, gains))
                 },
             );
             // The least of this quadratic piece, in a form that keeps its digits however near 0 it is.
@@ -216,10 +185,8 @@ impl<'a> Iterate<'a> {
             if slope.abs() <= flat {
                 return size;
             }
-            if [size, bracket.low]
-                .iter()
-                .any(|end| (least - end).abs() <= LAST_DIGITS * end)
-            {
+            let is_at = |end: f64| (least - end).abs() <= LAST_DIGITS * end;
+            if is_at(size) || is_at(bracket.low) {
                 return least;
             }
             size = bracket.narrow(size, slope < 0.0, Some(least));

@@ -6,34 +6,22 @@
 //!
 //! No one method wins on all data. Coordinate descent starts on sparse or large problems, and hands
 //! over to Newton's method once its progress shows that to be cheaper. `docs/performance.md` has the
-//! overview. `axes.rs`, `heavy.rs` and `stages.rs` keep large features from stalling either.
+//! overview.
 
-mod amended;
-mod axes;
-mod ball;
-mod base;
 mod batch;
-mod conjugate;
-mod coordinate;
-mod effort;
-mod gram;
-mod heavy;
+mod coordinate_descent;
+mod cost_model;
+mod directions;
 mod iterate;
-mod kept;
-mod lagging;
-mod momentum;
+mod large_features;
 mod newton;
-mod objective;
-mod pivot;
-mod polish;
+mod pivoting;
+mod problem;
+mod proximal_point;
 mod pruner;
-mod row_products;
-mod stages;
-mod start;
 #[cfg(test)]
 mod tests;
-mod visits;
 
 pub(super) use batch::BATCH_SIZE;
-pub(super) use objective::{LinkSpec, Svm};
+pub(super) use problem::{LinkSpec, Svm};
 pub(super) use pruner::SvmPruner;

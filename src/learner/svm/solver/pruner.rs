@@ -3,16 +3,15 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::ball::{Ball, Bound};
-use super::coordinate::Descent;
-use super::effort;
+use super::coordinate_descent::Descent;
+use super::cost_model;
 use super::newton::{Newton, Outcome};
-use super::objective::{LinkSpec, Svm};
-use super::pivot::{self, Tableau};
-use super::start::Start;
+use super::pivoting::{self, Tableau};
+use super::problem::{Ball, Bound, LinkSpec, Start, Svm};
 use crate::error::Result;
 use crate::learner::contract::pruning::{LinkCandidate, ParentSet, Pruner, Total, WarmStart};
 use crate::numeric::lanes::LANES;
+use crate::numeric::sort::sort_by_value;
 
 /// What all labels together may keep between their turns: for matrices, and for warm starts.
 const MATRIX_BYTES: usize = 512 << 20;
@@ -30,8 +29,12 @@ struct Attempt {
 
 impl Attempt {
     fn bytes(&self) -> usize {
-        self.start.bytes() + size_of_val(&self.bound.pulls[..])
+        self.start.bytes() + size_of_val(&self.bound.label_sums[..])
     }
+}
+
+fn start_of(known: &Option<Arc<Attempt>>) -> &Start {
+    known.as_ref().map_or(&Start::Cold, |known| &known.start)
 }
 
 /// One label's solvers and warm starts, for a whole search.
@@ -43,8 +46,7 @@ pub(crate) struct SvmPruner<'a> {
     /// For each set of the layer, the best attempt known for it or for a subset of it.
     known: Vec<Option<Arc<Attempt>>>,
     known_bytes: usize,
-    /// The labels, from the one that would move this link most as its only parent.
-    by_influence: Vec<usize>,
+
     descends: bool,
     newton: Newton,
     tableau: Option<Tableau>,
@@ -59,45 +61,26 @@ impl Pruner for SvmPruner<'_> {
 
     /// Each set inherits the attempt that bounds it most tightly.
     fn begin_layer(&mut self, sets: &[ParentSet]) {
-        if let ([Some(first)], []) = (&self.known[..], &self.by_influence[..]) {
-            let pull = |label: &usize| first.bound.pulls[*label].abs();
-            self.by_influence = (0..self.svm.design.nlabels()).collect();
-            self.by_influence
-                .sort_by(|a, b| pull(b).total_cmp(&pull(a)));
-        }
         let inherit = |set: &ParentSet| {
             if set.labels.contains(&self.label) {
                 return None;
             }
             let radius = |known: &&Arc<Attempt>| known.bound.extended(&set.labels).radius;
-            let subsets = set
-                .subsets
-                .iter()
-                .filter_map(|&subset| self.known[subset].as_ref());
-            subsets
-                .min_by(|a, b| radius(a).total_cmp(&radius(b)))
-                .cloned()
+            let subsets = set.subsets.iter().filter_map(|&it| self.known[it].as_ref());
+            let tightest = subsets.min_by(|a, b| radius(a).total_cmp(&radius(b)));
+            tightest.cloned()
         };
         self.known = sets.iter().map(inherit).collect();
+        self.known_bytes = 0;
         let mut seen = HashSet::new();
-        let distinct = self
-            .known
-            .iter()
-            .flatten()
-            .filter(|known| seen.insert(Arc::as_ptr(known)));
-        self.known_bytes = distinct.map(|known| known.bytes()).sum();
+        for known in self.known.iter().flatten() {
+            if seen.insert(Arc::as_ptr(known)) {
+                self.known_bytes += known.bytes();
+            }
+        }
         if self.known.iter().all(Option::is_none) {
             (self.newton, self.tableau) = (Newton::default(), None);
         }
-    }
-
-    /// A key that sorts together the sets with similar active rows, so that the matrices change
-    /// little between them: a Gray code of the most influential parents.
-    fn likeness(&self, set: &ParentSet) -> u64 {
-        let parents = self.by_influence.iter().take(u64::BITS as usize);
-        parents.fold(0, |key, label| {
-            (key << 1) | ((key & 1) ^ u64::from(set.labels.contains(label)))
-        })
     }
 
     fn guess(&self, candidate: LinkCandidate) -> f64 {
@@ -114,17 +97,15 @@ impl Pruner for SvmPruner<'_> {
         to_beat: Total,
     ) -> Result<Total> {
         let mut queue = candidates.to_vec();
-        queue.sort_by(|a, b| self.guess(*b).total_cmp(&self.guess(*a)));
+        sort_by_value(&mut queue, |&candidate| -self.guess(candidate));
         let mut best = to_beat;
         loop {
             let mut batch = Vec::new();
             while batch.len() < if self.descends { LANES } else { 1 }
                 && let Some(candidate) = queue.pop()
             {
-                let ball = self.known[candidate.set]
-                    .as_ref()
-                    .map(|known| known.bound.extended(&sets[candidate.set].labels));
-                match ball {
+                let known = self.known[candidate.set].as_ref();
+                match known.map(|known| known.bound.extended(&sets[candidate.set].labels)) {
                     Some(ball) if self.is_settled(candidate, ball, best.cost) => {
                         self.score(candidate, ball, &mut best)
                     }
@@ -142,7 +123,7 @@ impl Pruner for SvmPruner<'_> {
     }
 
     fn warm_start(&self, set: usize) -> Option<WarmStart> {
-        let is_wanted = effort::is_narrow_and_dense(&self.svm.design);
+        let is_wanted = cost_model::is_narrow_and_dense(&self.svm.design);
         let known = self.known[set].as_ref().filter(|_| is_wanted)?;
         Some(known.start.weights(&self.svm).into())
     }
@@ -162,8 +143,8 @@ impl<'a> SvmPruner<'a> {
             power,
             known: Vec::new(),
             known_bytes: 0,
-            by_influence: Vec::new(),
-            descends: !effort::newton_goes_first(&svm.design),
+
+            descends: !cost_model::newton_goes_first(&svm.design),
             newton: Newton::default(),
             tableau: None,
             svm,
@@ -195,26 +176,18 @@ impl<'a> SvmPruner<'a> {
     }
 
     fn is_settled(&self, candidate: LinkCandidate, ball: Ball, to_beat: f64) -> bool {
-        ball.least_norm() > self.cutoff(candidate, to_beat) || ball.radius <= self.svm.goal(ball)
+        self.svm.is_settled(ball, self.cutoff(candidate, to_beat))
     }
 
     fn score(&self, candidate: LinkCandidate, ball: Ball, best: &mut Total) {
         best.keep_better(candidate.total(ball.norm.powi(self.power)));
     }
 
-    fn start(&self, candidate: LinkCandidate) -> &Start {
-        self.known[candidate.set]
-            .as_ref()
-            .map_or(&Start::Cold, |known| &known.start)
-    }
-
     /// Keeps an attempt in place of the inherited one, if there is room.
     fn remember(&mut self, candidate: LinkCandidate, attempt: Attempt) {
         let slot = &mut self.known[candidate.set];
-        let freed = slot
-            .as_ref()
-            .filter(|old| Arc::strong_count(old) == 1)
-            .map_or(0, |old| old.bytes());
+        let unshared = slot.as_ref().filter(|old| Arc::strong_count(old) == 1);
+        let freed = unshared.map_or(0, |old| old.bytes());
         let bytes = self.known_bytes - freed + attempt.bytes();
         if bytes <= START_BYTES / self.svm.design.nlabels() {
             (*slot, self.known_bytes) = (Some(Arc::new(attempt)), bytes);
@@ -222,28 +195,20 @@ impl<'a> SvmPruner<'a> {
     }
 
     /// What later links start from, in the form that their solver will want.
-    fn bequest(&self, link: LinkSpec<'_>, outcome: Outcome) -> (Bound, Start) {
-        let Outcome {
-            weights,
-            shortfalls,
-            betas,
-            bound,
-            ..
-        } = outcome;
+    fn attempt(&self, link: LinkSpec<'_>, outcome: Outcome) -> Attempt {
+        let weights = outcome.weights;
         // Half of the room is for the layer before.
         let room = START_BYTES / self.svm.design.nlabels() / (2 * self.known.len());
-        let has_room = size_of_val(&weights[..]) + size_of_val(&shortfalls[..]) <= room;
-        let start = if pivot::suits(&self.svm, betas.len()) {
-            Start::dual(betas, link, self.svm.heavy().pick(&weights))
+        let has_room = size_of_val(&weights[..]) + size_of_val(&outcome.shortfalls[..]) <= room;
+        let start = if pivoting::suits(&self.svm, outcome.betas.len()) {
+            Start::dual(outcome.betas, link, self.svm.dominant().pick(&weights))
         } else if has_room && self.svm.is_well_scaled {
-            Start::Scored {
-                weights,
-                shortfalls,
-            }
+            Start::Scored(weights, outcome.shortfalls)
         } else {
             Start::Primal(weights)
         };
-        (bound, start)
+        let bound = outcome.bound;
+        Attempt { bound, start }
     }
 
     /// Works on a batch by coordinate descent. Returns the candidates left open if that proves too slow.
@@ -253,18 +218,11 @@ impl<'a> SvmPruner<'a> {
         batch: &[LinkCandidate],
         best: &mut Total,
     ) -> Result<Vec<LinkCandidate>> {
-        let label = self.label;
-        let links: Vec<_> = batch
-            .iter()
-            .map(|candidate| LinkSpec {
-                label,
-                parents: &sets[candidate.set].labels,
-            })
-            .collect();
-        let starts: Vec<&Start> = batch
-            .iter()
-            .map(|&candidate| self.start(candidate))
-            .collect();
+        let (mut links, mut starts) = (Vec::new(), Vec::new());
+        for candidate in batch {
+            links.push(LinkSpec::new(self.label, &sets[candidate.set].labels));
+            starts.push(start_of(&self.known[candidate.set]));
+        }
         let svm = self.svm.clone();
         let mut descent = Descent::new(&svm, &links, &starts);
         let newton_share = if sets.len() > 1 { PIVOTING_SHARE } else { 1.0 };
@@ -282,15 +240,13 @@ impl<'a> SvmPruner<'a> {
             let likely_best = lanes()
                 .map(|(candidate, ball)| self.total(candidate, ball.norm))
                 .fold(to_beat, f64::min);
-            let goal = |(candidate, ball): (LinkCandidate, Ball)| match self
-                .is_settled(candidate, ball, to_beat)
-            {
-                true => f64::INFINITY,
-                false => (ball.norm - self.cutoff(candidate, likely_best))
-                    .min(ball.radius * RADIUS_SHRINK)
-                    .max(self.svm.goal(ball)),
-            };
-            let goals: Vec<f64> = lanes().map(goal).collect();
+            let mut goals = vec![f64::INFINITY; batch.len()];
+            for (goal, (candidate, ball)) in goals.iter_mut().zip(lanes()) {
+                if !self.is_settled(candidate, ball, to_beat) {
+                    let to_lose = ball.norm - self.cutoff(candidate, likely_best);
+                    *goal = to_lose.min(ball.radius * RADIUS_SHRINK).max(svm.goal(ball));
+                }
+            }
             self.descends = descent.advance(&goals, newton_share)?;
         }
         let mut open = Vec::new();
@@ -300,13 +256,8 @@ impl<'a> SvmPruner<'a> {
             } else if bound.ball.least_norm() <= self.cutoff(candidate, to_beat) {
                 self.score(candidate, bound.ball, best);
             }
-            self.remember(
-                candidate,
-                Attempt {
-                    bound,
-                    start: descent.start(lane),
-                },
-            );
+            let start = descent.start(lane);
+            self.remember(candidate, Attempt { bound, start });
         }
         Ok(open)
     }
@@ -320,34 +271,26 @@ impl<'a> SvmPruner<'a> {
     ) -> Result<()> {
         let svm = &*self.svm.clone();
         svm.data.observer().poll()?;
-        let link = LinkSpec {
-            label: self.label,
-            parents: &set.labels,
-        };
+        let link = LinkSpec::new(self.label, &set.labels);
         let cutoff = self.cutoff(candidate, best.cost);
         let known = self.known[candidate.set].clone();
-        let start = known.as_ref().map_or(&Start::Cold, |known| &known.start);
-        if self
-            .tableau
-            .as_ref()
-            .is_none_or(|tableau| tableau.is_stale(svm))
-        {
-            let suits = pivot::suits(svm, start.betas().len());
+        let start = start_of(&known);
+        if self.tableau.as_ref().is_none_or(|it| it.is_stale(svm)) {
+            let suits = pivoting::suits(svm, start.betas().len());
             self.tableau = suits.then(|| Tableau::new(svm, link, start)).flatten();
         }
-        let is_done = |ball: Ball| ball.radius <= svm.goal(ball) || ball.least_norm() > cutoff;
+        let is_done = |ball: Ball| svm.is_settled(ball, cutoff);
         let tableau = self.tableau.as_mut().filter(|_| !start.betas().is_empty());
-        let (bound, start) =
-            match tableau.and_then(|tableau| tableau.solve(svm, link, start, is_done)) {
-                Some(solved) => solved,
-                None => {
-                    self.tableau = None;
-                    let outcome = self.newton.solve(svm, link, start, cutoff)?;
-                    self.bequest(link, outcome)
-                }
-            };
-        self.score(candidate, bound.ball, best);
-        self.remember(candidate, Attempt { bound, start });
+        let attempt = match tableau.and_then(|it| it.solve(svm, link, start, is_done)) {
+            Some((bound, start)) => Attempt { bound, start },
+            None => {
+                self.tableau = None;
+                let outcome = self.newton.solve(svm, link, start, cutoff)?;
+                self.attempt(link, outcome)
+            }
+        };
+        self.score(candidate, attempt.bound.ball, best);
+        self.remember(candidate, attempt);
         Ok(())
     }
 }

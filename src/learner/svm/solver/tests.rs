@@ -3,15 +3,13 @@
 use ndarray::{Array1, Array2, Axis, concatenate};
 use rand::Rng;
 
-use super::coordinate::Descent;
-use super::effort::System;
-use super::gram::Gram;
+use super::coordinate_descent::Descent;
+use super::cost_model::System;
+use super::directions::{Gram, factorise_kernel};
 use super::iterate::Iterate;
 use super::newton::Newton;
-use super::objective::{LinkSpec, Svm};
-use super::pivot::Tableau;
-use super::row_products;
-use super::start::Start;
+use super::pivoting::Tableau;
+use super::problem::{LinkSpec, Start, Svm};
 use crate::data::TrainingSet;
 use crate::random::generator;
 
@@ -90,18 +88,9 @@ fn assert_optimal(svm: &Svm<'_>, link: LinkSpec<'_>, weights: &[f64]) {
 /// Descends to `tolerance`, even where Newton's method would be cheaper.
 fn descend<'a>(svm: &'a Svm<'a>, tolerance: f64) -> Descent<'a> {
     let mut descent = Descent::new(svm, &LINKS, &[&Start::Cold; 2]);
-    for _ in 0..100 {
-        let goals: Vec<f64> = descent
-            .balls()
-            .iter()
-            .map(|&ball| svm.goal(ball) * tolerance / TOLERANCE)
-            .collect();
-        if descent.meets(&goals) {
-            return descent;
-        }
-        descent.advance(&goals, 1.0).unwrap();
-    }
-    panic!("descent stalled");
+    let is_solved = (0..100).any(|_| descent.solve(tolerance / TOLERANCE).unwrap());
+    assert!(is_solved, "descent stalled");
+    descent
 }
 
 /// Data of this shape must get `system` for every step. The second link reuses the first's matrix.
@@ -178,7 +167,7 @@ fn a_gram_direction_stays_exact_as_rows_leave_and_come_back() {
         let (z, _) = plain_inputs(svm, LINKS[0]);
         let (mut gram, mut point) = (Gram::new(svm), Iterate::new(svm, LINKS[0], &Start::Cold));
         point.gradient = z.sum_axis(Axis(0)).to_vec();
-        // The first and the last are factorised, and the others amend the first.
+        // The first and the last matrix are summed afresh, and the others by the rows that change.
         for rows in [1..80, 3..82, 2..81, 30..100] {
             point.active = rows.filter(|row| row % 7 > 0).collect();
             let direction = Array1::from(gram.direction(svm, &point).unwrap());
@@ -204,7 +193,7 @@ fn the_kernel_matrix_of_binary_rows_is_the_plain_one() {
             let expected = Array1::linspace(-1.0, 1.0, rows.len());
             let mut vector = (z.dot(&z.t().dot(&expected)) + softness * &expected).to_vec();
             let rows = Vec::from_iter(rows.iter().map(|&row| row as u32));
-            let factor = row_products::factorise(svm, &rows, &svm.parent_mask(LINKS[0].parents));
+            let factor = factorise_kernel(svm, &rows, &svm.parent_mask(LINKS[0].parents));
             factor.unwrap().solve(&mut vector);
             assert!(
                 (expected - Array1::from(vector))

@@ -1,4 +1,4 @@
-//! The heavy columns' weights in coordinate descent, by the proximal point method.
+//! The dominant columns' weights in coordinate descent, by the proximal point method.
 //!
 //! Each pass works on a problem that also ties these weights to where they were. There a weight w
 //! follows its sum s = Σ βᵢuᵢ only at a small rate r, as if its cells were of about the size 1:
@@ -6,21 +6,21 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::objective::Svm;
+use super::problem::Svm;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::lanes::Lanes;
 use crate::numeric::simd::vectorised;
 
-/// A row whose heavy cells act as this many times all its others has a wild one.
-const WILD_FROM: f64 = 1e3;
+/// A row whose dominant cells act as this many times all its others has an outlier.
+const OUTLIER_FROM: f64 = 1e3;
 
-pub(super) struct Lagging {
+pub(super) struct ProximalPoint {
     rates: Vec<f64>,
     columns: Aligned<Column>,
     /// Each row's ‖x‖² + 1, as its cells act.
     pub(super) squared_norms: Vec<f64>,
     /// The least step of another row throws these far from their margins.
-    pub(super) wild_rows: Vec<u32>,
+    pub(super) outlier_rows: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -30,31 +30,28 @@ struct Column {
     sum: Lanes,
 }
 
-impl Lagging {
-    /// Starts from the heavy weights of each lane. `weights` has Σ βᵢzᵢ, and gets those in its place.
+impl ProximalPoint {
+    /// Starts from the dominant weights of each lane. `weights` has Σ βᵢzᵢ, and gets those in its place.
     pub(super) fn new(svm: &Svm<'_>, starts: &[&[f64]], weights: &mut [Lanes]) -> Self {
-        let heavy = svm.heavy();
+        let dominant = svm.dominant();
         let rate = |square: &f64| square.recip().min(1.0);
-        let rates: Vec<f64> = heavy.squared_sizes.iter().map(rate).collect();
+        let rates: Vec<f64> = dominant.squared_sizes.iter().map(rate).collect();
         let columns = Aligned::from_fn(rates.len(), |at| {
             let mut weight = Lanes::ZERO;
             for (lane, start) in starts.iter().enumerate().filter(|it| !it.1.is_empty()) {
                 weight[lane] = start[at];
             }
-            let sum = std::mem::replace(&mut weights[heavy.columns[at]], weight);
+            let sum = std::mem::replace(&mut weights[dominant.columns[at]], weight);
             Column { weight, sum }
         });
-        let mut squared_norms = heavy.light_norms(&svm.design).to_vec();
-        let mut wild_rows = Vec::new();
-        for (row, norm) in squared_norms
-            .iter_mut()
-            .enumerate()
-            .filter(|_| !heavy.is_empty())
-        {
-            let cells = heavy.row(row).iter().zip(&rates);
+        let mut squared_norms = dominant.other_norms(&svm.design).to_vec();
+        let mut outlier_rows = Vec::new();
+        for row in (0..squared_norms.len()).filter(|_| !dominant.is_empty()) {
+            let norm = &mut squared_norms[row];
+            let cells = dominant.row(row).iter().zip(&rates);
             let added: f64 = cells.map(|(value, rate)| rate * value * value).sum();
-            if added > WILD_FROM * *norm && svm.curvatures[row] > 0.0 {
-                wild_rows.push(row as u32);
+            if added > OUTLIER_FROM * *norm && svm.curvatures[row] > 0.0 {
+                outlier_rows.push(row as u32);
             }
             *norm += added;
         }
@@ -62,7 +59,7 @@ impl Lagging {
             rates,
             columns,
             squared_norms,
-            wild_rows,
+            outlier_rows,
         }
     }
 
@@ -70,7 +67,7 @@ impl Lagging {
     pub(super) fn tie(&mut self, svm: &Svm<'_>, weights: &mut [Lanes]) {
         for (at, column) in self.columns.iter_mut().enumerate() {
             column.weight += (column.sum - column.weight) * self.rates[at];
-            weights[svm.heavy().columns[at]] = column.weight;
+            weights[svm.dominant().columns[at]] = column.weight;
         }
     }
 
@@ -83,11 +80,11 @@ impl Lagging {
         change: Lanes,
         weights: &mut [Lanes],
     ) {
-        let heavy = svm.heavy();
-        for (at, (column, &value)) in self.columns.iter_mut().zip(heavy.row(row)).enumerate() {
+        let dominant = svm.dominant();
+        for (at, (column, &value)) in self.columns.iter_mut().zip(dominant.row(row)).enumerate() {
             column.sum += change * value;
             column.weight += change * (value * self.rates[at]);
-            weights[heavy.columns[at]] = column.weight;
+            weights[dominant.columns[at]] = column.weight;
         }
     }
 
@@ -98,27 +95,18 @@ impl Lagging {
         svm: &Svm<'_>,
         betas: &[Vec<(u32, f64)>],
     ) -> (Aligned<Lanes>, Aligned<Lanes>) {
-        let (design, heavy) = (&svm.design, svm.heavy());
+        let (design, dominant) = (&svm.design, svm.dominant());
         let mut changes = Aligned::<Lanes>::zeros(design.nrows());
         let mut shortfalls = Vec::new();
         for (lane, betas) in betas.iter().enumerate() {
-            let (of_lane, left) = heavy.balance(betas, &self.weights(lane));
+            let (of_lane, left) = dominant.balance(betas, &self.weights(lane));
             (betas.iter().zip(of_lane)).for_each(|(beta, it)| changes[beta.0 as usize][lane] = it);
             shortfalls.push(left);
         }
         let mut shifts = Aligned::zeros(design.width());
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (row, &change) in changes.iter().enumerate() {
-                    if change.any_nonzero() {
-                        design.row(row).add_to_lanes(simd, &mut shifts, change);
-                    }
-                }
-            },
-        );
+        design.add_rows_to_lanes(&mut shifts, |row| changes[row]);
         for (lane, left) in shortfalls.iter().enumerate() {
-            (heavy.columns.iter().zip(left)).for_each(|(&at, left)| shifts[at][lane] = -left);
+            (dominant.columns.iter().zip(left)).for_each(|(&at, left)| shifts[at][lane] = -left);
         }
         (changes, shifts)
     }
