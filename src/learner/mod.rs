@@ -14,6 +14,7 @@ pub(crate) mod tuning;
 pub use boosted::BoostedTrees;
 pub use elastic::{ElasticNet, PathPoint};
 pub use forest::ExtraTrees;
+pub(crate) use forest::distinct_sets;
 pub use kernel::KernelLogistic;
 pub use logistic::Logistic;
 pub use sparse::SparseSvm;

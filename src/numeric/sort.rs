@@ -32,6 +32,17 @@ pub(crate) fn ascending(keys: &[f64]) -> Vec<usize> {
     pairs.iter().map(|pair| pair.1).collect()
 }
 
+/// The positions of the `count` greatest `keys`, ascending. A tie goes to the lower position.
+pub(crate) fn greatest(keys: &[f64], count: usize) -> Vec<usize> {
+    let mut positions: Vec<usize> = (0..keys.len()).collect();
+    if count < keys.len() {
+        positions
+            .select_nth_unstable_by(count, |&a, &b| keys[b].total_cmp(&keys[a]).then(a.cmp(&b)));
+        positions.truncate(count);
+    }
+    sorted_set(positions)
+}
+
 /// Sorts numbers ascending.
 pub(crate) fn sort_values(values: &mut [f64]) {
     values.sort_unstable_by(f64::total_cmp);

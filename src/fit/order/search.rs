@@ -10,7 +10,7 @@ use crate::fit::{ChainPlan, LinkFitter};
 use crate::learner::contract::pruning::{LinkCandidate, ParentSet, Pruner, Total, WarmStart};
 use crate::learner::contract::{LeastNorm, Pruning, WantedLink};
 use crate::model::link::{Link, Margin};
-use crate::numeric::sort::{sort_by, sort_by_value, sorted_set};
+use crate::numeric::sort::{sort_by_value, sorted_set};
 use crate::observe::Stage;
 use crate::parallel;
 

@@ -170,22 +170,13 @@ impl BoostedTrees {
             return Ok(0);
         };
         let is_counted = |row: usize| task.weights().is_none_or(|weights| weights[row] > 0.0);
-        let size = |class| {
-            (0..targets.len())
-                .filter(|&row| is_counted(row) && targets[row] == class)
-                .count()
-        };
-        let judged = (FOLDS * ENOUGH_HELD_OUT)
-            .div_ceil(size(true).min(size(false)))
-            .min(folds.count());
+        let counted = Vec::from_iter((0..targets.len()).filter(|&row| is_counted(row)));
+        let positives = counted.iter().filter(|&&row| targets[row]).count();
+        let rarer = positives.min(counted.len() - positives);
+        let judged = (FOLDS * ENOUGH_HELD_OUT).div_ceil(rarer).min(folds.count());
         let without = |fold| {
-            Booster::new(
-                task,
-                bins,
-                &self.settings,
-                |row| folds.holds_out(fold, row),
-                seed,
-            )
+            let is_held_out = |row| folds.holds_out(fold, row);
+            Booster::new(task, bins, &self.settings, is_held_out, seed)
         };
         let mut boosters = Vec::from_iter((0..judged).map(without));
 
@@ -247,11 +238,8 @@ impl BinaryLearner for BoostedTrees {
         require_share("tree_share", settings.tree_share)?;
         require_share("node_share", settings.node_share)?;
         if !(2..=MOST_BINS).contains(&self.bins) {
-            return Err(Error::invalid_parameter(
-                "bins",
-                self.bins,
-                format!("from 2 to {MOST_BINS}"),
-            ));
+            let range = format!("from 2 to {MOST_BINS}");
+            return Err(Error::invalid_parameter("bins", self.bins, range));
         }
         Ok(())
     }

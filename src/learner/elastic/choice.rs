@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::bic::Score;
 use super::solver::{LinkData, Path, Penalty, Settings, Solver};
 use crate::data::Control;
 use crate::data::by_column::ColumnStore;
@@ -21,7 +20,7 @@ const STOP: StopRule = StopRule {
 };
 
 /// Where BIC is far above its least, it is found only at one in this many points.
-const POINTS_PER_LEAP: usize = 4;
+const POINTS_PER_SKIP: usize = 4;
 
 /// One penalty on an [`ElasticNet::path`](crate::ElasticNet::path), with its fit.
 #[derive(Clone, Debug, PartialEq)]
@@ -118,10 +117,10 @@ impl<'a> LinkSearch<'a> {
         let (mut solver, mut path) = self.start()?;
         let (mut best, mut least) = (solver.point(), f64::INFINITY);
         let price = self.nrows.ln();
-        let (mut last, mut may_leap) = (self.score(&solver), false);
+        let (mut last, mut may_skip) = (self.score(&solver), false);
         loop {
-            let points = match may_leap && self.try_leap(&mut solver, &mut path, least)? {
-                true => POINTS_PER_LEAP,
+            let points = match may_skip && self.try_skip(&mut solver, &mut path, least)? {
+                true => POINTS_PER_SKIP,
                 false if path.advance(&mut solver)?.is_some() => 1,
                 false => break,
             };
@@ -132,8 +131,8 @@ impl<'a> LinkSearch<'a> {
             if !score.may_yet_win(least, price) {
                 break;
             }
-            let landing = score.extrapolated(last, POINTS_PER_LEAP as f64 / points as f64);
-            may_leap =
+            let landing = score.extrapolated(last, POINTS_PER_SKIP as f64 / points as f64);
+            may_skip =
                 landing.may_yet_win(least, price) && score.loses_until(landing, least, price);
             last = score;
         }
@@ -142,9 +141,9 @@ impl<'a> LinkSearch<'a> {
     }
 
     /// Leaves out some points, if the one after them shows that none has a BIC near `least`.
-    fn try_leap(&self, solver: &mut Solver<'_>, path: &mut Path, least: f64) -> Result<bool> {
+    fn try_skip(&self, solver: &mut Solver<'_>, path: &mut Path, least: f64) -> Result<bool> {
         let (start, score, mut ahead) = (solver.point(), self.score(solver), path.clone());
-        if ahead.leap(solver, POINTS_PER_LEAP)?.is_none() {
+        if ahead.skip(solver, POINTS_PER_SKIP)?.is_none() {
             return Ok(false);
         }
         let is_far = score.loses_until(self.score(solver), least, self.nrows.ln());
@@ -195,32 +194,69 @@ impl<'a> LinkSearch<'a> {
     /// A fold's solver, and the weights that it holds out. It gives those rows weight 0, so that the
     /// folds share the data's columns.
     fn start_fold(&self, folds: &BinaryFolds, fold: usize) -> (Solver<'a>, Vec<f64>) {
-        let split = |(row, &weight): (usize, &f64)| {
-            if folds.holds_out(fold, row) {
-                (0.0, weight)
-            } else {
-                (weight, 0.0)
-            }
-        };
-        let (training, held_out): (Vec<f64>, Vec<f64>) =
-            self.weights.iter().enumerate().map(split).unzip();
+        let (mut training, mut held_out) = (self.weights.clone(), vec![0.0; self.weights.len()]);
+        for row in (0..training.len()).filter(|&row| folds.holds_out(fold, row)) {
+            held_out[row] = std::mem::take(&mut training[row]);
+        }
         (self.solver(training), held_out)
     }
 
     fn solver(&self, weights: Vec<f64>) -> Solver<'a> {
-        Solver::new(LinkData::new(
-            self.store,
-            &self.task,
-            weights,
-            self.settings,
-            &self.control,
-        ))
+        let (store, task) = (self.store, &self.task);
+        let link = LinkData::new(store, task, weights, self.settings, &self.control);
+        Solver::new(link)
     }
 
     fn score(&self, solver: &Solver<'_>) -> Score {
         Score {
             deviance: 2.0 * self.nrows * solver.loss(),
             nonzeros: solver.nonzeros() as f64,
+        }
+    }
+}
+
+/// What a point's BIC says about those further along the path.
+///
+/// `least` is the least BIC so far, and `price` is BIC's for one coefficient.
+#[derive(Clone, Copy)]
+struct Score {
+    deviance: f64,
+    nonzeros: f64,
+}
+
+impl Score {
+    fn bic(self, price: f64) -> f64 {
+        self.deviance + price * self.nonzeros
+    }
+
+    /// Whether a point further along the path might have a BIC under `least`.
+    fn may_yet_win(self, least: f64, price: f64) -> bool {
+        /// The share of the coefficients that is taken to stay in the model from here on.
+        const LASTING_SHARE: f64 = 0.75;
+        /// In a small model, a few coefficients are a large share.
+        const PASSING: f64 = 3.0;
+        /// A BIC this many prices above the least is taken not to come back.
+        const HOPELESS_GAP: f64 = 50.0;
+        // No deviance is below 0.
+        let floor = price * (LASTING_SHARE * self.nonzeros - PASSING);
+        floor < least && self.bic(price) - least < HOPELESS_GAP * price
+    }
+
+    /// Whether every point from here to one a few points `later` loses to `least`.
+    fn loses_until(self, later: Self, least: f64, price: f64) -> bool {
+        /// So many coefficients may leave and come back between the two, and this share more.
+        const DOUBTFUL: f64 = 3.0;
+        const DOUBTFUL_SHARE: f64 = 0.05;
+        let fewest = (1.0 - DOUBTFUL_SHARE) * self.nonzeros.min(later.nonzeros) - DOUBTFUL;
+        // The deviance only falls along the path.
+        later.deviance + price * fewest > least
+    }
+
+    /// A guess at the score after `times` the change since `earlier`.
+    fn extrapolated(self, earlier: Self, times: f64) -> Self {
+        Self {
+            deviance: self.deviance + times * (self.deviance - earlier.deviance),
+            nonzeros: self.nonzeros + times * (self.nonzeros - earlier.nonzeros),
         }
     }
 }

@@ -1,6 +1,5 @@
 //! The elastic-net logistic learner of CCnet.
 
-mod bic;
 mod choice;
 mod solver;
 

@@ -2,6 +2,7 @@
 
 mod solver;
 
+use crate::numeric::sort::sort_by;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -12,7 +13,7 @@ use super::tuning::row_weights;
 use crate::data::{Exposure, Support, TrainingSet};
 use crate::error::{Result, require_at_least};
 use crate::model::chain::forest::{KnownLabels, SetForest, SetTree};
-use crate::model::link::{ForestModel, Tree};
+use crate::model::link::ForestModel;
 use crate::observe::Stage;
 use crate::parallel;
 use crate::random::child_seed;
@@ -123,40 +124,23 @@ impl ExtraTrees {
             audit.check(rows, |row| set_of_row[row]);
             let set_of = |row: &u32| set_of_row[*row as usize];
             let (mut rows, total) = (rows.to_vec(), sample.weight_of(rows));
-            rows.sort_by_key(set_of);
+            sort_by(&mut rows, |a, b| set_of(a).cmp(&set_of(b)));
             let share = |run: &[u32]| (set_of(&run[0]), (sample.weight_of(run) / total) as f32);
             Vec::from_iter(rows.chunk_by(|a, b| set_of(a) == set_of(b)).map(share))
         };
         let trees = parallel::try_map(self.trees, |at| {
-            let (tree, leaves) = self.tree(&sample, self.seed, at, shares);
+            let seed = child_seed(self.seed, at as u64);
+            let (tree, leaves) = grow(&sample, self.max_features, self.min_leaf, seed, shares);
             data.observer().advance(1)?;
             Ok(SetTree::new(tree, &leaves))
         })?;
-        let prevalences = (0..data.nlabels())
-            .map(|label| data.prevalence(label))
-            .collect();
+        let prevalences = Vec::from_iter((0..data.nlabels()).map(|label| data.prevalence(label)));
         let forest = SetForest {
             trees,
             sets,
             prevalences,
         };
         Ok((forest, audit.exposure()))
-    }
-
-    fn tree<L>(
-        &self,
-        sample: &Sample<'_>,
-        seed: u64,
-        at: usize,
-        leaf: impl Fn(&[u32]) -> L,
-    ) -> (Tree, Vec<L>) {
-        grow(
-            sample,
-            self.max_features,
-            self.min_leaf,
-            child_seed(seed, at as u64),
-            leaf,
-        )
     }
 
     fn require_room(&self, data: &TrainingSet<'_>) -> Result<()> {
@@ -188,7 +172,7 @@ impl LeafAudit {
             return;
         }
         let mut rows = Vec::from_iter(rows.iter().map(|&row| row as usize));
-        rows.sort_by_key(|&row| class_of(row));
+        sort_by(&mut rows, |&a, &b| class_of(a).cmp(&class_of(b)));
         let mut classes = rows.chunk_by(|&a, &b| class_of(a) == class_of(b));
         if !classes.all(|rows| self.support.is_met_by(rows.iter().copied())) {
             self.has_failed.store(true, Relaxed);
@@ -202,7 +186,10 @@ impl LeafAudit {
 }
 
 /// The distinct sets of `rows`, in order of appearance, and each such row's.
-fn distinct_sets(data: &TrainingSet<'_>, rows: &[usize]) -> (Vec<KnownLabels>, Vec<u32>) {
+pub(crate) fn distinct_sets(
+    data: &TrainingSet<'_>,
+    rows: &[usize],
+) -> (Vec<KnownLabels>, Vec<u32>) {
     let mut of_row = vec![KnownLabels::default(); data.nrows()];
     for label in 0..data.nlabels() {
         (data.labels().positives(label).iter()).for_each(|&row| of_row[row].present.push(label));
@@ -232,10 +219,7 @@ impl BinaryLearner for ExtraTrees {
             unknown: Vec::new(),
         });
         let labels: Vec<&KnownLabels> = targets.iter().map(|&on| &sets[usize::from(on)]).collect();
-        let parents = inputs
-            .parents()
-            .iter()
-            .map(|&parent| data.labels().values(parent));
+        let parents = inputs.parents().iter().map(|&it| data.labels().values(it));
         let weights = row_weights(targets, task.weights(), false);
         let sample = Sample::new(&bins, parents.collect(), &labels, 1, &weights);
         let audit = LeafAudit::new(data);
@@ -246,7 +230,8 @@ impl BinaryLearner for ExtraTrees {
         };
         let trees = parallel::try_map(self.trees, |at| {
             task.check_cancelled()?;
-            Ok(self.tree(&sample, child_seed(self.seed, task.seed()), at, share))
+            let seed = child_seed(child_seed(self.seed, task.seed()), at as u64);
+            Ok(grow(&sample, self.max_features, self.min_leaf, seed, share))
         })?;
         Ok(ForestModel {
             trees,

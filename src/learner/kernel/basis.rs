@@ -26,24 +26,15 @@ impl KernelBasis {
     pub(super) fn new(data: &TrainingSet<'_>, map: KernelMap) -> Result<Self> {
         let count = map.nlandmarks();
         let mut table = vec![0.0; data.nrows() * count];
-        table
-            .par_chunks_mut(count)
-            .enumerate()
-            .try_for_each(|(row, cells)| {
-                cells.copy_from_slice(&map.similarities(data.records().stored_row(row)));
-                if row % ROWS_PER_JOB == 0 {
-                    data.observer().poll()
-                } else {
-                    Ok(())
-                }
-            })?;
         let factor = factor(map.own_similarities().concat(), &vec![JITTER; count])?;
-        table
-            .par_chunks_mut(ROWS_PER_JOB * count)
-            .try_for_each(|block| {
-                factor.whiten(block);
-                data.observer().poll()
-            })?;
+        let blocks = table.par_chunks_mut(ROWS_PER_JOB * count).enumerate();
+        blocks.try_for_each(|(job, block)| {
+            for (row, cells) in (job * ROWS_PER_JOB..).zip(block.chunks_mut(count)) {
+                cells.copy_from_slice(&map.similarities(data.records().stored_row(row)));
+            }
+            factor.whiten(block);
+            data.observer().poll()
+        })?;
         let features = Features::dense(data.nrows(), count, table).with_origins_of(data.records());
         Ok(Self {
             map: Arc::new(map),
@@ -66,10 +57,9 @@ impl KernelBasis {
 
 /// Factors some rows' similarities to each other, with `ridges` added to the diagonal.
 pub(super) fn factor(mut similarities: Vec<f64>, ridges: &[f64]) -> Result<Cholesky> {
-    let diagonal = similarities.iter_mut().step_by(ridges.len() + 1);
-    diagonal
-        .zip(ridges)
-        .for_each(|(cell, ridge)| *cell += ridge);
+    for (at, ridge) in ridges.iter().enumerate() {
+        similarities[at * (ridges.len() + 1)] += ridge;
+    }
     Cholesky::new(similarities, ridges.len()).ok_or_else(|| {
         Error::numerical(
             "the kernel's distances are lost to rounding; lower `gamma`, or scale the features",

@@ -4,6 +4,7 @@
 //! from the means alone. Random mixtures of the rows would do as well, but whoever knew the seed could solve
 //! them for the rows.
 
+use crate::numeric::sort::{ascending, greatest, sort_by};
 use std::sync::Arc;
 
 use rand::Rng;
@@ -25,7 +26,7 @@ const STEP_LENGTHS: std::ops::Range<f64> = 0.5..0.9;
 const RANK_GRID: f64 = 1.0 / 256.0;
 
 /// A point's non-zero cells, by ascending place.
-type Point = Vec<(usize, f64)>;
+type Landmark = Vec<(usize, f64)>;
 
 /// A map with at most `count` landmarks. `data` has enough sources for a cluster.
 pub(super) fn around_means(
@@ -57,7 +58,7 @@ pub(super) fn around_means(
         return Ok(of_means);
     }
     let neighbours = of_means.own_similarities().into_iter();
-    let neighbours = Vec::from_iter(neighbours.map(|it| nearest(&it, 0..nmeans, NEIGHBOURS + 1)));
+    let neighbours = Vec::from_iter(neighbours.map(|it| greatest(&it, NEIGHBOURS + 1)));
     let mut random = generator(seed);
     for mean in (0..nmeans).cycle().take(wanted - nmeans) {
         let near = &neighbours[mean];
@@ -72,72 +73,58 @@ pub(super) fn around_means(
 }
 
 /// The outermost row takes its nearest, and so on inwards. Rows that are left over are not used.
-fn cluster_means(ranks: &Arc<Ranks>, x: &Features<'_>, rows: &[usize], size: usize) -> Vec<Point> {
-    let (map, ranked) = (
-        KernelMap::around(ranks.clone(), x, rows, 1.0),
-        ranks.of_rows(x, rows),
-    );
+fn cluster_means(
+    ranks: &Arc<Ranks>,
+    x: &Features<'_>,
+    rows: &[usize],
+    size: usize,
+) -> Vec<Landmark> {
+    let map = KernelMap::around(ranks.clone(), x, rows, 1.0);
+    let ranked = ranks.of_rows(x, rows);
     let mut centre = vec![0.0; ranked.ncols()];
     for (place, rank) in (0..rows.len()).flat_map(|at| ranked.row(at)) {
         centre[place] += rank / rows.len() as f64;
     }
     // The squared distance from the centre, less a constant.
-    let remoteness = |at| {
-        ranked
-            .row(at)
-            .map(|(place, rank)| rank * (rank - 2.0 * centre[place]))
-            .sum()
-    };
-    let remoteness: Vec<f64> = (0..rows.len()).map(remoteness).collect();
-    let mut waiting = Vec::from_iter(0..rows.len());
-    waiting.sort_by(|&a, &b| remoteness[a].total_cmp(&remoteness[b]));
+    let mut remoteness = vec![0.0; rows.len()];
+    for (at, sum) in remoteness.iter_mut().enumerate() {
+        for (place, rank) in ranked.row(at) {
+            *sum += rank * (rank - 2.0 * centre[place]);
+        }
+    }
+    let mut waiting = ascending(&remoteness);
+    let mut is_taken = vec![false; rows.len()];
 
     let mut means = Vec::new();
     while waiting.len() >= size {
         let outermost = rows[waiting[waiting.len() - 1]];
-        let similarities = map.similarities(x.stored_row(outermost));
-        let cluster = nearest(&similarities, waiting.iter().copied(), size);
-        waiting.retain(|at| cluster.binary_search(at).is_err());
+        let mut similarities = map.similarities(x.stored_row(outermost));
+        for at in (0..rows.len()).filter(|&at| is_taken[at]) {
+            similarities[at] = f64::NEG_INFINITY;
+        }
+        let cluster = greatest(&similarities, size);
+        cluster.iter().for_each(|&at| is_taken[at] = true);
+        waiting.retain(|&at| !is_taken[at]);
         let cells = cluster.iter().flat_map(|&at| ranked.row(at));
-        let mut mean = sum(cells
-            .map(|(place, rank)| (place, rank / size as f64))
-            .collect());
-        for (_, rank) in mean
-            .iter_mut()
-            .filter(|cell| !ranks.knots[cell.0].is_empty())
-        {
-            *rank = (*rank / RANK_GRID).round() * RANK_GRID;
+        let mut mean = sum(cells.map(|it| (it.0, it.1 / size as f64)).collect());
+        for (place, rank) in &mut mean {
+            if !ranks.knots[*place].is_empty() {
+                *rank = (*rank / RANK_GRID).round() * RANK_GRID;
+            }
         }
         means.push(mean);
     }
     means
 }
 
-/// The `count` most similar of the `candidates`, in ascending order of their numbers.
-fn nearest(
-    similarities: &[f64],
-    candidates: impl Iterator<Item = usize>,
-    count: usize,
-) -> Vec<usize> {
-    let mut found = Vec::from_iter(candidates);
-    if count < found.len() {
-        let closer =
-            |a: &usize, b: &usize| similarities[*b].total_cmp(&similarities[*a]).then(a.cmp(b));
-        found.select_nth_unstable_by(count, closer);
-        found.truncate(count);
-    }
-    found.sort_unstable();
-    found
-}
-
 /// Adds up the cells that have one place.
-fn sum(mut cells: Vec<(usize, f64)>) -> Point {
-    cells.sort_by_key(|cell| cell.0);
+fn sum(mut cells: Vec<(usize, f64)>) -> Landmark {
+    sort_by(&mut cells, |a, b| a.0.cmp(&b.0));
     let total = |run: &[(usize, f64)]| (run[0].0, run.iter().map(|cell| cell.1).sum());
     cells.chunk_by(|a, b| a.0 == b.0).map(total).collect()
 }
 
-fn by_feature(points: &[Point], width: usize) -> FeatureMatrix {
+fn by_feature(points: &[Landmark], width: usize) -> FeatureMatrix {
     let mut builder = SparseBuilder::new();
     (points.iter()).for_each(|point| builder.push_row(point.iter().copied()));
     builder.finish(width).transposed()

@@ -30,17 +30,15 @@ impl Ranks {
     pub(crate) fn supported(data: &TrainingSet<'_>, by_rank: bool) -> Self {
         let (features, columns) = varying_features(&data.weighted_by_source());
         let least = data.support().least_share();
-        let with_knots = |(feature, values): (usize, Vec<Weighted>)| {
-            let knots = coarse_knots(&values, least)?;
-            Some((feature, if by_rank { knots } else { Vec::new() }))
-        };
-        let (features, knots) = features
-            .into_iter()
-            .zip(columns)
-            .filter_map(with_knots)
-            .unzip();
+        let (mut kept, mut knots) = (Vec::new(), Vec::new());
+        for (feature, values) in features.into_iter().zip(columns) {
+            if let Some(found) = coarse_knots(&values, least) {
+                kept.push(feature);
+                knots.push(if by_rank { found } else { Vec::new() });
+            }
+        }
         Self {
-            features: Occurring::new(features, data.nfeatures()),
+            features: Occurring::new(kept, data.nfeatures()),
             knots,
         }
     }

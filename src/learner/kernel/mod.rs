@@ -143,10 +143,8 @@ impl KernelLogistic {
 
     /// How many landmarks `data` gets at most. 0 if the memory does not hold one.
     pub(crate) fn nlandmarks(&self, data: &TrainingSet<'_>) -> usize {
-        let (nrows, cells) = (
-            data.nrows() as f64,
-            (self.map.max_bytes / size_of::<f64>()) as f64,
-        );
+        let nrows = data.nrows() as f64;
+        let cells = (self.map.max_bytes / size_of::<f64>()) as f64;
         let room = ((nrows * nrows + 4.0 * cells).sqrt() - nrows) / 2.0;
         (self.map.landmarks.min(room as usize)).min(data.counted_rows().count())
     }
@@ -160,27 +158,20 @@ impl KernelLogistic {
     fn basis(&self, data: &TrainingSet<'_>) -> Result<(f64, KernelBasis)> {
         self.validate()?;
         data.require_finite()?;
-        let MapParams {
-            gamma,
-            max_bytes,
-            ranks,
-            seed,
-            ..
-        } = self.map;
+        let (max_bytes, seed) = (self.map.max_bytes, self.map.seed);
         let count = self.nlandmarks(data);
         if count == 0 {
-            let least = format!(
-                "at least {} for these rows",
-                size_of::<f64>() * (data.nrows() + 1)
-            );
+            let bytes = size_of::<f64>() * (data.nrows() + 1);
+            let least = format!("at least {bytes} for these rows");
             return Err(Error::invalid_parameter("max_bytes", max_bytes, least));
         }
         let keeps_rows = data.support().is_waived() || data.is_toy();
         let ranks = Arc::new(match keeps_rows {
-            true => Ranks::new(data, ranks),
-            false => Ranks::supported(data, ranks),
+            true => Ranks::new(data, self.map.ranks),
+            false => Ranks::supported(data, self.map.ranks),
         });
-        let gamma = gamma.map_or_else(|| width::choose(data, &ranks, max_bytes, seed), Ok)?;
+        let gamma =
+            (self.map.gamma).map_or_else(|| width::choose(data, &ranks, max_bytes, seed), Ok)?;
         let map = if keeps_rows {
             let mut rows = permutation(data.nrows(), seed);
             rows.retain(|&row| data.weight(row) > 0.0);

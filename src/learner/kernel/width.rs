@@ -1,6 +1,6 @@
 //! Choosing γ by the leave-one-out error of kernel ridge regression, which needs no refit.
 
-use std::cmp::Reverse;
+use crate::numeric::sort::sort_by_value;
 use std::sync::Arc;
 
 use super::basis::factor;
@@ -58,27 +58,21 @@ struct Regression {
 
 impl Regression {
     fn new(data: &TrainingSet<'_>, rows: &[usize]) -> Self {
-        let mean: f64 = rows
-            .iter()
-            .map(|&row| data.weight(row) / rows.len() as f64)
-            .sum();
+        let weights = rows.iter().map(|&row| data.weight(row));
+        let mean: f64 = weights.clone().map(|it| it / rows.len() as f64).sum();
         let mut labels: Vec<usize> = (0..data.nlabels()).collect();
-        labels.sort_by_key(|&label| Reverse(data.labels().positives(label).len()));
+        sort_by_value(&mut labels, |&it| {
+            -(data.labels().positives(it).len() as f64)
+        });
+        labels.truncate(MOST_LABELS);
         let centred = |label| {
             let prevalence = data.prevalence(label);
             let values = rows.iter().map(move |&row| data.labels().get(row, label));
             values.map(move |value| value.map_or(0.0, |on| f64::from(on) - prevalence))
         };
         Self {
-            weights: rows
-                .iter()
-                .map(|&row| (data.weight(row) / mean).max(f64::EPSILON))
-                .collect(),
-            targets: labels
-                .into_iter()
-                .take(MOST_LABELS)
-                .flat_map(centred)
-                .collect(),
+            weights: weights.map(|it| (it / mean).max(f64::EPSILON)).collect(),
+            targets: labels.into_iter().flat_map(centred).collect(),
         }
     }
 
@@ -88,9 +82,7 @@ impl Regression {
         let ridges: Vec<f64> = self.weights.iter().map(|weight| ridge / weight).collect();
         let factor = factor(similarities.to_vec(), &ridges)?;
         let (mut axes, mut solved) = (vec![0.0; size * size], self.targets.clone());
-        axes.iter_mut()
-            .step_by(size + 1)
-            .for_each(|cell| *cell = 1.0);
+        (0..size).for_each(|at| axes[at * (size + 1)] = 1.0);
         factor.whiten(&mut axes);
         factor.solve_many(&mut solved);
         let diagonal: Vec<f64> = axes.chunks(size).map(|axis| dot(axis, axis)).collect();

@@ -1,5 +1,6 @@
 //! The penalties that follow from how widely each feature varies.
 
+use crate::numeric::sort::nth_value;
 use std::sync::Arc;
 
 use crate::data::{Moments, Outliers, TrainingSet};
@@ -52,8 +53,7 @@ impl Scaling {
             variances.push(1.0);
         }
         let (all, middle) = (variances.iter().sum(), (variances.len() - 1) / 2);
-        let cap =
-            MOST_COMMON_VARIANCE * *variances.select_nth_unstable_by(middle, f64::total_cmp).1;
+        let cap = MOST_COMMON_VARIANCE * nth_value(&mut variances, middle);
         let common = variances.iter().map(|variance| variance.min(cap)).sum();
         [all, common].map(|variance: f64| data.total_weight() * variance)
     }

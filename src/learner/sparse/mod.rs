@@ -5,6 +5,7 @@ mod solver;
 use super::contract::{BinaryLearner, BinaryTask, Capabilities, fit_alone, fit_in_groups};
 use crate::error::{Error, Result, require_not_negative, require_positive};
 use crate::model::link::LinearModel;
+use crate::numeric::sort::greatest;
 use solver::{BATCH_SIZE, Rows, Solution};
 
 /// A link keeps this many weights however small they are, since a label with one long row has no large ones.
@@ -95,20 +96,13 @@ impl SparseSvm {
     ) -> Result<LinearModel> {
         let Solution { weights, end } = solution;
         let (inputs, nfeatures) = (task.inputs(), rows.intercept());
-        let of_features = weights[..nfeatures].iter().copied().enumerate();
-        let mut kept: Vec<(usize, f32)> = of_features.filter(|it| it.1 != 0.0).collect();
-        let is_large = |entry: &&(usize, f32)| f64::from(entry.1.abs()) >= self.least_weight;
-        let count = kept.iter().filter(is_large).count().max(FEWEST_WEIGHTS);
-        if count < kept.len() {
-            kept.select_nth_unstable_by(count, |a, b| {
-                b.1.abs().total_cmp(&a.1.abs()).then(a.0.cmp(&b.0))
-            });
-            kept.truncate(count);
-            kept.sort_unstable_by_key(|entry| entry.0);
-        }
+        let nonzero = Vec::from_iter((0..nfeatures).filter(|&at| weights[at] != 0.0));
+        let sizes = Vec::from_iter(nonzero.iter().map(|&at| f64::from(weights[at].abs())));
+        let large = sizes.iter().filter(|&&size| size >= self.least_weight);
+        let kept = greatest(&sizes, large.count().max(FEWEST_WEIGHTS));
         let (mut entries, mut intercept) = (Vec::new(), f64::from(weights[rows.intercept()]));
-        for (at, weight) in kept {
-            let (weight, offset) = rows.unscaled(at, weight);
+        for at in kept.into_iter().map(|place| nonzero[place]) {
+            let (weight, offset) = rows.unscaled(at, weights[at]);
             entries.push((at, single(weight)));
             intercept -= single(weight) * offset;
         }

@@ -18,10 +18,10 @@ pub(super) struct BinnedColumn {
     pub(super) has_missing: bool,
     /// The place of its first bin in a histogram.
     pub(super) start: usize,
-    pub(super) cells: Cells,
+    pub(super) cells: ColumnBins,
 }
 
-pub(super) enum Cells {
+pub(super) enum ColumnBins {
     /// By row.
     Dense(Vec<u8>),
     /// The rows that are not in the `usual` bin, with their bins.
@@ -55,7 +55,7 @@ impl Bins {
         for column in &mut columns {
             column.start = nbins;
             nbins += column.nbins();
-            if let Cells::Sparse { others, .. } = &column.cells {
+            if let ColumnBins::Sparse { others, .. } = &column.cells {
                 for &(row, bin) in others {
                     by_row[row as usize].push((column.start + usize::from(bin)) as u32);
                 }
@@ -97,11 +97,8 @@ impl BinnedColumn {
             true => missing as u8,
             false => thresholds.partition_point(|&threshold| threshold < value) as u8,
         };
-        let mut listed = Vec::from_iter(
-            nonzeros
-                .iter()
-                .map(|&(row, value)| (row as u32, bin(value))),
-        );
+        let binned = |&(row, value): &(usize, f64)| (row as u32, bin(value));
+        let mut listed = Vec::from_iter(nonzeros.iter().map(binned));
         let (of_zero, mut counts) = (bin(0.0), vec![0; missing + 1]);
         counts[usize::from(of_zero)] = nrows - listed.len();
         (listed.iter()).for_each(|cell| counts[usize::from(cell.1)] += 1);
@@ -124,11 +121,11 @@ impl BinnedColumn {
             thresholds,
             start: 0,
             cells: match is_sparse {
-                true => Cells::Sparse {
+                true => ColumnBins::Sparse {
                     usual,
                     others: listed,
                 },
-                false => Cells::Dense(all),
+                false => ColumnBins::Dense(all),
             },
         })
     }

@@ -41,12 +41,8 @@ impl<'a> Booster<'a> {
         (weights.iter_mut()).for_each(|weight| *weight = *weight / heaviest / mean);
 
         let support = data.support();
-        let of_class = |class: bool| {
-            training
-                .iter()
-                .copied()
-                .filter(move |&row| targets[row] == class)
-        };
+        let rows = || training.iter().copied();
+        let of_class = |class: bool| rows().filter(move |&row| targets[row] == class);
         let [negatives, positives] = [false, true].map(|class| support.shares(of_class(class)));
         let shares = |row: usize| Sums {
             positives: positives[row] as f32,
@@ -69,10 +65,7 @@ impl<'a> Booster<'a> {
         Self {
             grower: Grower::new(inputs, settings, rule, rows, seed),
             intercept,
-            signs: targets
-                .iter()
-                .map(|&on| if on { 1.0 } else { -1.0 })
-                .collect(),
+            signs: Vec::from_iter(targets.iter().map(|&on| if on { 1.0 } else { -1.0 })),
             scores: vec![intercept; targets.len()],
             sums: (0..targets.len()).map(shares).collect(),
             weights,

@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::ops::Range;
 
-use super::bins::Cells;
+use super::bins::ColumnBins;
 use super::histogram::{BinnedInputs, Sums};
 use super::split::{LeafRule, Split, SplitSearch};
 use crate::model::link::{Node, Tree};
@@ -20,7 +20,7 @@ pub(crate) struct Settings {
 }
 
 /// A leaf of the tree that is being grown.
-pub(super) struct Bud {
+pub(super) struct OpenLeaf {
     node: usize,
     /// Its span of each of [`Grower::rows`].
     pub(super) spans: [Range<usize>; 2],
@@ -35,7 +35,7 @@ pub(super) struct Grower<'a> {
     pub(super) rule: LeafRule,
     pub(super) settings: &'a Settings,
     /// The tree's inputs, in the order that the last draw left them.
-    urn: Vec<u32>,
+    pool: Vec<u32>,
     random: Generator,
     /// The training rows and the held-out ones, ascending.
     all_rows: [Vec<u32>; 2],
@@ -56,7 +56,7 @@ impl<'a> Grower<'a> {
     ) -> Self {
         Self {
             settings,
-            urn: Vec::new(),
+            pool: Vec::new(),
             random: generator(seed),
             spare_rows: vec![0; rows[0].len().max(rows[1].len())],
             spare_cells: Vec::new(),
@@ -69,89 +69,83 @@ impl<'a> Grower<'a> {
     }
 
     /// The tree, and its leaves in their order. `None` if the root has no split.
-    pub(super) fn grow(&mut self, of_row: &[Sums]) -> Option<(Tree, Vec<Bud>)> {
+    pub(super) fn grow(&mut self, of_row: &[Sums]) -> Option<(Tree, Vec<OpenLeaf>)> {
         self.rows.clone_from(&self.all_rows);
         let mut root = self.root(self.settings.tree_share, of_row);
         // Boosting ends with a tree that has no split, so that must not be the luck of a draw.
-        if root.split.is_none() && self.urn.len() < self.inputs.count() {
+        if root.split.is_none() && self.pool.len() < self.inputs.count() {
             root = self.root(1.0, of_row);
         }
-        let (mut nodes, mut buds) = (vec![Node::Leaf(0)], vec![root]);
-        while buds.len() < self.settings.leaves {
-            let splits = buds
-                .iter()
-                .enumerate()
-                .filter_map(|(at, bud)| Some((at, bud.split?)));
+        let (mut nodes, mut leaves) = (vec![Node::Leaf(0)], vec![root]);
+        while leaves.len() < self.settings.leaves {
+            let splits = (0..leaves.len()).filter_map(|at| Some((at, leaves[at].split?)));
             let Some((best, split)) = splits.max_by(|a, b| a.1.gain.total_cmp(&b.1.gain)) else {
                 break;
             };
-            let mut parent = buds.remove(best);
+            let mut parent = leaves.remove(best);
             nodes[parent.node] = self.node(split, nodes.len());
             let mut children = self.divide(&parent, split, nodes.len(), of_row.len());
             nodes.extend([Node::Leaf(0); 2]);
-            if buds.len() + 2 < self.settings.leaves {
+            if leaves.len() + 2 < self.settings.leaves {
                 self.search_children(&mut children, take(&mut parent.histogram), of_row);
             }
             self.release(&mut parent);
-            buds.extend(children);
+            leaves.extend(children);
         }
-        for (leaf, bud) in buds.iter_mut().enumerate() {
-            nodes[bud.node] = Node::Leaf(leaf);
-            self.release(bud);
+        for (at, leaf) in leaves.iter_mut().enumerate() {
+            nodes[leaf.node] = Node::Leaf(at);
+            self.release(leaf);
         }
-        (buds.len() > 1).then_some((Tree { nodes }, buds))
+        (leaves.len() > 1).then_some((Tree { nodes }, leaves))
     }
 
     /// Draws this share of the inputs for the tree.
-    fn root(&mut self, share: f64, of_row: &[Sums]) -> Bud {
-        self.urn.clear();
-        self.urn.extend(0..self.inputs.count() as u32);
-        let count = self.share_of_urn(share);
-        if count < self.urn.len() {
+    fn root(&mut self, share: f64, of_row: &[Sums]) -> OpenLeaf {
+        self.pool.clear();
+        self.pool.extend(0..self.inputs.count() as u32);
+        let count = self.share_of_inputs(share);
+        if count < self.pool.len() {
             (0..count).for_each(|at| self.draw(at));
-            self.urn.truncate(count);
-            self.urn.sort_unstable();
+            self.pool.truncate(count);
+            self.pool.sort_unstable();
         }
-        self.inputs.use_only(&self.urn);
+        self.inputs.use_only(&self.pool);
         let spans = [0..self.rows[0].len(), 0..self.rows[1].len()];
-        let mut root = Bud::new(0, spans, total_of(&self.rows[0], of_row));
+        let mut root = OpenLeaf::new(0, spans, total_of(&self.rows[0], of_row));
         self.fill_histogram(&mut root, of_row);
         self.find_split(&mut root);
         root
     }
 
-    fn share_of_urn(&self, share: f64) -> usize {
-        (share * self.urn.len() as f64).ceil() as usize
+    fn share_of_inputs(&self, share: f64) -> usize {
+        (share * self.pool.len() as f64).ceil() as usize
     }
 
     /// Puts one of the inputs from `at` on in that place.
     fn draw(&mut self, at: usize) {
-        let drawn = at + below(&mut self.random, self.urn.len() - at);
-        self.urn.swap(at, drawn);
+        let drawn = at + below(&mut self.random, self.pool.len() - at);
+        self.pool.swap(at, drawn);
     }
 
-    fn fill_histogram(&mut self, bud: &mut Bud, of_row: &[Sums]) {
-        bud.histogram = self.spare_histograms.pop().unwrap_or_default();
-        (self.inputs).sum(
-            &self.rows[0][bud.spans[0].clone()],
-            of_row,
-            &mut bud.histogram,
-        );
+    fn fill_histogram(&mut self, leaf: &mut OpenLeaf, of_row: &[Sums]) {
+        leaf.histogram = self.spare_histograms.pop().unwrap_or_default();
+        let rows = &self.rows[0][leaf.spans[0].clone()];
+        self.inputs.sum(rows, of_row, &mut leaf.histogram);
     }
 
-    fn release(&mut self, bud: &mut Bud) {
-        if !bud.histogram.is_empty() {
-            self.spare_histograms.push(take(&mut bud.histogram));
+    fn release(&mut self, leaf: &mut OpenLeaf) {
+        if !leaf.histogram.is_empty() {
+            self.spare_histograms.push(take(&mut leaf.histogram));
         }
     }
 
-    fn is_large_enough(&self, bud: &Bud) -> bool {
-        bud.total.size() > 2.0 * self.rule.least_size
+    fn is_large_enough(&self, leaf: &OpenLeaf) -> bool {
+        leaf.total.size() > 2.0 * self.rule.least_size
     }
 
     fn search_children(
         &mut self,
-        children: &mut [Bud; 2],
+        children: &mut [OpenLeaf; 2],
         mut of_parent: Vec<Sums>,
         of_row: &[Sums],
     ) {
@@ -166,26 +160,20 @@ impl<'a> Grower<'a> {
     }
 
     /// The root draws on until it has a split.
-    fn find_split(&mut self, bud: &mut Bud) {
-        let (mut search, draws) = (
-            SplitSearch::new(self.rule, bud.total),
-            self.share_of_urn(self.settings.node_share),
-        );
-        let count = if self.is_large_enough(bud) {
-            self.urn.len()
-        } else {
-            0
-        };
-        for at in 0..count {
-            if at >= draws && (bud.node > 0 || search.best.is_some()) {
+    fn find_split(&mut self, leaf: &mut OpenLeaf) {
+        let mut search = SplitSearch::new(self.rule, leaf.total);
+        let draws = self.share_of_inputs(self.settings.node_share);
+        let may_split = self.is_large_enough(leaf);
+        for at in (0..self.pool.len()).take_while(|_| may_split) {
+            if at >= draws && (leaf.node > 0 || search.best.is_some()) {
                 break;
             }
             self.draw(at);
-            search.try_input(&self.inputs, self.urn[at] as usize, &mut bud.histogram);
+            search.try_input(&self.inputs, self.pool[at] as usize, &mut leaf.histogram);
         }
-        bud.split = search.best;
-        if bud.split.is_none() {
-            self.release(bud);
+        leaf.split = search.best;
+        if leaf.split.is_none() {
+            self.release(leaf);
         }
     }
 
@@ -207,13 +195,19 @@ impl<'a> Grower<'a> {
     }
 
     /// Parts the rows of `parent` between its children, which are the node `left` and the next.
-    fn divide(&mut self, parent: &Bud, split: Split, left: usize, nrows: usize) -> [Bud; 2] {
+    fn divide(
+        &mut self,
+        parent: &OpenLeaf,
+        split: Split,
+        left: usize,
+        nrows: usize,
+    ) -> [OpenLeaf; 2] {
         let columns = &self.inputs.bins.columns;
         let column = columns.get(split.input);
         let cells: &[u8] = match column.map(|column| &column.cells) {
             None => self.inputs.parents[split.input - columns.len()],
-            Some(Cells::Dense(cells)) => cells,
-            Some(Cells::Sparse { usual, others }) => {
+            Some(ColumnBins::Dense(cells)) => cells,
+            Some(ColumnBins::Sparse { usual, others }) => {
                 self.spare_cells.clear();
                 self.spare_cells.resize(nrows, *usual);
                 (others.iter()).for_each(|&(row, bin)| self.spare_cells[row as usize] = bin);
@@ -243,13 +237,13 @@ impl<'a> Grower<'a> {
         let before = [0, 1].map(|list| parent.spans[list].start..middles[list]);
         let after = [0, 1].map(|list| middles[list]..parent.spans[list].end);
         [
-            Bud::new(left, before, split.left),
-            Bud::new(left + 1, after, parent.total - split.left),
+            OpenLeaf::new(left, before, split.left),
+            OpenLeaf::new(left + 1, after, parent.total - split.left),
         ]
     }
 }
 
-impl Bud {
+impl OpenLeaf {
     fn new(node: usize, spans: [Range<usize>; 2], total: Sums) -> Self {
         Self {
             node,

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::{Add, Range, Sub};
 
-use super::bins::{Bins, Cells};
+use super::bins::{Bins, ColumnBins};
 
 /// The dense columns that share a pass over the rows. Their bins fit the fastest cache together.
 const COLUMNS_PER_PASS: usize = 4;
@@ -100,8 +100,8 @@ impl<'a> BinnedInputs<'a> {
         for input in inputs.iter().map(|&input| input as usize) {
             let (places, columns) = (self.places(input), &self.bins.columns);
             match columns.get(input).map(|column| &column.cells) {
-                Some(Cells::Sparse { .. }) => {}
-                Some(Cells::Dense(cells)) => self.dense.push((places.start, cells)),
+                Some(ColumnBins::Sparse { .. }) => {}
+                Some(ColumnBins::Dense(cells)) => self.dense.push((places.start, cells)),
                 None => self
                     .dense
                     .push((places.start, self.parents[input - columns.len()])),

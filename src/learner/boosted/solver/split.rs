@@ -1,6 +1,6 @@
 //! Reading a node's best split off its histogram.
 
-use super::bins::Cells;
+use super::bins::ColumnBins;
 use super::histogram::{BinnedInputs, Sums};
 
 /// A gain under this share of the node's own term may be rounding.
@@ -73,7 +73,7 @@ impl SplitSearch {
         let Some(column) = inputs.bins.columns.get(input) else {
             return self.try_bins(input, bins, false);
         };
-        let Cells::Sparse { usual, .. } = column.cells else {
+        let ColumnBins::Sparse { usual, .. } = column.cells else {
             return self.try_bins(input, bins, column.has_missing);
         };
         let others = bins.iter().fold(Sums::default(), |sum, &bin| sum + bin);

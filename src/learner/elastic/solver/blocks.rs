@@ -10,7 +10,10 @@ use super::link_data::{InputBlock, LinkData};
 use crate::error::Result;
 use crate::numeric::dense::Eigen;
 
-/// One block's penalty at one λ₁. Its members' `Coordinate`s hold only their L2 terms.
+/// The group lasso of Yuan & Lin (2006), for a block of inputs that are selected together, at one λ₁.
+///
+/// Their L1 terms give way to `λ₁·price·‖u‖`, where `u` is their coefficients times their factors. So their
+/// `Coordinate`s hold only the L2 terms.
 pub(super) struct BlockPenalty {
     /// Where its members are among the coordinates.
     pub(super) places: Vec<usize>,

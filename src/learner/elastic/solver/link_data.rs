@@ -6,6 +6,7 @@ use crate::learner::contract::BinaryTask;
 use crate::numeric::logistic::normalise;
 use crate::numeric::rows::Target;
 use crate::numeric::simd::{Simd, sum, vectorised};
+use crate::numeric::sort::sort_values;
 use crate::observe::Observer;
 
 /// The square of a penalty factor must stay finite.
@@ -118,13 +119,8 @@ impl<'a> LinkData<'a> {
             #[inline(always)]
             |simd| {
                 for (index, column) in columns.enumerate() {
-                    inputs.extend(Input::new(
-                        simd,
-                        index,
-                        &store.columns[column],
-                        &weights,
-                        settings,
-                    ));
+                    let column = &store.columns[column];
+                    inputs.extend(Input::new(simd, index, column, &weights, settings));
                 }
             },
         );
@@ -156,7 +152,7 @@ impl<'a> LinkData<'a> {
     pub(super) fn least_over_usual_price(&self) -> f64 {
         let mut prices: Vec<f64> = self.inputs.iter().map(|input| input.price).collect();
         prices.retain(|&price| price > 0.0);
-        prices.sort_unstable_by(f64::total_cmp);
+        sort_values(&mut prices);
         (prices.first()).map_or(1.0, |least| least / prices[prices.len() / 2])
     }
 

@@ -18,7 +18,7 @@ const LEAST_ALPHA: f64 = 1e-3;
 /// pull. That gives each deviance to under 1% of its fall from one point to the next.
 const COMPARING_SLACK: f64 = 5e-4;
 /// The same for a point that need only show that it is far from winning.
-const LEAPING_SLACK: f64 = 1e-2;
+const SKIPPING_SLACK: f64 = 1e-2;
 
 /// Penalties that fall geometrically, from the weakest that keeps every coefficient at 0.
 #[derive(Clone)]
@@ -80,8 +80,8 @@ impl Path {
     }
 
     /// Goes `count` points on, or to the last, and solves only roughly there.
-    pub(crate) fn leap(&mut self, solver: &mut Solver<'_>, count: usize) -> Result<Option<usize>> {
-        self.go_on(solver, count, LEAPING_SLACK)
+    pub(crate) fn skip(&mut self, solver: &mut Solver<'_>, count: usize) -> Result<Option<usize>> {
+        self.go_on(solver, count, SKIPPING_SLACK)
     }
 
     fn go_on(

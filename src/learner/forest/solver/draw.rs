@@ -5,12 +5,12 @@ use std::mem::replace;
 use super::sample::Sample;
 use crate::random::{Generator, below};
 
-/// The candidate splits that are judged together.
+/// The candidate splits that are scored together.
 pub(super) const LANES: usize = 32;
 /// In a small node most draws among the cells are repeats.
 const ATTEMPTS_PER_INPUT: usize = 2;
 
-pub(super) struct Draw<'a> {
+pub(super) struct InputDraw<'a> {
     sample: &'a Sample<'a>,
     count: usize,
     /// The inputs that are left to draw, if the draw is from a list.
@@ -25,12 +25,10 @@ pub(super) struct Draw<'a> {
     pub(super) block: Vec<u8>,
 }
 
-impl<'a> Draw<'a> {
+impl<'a> InputDraw<'a> {
     pub(super) fn new(sample: &'a Sample<'a>, count: Option<usize>) -> Self {
-        let count = count
-            .unwrap_or(sample.usual_draws())
-            .min(sample.ninputs())
-            .max(1);
+        let count = count.unwrap_or(sample.usual_draws());
+        let count = count.min(sample.ninputs()).max(1);
         let line = (count + 1).next_multiple_of(LANES);
         Self {
             sample,
@@ -67,20 +65,15 @@ impl<'a> Draw<'a> {
 
     /// Lists every input that may vary among `rows`.
     pub(super) fn list_all(&mut self, rows: &[u32]) {
-        let (ncols, ninputs) = (
-            self.sample.bins.ncols() as u32,
-            self.sample.ninputs() as u32,
-        );
+        let ncols = self.sample.bins.ncols() as u32;
+        let ninputs = self.sample.ninputs() as u32;
         self.waiting.clear();
         let Some(nonzeros) = &self.sample.bins.nonzeros else {
             return self.waiting.extend(0..ninputs);
         };
         self.clear();
-        let columns = rows
-            .iter()
-            .flat_map(|&row| &nonzeros[row as usize])
-            .map(|cell| cell.0);
-        for input in columns.chain(ncols..ninputs) {
+        let cells = rows.iter().flat_map(|&row| &nonzeros[row as usize]);
+        for input in cells.map(|cell| cell.0).chain(ncols..ninputs) {
             if replace(&mut self.places[input as usize], 0) != 0 {
                 self.waiting.push(input);
             }

@@ -1,8 +1,8 @@
 //! Splitting nodes until none can be.
 
-use super::draw::Draw;
-use super::judge::{Judge, Split};
+use super::draw::InputDraw;
 use super::sample::Sample;
+use super::split::{Split, SplitSearch};
 use crate::model::link::{Node, Tree};
 use crate::random::{Generator, generator};
 
@@ -14,12 +14,10 @@ pub(crate) fn grow<L>(
     seed: u64,
     leaf: impl Fn(&[u32]) -> L,
 ) -> (Tree, Vec<L>) {
-    let (mut draw, mut judge) = (
-        Draw::new(sample, max_features),
-        Judge::new(sample, min_leaf),
-    );
-    let (mut random, mut rows, mut moved) =
-        (generator(seed), sample.rows.clone(), sample.rows.clone());
+    let mut draw = InputDraw::new(sample, max_features);
+    let mut search = SplitSearch::new(sample, min_leaf);
+    let mut random = generator(seed);
+    let (mut rows, mut moved) = (sample.rows.clone(), sample.rows.clone());
     // Each node's place in `rows`.
     let (mut nodes, mut spans) = (vec![Node::Leaf(0)], vec![(0, rows.len())]);
     // Depth first, so that a subtree's rows stay in the cache.
@@ -27,7 +25,7 @@ pub(crate) fn grow<L>(
     while let Some(node) = waiting.pop() {
         let (start, end) = spans[node];
         let rows = &mut rows[start..end];
-        let Some(split) = find_split(&mut draw, &mut judge, rows, &mut random) else {
+        let Some(split) = find_split(&mut draw, &mut search, rows, &mut random) else {
             continue;
         };
         // Every row is written to both sides, since a branch on its side could not be predicted.
@@ -62,21 +60,21 @@ pub(crate) fn grow<L>(
 }
 
 fn find_split(
-    draw: &mut Draw<'_>,
-    judge: &mut Judge<'_>,
+    draw: &mut InputDraw<'_>,
+    search: &mut SplitSearch<'_>,
     rows: &[u32],
     random: &mut Generator,
 ) -> Option<Split> {
-    if !judge.open(rows) {
+    if !search.open(rows) {
         return None;
     }
     draw.first(rows, random);
-    let mut split = judge.best(draw, random);
+    let mut split = search.best(draw, random);
     if split.is_none() {
         draw.list_all(rows);
     }
     while split.is_none() && draw.next_listed(rows, random) {
-        split = judge.best(draw, random);
+        split = search.best(draw, random);
     }
     split
 }

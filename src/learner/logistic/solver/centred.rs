@@ -1,10 +1,15 @@
-//! The design that the solver reads, with large offsets taken off its features.
+//! The design that the solver reads, with large offsets taken off its features, and the passes over it.
 
+use std::array::from_fn;
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable, cast_slice_mut};
+
 use crate::data::{Design, DesignCells, DesignRow, Outliers, TrainingSet};
-use crate::numeric::tile::{TILE_ROWS, Tile};
+use crate::numeric::lanes::{Lanes, keep_lanes};
+use crate::numeric::simd::vectorised;
+use crate::numeric::tile::{PerRow, TILE_ROWS, Tile};
 
 /// Past this ratio of mean to deviation, centring by sums would cost a third of the digits.
 const LARGEST_OFFSET: f64 = 1e3;
@@ -69,10 +74,8 @@ impl<'a> Centred<'a> {
         let (bytes, end) = (self.data.records().stored_bytes(), first + TILE_ROWS);
         let per_row = bytes.len() / self.data.nrows();
         let next = bytes.get(end * per_row..(end + TILE_ROWS) * per_row);
-        Tile::new(
-            self.dense_rows(first..end, buffer),
-            next.unwrap_or_default(),
-        )
+        let rows = self.dense_rows(first..end, buffer);
+        Tile::new(rows, next.unwrap_or_default())
     }
 
     fn dense_rows<'b>(&'b self, rows: Range<usize>, buffer: &'b mut Vec<f64>) -> &'b [f64] {
@@ -90,10 +93,8 @@ impl<'a> Centred<'a> {
 
     /// What has been taken off a feature.
     pub(super) fn offset(&self, feature: usize) -> f64 {
-        let Offsets {
-            features, means, ..
-        } = &*self.offsets;
-        features.binary_search(&feature).map_or(0.0, |at| means[at])
+        let place = self.offsets.features.binary_search(&feature);
+        place.map_or(0.0, |at| self.offsets.means[at])
     }
 
     /// The intercept that these weights have on the features as they were given.
@@ -122,5 +123,95 @@ impl Offsets {
             features,
             means,
         }
+    }
+}
+
+/// For eight problems at once, writes Z·`vector` to `image`, and Zᵀ·diag(`curvatures`)·Z·`vector` to `product`.
+pub(super) fn hessian_product(
+    centred: &Centred<'_>,
+    curvatures: &[Lanes],
+    vector: &[Lanes],
+    image: &mut [Lanes],
+    product: &mut [Lanes],
+) {
+    product.fill(Lanes::ZERO);
+    let (design, tiled, mut buffer) = (&centred.design, centred.tiled_rows(), Vec::new());
+    vectorised(
+        #[inline(always)]
+        |simd| {
+            for first in (0..tiled).step_by(TILE_ROWS) {
+                let tile = centred.tile(first, &mut buffer);
+                let mut sums = tile.times(vector);
+                for (at, sum) in (first..).zip(&mut sums) {
+                    let rest = design.row(at);
+                    image[at] = *sum + rest.dot_lanes(simd, vector);
+                    *sum = image[at] * curvatures[at];
+                    rest.add_to_lanes(simd, product, *sum);
+                }
+                tile.add_to(product, &sums);
+            }
+            for at in tiled..design.nrows() {
+                let row = centred.row(at, &mut buffer);
+                image[at] = row.dot_lanes(simd, vector);
+                row.add_to_lanes(simd, product, image[at] * curvatures[at]);
+            }
+        },
+    );
+}
+
+/// Sums over the rows, of one column z, in the order of a tile's moments.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct ColumnSums {
+    /// Σ slope·z.
+    pub(super) gradient: Lanes,
+    /// Σ curvature·z.
+    pub(super) first: Lanes,
+    /// Σ curvature·z².
+    pub(super) second: Lanes,
+}
+
+pub(super) fn column_sums(
+    centred: &Centred<'_>,
+    slopes: &[Lanes],
+    curvatures: &[Lanes],
+    sums: &mut [ColumnSums],
+) {
+    sums.fill(ColumnSums::default());
+    let (tiled, mut buffer) = (centred.tiled_rows(), Vec::new());
+    for first in (0..tiled).step_by(TILE_ROWS) {
+        let of_tile = |values: &[Lanes]| -> PerRow { from_fn(|at| values[first + at]) };
+        let tile = centred.tile(first, &mut buffer);
+        tile.add_moments(cast_slice_mut(sums), &of_tile(slopes), &of_tile(curvatures));
+    }
+    vectorised(
+        #[inline(always)]
+        |_| {
+            for (at, (&slope, &curvature)) in slopes.iter().zip(curvatures).enumerate() {
+                let row = match at < tiled {
+                    true => centred.design.row(at),
+                    false => centred.row(at, &mut buffer),
+                };
+                for (sums, &value) in sums.iter_mut().zip(row.dense) {
+                    keep_lanes();
+                    sums.add(slope, curvature, value);
+                }
+                for (&column, &value) in row.cells.iter().zip(row.values) {
+                    sums[column as usize].add(slope, curvature, value);
+                }
+                for &column in row.units {
+                    sums[column as usize].add(slope, curvature, 1.0);
+                }
+            }
+        },
+    );
+}
+
+impl ColumnSums {
+    #[inline(always)]
+    fn add(&mut self, slope: Lanes, curvature: Lanes, value: f64) {
+        self.gradient += slope * value;
+        self.first += curvature * value;
+        self.second += curvature * (value * value);
     }
 }

@@ -6,7 +6,6 @@
 mod centred;
 mod gram;
 mod newton;
-mod passes;
 mod precondition;
 mod regression;
 

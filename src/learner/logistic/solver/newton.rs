@@ -4,9 +4,8 @@ use std::array::from_fn;
 
 use rayon::prelude::*;
 
-use super::centred::Centred;
+use super::centred::{Centred, ColumnSums, column_sums, hessian_product};
 use super::gram::Correlations;
-use super::passes::{ColumnSums, column_sums, hessian_product};
 use super::precondition::Preconditioner;
 use super::regression::Regression;
 use crate::error::{Error, Result};

@@ -4,9 +4,8 @@
 //! the rest a lane uses the diagonal, until slow progress pays for a Cholesky factor. On tall dense
 //! data, a close solve joins the columns' correlations to that diagonal from the start.
 
-use super::centred::Centred;
+use super::centred::{Centred, ColumnSums};
 use super::gram::{CentredColumns, Correlations, ROUNDING};
-use super::passes::ColumnSums;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::lanes::{LANES, Lanes, keep_lanes};

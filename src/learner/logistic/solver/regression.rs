@@ -105,18 +105,16 @@ impl<'a> Regression<'a> {
         /// A wild cell on the wrong side would outweigh all other rows, and so choose the null
         /// model. Its row counts as no worse than a probability of 5%.
         const MOST_WILD_LOSS: f64 = 3.0;
-        let loss = |&(row, weight): &(usize, f64)| {
+        let mut total = 0.0;
+        for &(row, weight) in rows {
             let sign = if self.targets[row] { 1.0 } else { -1.0 };
-            let loss = log_loss(sign * self.log_odds[row]);
-            let is_wild = centred.outliers.rows.binary_search(&row).is_ok();
-            weight
-                * if is_wild {
-                    loss.min(MOST_WILD_LOSS)
-                } else {
-                    loss
-                }
-        };
-        rows.iter().map(loss).sum()
+            let mut loss = log_loss(sign * self.log_odds[row]);
+            if centred.outliers.rows.binary_search(&row).is_ok() {
+                loss = loss.min(MOST_WILD_LOSS);
+            }
+            total += weight * loss;
+        }
+        total
     }
 
     pub(crate) fn model(&self, centred: &Centred<'_>) -> LinearModel {

@@ -1,9 +1,10 @@
 //! One link's descent on its working set.
 
-use super::rows::{Cell, Rows};
+use super::rows::{Entry, Rows};
 use crate::learner::contract::BinaryTask;
 use crate::model::link::Convergence;
 use crate::numeric::prefetch::prefetch;
+use crate::numeric::sort::greatest;
 use crate::random::{Generator, below, generator};
 
 const MOST_PASSES: usize = 1000;
@@ -125,7 +126,7 @@ impl<'a> Descent<'a> {
         let step = (-gradient / curvature).max(-alpha);
         self.residual = self.residual.max(step.abs() * curvature);
         self.alphas[at] += step;
-        let mut add = |cell: &Cell| self.weights[cell.0 as usize] += sign * step * cell.1;
+        let mut add = |cell: &Entry| self.weights[cell.0 as usize] += sign * step * cell.1;
         row.inputs.iter().for_each(&mut add);
         parents.for_each(add);
         true
@@ -137,12 +138,9 @@ impl<'a> Descent<'a> {
         inside.retain(|&(row, _)| !is_held(row) && self.slacks[row as usize] < f32::INFINITY);
         self.working.retain(|&row| is_held(row));
         let most = 2 * self.working.len() + FEWEST_NEW_ROWS;
-        if inside.len() > most {
-            inside.select_nth_unstable_by(most, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-            inside.truncate(most);
-            inside.sort_unstable_by_key(|entry| entry.0);
-        }
-        for (row, depth) in inside {
+        let depths = Vec::from_iter(inside.iter().map(|entry| f64::from(entry.1)));
+        for at in greatest(&depths, most) {
+            let (row, depth) = inside[at];
             self.working.push(row);
             self.residual = self.residual.max(depth);
         }
@@ -159,7 +157,7 @@ impl<'a> Descent<'a> {
 
 /// Four sums, so that each addition need not wait for the last.
 #[inline(always)]
-fn dot(cells: &[Cell], weights: &[f32]) -> f32 {
+fn dot(cells: &[Entry], weights: &[f32]) -> f32 {
     let (fours, rest) = cells.as_chunks::<4>();
     let mut sums = [0.0; 4];
     for cells in fours {

@@ -5,7 +5,6 @@
 
 mod descent;
 mod rows;
-mod scales;
 mod scan;
 
 use crate::error::Result;

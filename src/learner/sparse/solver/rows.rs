@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::scales::{Rescaled, rescaled_features};
-use crate::data::{TrainingSet, map_cells};
+use crate::data::{Moments, Terms, TrainingSet, map_cells};
 use crate::numeric::simd::length;
+use crate::numeric::sort::{nth_value, sort_by_value};
 
 /// A column and its value.
-pub(super) type Cell = (u32, f32);
+pub(super) type Entry = (u32, f32);
 
 pub(crate) struct Rows {
-    cells: Vec<Cell>,
+    cells: Vec<Entry>,
     spans: Vec<Span>,
     /// The rows of positive weight. The others have no cells.
     counted: Vec<u32>,
@@ -33,8 +33,8 @@ struct Span {
 #[derive(Clone, Copy)]
 pub(super) struct Row<'a> {
     /// The features and the intercept.
-    pub(super) inputs: &'a [Cell],
-    pub(super) labels: &'a [Cell],
+    pub(super) inputs: &'a [Entry],
+    pub(super) labels: &'a [Entry],
     /// The margin that the row asks for: 1, scaled as its cells are. That is also each label's value.
     pub(super) margin: f32,
     /// Of `inputs`.
@@ -135,11 +135,83 @@ fn find(rescaled: &[Rescaled], feature: usize) -> Option<&Rescaled> {
 /// By weight, among the rows that are not empty. 1 if all are.
 fn median_length(lengths: &[f64], data: &TrainingSet<'_>) -> f64 {
     let mut rows = Vec::from_iter(data.counted_rows().filter(|&row| lengths[row] > 0.0));
-    rows.sort_unstable_by(|&a, &b| lengths[a].total_cmp(&lengths[b]));
+    sort_by_value(&mut rows, |&row| lengths[row]);
     let mut left = rows.iter().map(|&row| data.weight(row)).sum::<f64>() / 2.0;
     let median = rows.into_iter().find(|&row| {
         left -= data.weight(row);
         left <= 0.0
     });
     median.map_or(1.0, |row| lengths[row])
+}
+
+/// A feature is on a scale of its own if its values are this many times larger or smaller than most.
+const OFF_SCALE: f64 = 10.0;
+/// Such a feature gets at most this share of the others' length. Together they get at most all of it.
+const MOST_SHARE: f64 = 0.3;
+
+/// A feature is read as (value − `offset`) × `factor`.
+#[derive(Clone, Copy)]
+struct Rescaled {
+    feature: usize,
+    offset: f64,
+    factor: f64,
+}
+
+fn is_dense(feature: &Moments) -> bool {
+    feature.nonzeros > feature.zeros
+}
+
+/// The root mean square of the values that are not 0.
+fn size(feature: &Moments) -> f64 {
+    let share = feature.nonzeros / (feature.nonzeros + feature.zeros);
+    feature.mean.hypot(feature.deviation) / share.sqrt()
+}
+
+fn median_size<'a>(features: impl Iterator<Item = &'a Moments>) -> Option<f64> {
+    let mut sizes = Vec::from_iter(features.map(size));
+    let middle = sizes.len().checked_sub(1)? / 2;
+    Some(nth_value(&mut sizes, middle))
+}
+
+/// Puts the columns that are on a scale of their own, such as ages beside terms, on that of the others.
+/// They ascend. Beside terms, every other column is rescaled.
+fn rescaled_features(data: &TrainingSet<'_>) -> Vec<Rescaled> {
+    let (all, terms) = (Moments::of(data), Terms::of(data.schema()));
+    let occurring = Vec::from_iter((0..all.len()).filter(|&at| all[at].count > 0));
+    let has_terms = occurring.iter().any(|&at| terms.contains(at));
+    let is_table =
+        2 * occurring.iter().filter(|&&at| is_dense(&all[at])).count() >= occurring.len();
+    let usual = median_size(occurring.iter().map(|&at| &all[at])).unwrap_or(1.0);
+    let is_off_scale = |it: &Moments| {
+        let is_faint = OFF_SCALE * it.deviation < usual;
+        let is_off_centre = is_table && it.mean.abs() > 2.0 * it.deviation;
+        size(it) > OFF_SCALE * usual || (is_dense(it) && (is_faint || is_off_centre))
+    };
+    let is_apart = |&at: &usize| match has_terms {
+        true => !terms.contains(at),
+        false => is_off_scale(&all[at]),
+    };
+    let (apart, others): (Vec<usize>, Vec<usize>) = occurring.into_iter().partition(is_apart);
+
+    let others = || others.iter().map(|&at| &all[at]);
+    let length = others().fold(0.0_f64, |sum, it| sum.hypot(it.mean).hypot(it.deviation));
+    let mut target = length * MOST_SHARE.min((apart.len() as f64).sqrt().recip());
+    if !has_terms {
+        target = target.max(median_size(others()).unwrap_or(1.0));
+    }
+    let rescaled = |feature: usize| {
+        let it = &all[feature];
+        let (offset, spread) = if is_dense(it) {
+            (it.mean, it.deviation)
+        } else {
+            (0.0, size(it))
+        };
+        let factor = Some(target / spread).filter(|factor| factor.is_finite() && !it.is_constant());
+        Rescaled {
+            feature,
+            offset,
+            factor: factor.unwrap_or(0.0),
+        }
+    };
+    apart.into_iter().map(rescaled).collect()
 }

@@ -1,6 +1,6 @@
 //! Scoring every row for a batch of links in one pass, a vector lane each.
 
-use super::rows::{Cell, Rows};
+use super::rows::{Entry, Rows};
 use crate::numeric::aligned::Aligned;
 use crate::numeric::lanes::keep_lanes;
 use crate::numeric::simd::vectorised;
@@ -10,12 +10,12 @@ pub(crate) const BATCH_SIZE: usize = 16;
 /// The columns whose lines stay in the nearest cache while each link's weights are copied in.
 const COLUMNS_PER_COPY: usize = 256;
 
-type Line = [f32; BATCH_SIZE];
+type LaneWeights = [f32; BATCH_SIZE];
 
 pub(super) struct Scan<'a> {
     rows: &'a Rows,
     /// One for each column.
-    lines: Aligned<Line>,
+    lines: Aligned<LaneWeights>,
 }
 
 impl<'a> Scan<'a> {
@@ -59,7 +59,7 @@ impl<'a> Scan<'a> {
 }
 
 #[inline(always)]
-fn add_products(mut sums: Line, cells: &[Cell], lines: &[Line]) -> Line {
+fn add_products(mut sums: LaneWeights, cells: &[Entry], lines: &[LaneWeights]) -> LaneWeights {
     let (pairs, rest) = cells.as_chunks::<2>();
     for &[(a, x), (b, y)] in pairs {
         keep_lanes();

@@ -235,7 +235,7 @@ impl<'a> Descent<'a> {
         self.work += cost_model::shuffled_pass(design, order.len());
         if !self.svm.dominant().is_empty() {
             self.proximal.tie(self.svm, &mut self.weights);
-            return self.update_with_dominant_features(&order);
+            return self.update_with_dominant(&order);
         }
         self.momentum
             .take_if(|_| !cost_model::repays_momentum(design, order.len()));

@@ -6,7 +6,6 @@ use super::cost_model;
 use super::large_features::{Axes, Dominant};
 use crate::data::{Design, Extents, TrainingSet};
 use crate::error::{Error, Result};
-use crate::numeric::simd::vectorised;
 use crate::numeric::sort::nth_value;
 
 /// The solvers square sums of 2c‖z‖² and of 1/2c, which must not overflow.

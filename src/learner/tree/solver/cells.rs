@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use crate::data::{Features, TrainingSet};
+use crate::numeric::sort::sort_by_value;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Cell {
+pub(super) struct RankedRow {
     pub(super) row: u32,
     /// Orders the values of one input, and has their sign. Equal values have equal ranks.
     pub(super) rank: i32,
@@ -13,7 +14,7 @@ pub(super) struct Cell {
 
 #[derive(Default)]
 pub(super) struct SortedCells {
-    cells: Vec<Cell>,
+    cells: Vec<RankedRow>,
     /// Each feature that has cells, and their number.
     runs: Vec<(u32, u32)>,
 }
@@ -26,23 +27,22 @@ impl SortedCells {
     fn new(x: &Features<'_>) -> Self {
         let mut columns = vec![Vec::new(); x.ncols()];
         for row in 0..x.nrows() {
-            x.row(row)
-                .for_each(|(column, value)| columns[column].push((value, row as u32)));
+            for (column, value) in x.row(row) {
+                columns[column].push((value, row as u32));
+            }
         }
         let mut sorted = Self::default();
-        sorted
-            .cells
-            .reserve_exact(columns.iter().map(Vec::len).sum());
+        let count = columns.iter().map(Vec::len).sum();
+        sorted.cells.reserve_exact(count);
         for (feature, mut column) in (0..).zip(columns).filter(|(_, cells)| !cells.is_empty()) {
-            column.sort_by(|a, b| a.0.total_cmp(&b.0));
+            sort_by_value(&mut column, |cell| cell.0);
             let negatives = column.partition_point(|cell| cell.0 < 0.0) as i32;
             let start = sorted.cells.len();
             for equal in column.chunk_by(|a, b| a.0 == b.0) {
                 let place = (sorted.cells.len() - start) as i32 - negatives;
                 let rank = place + i32::from(place >= 0);
-                sorted
-                    .cells
-                    .extend(equal.iter().map(|&(_, row)| Cell { row, rank }));
+                let cells = equal.iter().map(|&(_, row)| RankedRow { row, rank });
+                sorted.cells.extend(cells);
             }
             sorted.runs.push((feature, column.len() as u32));
         }
@@ -50,11 +50,63 @@ impl SortedCells {
     }
 
     /// Each feature that has cells, ascending, with those cells.
-    pub(super) fn columns(&self) -> impl Iterator<Item = (usize, &[Cell])> {
+    pub(super) fn columns(&self) -> impl Iterator<Item = (usize, &[RankedRow])> {
         self.runs.iter().scan(0, |start, &(feature, len)| {
             let column = &self.cells[*start..][..len as usize];
             *start += column.len();
             Some((feature as usize, column))
         })
+    }
+}
+
+/// Splits an input's cells by the nodes that their rows are in. A last bucket takes the rows in none of them.
+pub(super) struct NodeBuckets {
+    bucket_of_row: Vec<u32>,
+    /// Each bucket has room for a cell per row of its node.
+    cells: Vec<RankedRow>,
+    starts: Vec<usize>,
+    ends: Vec<usize>,
+    /// The buckets that are not empty.
+    filled: Vec<usize>,
+}
+
+impl NodeBuckets {
+    /// `nodes` has each node's rows, which are below `nrows` and in no other node.
+    pub(super) fn new(nodes: &[&[u32]], nrows: usize) -> Self {
+        let (mut bucket_of_row, mut starts) = (vec![nodes.len() as u32; nrows], vec![0]);
+        for (bucket, rows) in nodes.iter().enumerate() {
+            (rows.iter()).for_each(|&row| bucket_of_row[row as usize] = bucket as u32);
+            starts.push(starts[bucket] + rows.len());
+        }
+        Self {
+            bucket_of_row,
+            cells: vec![RankedRow::default(); nrows],
+            ends: starts.clone(),
+            starts,
+            filled: Vec::new(),
+        }
+    }
+
+    /// Calls `visit` with each node that has some of `column`, and with those cells in their order.
+    pub(super) fn distribute(
+        &mut self,
+        column: impl Iterator<Item = RankedRow>,
+        mut visit: impl FnMut(usize, &[RankedRow]),
+    ) {
+        for cell in column {
+            let bucket = self.bucket_of_row[cell.row as usize] as usize;
+            let end = self.ends[bucket];
+            if end == self.starts[bucket] {
+                self.filled.push(bucket);
+            }
+            self.cells[end] = cell;
+            self.ends[bucket] = end + 1;
+        }
+        for bucket in self.filled.drain(..) {
+            if bucket + 1 < self.starts.len() {
+                visit(bucket, &self.cells[self.starts[bucket]..self.ends[bucket]]);
+            }
+            self.ends[bucket] = self.starts[bucket];
+        }
     }
 }

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::cells::{Cell, SortedCells};
-use super::deal::Dealer;
+use super::cells::{NodeBuckets, RankedRow, SortedCells};
 use super::split::{Cut, CutSearch, Sample, Totals};
 use crate::data::TrainingSet;
 use crate::error::Result;
@@ -25,7 +24,7 @@ pub(crate) struct Limits {
 }
 
 /// A node before pruning.
-struct Draft {
+struct UnprunedNode {
     /// Its span of the grower's rows.
     rows: Range<usize>,
     error: f64,
@@ -46,7 +45,7 @@ pub(crate) fn grow(
         samples: samples(data, classes),
         nclasses: classes.iter().max().map_or(0, |last| last + 1),
         rows: weighted.collect(),
-        goes_right: vec![false; data.nrows()],
+
         drafts: Vec::new(),
     };
     grower.add_draft(0..grower.rows.len());
@@ -63,11 +62,9 @@ pub(crate) fn grow(
         for nodes in open.chunks(MOST_CLASS_SUMS.div_ceil(grower.nclasses)) {
             data.observer().poll()?;
             let cuts = grower.best_cuts(nodes, limits.min_leaf as f64);
-            let found = nodes
-                .iter()
-                .zip(cuts)
-                .filter_map(|(&at, cut)| Some((at, cut?)));
-            found.for_each(|(at, cut)| grower.divide(at, cut));
+            for (&at, cut) in nodes.iter().zip(cuts) {
+                cut.into_iter().for_each(|cut| grower.divide(at, cut));
+            }
         }
         level = level.end..grower.drafts.len();
     }
@@ -94,8 +91,8 @@ struct Grower<'a> {
     nclasses: usize,
     /// The rows of positive weight, arranged so that each node's are together.
     rows: Vec<u32>,
-    goes_right: Vec<bool>,
-    drafts: Vec<Draft>,
+
+    drafts: Vec<UnprunedNode>,
 }
 
 impl Grower<'_> {
@@ -106,28 +103,26 @@ impl Grower<'_> {
     fn add_draft(&mut self, rows: Range<usize>) {
         let error = self.totals(rows.clone()).error();
         let split = None;
-        self.drafts.push(Draft { rows, error, split });
+        self.drafts.push(UnprunedNode { rows, error, split });
     }
 
     fn best_cuts(&self, nodes: &[usize], min_leaf: f64) -> Vec<Option<Cut>> {
         let spans = nodes.iter().map(|&at| self.drafts[at].rows.clone());
         let rows: Vec<&[u32]> = spans.clone().map(|span| &self.rows[span]).collect();
-        let mut dealer = Dealer::new(&rows, self.data.nrows());
+        let mut buckets = NodeBuckets::new(&rows, self.data.nrows());
         let search = |span| CutSearch::new(&self.samples, self.totals(span), min_leaf);
         let mut searches: Vec<_> = spans.map(search).collect();
-        for (feature, column) in SortedCells::of(self.data).columns() {
+        for (input, column) in SortedCells::of(self.data).columns() {
             let column = column.iter().copied();
-            dealer.deal(column, |node, cells| {
-                searches[node].try_input(feature, cells)
-            });
+            buckets.distribute(column, |at, cells| searches[at].try_input(input, cells));
         }
         for (input, &parent) in (self.data.nfeatures()..).zip(self.inputs.parents()) {
             let present = self.data.labels().positives(parent).iter();
-            let column = present.map(|&row| Cell {
+            let column = present.map(|&row| RankedRow {
                 row: row as u32,
                 rank: 1,
             });
-            dealer.deal(column, |node, cells| searches[node].try_input(input, cells));
+            buckets.distribute(column, |at, cells| searches[at].try_input(input, cells));
         }
         searches.iter().map(|search| search.best).collect()
     }
@@ -138,11 +133,10 @@ impl Grower<'_> {
         let threshold = self.data.support().split_point(a.min(b), a.max(b));
         let span = self.drafts[at].rows.clone();
         let rows = &mut self.rows[span.clone()];
-        for &row in &*rows {
-            self.goes_right[row as usize] = value(row) > threshold;
-        }
-        rows.sort_by_key(|&row| self.goes_right[row as usize]);
-        let nleft = rows.partition_point(|&row| !self.goes_right[row as usize]);
+        let goes_right = |row: &u32| value(*row) > threshold;
+        let (above, below): (Vec<u32>, Vec<u32>) = rows.iter().copied().partition(goes_right);
+        let nleft = below.len();
+        rows.copy_from_slice(&[below, above].concat());
 
         let left = self.drafts.len();
         self.drafts[at].split = Some((cut.input, threshold, left));
@@ -170,7 +164,7 @@ impl Grower<'_> {
     fn finish(&self) -> (Tree, Vec<Leaf>) {
         let (mut kept, mut nodes, mut leaves) = (vec![0], Vec::new(), Vec::new());
         while let Some(&at) = kept.get(nodes.len()) {
-            let draft: &Draft = &self.drafts[at];
+            let draft: &UnprunedNode = &self.drafts[at];
             if let Some((input, threshold, child)) = draft.split {
                 let left = kept.len();
                 kept.extend([child, child + 1]);
@@ -188,17 +182,14 @@ impl Grower<'_> {
         (Tree { nodes }, leaves)
     }
 
-    fn leaf(&self, draft: &Draft) -> Leaf {
+    fn leaf(&self, draft: &UnprunedNode) -> Leaf {
         let totals = self.totals(draft.rows.clone());
         let shares = totals.by_class.iter().map(|weight| weight / totals.weight);
+        let rows = self.rows[draft.rows.clone()].iter();
         Leaf {
             shares: shares.enumerate().filter(|class| class.1 > 0.0).collect(),
             size: totals.size,
-            is_supported: (self.data.support()).is_met_by(
-                self.rows[draft.rows.clone()]
-                    .iter()
-                    .map(|&row| row as usize),
-            ),
+            is_supported: (self.data.support()).is_met_by(rows.map(|&row| row as usize)),
         }
     }
 }

@@ -5,7 +5,6 @@
 //! them finds the cuts of a whole level, so a link's own memory grows with the rows alone.
 
 mod cells;
-mod deal;
 mod grow;
 mod split;
 

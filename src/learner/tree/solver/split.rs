@@ -1,6 +1,6 @@
 //! The search for a node's best split.
 
-use super::cells::Cell;
+use super::cells::RankedRow;
 
 /// Gains closer than this share of the node's weight are ties, which the first split wins.
 const TIE: f64 = 1e-12;
@@ -83,7 +83,7 @@ impl<'a> CutSearch<'a> {
     }
 
     /// Tries every cut of an input, given its sorted cells in the node's rows.
-    pub(super) fn try_input(&mut self, input: usize, column: &[Cell]) {
+    pub(super) fn try_input(&mut self, input: usize, column: &[RankedRow]) {
         // Sweeping from both ends towards zero never visits the rows that are zero.
         let (negative, positive) = column.split_at(column.partition_point(|cell| cell.rank < 0));
         let has_zeros = column.len() < self.totals.nrows;
@@ -102,7 +102,7 @@ impl<'a> CutSearch<'a> {
     fn sweep<'c>(
         &mut self,
         input: usize,
-        cells: impl ExactSizeIterator<Item = &'c Cell> + Clone,
+        cells: impl ExactSizeIterator<Item = &'c RankedRow> + Clone,
         beyond: Option<Option<u32>>,
     ) {
         let (mut weight, mut size, mut square, mut overlap) = (0.0, 0.0, 0.0, 0.0);

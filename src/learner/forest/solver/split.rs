@@ -1,8 +1,7 @@
 //! Drawing a threshold for each of a node's inputs, and finding the best of them.
 
-use super::bins::MISSING;
-use super::draw::{Draw, LANES};
-use super::sample::Sample;
+use super::draw::{InputDraw, LANES};
+use super::sample::{MISSING, Sample};
 use crate::numeric::lanes::keep_lanes;
 use crate::numeric::simd::{Simd, vectorised};
 use crate::random::{Generator, below};
@@ -32,13 +31,13 @@ impl Split {
 
 /// Some of a node's rows, each with an amount.
 #[derive(Clone, Default)]
-struct Tally {
+struct RowAmounts {
     /// A row's place in the node.
     rows: Vec<(u32, f32)>,
     total: f32,
 }
 
-impl Tally {
+impl RowAmounts {
     fn fill(&mut self, rows: &[u32], amounts: &[f32]) {
         self.rows.clear();
         self.rows
@@ -52,26 +51,26 @@ impl Tally {
     }
 }
 
-pub(super) struct Judge<'a> {
+pub(super) struct SplitSearch<'a> {
     sample: &'a Sample<'a>,
     min_leaf: f32,
-    weights: Tally,
-    sizes: Tally,
+    weights: RowAmounts,
+    sizes: RowAmounts,
     /// By label: the weights of the rows that have it, and of those that do not know.
-    labels: Vec<[Tally; 2]>,
+    labels: Vec<[RowAmounts; 2]>,
     /// The labels for which some row is in a tally.
     seen: Vec<usize>,
     /// Those of them that vary among the rows that know.
     mixed: Vec<usize>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> SplitSearch<'a> {
     pub(super) fn new(sample: &'a Sample<'a>, min_leaf: usize) -> Self {
         Self {
             sample,
             min_leaf: min_leaf as f32,
-            weights: Tally::default(),
-            sizes: Tally::default(),
+            weights: RowAmounts::default(),
+            sizes: RowAmounts::default(),
             labels: vec![Default::default(); sample.nlabels],
             seen: Vec::new(),
             mixed: Vec::new(),
@@ -87,7 +86,7 @@ impl<'a> Judge<'a> {
         }
         self.weights.fill(rows, &sample.weights);
         (self.seen.drain(..))
-            .for_each(|label| self.labels[label].iter_mut().for_each(Tally::clear));
+            .for_each(|label| self.labels[label].iter_mut().for_each(RowAmounts::clear));
         for (&(place, weight), &row) in self.weights.rows.iter().zip(rows) {
             let labels = sample.labels[row as usize];
             for (kind, labels) in [&labels.present, &labels.unknown].into_iter().enumerate() {
@@ -111,7 +110,7 @@ impl<'a> Judge<'a> {
     }
 
     /// `None` if each threshold leaves too few rows on one side.
-    pub(super) fn best(&self, draw: &Draw<'_>, random: &mut Generator) -> Option<Split> {
+    pub(super) fn best(&self, draw: &InputDraw<'_>, random: &mut Generator) -> Option<Split> {
         let (mut best, mut best_gain) = (None, f32::NEG_INFINITY);
         for first in (0..draw.inputs.len()).step_by(LANES) {
             let (candidates, weights, sizes, gains) = vectorised(
@@ -136,14 +135,12 @@ impl<'a> Judge<'a> {
                         _ => 2.0 * weights[lane] > self.weights.total,
                     };
                     let (place, bin) = (first + lane, candidates.cuts[lane] + shift);
-                    (best, best_gain) = (
-                        Some(Split {
-                            place,
-                            bin,
-                            missing_right,
-                        }),
-                        gains[lane],
-                    );
+                    best = Some(Split {
+                        place,
+                        bin,
+                        missing_right,
+                    });
+                    best_gain = gains[lane];
                 }
             }
         }
@@ -163,23 +160,16 @@ impl<'a> Judge<'a> {
             keep_lanes();
             let [present, unknown] = &self.labels[label];
             let known = self.weights.total - unknown.total;
-            let (mean, least_spread) = (present.total / known, ROUNDING * known * known);
-            let (present, unknown) = (
-                candidates.on_right(simd, present),
-                candidates.on_right(simd, unknown),
-            );
+            let (mean, least) = (present.total / known, ROUNDING * known * known);
+            let present = candidates.on_right(simd, present);
+            let unknown = candidates.on_right(simd, unknown);
             for lane in 0..LANES {
                 let on_right = weights[lane] - unknown[lane];
-                let (excess, spread) = (
-                    present[lane] - mean * on_right,
-                    on_right * (known - on_right),
-                );
-                gains[lane] += excess * excess * known
-                    / if spread > least_spread {
-                        spread
-                    } else {
-                        least_spread
-                    };
+                let excess = present[lane] - mean * on_right;
+                let spread = on_right * (known - on_right);
+                // Unlike `max`, this is one instruction.
+                let spread = if spread > least { spread } else { least };
+                gains[lane] += excess * excess * known / spread;
             }
         }
         gains
@@ -200,11 +190,9 @@ struct Candidates<'a> {
 
 impl<'a> Candidates<'a> {
     #[inline(always)]
-    fn new(_: Simd<'_>, draw: &'a Draw<'_>, first: usize, random: &mut Generator) -> Self {
-        let (bins, stride) = (
-            draw.block[first..].as_chunks::<LANES>().0,
-            draw.line / LANES,
-        );
+    fn new(_: Simd<'_>, draw: &'a InputDraw<'_>, first: usize, random: &mut Generator) -> Self {
+        let bins = draw.block[first..].as_chunks::<LANES>().0;
+        let stride = draw.line / LANES;
         let (mut least, mut below_known, mut greatest) =
             ([u8::MAX; LANES], [u8::MAX; LANES], [0; LANES]);
         for row in 0..bins.len().div_ceil(stride) {
@@ -239,7 +227,7 @@ impl<'a> Candidates<'a> {
     }
 
     #[inline(always)]
-    fn on_right(&self, _: Simd<'_>, tally: &Tally) -> [f32; LANES] {
+    fn on_right(&self, _: Simd<'_>, tally: &RowAmounts) -> [f32; LANES] {
         let (mut sums, shifts, cuts) = ([0.0; LANES], self.shifts, self.cuts);
         for &(row, amount) in &tally.rows {
             keep_lanes();
