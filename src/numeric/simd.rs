@@ -68,6 +68,16 @@ impl Simd<'_> {
             *target += source * scale;
         }
     }
+
+    #[inline(always)]
+    pub(crate) fn dot_lanes(self, a: &[Lanes], b: &[Lanes]) -> Lanes {
+        let mut sum = Lanes::ZERO;
+        for (&a, &b) in a.iter().zip(b) {
+            sum += a * b;
+            keep_lanes();
+        }
+        sum
+    }
 }
 
 /// [`Simd::dot`], for a single call outside [`vectorised`].

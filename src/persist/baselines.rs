@@ -2,8 +2,10 @@
 
 use ndarray::{Array2, ArrayView1};
 
-use super::checks::{require, require_ascending, require_entries, require_numbers};
-use super::{record, values};
+use super::checks::{
+    require, require_ascending, require_entries, require_indices, require_numbers,
+};
+use super::{forests, record, values};
 use crate::data::Schema;
 use crate::error::{Error, Result, require_count, require_index, require_positive};
 use crate::model::baselines::code::MAX_EXACT_LABELS;
@@ -17,7 +19,7 @@ pub(super) fn capture_powerset(model: &LabelPowerset) -> record::Powerset {
         shares: leaf.shares.clone(),
     };
     record::Powerset {
-        nodes: values::capture_tree(&model.tree),
+        nodes: forests::capture_nodes(&model.tree),
         leaves: model.leaves.iter().map(leaf).collect(),
         constants: model.constants.clone(),
     }
@@ -25,14 +27,14 @@ pub(super) fn capture_powerset(model: &LabelPowerset) -> record::Powerset {
 
 pub(super) fn restore_powerset(model: record::Powerset, schema: Schema) -> Result<LabelPowerset> {
     let leaf = |record::PowersetLeaf { predicted, shares }| {
-        require_ascending("labels of a leaf", schema.nlabels, predicted.clone())?;
+        require_indices("labels of a leaf", schema.nlabels, &predicted)?;
         require_entries("shares of a leaf", schema.nlabels, &shares)?;
         let in_range = shares.iter().all(|share| (0.0..=1.0).contains(&share.1));
         require(in_range, "a label's share of a leaf is not from 0 to 1")?;
         Ok(PowersetLeaf { predicted, shares })
     };
     Ok(LabelPowerset {
-        tree: values::restore_tree(&model.nodes, schema.nfeatures, model.leaves.len())?,
+        tree: forests::restore_nodes(&model.nodes, schema.nfeatures, model.leaves.len())?,
         leaves: model.leaves.into_iter().map(leaf).collect::<Result<_>>()?,
         constants: restore_constants(model.constants, &schema)?,
         schema,
@@ -55,7 +57,7 @@ pub(super) fn restore_neighbours(model: record::Neighbours, schema: Schema) -> R
     require_index("the number of neighbours", model.k, npoints)?;
     let mut labels = Array2::default((npoints, schema.nlabels));
     for (present, mut row) in model.labels.iter().zip(labels.outer_iter_mut()) {
-        require_ascending("labels of a point", schema.nlabels, present.iter().copied())?;
+        require_indices("labels of a point", schema.nlabels, present)?;
         present.iter().for_each(|&label| row[label] = true);
     }
     Ok(MlKnn {

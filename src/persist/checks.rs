@@ -1,7 +1,5 @@
 //! The checks that many records share. Their messages follow "the file is inconsistent: ".
 
-use std::fmt::Display;
-
 use crate::error::{Error, Result, require_count};
 
 pub(super) fn require(holds: bool, otherwise: &'static str) -> Result<()> {
@@ -45,6 +43,11 @@ pub(super) fn require_ascending(
     Ok(())
 }
 
+/// [`require_ascending`] for a list.
+pub(super) fn require_indices(what: &str, end: usize, indices: &[usize]) -> Result<()> {
+    require_ascending(what, end, indices.iter().copied())
+}
+
 /// Refuses anything but finite `(index, value)` pairs that ascend below `end`.
 pub(super) fn require_entries(what: &str, end: usize, entries: &[(usize, f64)]) -> Result<()> {
     let indices = entries.iter().map(|entry| entry.0);
@@ -54,11 +57,11 @@ pub(super) fn require_entries(what: &str, end: usize, entries: &[(usize, f64)]) 
 
 /// Says in which part of the model a check failed. A decoder's failure stays a `ModelFile` error,
 /// since the file may well be consistent.
-pub(super) fn within(part: impl Display, cause: &Error) -> Error {
-    match cause {
+pub(super) fn within<T>(part: &str, at: usize, result: Result<T>) -> Result<T> {
+    result.map_err(|cause| match cause {
         Error::ModelFile { cause } => Error::ModelFile {
-            cause: format!("{part}: {cause}"),
+            cause: format!("{part} {at}: {cause}"),
         },
-        _ => Error::custom(format!("{part}: {cause}")),
-    }
+        _ => Error::custom(format!("{part} {at}: {cause}")),
+    })
 }

@@ -47,8 +47,8 @@ pub(super) fn restore_pipeline(
     let (mut steps, mut width, mut columns) =
         (Vec::new(), schema.nfeatures, schema.columns.clone());
     for (at, step) in pipeline.steps.into_iter().enumerate() {
-        let step = steps::restore(step, width, schema.nlabels, codings, parts)
-            .map_err(|cause| within(format_args!("step {at}"), &cause))?;
+        let step = steps::restore(step, width, schema.nlabels, codings, parts);
+        let step = within("step", at, step)?;
         (width, columns) = (step.nfeatures, step.columns.clone());
         steps.push(step);
     }

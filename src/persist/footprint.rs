@@ -60,7 +60,7 @@ fn of_vocabularies(file: &File) -> Bytes {
         Term::Bucket(_) => n(0),
     };
     total(file.wrappers.iter().map(|wrapper| {
-        let (Wrapper::OldVocabulary(vocabulary) | Wrapper::Vocabulary { vocabulary, .. }) = wrapper
+        let (Wrapper::OldVocabulary(vocabulary) | Wrapper::Vocabulary(vocabulary, ..)) = wrapper
         else {
             return n(0);
         };

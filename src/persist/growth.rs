@@ -14,15 +14,12 @@ struct Gaps(Vec<(usize, usize)>);
 
 /// The model on the `grown` columns, with the same predictions. `None` if it is of a kind that takes no further labels.
 pub(super) fn grown(model: &AnyModel, old: &Columns, grown: &Columns) -> Result<Option<AnyModel>> {
-    let columns = old
-        .with_starts()
-        .zip(grown.list())
-        .filter(|it| it.1.is_text());
-    let gaps = Gaps(
-        columns
-            .map(|((old, start), new)| (start + old.width(), new.width() - old.width()))
-            .collect(),
-    );
+    let mut gaps = Gaps(Vec::new());
+    for ((old, start), new) in old.with_starts().zip(grown.list()) {
+        if new.is_text() {
+            (gaps.0).push((start + old.width(), new.width() - old.width()));
+        }
+    }
     let (mut file, exposure) = models::capture_with(model, Some(grown))?;
     let is_mixture = |it: &Wrapper| matches!(it, Wrapper::Blend(_) | Wrapper::Search(_));
     if file.wrappers.iter().any(is_mixture)
@@ -34,29 +31,18 @@ pub(super) fn grown(model: &AnyModel, old: &Columns, grown: &Columns) -> Result<
         match wrapper {
             Wrapper::Pipeline(pipeline) => {
                 pipeline.schema.nfeatures = grown.width();
-                pipeline
-                    .steps
-                    .iter_mut()
-                    .try_for_each(|step| gaps.widen_step(step))?;
+                for step in &mut pipeline.steps {
+                    gaps.widen_step(step)?;
+                }
             }
             Wrapper::Profile(profile) => {
-                profile
-                    .means
-                    .iter_mut()
-                    .for_each(|it| gaps.shift(&mut it.0));
-                profile
-                    .fences
-                    .iter_mut()
-                    .for_each(|it| gaps.shift(&mut it.0));
+                gaps.shift(profile.means.iter_mut().map(|it| &mut it.0));
+                gaps.shift(profile.fences.iter_mut().map(|it| &mut it.0));
             }
-            Wrapper::Selection {
-                kept,
-                barred,
-                selector,
-            } => {
-                (kept.iter_mut().chain(barred)).for_each(|it| gaps.shift(it));
-                if let Selector::Pooled(sets) = selector {
-                    (sets.iter_mut().flat_map(|set| &mut set.0)).for_each(|it| gaps.shift(it));
+            Wrapper::Selection(selection) => {
+                gaps.shift(selection.kept.iter_mut().chain(&mut selection.barred));
+                if let Selector::Pooled(sets) = &mut selection.selector {
+                    gaps.shift(sets.iter_mut().flat_map(|set| &mut set.0));
                 }
             }
             _ => {}
@@ -70,13 +56,11 @@ pub(super) fn grown(model: &AnyModel, old: &Columns, grown: &Columns) -> Result<
 }
 
 impl Gaps {
-    fn shift(&self, input: &mut usize) {
-        *input += self
-            .0
-            .iter()
-            .filter(|gap| gap.0 <= *input)
-            .map(|gap| gap.1)
-            .sum::<usize>();
+    fn shift<'a>(&self, inputs: impl IntoIterator<Item = &'a mut usize>) {
+        for input in inputs {
+            let before = self.0.iter().filter(|gap| gap.0 <= *input);
+            *input += before.map(|gap| gap.1).sum::<usize>();
+        }
     }
 
     /// Gives the new terms `value`, or else the number of the feature before them, which is the rarest old term.
@@ -104,8 +88,8 @@ impl Gaps {
     fn widen_link(&self, link: &mut Link, nfeatures: usize) -> Result<()> {
         let shift_nodes = |nodes: &mut [Node]| {
             for node in nodes {
-                if let Node::Split { input, .. } = node {
-                    self.shift(input);
+                if let Node::Split(input, ..) = node {
+                    self.shift([input]);
                 }
             }
         };
@@ -114,23 +98,19 @@ impl Gaps {
             Classifier::Linear(linear) => {
                 let weights = std::mem::replace(&mut linear.weights, Vector::Sparse(Vec::new()));
                 let mut entries = values::restore_weights(weights, nfeatures + link.parents.len())?;
-                entries
-                    .iter_mut()
-                    .for_each(|entry| self.shift(&mut entry.0));
+                self.shift(entries.iter_mut().map(|entry| &mut entry.0));
                 linear.weights = Vector::Sparse(entries);
             }
-            Classifier::NonLinear(NonLinear::Tree(nodes, _), _) => shift_nodes(nodes),
-            Classifier::NonLinear(
-                NonLinear::Forest(trees, _) | NonLinear::Boosted(trees, _),
-                _,
-            ) => {
-                trees
-                    .iter_mut()
-                    .for_each(|tree| shift_nodes(&mut tree.0.nodes));
-            }
-            Classifier::NonLinear(NonLinear::Kernel(map, _), _) => {
-                (map.iter_mut().flat_map(|map| &mut map.features)).for_each(|it| self.shift(it));
-            }
+            Classifier::NonLinear(model, _) => match model {
+                NonLinear::Tree(nodes, _) => shift_nodes(nodes),
+                NonLinear::Forest(trees, _) | NonLinear::Boosted(trees, _) => {
+                    trees.iter_mut().for_each(|it| shift_nodes(&mut it.0.nodes))
+                }
+                NonLinear::Kernel(map, _) => {
+                    self.shift(map.iter_mut().flat_map(|it| &mut it.features))
+                }
+                NonLinear::Own(_) => return Err(refusal("a link of your own")),
+            },
             _ => return Err(refusal("a link of your own")),
         }
         Ok(())

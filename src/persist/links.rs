@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::checks::{require, require_ascending, require_finite, within};
+use super::checks::{require, require_finite, require_indices, within};
 use super::decoders::{PartReader, capture_part};
 use super::record::{self, Classifier, NonLinear};
 use super::{forests, values};
@@ -52,10 +52,10 @@ impl LinkWriter {
         if let Some(value) = link.constant_value() {
             return Ok(Some(Classifier::Constant(value)));
         }
-        let (model, line) = without_calibration(link);
+        let (model, platt) = without_calibration(link);
         let record = match model.structure() {
             LinkStructure::Tree(it) => {
-                NonLinear::Tree(values::capture_tree(&it.tree), it.scores.clone())
+                NonLinear::Tree(forests::capture_nodes(&it.tree), it.scores.clone())
             }
             LinkStructure::Forest(it) => {
                 NonLinear::Forest(forests::capture_trees(&it.trees), it.prevalence)
@@ -80,14 +80,14 @@ impl LinkWriter {
                 }
             },
         };
-        Ok(Some(Classifier::NonLinear(record, line)))
+        Ok(Some(Classifier::NonLinear(record, platt)))
     }
 }
 
 /// The link's model, and apart from it the slope and the intercept of any calibration.
 fn without_calibration(link: &Link) -> (&dyn BinaryModel, Option<(f64, f64)>) {
     match link.model().structure() {
-        LinkStructure::Calibrated(it) => (&*it.inner, Some(it.line)),
+        LinkStructure::Calibrated(it) => (&*it.inner, Some(it.platt)),
         _ => (link.model(), None),
     }
 }
@@ -144,25 +144,18 @@ impl<'a> LinkReader<'a> {
         require_count("links", self.schema.nlabels, records.len())?;
         let mut links = Vec::with_capacity(records.len());
         for (at, link) in records.into_iter().enumerate() {
-            links.push(
-                self.link(link)
-                    .map_err(|cause| within(format_args!("link {at}"), &cause))?,
-            );
+            links.push(within("link", at, self.link(link))?);
         }
         ClassifierChain::from_links(self.schema, links)
     }
 
     fn link(&mut self, link: record::Link) -> Result<Link> {
-        let record::Link {
-            label,
-            parents,
-            classifier,
-        } = link;
+        let (label, parents) = (link.label, link.parents);
         let mut sorted = parents.clone();
         sorted.sort_unstable();
-        require_ascending("parents", self.schema.nlabels, sorted)?;
+        require_indices("parents", self.schema.nlabels, &sorted)?;
         let (nfeatures, nparents) = (self.schema.nfeatures, parents.len());
-        let model: Arc<dyn BinaryModel> = match classifier {
+        let model: Arc<dyn BinaryModel> = match link.classifier {
             Classifier::Constant(value) => {
                 return Ok(Link::constant(label, parents, nfeatures, value));
             }
@@ -172,11 +165,11 @@ impl<'a> LinkReader<'a> {
                 self.non_linear(NonLinear::Tree(nodes, scores), nparents)?
             }
             Classifier::NonLinear(model, None) => self.non_linear(model, nparents)?,
-            Classifier::NonLinear(model, Some(line)) => {
-                require_finite("numbers of a calibration", [&line.0, &line.1])?;
+            Classifier::NonLinear(model, Some(platt)) => {
+                require_finite("numbers of a calibration", [&platt.0, &platt.1])?;
                 Arc::new(CalibratedModel::new(
                     self.non_linear(model, nparents)?,
-                    line,
+                    platt,
                 ))
             }
         };
@@ -189,7 +182,7 @@ impl<'a> LinkReader<'a> {
             NonLinear::Own(part) => self.parts.link(&part, ninputs)?,
             NonLinear::Tree(nodes, scores) => {
                 require_finite("leaves' scores", &scores)?;
-                let tree = values::restore_tree(&nodes, ninputs, scores.len())?;
+                let tree = forests::restore_nodes(&nodes, ninputs, scores.len())?;
                 Arc::new(TreeModel {
                     tree,
                     scores,
@@ -220,15 +213,9 @@ impl<'a> LinkReader<'a> {
 fn restore_linear(linear: record::Linear, ninputs: usize) -> Result<LinearModel> {
     let weights = values::restore_weights(linear.weights, ninputs)?;
     require(linear.intercept.is_finite(), "the intercept is not finite")?;
-    let mut model = if linear.logistic {
-        LinearModel::logistic([], linear.intercept)
-    } else {
-        LinearModel::new([], linear.intercept)
-    };
-    model = model.with_sparse_weights(ninputs, weights)?;
-    if let Some(end) = &linear.convergence {
-        model = model.with_convergence(values::restore_convergence(end));
-    }
+    let mut model = LinearModel::new([], linear.intercept).with_sparse_weights(ninputs, weights)?;
+    model.logistic = linear.logistic;
+    model.convergence = linear.convergence.as_ref().map(values::restore_convergence);
     if let Some((l1, l2)) = linear.penalty {
         require(l1 >= 0.0 && l2 >= 0.0, "a penalty is negative or NaN")?;
         model = model.with_penalty(l1, l2);
@@ -247,14 +234,8 @@ fn capture_kernel(map: &KernelMap) -> record::KernelMap {
 }
 
 fn restore_kernel(map: record::KernelMap, nfeatures: usize) -> Result<KernelMap> {
-    let record::KernelMap {
-        features,
-        knots,
-        nlandmarks,
-        landmarks,
-        gamma,
-    } = map;
-    require_ascending("features of a kernel", nfeatures, features.iter().copied())?;
+    let (features, knots) = (map.features, map.knots);
+    require_indices("features of a kernel", nfeatures, &features)?;
     require_count("lists of knots", features.len(), knots.len())?;
     for knots in &knots {
         require_finite(
@@ -266,13 +247,10 @@ fn restore_kernel(map: record::KernelMap, nfeatures: usize) -> Result<KernelMap>
             "a feature's knots do not ascend",
         )?;
     }
-    require_at_least("the number of landmarks", nlandmarks, 1)?;
-    require_positive("gamma", gamma)?;
-    let landmarks = values::restore_points(landmarks, features.len(), nlandmarks)?;
+    require_at_least("the number of landmarks", map.nlandmarks, 1)?;
+    require_positive("gamma", map.gamma)?;
+    let landmarks = values::restore_points(map.landmarks, features.len(), map.nlandmarks)?;
     let features = Occurring::new(features, nfeatures);
-    Ok(KernelMap::new(
-        Arc::new(Ranks { features, knots }),
-        landmarks,
-        gamma,
-    ))
+    let ranks = Arc::new(Ranks { features, knots });
+    Ok(KernelMap::new(ranks, landmarks, map.gamma))
 }

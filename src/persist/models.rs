@@ -10,8 +10,7 @@ use crate::data::{Columns, Exposure, Schema};
 use crate::error::{Error, Result, require_index};
 use crate::model::baselines::{MlKnn, OutputCode};
 use crate::model::{
-    AnyModel, BinaryRelevance, ClassifierChain, EnsembleChain, MultiLabelModel, Structure,
-    sequences,
+    AnyModel, BinaryRelevance, EnsembleChain, MultiLabelModel, Structure, sequences,
 };
 use crate::warning::Warning;
 
@@ -127,6 +126,7 @@ pub(super) fn restore(
         wrappers.remove(0);
     }
     wrappers.push(Wrapper::Member(file.schema, file.model));
+    let misplaced = |what| Err(Error::custom(format!("{what} is out of place")));
     // The models after the wrapper at hand, the nearest last, each with the depth of its nesting.
     let mut models: Vec<(AnyModel, usize)> = Vec::new();
     while let Some(wrapper) = wrappers.pop() {
@@ -169,16 +169,14 @@ pub(super) fn restore(
             }
             Wrapper::Search(it) => AnyModel::new(compose::restore_search(it, inside.remove(0))?),
             Wrapper::Warnings(_) => return Err(Error::custom(MISPLACED_WARNINGS)),
-            Wrapper::OldVocabulary(_) | Wrapper::Vocabulary { .. } => {
-                return Err(Error::custom("a vocabulary is out of place"));
+            Wrapper::OldVocabulary(_) | Wrapper::Vocabulary(..) => {
+                return misplaced("a vocabulary");
             }
-            Wrapper::Unit { .. } | Wrapper::Legacy { .. } => {
-                return Err(Error::custom("a column's coding is out of place"));
-            }
-            Wrapper::Profile(_) => return Err(Error::custom("a profile is out of place")),
-            Wrapper::Selection { .. } => return Err(Error::custom("a selection is out of place")),
-            Wrapper::Pool { .. } => return Err(Error::custom("a pool is out of place")),
-            Wrapper::IdColumn(_) => return Err(Error::custom("the column of ids is out of place")),
+            Wrapper::Unit(..) | Wrapper::Legacy { .. } => return misplaced("a column's coding"),
+            Wrapper::Profile(_) => return misplaced("a profile"),
+            Wrapper::Selection(_) => return misplaced("a selection"),
+            Wrapper::Pool(..) => return misplaced("a pool"),
+            Wrapper::IdColumn(_) => return misplaced("the column of ids"),
         };
         models.push((model, depth));
     }
@@ -214,36 +212,24 @@ fn restore_innermost(
             require_ascending("labels of binary relevance", schema.nlabels, labels)?;
             let independent = links.iter().all(|link| link.parents.is_empty());
             require(independent, "a link of binary relevance has parents")?;
-            let chain = reader.chain(links)?;
-            AnyModel::new(BinaryRelevance(ClassifierChain {
-                data_warnings,
-                ..chain
-            }))
+            let mut chain = reader.chain(links)?;
+            chain.data_warnings = data_warnings;
+            AnyModel::new(BinaryRelevance(chain))
         }
         Model::Chain(links, inference) => {
-            let chain = reader
-                .chain(links)?
-                .with_inference(values::restore_inference(&inference))?;
-            AnyModel::new(ClassifierChain {
-                data_warnings,
-                ..chain
-            })
+            let inference = values::restore_inference(&inference);
+            let mut chain = reader.chain(links)?.with_inference(inference)?;
+            chain.data_warnings = data_warnings;
+            AnyModel::new(chain)
         }
         Model::Ensemble(members, inference) => {
             require(!members.is_empty(), "an ensemble has no chains")?;
             let mut chains = Vec::new();
             for (at, links) in members.into_iter().enumerate() {
-                chains.push(
-                    reader
-                        .chain(links)
-                        .map_err(|cause| within(format_args!("chain {at}"), &cause))?,
-                );
+                chains.push(within("chain", at, reader.chain(links))?);
             }
-            AnyModel::new(EnsembleChain::new(
-                chains,
-                values::restore_inference(&inference),
-                data_warnings,
-            )?)
+            let inference = values::restore_inference(&inference);
+            AnyModel::new(EnsembleChain::new(chains, inference, data_warnings)?)
         }
         Model::Forest(forest, inference) => {
             let mut forest = forests::restore(forest, &inference, schema)?;

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 /// This `coding` and the next stand for features named after their numbers, from 0 and from 1.
 pub(super) const NUMBERED: usize = 1 << 30;
 
+/// The number of a list in `codings`, and of a column there.
+pub(super) type Place = (usize, usize);
+
 macro_rules! records {
     ($($record:item)*) => {$(
         #[derive(Serialize, Deserialize)]
@@ -144,7 +147,8 @@ records! {
 
     pub(super) enum Node {
         Leaf,
-        Split { input: usize, threshold: f64, left: usize },
+        /// The input, the threshold and the left child.
+        Split(usize, f64, usize),
     }
 
     pub(super) struct Inference {
@@ -219,17 +223,24 @@ records! {
         Member(Schema, Model),
         OldVocabulary(Vocabulary),
         /// The category that a column's other values count as. It comes after the vocabularies.
-        Pool { coding: usize, column: usize, category: usize },
-        /// The terms of a text column. It comes before all others.
-        Vocabulary { vocabulary: Vocabulary, folds_fully: bool, additions: Vec<usize> },
+        Pool(Place, usize),
+        /// The terms of a text column, whether their case is folded fully, and where each later addition to them
+        /// starts. It comes before all others.
+        Vocabulary(Vocabulary, bool, Vec<usize>),
         /// What a numeric column measures. It comes after the vocabularies.
-        Unit { coding: usize, column: usize, unit: Unit },
+        Unit(Place, Unit),
         /// These columns read cells as formats 1 and 2 did. It comes after the vocabularies.
         Legacy { coding: usize },
         /// That of the pipeline or innermost model right after it. It follows that model's warnings.
         Profile(Profile),
         /// That of the innermost model right after it. It follows that model's profile.
-        Selection { kept: Vec<usize>, barred: Vec<usize>, selector: Selector },
+        Selection(Selection),
+    }
+
+    pub(super) struct Selection {
+        pub(super) kept: Vec<usize>,
+        pub(super) barred: Vec<usize>,
+        pub(super) selector: Selector,
     }
 
     pub(super) enum Selector {
@@ -253,8 +264,8 @@ records! {
     }
 
     pub(super) struct Vocabulary {
-        /// The number of each list in `codings` that has the column, and its place there.
-        pub(super) places: Vec<(usize, usize)>,
+        /// The columns that have it.
+        pub(super) places: Vec<Place>,
         pub(super) words: usize,
         pub(super) characters: Option<(usize, usize)>,
         pub(super) hash_bits: Option<u32>,
@@ -306,7 +317,8 @@ records! {
     pub(super) enum Columnwise {
         Impute { fills: Vec<f64> },
         Scale { offsets: Vec<f64>, scales: Vec<f64> },
-        TfIdf { idf: Vec<f64>, sublinear: bool, normalize: bool },
+        /// As `OldTfIdf`: the weights, whether counts are sublinear, and whether rows are normalised.
+        TfIdf(Vec<f64>, bool, bool),
     }
 
     pub(super) struct Warning {
@@ -318,7 +330,8 @@ records! {
 
     pub(super) enum WarningKind {
         ConstantLabel(bool),
-        NotConverged { iterations: usize, residual: f64 },
+        /// The iterations, and the residual.
+        NotConverged(usize, f64),
         OldExtremeValue { row: usize, value: f64 },
         UnscaledFeature { size: f64 },
         UnlabelledRows { share: f64 },
@@ -383,9 +396,9 @@ impl Wrapper {
         matches!(
             self,
             Self::OldVocabulary(_)
-                | Self::Vocabulary { .. }
-                | Self::Pool { .. }
-                | Self::Unit { .. }
+                | Self::Vocabulary(..)
+                | Self::Pool(..)
+                | Self::Unit(..)
                 | Self::Legacy { .. }
         )
     }

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::checks::{require, require_ascending, require_entries, require_finite};
+use super::checks::{require, require_ascending, require_entries, require_finite, require_indices};
 use super::record::{self, Wrapper};
-use super::vocabularies;
+use super::vocabularies::{self, column_at, is_plain};
 use crate::data::coding::units::Unit;
 use crate::data::{
     Column, Columns, Fence, Listing, Profile, Schema, Selection, Selector, require_distinct,
 };
-use crate::error::{Error, Result, require_count, require_index};
+use crate::error::{Result, require_count, require_index};
+use crate::numeric::sort::sorted_set;
 
 /// The distinct column lists of a model. Parts that share one need not compare names to predict.
 #[derive(Default)]
@@ -75,17 +76,10 @@ impl Codings {
         let mut wrappers = vocabularies::capture(&self.0);
         for (coding, columns) in self.0.iter().enumerate() {
             for (column, it) in columns.list().iter().enumerate() {
-                wrappers.extend(it.pool().map(|category| Wrapper::Pool {
-                    coding,
-                    column,
-                    category,
-                }));
+                let place = (coding, column);
+                wrappers.extend(it.pool().map(|category| Wrapper::Pool(place, category)));
                 let unit = it.unit().and_then(capture_unit);
-                wrappers.extend(unit.map(|unit| Wrapper::Unit {
-                    coding,
-                    column,
-                    unit,
-                }));
+                wrappers.extend(unit.map(|unit| Wrapper::Unit(place, unit)));
             }
             let is_legacy = columns.list().iter().any(|it| it.is_legacy);
             wrappers.extend(is_legacy.then_some(Wrapper::Legacy { coding }));
@@ -101,43 +95,26 @@ impl Codings {
         let list = |columns: Vec<record::Column>| columns.into_iter().map(restore_column).collect();
         let mut lists: Vec<Vec<Column>> = codings.into_iter().map(list).collect::<Result<_>>()?;
         let mut are_legacy = vec![false; lists.len()];
-        for wrapper in wrappers.drain(..wrappers.iter().take_while(|it| it.codes_columns()).count())
-        {
+        let count = wrappers.iter().take_while(|it| it.codes_columns()).count();
+        for wrapper in wrappers.drain(..count) {
             match wrapper {
                 Wrapper::OldVocabulary(record) => {
                     vocabularies::restore(record, false, Vec::new(), &mut lists)?
                 }
-                Wrapper::Vocabulary {
-                    vocabulary,
-                    folds_fully,
-                    additions,
-                } => {
-                    vocabularies::restore(vocabulary, folds_fully, additions, &mut lists)?;
+                Wrapper::Vocabulary(record, folds_fully, additions) => {
+                    vocabularies::restore(record, folds_fully, additions, &mut lists)?
                 }
-                Wrapper::Pool {
-                    coding,
-                    column,
-                    category,
-                } => {
-                    let column = (lists.get_mut(coding).and_then(|list| list.get_mut(column)))
-                        .filter(|it| {
-                            it.pool().is_none() && category < it.categories().map_or(0, <[_]>::len)
-                        })
-                        .ok_or_else(|| {
-                            Error::custom("a pool is repeated, or is no category of a column")
-                        })?;
+                Wrapper::Pool(place, category) => {
+                    let suits = |it: &Column| {
+                        it.pool().is_none() && category < it.categories().map_or(0, <[_]>::len)
+                    };
+                    let fault = "a pool is repeated, or is no category of a column";
+                    let column = column_at(&mut lists, place, &suits, fault)?;
                     *column = column.clone().with_pool(category);
                 }
-                Wrapper::Unit {
-                    coding,
-                    column,
-                    unit,
-                } => {
-                    let column = (lists.get_mut(coding).and_then(|list| list.get_mut(column)))
-                        .filter(|it| it.unit() == Some(&Unit::Plain))
-                        .ok_or_else(|| {
-                            Error::custom("a unit is repeated, or is of no numeric column")
-                        })?;
+                Wrapper::Unit(place, unit) => {
+                    let fault = "a unit is repeated, or is of no numeric column";
+                    let column = column_at(&mut lists, place, &is_plain, fault)?;
                     *column = Column::measured(column.name(), restore_unit(unit));
                 }
                 Wrapper::Legacy { coding } => {
@@ -147,14 +124,12 @@ impl Codings {
                 _ => {}
             }
         }
-        for (list, is_legacy) in lists.iter_mut().zip(are_legacy) {
-            list.iter_mut()
-                .for_each(|column| column.is_legacy = is_legacy);
+        let mut codings = Vec::new();
+        for (mut list, is_legacy) in lists.into_iter().zip(are_legacy) {
+            list.iter_mut().for_each(|it| it.is_legacy = is_legacy);
+            codings.push(Arc::new(Columns::new(list)?));
         }
-        let lists = lists
-            .into_iter()
-            .map(|list| Columns::new(list).map(Arc::new));
-        lists.collect::<Result<_>>().map(Self)
+        Ok(Self(codings))
     }
 }
 
@@ -177,13 +152,10 @@ fn restore_unit(unit: record::Unit) -> Unit {
 
 pub(super) fn capture_profile(schema: &Schema) -> Option<Wrapper> {
     let profile = schema.profile.as_ref()?;
+    let fence = |it: &Fence| (it.feature, it.limits, it.stand_ins);
     Some(Wrapper::Profile(record::Profile {
         means: profile.means.clone(),
-        fences: profile
-            .fences
-            .iter()
-            .map(|it| (it.feature, it.limits, it.stand_ins))
-            .collect(),
+        fences: profile.fences.iter().map(fence).collect(),
     }))
 }
 
@@ -253,7 +225,7 @@ pub(super) fn restore(schema: record::Schema, codings: &Codings) -> Result<Schem
 pub(super) fn capture_selection(schema: &Schema) -> Option<Wrapper> {
     let selection = schema.selection.as_ref()?;
     let listing = |it: &Listing| (it.features.clone(), it.threshold);
-    Some(Wrapper::Selection {
+    Some(Wrapper::Selection(record::Selection {
         kept: selection.kept.clone(),
         barred: selection.barred.clone(),
         selector: match &selection.selector {
@@ -261,7 +233,7 @@ pub(super) fn capture_selection(schema: &Schema) -> Option<Wrapper> {
             Selector::Pooled(all) => record::Selector::Pooled(all.iter().map(listing).collect()),
             Selector::Ranked => record::Selector::Ranked,
         },
-    })
+    }))
 }
 
 /// Takes the selection that is last among `wrappers`, if one is.
@@ -269,48 +241,34 @@ pub(super) fn restore_selection(
     wrappers: &mut Vec<Wrapper>,
     nfeatures: usize,
 ) -> Result<Option<Arc<Selection>>> {
-    let Some(Wrapper::Selection {
-        kept,
-        barred,
-        selector,
-    }) = wrappers.pop_if(|it| matches!(it, Wrapper::Selection { .. }))
+    let Some(Wrapper::Selection(record)) =
+        wrappers.pop_if(|it| matches!(it, Wrapper::Selection(_)))
     else {
         return Ok(None);
     };
-    let mut all = Vec::new();
-    let mut check = |features: &[usize]| {
-        all.extend_from_slice(features);
-        require_ascending(
-            "features of a selection",
-            nfeatures,
-            features.iter().copied(),
-        )
-    };
-    check(&kept)?;
-    check(&barred)?;
-    let listing = |(features, threshold): (Vec<usize>, f64)| {
-        check(&features)?;
-        require_finite("thresholds of a selection", [&threshold])?;
-        Ok(Listing {
-            features,
-            threshold,
-        })
-    };
-    let selector = match selector {
+    let mut lists = vec![record.kept.clone(), record.barred.clone()];
+    let selector = match record.selector {
         record::Selector::Lasso => Selector::Lasso,
         record::Selector::Pooled(sets) => {
-            Selector::Pooled(sets.into_iter().map(listing).collect::<Result<_>>()?)
+            require_finite("thresholds of a selection", sets.iter().map(|set| &set.1))?;
+            lists.extend(sets.iter().map(|set| set.0.clone()));
+            let listing = |(features, threshold)| Listing {
+                features,
+                threshold,
+            };
+            Selector::Pooled(sets.into_iter().map(listing).collect())
         }
         record::Selector::Ranked => Selector::Ranked,
     };
-    all.sort_unstable();
-    require(
-        all.is_sorted_by(|a, b| a < b),
-        "a selection has a feature twice",
-    )?;
+    for features in &lists {
+        require_indices("features of a selection", nfeatures, features)?;
+    }
+    let all = lists.concat();
+    let are_distinct = all.len() == sorted_set(all).len();
+    require(are_distinct, "a selection has a feature twice")?;
     Ok(Some(Arc::new(Selection {
-        kept,
-        barred,
+        kept: record.kept,
+        barred: record.barred,
         selector,
     })))
 }

@@ -1,6 +1,6 @@
 //! Pipeline steps, to and from their records.
 
-use super::checks::{require, require_ascending, require_numbers};
+use super::checks::{require, require_indices, require_numbers};
 use super::decoders::{PartReader, capture_part};
 use super::record::{self, Columnwise, Transform};
 use super::schema::Codings;
@@ -33,11 +33,7 @@ fn capture_transform(step: &Step) -> Result<Transform> {
             columnwise(&it.scales, Columnwise::Scale { offsets, scales })
         }
         StepStructure::TfIdf(it) => {
-            let record = Columnwise::TfIdf {
-                idf: it.idf.values.clone(),
-                sublinear: it.sublinear,
-                normalize: it.normalize,
-            };
+            let record = Columnwise::TfIdf(it.idf.values.clone(), it.sublinear, it.normalize);
             columnwise(&it.idf, record)
         }
         StepStructure::Selection(it) => Transform::Select {
@@ -85,15 +81,10 @@ pub(super) fn restore(
             columnwise(None, Columnwise::Scale { offsets, scales })?
         }
         Transform::OldTfIdf(idf, sublinear, normalize) => {
-            let step = Columnwise::TfIdf {
-                idf,
-                sublinear,
-                normalize,
-            };
-            columnwise(None, step)?
+            columnwise(None, Columnwise::TfIdf(idf, sublinear, normalize))?
         }
         Transform::Select { kept, warnings } => {
-            require_ascending("kept features", ninputs, kept.iter().copied())?;
+            require_indices("kept features", ninputs, &kept)?;
             let warnings = warnings::restore(warnings, ninputs, nlabels)?;
             Step::new(FittedSelection {
                 kept,
@@ -134,11 +125,7 @@ fn restore_columnwise(
             require(stays_sparse, "the unlisted features have an offset")?;
             Step::new(FittedScale { offsets, scales })
         }
-        Columnwise::TfIdf {
-            idf,
-            sublinear,
-            normalize,
-        } => {
+        Columnwise::TfIdf(idf, sublinear, normalize) => {
             let idf = factors("IDF weights", idf)?;
             Step::new(FittedTfIdf {
                 idf,

@@ -1,14 +1,14 @@
-//! Weights, tables, trees, convergence and inference rules, to and from their records.
+//! Weights, tables, convergence and inference rules, to and from their records.
 
 use std::mem::replace;
 use std::sync::Arc;
 
-use super::checks::{require, require_ascending, require_entries, require_numbers};
+use super::checks::{require_entries, require_indices, require_numbers};
 use super::record::{self, Points, Vector};
 use crate::data::{FeatureMatrix, Features, Occurring, SparseBuilder};
-use crate::error::{Result, require_count, require_index};
+use crate::error::{Result, require_count};
 use crate::model::inference::{Inference, Rule};
-use crate::model::link::{Convergence, LinearModel, Node, Tree};
+use crate::model::link::{Convergence, LinearModel};
 
 pub(super) fn capture_weights(model: &LinearModel) -> Vector {
     if let Some(singles) = capture_single_weights(model) {
@@ -17,11 +17,8 @@ pub(super) fn capture_weights(model: &LinearModel) -> Vector {
     if 2 * model.stored_weights().count() < model.ninputs() {
         return Vector::Sparse(model.stored_weights().collect());
     }
-    Vector::Dense(
-        (0..model.ninputs())
-            .map(|input| model.weight(input))
-            .collect(),
-    )
+    let weights = (0..model.ninputs()).map(|input| model.weight(input));
+    Vector::Dense(weights.collect())
 }
 
 /// `None` unless that loses nothing.
@@ -60,67 +57,8 @@ pub(super) fn restore_weights(weights: Vector, count: usize) -> Result<Vec<(usiz
 }
 
 pub(super) fn restore_occurring(features: Vec<usize>, width: usize) -> Result<Arc<Occurring>> {
-    require_ascending("listed features", width, features.iter().copied())?;
+    require_indices("listed features", width, &features)?;
     Ok(Arc::new(Occurring::new(features, width)))
-}
-
-pub(super) fn capture_tree(tree: &Tree) -> Vec<record::Node> {
-    let node = |node: &Node| match *node {
-        Node::Leaf(_) => record::Node::Leaf,
-        Node::Split {
-            input,
-            threshold,
-            left,
-            ..
-        } => record::Node::Split {
-            input,
-            threshold,
-            left,
-        },
-    };
-    tree.nodes.iter().map(node).collect()
-}
-
-/// A tree that tests only inputs below `ninputs`, and has `nleaves` leaves.
-pub(super) fn restore_tree(
-    records: &[record::Node],
-    ninputs: usize,
-    nleaves: usize,
-) -> Result<Tree> {
-    require(!records.is_empty(), "a tree has no nodes")?;
-    let mut has_parent = vec![false; records.len()];
-    let (mut nodes, mut leaves) = (Vec::with_capacity(records.len()), 0);
-    for (at, record) in records.iter().enumerate() {
-        require(at == 0 || has_parent[at], "a tree's node has no parent")?;
-        let record::Node::Split {
-            input,
-            threshold,
-            left,
-        } = *record
-        else {
-            nodes.push(Node::Leaf(leaves));
-            leaves += 1;
-            continue;
-        };
-        require_index("a split's input", input, ninputs)?;
-        require(threshold.is_finite(), "a split's threshold is not finite")?;
-        let follows = at < left && left < records.len() - 1;
-        require(
-            follows,
-            "a split's children are not among the nodes after it",
-        )?;
-        for child in &mut has_parent[left..=left + 1] {
-            require(!replace(child, true), "a tree's node has two parents")?;
-        }
-        nodes.push(Node::Split {
-            input,
-            threshold,
-            left,
-            missing_right: false,
-        });
-    }
-    require_count("leaves", leaves, nleaves)?;
-    Ok(Tree { nodes })
 }
 
 pub(super) fn capture_convergence(end: Convergence) -> record::Convergence {
@@ -136,12 +74,9 @@ pub(super) fn restore_convergence(end: &record::Convergence) -> Convergence {
 }
 
 pub(super) fn capture_points(points: &Features<'_>) -> Points {
+    let rows = (0..points.nrows()).map(|row| points.row(row).collect());
     match points.is_sparse() {
-        true => Points::Sparse(
-            (0..points.nrows())
-                .map(|row| points.row(row).collect())
-                .collect(),
-        ),
+        true => Points::Sparse(rows.collect()),
         false => Points::Dense(points.stored_values().to_vec()),
     }
 }

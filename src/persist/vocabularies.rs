@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::checks::{require, require_ascending};
+use super::checks::{require, require_indices};
 use super::record::{self, Wrapper};
 use crate::data::coding::units::Unit;
 use crate::data::text::{Grams, Kind, Term, Vocabulary};
@@ -28,17 +28,17 @@ pub(super) fn capture(codings: &[Arc<Columns>]) -> Vec<Wrapper> {
         Term::Text(Kind::Characters, text) => record::Term::Characters(text.to_string()),
         Term::Bucket(bucket) => record::Term::Bucket(*bucket),
     };
-    let record = |(vocabulary, places): (&Arc<Vocabulary>, _)| Wrapper::Vocabulary {
-        vocabulary: record::Vocabulary {
+    let record = |(vocabulary, places): (&Arc<Vocabulary>, _)| {
+        let grams = &vocabulary.grams;
+        let record = record::Vocabulary {
             places,
-            words: vocabulary.grams.words,
-            characters: vocabulary.grams.characters,
-            hash_bits: vocabulary.grams.hash_bits,
+            words: grams.words,
+            characters: grams.characters,
+            hash_bits: grams.hash_bits,
             terms: vocabulary.terms.iter().map(term).collect(),
             idf: vocabulary.idf.clone(),
-        },
-        folds_fully: vocabulary.grams.folds_fully,
-        additions: vocabulary.additions.clone(),
+        };
+        Wrapper::Vocabulary(record, grams.folds_fully, vocabulary.additions.clone())
     };
     found.into_iter().map(record).collect()
 }
@@ -68,21 +68,34 @@ pub(super) fn restore(
     };
     let terms = record.terms.into_iter().map(term).collect::<Result<_>>()?;
     let mut vocabulary = Vocabulary::new(grams, terms, record.idf)?;
-    require_ascending(
+    require_indices(
         "additions to a vocabulary",
         vocabulary.terms.len(),
-        additions.iter().copied(),
+        &additions,
     )?;
     vocabulary.additions = additions;
     let vocabulary = Arc::new(vocabulary);
     require(!record.places.is_empty(), "a vocabulary has no column")?;
-    for (coding, at) in record.places {
-        let column = (codings.get_mut(coding).and_then(|list| list.get_mut(at)))
-            .filter(|column| column.unit() == Some(&Unit::Plain))
-            .ok_or_else(|| {
-                Error::custom("a vocabulary's column is absent or has another coding")
-            })?;
+    for place in record.places {
+        let fault = "a vocabulary's column is absent or has another coding";
+        let column = column_at(codings, place, &is_plain, fault)?;
         *column = Column::text(column.name(), Some(vocabulary.clone()));
     }
     Ok(())
+}
+
+/// The column at a `place`, unless there is none that `suits`.
+pub(super) fn column_at<'a>(
+    codings: &'a mut [Vec<Column>],
+    (coding, at): record::Place,
+    suits: &dyn Fn(&Column) -> bool,
+    fault: &'static str,
+) -> Result<&'a mut Column> {
+    let column = codings.get_mut(coding).and_then(|list| list.get_mut(at));
+    (column.filter(|it| suits(it))).ok_or_else(|| Error::custom(fault))
+}
+
+/// Whether a column is numeric and has no other coding yet.
+pub(super) fn is_plain(column: &Column) -> bool {
+    column.unit() == Some(&Unit::Plain)
 }

@@ -16,13 +16,7 @@ fn capture_one(warning: &Warning) -> Result<record::Warning> {
             label,
             iterations,
             residual,
-        } => (
-            label,
-            Kind::NotConverged {
-                iterations,
-                residual,
-            },
-        ),
+        } => (label, Kind::NotConverged(iterations, residual)),
         Warning::Outlier { feature } => (feature, Kind::Outlier),
         Warning::UnscaledFeature { feature, size } => (feature, Kind::UnscaledFeature { size }),
         Warning::UnlabelledRows { share } => (nothing, Kind::UnlabelledRows { share }),
@@ -52,10 +46,7 @@ pub(super) fn restore(
                 label: named(label, nlabels)?,
                 value,
             },
-            Kind::NotConverged {
-                iterations,
-                residual,
-            } => Warning::NotConverged {
+            Kind::NotConverged(iterations, residual) => Warning::NotConverged {
                 label: named(label, nlabels)?,
                 iterations,
                 residual,

@@ -62,16 +62,13 @@ pub struct LabelSet {
 
 impl<'a> LabelDistribution<'a> {
     pub(crate) fn new(
-        members: Vec<&'a LinkSequence>,
+        chains: Vec<&'a LinkSequence>,
         x: &'a dyn AsFeatures,
         inference: Inference,
     ) -> Result<Self> {
-        let schema = strictest_schema(members.iter().copied());
-        let sources = members
-            .into_iter()
-            .map(Source::chain)
-            .collect::<Result<Vec<_>>>()?;
-        Ok(Self::of(sources, schema, schema.admit(x)?, inference))
+        let schema = strictest_schema(chains.iter().copied());
+        let sources: Result<Vec<_>> = chains.into_iter().map(Source::chain).collect();
+        Ok(Self::of(sources?, schema, schema.admit(x)?, inference))
     }
 
     /// The plain mean of sources that all read `x`. There is at least one.
@@ -81,18 +78,17 @@ impl<'a> LabelDistribution<'a> {
         x: Features<'a>,
         inference: Inference,
     ) -> Self {
-        let (x, weight, known) = (Arc::new(x), 1.0, None);
+        let x = Arc::new(x);
         let member = |source| Member {
             source,
             x: x.clone(),
-            weight,
+            weight: 1.0,
         };
-        let members = sources.into_iter().map(member).collect();
         Self {
-            members,
+            members: sources.into_iter().map(member).collect(),
             schema,
             inference,
-            known,
+            known: None,
         }
     }
 
@@ -101,19 +97,19 @@ impl<'a> LabelDistribution<'a> {
     pub(crate) fn mix(parts: Vec<(f64, Self)>, schema: &'a Schema, inference: Inference) -> Self {
         let total: f64 = parts.iter().map(|(weight, _)| weight).sum();
         let count: usize = parts.iter().map(|(_, part)| part.members.len()).sum();
-        let reweigh = |(weight, part): (f64, Self)| {
+        let mut members = Vec::new();
+        for (weight, part) in parts {
             let factor = weight / total * count as f64 / part.members.len() as f64;
-            (part.members.into_iter()).map(move |member| Member {
-                weight: (member.weight * factor).max(f64::MIN_POSITIVE),
-                ..member
-            })
-        };
-        let (members, known) = (parts.into_iter().flat_map(reweigh).collect(), None);
+            for mut member in part.members {
+                member.weight = (member.weight * factor).max(f64::MIN_POSITIVE);
+                members.push(member);
+            }
+        }
         Self {
             members,
             schema,
             inference,
-            known,
+            known: None,
         }
     }
 
@@ -192,13 +188,9 @@ impl<'a> LabelDistribution<'a> {
             (true, true) => {
                 let rows = self.each_row(|_, mixture| mixture.predict_with_marginals())?;
                 let shape = (self.nrows(), self.schema.nlabels());
-                let labels = Array2::from_shape_fn(shape, |(row, label)| rows[row].0[label]);
-                (
-                    Some(labels),
-                    Some(Array2::from_shape_fn(shape, |(row, label)| {
-                        rows[row].1[label]
-                    })),
-                )
+                let labels = Array2::from_shape_fn(shape, |(row, at)| rows[row].0[at]);
+                let marginals = Array2::from_shape_fn(shape, |(row, at)| rows[row].1[at]);
+                (Some(labels), Some(marginals))
             }
             (true, false) => (Some(self.predict()?), None),
             (false, true) => (None, Some(self.marginals()?)),

@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 use super::prefixes::has;
 use crate::model::chain::forest::KnownLabels;
 use crate::numeric::logistic::{CERTAIN_SCORE, log_odds};
+use crate::numeric::sort::sort_by;
 
 /// The weight of a label's prevalence in training, as a prior for its probability in the sets.
 const PRIOR_MASS: f64 = 0.01;
@@ -42,7 +43,7 @@ impl<'a> ListedSets<'a> {
                 false => partial.push((set, [bits(&set.present), bits(&set.unknown)], mass)),
             }
         }
-        whole.sort_by(|a, b| first_difference(&a.0, &b.0, nlabels));
+        sort_by(&mut whole, |a, b| first_difference(&a.0, &b.0, nlabels));
         let mut cumulative = vec![0.0];
         for (at, (_, mass)) in whole.iter().enumerate() {
             cumulative.push(cumulative[at] + mass);

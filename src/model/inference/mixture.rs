@@ -34,11 +34,10 @@ impl<'a> Mixture<'a> {
     }
 
     pub(super) fn predict(&self) -> Result<Vec<bool>> {
-        let above_half = |shares: Vec<f64>| shares.iter().map(|&share| share > 0.5).collect();
         let mut labels = match self.inference.rule {
-            Rule::Greedy => above_half(self.greedy_mean(|score| f64::from(score > 0.0))?),
-            Rule::SoftVote => above_half(self.greedy_mean(sigmoid)?),
-            Rule::Marginal => above_half(self.marginals()?),
+            Rule::Greedy => above_half(&self.greedy_mean(|score| f64::from(score > 0.0))?),
+            Rule::SoftVote => above_half(&self.greedy_mean(sigmoid)?),
+            Rule::Marginal => above_half(&self.marginals()?),
             Rule::FMeasure => self.f_measure(&self.samples(true)?),
             Rule::Beam(_) | Rule::Exact => self.likeliest(1)?.swap_remove(0).0,
         };
@@ -51,10 +50,7 @@ impl<'a> Mixture<'a> {
         let (mut labels, marginals) = match self.inference.rule {
             Rule::Marginal => {
                 let marginals = self.marginals()?;
-                (
-                    marginals.iter().map(|&share| share > 0.5).collect(),
-                    marginals,
-                )
+                (above_half(&marginals), marginals)
             }
             Rule::FMeasure => {
                 let mut samples = self.samples(true)?;
@@ -158,10 +154,8 @@ impl<'a> Mixture<'a> {
                 samples.push((exact, 0.0));
                 continue;
             }
-            let (count, seed) = (
-                self.inference.samples,
-                child_seed(self.inference.seed, member),
-            );
+            let count = self.inference.samples;
+            let seed = child_seed(self.inference.seed, member);
             let mut sample = match self.takes_draws() {
                 true => draw(tree, count, seed)?,
                 false => Frontier::sample(tree, count, seed)?,
@@ -212,4 +206,8 @@ fn set_shares(samples: &mut [(Frontier, f64)]) {
     for (sample, share) in samples {
         *share = (sample.log_evidence - mean).exp() / logs.len() as f64;
     }
+}
+
+fn above_half(shares: &[f64]) -> Vec<bool> {
+    shares.iter().map(|&share| share > 0.5).collect()
 }

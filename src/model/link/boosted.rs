@@ -96,25 +96,24 @@ impl ParentTrees {
             nodes.push(ParentNode::Step(0.0));
             waiting.push((0, root));
             while let Some((at, place)) = waiting.pop() {
-                match tree.nodes[at] {
-                    Node::Leaf(leaf) => nodes[place] = ParentNode::Step(steps[leaf]),
-                    split @ Node::Split { input, .. } => match input.checked_sub(x.ncols()) {
-                        None => waiting.push((split.child(x.get(row, input)), place)),
-                        Some(parent) => {
-                            let absent = nodes.len();
-                            nodes[place] = ParentNode::Test { parent, absent };
-                            nodes.extend([ParentNode::Step(0.0); 2]);
-                            match [split.child(0.0), split.child(1.0)] {
-                                [only, same] if only == same => {
-                                    nodes.truncate(absent);
-                                    waiting.push((only, place));
-                                }
-                                [left, right] => {
-                                    waiting.extend([(left, absent), (right, absent + 1)])
-                                }
-                            }
-                        }
-                    },
+                let split = match tree.nodes[at] {
+                    Node::Leaf(leaf) => {
+                        nodes[place] = ParentNode::Step(steps[leaf]);
+                        continue;
+                    }
+                    Node::Split(split) => split,
+                };
+                let Some(parent) = split.input.checked_sub(x.ncols()) else {
+                    waiting.push((split.child(x.get(row, split.input)), place));
+                    continue;
+                };
+                let (left, right, absent) = (split.child(0.0), split.child(1.0), nodes.len());
+                if left == right {
+                    waiting.push((left, place));
+                } else {
+                    nodes[place] = ParentNode::Test { parent, absent };
+                    nodes.extend([ParentNode::Step(0.0); 2]);
+                    waiting.extend([(left, absent), (right, absent + 1)]);
                 }
             }
             match nodes[root] {

@@ -14,10 +14,10 @@ use crate::error::Result;
 /// If the learner's own model is linear then so is this, and it loads as a [`LinearModel`].
 #[derive(Clone)]
 pub struct CalibratedModel {
-    /// Not itself a `CalibratedModel`. If it is linear, it has taken the line into its weights.
+    /// Not itself a `CalibratedModel`. If it is linear, it has taken the Platt calibration into its weights.
     pub(crate) inner: Arc<dyn BinaryModel>,
     /// The slope and the intercept that turn its scores into log-odds.
-    pub(crate) line: (f64, f64),
+    pub(crate) platt: (f64, f64),
 }
 
 impl CalibratedModel {
@@ -27,23 +27,24 @@ impl CalibratedModel {
             linear.convergence = inner.convergence();
             return Self {
                 inner: Arc::new(linear),
-                line: (1.0, 0.0),
+                platt: (1.0, 0.0),
             };
         }
         match inner.structure() {
-            LinkStructure::Calibrated(Self { inner, line }) => {
-                Self::new(inner.clone(), (slope * line.0, slope * line.1 + intercept))
-            }
+            LinkStructure::Calibrated(Self { inner, platt }) => Self::new(
+                inner.clone(),
+                (slope * platt.0, slope * platt.1 + intercept),
+            ),
             _ => Self {
                 inner,
-                line: (slope, intercept),
+                platt: (slope, intercept),
             },
         }
     }
 
     fn log_odds(&self, score: f64) -> f64 {
         // A slope of 0 must not meet an infinite score.
-        self.line.0 * score.clamp(f64::MIN, f64::MAX) + self.line.1
+        self.platt.0 * score.clamp(f64::MIN, f64::MAX) + self.platt.1
     }
 }
 

@@ -13,9 +13,9 @@ use crate::error::{Error, Result, require_count, require_index};
 pub struct LinearModel {
     weights: Weights,
     intercept: f64,
-    pub(super) logistic: bool,
-    pub(super) convergence: Option<Convergence>,
-    penalty: Option<(f64, f64)>,
+    pub(crate) logistic: bool,
+    pub(crate) convergence: Option<Convergence>,
+    pub(crate) penalty: Option<(f64, f64)>,
 }
 
 impl LinearModel {
@@ -55,17 +55,14 @@ impl LinearModel {
         ninputs: usize,
         entries: impl IntoIterator<Item = (usize, f64)>,
     ) -> Result<Self> {
+        const INPUT: &str = "a weight's input";
         let entries: Vec<_> = entries.into_iter().collect();
         if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 >= pair[1].0) {
             let expected = format!("above {}, the one before it", pair[0].0);
-            return Err(Error::invalid_parameter(
-                "a weight's input",
-                pair[1].0,
-                expected,
-            ));
+            return Err(Error::invalid_parameter(INPUT, pair[1].0, expected));
         }
         if let Some(&(last, _)) = entries.last() {
-            require_index("a weight's input", last, ninputs)?;
+            require_index(INPUT, last, ninputs)?;
         }
         self.weights = Weights::from_entries(ninputs, entries);
         Ok(self)

@@ -4,7 +4,10 @@ use std::any::Any;
 
 use ndarray::Array1;
 
-use super::{Inputs, LinearModel, LinkStructure, PreparedRow};
+use super::{
+    BoostedModel, CalibratedModel, ForestModel, Inputs, KernelModel, LinearModel, PreparedRow,
+    TreeModel,
+};
 use crate::data::Features;
 use crate::error::Result;
 use crate::part::SavedPart;
@@ -130,4 +133,15 @@ impl Convergence {
             residual,
         }
     }
+}
+
+/// A fitted link's type. Any link may be linear too, which `as_linear` tells.
+#[derive(Clone, Copy, Debug)]
+pub enum LinkStructure<'a> {
+    Tree(&'a TreeModel),
+    Forest(&'a ForestModel),
+    Boosted(&'a BoostedModel),
+    Kernel(&'a KernelModel),
+    Calibrated(&'a CalibratedModel),
+    Other,
 }

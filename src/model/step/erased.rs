@@ -4,7 +4,7 @@ use std::any::{Any, type_name};
 use std::fmt;
 use std::sync::Arc;
 
-use super::StepStructure;
+use super::{FittedImpute, FittedScale, FittedSelection, FittedTfIdf};
 use crate::data::{Column, Columns, FeatureMatrix, Features};
 use crate::error::{Result, require_count, require_index};
 use crate::part::SavedPart;
@@ -145,4 +145,14 @@ impl fmt::Debug for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Step").field(&self.name).finish()
     }
+}
+
+/// A fitted step's type.
+#[derive(Clone, Copy, Debug)]
+pub enum StepStructure<'a> {
+    Impute(&'a FittedImpute),
+    Scale(&'a FittedScale),
+    TfIdf(&'a FittedTfIdf),
+    Selection(&'a FittedSelection),
+    Opaque,
 }

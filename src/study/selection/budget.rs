@@ -11,7 +11,7 @@ use crate::fit::estimator::ChainParams;
 use crate::fit::transform::{Scale, Transform};
 use crate::model::chain::LinkSequence;
 use crate::model::inference::concerns_inference;
-use crate::model::link::{LinearModel, Link};
+use crate::model::link::Link;
 use crate::model::{ClassifierChain, Estimator, MultiLabelModel, impl_estimator};
 use crate::numeric::sort::{sort_by_value, sorted_set};
 use crate::observe::Stage;
@@ -220,23 +220,13 @@ fn widen(link: &Link, kept: &[usize], nfeatures: usize) -> Result<Link> {
     if let Some(value) = link.constant_value() {
         return Ok(Link::constant(label, parents, nfeatures, value));
     }
-    let narrow = link.linear()?;
+    let mut model = link.linear()?.clone();
     let place = |input: usize| match input.checked_sub(kept.len()) {
-        None => kept[input],
-        Some(parent) => nfeatures + parent,
+        None => Some(kept[input]),
+        Some(parent) => Some(nfeatures + parent),
     };
-    let weights = (narrow.stored_weights()).map(|(input, weight)| (place(input), weight));
-    let mut model = if link.model().gives_probabilities() {
-        LinearModel::logistic([], narrow.intercept())
-    } else {
-        LinearModel::new([], narrow.intercept())
-    };
-    model = model.with_sparse_weights(nfeatures + parents.len(), weights)?;
-    if let Some(convergence) = link.model().convergence() {
-        model = model.with_convergence(convergence);
-    }
-    if let Some((l1, l2)) = narrow.penalty() {
-        model = model.with_penalty(l1, l2);
-    }
+    model.move_inputs(nfeatures + parents.len(), place);
+    model.logistic = link.model().gives_probabilities();
+    model.convergence = link.model().convergence();
     Ok(Link::fitted(label, parents, nfeatures, Arc::new(model)))
 }

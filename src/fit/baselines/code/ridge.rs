@@ -288,7 +288,7 @@ impl LinearSystem<Lanes> for NormalEquations<'_> {
             let x = self.of.design.row(row).without_labels();
             x.add_to_lanes(simd, product, x.dot_lanes(simd, vector) * share);
         }
-        inner(simd, &vector[..nfeatures], product)
+        simd.dot_lanes(&vector[..nfeatures], product)
     }
 
     #[inline(always)]
@@ -303,18 +303,8 @@ impl LinearSystem<Lanes> for NormalEquations<'_> {
             *out = value * (variance + self.penalty).recip();
             keep_lanes();
         }
-        inner(simd, &residual[..self.of.means.len()], out)
+        simd.dot_lanes(&residual[..self.of.means.len()], out)
     }
-}
-
-#[inline(always)]
-fn inner(_: Simd<'_>, a: &[Lanes], b: &[Lanes]) -> Lanes {
-    let mut sum = Lanes::ZERO;
-    for (&a, &b) in a.iter().zip(b) {
-        sum += a * b;
-        keep_lanes();
-    }
-    sum
 }
 
 /// Zero in the lanes that have nothing to divide by.

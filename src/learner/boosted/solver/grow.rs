@@ -186,12 +186,7 @@ impl<'a> Grower<'a> {
             }
             None => (bins.nfeatures + split.input - bins.columns.len(), 0.5),
         };
-        Node::Split {
-            input,
-            threshold,
-            left,
-            missing_right: split.missing_right,
-        }
+        Node::split(input, threshold, left, split.missing_right)
     }
 
     /// Parts the rows of `parent` between its children, which are the node `left` and the next.

@@ -8,6 +8,7 @@ use crate::data::by_column::ColumnValues;
 use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::{of_dense_columns, of_sparse_columns};
 use crate::numeric::simd::{add_scaled, vectorised};
+use crate::numeric::sort::argsort;
 
 /// The largest working set that gets a matrix, which then takes 18 MB.
 pub(super) const MOST_MEMBERS: usize = 1500;
@@ -71,8 +72,8 @@ impl Gram {
 
     /// The matrix, with its members in ascending order.
     pub(super) fn ascending(&self) -> Array2<f64> {
-        let mut order = Vec::from_iter(0..self.members.len());
-        order.sort_unstable_by_key(|&at| self.members[at]);
+        let members = &self.members;
+        let order = argsort(members.len(), &|a, b| members[a].cmp(&members[b]));
         Array2::from_shape_fn((order.len(), order.len()), |(a, b)| {
             self.matrix[order[a]][order[b]]
         })
@@ -80,11 +81,8 @@ impl Gram {
 
     /// Adds those of `wanted` that are missing, unless a new matrix would cost less.
     pub(super) fn try_include(&mut self, link: &LinkData<'_>, wanted: &[usize]) -> bool {
-        let absent = wanted
-            .iter()
-            .copied()
-            .filter(|&input| !self.is_member[input]);
-        let absent: Vec<usize> = absent.collect();
+        let mut absent = wanted.to_vec();
+        absent.retain(|&input| !self.is_member[input]);
         let cheap = absent.len() <= ALWAYS_APPENDED + self.members.len() / APPENDING_COST
             && absent.len() + self.members.len() <= MOST_MEMBERS;
         if cheap {
@@ -188,25 +186,19 @@ impl Gram {
             let downhill = |&at: &usize| -coordinates[at].penalised_slope(gradient[at]);
             let mut steps: Vec<f64> = support.iter().map(downhill).collect();
             factor.solve(&mut steps);
-            let reach = |coordinate: &Coordinate, step: f64| {
-                let has_kink = coordinate.l1 > 0.0 && coordinate.value * step < 0.0;
-                if has_kink {
-                    -coordinate.value / step
-                } else {
-                    f64::INFINITY
+            // How far each coordinate can go before it reaches its kink at zero.
+            let mut reaches = vec![f64::INFINITY; support.len()];
+            for ((reach, &at), step) in reaches.iter_mut().zip(&support).zip(&steps) {
+                if coordinates[at].l1 > 0.0 && coordinates[at].value * step < 0.0 {
+                    *reach = -coordinates[at].value / step;
                 }
-            };
-            let reaches = support.iter().zip(&steps);
-            let length = reaches.fold(1.0, |least: f64, (&at, &step)| {
-                least.min(reach(&coordinates[at], step))
-            });
-            for (&at, &step) in support.iter().zip(&steps) {
+            }
+            let length = reaches.iter().copied().fold(1.0, f64::min);
+            for ((&at, &step), reach) in support.iter().zip(&steps).zip(reaches) {
                 let coordinate = &mut coordinates[at];
-                let stops = reach(coordinate, step) <= length;
-                let change = if stops {
-                    -coordinate.value
-                } else {
-                    length * step
+                let change = match reach <= length {
+                    true => -coordinate.value,
+                    false => length * step,
                 };
                 coordinate.value += change;
                 add_scaled(gradient, change, &self.matrix[at]);

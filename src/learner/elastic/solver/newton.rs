@@ -11,6 +11,7 @@ use crate::model::link::{Convergence, LinearModel};
 use crate::numeric::line_search::backtrack;
 use crate::numeric::rows::Rows;
 use crate::numeric::simd::{dot, sum, vectorised};
+use crate::numeric::sort::sorted_set;
 
 /// A Hessian is rebuilt once a step leaves more than this share of the violation.
 const STALE_ABOVE: f64 = 0.2;
@@ -43,7 +44,7 @@ impl Penalty {
 
 /// A solution that the solver can return to.
 #[derive(Clone)]
-pub(crate) struct Point {
+pub(crate) struct Solution {
     coefficients: Vec<f64>,
     intercept: f64,
     penalty: Penalty,
@@ -59,7 +60,7 @@ struct Step {
 
 pub(crate) struct Solver<'a> {
     pub(super) link: LinkData<'a>,
-    point: Point,
+    point: Solution,
     rows: Rows,
     trial: Rows,
     /// All its slopes are current between solves.
@@ -74,7 +75,7 @@ pub(crate) struct Solver<'a> {
 impl<'a> Solver<'a> {
     /// Starts with every coefficient at 0.
     pub(crate) fn new(link: LinkData<'a>) -> Self {
-        let point = Point {
+        let point = Solution {
             coefficients: vec![0.0; link.inputs.len()],
             intercept: link.null_intercept(),
             penalty: Penalty { l1: 0.0, l2: 0.0 },
@@ -95,11 +96,11 @@ impl<'a> Solver<'a> {
         solver
     }
 
-    pub(crate) fn point(&self) -> Point {
+    pub(crate) fn point(&self) -> Solution {
         self.point.clone()
     }
 
-    pub(crate) fn return_to(&mut self, point: Point) {
+    pub(crate) fn return_to(&mut self, point: Solution) {
         self.rows.log_odds.fill(point.intercept);
         let terms = point.coefficients.iter().copied().enumerate();
         add_columns(&self.link, terms, &mut self.rows.log_odds);
@@ -143,15 +144,15 @@ impl<'a> Solver<'a> {
 
     /// The steepest slope for each unit of L1 penalty, and for each unit of spread.
     pub(super) fn steepest(&self) -> (f64, f64) {
-        let inputs = self.link.inputs.iter().enumerate();
-        let penalised = inputs.filter(|(_, input)| input.price > 0.0);
-        penalised.fold((0.0, 0.0), |(by_penalty, by_spread), (at, input)| {
-            let (pull, resistance) = self.pull(at);
-            (
-                by_penalty.max(pull / resistance),
-                by_spread.max(self.gradient.slopes[at].abs() / input.spread),
-            )
-        })
+        let (mut by_penalty, mut by_spread) = (0.0_f64, 0.0_f64);
+        for (at, input) in self.link.inputs.iter().enumerate() {
+            if input.price > 0.0 {
+                let (pull, resistance) = self.pull(at);
+                by_penalty = by_penalty.max(pull / resistance);
+                by_spread = by_spread.max(self.gradient.slopes[at].abs() / input.spread);
+            }
+        }
+        (by_penalty, by_spread)
     }
 
     /// The current solution, on the inputs' own scale.
@@ -182,9 +183,7 @@ impl<'a> Solver<'a> {
         // The strong rule of Tibshirani et al. (2012): slopes seldom move faster than the penalty.
         let threshold = penalty.l1.min(2.0 * penalty.l1 - self.point.penalty.l1);
         self.point.penalty = penalty;
-        let mut likely = self
-            .gradient
-            .contenders(&self.point.coefficients, threshold);
+        let mut likely = self.contenders(threshold);
         likely.retain(|&input| {
             let (pull, resistance) = self.pull(input);
             self.is_active(input) || pull >= threshold * resistance
@@ -194,17 +193,13 @@ impl<'a> Solver<'a> {
             .iterations
             .saturating_add(self.link.settings.max_iterations);
         loop {
-            likely.sort_unstable();
-            likely.dedup();
-            let moved = self.descend(&likely, tolerance, last_iteration)?;
-            if !moved {
+            likely = sorted_set(likely);
+            if !self.descend(&likely, tolerance, last_iteration)? {
                 return Ok(());
             }
             self.gradient
                 .update_all(&self.link, &self.rows.slopes, &likely);
-            let mut others = self
-                .gradient
-                .contenders(&self.point.coefficients, penalty.l1);
+            let mut others = self.contenders(penalty.l1);
             others.retain(|input| {
                 likely.binary_search(input).is_err() && self.violation(*input) > 0.0
             });
@@ -213,6 +208,10 @@ impl<'a> Solver<'a> {
             }
             likely.extend(others);
         }
+    }
+
+    fn contenders(&self, l1: f64) -> Vec<usize> {
+        self.gradient.contenders(&self.point.coefficients, l1)
     }
 
     /// Optimises `inputs` alone, and says whether anything changed.
@@ -247,41 +246,29 @@ impl<'a> Solver<'a> {
     ) -> Result<Step> {
         let is_working =
             |&input: &usize| self.is_active(input) || self.violation(input) > tolerance;
-        let working: Vec<usize> = inputs.iter().copied().filter(is_working).collect();
+        let mut working: Vec<usize> = inputs.iter().copied().filter(is_working).collect();
         let blocks = BlockPenalty::among(&self.link, &working, self.point.penalty.l1);
-        if !blocks.is_empty() || !self.suits_gram(&working) {
-            let mut targets = self.coordinates(&working);
-            let (intercept, sweeps) = descend_on_columns(
-                &self.link,
-                &self.rows,
-                &working,
-                &mut targets,
-                &blocks,
-                tolerance,
-            )?;
+        let (link, rows) = (&self.link, &self.rows);
+        let mut targets;
+        let intercept;
+        if blocks.is_empty() && self.suits_gram(&working) {
+            let mut kept = self.gram.take();
+            kept.take_if(|gram| !gram.try_include(link, &working));
+            let gram = kept.unwrap_or_else(|| Gram::new(link, &working, &rows.curvatures));
+            working = gram.members().to_vec();
+            targets = self.coordinates(&working);
+            let slopes = working.iter().map(|&it| self.gradient.slopes[it]).collect();
+            intercept = gram.minimise(&mut targets, slopes, intercept_slope, tolerance);
+            self.gram = Some(gram);
+        } else {
+            targets = self.coordinates(&working);
+            let sweeps;
+            (intercept, sweeps) =
+                descend_on_columns(link, rows, &working, &mut targets, &blocks, tolerance)?;
             self.prefers_gram |= sweeps > MOST_QUICK_SWEEPS;
-            return Ok(Step {
-                inputs: working,
-                targets,
-                blocks,
-                intercept,
-            });
         }
-        let kept = self
-            .gram
-            .take()
-            .and_then(|mut gram| gram.try_include(&self.link, &working).then_some(gram));
-        let gram = kept.unwrap_or_else(|| Gram::new(&self.link, &working, &self.rows.curvatures));
-        let members = gram.members().to_vec();
-        let gradient = members
-            .iter()
-            .map(|&input| self.gradient.slopes[input])
-            .collect();
-        let mut targets = self.coordinates(&members);
-        let intercept = gram.minimise(&mut targets, gradient, intercept_slope, tolerance);
-        self.gram = Some(gram);
         Ok(Step {
-            inputs: members,
+            inputs: working,
             targets,
             blocks,
             intercept,
@@ -394,16 +381,11 @@ impl<'a> Solver<'a> {
     }
 
     fn violation(&self, input: usize) -> f64 {
+        let slope = |&input: &usize| self.gradient.slopes[input];
         let Some(block) = self.link.block_of(input) else {
-            return self
-                .coordinate(input)
-                .violation(self.gradient.slopes[input]);
+            return self.coordinate(input).violation(slope(&input));
         };
-        let slopes = block
-            .inputs
-            .iter()
-            .map(|&it| self.gradient.slopes[it])
-            .collect();
+        let slopes = block.inputs.iter().map(slope).collect();
         BlockPenalty::new(&self.link, block, &block.inputs, self.point.penalty.l1)
             .violation(&self.coordinates(&block.inputs), &slopes)
     }

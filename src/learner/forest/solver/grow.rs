@@ -37,13 +37,8 @@ pub(crate) fn grow<L>(
         }
         rows[kept..].copy_from_slice(&moved[..gone]);
         let (input, threshold) = sample.test(draw.inputs[split.place] as usize, split.bin);
-        let (left, missing_right) = (nodes.len(), split.missing_right);
-        nodes[node] = Node::Split {
-            input,
-            threshold,
-            left,
-            missing_right,
-        };
+        let left = nodes.len();
+        nodes[node] = Node::split(input, threshold, left, split.missing_right);
         nodes.extend([Node::Leaf(0); 2]);
         spans.extend([(start, start + kept), (start + kept, end)]);
         waiting.extend([left, left + 1]);

@@ -168,12 +168,7 @@ impl Grower<'_> {
             if let Some((input, threshold, child)) = draft.split {
                 let left = kept.len();
                 kept.extend([child, child + 1]);
-                nodes.push(Node::Split {
-                    input,
-                    threshold,
-                    left,
-                    missing_right: false,
-                });
+                nodes.push(Node::split(input, threshold, left, false));
             } else {
                 nodes.push(Node::Leaf(leaves.len()));
                 leaves.push(self.leaf(draft));
