@@ -86,6 +86,8 @@ mod observe;
 mod parallel;
 mod part;
 mod random;
+#[macro_use]
+mod setters;
 mod text_table;
 mod warning;
 

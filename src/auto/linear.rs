@@ -59,29 +59,19 @@ impl AutoParams {
         }
     }
 
-    /// Sets the number of chains.
-    pub fn chains(mut self, chains: usize) -> Self {
-        self.chains = Some(chains);
-        self
-    }
+    setters! {
+        /// Sets the number of chains.
+        pub fn chains(chains: usize) => chains = Some(chains);
 
-    /// Sets the seed of the folds and of the label orders.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
-        self
-    }
+        /// Sets the seed of the folds and of the label orders.
+        pub fn seed(seed: u64) => seed;
 
-    /// Sets the rule by which the model predicts. The tuning does not depend on it.
-    pub fn inference(mut self, inference: Inference) -> Self {
-        self.inference = inference;
-        self
-    }
+        /// Sets the rule by which the model predicts. The tuning does not depend on it.
+        pub fn inference(inference: Inference) => inference;
 
-    /// Sets the rule for 0/0 that the F-measure maximiser aims at. Under [`ZeroDivision::Zero`] an empty
-    /// prediction never scores, so every row gets a label.
-    pub fn zero_division(mut self, rule: ZeroDivision) -> Self {
-        self.inference.empty_is_perfect = rule != ZeroDivision::Zero;
-        self
+        /// Sets the rule for 0/0 that the F-measure maximiser aims at. Under [`ZeroDivision::Zero`] an empty
+        /// prediction never scores, so every row gets a label.
+        pub fn zero_division(rule: ZeroDivision) => inference.empty_is_perfect = rule != ZeroDivision::Zero;
     }
 }
 

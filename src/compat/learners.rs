@@ -266,22 +266,15 @@ impl LinfaLogistic {
         Self::default()
     }
 
-    /// Sets the penalty, which is scikit-learn's 1/C.
-    pub fn alpha(mut self, alpha: f64) -> Self {
-        self.alpha = alpha;
-        self
-    }
+    setters! {
+        /// Sets the penalty, which is scikit-learn's 1/C.
+        pub fn alpha(alpha: f64) => alpha;
 
-    /// Sets the length of the objective's gradient, per row, that counts as converged.
-    pub fn tolerance(mut self, tolerance: f64) -> Self {
-        self.tolerance = tolerance;
-        self
-    }
+        /// Sets the length of the objective's gradient, per row, that counts as converged.
+        pub fn tolerance(tolerance: f64) => tolerance;
 
-    /// Sets the most L-BFGS iterations.
-    pub fn max_iterations(mut self, iterations: usize) -> Self {
-        self.max_iterations = iterations;
-        self
+        /// Sets the most L-BFGS iterations.
+        pub fn max_iterations(iterations: usize) => max_iterations;
     }
 
     #[inline]

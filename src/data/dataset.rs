@@ -12,7 +12,7 @@ use super::{
     Schema, checked_label_names,
 };
 use crate::error::{Error, Result, require_at_least, require_count, require_index};
-use crate::numeric::sort::{ascending, sorted_set};
+use crate::numeric::sort::greatest;
 use crate::warning::Warning;
 
 pub(super) const DEFAULT_MIN_SUPPORT: usize = 5;
@@ -313,10 +313,9 @@ impl MultiLabelData {
     /// If `count` is 0.
     pub fn top_labels(&self, count: usize) -> Result<Self> {
         require_at_least("top_labels", count, 1)?;
-        let rarity = |label| -(self.labels.positives(label).len() as f64);
-        let mut labels = ascending(&Vec::from_iter((0..self.nlabels()).map(rarity)));
-        labels.truncate(count);
-        self.select_labels(&sorted_set(labels))
+        let positives = |label| self.labels.positives(label).len() as f64;
+        let positives = Vec::from_iter((0..self.nlabels()).map(positives));
+        self.select_labels(&greatest(&positives, count))
     }
 
     /// Drops the rows in which no label is known to be positive.

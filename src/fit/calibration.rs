@@ -51,16 +51,12 @@ impl Calibrated {
         }
     }
 
-    /// Sets the number of folds. A label with fewer rows of one value gets fewer.
-    pub fn folds(mut self, folds: usize) -> Self {
-        self.folds = folds;
-        self
-    }
+    setters! {
+        /// Sets the number of folds. A label with fewer rows of one value gets fewer.
+        pub fn folds(folds: usize) => folds;
 
-    /// Sets the seed of the folds.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
-        self
+        /// Sets the seed of the folds.
+        pub fn seed(seed: u64) => seed;
     }
 
     fn fit(&self, task: &BinaryTask<'_>) -> Result<Arc<dyn BinaryModel>> {

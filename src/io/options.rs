@@ -127,184 +127,105 @@ impl ReadOptions {
         Self::default()
     }
 
-    /// Leaves these columns out.
-    pub fn ignore(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.ignore = strings(columns);
-        self
-    }
+    setters! {
+        /// Leaves these columns out.
+        pub fn ignore(columns: impl IntoIterator<Item = impl Into<String>>) => ignore = strings(columns);
 
-    /// Takes this column's text as the rows' [ids](crate::MultiLabelData::ids), and not as a feature. A
-    /// model remembers the column, so a file that is read [`like`](Self::like) it needs no option. Without
-    /// [`groups`](Self::groups), the rows that share an id are a group.
-    pub fn id(mut self, column: impl Into<String>) -> Self {
-        self.id = Some(column.into());
-        self
-    }
+        /// Takes this column's text as the rows' [ids](crate::MultiLabelData::ids), and not as a feature. A
+        /// model remembers the column, so a file that is read [`like`](Self::like) it needs no option. Without
+        /// [`groups`](Self::groups), the rows that share an id are a group.
+        pub fn id(column: impl Into<String>) => id = Some(column.into());
 
-    /// Takes this column's text as the rows' [groups](crate::MultiLabelData::with_groups), and not as a
-    /// feature. No cell may be missing. It may be the column of the ids.
-    pub fn groups(mut self, column: impl Into<String>) -> Self {
-        self.groups = Some(column.into());
-        self
-    }
+        /// Takes this column's text as the rows' [groups](crate::MultiLabelData::with_groups), and not as a
+        /// feature. No cell may be missing. It may be the column of the ids.
+        pub fn groups(column: impl Into<String>) => groups = Some(column.into());
 
-    /// Takes these columns as the labels, in this order. In an ARFF file this overrides the XML
-    /// file and `-C`. An empty list sets nothing.
-    pub fn labels(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.labels = strings(columns);
-        self
-    }
+        /// Takes these columns as the labels, in this order. In an ARFF file this overrides the XML
+        /// file and `-C`. An empty list sets nothing.
+        pub fn labels(columns: impl IntoIterator<Item = impl Into<String>>) => labels = strings(columns);
 
-    /// Takes the first `count` columns as the labels, or if it is negative the last ones. Ignored
-    /// columns, ids and groups do not count. In an ARFF file this overrides the XML file and `-C`.
-    pub fn label_count(mut self, count: isize) -> Self {
-        self.label_count = Some(count);
-        self
-    }
+        /// Takes the first `count` columns as the labels, or if it is negative the last ones. Ignored
+        /// columns, ids and groups do not count. In an ARFF file this overrides the XML file and `-C`.
+        pub fn label_count(count: isize) => label_count = Some(count);
 
-    /// Says what an empty label cell means.
-    pub fn blank_labels(mut self, meaning: BlankLabels) -> Self {
-        self.blank_labels = Some(meaning);
-        self
-    }
+        /// Says what an empty label cell means.
+        pub fn blank_labels(meaning: BlankLabels) => blank_labels = Some(meaning);
 
-    /// Names a label value that means unknown, such as `-1` or `unsure`. It matches in any case,
-    /// and as a number: `-1` is also `-1.0`.
-    pub fn unknown_label(mut self, value: impl Into<String>) -> Self {
-        self.unknown_label = Some(value.into());
-        self
-    }
+        /// Names a label value that means unknown, such as `-1` or `unsure`. It matches in any case,
+        /// and as a number: `-1` is also `-1.0`.
+        pub fn unknown_label(value: impl Into<String>) => unknown_label = Some(value.into());
 
-    /// Reads a CSV file whose first line is a row. Its columns are named `1`, `2`, ...
-    pub fn no_header(mut self, no_header: bool) -> Self {
-        self.no_header = no_header;
-        self
-    }
+        /// Reads a CSV file whose first line is a row. Its columns are named `1`, `2`, ...
+        pub fn no_header(no_header: bool) => no_header;
 
-    /// Takes the labels from a column that lists each row's tags, such as `rain, wind` or
-    /// `["rain", "wind"]`. `"tag1,tag2"` names several columns, unless one has just that name.
-    pub fn tags(mut self, column: impl Into<String>) -> Self {
-        self.tags = Some(column.into());
-        self
-    }
+        /// Takes the labels from a column that lists each row's tags, such as `rain, wind` or
+        /// `["rain", "wind"]`. `"tag1,tag2"` names several columns, unless one has just that name.
+        pub fn tags(column: impl Into<String>) => tags = Some(column.into());
 
-    /// Reads these columns as free text, which the model will [vectorise](crate::Vectoriser). A model
-    /// remembers them, so a file that is read [`like`](Self::like) it needs no option.
-    pub fn text(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.text = strings(columns);
-        self
-    }
+        /// Reads these columns as free text, which the model will [vectorise](crate::Vectoriser). A model
+        /// remembers them, so a file that is read [`like`](Self::like) it needs no option.
+        pub fn text(columns: impl IntoIterator<Item = impl Into<String>>) => text = strings(columns);
 
-    /// Reads a file that has no labels, so that every column is a feature. A file that is read
-    /// [`like`](Self::like) the training data does not need this.
-    pub fn unlabelled(mut self, unlabelled: bool) -> Self {
-        self.unlabelled = unlabelled;
-        self
-    }
+        /// Reads a file that has no labels, so that every column is a feature. A file that is read
+        /// [`like`](Self::like) the training data does not need this.
+        pub fn unlabelled(unlabelled: bool) => unlabelled;
 
-    /// Reads a test file into the columns and labels of a model's or a data set's `schema()`.
-    ///
-    /// Columns are matched by name and coded as in training, and other columns are left out. A
-    /// label that has no column is unknown. A tag or LIBSVM label that training lacked becomes a
-    /// further label, after the known ones, and [`evaluate`](crate::validation::evaluate) counts
-    /// it as a miss. The columns that the other options name may be absent, so the training
-    /// file's options will do.
-    pub fn like(mut self, schema: &Schema) -> Self {
-        self.like = Some(schema.clone());
-        self
-    }
+        /// Reads a test file into the columns and labels of a model's or a data set's `schema()`.
+        ///
+        /// Columns are matched by name and coded as in training, and other columns are left out. A
+        /// label that has no column is unknown. A tag or LIBSVM label that training lacked becomes a
+        /// further label, after the known ones, and [`evaluate`](crate::validation::evaluate) counts
+        /// it as a miss. The columns that the other options name may be absent, so the training
+        /// file's options will do.
+        pub fn like(schema: &Schema) => like = Some(schema.clone());
 
-    /// Takes an ARFF file's labels from this Mulan XML file, and not from the one beside it.
-    pub fn xml(mut self, path: impl AsRef<Path>) -> Self {
-        self.xml = Some(path.as_ref().into());
-        self
-    }
+        /// Takes an ARFF file's labels from this Mulan XML file, and not from the one beside it.
+        pub fn xml(path: impl AsRef<Path>) => xml = Some(path.as_ref().into());
 
-    /// Fixes the format, which is otherwise told from the file's name and content.
-    pub fn format(mut self, format: Format) -> Self {
-        self.format = Some(format);
-        self
-    }
+        /// Fixes the format, which is otherwise told from the file's name and content.
+        pub fn format(format: Format) => format = Some(format);
 
-    /// Reads these columns as categories, even where they hold numbers, dates or phrases. Among codes
-    /// such as `EU` and `US`, `NA` is then a category too.
-    pub fn categorical(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.categorical = strings(columns);
-        self
-    }
+        /// Reads these columns as categories, even where they hold numbers, dates or phrases. Among codes
+        /// such as `EU` and `US`, `NA` is then a category too.
+        pub fn categorical(columns: impl IntoIterator<Item = impl Into<String>>) => categorical = strings(columns);
 
-    /// Keeps these columns as features, even if they look like ids or free text.
-    pub fn as_features(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.as_features = strings(columns);
-        self
-    }
+        /// Keeps these columns as features, even if they look like ids or free text.
+        pub fn as_features(columns: impl IntoIterator<Item = impl Into<String>>) => as_features = strings(columns);
 
-    /// Names further marks for a missing feature, such as `-999` or `not measured`.
-    pub fn missing(mut self, marks: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.missing = strings(marks);
-        self
-    }
+        /// Names further marks for a missing feature, such as `-999` or `not measured`.
+        pub fn missing(marks: impl IntoIterator<Item = impl Into<String>>) => missing = strings(marks);
 
-    /// Says whether the rows with the same id, or else with the same features, are one row that has all their labels.
-    pub fn merge_rows(mut self, merge: bool) -> Self {
-        self.merge_rows = Some(merge);
-        self
-    }
+        /// Says whether the rows with the same id, or else with the same features, are one row that has all their labels.
+        pub fn merge_rows(merge: bool) => merge_rows = Some(merge);
 
-    /// Says whether `1/2/2021` is the first of February, and not the second of January.
-    pub fn day_first(mut self, day_first: bool) -> Self {
-        self.day_first = Some(day_first);
-        self
-    }
+        /// Says whether `1/2/2021` is the first of February, and not the second of January.
+        pub fn day_first(day_first: bool) => day_first = Some(day_first);
 
-    /// Keeps apart the categories and tags that differ only in case, Unicode form or spacing, as the genotypes
-    /// `Aa` and `aa` do.
-    pub fn exact_spelling(mut self, exact: bool) -> Self {
-        self.exact_spelling = exact;
-        self
-    }
+        /// Keeps apart the categories and tags that differ only in case, Unicode form or spacing, as the genotypes
+        /// `Aa` and `aa` do.
+        pub fn exact_spelling(exact: bool) => exact_spelling;
 
-    /// Names the encoding of a file that has no byte-order mark, by a WHATWG name such as `gbk` or `windows-1252`.
-    pub fn encoding(mut self, name: impl Into<String>) -> Self {
-        self.encoding = Some(name.into());
-        self
-    }
+        /// Names the encoding of a file that has no byte-order mark, by a WHATWG name such as `gbk` or `windows-1252`.
+        pub fn encoding(name: impl Into<String>) => encoding = Some(name.into());
 
-    /// Fixes the ASCII character between the cells of a CSV file.
-    pub fn delimiter(mut self, delimiter: char) -> Self {
-        self.delimiter = Some(delimiter);
-        self
-    }
+        /// Fixes the ASCII character between the cells of a CSV file.
+        pub fn delimiter(delimiter: char) => delimiter = Some(delimiter);
 
-    /// Fixes the decimal mark of a CSV file, `'.'` or `','`. The other then divides thousands.
-    pub fn decimal(mut self, mark: char) -> Self {
-        self.decimal = Some(mark);
-        self
-    }
+        /// Fixes the decimal mark of a CSV file, `'.'` or `','`. The other then divides thousands.
+        pub fn decimal(mark: char) => decimal = Some(mark);
 
-    /// Fixes the character between the tags in a cell.
-    pub fn tag_separator(mut self, separator: char) -> Self {
-        self.tag_separator = Some(separator);
-        self
-    }
+        /// Fixes the character between the tags in a cell.
+        pub fn tag_separator(separator: char) => tag_separator = Some(separator);
 
-    /// Fixes the index, 0 or 1, of a LIBSVM file's first feature.
-    #[doc(alias = "zero_based")]
-    pub fn index_base(mut self, base: usize) -> Self {
-        self.index_base = Some(base);
-        self
-    }
+        /// Fixes the index, 0 or 1, of a LIBSVM file's first feature.
+        #[doc(alias = "zero_based")]
+        pub fn index_base(base: usize) => index_base = Some(base);
 
-    /// Fixes the number of features of a LIBSVM file, and refuses an index beyond them.
-    pub fn nfeatures(mut self, count: usize) -> Self {
-        self.nfeatures = Some(count);
-        self
-    }
+        /// Fixes the number of features of a LIBSVM file, and refuses an index beyond them.
+        pub fn nfeatures(count: usize) => nfeatures = Some(count);
 
-    /// Fixes the number of labels of a LIBSVM file, and refuses a label beyond them.
-    pub fn nlabels(mut self, count: usize) -> Self {
-        self.nlabels = Some(count);
-        self
+        /// Fixes the number of labels of a LIBSVM file, and refuses a label beyond them.
+        pub fn nlabels(count: usize) => nlabels = Some(count);
     }
 
     /// Raises or lowers a limit.

@@ -13,11 +13,27 @@ const WIDTH: usize = 4 * LANES;
 #[derive(Clone, Copy)]
 pub(crate) struct Simd<'a>(PhantomData<&'a ()>);
 
-/// Runs `work` compiled for the widest vectors that this processor has.
+/// Runs a closure compiled for the widest vectors that this processor has.
 ///
-/// Only inlined code benefits: mark the closure, and the loops that it calls, `#[inline(always)]`.
+/// Only inlined code benefits. This inlines the closure; mark the loops that it calls `#[inline(always)]`.
+macro_rules! vectorised {
+    (|$simd:pat_param| -> $result:ty $body:block) => {
+        $crate::numeric::simd::dispatch(
+            #[inline(always)]
+            |$simd| -> $result { $body },
+        )
+    };
+    (|$simd:pat_param| $body:expr) => {
+        $crate::numeric::simd::dispatch(
+            #[inline(always)]
+            |$simd| $body,
+        )
+    };
+}
+pub(crate) use vectorised;
+
 #[inline(always)]
-pub(crate) fn vectorised<T>(work: impl FnOnce(Simd<'_>) -> T) -> T {
+pub(crate) fn dispatch<T>(work: impl FnOnce(Simd<'_>) -> T) -> T {
     pulp::Arch::new().dispatch(
         #[inline(always)]
         || work(Simd(PhantomData)),
@@ -82,10 +98,7 @@ impl Simd<'_> {
 
 /// [`Simd::dot`], for a single call outside [`vectorised`].
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    vectorised(
-        #[inline(always)]
-        |simd| simd.dot(a, b),
-    )
+    vectorised!(|simd| simd.dot(a, b))
 }
 
 /// The sum, taken in eight lanes, since each addition of a plain sum waits for the one before.
@@ -104,31 +117,25 @@ pub(crate) fn length(values: impl Iterator<Item = f64> + Clone) -> f64 {
 
 /// [`Simd::add_scaled`], for a single call outside [`vectorised`].
 pub(crate) fn add_scaled(target: &mut [f64], scale: f64, source: &[f64]) {
-    vectorised(
-        #[inline(always)]
-        |simd| simd.add_scaled(target, scale, source),
-    );
+    vectorised!(|simd| simd.add_scaled(target, scale, source));
 }
 
 /// `target += Σ scale * source`, over sources as long as `target`.
 pub(crate) fn add_combination(target: &mut [f64], scales: &[f64], sources: &[&[f64]]) {
     let ((scales, last_scales), (sources, last_sources)) =
         (scales.as_chunks::<4>(), sources.as_chunks::<4>());
-    vectorised(
-        #[inline(always)]
-        |simd| {
-            // Four at a time, so that their waits for memory overlap.
-            for (&[p, q, r, s], &[a, b, c, d]) in scales.iter().zip(sources) {
-                let cells = a.iter().zip(b).zip(c.iter().zip(d));
-                for (target, ((a, b), (c, d))) in target.iter_mut().zip(cells) {
-                    *target += (p * a + q * b) + (r * c + s * d);
-                }
+    vectorised!(|simd| {
+        // Four at a time, so that their waits for memory overlap.
+        for (&[p, q, r, s], &[a, b, c, d]) in scales.iter().zip(sources) {
+            let cells = a.iter().zip(b).zip(c.iter().zip(d));
+            for (target, ((a, b), (c, d))) in target.iter_mut().zip(cells) {
+                *target += (p * a + q * b) + (r * c + s * d);
             }
-            for (&scale, source) in last_scales.iter().zip(last_sources) {
-                simd.add_scaled(target, scale, source);
-            }
-        },
-    );
+        }
+        for (&scale, source) in last_scales.iter().zip(last_sources) {
+            simd.add_scaled(target, scale, source);
+        }
+    });
 }
 
 /// Adds each row's inner product with `vector` to its entry of `target`. `rows` is row-major.

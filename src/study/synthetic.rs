@@ -52,16 +52,12 @@ impl CcnetData {
         }
     }
 
-    /// Sets `b`, the weight of each true feature.
-    pub fn signal(mut self, signal: f64) -> Self {
-        self.signal = signal;
-        self
-    }
+    setters! {
+        /// Sets `b`, the weight of each true feature.
+        pub fn signal(signal: f64) => signal;
 
-    /// Sets the seed.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
-        self
+        /// Sets the seed.
+        pub fn seed(seed: u64) => seed;
     }
 
     /// The features that the labels depend on, ascending.
@@ -133,17 +129,13 @@ impl ChainData {
         }
     }
 
-    /// Sets the expected share of non-zero cells. Below 1, the features are stored sparse.
-    pub fn density(mut self, density: f64) -> Self {
-        self.density = density;
-        self
-    }
+    setters! {
+        /// Sets the expected share of non-zero cells. Below 1, the features are stored sparse.
+        pub fn density(density: f64) => density;
 
-    /// Sets the seed, which fixes both the true weights and the rows. With more rows and the same
-    /// seed, the first rows stay the same.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
-        self
+        /// Sets the seed, which fixes both the true weights and the rows. With more rows and the same
+        /// seed, the first rows stay the same.
+        pub fn seed(seed: u64) => seed;
     }
 
     /// The features that the labels depend on: the first ones, as many as give a row about ten

@@ -113,10 +113,12 @@ impl<'a> Features<'a> {
         Ok(self)
     }
 
-    /// There must be a list for each raw text column, with a text for each row.
-    pub(crate) fn with_texts(mut self, texts: Vec<Texts>) -> Self {
-        self.metadata.texts = (!texts.is_empty()).then(|| texts.into());
-        self
+    setters! {
+        /// There must be a list for each raw text column, with a text for each row.
+        pub(crate) fn with_texts(texts: Vec<Texts>) => metadata.texts = (!texts.is_empty()).then(|| texts.into());
+
+        /// Takes the columns, texts and row numbers of `source`, which has the same shape.
+        pub(crate) fn described_as(source: &Features<'_>) => metadata = source.metadata.clone();
     }
 
     pub(crate) fn has_text(&self) -> bool {
@@ -131,12 +133,6 @@ impl<'a> Features<'a> {
     /// Marks these as the same rows as `source`'s, for the row numbers in errors.
     pub(crate) fn with_origins_of(mut self, source: &Features<'_>) -> Self {
         self.metadata.origins.clone_from(&source.metadata.origins);
-        self
-    }
-
-    /// Takes the columns, texts and row numbers of `source`, which has the same shape.
-    pub(crate) fn described_as(mut self, source: &Features<'_>) -> Self {
-        self.metadata = source.metadata.clone();
         self
     }
 

@@ -107,14 +107,11 @@ impl<'a> Values<'a> {
 }
 
 fn widen(singles: &[f32], doubles: &mut [f64]) {
-    vectorised(
-        #[inline(always)]
-        |_| {
-            for (double, &single) in doubles.iter_mut().zip(singles) {
-                *double = single.into();
-            }
-        },
-    );
+    vectorised!(|_| {
+        for (double, &single) in doubles.iter_mut().zip(singles) {
+            *double = single.into();
+        }
+    });
 }
 
 /// One row as it is stored. Sparse indices ascend, and a stored value may be zero.

@@ -159,14 +159,11 @@ impl<'a> Design<'a> {
     pub(crate) fn times(&self, weights: &[f64]) -> Vec<f64> {
         let mut products = vec![weights[self.intercept()]; self.nrows];
         let Some(dense) = self.dense_features() else {
-            vectorised(
-                #[inline(always)]
-                |simd| {
-                    for (row, product) in products.iter_mut().enumerate() {
-                        *product = self.row(row).dot(simd, weights);
-                    }
-                },
-            );
+            vectorised!(|simd| {
+                for (row, product) in products.iter_mut().enumerate() {
+                    *product = self.row(row).dot(simd, weights);
+                }
+            });
             return products;
         };
         add_row_products(&mut products, dense, &weights[..self.nfeatures]);
@@ -182,29 +179,23 @@ impl<'a> Design<'a> {
 
     /// Adds each `(row, scale)` to `target`.
     pub(crate) fn add_rows(&self, target: &mut [f64], rows: impl IntoIterator<Item = (u32, f64)>) {
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (row, scale) in rows {
-                    self.row(row as usize).add_to(simd, target, scale);
-                }
-            },
-        );
+        vectorised!(|simd| {
+            for (row, scale) in rows {
+                self.row(row as usize).add_to(simd, target, scale);
+            }
+        });
     }
 
     /// Adds each row times its `scale` to `target`, in every lane. Rows whose scales are all 0 cost nothing.
     pub(crate) fn add_rows_to_lanes(&self, target: &mut [Lanes], scale: impl Fn(usize) -> Lanes) {
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for row in 0..self.nrows() {
-                    let scale = scale(row);
-                    if scale.any_nonzero() {
-                        self.row(row).add_to_lanes(simd, target, scale);
-                    }
+        vectorised!(|simd| {
+            for row in 0..self.nrows() {
+                let scale = scale(row);
+                if scale.any_nonzero() {
+                    self.row(row).add_to_lanes(simd, target, scale);
                 }
-            },
-        );
+            }
+        });
     }
 
     /// A link's weights in the order of its inputs: the features, then the parents.

@@ -192,21 +192,18 @@ impl Extents {
             nonzeros: vec![0; width],
         };
         let mut buffer = Vec::new();
-        vectorised(
-            #[inline(always)]
-            |_| {
-                for row in data.counted_rows() {
-                    add_row(
-                        data.records().read_row(row, &mut buffer),
-                        &mut extents.squares,
-                        &mut extents.lows,
-                        &mut extents.highs,
-                        &mut extents.finest,
-                        &mut extents.nonzeros,
-                    );
-                }
-            },
-        );
+        vectorised!(|_| {
+            for row in data.counted_rows() {
+                add_row(
+                    data.records().read_row(row, &mut buffer),
+                    &mut extents.squares,
+                    &mut extents.lows,
+                    &mut extents.highs,
+                    &mut extents.finest,
+                    &mut extents.nonzeros,
+                );
+            }
+        });
         for at in (0..width).filter(|&at| extents.nonzeros[at] < extents.nrows as u64) {
             extents.lows[at] = extents.lows[at].min(0.0);
             extents.highs[at] = extents.highs[at].max(0.0);

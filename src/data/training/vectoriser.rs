@@ -109,16 +109,29 @@ impl Vectoriser {
         }
     }
 
-    /// Sets the longest word n-gram that is a term: 2 takes words and their pairs.
-    pub fn word_grams(mut self, longest: usize) -> Self {
-        self.grams.words = longest;
-        self
-    }
+    setters! {
+        /// Sets the longest word n-gram that is a term: 2 takes words and their pairs.
+        pub fn word_grams(longest: usize) => grams.words;
 
-    /// Sets the lengths of the character n-grams that are terms.
-    pub fn char_grams(mut self, lengths: RangeInclusive<usize>) -> Self {
-        self.grams.characters = Some(lengths.into_inner());
-        self
+        /// Sets the lengths of the character n-grams that are terms.
+        pub fn char_grams(lengths: RangeInclusive<usize>) => grams.characters = Some(lengths.into_inner());
+
+        /// As [`Self::min_rows`], but `min_support` holds too.
+        pub(crate) fn usual_min_rows(rows: usize) => min_rows;
+
+        /// Sets how many terms a column keeps at most. The commonest stay.
+        #[doc(alias = "max_features")]
+        pub fn max_terms(terms: usize) => max_terms;
+
+        /// Hashes the terms into 2^`bits` buckets, which then stand for them. The model holds no words,
+        /// but terms that share a bucket are one feature. A bucket is kept only if one of its terms is common enough
+        /// on its own, unless `min_support` is 1: the counting then takes bounded memory.
+        pub fn hashing(bits: u32) => grams.hash_bits = Some(bits);
+
+        /// Sets whether counts are weighted. A count c then becomes (1 + ln c)(1 + ln((1 + n) / (1 + d))), where
+        /// its term is in d of the n training rows. A text's words are then scaled to Euclidean length 1, and so
+        /// are its character n-grams. Hashed terms are scaled together.
+        pub fn tf_idf(tf_idf: bool) => tf_idf;
     }
 
     /// Sets how many training rows must have a term. A row of weight 2 counts twice, and one of any
@@ -127,35 +140,6 @@ impl Vectoriser {
     pub fn min_rows(mut self, rows: usize) -> Self {
         self.is_min_rows_given = true;
         self.usual_min_rows(rows)
-    }
-
-    /// As [`Self::min_rows`], but `min_support` holds too.
-    pub(crate) fn usual_min_rows(mut self, rows: usize) -> Self {
-        self.min_rows = rows;
-        self
-    }
-
-    /// Sets how many terms a column keeps at most. The commonest stay.
-    #[doc(alias = "max_features")]
-    pub fn max_terms(mut self, terms: usize) -> Self {
-        self.max_terms = terms;
-        self
-    }
-
-    /// Hashes the terms into 2^`bits` buckets, which then stand for them. The model holds no words,
-    /// but terms that share a bucket are one feature. A bucket is kept only if one of its terms is common enough
-    /// on its own, unless `min_support` is 1: the counting then takes bounded memory.
-    pub fn hashing(mut self, bits: u32) -> Self {
-        self.grams.hash_bits = Some(bits);
-        self
-    }
-
-    /// Sets whether counts are weighted. A count c then becomes (1 + ln c)(1 + ln((1 + n) / (1 + d))), where
-    /// its term is in d of the n training rows. A text's words are then scaled to Euclidean length 1, and so
-    /// are its character n-grams. Hashed terms are scaled together.
-    pub fn tf_idf(mut self, tf_idf: bool) -> Self {
-        self.tf_idf = tf_idf;
-        self
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

@@ -32,17 +32,13 @@ impl MlKnn {
 }
 
 impl MlKnnParams {
-    /// Sets k, the number of neighbours. With too few training rows, all the others are used.
-    #[doc(alias = "k", alias = "neighbors")]
-    pub fn neighbours(mut self, k: usize) -> Self {
-        self.neighbours = k;
-        self
-    }
+    setters! {
+        /// Sets k, the number of neighbours. With too few training rows, all the others are used.
+        #[doc(alias = "k", alias = "neighbors")]
+        pub fn neighbours(k: usize) => neighbours;
 
-    /// Sets the count that is added to every tally.
-    pub fn smoothing(mut self, smoothing: f64) -> Self {
-        self.smoothing = smoothing;
-        self
+        /// Sets the count that is added to every tally.
+        pub fn smoothing(smoothing: f64) => smoothing;
     }
 
     /// The posterior log-odds of each count, from its tallies among negative and positive rows.

@@ -52,21 +52,17 @@ impl Pipeline {
 }
 
 impl PipelineParams {
-    /// Sets how text columns become features, which happens before the first step.
-    pub fn vectoriser(mut self, vectoriser: Vectoriser) -> Self {
-        self.vectoriser = Some(vectoriser);
-        self
+    setters! {
+        /// Sets how text columns become features, which happens before the first step.
+        pub fn vectoriser(vectoriser: Vectoriser) => vectoriser = Some(vectoriser);
+
+        /// Sets the decision rule.
+        pub fn rule(rule: DecisionRule) => rule;
     }
 
     /// Adds a step, which runs after those already added and before the estimator.
     pub fn step(mut self, step: impl Transform) -> Self {
         self.steps.push(SharedTransform::new(step));
-        self
-    }
-
-    /// Sets the decision rule.
-    pub fn rule(mut self, rule: DecisionRule) -> Self {
-        self.rule = rule;
         self
     }
 

@@ -119,24 +119,17 @@ impl DecisionRule {
         self.choose(Choice::TopK(k))
     }
 
-    /// Sets whether a row that would get no label gets its highest one. Off by default. Tuning
-    /// takes it into account.
-    pub fn at_least_one(mut self, at_least_one: bool) -> Self {
-        self.at_least_one = at_least_one;
-        self
-    }
+    setters! {
+        /// Sets whether a row that would get no label gets its highest one. Off by default. Tuning
+        /// takes it into account.
+        pub fn at_least_one(at_least_one: bool) => at_least_one;
 
-    /// Sets whether the rule reads probabilities or scores.
-    pub fn basis(mut self, basis: Basis) -> Self {
-        self.basis = Some(basis);
-        self
-    }
+        /// Sets whether the rule reads probabilities or scores.
+        pub fn basis(basis: Basis) => basis = Some(basis);
 
-    /// Sets the folds for tuning. The default is five stratified ones, or four shuffled ones for
-    /// [`miss_at_most`](Self::miss_at_most).
-    pub fn folds(mut self, folds: Folds) -> Self {
-        self.folds = Some(folds);
-        self
+        /// Sets the folds for tuning. The default is five stratified ones, or four shuffled ones for
+        /// [`miss_at_most`](Self::miss_at_most).
+        pub fn folds(folds: Folds) => folds = Some(folds);
     }
 
     fn choose(mut self, choice: Choice) -> Self {

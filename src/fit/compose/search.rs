@@ -38,16 +38,12 @@ impl GridSearch {
 }
 
 impl GridSearchParams {
-    /// Sets the metric whose mean over the folds picks the winner.
-    pub fn metric(mut self, metric: Metric) -> Self {
-        self.metric = metric;
-        self
-    }
+    setters! {
+        /// Sets the metric whose mean over the folds picks the winner.
+        pub fn metric(metric: Metric) => metric;
 
-    /// Sets the folds, which all the candidates share.
-    pub fn folds(mut self, folds: Folds) -> Self {
-        self.folds = folds;
-        self
+        /// Sets the folds, which all the candidates share.
+        pub fn folds(folds: Folds) => folds;
     }
 
     fn score_candidates(&self, data: &TrainingSet<'_>) -> Result<Vec<Candidate>> {

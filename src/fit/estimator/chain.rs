@@ -34,22 +34,15 @@ impl ClassifierChain {
 }
 
 impl ChainParams {
-    /// Replaces the learner.
-    pub fn learner(mut self, learner: impl BinaryLearner) -> Self {
-        self.learner = SharedLearner::new(learner);
-        self
-    }
+    setters! {
+        /// Replaces the learner.
+        pub fn learner(learner: impl BinaryLearner) => learner = SharedLearner::new(learner);
 
-    /// Sets how the label order is chosen.
-    pub fn order(mut self, orderer: impl ChainOrderer) -> Self {
-        self.orderer = Arc::new(orderer);
-        self
-    }
+        /// Sets how the label order is chosen.
+        pub fn order(orderer: impl ChainOrderer) => orderer = Arc::new(orderer);
 
-    /// Sets the rule by which the fitted chain predicts.
-    pub fn inference(mut self, inference: Inference) -> Self {
-        self.inference = inference;
-        self
+        /// Sets the rule by which the fitted chain predicts.
+        pub fn inference(inference: Inference) => inference;
     }
 
     fn train_prepared(

@@ -40,34 +40,21 @@ impl EnsembleChain {
 }
 
 impl EnsembleParams {
-    /// Replaces the learner.
-    pub fn learner(mut self, learner: impl BinaryLearner) -> Self {
-        self.learner = SharedLearner::new(learner);
-        self
-    }
+    setters! {
+        /// Replaces the learner.
+        pub fn learner(learner: impl BinaryLearner) => learner = SharedLearner::new(learner);
 
-    /// Sets the number of chains.
-    pub fn chains(mut self, chains: usize) -> Self {
-        self.chains = chains;
-        self
-    }
+        /// Sets the number of chains.
+        pub fn chains(chains: usize) => chains;
 
-    /// Sets the seed of the orders, the resampling and the links' tasks.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
-        self
-    }
+        /// Sets the seed of the orders, the resampling and the links' tasks.
+        pub fn seed(seed: u64) => seed;
 
-    /// Sets whether each chain trains on its own bootstrap sample of the rows, or of their groups.
-    pub fn resample(mut self, resample: bool) -> Self {
-        self.resample = resample;
-        self
-    }
+        /// Sets whether each chain trains on its own bootstrap sample of the rows, or of their groups.
+        pub fn resample(resample: bool) => resample;
 
-    /// Sets the rule by which the fitted ensemble predicts.
-    pub fn inference(mut self, inference: Inference) -> Self {
-        self.inference = inference;
-        self
+        /// Sets the rule by which the fitted ensemble predicts.
+        pub fn inference(inference: Inference) => inference;
     }
 
     fn member_seed(&self, member: usize) -> u64 {

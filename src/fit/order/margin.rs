@@ -180,16 +180,12 @@ impl ExactOrder {
         Self::default()
     }
 
-    /// Sets how a link's margin, and so its cost, is measured.
-    pub fn margin(mut self, margin: Margin) -> Self {
-        self.margin = margin;
-        self
-    }
+    setters! {
+        /// Sets how a link's margin, and so its cost, is measured.
+        pub fn margin(margin: Margin) => margin;
 
-    /// Sets the number of labels above which the search refuses at once.
-    pub fn max_labels(mut self, max_labels: usize) -> Self {
-        self.max_labels = max_labels;
-        self
+        /// Sets the number of labels above which the search refuses at once.
+        pub fn max_labels(max_labels: usize) => max_labels;
     }
 }
 

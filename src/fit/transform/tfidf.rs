@@ -49,16 +49,12 @@ impl TfIdf {
         }
     }
 
-    /// Sets whether a count c above 1 is first replaced by 1 + ln c.
-    pub fn sublinear(mut self, sublinear: bool) -> Self {
-        self.sublinear = sublinear;
-        self
-    }
+    setters! {
+        /// Sets whether a count c above 1 is first replaced by 1 + ln c.
+        pub fn sublinear(sublinear: bool) => sublinear;
 
-    /// Sets whether each row is then scaled to Euclidean length 1.
-    pub fn normalize(mut self, normalize: bool) -> Self {
-        self.normalize = normalize;
-        self
+        /// Sets whether each row is then scaled to Euclidean length 1.
+        pub fn normalize(normalize: bool) => normalize;
     }
 }
 

@@ -84,76 +84,48 @@ impl BoostedTrees {
         Self::default()
     }
 
-    /// Sets the most trees of a link.
-    #[doc(alias = "n_estimators", alias = "num_iterations")]
-    pub fn trees(mut self, trees: usize) -> Self {
-        self.trees = trees;
-        self
-    }
+    setters! {
+        /// Sets the most trees of a link.
+        #[doc(alias = "n_estimators", alias = "num_iterations")]
+        pub fn trees(trees: usize) => trees;
 
-    /// Sets how many trees in a row may fail to lower the loss on a held-out fifth of the rows, or of the groups. For a label of
-    /// under 100 rows, up to five such folds are judged together. The link is then fitted on all the rows, with the number
-    /// of trees that did best, or with none if their gain could be chance. `None` fits all the [`trees`](Self::trees), once.
-    #[doc(alias = "patience", alias = "n_iter_no_change")]
-    pub fn early_stopping(mut self, patience: impl Into<Option<usize>>) -> Self {
-        self.patience = patience.into();
-        self
-    }
+        /// Sets how many trees in a row may fail to lower the loss on a held-out fifth of the rows, or of the groups. For a label of
+        /// under 100 rows, up to five such folds are judged together. The link is then fitted on all the rows, with the number
+        /// of trees that did best, or with none if their gain could be chance. `None` fits all the [`trees`](Self::trees), once.
+        #[doc(alias = "patience", alias = "n_iter_no_change")]
+        pub fn early_stopping(patience: impl Into<Option<usize>>) => patience = patience.into();
 
-    /// Sets the share of its Newton step that each tree takes.
-    #[doc(alias = "eta", alias = "shrinkage")]
-    pub fn learning_rate(mut self, rate: f64) -> Self {
-        self.settings.learning_rate = rate;
-        self
-    }
+        /// Sets the share of its Newton step that each tree takes.
+        #[doc(alias = "eta", alias = "shrinkage")]
+        pub fn learning_rate(rate: f64) => settings.learning_rate;
 
-    /// Sets the most leaves of a tree.
-    #[doc(alias = "num_leaves", alias = "max_leaf_nodes")]
-    pub fn leaves(mut self, leaves: usize) -> Self {
-        self.settings.leaves = leaves;
-        self
-    }
+        /// Sets the most leaves of a tree.
+        #[doc(alias = "num_leaves", alias = "max_leaf_nodes")]
+        pub fn leaves(leaves: usize) => settings.leaves;
 
-    /// Sets the fewest rows in a leaf, whatever their weights. Unless `min_support` is 1, the rows of a group,
-    /// or the copies of a row, count as one.
-    #[doc(alias = "min_data_in_leaf", alias = "min_samples_leaf")]
-    pub fn min_leaf(mut self, rows: usize) -> Self {
-        self.settings.min_leaf = rows;
-        self
-    }
+        /// Sets the fewest rows in a leaf, whatever their weights. Unless `min_support` is 1, the rows of a group,
+        /// or the copies of a row, count as one.
+        #[doc(alias = "min_data_in_leaf", alias = "min_samples_leaf")]
+        pub fn min_leaf(rows: usize) => settings.min_leaf;
 
-    /// Sets the ridge penalty on the leaves' values, for rows of mean weight 1.
-    #[doc(alias = "lambda_l2", alias = "reg_lambda")]
-    pub fn l2(mut self, l2: f64) -> Self {
-        self.settings.l2 = l2;
-        self
-    }
+        /// Sets the ridge penalty on the leaves' values, for rows of mean weight 1.
+        #[doc(alias = "lambda_l2", alias = "reg_lambda")]
+        pub fn l2(l2: f64) => settings.l2;
 
-    /// Sets the share of the inputs that each tree draws. On dense data, the time of a fit is about in proportion.
-    #[doc(alias = "feature_fraction", alias = "colsample_bytree")]
-    pub fn tree_share(mut self, share: f64) -> Self {
-        self.settings.tree_share = share;
-        self
-    }
+        /// Sets the share of the inputs that each tree draws. On dense data, the time of a fit is about in proportion.
+        #[doc(alias = "feature_fraction", alias = "colsample_bytree")]
+        pub fn tree_share(share: f64) => settings.tree_share;
 
-    /// Sets the share of its tree's inputs that each node draws, to choose its split among.
-    #[doc(alias = "feature_fraction_bynode", alias = "max_features")]
-    pub fn node_share(mut self, share: f64) -> Self {
-        self.settings.node_share = share;
-        self
-    }
+        /// Sets the share of its tree's inputs that each node draws, to choose its split among.
+        #[doc(alias = "feature_fraction_bynode", alias = "max_features")]
+        pub fn node_share(share: f64) => settings.node_share;
 
-    /// Sets the most bins of a feature. Fewer are quicker, and place a threshold less exactly.
-    #[doc(alias = "max_bin")]
-    pub fn bins(mut self, bins: usize) -> Self {
-        self.bins = bins;
-        self
-    }
+        /// Sets the most bins of a feature. Fewer are quicker, and place a threshold less exactly.
+        #[doc(alias = "max_bin")]
+        pub fn bins(bins: usize) => bins;
 
-    /// Sets the seed of the draws and of the held-out rows.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
-        self
+        /// Sets the seed of the draws and of the held-out rows.
+        pub fn seed(seed: u64) => seed;
     }
 
     /// The number of trees with the least held-out loss.

@@ -160,18 +160,18 @@ impl Capabilities {
         Self::default()
     }
 
-    /// Declares whether the models give probabilities. If not, an inference that needs them is
-    /// refused before the fit. If so, a model that gives none is an error.
-    pub fn probabilities(mut self, gives: bool) -> Self {
-        self.probabilities = Some(gives);
-        self
-    }
+    setters! {
+        /// Declares whether the models give probabilities. If not, an inference that needs them is
+        /// refused before the fit. If so, a model that gives none is an error.
+        pub fn probabilities(gives: bool) => probabilities = Some(gives);
 
-    /// Declares whether the learner trains on missing (NaN) features. To predict from them, its
-    /// models must [take them](crate::BinaryModel::takes_missing_features) too.
-    pub fn missing_features(mut self, takes: bool) -> Self {
-        self.missing_features = takes;
-        self
+        /// Declares whether the learner trains on missing (NaN) features. To predict from them, its
+        /// models must [take them](crate::BinaryModel::takes_missing_features) too.
+        pub fn missing_features(takes: bool) => missing_features;
+
+        pub(crate) fn data_check(check: DataCheck) => data_check = Some(check);
+
+        pub(crate) fn pruners(source: impl PrunerSource + 'static) => pruning = Some(Pruning::Solver(Arc::new(source)));
     }
 
     /// Declares a cheap lower bound on the [`weight_norm`](crate::BinaryModel::weight_norm) that a
@@ -181,11 +181,6 @@ impl Capabilities {
         bound: impl Fn(&BinaryTask<'_>) -> Result<f64> + Send + Sync + 'static,
     ) -> Self {
         self.pruning = Some(Pruning::Bound(Arc::new(bound)));
-        self
-    }
-
-    pub(crate) fn data_check(mut self, check: DataCheck) -> Self {
-        self.data_check = Some(check);
         self
     }
 
@@ -206,11 +201,6 @@ impl Capabilities {
 
     pub(crate) fn fences_outliers(mut self) -> Self {
         self.fences_outliers = true;
-        self
-    }
-
-    pub(crate) fn pruners(mut self, source: impl PrunerSource + 'static) -> Self {
-        self.pruning = Some(Pruning::Solver(Arc::new(source)));
         self
     }
 }

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::solver::{LinkData, Path, Penalty, Settings, Solver};
 use crate::data::Control;
 use crate::data::by_column::ColumnStore;
@@ -11,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::learner::contract::BinaryTask;
 use crate::learner::tuning::{BinaryFolds, StopRule, TuningRule, evidence_weights, row_weights};
 use crate::model::link::LinearModel;
+use crate::parallel;
 
 /// The points are close, so that the loss wavers over a few of them.
 const STOP: StopRule = StopRule {
@@ -174,11 +173,12 @@ impl<'a> LinkSearch<'a> {
             let Some(point) = path.advance(&mut solver)? else {
                 return Ok(None);
             };
-            let losses = runs.par_iter_mut().map(|(solver, held_out)| {
-                path.visit(solver, point)?;
-                Ok(solver.loss_under(held_out))
-            });
-            losses.collect::<Result<_>>().map(Some)
+            parallel::try_for_each_chunk(&mut runs, 1, &|_, run| path.visit(&mut run[0].0, point))?;
+            Ok(Some(
+                runs.iter()
+                    .map(|(solver, held_out)| solver.loss_under(held_out))
+                    .collect(),
+            ))
         })?;
         let lambda = path.lambda(curve.pick(rule).unwrap_or(0));
         self.at(Penalty::mixed(lambda, self.alpha))

@@ -92,11 +92,49 @@ impl ElasticNet {
         }
     }
 
-    /// Sets α, the mix of the penalties: 1 is the lasso, and 0 is ridge.
-    #[doc(alias = "l1_ratio")]
-    pub fn alpha(mut self, alpha: f64) -> Self {
-        self.alpha = alpha;
-        self
+    setters! {
+        /// Sets α, the mix of the penalties: 1 is the lasso, and 0 is ridge.
+        #[doc(alias = "l1_ratio")]
+        pub fn alpha(alpha: f64) => alpha;
+
+        /// Takes, for each link, the point of its [`path`](Self::path) that `rule` picks from the
+        /// held-out log loss in stratified folds.
+        ///
+        /// A rare label gets no more folds than it has rows, and with one row it is left to BIC. The
+        /// search ends ten points past the least loss, once the loss is 5% higher.
+        pub fn cross_validated(rule: TuningRule) => strength = Strength::CrossValidated(rule);
+
+        /// Fixes glmnet's λ, which must be finite and not negative.
+        pub fn lambda(lambda: f64) => strength = Strength::Lambda(lambda);
+
+        /// Sets the number of cross-validation folds.
+        pub fn folds(folds: usize) => folds;
+
+        /// Sets the seed of the cross-validation folds.
+        pub fn seed(seed: u64) => seed;
+
+        /// Keeps, prices or joins features. Those selected together are penalised as in the group lasso:
+        /// by `λ₁·√k·‖θ‖₂`, where `k` is their number, less one if they are all of a column's levels.
+        pub fn control(control: FeatureControl) => control;
+
+        /// Reweights the rows so that a label's two classes count equally. Rare labels are then
+        /// predicted more often, and their probabilities overstated.
+        pub fn balanced(balanced: bool) => balanced;
+
+        /// Sets whether the penalty applies to the weights of inputs scaled to unit variance, or to
+        /// the weights as they are.
+        pub fn standardize(standardize: bool) => settings.standardize;
+
+        /// Sets whether there is a free intercept. With neither that nor standardising, a constant
+        /// feature serves as a penalised intercept.
+        #[doc(alias = "fit_intercept")]
+        pub fn intercept(intercept: bool) => settings.intercept;
+
+        /// Sets how far any optimality condition may be off, for inputs of unit variance.
+        pub fn tolerance(tolerance: f64) => settings.tolerance;
+
+        /// Sets the most Newton steps for each penalty tried.
+        pub fn max_iterations(max_iterations: usize) => settings.max_iterations;
     }
 
     /// Takes, for each link, the point of its [`path`](Self::path) with the least BIC.
@@ -112,78 +150,9 @@ impl ElasticNet {
         self
     }
 
-    /// Takes, for each link, the point of its [`path`](Self::path) that `rule` picks from the
-    /// held-out log loss in stratified folds.
-    ///
-    /// A rare label gets no more folds than it has rows, and with one row it is left to BIC. The
-    /// search ends ten points past the least loss, once the loss is 5% higher.
-    pub fn cross_validated(mut self, rule: TuningRule) -> Self {
-        self.strength = Strength::CrossValidated(rule);
-        self
-    }
-
-    /// Fixes glmnet's λ, which must be finite and not negative.
-    pub fn lambda(mut self, lambda: f64) -> Self {
-        self.strength = Strength::Lambda(lambda);
-        self
-    }
-
     /// Fixes λ₁ and λ₂, which must be finite and not negative. α then plays no part in a fit.
     pub fn penalties(mut self, l1: f64, l2: f64) -> Self {
         self.strength = Strength::Penalties(Penalty { l1, l2 });
-        self
-    }
-
-    /// Sets the number of cross-validation folds.
-    pub fn folds(mut self, folds: usize) -> Self {
-        self.folds = folds;
-        self
-    }
-
-    /// Sets the seed of the cross-validation folds.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
-        self
-    }
-
-    /// Keeps, prices or joins features. Those selected together are penalised as in the group lasso:
-    /// by `λ₁·√k·‖θ‖₂`, where `k` is their number, less one if they are all of a column's levels.
-    pub fn control(mut self, control: FeatureControl) -> Self {
-        self.control = control;
-        self
-    }
-
-    /// Reweights the rows so that a label's two classes count equally. Rare labels are then
-    /// predicted more often, and their probabilities overstated.
-    pub fn balanced(mut self, balanced: bool) -> Self {
-        self.balanced = balanced;
-        self
-    }
-
-    /// Sets whether the penalty applies to the weights of inputs scaled to unit variance, or to
-    /// the weights as they are.
-    pub fn standardize(mut self, standardize: bool) -> Self {
-        self.settings.standardize = standardize;
-        self
-    }
-
-    /// Sets whether there is a free intercept. With neither that nor standardising, a constant
-    /// feature serves as a penalised intercept.
-    #[doc(alias = "fit_intercept")]
-    pub fn intercept(mut self, intercept: bool) -> Self {
-        self.settings.intercept = intercept;
-        self
-    }
-
-    /// Sets how far any optimality condition may be off, for inputs of unit variance.
-    pub fn tolerance(mut self, tolerance: f64) -> Self {
-        self.settings.tolerance = tolerance;
-        self
-    }
-
-    /// Sets the most Newton steps for each penalty tried.
-    pub fn max_iterations(mut self, max_iterations: usize) -> Self {
-        self.settings.max_iterations = max_iterations;
         self
     }
 

@@ -81,30 +81,20 @@ impl ExtraTrees {
         Self::default()
     }
 
-    /// Sets the number of trees.
-    #[doc(alias = "n_estimators")]
-    pub fn trees(mut self, trees: usize) -> Self {
-        self.trees = trees;
-        self
-    }
+    setters! {
+        /// Sets the number of trees.
+        #[doc(alias = "n_estimators")]
+        pub fn trees(trees: usize) => trees;
 
-    /// Sets how many inputs a node draws. It draws more only if none of those can split it.
-    pub fn max_features(mut self, count: usize) -> Self {
-        self.max_features = Some(count);
-        self
-    }
+        /// Sets how many inputs a node draws. It draws more only if none of those can split it.
+        pub fn max_features(count: usize) => max_features = Some(count);
 
-    /// Sets the fewest rows in a leaf. A row of weight above 1 counts as that many rows.
-    #[doc(alias = "min_samples_leaf")]
-    pub fn min_leaf(mut self, rows: usize) -> Self {
-        self.min_leaf = rows;
-        self
-    }
+        /// Sets the fewest rows in a leaf. A row of weight above 1 counts as that many rows.
+        #[doc(alias = "min_samples_leaf")]
+        pub fn min_leaf(rows: usize) => min_leaf;
 
-    /// Sets the seed of the draws.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
-        self
+        /// Sets the seed of the draws.
+        pub fn seed(seed: u64) => seed;
     }
 
     /// One forest for all the labels.

@@ -3,12 +3,11 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use crate::data::{Derived, Features, TrainingSet};
 use crate::error::{Error, Result};
 use crate::model::link::{KernelMap, KernelModel, LinearModel};
 use crate::numeric::dense::Cholesky;
+use crate::parallel;
 
 /// Added to each landmark's similarity to itself, so that equal ones stay apart.
 const JITTER: f64 = 1e-6;
@@ -27,8 +26,7 @@ impl KernelBasis {
         let count = map.nlandmarks();
         let mut table = vec![0.0; data.nrows() * count];
         let factor = factor(map.own_similarities().concat(), &vec![JITTER; count])?;
-        let blocks = table.par_chunks_mut(ROWS_PER_JOB * count).enumerate();
-        blocks.try_for_each(|(job, block)| {
+        parallel::try_for_each_chunk(&mut table, ROWS_PER_JOB * count, &|job, block| {
             for (row, cells) in (job * ROWS_PER_JOB..).zip(block.chunks_mut(count)) {
                 cells.copy_from_slice(&map.similarities(data.records().stored_row(row)));
             }

@@ -90,11 +90,24 @@ impl KernelLogistic {
         Self::default()
     }
 
-    /// Sets γ: the larger it is, the closer two rows must be to be alike. By default it is the one of ½, 1, 2, 4
-    /// and 8 at which kernel ridge regression has the least leave-one-out error, on up to 1,024 rows.
-    pub fn gamma(mut self, gamma: f64) -> Self {
-        self.map.gamma = Some(gamma);
-        self
+    setters! {
+        /// Sets γ: the larger it is, the closer two rows must be to be alike. By default it is the one of ½, 1, 2, 4
+        /// and 8 at which kernel ridge regression has the least leave-one-out error, on up to 1,024 rows.
+        pub fn gamma(gamma: f64) => map.gamma = Some(gamma);
+
+        /// Sets the most landmarks. The time of a fit and of a prediction grows with their number.
+        #[doc(alias = "n_components")]
+        pub fn landmarks(landmarks: usize) => map.landmarks;
+
+        /// Caps the memory of the training rows' features, by taking fewer landmarks. With n rows and m
+        /// landmarks, that memory is 8m(n + m) bytes.
+        pub fn max_bytes(bytes: usize) => map.max_bytes;
+
+        /// Sets whether features are replaced by their ranks. Turn it off if their distances already mean
+        /// something, as those of embeddings do. A feature that is constant in training is ignored either way.
+        pub fn ranks(ranks: bool) => map.ranks;
+
+        pub(crate) fn logistic(logistic: Logistic) => logistic;
     }
 
     /// Sets the weight of the loss, as [`Logistic::c`] does. It must be finite.
@@ -109,35 +122,9 @@ impl KernelLogistic {
         self
     }
 
-    /// Sets the most landmarks. The time of a fit and of a prediction grows with their number.
-    #[doc(alias = "n_components")]
-    pub fn landmarks(mut self, landmarks: usize) -> Self {
-        self.map.landmarks = landmarks;
-        self
-    }
-
-    /// Caps the memory of the training rows' features, by taking fewer landmarks. With n rows and m
-    /// landmarks, that memory is 8m(n + m) bytes.
-    pub fn max_bytes(mut self, bytes: usize) -> Self {
-        self.map.max_bytes = bytes;
-        self
-    }
-
-    /// Sets whether features are replaced by their ranks. Turn it off if their distances already mean
-    /// something, as those of embeddings do. A feature that is constant in training is ignored either way.
-    pub fn ranks(mut self, ranks: bool) -> Self {
-        self.map.ranks = ranks;
-        self
-    }
-
     /// Sets the seed of the landmarks and of the folds.
     pub fn seed(mut self, seed: u64) -> Self {
         (self.map.seed, self.logistic) = (seed, self.logistic.seed(seed));
-        self
-    }
-
-    pub(crate) fn logistic(mut self, logistic: Logistic) -> Self {
-        self.logistic = logistic;
         self
     }
 

@@ -101,37 +101,47 @@ impl Logistic {
         }
     }
 
-    /// Sets the weight of the loss: a larger C penalises less.
-    ///
-    /// `f64::INFINITY` is plain logistic regression. So that separable or collinear data still has
-    /// one finite solution, that is solved as C = 10⁶ on features that are standardised without
-    /// their wild cells.
-    pub fn c(mut self, c: f64) -> Self {
-        self.c = c;
-        self
-    }
+    setters! {
+        /// Sets the weight of the loss: a larger C penalises less.
+        ///
+        /// `f64::INFINITY` is plain logistic regression. So that separable or collinear data still has
+        /// one finite solution, that is solved as C = 10⁶ on features that are standardised without
+        /// their wild cells.
+        pub fn c(c: f64) => c;
 
-    /// Chooses C for each link by its held-out log loss, along a warm-started path.
-    ///
-    /// The path starts where the weights are nearly 0, and multiplies C by √10 until the loss has
-    /// risen by 5%, or all but vanished. A few features in far larger units than the rest do not end
-    /// it before those have had their turn. A label with a single row of one value cannot be held out, and gets
-    /// [`c`](Self::c). [`LinearModel::penalty`] gives the choice, as `λ₂ = 1 / (2C Σs)`.
-    pub fn cross_validated(mut self, rule: TuningRule) -> Self {
-        self.tuning = Some(rule);
-        self
-    }
+        /// Chooses C for each link by its held-out log loss, along a warm-started path.
+        ///
+        /// The path starts where the weights are nearly 0, and multiplies C by √10 until the loss has
+        /// risen by 5%, or all but vanished. A few features in far larger units than the rest do not end
+        /// it before those have had their turn. A label with a single row of one value cannot be held out, and gets
+        /// [`c`](Self::c). [`LinearModel::penalty`] gives the choice, as `λ₂ = 1 / (2C Σs)`.
+        pub fn cross_validated(rule: TuningRule) => tuning = Some(rule);
 
-    /// Sets the number of folds of that choice. A label with fewer rows of one value gets fewer.
-    pub fn folds(mut self, folds: usize) -> Self {
-        self.folds = folds;
-        self
-    }
+        /// Sets the number of folds of that choice. A label with fewer rows of one value gets fewer.
+        pub fn folds(folds: usize) => folds;
 
-    /// Sets the seed of the folds.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
-        self
+        /// Sets the seed of the folds.
+        pub fn seed(seed: u64) => seed;
+
+        /// Fits as if a present parent label were coded `scale` instead of 1. Above 1, the parents are
+        /// penalised less than the features. Their weights come back for the 0/1 coding.
+        pub fn parent_scale(scale: f64) => parent_scale;
+
+        /// Sets whether each class gets half of the total row weight. Rare labels are then predicted
+        /// more often, and their probabilities are too high.
+        pub fn balanced(balanced: bool) => balanced;
+
+        /// Sets the limit on the size of the gradient, measured so that the features' units do not
+        /// matter. Its square is about the objective's excess, relative to the intercept-only loss.
+        pub fn tolerance(tolerance: f64) => stopping.tolerance;
+
+        /// Sets the limit on Newton steps. A link that reaches it gives a warning.
+        pub fn max_iterations(max_iterations: usize) => stopping.max_iterations;
+
+        pub(crate) fn scaling(scaling: Scaling) => scaling;
+
+        /// Gives the parents a C of their own.
+        pub(crate) fn parent_c(c: f64) => parent_c = Some(c);
     }
 
     /// Sets whether features are penalised as if they had unit variance, so that their units do
@@ -143,46 +153,8 @@ impl Logistic {
         })
     }
 
-    /// Fits as if a present parent label were coded `scale` instead of 1. Above 1, the parents are
-    /// penalised less than the features. Their weights come back for the 0/1 coding.
-    pub fn parent_scale(mut self, scale: f64) -> Self {
-        self.parent_scale = scale;
-        self
-    }
-
-    /// Sets whether each class gets half of the total row weight. Rare labels are then predicted
-    /// more often, and their probabilities are too high.
-    pub fn balanced(mut self, balanced: bool) -> Self {
-        self.balanced = balanced;
-        self
-    }
-
-    /// Sets the limit on the size of the gradient, measured so that the features' units do not
-    /// matter. Its square is about the objective's excess, relative to the intercept-only loss.
-    pub fn tolerance(mut self, tolerance: f64) -> Self {
-        self.stopping.tolerance = tolerance;
-        self
-    }
-
-    /// Sets the limit on Newton steps. A link that reaches it gives a warning.
-    pub fn max_iterations(mut self, max_iterations: usize) -> Self {
-        self.stopping.max_iterations = max_iterations;
-        self
-    }
-
     pub(crate) fn given_c(&self) -> f64 {
         self.c
-    }
-
-    pub(crate) fn scaling(mut self, scaling: Scaling) -> Self {
-        self.scaling = scaling;
-        self
-    }
-
-    /// Gives the parents a C of their own.
-    pub(crate) fn parent_c(mut self, c: f64) -> Self {
-        self.parent_c = Some(c);
-        self
     }
 
     /// Fits each link again with this `c`, having divided each feature's penalty by the size of its

@@ -60,24 +60,17 @@ impl SparseSvm {
         Self::default()
     }
 
-    /// Sets the weight of the loss. Smaller values regularise more.
-    pub fn c(mut self, c: f64) -> Self {
-        self.c = c;
-        self
-    }
+    setters! {
+        /// Sets the weight of the loss. Smaller values regularise more.
+        pub fn c(c: f64) => c;
 
-    /// Sets the accuracy: a link has converged once a pass finds no row's margin further than this
-    /// from what its dual variable calls for. One that has not after 1,000 passes is kept, with a warning.
-    pub fn tolerance(mut self, tolerance: f64) -> Self {
-        self.tolerance = tolerance;
-        self
-    }
+        /// Sets the accuracy: a link has converged once a pass finds no row's margin further than this
+        /// from what its dual variable calls for. One that has not after 1,000 passes is kept, with a warning.
+        pub fn tolerance(tolerance: f64) => tolerance;
 
-    /// Sets the size under which a feature's weight is dropped, in the units above. A link's 200
-    /// largest always stay.
-    pub fn least_weight(mut self, least_weight: f64) -> Self {
-        self.least_weight = least_weight;
-        self
+        /// Sets the size under which a feature's weight is dropped, in the units above. A link's 200
+        /// largest always stay.
+        pub fn least_weight(least_weight: f64) => least_weight;
     }
 
     fn fit_together(&self, tasks: &[BinaryTask<'_>]) -> Result<Vec<LinearModel>> {

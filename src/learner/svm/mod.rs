@@ -67,31 +67,21 @@ impl LinearSvm {
         Self::default()
     }
 
-    /// Sets the weight of the loss. Smaller values regularise more.
-    pub fn c(mut self, c: f64) -> Self {
-        self.c = c;
-        self
-    }
+    setters! {
+        /// Sets the weight of the loss. Smaller values regularise more.
+        pub fn c(c: f64) => c;
 
-    /// Sets whether each class gets half of the total row weight. Rare labels are then predicted
-    /// more often. Links no longer share their passes over the rows, so a fit takes longer.
-    pub fn balanced(mut self, balanced: bool) -> Self {
-        self.balanced = balanced;
-        self
-    }
+        /// Sets whether each class gets half of the total row weight. Rare labels are then predicted
+        /// more often. Links no longer share their passes over the rows, so a fit takes longer.
+        pub fn balanced(balanced: bool) => balanced;
 
-    /// Sets the accuracy: a link has converged once its distance from the optimum is proved to be
-    /// at most this share of ‖w‖. The bound reached is its [`Convergence`](crate::Convergence)
-    /// residual.
-    pub fn tolerance(mut self, tolerance: f64) -> Self {
-        self.tolerance = tolerance;
-        self
-    }
+        /// Sets the accuracy: a link has converged once its distance from the optimum is proved to be
+        /// at most this share of ‖w‖. The bound reached is its [`Convergence`](crate::Convergence)
+        /// residual.
+        pub fn tolerance(tolerance: f64) => tolerance;
 
-    /// Sets the most Newton steps for a link. One that runs out is kept, with a warning.
-    pub fn max_iterations(mut self, max_iterations: usize) -> Self {
-        self.max_iterations = max_iterations;
-        self
+        /// Sets the most Newton steps for a link. One that runs out is kept, with a warning.
+        pub fn max_iterations(max_iterations: usize) => max_iterations;
     }
 
     /// For the links of `label`. Unless the classes are balanced or labels unknown, it serves any other.

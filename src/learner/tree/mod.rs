@@ -69,32 +69,22 @@ impl DecisionTree {
         Self::default()
     }
 
-    /// Sets the price of a split, as a share of the error with no split. 0 turns pruning off.
-    #[doc(alias = "cp")]
-    pub fn complexity(mut self, complexity: f64) -> Self {
-        self.complexity = complexity;
-        self
-    }
+    setters! {
+        /// Sets the price of a split, as a share of the error with no split. 0 turns pruning off.
+        #[doc(alias = "cp")]
+        pub fn complexity(complexity: f64) => complexity;
 
-    /// Sets the fewest rows in a leaf. A row of weight above 1 counts as that many rows.
-    #[doc(alias = "min_samples_leaf", alias = "minbucket")]
-    pub fn min_leaf(mut self, rows: usize) -> Self {
-        self.min_leaf = Some(rows);
-        self
-    }
+        /// Sets the fewest rows in a leaf. A row of weight above 1 counts as that many rows.
+        #[doc(alias = "min_samples_leaf", alias = "minbucket")]
+        pub fn min_leaf(rows: usize) => min_leaf = Some(rows);
 
-    /// Sets the most splits on the way to a leaf.
-    pub fn max_depth(mut self, depth: usize) -> Self {
-        self.max_depth = depth;
-        self
-    }
+        /// Sets the most splits on the way to a leaf.
+        pub fn max_depth(depth: usize) => max_depth;
 
-    /// Sets whether the row weights are scaled so that each class gets an equal share of their total.
-    /// Rare labels are then predicted more often, and their probabilities are too high. The classes of a
-    /// [`LabelPowerset`](crate::baselines::LabelPowerset) are its label sets.
-    pub fn balanced(mut self, balanced: bool) -> Self {
-        self.balanced = balanced;
-        self
+        /// Sets whether the row weights are scaled so that each class gets an equal share of their total.
+        /// Rare labels are then predicted more often, and their probabilities are too high. The classes of a
+        /// [`LabelPowerset`](crate::baselines::LabelPowerset) are its label sets.
+        pub fn balanced(balanced: bool) => balanced;
     }
 
     /// Fits the class of each row from the features and `parents`.

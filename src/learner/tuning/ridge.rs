@@ -164,44 +164,41 @@ impl<'a> Regressors<'a> {
         let mut products = vec![0.0; columns.len() * size];
         let (dense, sparse): (Vec<usize>, Vec<usize>) =
             (0..columns.len()).partition(|&at| columns[at].cells.dense().is_some());
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for &at in &sparse {
+        vectorised!(|simd| {
+            for &at in &sparse {
+                let line = &mut products[at * size..][..size];
+                columns[at].cells.for_each(
+                    #[inline(always)]
+                    |row, value| {
+                        let scale = value * weights[row];
+                        let terms = line
+                            .iter_mut()
+                            .zip(&self.dense_rows[row * ndense..][..ndense]);
+                        terms.for_each(|(sum, cell)| *sum += scale * cell);
+                        let cells = &self.sparse_rows[self.starts[row]..self.starts[row + 1]];
+                        (cells.iter()).for_each(|&(place, cell)| line[place] += scale * cell);
+                    },
+                );
+            }
+            let mut weighted = Vec::new();
+            for batch in dense.chunks(AT_ONCE) {
+                weighted.clear();
+                for values in batch.iter().filter_map(|&at| columns[at].cells.dense()) {
+                    weighted.extend(values.iter().zip(weights).map(|(x, weight)| x * weight));
+                }
+                let mut block = vec![0.0; batch.len() * ndense];
+                let rows = View::rows(&self.dense_rows, nrows, ndense);
+                let columns = View::rows(&weighted, batch.len(), nrows);
+                add_product(&mut block, 1.0, columns, rows);
+                for (place, &at) in batch.iter().enumerate() {
                     let line = &mut products[at * size..][..size];
-                    columns[at].cells.for_each(
-                        #[inline(always)]
-                        |row, value| {
-                            let scale = value * weights[row];
-                            let terms = line
-                                .iter_mut()
-                                .zip(&self.dense_rows[row * ndense..][..ndense]);
-                            terms.for_each(|(sum, cell)| *sum += scale * cell);
-                            let cells = &self.sparse_rows[self.starts[row]..self.starts[row + 1]];
-                            (cells.iter()).for_each(|&(place, cell)| line[place] += scale * cell);
-                        },
-                    );
-                }
-                let mut weighted = Vec::new();
-                for batch in dense.chunks(AT_ONCE) {
-                    weighted.clear();
-                    for values in batch.iter().filter_map(|&at| columns[at].cells.dense()) {
-                        weighted.extend(values.iter().zip(weights).map(|(x, weight)| x * weight));
-                    }
-                    let mut block = vec![0.0; batch.len() * ndense];
-                    let rows = View::rows(&self.dense_rows, nrows, ndense);
-                    let columns = View::rows(&weighted, batch.len(), nrows);
-                    add_product(&mut block, 1.0, columns, rows);
-                    for (place, &at) in batch.iter().enumerate() {
-                        let line = &mut products[at * size..][..size];
-                        line[..ndense].copy_from_slice(&block[place * ndense..][..ndense]);
-                        for (sum, term) in line.iter_mut().zip(&self.list).skip(ndense) {
-                            *sum = term.cells.dot(simd, &weighted[place * nrows..][..nrows]);
-                        }
+                    line[..ndense].copy_from_slice(&block[place * ndense..][..ndense]);
+                    for (sum, term) in line.iter_mut().zip(&self.list).skip(ndense) {
+                        *sum = term.cells.dot(simd, &weighted[place * nrows..][..nrows]);
                     }
                 }
-            },
-        );
+            }
+        });
         products
     }
 
@@ -216,26 +213,20 @@ impl<'a> Regressors<'a> {
     /// Each term's product with a value for each row.
     pub(crate) fn dots(&self, values: &[f64]) -> Vec<f64> {
         let mut dots = vec![0.0; self.len()];
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (dot, term) in dots.iter_mut().zip(&self.list) {
-                    *dot = term.cells.dot(simd, values);
-                }
-            },
-        );
+        vectorised!(|simd| {
+            for (dot, term) in dots.iter_mut().zip(&self.list) {
+                *dot = term.cells.dot(simd, values);
+            }
+        });
         dots
     }
 
     /// Adds the terms times `coefficients` to each row's score.
     pub(crate) fn add_to(&self, scores: &mut [f64], coefficients: &[f64]) {
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (term, &coefficient) in self.list.iter().zip(coefficients) {
-                    term.cells.add_to(simd, scores, coefficient);
-                }
-            },
-        );
+        vectorised!(|simd| {
+            for (term, &coefficient) in self.list.iter().zip(coefficients) {
+                term.cells.add_to(simd, scores, coefficient);
+            }
+        });
     }
 }

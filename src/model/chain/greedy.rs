@@ -4,7 +4,6 @@
 //! is asked once, for all the rows.
 
 use ndarray::{Array2, s};
-use rayon::prelude::*;
 
 use super::LinkSequence;
 use crate::data::Features;
@@ -30,7 +29,7 @@ impl LinkSequence {
         let mut scores = vec![0.0; x.nrows() * nlabels];
         let (mut run_start, mut predicted) = (None, None);
         for &position in self.non_linear_positions() {
-            self.follow_run(x, run_start, position, &mut scores);
+            self.follow_run(x, run_start, position, &mut scores)?;
             let predicted = predicted.get_or_insert_with(|| Array2::default((x.nrows(), nlabels)));
             for (row, scores) in scores.chunks_exact(nlabels).enumerate() {
                 for at in run_start.unwrap_or(0)..position {
@@ -43,7 +42,7 @@ impl LinkSequence {
             }
             run_start = Some(position);
         }
-        self.follow_run(x, run_start, nlabels, &mut scores);
+        self.follow_run(x, run_start, nlabels, &mut scores)?;
 
         if scores.iter().fold(false, |any, score| any | score.is_nan()) {
             let cell = scores.iter().position(|score| score.is_nan());
@@ -86,45 +85,45 @@ impl LinkSequence {
 
     /// Passes on the predictions of the links from `start` to `end`. The first run has no `start`,
     /// and begins with the features.
-    fn follow_run(&self, x: &Features<'_>, start: Option<usize>, end: usize, scores: &mut [f64]) {
+    fn follow_run(
+        &self,
+        x: &Features<'_>,
+        start: Option<usize>,
+        end: usize,
+        scores: &mut [f64],
+    ) -> Result<()> {
         let nlabels = self.order().len();
         let (first, is_last) = (start.unwrap_or(0), end == nlabels);
-        let follow_rows = |(job, scores): (usize, &mut [f64])| {
+        let follow_rows = |job: usize, scores: &mut [f64]| {
             let mut by_position = vec![0.0; if is_last { nlabels } else { 0 }];
             let mut buffer = Vec::new();
-            vectorised(
-                #[inline(always)]
-                |simd| {
-                    for (row, scores) in
-                        (job * ROWS_PER_JOB..).zip(scores.chunks_exact_mut(nlabels))
-                    {
-                        let target = if is_last {
-                            &mut by_position[..]
-                        } else {
-                            &mut *scores
-                        };
-                        if start.is_none() {
-                            let cells = x.read_row(row, &mut buffer);
-                            self.packed().base_scores(simd, cells, target);
-                        } else if is_last {
-                            by_position.copy_from_slice(scores);
-                        }
-                        if is_last {
-                            self.finish_row(first, &mut by_position, scores);
-                        } else {
-                            for position in first..end {
-                                self.pass_on(position, scores);
-                            }
+            vectorised!(|simd| {
+                for (row, scores) in (job * ROWS_PER_JOB..).zip(scores.chunks_exact_mut(nlabels)) {
+                    let target = if is_last {
+                        &mut by_position[..]
+                    } else {
+                        &mut *scores
+                    };
+                    if start.is_none() {
+                        let cells = x.read_row(row, &mut buffer);
+                        self.packed().base_scores(simd, cells, target);
+                    } else if is_last {
+                        by_position.copy_from_slice(scores);
+                    }
+                    if is_last {
+                        self.finish_row(first, &mut by_position, scores);
+                    } else {
+                        for position in first..end {
+                            self.pass_on(position, scores);
                         }
                     }
-                },
-            );
+                }
+            });
+            Ok(())
         };
-        if x.nrows() <= ROWS_PER_JOB {
-            follow_rows((0, scores));
-        } else {
-            let jobs = scores.par_chunks_mut(ROWS_PER_JOB * nlabels);
-            jobs.enumerate().for_each(follow_rows);
+        match x.nrows() <= ROWS_PER_JOB {
+            true => follow_rows(0, scores),
+            false => parallel::try_for_each_chunk(scores, ROWS_PER_JOB * nlabels, &follow_rows),
         }
     }
 

@@ -23,31 +23,27 @@ pub(super) fn draw(tree: &PrefixTree<'_>, draws: usize, seed: u64) -> Result<Fro
     counts[0] = total;
     let mut moves = vec![(0, 0); draws];
     let mut marginals = vec![0.0; tree.depth()];
-    vectorised(
-        #[inline(always)]
-        |simd| -> Result<()> {
-            for (position, marginal) in marginals.iter_mut().enumerate() {
-                let (parents, padded) = (nprefixes, usize::next_multiple_of(nprefixes, LANES));
-                tree.score_paths(position, &paths, &mut expected[..parents])?;
-                let present = expect_present(simd, &mut expected[..padded], &counts[..padded]);
-                // Taken before the draws move, this resolves probabilities far below one's share.
-                *marginal = (present / total).min(1.0);
-                let nmoves =
-                    round_systematically(&expected[..parents], random.next_u32(), &mut moves);
-                for &(at, moving) in &moves[..nmoves] {
-                    let moving = f64::from(moving);
-                    let mut child = at;
-                    if moving < counts[at] {
-                        child = paths.duplicate(at);
-                        (counts[at], counts[child]) = (counts[at] - moving, moving);
-                        nprefixes += 1;
-                    }
-                    tree.switch_on(&mut paths, child, position);
+    vectorised!(|simd| -> Result<()> {
+        for (position, marginal) in marginals.iter_mut().enumerate() {
+            let (parents, padded) = (nprefixes, usize::next_multiple_of(nprefixes, LANES));
+            tree.score_paths(position, &paths, &mut expected[..parents])?;
+            let present = expect_present(simd, &mut expected[..padded], &counts[..padded]);
+            // Taken before the draws move, this resolves probabilities far below one's share.
+            *marginal = (present / total).min(1.0);
+            let nmoves = round_systematically(&expected[..parents], random.next_u32(), &mut moves);
+            for &(at, moving) in &moves[..nmoves] {
+                let moving = f64::from(moving);
+                let mut child = at;
+                if moving < counts[at] {
+                    child = paths.duplicate(at);
+                    (counts[at], counts[child]) = (counts[at] - moving, moving);
+                    nprefixes += 1;
                 }
+                tree.switch_on(&mut paths, child, position);
             }
-            Ok(())
-        },
-    )?;
+        }
+        Ok(())
+    })?;
     counts.truncate(nprefixes);
     counts.iter_mut().for_each(|count| *count /= total);
     Ok(Frontier {

@@ -42,14 +42,11 @@ impl Margins {
         const SLACK: f64 = 1e-9;
         let logs = self.0.iter().map(|(weight, margins)| {
             let mut losses = margins.clone();
-            vectorised(
-                #[inline(always)]
-                |_| {
-                    for loss in &mut losses {
-                        *loss = Loss::at(*loss).value;
-                    }
-                },
-            );
+            vectorised!(|_| {
+                for loss in &mut losses {
+                    *loss = Loss::at(*loss).value;
+                }
+            });
             weight - losses.iter().sum::<f64>()
         });
         let log = log_mean(&Vec::from_iter(logs));

@@ -108,15 +108,12 @@ impl<'a> LabelGains<'a> {
 
     fn find_gains(&mut self, count: usize) {
         self.gains.fill(0.0);
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for &size in &self.seen {
-                    let masses = &self.table.masses[size];
-                    simd.add_scaled(&mut self.gains, share(size, count), masses);
-                }
-            },
-        );
+        vectorised!(|simd| {
+            for &size in &self.seen {
+                let masses = &self.table.masses[size];
+                simd.add_scaled(&mut self.gains, share(size, count), masses);
+            }
+        });
     }
 
     /// What `count` labels would score if they held every true one. It falls as `count` grows.

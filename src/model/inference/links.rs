@@ -58,10 +58,7 @@ impl<'a> RowLinks<'a> {
             None => (sequence, x.read_row(row, &mut buffer)),
         };
         let mut base = vec![0.0; sequence.order().len()];
-        vectorised(
-            #[inline(always)]
-            |simd| sequence.packed().base_scores(simd, cells, &mut base),
-        );
+        vectorised!(|simd| sequence.packed().base_scores(simd, cells, &mut base));
         let prepare = |&position: &usize| sequence.links()[position].model().prepare_row(x, row);
         let prepared = sequence.non_linear_positions().iter().map(prepare);
         Ok(Self {

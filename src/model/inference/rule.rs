@@ -139,23 +139,16 @@ impl Inference {
         self
     }
 
-    /// Sets the seed of the sampling. A row's result does not depend on the rows beside it.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
-        self
-    }
+    setters! {
+        /// Sets the seed of the sampling. A row's result does not depend on the rows beside it.
+        pub fn seed(seed: u64) => seed;
 
-    /// Sets how many prefixes an exact search may expand for one row, over all chains.
-    pub fn max_nodes(mut self, max_nodes: usize) -> Self {
-        self.max_nodes = max_nodes;
-        self
-    }
+        /// Sets how many prefixes an exact search may expand for one row, over all chains.
+        pub fn max_nodes(max_nodes: usize) => max_nodes;
 
-    /// Sets whether the F-measure maximiser counts F1 = 1 for predicting no label on a row that
-    /// has none. If off, that counts 0 as in the papers, so it predicts some label unless none is possible.
-    pub fn empty_is_perfect(mut self, empty_is_perfect: bool) -> Self {
-        self.empty_is_perfect = empty_is_perfect;
-        self
+        /// Sets whether the F-measure maximiser counts F1 = 1 for predicting no label on a row that
+        /// has none. If off, that counts 0 as in the papers, so it predicts some label unless none is possible.
+        pub fn empty_is_perfect(empty_is_perfect: bool) => empty_is_perfect;
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

@@ -125,27 +125,24 @@ impl KernelMap {
         ranks: impl Iterator<Item = (usize, f64)>,
     ) -> Vec<f64> {
         let (mut products, mut squared_norm) = (vec![0.0; self.nlandmarks()], 0.0);
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (place, value) in ranks {
-                    squared_norm += value * value;
-                    match self.landmarks.stored_row(place) {
-                        Row::Dense(others) => simd.add_scaled(&mut products, value, others),
-                        Row::Sparse(landmarks, others) => {
-                            for (&landmark, other) in landmarks.iter().zip(others) {
-                                products[landmark] += value * other;
-                            }
+        vectorised!(|simd| {
+            for (place, value) in ranks {
+                squared_norm += value * value;
+                match self.landmarks.stored_row(place) {
+                    Row::Dense(others) => simd.add_scaled(&mut products, value, others),
+                    Row::Sparse(landmarks, others) => {
+                        for (&landmark, other) in landmarks.iter().zip(others) {
+                            products[landmark] += value * other;
                         }
                     }
                 }
-                for (product, other) in products.iter_mut().zip(&self.squared_norms) {
-                    // Rounding can leave a little below 0. An overflow leaves NaN, which counts as far.
-                    let squared_distance = (squared_norm + other - 2.0 * *product).abs();
-                    *product = exp_of_minus(self.gamma * squared_distance);
-                }
-            },
-        );
+            }
+            for (product, other) in products.iter_mut().zip(&self.squared_norms) {
+                // Rounding can leave a little below 0. An overflow leaves NaN, which counts as far.
+                let squared_distance = (squared_norm + other - 2.0 * *product).abs();
+                *product = exp_of_minus(self.gamma * squared_distance);
+            }
+        });
         products
     }
 }

@@ -136,7 +136,7 @@ mod tests {
     fn a_step_per_unknown_solves_a_system_and_a_solved_one_stays() {
         for side in [1.0, 0.0] {
             let (mut system, mut solution) = (Diagonal([1.0, 4.0, 10.0]), [0.0; 3]);
-            vectorised(|simd| {
+            vectorised!(|simd| {
                 let mut state =
                     ConjugateGradients::new(simd, &system, Aligned::copy_of(&[side; 3]), 1.0);
                 (0..3).for_each(|_| _ = state.step(simd, &mut system, &mut solution));

@@ -93,22 +93,18 @@ impl Cholesky {
     /// Replaces a right-hand side by its solution.
     pub(crate) fn solve(&self, vector: &mut [f64]) {
         let size = self.size;
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for at in 0..size {
-                    let column = &self.factor[at * size + at..(at + 1) * size];
-                    vector[at] /= column[0];
-                    let value = vector[at];
-                    simd.add_scaled(&mut vector[at + 1..size], -value, &column[1..]);
-                }
-                for at in (0..size).rev() {
-                    let column = &self.factor[at * size + at..(at + 1) * size];
-                    vector[at] =
-                        (vector[at] - simd.dot(&column[1..], &vector[at + 1..])) / column[0];
-                }
-            },
-        );
+        vectorised!(|simd| {
+            for at in 0..size {
+                let column = &self.factor[at * size + at..(at + 1) * size];
+                vector[at] /= column[0];
+                let value = vector[at];
+                simd.add_scaled(&mut vector[at + 1..size], -value, &column[1..]);
+            }
+            for at in (0..size).rev() {
+                let column = &self.factor[at * size + at..(at + 1) * size];
+                vector[at] = (vector[at] - simd.dot(&column[1..], &vector[at + 1..])) / column[0];
+            }
+        });
     }
 
     /// The logarithm of the matrix's determinant.
@@ -160,19 +156,15 @@ pub(crate) fn solve_symmetric(mut matrix: Vec<f64>, vector: &mut [f64]) -> Optio
     )
     .ok()?;
     let column = |at: usize| &matrix[at * size + at..(at + 1) * size];
-    vectorised(
-        #[inline(always)]
-        |simd| {
-            for at in 0..size {
-                let value = vector[at];
-                simd.add_scaled(&mut vector[at + 1..], -value, &column(at)[1..]);
-            }
-            for at in (0..size).rev() {
-                vector[at] =
-                    vector[at] / column(at)[0] - simd.dot(&column(at)[1..], &vector[at + 1..]);
-            }
-        },
-    );
+    vectorised!(|simd| {
+        for at in 0..size {
+            let value = vector[at];
+            simd.add_scaled(&mut vector[at + 1..], -value, &column(at)[1..]);
+        }
+        for at in (0..size).rev() {
+            vector[at] = vector[at] / column(at)[0] - simd.dot(&column(at)[1..], &vector[at + 1..]);
+        }
+    });
     vector.iter().all(|value| value.is_finite()).then_some(())
 }
 

@@ -58,20 +58,17 @@ pub(crate) fn of_dense_columns(columns: &[&[f64]], weights: &[f64]) -> Vec<f64> 
     let mut roots = [0.0; ROWS_PER_PRODUCT];
     for (index, weights) in weights.chunks(ROWS_PER_PRODUCT).enumerate() {
         let roots = &mut roots[..weights.len()];
-        vectorised(
-            #[inline(always)]
-            |_| {
-                for (root, weight) in roots.iter_mut().zip(weights) {
-                    *root = weight.sqrt();
+        vectorised!(|_| {
+            for (root, weight) in roots.iter_mut().zip(weights) {
+                *root = weight.sqrt();
+            }
+            for (line, column) in block.chunks_exact_mut(roots.len()).zip(columns) {
+                let values = column[index * ROWS_PER_PRODUCT..].iter().zip(&*roots);
+                for (cell, (value, root)) in line.iter_mut().zip(values) {
+                    *cell = value * root;
                 }
-                for (line, column) in block.chunks_exact_mut(roots.len()).zip(columns) {
-                    let values = column[index * ROWS_PER_PRODUCT..].iter().zip(&*roots);
-                    for (cell, (value, root)) in line.iter_mut().zip(values) {
-                        *cell = value * root;
-                    }
-                }
-            },
-        );
+            }
+        });
         let block = View::rows(block, side, roots.len());
         add_symmetric_product(&mut gram, 1.0, block, block.t());
     }

@@ -51,21 +51,18 @@ impl Rows {
 
     /// Computes the other fields from `log_odds`.
     pub(crate) fn evaluate(&mut self, target: &Target) {
-        self.loss = vectorised(
-            #[inline(always)]
-            |simd| {
-                let (losses, slopes) = (&mut self.losses, &mut self.slopes);
-                evaluate_rows(
-                    simd,
-                    &self.log_odds,
-                    target,
-                    losses,
-                    slopes,
-                    &mut self.curvatures,
-                );
-                simd.dot(losses, &target.weights)
-            },
-        );
+        self.loss = vectorised!(|simd| {
+            let (losses, slopes) = (&mut self.losses, &mut self.slopes);
+            evaluate_rows(
+                simd,
+                &self.log_odds,
+                target,
+                losses,
+                slopes,
+                &mut self.curvatures,
+            );
+            simd.dot(losses, &target.weights)
+        });
     }
 }
 

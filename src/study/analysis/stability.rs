@@ -64,16 +64,12 @@ impl Stability {
         }
     }
 
-    /// Sets the share of the rows that each run sees.
-    pub fn row_share(mut self, row_share: f64) -> Self {
-        self.row_share = row_share;
-        self
-    }
+    setters! {
+        /// Sets the share of the rows that each run sees.
+        pub fn row_share(row_share: f64) => row_share;
 
-    /// Sets the seed.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
-        self
+        /// Sets the seed.
+        pub fn seed(seed: u64) => seed;
     }
 
     /// Does the runs, in parallel.

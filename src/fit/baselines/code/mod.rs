@@ -76,29 +76,19 @@ impl OutputCode {
 }
 
 impl OutputCodeParams {
-    /// Sets how a row's labels are found.
-    pub fn decoding(mut self, decoding: Decoding) -> Self {
-        self.decoding = decoding;
-        self
-    }
+    setters! {
+        /// Sets how a row's labels are found.
+        pub fn decoding(decoding: Decoding) => decoding;
 
-    /// Fixes the penalty in the regression's objective, Σ (y − w·x − b)² + ridge·‖w‖².
-    pub fn ridge(mut self, ridge: f64) -> Self {
-        self.ridge = Some(ridge);
-        self
-    }
+        /// Fixes the penalty in the regression's objective, Σ (y − w·x − b)² + ridge·‖w‖².
+        pub fn ridge(ridge: f64) => ridge = Some(ridge);
 
-    /// Fixes C in each label's [`Logistic`] regression.
-    pub fn c(mut self, c: f64) -> Self {
-        self.c = Some(c);
-        self
-    }
+        /// Fixes C in each label's [`Logistic`] regression.
+        pub fn c(c: f64) => c = Some(c);
 
-    /// Sets how much the labels' own logits count against the code, when decoding.
-    #[doc(alias = "lambda")]
-    pub fn logit_weight(mut self, weight: f64) -> Self {
-        self.logit_weight = weight;
-        self
+        /// Sets how much the labels' own logits count against the code, when decoding.
+        #[doc(alias = "lambda")]
+        pub fn logit_weight(weight: f64) => logit_weight;
     }
 
     fn decodes_exactly(&self, nlabels: usize) -> Result<bool> {

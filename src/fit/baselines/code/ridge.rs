@@ -105,12 +105,8 @@ fn predict_held_out(
     for (rows, blocks) in folds.iter().zip(solutions) {
         for &row in rows {
             let x = design.row(row).without_labels();
-            let predict = |block: &Solution| {
-                vectorised(
-                    #[inline(always)]
-                    |simd| x.dot_lanes(simd, &block.weights).0,
-                )
-            };
+            let predict =
+                |block: &Solution| vectorised!(|simd| x.dot_lanes(simd, &block.weights).0);
             let values = blocks.iter().flat_map(predict);
             for (out, value) in predictions.row_mut(row).iter_mut().zip(values) {
                 *out = value;
@@ -186,10 +182,7 @@ impl<'a> LeastSquares<'a> {
                 Some(start) => Aligned::copy_of(&start.weights),
                 None => Aligned::zeros(self.means.len() + 1),
             };
-            vectorised(
-                #[inline(always)]
-                |simd| self.solve_block(simd, block, penalty, weights),
-            )
+            vectorised!(|simd| self.solve_block(simd, block, penalty, weights))
         })
     }
 

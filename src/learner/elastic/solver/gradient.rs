@@ -47,14 +47,11 @@ impl Gradient {
 
     /// Finds the slopes of `inputs` from the rows'.
     pub(super) fn update(&mut self, link: &LinkData<'_>, of_rows: &[f64], inputs: &[usize]) {
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for &input in inputs {
-                    self.slopes[input] = link.cells(input).dot(simd, of_rows);
-                }
-            },
-        );
+        vectorised!(|simd| {
+            for &input in inputs {
+                self.slopes[input] = link.cells(input).dot(simd, of_rows);
+            }
+        });
     }
 
     /// Finds every slope. Those of `current`, which ascend, are up to date already.
@@ -79,15 +76,12 @@ impl Gradient {
         // A byte each, so that the many that are held are passed over a word at a time.
         let mut words = vec![0_u64; coefficients.len().div_ceil(size_of::<u64>())];
         let flags: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
-        vectorised(
-            #[inline(always)]
-            |_| {
-                let inputs = coefficients.iter().zip(&self.slopes).zip(&self.resistances);
-                for (flag, ((&value, slope), resistance)) in flags.iter_mut().zip(inputs) {
-                    *flag = u8::from(!((value == 0.0) & (slope.abs() < l1 * resistance)));
-                }
-            },
-        );
+        vectorised!(|_| {
+            let inputs = coefficients.iter().zip(&self.slopes).zip(&self.resistances);
+            for (flag, ((&value, slope), resistance)) in flags.iter_mut().zip(inputs) {
+                *flag = u8::from(!((value == 0.0) & (slope.abs() < l1 * resistance)));
+            }
+        });
         let mut found = Vec::new();
         for (at, word) in words.into_iter().enumerate() {
             let mut left = u64::from_le(word);

@@ -49,19 +49,16 @@ impl Gram {
             curvatures: curvatures.to_vec(),
             total: link.centring_total(curvatures),
         };
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (at, &input) in first.iter().enumerate() {
-                    let row = (0..=at).map(|other| products[other * first.len() + at]);
-                    gram.push(
-                        input,
-                        link.cells(input).dot(simd, curvatures),
-                        row.collect(),
-                    );
-                }
-            },
-        );
+        vectorised!(|simd| {
+            for (at, &input) in first.iter().enumerate() {
+                let row = (0..=at).map(|other| products[other * first.len() + at]);
+                gram.push(
+                    input,
+                    link.cells(input).dot(simd, curvatures),
+                    row.collect(),
+                );
+            }
+        });
         gram.extend(link, &rest);
         gram
     }
@@ -94,18 +91,15 @@ impl Gram {
     fn extend(&mut self, link: &LinkData<'_>, inputs: &[usize]) {
         for &input in inputs {
             let mut weighted = vec![0.0; link.nrows()];
-            vectorised(
-                #[inline(always)]
-                |simd| {
-                    let cells = link.cells(input);
-                    cells.add_weighted_to(simd, &mut weighted, 1.0, &self.curvatures);
-                    let mut products = Vec::with_capacity(self.members.len() + 1);
-                    for &other in self.members.iter().chain([&input]) {
-                        products.push(link.cells(other).dot(simd, &weighted));
-                    }
-                    self.push(input, cells.dot(simd, &self.curvatures), products);
-                },
-            );
+            vectorised!(|simd| {
+                let cells = link.cells(input);
+                cells.add_weighted_to(simd, &mut weighted, 1.0, &self.curvatures);
+                let mut products = Vec::with_capacity(self.members.len() + 1);
+                for &other in self.members.iter().chain([&input]) {
+                    products.push(link.cells(other).dot(simd, &weighted));
+                }
+                self.push(input, cells.dot(simd, &self.curvatures), products);
+            });
         }
     }
 
@@ -154,22 +148,18 @@ impl Gram {
 
     /// One pass of coordinate descent. Returns the worst violation that it met.
     fn sweep(&self, coordinates: &mut [Coordinate], gradient: &mut [f64], tolerance: f64) -> f64 {
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                let mut worst: f64 = 0.0;
-                for (at, (coordinate, row)) in coordinates.iter_mut().zip(&self.matrix).enumerate()
-                {
-                    let violation = coordinate.violation(gradient[at]);
-                    worst = worst.max(violation);
-                    if violation > SETTLED * tolerance {
-                        let change = coordinate.minimise(gradient[at], row[at]);
-                        simd.add_scaled(gradient, change, row);
-                    }
+        vectorised!(|simd| {
+            let mut worst: f64 = 0.0;
+            for (at, (coordinate, row)) in coordinates.iter_mut().zip(&self.matrix).enumerate() {
+                let violation = coordinate.violation(gradient[at]);
+                worst = worst.max(violation);
+                if violation > SETTLED * tolerance {
+                    let change = coordinate.minimise(gradient[at], row[at]);
+                    simd.add_scaled(gradient, change, row);
                 }
-                worst
-            },
-        )
+            }
+            worst
+        })
     }
 
     /// Heads for the exact minimum over the non-zero coordinates, dropping each one that reaches

@@ -115,15 +115,12 @@ impl<'a> LinkData<'a> {
         let parents = task.inputs().parents().iter();
         let columns = (0..nfeatures).chain(parents.map(|parent| nfeatures + parent));
         let mut inputs = Vec::new();
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (index, column) in columns.enumerate() {
-                    let column = &store.columns[column];
-                    inputs.extend(Input::new(simd, index, column, &weights, settings));
-                }
-            },
-        );
+        vectorised!(|simd| {
+            for (index, column) in columns.enumerate() {
+                let column = &store.columns[column];
+                inputs.extend(Input::new(simd, index, column, &weights, settings));
+            }
+        });
         let blocks = apply_control(control, &mut inputs);
         let usual_share = |input: &Input<'_>| (input.usual_spread / input.spread).powi(2);
         let least_curvature = LEAST_CURVATURE * inputs.iter().map(usual_share).fold(1.0, f64::min);

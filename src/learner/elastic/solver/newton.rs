@@ -405,15 +405,12 @@ fn add_columns(
     terms: impl DoubleEndedIterator<Item = (usize, f64)>,
     target: &mut [f64],
 ) {
-    vectorised(
-        #[inline(always)]
-        |simd| {
-            // The gradient is summed first to last, so each pass starts on columns still in the cache.
-            for (input, coefficient) in terms.rev() {
-                if coefficient != 0.0 {
-                    link.cells(input).add_to(simd, target, coefficient);
-                }
+    vectorised!(|simd| {
+        // The gradient is summed first to last, so each pass starts on columns still in the cache.
+        for (input, coefficient) in terms.rev() {
+            if coefficient != 0.0 {
+                link.cells(input).add_to(simd, target, coefficient);
             }
-        },
-    );
+        }
+    });
 }

@@ -23,15 +23,12 @@ pub(super) fn descend_on_columns(
     const MOST_SWEEPS: usize = 200;
     let total = link.centring_total(&rows.curvatures);
     let mut centred = Vec::with_capacity(members.len());
-    vectorised(
-        #[inline(always)]
-        |simd| {
-            for &input in members {
-                let (sum, squares) = link.cells(input).sums(simd, &rows.curvatures);
-                centred.push((sum, squares * (1.0 + JITTER) - sum * sum / total));
-            }
-        },
-    );
+    vectorised!(|simd| {
+        for &input in members {
+            let (sum, squares) = link.cells(input).sums(simd, &rows.curvatures);
+            centred.push((sum, squares * (1.0 + JITTER) - sum * sum / total));
+        }
+    });
     let curvature = |block: &BlockPenalty| block.curvature(link, members, &rows.curvatures);
     let curvatures = blocks.iter().map(curvature).collect::<Result<Vec<_>>>()?;
     let mut slopes = rows.slopes.clone();
@@ -39,41 +36,38 @@ pub(super) fn descend_on_columns(
     for sweeps in 1..=MOST_SWEEPS {
         link.observer.poll()?;
         let mut worst: f64 = 0.0;
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (at, coordinate) in coordinates.iter_mut().enumerate() {
-                    if link.inputs[members[at]].block.is_some() {
-                        continue;
-                    }
-                    let (cells, (sum, curvature)) = (link.cells(members[at]), centred[at]);
-                    let slope = cells.dot(simd, &slopes) + sum * intercept;
-                    let violation = coordinate.violation(slope);
-                    worst = worst.max(violation);
-                    if violation > SETTLED * tolerance {
-                        let change = coordinate.minimise(slope, curvature);
+        vectorised!(|simd| {
+            for (at, coordinate) in coordinates.iter_mut().enumerate() {
+                if link.inputs[members[at]].block.is_some() {
+                    continue;
+                }
+                let (cells, (sum, curvature)) = (link.cells(members[at]), centred[at]);
+                let slope = cells.dot(simd, &slopes) + sum * intercept;
+                let violation = coordinate.violation(slope);
+                worst = worst.max(violation);
+                if violation > SETTLED * tolerance {
+                    let change = coordinate.minimise(slope, curvature);
+                    cells.add_weighted_to(simd, &mut slopes, change, &rows.curvatures);
+                    intercept -= change * sum / total;
+                }
+            }
+            for (block, curvature) in blocks.iter().zip(&curvatures) {
+                let slope = |&at: &usize| {
+                    link.cells(members[at]).dot(simd, &slopes) + centred[at].0 * intercept
+                };
+                let own = block.places.iter().map(slope).collect();
+                let violation = block.violation(coordinates, &own);
+                worst = worst.max(violation);
+                if violation > SETTLED * tolerance {
+                    let changes = block.minimise(coordinates, &own, curvature);
+                    for (&at, change) in block.places.iter().zip(changes) {
+                        let cells = link.cells(members[at]);
                         cells.add_weighted_to(simd, &mut slopes, change, &rows.curvatures);
-                        intercept -= change * sum / total;
+                        intercept -= change * centred[at].0 / total;
                     }
                 }
-                for (block, curvature) in blocks.iter().zip(&curvatures) {
-                    let slope = |&at: &usize| {
-                        link.cells(members[at]).dot(simd, &slopes) + centred[at].0 * intercept
-                    };
-                    let own = block.places.iter().map(slope).collect();
-                    let violation = block.violation(coordinates, &own);
-                    worst = worst.max(violation);
-                    if violation > SETTLED * tolerance {
-                        let changes = block.minimise(coordinates, &own, curvature);
-                        for (&at, change) in block.places.iter().zip(changes) {
-                            let cells = link.cells(members[at]);
-                            cells.add_weighted_to(simd, &mut slopes, change, &rows.curvatures);
-                            intercept -= change * centred[at].0 / total;
-                        }
-                    }
-                }
-            },
-        );
+            }
+        });
         if worst <= tolerance {
             return Ok((intercept, sweeps));
         }

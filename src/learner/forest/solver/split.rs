@@ -113,16 +113,13 @@ impl<'a> SplitSearch<'a> {
     pub(super) fn best(&self, draw: &InputDraw<'_>, random: &mut Generator) -> Option<Split> {
         let (mut best, mut best_gain) = (None, f32::NEG_INFINITY);
         for first in (0..draw.inputs.len()).step_by(LANES) {
-            let (candidates, weights, sizes, gains) = vectorised(
-                #[inline(always)]
-                |simd| {
-                    let candidates = Candidates::new(simd, draw, first, random);
-                    let weights = candidates.on_right(simd, &self.weights);
-                    let sizes = candidates.on_right(simd, &self.sizes);
-                    let gains = self.gains(simd, &candidates, &weights);
-                    (candidates, weights, sizes, gains)
-                },
-            );
+            let (candidates, weights, sizes, gains) = vectorised!(|simd| {
+                let candidates = Candidates::new(simd, draw, first, random);
+                let weights = candidates.on_right(simd, &self.weights);
+                let sizes = candidates.on_right(simd, &self.sizes);
+                let gains = self.gains(simd, &candidates, &weights);
+                (candidates, weights, sizes, gains)
+            });
             for lane in 0..LANES {
                 let is_allowed = sizes[lane].min(self.sizes.total - sizes[lane]) >= self.min_leaf;
                 if is_allowed

@@ -136,27 +136,24 @@ pub(super) fn hessian_product(
 ) {
     product.fill(Lanes::ZERO);
     let (design, tiled, mut buffer) = (&centred.design, centred.tiled_rows(), Vec::new());
-    vectorised(
-        #[inline(always)]
-        |simd| {
-            for first in (0..tiled).step_by(TILE_ROWS) {
-                let tile = centred.tile(first, &mut buffer);
-                let mut sums = tile.times(vector);
-                for (at, sum) in (first..).zip(&mut sums) {
-                    let rest = design.row(at);
-                    image[at] = *sum + rest.dot_lanes(simd, vector);
-                    *sum = image[at] * curvatures[at];
-                    rest.add_to_lanes(simd, product, *sum);
-                }
-                tile.add_to(product, &sums);
+    vectorised!(|simd| {
+        for first in (0..tiled).step_by(TILE_ROWS) {
+            let tile = centred.tile(first, &mut buffer);
+            let mut sums = tile.times(vector);
+            for (at, sum) in (first..).zip(&mut sums) {
+                let rest = design.row(at);
+                image[at] = *sum + rest.dot_lanes(simd, vector);
+                *sum = image[at] * curvatures[at];
+                rest.add_to_lanes(simd, product, *sum);
             }
-            for at in tiled..design.nrows() {
-                let row = centred.row(at, &mut buffer);
-                image[at] = row.dot_lanes(simd, vector);
-                row.add_to_lanes(simd, product, image[at] * curvatures[at]);
-            }
-        },
-    );
+            tile.add_to(product, &sums);
+        }
+        for at in tiled..design.nrows() {
+            let row = centred.row(at, &mut buffer);
+            image[at] = row.dot_lanes(simd, vector);
+            row.add_to_lanes(simd, product, image[at] * curvatures[at]);
+        }
+    });
 }
 
 /// Sums over the rows, of one column z, in the order of a tile's moments.
@@ -184,27 +181,24 @@ pub(super) fn column_sums(
         let tile = centred.tile(first, &mut buffer);
         tile.add_moments(cast_slice_mut(sums), &of_tile(slopes), &of_tile(curvatures));
     }
-    vectorised(
-        #[inline(always)]
-        |_| {
-            for (at, (&slope, &curvature)) in slopes.iter().zip(curvatures).enumerate() {
-                let row = match at < tiled {
-                    true => centred.design.row(at),
-                    false => centred.row(at, &mut buffer),
-                };
-                for (sums, &value) in sums.iter_mut().zip(row.dense) {
-                    keep_lanes();
-                    sums.add(slope, curvature, value);
-                }
-                for (&column, &value) in row.cells.iter().zip(row.values) {
-                    sums[column as usize].add(slope, curvature, value);
-                }
-                for &column in row.units {
-                    sums[column as usize].add(slope, curvature, 1.0);
-                }
+    vectorised!(|_| {
+        for (at, (&slope, &curvature)) in slopes.iter().zip(curvatures).enumerate() {
+            let row = match at < tiled {
+                true => centred.design.row(at),
+                false => centred.row(at, &mut buffer),
+            };
+            for (sums, &value) in sums.iter_mut().zip(row.dense) {
+                keep_lanes();
+                sums.add(slope, curvature, value);
             }
-        },
-    );
+            for (&column, &value) in row.cells.iter().zip(row.values) {
+                sums[column as usize].add(slope, curvature, value);
+            }
+            for &column in row.units {
+                sums[column as usize].add(slope, curvature, 1.0);
+            }
+        }
+    });
 }
 
 impl ColumnSums {

@@ -2,8 +2,6 @@
 
 use std::array::from_fn;
 
-use rayon::prelude::*;
-
 use super::centred::{Centred, ColumnSums, column_sums, hessian_product};
 use super::gram::Correlations;
 use super::precondition::Preconditioner;
@@ -17,6 +15,7 @@ use crate::numeric::line_search::Bracket;
 use crate::numeric::logistic::Loss;
 use crate::numeric::simd::{Simd, vectorised};
 use crate::observe::Observer;
+use crate::parallel;
 
 /// A Newton system is solved to at most this share of its first residual, so that each step gains.
 const LOOSEST_FORCING: f64 = 0.2;
@@ -49,11 +48,9 @@ pub(crate) fn solve<'a, 'b: 'a>(
     observer: &Observer<'_>,
 ) -> Result<()> {
     let mut regressions: Vec<_> = regressions.into_iter().collect();
-    let batches = regressions.par_chunks_mut(LANES).with_max_len(1);
-    let outcomes: Vec<Result<()>> = batches
-        .map(|batch| solve_lanes(centred, batch, stopping, observer))
-        .collect();
-    outcomes.into_iter().collect()
+    parallel::try_for_each_chunk(&mut regressions, LANES, &|_, batch| {
+        solve_lanes(centred, batch, stopping, observer)
+    })
 }
 
 /// Solves up to [`LANES`] problems.
@@ -187,20 +184,17 @@ impl<'a> State<'a> {
     }
 
     fn differentiate(&mut self) {
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (row, (&log_odds, &sign)) in self.log_odds.iter().zip(&self.signs).enumerate() {
-                    keep_lanes();
-                    let loss = Loss::at_each(simd, log_odds * sign);
-                    self.slopes[row] = loss.slope * sign * self.row_weights[row];
-                    self.curvatures[row] = loss.curvature * self.row_weights[row];
-                }
-                column_sums(self.centred, &self.slopes, &self.curvatures, &mut self.sums);
-                self.preconditioner
-                    .update(simd, &self.sums, &self.ridge, &self.used);
-            },
-        );
+        vectorised!(|simd| {
+            for (row, (&log_odds, &sign)) in self.log_odds.iter().zip(&self.signs).enumerate() {
+                keep_lanes();
+                let loss = Loss::at_each(simd, log_odds * sign);
+                self.slopes[row] = loss.slope * sign * self.row_weights[row];
+                self.curvatures[row] = loss.curvature * self.row_weights[row];
+            }
+            column_sums(self.centred, &self.slopes, &self.curvatures, &mut self.sums);
+            self.preconditioner
+                .update(simd, &self.sums, &self.ridge, &self.used);
+        });
     }
 
     /// The largest gradient of a feature with wild cells, measured by its usual values. A wild
@@ -226,25 +220,22 @@ impl<'a> State<'a> {
     /// The objective, less a constant, and its derivatives, at `lengths` along the step.
     fn along(&self, step: &Step, penalty: [Lanes; 2], lengths: Lanes) -> Loss<Lanes> {
         let [linear, quadratic] = penalty;
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                let mut total = Loss {
-                    value: lengths * (linear + quadratic * lengths * 0.5),
-                    slope: linear + quadratic * lengths,
-                    curvature: quadratic,
-                };
-                for (row, &change) in step.image.iter().enumerate() {
-                    keep_lanes();
-                    let (sign, weight) = (self.signs[row], self.row_weights[row]);
-                    let loss = Loss::at_each(simd, (self.log_odds[row] + change * lengths) * sign);
-                    total.value += loss.value * weight;
-                    total.slope += loss.slope * (weight * sign * change);
-                    total.curvature += loss.curvature * (weight * change * change);
-                }
-                total
-            },
-        )
+        vectorised!(|simd| {
+            let mut total = Loss {
+                value: lengths * (linear + quadratic * lengths * 0.5),
+                slope: linear + quadratic * lengths,
+                curvature: quadratic,
+            };
+            for (row, &change) in step.image.iter().enumerate() {
+                keep_lanes();
+                let (sign, weight) = (self.signs[row], self.row_weights[row]);
+                let loss = Loss::at_each(simd, (self.log_odds[row] + change * lengths) * sign);
+                total.value += loss.value * weight;
+                total.slope += loss.slope * (weight * sign * change);
+                total.curvature += loss.curvature * (weight * change * change);
+            }
+            total
+        })
     }
 
     /// A bracketed Newton search for a length near the minimum. 0 if none lowers the objective.
@@ -300,26 +291,23 @@ impl<'a> State<'a> {
 
     fn advance(&mut self, step: &Step, lengths: Lanes, wild_rows: &[usize]) {
         let mut buffer = Vec::new();
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                simd.add_lanes(&mut self.weights, lengths, &step.weights);
-                simd.add_lanes(&mut self.log_odds, lengths, &step.image);
-                // Their log-odds can fall by more digits than a running sum keeps.
-                for &row in wild_rows {
-                    let cells = self.centred.row(row, &mut buffer);
-                    let afresh = cells.dot_lanes(simd, &self.weights);
-                    let moved = |lane| {
-                        if lengths[lane] > 0.0 {
-                            afresh[lane]
-                        } else {
-                            self.log_odds[row][lane]
-                        }
-                    };
-                    self.log_odds[row] = Lanes(from_fn(moved));
-                }
-            },
-        );
+        vectorised!(|simd| {
+            simd.add_lanes(&mut self.weights, lengths, &step.weights);
+            simd.add_lanes(&mut self.log_odds, lengths, &step.image);
+            // Their log-odds can fall by more digits than a running sum keeps.
+            for &row in wild_rows {
+                let cells = self.centred.row(row, &mut buffer);
+                let afresh = cells.dot_lanes(simd, &self.weights);
+                let moved = |lane| {
+                    if lengths[lane] > 0.0 {
+                        afresh[lane]
+                    } else {
+                        self.log_odds[row][lane]
+                    }
+                };
+                self.log_odds[row] = Lanes(from_fn(moved));
+            }
+        });
     }
 }
 
@@ -347,17 +335,14 @@ impl<'a> Hessian<'a> {
     fn begin(&self, active: Lanes) -> ConjugateGradients<Lanes> {
         let state = self.state;
         let mut residual = Aligned::<Lanes>::zeros(state.weights.len());
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (at, residual) in residual.iter_mut().enumerate() {
-                    keep_lanes();
-                    let gradient = state.sums[at].gradient + state.ridge[at] * state.weights[at];
-                    *residual = (gradient * -1.0).where_positive(state.used[at]);
-                }
-                ConjugateGradients::new(simd, self, residual, active)
-            },
-        )
+        vectorised!(|simd| {
+            for (at, residual) in residual.iter_mut().enumerate() {
+                keep_lanes();
+                let gradient = state.sums[at].gradient + state.ridge[at] * state.weights[at];
+                *residual = (gradient * -1.0).where_positive(state.used[at]);
+            }
+            ConjugateGradients::new(simd, self, residual, active)
+        })
     }
 
     /// Goes on until each lane's energy meets its goal, and gives the passes that each took.
@@ -378,13 +363,10 @@ impl<'a> Hessian<'a> {
                 observer.poll()?;
             }
             (0..LANES).for_each(|lane| passes[lane] += usize::from(descent.active[lane] > 0.0));
-            vectorised(
-                #[inline(always)]
-                |simd| {
-                    let lengths = descent.step(simd, &mut self, &mut step.weights);
-                    simd.add_lanes(&mut step.image, lengths, &self.image);
-                },
-            );
+            vectorised!(|simd| {
+                let lengths = descent.step(simd, &mut self, &mut step.weights);
+                simd.add_lanes(&mut step.image, lengths, &self.image);
+            });
             descent.active = descent.active.where_positive(descent.energy - goals);
             if !descent.active.any_nonzero() {
                 break;

@@ -38,22 +38,19 @@ impl<'a> Scan<'a> {
             }
         }
         let (lines, mut inside) = (&*self.lines, vec![Vec::new(); links.len()]);
-        vectorised(
-            #[inline(always)]
-            |_| {
-                for &number in self.rows.counted() {
-                    let row = self.rows.get(number);
-                    let depths = add_products([row.margin; BATCH_SIZE], row.inputs, lines);
-                    let depths = add_products(depths, row.labels, lines);
-                    // If the compiler sees single lanes read, it narrows the vectors above.
-                    for (list, depth) in inside.iter_mut().zip(std::hint::black_box(depths)) {
-                        if depth > least {
-                            list.push((number, depth));
-                        }
+        vectorised!(|_| {
+            for &number in self.rows.counted() {
+                let row = self.rows.get(number);
+                let depths = add_products([row.margin; BATCH_SIZE], row.inputs, lines);
+                let depths = add_products(depths, row.labels, lines);
+                // If the compiler sees single lanes read, it narrows the vectors above.
+                for (list, depth) in inside.iter_mut().zip(std::hint::black_box(depths)) {
+                    if depth > least {
+                        list.push((number, depth));
                     }
                 }
-            },
-        );
+            }
+        });
         inside
     }
 }

@@ -273,49 +273,45 @@ impl<'a> Descent<'a> {
         let (design, curvatures) = (&svm.design, &svm.curvatures);
         let (weights, rows, masks) = (&mut self.weights[..], &mut self.rows[..], &self.masks[..]);
         let first_label = design.label_column(0);
-        let (gaps, line) = vectorised(
-            #[inline(always)]
-            |simd| {
-                let (mut gaps, mut line) = (Lanes::ZERO, Line::default());
-                for (at, &row) in order.iter().enumerate() {
-                    if order.len() >= FEWEST_ROWS_TO_PREFETCH && at + 2 * ROWS_AHEAD < order.len() {
-                        let [soon, later] = [1, 2].map(|it| order[at + it * ROWS_AHEAD] as usize);
-                        design.prefetch(soon, later);
-                        prefetch(&rows[soon..=soon]);
-                        prefetch(&curvatures[soon..=soon]);
-                        prefetch(&proximal.squared_norms[soon..=soon]);
-                    }
-                    let (cells, curvature) = (design.row(row as usize), curvatures[row as usize]);
-                    let state = &mut rows[row as usize];
-                    let (alpha, sign) = (state.alpha + state.stride * carry, state.sign);
-                    let softness = 1.0 / curvature;
-                    let mut diagonal =
-                        Lanes::splat(proximal.squared_norms[row as usize] + softness);
-                    for &column in cells.label_columns() {
-                        diagonal += masks[column as usize - first_label];
-                    }
-                    let rate = Lanes::splat(relaxation) / diagonal;
-                    let ascent = sign * (sign - cells.dot_lanes(simd, weights)) - alpha * softness;
-                    let mut step = ascent * rate;
-                    if HAS_DOMINANT {
-                        step = step.zip(step, |step, _| step + bias * step.abs());
-                    }
-                    let moved = (alpha + step).positive_part();
-                    (state.stride, state.alpha) = (moved - state.alpha, moved);
-                    line.add_row(moved, state.stride, softness);
-                    gaps += (ascent * ascent).where_positive(moved) * (curvature / 2.0);
-                    let change = (moved - alpha) * sign;
-                    cells.without_labels().add_to_lanes(simd, weights, change);
-                    for &column in cells.label_columns() {
-                        weights[column as usize] += change * masks[column as usize - first_label];
-                    }
-                    if HAS_DOMINANT {
-                        proximal.follow(svm, row as usize, change, weights);
-                    }
+        let (gaps, line) = vectorised!(|simd| {
+            let (mut gaps, mut line) = (Lanes::ZERO, Line::default());
+            for (at, &row) in order.iter().enumerate() {
+                if order.len() >= FEWEST_ROWS_TO_PREFETCH && at + 2 * ROWS_AHEAD < order.len() {
+                    let [soon, later] = [1, 2].map(|it| order[at + it * ROWS_AHEAD] as usize);
+                    design.prefetch(soon, later);
+                    prefetch(&rows[soon..=soon]);
+                    prefetch(&curvatures[soon..=soon]);
+                    prefetch(&proximal.squared_norms[soon..=soon]);
                 }
-                (gaps, line)
-            },
-        );
+                let (cells, curvature) = (design.row(row as usize), curvatures[row as usize]);
+                let state = &mut rows[row as usize];
+                let (alpha, sign) = (state.alpha + state.stride * carry, state.sign);
+                let softness = 1.0 / curvature;
+                let mut diagonal = Lanes::splat(proximal.squared_norms[row as usize] + softness);
+                for &column in cells.label_columns() {
+                    diagonal += masks[column as usize - first_label];
+                }
+                let rate = Lanes::splat(relaxation) / diagonal;
+                let ascent = sign * (sign - cells.dot_lanes(simd, weights)) - alpha * softness;
+                let mut step = ascent * rate;
+                if HAS_DOMINANT {
+                    step = step.zip(step, |step, _| step + bias * step.abs());
+                }
+                let moved = (alpha + step).positive_part();
+                (state.stride, state.alpha) = (moved - state.alpha, moved);
+                line.add_row(moved, state.stride, softness);
+                gaps += (ascent * ascent).where_positive(moved) * (curvature / 2.0);
+                let change = (moved - alpha) * sign;
+                cells.without_labels().add_to_lanes(simd, weights, change);
+                for &column in cells.label_columns() {
+                    weights[column as usize] += change * masks[column as usize - first_label];
+                }
+                if HAS_DOMINANT {
+                    proximal.follow(svm, row as usize, change, weights);
+                }
+            }
+            (gaps, line)
+        });
         (self.momentum.iter_mut()).for_each(|momentum| momentum.line = line);
         gaps
     }
@@ -341,37 +337,34 @@ impl<'a> Descent<'a> {
         self.work += cost_model::pass(design, design.nrows());
         let mut is_working = vec![false; design.nrows()];
         let (weights, rows) = (&self.weights[..], &self.rows[..]);
-        let (mut gaps, mut squares, active_counts) = vectorised(
-            #[inline(always)]
-            |simd| {
-                let (mut gaps, mut squares, mut counts) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
-                for (row, (state, &curvature)) in rows.iter().zip(curvatures).enumerate() {
-                    if curvature == 0.0 {
-                        continue;
-                    }
-                    let (alpha, sign) = (state.alpha, state.sign);
-                    let shortfall = sign * (sign - design.row(row).dot_lanes(simd, weights));
-                    let nearness = (shortfall + sign * sign * NEAR_MARGIN).positive_part();
-                    // A row that has just left still has its stride in the weights' momentum.
-                    let fall = (Lanes::ZERO - state.stride).positive_part();
-                    is_working[row] = (nearness + alpha + fall).any_nonzero();
-                    counts += Lanes::splat(1.0).where_positive(alpha);
-                    let alpha = balanced.as_ref().map_or(alpha, |alphas| alphas[row]);
-                    let slack = shortfall.positive_part();
-                    let mismatch = slack - alpha * (1.0 / curvature);
-                    gaps += mismatch * mismatch * (curvature / 2.0) + alpha * (slack - shortfall);
+        let (mut gaps, mut squares, active_counts) = vectorised!(|simd| {
+            let (mut gaps, mut squares, mut counts) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
+            for (row, (state, &curvature)) in rows.iter().zip(curvatures).enumerate() {
+                if curvature == 0.0 {
+                    continue;
                 }
-                let features = &weights[..design.intercept()];
-                let labels = &weights[design.label_column(0)..];
-                for part in [features, labels] {
-                    for &weight in part {
-                        squares += weight * weight;
-                        keep_lanes();
-                    }
+                let (alpha, sign) = (state.alpha, state.sign);
+                let shortfall = sign * (sign - design.row(row).dot_lanes(simd, weights));
+                let nearness = (shortfall + sign * sign * NEAR_MARGIN).positive_part();
+                // A row that has just left still has its stride in the weights' momentum.
+                let fall = (Lanes::ZERO - state.stride).positive_part();
+                is_working[row] = (nearness + alpha + fall).any_nonzero();
+                counts += Lanes::splat(1.0).where_positive(alpha);
+                let alpha = balanced.as_ref().map_or(alpha, |alphas| alphas[row]);
+                let slack = shortfall.positive_part();
+                let mismatch = slack - alpha * (1.0 / curvature);
+                gaps += mismatch * mismatch * (curvature / 2.0) + alpha * (slack - shortfall);
+            }
+            let features = &weights[..design.intercept()];
+            let labels = &weights[design.label_column(0)..];
+            for part in [features, labels] {
+                for &weight in part {
+                    squares += weight * weight;
+                    keep_lanes();
                 }
-                (gaps, squares, counts)
-            },
-        );
+            }
+            (gaps, squares, counts)
+        });
         self.working.choose(&is_working);
         // The ball's centre is half way to the shifted sums.
         for (column, (&shift, &weight)) in self.shifts.iter().zip(weights).enumerate() {
@@ -436,28 +429,25 @@ impl Momentum {
     /// follows must move each α by the same share of its own.
     fn carry(&mut self, weights: &mut [Lanes]) -> Lanes {
         let (of_rows, earlier) = (self.line, &mut self.earlier[..]);
-        vectorised(
-            #[inline(always)]
-            |_| {
-                let (mut line, mut squares) = (of_rows, Lanes::ZERO);
-                for (&weight, &earlier) in weights.iter().zip(&*earlier) {
-                    let stride = weight - earlier;
-                    line.slope = line.slope - stride * weight;
-                    line.curvature += stride * stride;
-                    squares += weight * weight;
-                    keep_lanes();
-                }
-                let slope = line.slope - squares * SLOPE_ROUNDING;
-                let share = (slope / line.curvature).where_positive(slope);
-                let share = share.zip(Lanes::splat(MOST_CARRY), f64::min);
-                for (weight, earlier) in weights.iter_mut().zip(earlier) {
-                    let stride = *weight - std::mem::replace(earlier, *weight);
-                    *weight += stride * share;
-                    keep_lanes();
-                }
-                share
-            },
-        )
+        vectorised!(|_| {
+            let (mut line, mut squares) = (of_rows, Lanes::ZERO);
+            for (&weight, &earlier) in weights.iter().zip(&*earlier) {
+                let stride = weight - earlier;
+                line.slope = line.slope - stride * weight;
+                line.curvature += stride * stride;
+                squares += weight * weight;
+                keep_lanes();
+            }
+            let slope = line.slope - squares * SLOPE_ROUNDING;
+            let share = (slope / line.curvature).where_positive(slope);
+            let share = share.zip(Lanes::splat(MOST_CARRY), f64::min);
+            for (weight, earlier) in weights.iter_mut().zip(earlier) {
+                let stride = *weight - std::mem::replace(earlier, *weight);
+                *weight += stride * share;
+                keep_lanes();
+            }
+            share
+        })
     }
 }
 

@@ -71,15 +71,12 @@ impl Gram {
         vector[svm.design.intercept()] -= 1.0;
         vector[svm.design.label_column(point.link.label)] += 2.0;
         let mut sum = vec![0.0; width];
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (at, line) in self.sums.chunks_exact(width).enumerate() {
-                    sum[at] += simd.dot(&line[at..], &vector[at..]);
-                    simd.add_scaled(&mut sum[at + 1..], vector[at], &line[at + 1..]);
-                }
-            },
-        );
+        vectorised!(|simd| {
+            for (at, line) in self.sums.chunks_exact(width).enumerate() {
+                sum[at] += simd.dot(&line[at..], &vector[at..]);
+                simd.add_scaled(&mut sum[at + 1..], vector[at], &line[at + 1..]);
+            }
+        });
         sum
     }
 
@@ -162,10 +159,7 @@ impl Gram {
         add_dense_rows(&mut self.sums, width, sign, rows, |row, block| {
             let (first, scale) = (block.len(), svm.curvatures[row].sqrt());
             block.resize(first + width, 0.0);
-            vectorised(
-                #[inline(always)]
-                |simd| design.row(row).add_to(simd, &mut block[first..], scale),
-            );
+            vectorised!(|simd| design.row(row).add_to(simd, &mut block[first..], scale));
         });
     }
 
@@ -204,17 +198,14 @@ pub(super) fn factorise_kernel(svm: &Svm<'_>, rows: &[u32], mask: &[f64]) -> Opt
             }
         }
         (svm.dominant().columns.iter()).for_each(|&column| spread[column] = Lanes::ZERO);
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (other, &row) in rows.iter().enumerate().skip(first) {
-                    let products = design.row(row as usize).dot_lanes(simd, &spread);
-                    for lane in 0..group.len() {
-                        matrix[(first + lane) * size + other] = products[lane];
-                    }
+        vectorised!(|simd| {
+            for (other, &row) in rows.iter().enumerate().skip(first) {
+                let products = design.row(row as usize).dot_lanes(simd, &spread);
+                for lane in 0..group.len() {
+                    matrix[(first + lane) * size + other] = products[lane];
                 }
-            },
-        );
+            }
+        });
         for (lane, &row) in group.iter().enumerate() {
             for (column, _) in design.row(row as usize).entries() {
                 spread[column][lane] = 0.0;
@@ -291,19 +282,16 @@ pub(super) fn conjugate_direction(svm: &Svm<'_>, point: &Iterate<'_>) -> (Vec<f6
         diagonal,
     };
     let residual = Aligned::from_fn(width, |column| -point.gradient[column]);
-    vectorised(
-        #[inline(always)]
-        |simd| {
-            let mut state = ConjugateGradients::new(simd, &hessian, residual, 1.0);
-            let goal = state.energy * RESIDUAL_SHRINK.powi(2);
-            let (mut solution, mut products) = (vec![0.0; width], 0);
-            while state.energy > goal && state.active > 0.0 && products < MOST_PRODUCTS {
-                state.step(simd, &mut hessian, &mut solution);
-                products += 1;
-            }
-            (solution, products)
-        },
-    )
+    vectorised!(|simd| {
+        let mut state = ConjugateGradients::new(simd, &hessian, residual, 1.0);
+        let goal = state.energy * RESIDUAL_SHRINK.powi(2);
+        let (mut solution, mut products) = (vec![0.0; width], 0);
+        while state.energy > goal && state.active > 0.0 && products < MOST_PRODUCTS {
+            state.step(simd, &mut hessian, &mut solution);
+            products += 1;
+        }
+        (solution, products)
+    })
 }
 
 impl LinearSystem<f64> for Hessian<'_> {

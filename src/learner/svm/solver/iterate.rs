@@ -167,19 +167,16 @@ impl<'a> Iterate<'a> {
         let (mut bracket, mut size) = (Bracket::new(LINE_REACH), 1.0);
         let mut terms = vec![0.0; gains.len()];
         for _ in 0..MOST_LINE_STEPS {
-            let (descent, curvature) = vectorised(
-                #[inline(always)]
-                |simd| {
-                    let rows = self.shortfalls.iter().zip(gains).zip(&svm.curvatures);
-                    for (terms, ((&shortfall, gain), curvature)) in terms.iter_mut().zip(rows) {
-                        let is_active = shortfall > size * gain;
-                        let product = curvature * gain;
-                        *terms = if is_active { product } else { 0.0 };
-                    }
-                    let descent = simd.dot(&terms, &self.shortfalls) - along;
-                    (descent, squared + simd.dot(&terms, gains))
-                },
-            );
+            let (descent, curvature) = vectorised!(|simd| {
+                let rows = self.shortfalls.iter().zip(gains).zip(&svm.curvatures);
+                for (terms, ((&shortfall, gain), curvature)) in terms.iter_mut().zip(rows) {
+                    let is_active = shortfall > size * gain;
+                    let product = curvature * gain;
+                    *terms = if is_active { product } else { 0.0 };
+                }
+                let descent = simd.dot(&terms, &self.shortfalls) - along;
+                (descent, squared + simd.dot(&terms, gains))
+            });
             // The least of this quadratic piece, in a form that keeps its digits however near 0 it is.
             let (slope, least) = (size * curvature - descent, descent / curvature);
             if slope.abs() <= flat {
@@ -226,7 +223,7 @@ impl<'a> Iterate<'a> {
             return;
         }
         for row in (0..gains.len()).filter(|&row| (size * gains[row]).abs() > LARGEST_MOVE) {
-            let score = vectorised(|simd| svm.design.row(row).dot(simd, &self.weights));
+            let score = vectorised!(|simd| svm.design.row(row).dot(simd, &self.weights));
             self.shortfalls[row] = 1.0 - self.signs[row] * score;
         }
     }

@@ -385,21 +385,18 @@ impl Base {
         let extras: Vec<_> = extra_columns(svm).map(|at| change.sums[at].0).collect();
         self.restrict(svm, &mut change.sums);
         let (lanes, weights, entries) = (change.lanes, &change.sums[..], &change.entries[..]);
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (at, &row) in self.rows.iter().enumerate() {
-                    let row = row as usize;
-                    let mut excess = entries[row];
-                    if change.has_sums {
-                        excess += svm.design.row(row).dot_lanes(simd, weights);
-                    }
-                    for lane in 0..lanes {
-                        sides[lane * self.rows.len() + at] = -excess[lane];
-                    }
+        vectorised!(|simd| {
+            for (at, &row) in self.rows.iter().enumerate() {
+                let row = row as usize;
+                let mut excess = entries[row];
+                if change.has_sums {
+                    excess += svm.design.row(row).dot_lanes(simd, weights);
                 }
-            },
-        );
+                for lane in 0..lanes {
+                    sides[lane * self.rows.len() + at] = -excess[lane];
+                }
+            }
+        });
         (extra_columns(svm).zip(extras)).for_each(|(at, sum)| change.sums[at].0 = sum);
     }
 
@@ -407,28 +404,22 @@ impl Base {
     fn spread(&self, svm: &Svm<'_>, change: &mut Perturbation, betas: &[f64]) {
         let (lanes, sums) = (change.lanes, &mut change.sums[..]);
         let (values, extras) = change.entries.split_at_mut(svm.design.nrows());
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (at, &row) in self.rows.iter().enumerate() {
-                    let beta = &mut values[row as usize];
-                    for lane in 0..lanes {
-                        beta[lane] = betas[lane * self.rows.len() + at];
-                    }
-                    svm.design.row(row as usize).add_to_lanes(simd, sums, *beta);
+        vectorised!(|simd| {
+            for (at, &row) in self.rows.iter().enumerate() {
+                let beta = &mut values[row as usize];
+                for lane in 0..lanes {
+                    beta[lane] = betas[lane * self.rows.len() + at];
                 }
-            },
-        );
+                svm.design.row(row as usize).add_to_lanes(simd, sums, *beta);
+            }
+        });
         (extras.iter_mut().zip(extra_columns(svm))).for_each(|(value, at)| *value = sums[at]);
         self.restrict(svm, sums);
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for &row in &self.watched {
-                    values[row as usize] += svm.design.row(row as usize).dot_lanes(simd, sums);
-                }
-            },
-        );
+        vectorised!(|simd| {
+            for &row in &self.watched {
+                values[row as usize] += svm.design.row(row as usize).dot_lanes(simd, sums);
+            }
+        });
     }
 
     /// Makes weights of `sums`, by zeroing the dominant columns and the labels that are not parents.

@@ -70,16 +70,12 @@ impl HtmlReport {
         }
     }
 
-    /// Sets what 0/0 counts as in the F1 scores of the sections that follow.
-    pub fn zero_division(mut self, rule: ZeroDivision) -> Self {
-        self.rule = rule;
-        self
-    }
+    setters! {
+        /// Sets what 0/0 counts as in the F1 scores of the sections that follow.
+        pub fn zero_division(rule: ZeroDivision) => rule;
 
-    /// Sets the options of the odds ratios in the sections that follow.
-    pub fn odds(mut self, params: OddsParams) -> Self {
-        self.odds = params;
-        self
+        /// Sets the options of the odds ratios in the sections that follow.
+        pub fn odds(params: OddsParams) => odds;
     }
 
     /// Adds a paragraph of plain text, such as where the data and the held-out rows came from.

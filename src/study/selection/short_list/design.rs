@@ -46,10 +46,7 @@ impl<'a> Design<'a> {
         let store = ColumnStore::shared(data, true);
         let shares = row_shares(data);
         let moments = store.columns.iter().map(|column| {
-            let (mean, square) = vectorised(
-                #[inline(always)]
-                |simd| column.cells.sums(simd, &shares),
-            );
+            let (mean, square) = vectorised!(|simd| column.cells.sums(simd, &shares));
             let variance = square - mean * mean;
             let varies = !column.is_constant && variance > LOST_BELOW * square;
             (mean, if varies { variance } else { 0.0 })
@@ -103,34 +100,28 @@ impl<'a> Design<'a> {
     pub(crate) fn correlations(&self, feature: usize, others: &[usize]) -> Vec<f64> {
         let (mean, deviation) = self.moments(feature);
         let mut correlations = Vec::with_capacity(others.len());
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                let mut weighted = vec![0.0; self.shares.len()];
-                (self.cells(feature)).add_weighted_to(simd, &mut weighted, 1.0, &self.shares);
-                for &other in others {
-                    let (other_mean, other_deviation) = self.moments(other);
-                    let covariance = self.cells(other).dot(simd, &weighted) - mean * other_mean;
-                    correlations.push(covariance / (deviation * other_deviation));
-                }
-            },
-        );
+        vectorised!(|simd| {
+            let mut weighted = vec![0.0; self.shares.len()];
+            (self.cells(feature)).add_weighted_to(simd, &mut weighted, 1.0, &self.shares);
+            for &other in others {
+                let (other_mean, other_deviation) = self.moments(other);
+                let covariance = self.cells(other).dot(simd, &weighted) - mean * other_mean;
+                correlations.push(covariance / (deviation * other_deviation));
+            }
+        });
         correlations
     }
 
     /// For each row, the sum of the standardised `features` times their `weights`.
     pub(crate) fn standardised_sum(&self, features: &[usize], weights: &[f64]) -> Vec<f64> {
         let (mut sums, mut offset) = (vec![0.0; self.shares.len()], 0.0);
-        vectorised(
-            #[inline(always)]
-            |simd| {
-                for (&feature, weight) in features.iter().zip(weights) {
-                    let (mean, deviation) = self.moments(feature);
-                    (self.cells(feature)).add_to(simd, &mut sums, weight / deviation);
-                    offset -= weight * mean / deviation;
-                }
-            },
-        );
+        vectorised!(|simd| {
+            for (&feature, weight) in features.iter().zip(weights) {
+                let (mean, deviation) = self.moments(feature);
+                (self.cells(feature)).add_to(simd, &mut sums, weight / deviation);
+                offset -= weight * mean / deviation;
+            }
+        });
         sums.iter_mut().for_each(|sum| *sum += offset);
         sums
     }

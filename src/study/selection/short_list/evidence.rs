@@ -64,15 +64,12 @@ pub(super) fn of_unlisted(fit: &Regression<'_>, sets: &[&[Term<'_>]]) -> Result<
     let mut whitened = fit.terms.products(&columns, &rows.curvatures);
     fit.hessian.whiten(&mut whitened);
     let mut moments = Vec::with_capacity(columns.len());
-    vectorised(
-        #[inline(always)]
-        |simd| {
-            for Term { cells, .. } in &columns {
-                let (_, square) = cells.sums(simd, &rows.curvatures);
-                moments.push((cells.dot(simd, &rows.slopes), square));
-            }
-        },
-    );
+    vectorised!(|simd| {
+        for Term { cells, .. } in &columns {
+            let (_, square) = cells.sums(simd, &rows.curvatures);
+            moments.push((cells.dot(simd, &rows.slopes), square));
+        }
+    });
     let mut next = 0;
     let evidence = |set: &&[Term<'_>]| {
         let span = next..next + set.len();
