@@ -377,6 +377,19 @@ pub(crate) fn require_count(what: &'static str, expected: usize, found: usize) -
     })
 }
 
+/// Refuses a count of `what` that is over its limit.
+pub(crate) fn require_within(what: &str, found: u64, limit: u64, instead: &str) -> Result<()> {
+    if found <= limit {
+        return Ok(());
+    }
+    Err(Error::LimitExceeded {
+        what: what.into(),
+        found,
+        limit,
+        instead: instead.into(),
+    })
+}
+
 /// Unless `is_valid`, the error "`name` is `value`, but must be `expected`".
 fn require_parameter(
     is_valid: bool,

@@ -184,6 +184,12 @@ pub mod transform {
     pub use crate::model::step::{FittedImpute, FittedScale, FittedTfIdf, Step, TransformModel};
 }
 
+/// What a fitted [`GridSearch`] recorded. Cross-validation needs the feature `train`.
+#[cfg(not(feature = "train"))]
+pub mod validation {
+    pub use crate::model::FoldScores;
+}
+
 /// Runs the code in the manual as doc tests.
 #[cfg(all(
     doctest,

@@ -16,6 +16,7 @@ use ndarray::{Array1, Array2, ArrayView1};
 use crate::data::{AsFeatures, Moments, checks};
 use crate::error::{
     Error, Result, require_at_least, require_count, require_not_negative, require_positive,
+    require_within,
 };
 use crate::learner::contract::{BinaryLearner, BinaryTask, Capabilities};
 use crate::model::link::{BinaryModel, Convergence, Inputs, LinearModel};
@@ -47,13 +48,10 @@ fn dense_copy(task: &BinaryTask<'_>, uses_weights: bool) -> Result<LinkData> {
     }
     let inputs = task.inputs();
     let cells = inputs.nrows() as u64 * inputs.ncols() as u64;
-    if inputs.features().is_sparse() && cells > MAX_DENSE_CELLS {
-        return Err(Error::LimitExceeded {
-            what: "the number of cells in a dense copy for a linfa learner".into(),
-            found: cells,
-            limit: MAX_DENSE_CELLS,
-            instead: "use a learner that keeps data sparse, such as `Logistic`".into(),
-        });
+    if inputs.features().is_sparse() {
+        let what = "the number of cells in a dense copy for a linfa learner";
+        let instead = "use a learner that keeps data sparse, such as `Logistic`";
+        require_within(what, cells, MAX_DENSE_CELLS, instead)?;
     }
     let mut data = Dataset::new(inputs.to_dense(), Array1::from(task.targets().to_vec()));
     if let Some(weights) = task.weights() {

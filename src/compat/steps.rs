@@ -10,7 +10,7 @@ use ndarray::Array2;
 
 use super::learners::MAX_DENSE_CELLS;
 use crate::data::{FeatureMatrix, Features, TrainingSet};
-use crate::error::{Error, Result, require_count};
+use crate::error::{Error, Result, require_count, require_within};
 use crate::fit::transform::{Transform, TransformModel};
 
 type Dense = DatasetBase<Array2<f64>, Array2<bool>>;
@@ -151,13 +151,10 @@ fn to_dense(x: &Features<'_>) -> Result<Array2<f64>> {
     x.require_finite()?;
     let cells = (x.nrows() as u64).saturating_mul(x.ncols() as u64);
     // Data that is stored as sparse but is mostly filled costs no more when dense.
-    if cells > MAX_DENSE_CELLS && cells > 2 * x.stored_values().len() as u64 {
-        return Err(Error::LimitExceeded {
-            what: "the number of cells to make dense for a linfa transformer".into(),
-            found: cells,
-            limit: MAX_DENSE_CELLS,
-            instead: "use a step from `transform`, which keeps sparse data sparse".into(),
-        });
+    if cells > 2 * x.stored_values().len() as u64 {
+        let what = "the number of cells to make dense for a linfa transformer";
+        let instead = "use a step from `transform`, which keeps sparse data sparse";
+        require_within(what, cells, MAX_DENSE_CELLS, instead)?;
     }
     Ok(x.to_dense())
 }

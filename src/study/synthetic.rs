@@ -7,7 +7,7 @@ use rand::Rng;
 use rand_distr::StandardNormal;
 
 use crate::data::{FeatureMatrix, Features, MultiLabelData, SparseBuilder};
-use crate::error::{Error, Result, require_at_least, require_share};
+use crate::error::{Error, Result, require_at_least, require_share, require_within};
 use crate::numeric::logistic::sigmoid;
 use crate::random::{Generator, child_seed, generator};
 
@@ -273,13 +273,8 @@ fn require_shape(nrows: usize, nfeatures: usize, nlabels: usize, density: f64) -
     require_share("density", density)?;
     let per_row = nfeatures as f64 * density + nlabels as f64;
     let cells = (nrows as f64 * per_row).max(nfeatures as f64) as u64;
-    if cells > MOST_CELLS {
-        return Err(Error::LimitExceeded {
-            what: "the number of cells to draw".into(),
-            found: cells,
-            limit: MOST_CELLS,
-            instead: "ask for fewer rows, or a lower density".into(),
-        });
-    }
+    let what = "the number of cells to draw";
+    let instead = "ask for fewer rows, or a lower density";
+    require_within(what, cells, MOST_CELLS, instead)?;
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::TrainingSet;
 use crate::data::{Column, Columns, Schema, Selection, Selector};
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, Result, quoted, require_within};
 use crate::numeric::sort::sorted_set;
 
 /// The work on a block grows as the cube of its size.
@@ -185,14 +185,9 @@ impl Control {
         let count = members.len();
         members.retain(|&member| !self.is_kept(member) && !self.is_barred(member));
         members.sort_unstable();
-        if members.len() > LARGEST_BLOCK {
-            return Err(Error::LimitExceeded {
-                what: format!("the number of features selected with {}", quoted(name)),
-                found: members.len() as u64,
-                limit: LARGEST_BLOCK as u64,
-                instead: "merge some of them, or select them one by one".into(),
-            });
-        }
+        let what = &format!("the number of features selected with {}", quoted(name));
+        let instead = "merge some of them, or select them one by one";
+        require_within(what, members.len() as u64, LARGEST_BLOCK as u64, instead)?;
         if members.len() > 1 {
             let share = |&member: &usize| self.factor(member) / members.len() as f64;
             self.blocks.push(Block {

@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require_within};
 
 /// A size past which a fit is refused before it starts. Change one with
 /// [`TrainingSet::with_limit`](crate::TrainingSet::with_limit), which has an example.
@@ -51,17 +51,8 @@ impl FitLimits {
     }
 
     fn require_within(self, kind: FitLimit, found: f64, what: String, instead: &str) -> Result<()> {
-        let (found, limit) = (found as u64, self.0[kind as usize]);
-        if found <= limit {
-            return Ok(());
-        }
         let instead =
             format!("{instead}, or raise `FitLimit::{kind:?}` with `TrainingSet::with_limit`");
-        Err(Error::LimitExceeded {
-            what,
-            found,
-            limit,
-            instead,
-        })
+        require_within(&what, found as u64, self.0[kind as usize], &instead)
     }
 }

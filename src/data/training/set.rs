@@ -15,7 +15,7 @@ use crate::data::{
     AsFeatures, AsLabels, Columns, Features, GroupNames, Groups, LabelStore, MultiLabelData,
     RowInfo, Schema, Selection, checked_label_names,
 };
-use crate::error::{Error, Result, require_at_least, require_count};
+use crate::error::{Error, Result, require_at_least, require_count, require_within};
 use crate::observe::{Observer, Progress};
 use crate::warning::Warning;
 
@@ -427,17 +427,15 @@ impl Sources {
 
 fn require_size(what: &'static str, count: usize) -> Result<()> {
     // The solvers index rows, and features and labels together, with 32 bits.
-    const LIMIT: usize = i32::MAX as usize;
-    match count {
-        0 => Err(Error::Empty { what }),
-        1..=LIMIT => Ok(()),
-        _ => Err(Error::LimitExceeded {
-            what: format!("the number of {what}"),
-            found: count as u64,
-            limit: LIMIT as u64,
-            instead: "train on a part of the data".into(),
-        }),
+    const LIMIT: u64 = i32::MAX as u64;
+    if count == 0 {
+        return Err(Error::Empty { what });
     }
+    let (what, instead) = (
+        format!("the number of {what}"),
+        "train on a part of the data",
+    );
+    require_within(&what, count as u64, LIMIT, instead)
 }
 
 /// Anything that can be trained on: a linfa `Dataset`, a

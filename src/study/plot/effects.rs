@@ -4,7 +4,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::canvas::{COLOURS, GREY, GRID, HEAD, anchored, shortened, svg, width_of};
-use crate::error::{Error, Result};
+use crate::error::{Result, require_within};
 use crate::study::analysis::{FeatureReport, LabelOdds, LabelWeights, plain_name};
 
 const LONGEST_NAME: usize = 40;
@@ -69,14 +69,9 @@ pub fn odds_ratios(odds: &LabelOdds) -> Result<String> {
 /// If there are over 60 labels.
 pub fn label_effects(report: &FeatureReport) -> Result<String> {
     let count = report.labels.len();
-    if count > MOST_LABELS {
-        return Err(Error::LimitExceeded {
-            what: "the number of labels to plot".into(),
-            found: count as u64,
-            limit: MOST_LABELS as u64,
-            instead: "read their effects in the `FeatureReport`".into(),
-        });
-    }
+    let what = "the number of labels to plot";
+    let instead = "read their effects in the `FeatureReport`";
+    require_within(what, count as u64, MOST_LABELS as u64, instead)?;
     let name = |it: &LabelWeights| shortened(&plain_name(&it.label, "label"), LONGEST_NAME);
     let names: Vec<String> = report.labels.iter().map(name).collect();
     let has_figures = count <= 20;

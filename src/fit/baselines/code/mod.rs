@@ -9,7 +9,7 @@ use ridge::Ridge;
 
 use super::constant_values;
 use crate::data::{FeatureMatrix, Features, Moments, SparseBuilder, TrainingSet, checks};
-use crate::error::{Error, Result, require_positive};
+use crate::error::{Error, Result, require_positive, require_within};
 use crate::learner::Logistic;
 use crate::model::baselines::code::{MAX_EXACT_LABELS, OutputCode, apply};
 use crate::model::link::Convergence;
@@ -100,14 +100,9 @@ impl OutputCodeParams {
             ),
             _ => ("an output code", MAX_LABELS, "use a chain, or fewer labels"),
         };
-        if nlabels > limit {
-            return Err(Error::LimitExceeded {
-                what: format!("the number of labels for {what}"),
-                found: nlabels as u64,
-                limit: limit as u64,
-                instead: instead.into(),
-            });
-        }
+        let what = &format!("the number of labels for {what}");
+
+        require_within(what, nlabels as u64, limit as u64, instead)?;
         Ok(match self.decoding {
             Decoding::Auto => nlabels <= AUTO_EXACT_LABELS,
             chosen => chosen == Decoding::Exact,
