@@ -7,6 +7,7 @@ use super::coding::categories::MISSING;
 use super::coding::units::{Notation, Unit};
 use super::{Column, Columns, FeatureMatrix, Features, Found, Row, SparseBuilder, Target};
 use crate::error::{Error, Result, listed, quoted, require_count};
+use crate::numeric::entries::sort_by_index;
 
 /// Reorders and recodes `given` into the `wanted` columns, and drops the others.
 pub(super) fn align(
@@ -50,16 +51,11 @@ pub(super) fn align(
             let value = from.decode(given.stored_row(row), *start);
             recode(from, value, to, given.origin(row), &mut cells)?;
         }
-        sort_by_feature(&mut cells);
+        sort_by_index(&mut cells);
         builder.push_row(cells.drain(..));
     }
     let aligned = builder.finish(wanted.width()).with_texts(texts);
     aligned.with_origins_of(given).with_columns(wanted.clone())
-}
-
-/// Sorts a row's features and values. Every reader shares this one copy of the sort.
-pub(crate) fn sort_by_feature(cells: &mut [(usize, f64)]) {
-    cells.sort_unstable_by_key(|cell| cell.0);
 }
 
 impl Features<'_> {
@@ -208,9 +204,7 @@ impl Columns {
                 put(start, number.map_err(|cause| fault(column.name(), cause))?);
             }
         }
-        let mut builder = SparseBuilder::new();
-        builder.push_row(cells);
-        let row = builder.finish(self.width()).with_texts(texts);
+        let row = Features::from_rows(self.width(), [cells]).with_texts(texts);
         row.with_columns(self.clone())
     }
 

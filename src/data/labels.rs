@@ -376,8 +376,7 @@ fn places_among(mut positives: &[usize], mut places: &[(usize, usize)]) -> Vec<u
             }
         }
     }
-    found.sort_unstable();
-    found
+    sorted_set(found)
 }
 
 /// `names`, if there is a different one for each label.

@@ -13,7 +13,7 @@ mod summary;
 pub(crate) mod text;
 
 #[cfg(feature = "io")]
-pub(crate) use align::{CellValue, sort_by_feature};
+pub(crate) use align::CellValue;
 #[cfg(feature = "io")]
 pub(crate) use coding::categories::{Categories, MISSING, truth_of_word};
 pub use coding::columns::Column;

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use super::fault::{Parsed, refuse};
 use super::limits::{Limit, Limits};
-use crate::data::{
-    Columns, FeatureMatrix, Features, LabelColumn, LabelStore, MultiLabelData, sort_by_feature,
-};
+use crate::data::{Columns, FeatureMatrix, Features, LabelColumn, LabelStore, MultiLabelData};
+use crate::numeric::entries::sort_by_index;
 
 /// A table with fewer non-zero cells than one in this many is stored sparse.
 const SPARSE_BELOW_ONE_IN: usize = 10;
@@ -138,7 +137,7 @@ impl Rows {
             self.values.len() + self.current.len() + self.positive.len() + self.unknown.len();
         (self.limits).check_expansion(entries * size_of::<(usize, f64)>(), text)?;
 
-        sort_by_feature(&mut self.current);
+        sort_by_index(&mut self.current);
         self.indices.try_reserve(self.current.len())?;
         self.values.try_reserve(self.current.len())?;
         self.indices.extend(self.current.iter().map(|cell| cell.0));

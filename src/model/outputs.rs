@@ -1,12 +1,12 @@
 //! Asking a model for several outputs at once, and checking and ranking them.
 
-use std::cmp::Ordering;
 use std::ops::BitOr;
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
 use crate::error::{Error, Named, Result, require_count};
 use crate::numeric::logistic::sigmoid;
+use crate::numeric::sort::{greatest, sort_by_value};
 
 /// Which outputs [`MultiLabelModel::outputs`](crate::MultiLabelModel::outputs) is to give. Join the
 /// constants with `|`.
@@ -169,22 +169,12 @@ pub(crate) fn require_probabilities(
 /// The `count` labels of highest score, highest first. Ties go to the lower index.
 pub(crate) fn ranked(scores: ArrayView1<'_, f64>, count: usize) -> Vec<usize> {
     let mut labels = top_labels(scores, count);
-    labels.sort_unstable_by(|&a, &b| by_score(scores, a, b));
-    labels
-}
-
-fn by_score(scores: ArrayView1<'_, f64>, a: usize, b: usize) -> Ordering {
     // Adding 0 makes -0 tie with 0.
-    let score = |label: usize| scores[label] + 0.0;
-    score(b).total_cmp(&score(a)).then(a.cmp(&b))
+    sort_by_value(&mut labels, |&label| -(scores[label] + 0.0));
+    labels
 }
 
-/// The `count` labels of highest score, in no order. Ties go to the lower index.
+/// The `count` labels of highest score, ascending. Ties go to the lower index.
 pub(crate) fn top_labels(scores: ArrayView1<'_, f64>, count: usize) -> Vec<usize> {
-    let mut labels: Vec<usize> = (0..scores.len()).collect();
-    if count < labels.len() {
-        labels.select_nth_unstable_by(count, |&a, &b| by_score(scores, a, b));
-        labels.truncate(count);
-    }
-    labels
+    greatest(&Vec::from_iter(scores.iter().map(|it| it + 0.0)), count)
 }

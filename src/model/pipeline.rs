@@ -1,13 +1,12 @@
 //! Fitted steps, a model and a decision rule as one model.
 
-use std::collections::BTreeSet;
-
 use super::inference::concerns_inference;
 use super::interface::single_outputs;
 use super::step::Step;
 use super::{AnyModel, Basis, Cut, Decision, MultiLabelModel, Needs, Outputs, Structure};
 use crate::data::{AsFeatures, Features, Schema};
 use crate::error::{Error, Result};
+use crate::numeric::sort::sorted_set;
 use crate::warning::Warning;
 
 /// [Steps](crate::transform), an estimator and a [`DecisionRule`](crate::DecisionRule), fitted and used as one model.
@@ -172,7 +171,7 @@ impl MultiLabelModel for Pipeline {
     /// The source columns of the features that the model uses. A feature that mixes a step's
     /// inputs selects them all.
     fn selected_features(&self) -> Vec<usize> {
-        let mut selected = BTreeSet::from_iter(self.model.selected_features());
+        let mut selected = self.model.selected_features();
         for (depth, step) in self.steps.iter().enumerate().rev() {
             let before = self.steps[..depth].last();
             let ninputs = before.map_or(self.nfeatures(), Step::nfeatures);
@@ -180,7 +179,7 @@ impl MultiLabelModel for Pipeline {
             let sources: Option<_> = sources.collect();
             selected = sources.unwrap_or_else(|| (0..ninputs).collect());
         }
-        selected.into_iter().collect()
+        sorted_set(selected)
     }
 
     fn warnings(&self) -> Vec<Warning> {

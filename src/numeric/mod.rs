@@ -1,5 +1,6 @@
 //! Kernels that know nothing of data sets or learners. Prediction uses nothing in `solve`.
 
+pub(crate) mod entries;
 pub(crate) mod lanes;
 pub(crate) mod logistic;
 pub(crate) mod prefetch;

@@ -1,6 +1,6 @@
 //! Making one model of a fit's shares.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::mem::replace;
 
 use super::record::{Classifier, File, NonLinear};
@@ -87,7 +87,7 @@ fn is_stand_in(classifier: &Classifier) -> bool {
 
 /// Takes the fit that most shares belong to for the one that is meant.
 fn require_one_fit(parts: &[Part]) -> Result<()> {
-    let mut sizes = BTreeMap::new();
+    let mut sizes = HashMap::new();
     (parts.iter()).for_each(|part| *sizes.entry(part.marks()).or_insert(0) += 1);
     let Some(meant) = parts.iter().rev().max_by_key(|part| sizes[&part.marks()]) else {
         return refuse("none is given".into());
@@ -108,7 +108,7 @@ fn require_one_fit(parts: &[Part]) -> Result<()> {
 }
 
 fn require_each_once(parts: &[Part]) -> Result<()> {
-    let (count, mut given) = (parts[0].share.record.count, BTreeMap::new());
+    let (count, mut given) = (parts[0].share.record.count, HashMap::new());
     for Part { share, .. } in parts {
         if let Some(first) = given.insert(share.record.number % count, share) {
             return refuse(format!("{share} repeats {first}"));

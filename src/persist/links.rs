@@ -14,6 +14,7 @@ use crate::model::link::{
     TreeModel,
 };
 use crate::model::{ChainKind, Chains, ClassifierChain};
+use crate::numeric::sort::sort_by;
 
 pub(super) fn capture_chains(model: Chains<'_>) -> Result<record::Model> {
     let (mut writer, mut chains) = (LinkWriter::default(), Vec::new());
@@ -152,7 +153,7 @@ impl<'a> LinkReader<'a> {
     fn link(&mut self, link: record::Link) -> Result<Link> {
         let (label, parents) = (link.label, link.parents);
         let mut sorted = parents.clone();
-        sorted.sort_unstable();
+        sort_by(&mut sorted, usize::cmp);
         require_indices("parents", self.schema.nlabels, &sorted)?;
         let (nfeatures, nparents) = (self.schema.nfeatures, parents.len());
         let model: Arc<dyn BinaryModel> = match link.classifier {

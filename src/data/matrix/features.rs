@@ -8,7 +8,7 @@ use std::sync::Arc;
 use ndarray::Array2;
 use sprs::CsMat;
 
-use super::values::Values;
+use super::values::{Values, nonzeros};
 use crate::data::rows::pick;
 use crate::data::{Column, Columns, Row};
 use crate::error::{Error, Named, Result, require_count, require_index};
@@ -95,6 +95,16 @@ impl<'a> Features<'a> {
         features
     }
 
+    /// Sparse features from each row's cells, which must ascend by column.
+    pub(crate) fn from_rows(
+        ncols: usize,
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = (usize, f64)>>,
+    ) -> FeatureMatrix {
+        let mut builder = SparseBuilder::new();
+        rows.into_iter().for_each(|cells| builder.push_row(cells));
+        builder.finish(ncols)
+    }
+
     /// Names the features. A model trained on named features matches named input by name.
     ///
     /// # Errors
@@ -174,14 +184,13 @@ impl<'a> Features<'a> {
     /// # Panics
     /// If `row` is out of range, as indexing does.
     pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let (stored, singles) = match self.f32_row(row) {
-            Some(singles) => (Row::Dense(&[]), singles),
-            None => (self.stored_row(row), &[][..]),
-        };
-        let singles = singles.iter().map(|&value| f64::from(value)).enumerate();
-        stored
-            .nonzeros()
-            .chain(singles.filter(|cell| cell.1 != 0.0))
+        if let Some(singles) = self.f32_row(row) {
+            return nonzeros(&[], &[], singles);
+        }
+        match self.stored_row(row) {
+            Row::Dense(values) => nonzeros(&[], values, &[]),
+            Row::Sparse(indices, values) => nonzeros(indices, values, &[]),
+        }
     }
 
     pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
@@ -231,15 +240,18 @@ impl<'a> Features<'a> {
         (self.values).read(rows.start * self.ncols..rows.end * self.ncols, buffer)
     }
 
-    /// A row for each column, dense if that takes at most twice the memory.
-    pub(crate) fn transposed(&self) -> FeatureMatrix {
+    /// Each column's non-zero cells, as `(row, value)`.
+    pub(crate) fn by_column(&self) -> Vec<Vec<(usize, f64)>> {
         let mut columns = vec![Vec::new(); self.ncols];
         for row in 0..self.nrows {
             (self.row(row)).for_each(|(column, value)| columns[column].push((row, value)));
         }
-        let mut builder = SparseBuilder::new();
-        (columns.into_iter()).for_each(|cells| builder.push_row(cells));
-        match builder.finish(self.nrows) {
+        columns
+    }
+
+    /// A row for each column, dense if that takes at most twice the memory.
+    pub(crate) fn transposed(&self) -> FeatureMatrix {
+        match Features::from_rows(self.nrows, self.by_column()) {
             sparse if 4 * sparse.values.len() <= self.nrows * self.ncols => sparse,
             sparse => sparse.to_dense().into(),
         }
@@ -322,9 +334,7 @@ impl<'a> Features<'a> {
             require_index("row", row, self.nrows)?;
         }
         let mut selected = if self.is_sparse() {
-            let mut builder = SparseBuilder::new();
-            rows.iter().for_each(|&row| builder.push_row(self.row(row)));
-            builder.finish(self.ncols)
+            Features::from_rows(self.ncols, rows.iter().map(|&row| self.row(row)))
         } else {
             let values = self.values.select_rows(rows, self.ncols);
             Features::of_values(rows.len(), self.ncols, values)

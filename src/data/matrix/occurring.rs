@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::data::{FeatureMatrix, Features, Row, SparseBuilder};
+use crate::data::{FeatureMatrix, Features, Row};
 use crate::numeric::sort::sorted_set;
 
 /// This many unused features cost too little to be worth leaving out.
@@ -81,9 +81,8 @@ impl Occurring {
     }
 
     pub(crate) fn narrow(&self, x: &Features<'_>) -> FeatureMatrix {
-        let mut builder = SparseBuilder::new();
-        (0..x.nrows()).for_each(|row| builder.push_row(self.narrow_row(x.stored_row(row))));
-        builder.finish(self.narrow_width()).with_origins_of(x)
+        let rows = (0..x.nrows()).map(|row| self.narrow_row(x.stored_row(row)));
+        Features::from_rows(self.narrow_width(), rows).with_origins_of(x)
     }
 
     /// Where a link's input is, given where it is on narrowed data. `None` for the column of zeros.

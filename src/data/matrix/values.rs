@@ -138,12 +138,35 @@ impl<'a> Row<'a> {
     }
 
     pub(crate) fn nonzeros(self) -> impl Iterator<Item = (usize, f64)> + Clone + use<'a> {
-        let entries = self.values().iter().enumerate();
-        entries
-            .filter(|(_, value)| **value != 0.0)
-            .map(move |(at, &value)| match self {
-                Self::Dense(_) => (at, value),
-                Self::Sparse(indices, _) => (indices[at], value),
-            })
+        match self {
+            Self::Dense(values) => nonzeros(&[], values, &[]),
+            Self::Sparse(indices, values) => nonzeros(indices, values, &[]),
+        }
     }
+}
+
+/// The non-zero cells of a row whose values are either `doubles` or `singles`. A dense one has no `indices`.
+///
+/// It is one loop, since a chain of iterators would compile each of the many callers' loops twice.
+#[inline(always)]
+pub(super) fn nonzeros<'a>(
+    indices: &'a [usize],
+    doubles: &'a [f64],
+    singles: &'a [f32],
+) -> impl Iterator<Item = (usize, f64)> + Clone + use<'a> {
+    let mut next = 0;
+    std::iter::from_fn(
+        #[inline(always)]
+        move || loop {
+            let at = next;
+            let value = match doubles.get(at) {
+                Some(&value) => value,
+                None => f64::from(*singles.get(at)?),
+            };
+            next += 1;
+            if value != 0.0 {
+                return Some((indices.get(at).copied().unwrap_or(at), value));
+            }
+        },
+    )
 }

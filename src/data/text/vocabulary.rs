@@ -1,6 +1,6 @@
 //! The terms that a text column was coded by in training.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
@@ -8,6 +8,7 @@ use super::libraries::KeyMap;
 use super::terms::Kind;
 use super::{Grams, Scanner};
 use crate::error::{Error, Result, require_count};
+use crate::numeric::entries::sum_by_index;
 
 /// Far above what any count of rows gives, and low enough that no length overflows.
 const HIGHEST_IDF: f64 = 1e6;
@@ -152,7 +153,7 @@ impl Vocabulary {
         let (mut numbers, mut different) = (HashMap::new(), Vec::new());
         let number = |(word, span)| {
             let number = *numbers.entry(word).or_insert_with(|| {
-                different.push((word, BTreeMap::<u32, f64>::new()));
+                different.push((word, Vec::new()));
                 different.len() - 1
             });
             (span, number)
@@ -169,15 +170,17 @@ impl Vocabulary {
             for (word, number) in &words[first..end.max(first + 1)] {
                 let overlap = word.start.max(span.start)..word.end.min(span.end);
                 let bytes = overlap.len().max(1);
-                *different[*number].1.entry(feature).or_default() += bytes as f64;
+                different[*number].1.push((feature as usize, bytes as f64));
                 totals[feature as usize] += bytes as f64;
             }
         });
-        let share =
-            |(feature, bytes): (u32, f64)| (feature as usize, bytes / totals[feature as usize]);
-        (different.into_iter().filter(|word| !word.1.is_empty()))
-            .map(|(word, terms)| (word.into(), terms.into_iter().map(share).collect()))
-            .collect()
+        let mut shares = Vec::new();
+        for (word, bytes) in different.into_iter().filter(|word| !word.1.is_empty()) {
+            let mut terms = sum_by_index(bytes);
+            terms.iter_mut().for_each(|it| it.1 /= totals[it.0]);
+            shares.push((word.into(), terms));
+        }
+        shares
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::TrainingSet;
 use crate::data::{Column, Columns, Schema, Selection, Selector};
 use crate::error::{Error, Result, quoted, require_within};
-use crate::numeric::sort::sorted_set;
+use crate::numeric::sort::{sort_by, sorted_set};
 
 /// The work on a block grows as the cube of its size.
 const LARGEST_BLOCK: usize = 500;
@@ -184,7 +184,7 @@ impl Control {
     fn add_block(&mut self, name: &str, mut members: Vec<usize>, is_column: bool) -> Result<()> {
         let count = members.len();
         members.retain(|&member| !self.is_kept(member) && !self.is_barred(member));
-        members.sort_unstable();
+        sort_by(&mut members, usize::cmp);
         let what = &format!("the number of features selected with {}", quoted(name));
         let instead = "merge some of them, or select them one by one";
         require_within(what, members.len() as u64, LARGEST_BLOCK as u64, instead)?;

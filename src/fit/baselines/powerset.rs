@@ -1,7 +1,5 @@
 //! The parameters of a label powerset, and its training.
 
-use std::collections::BTreeMap;
-
 use super::constant_values;
 use crate::data::TrainingSet;
 use crate::error::Result;
@@ -11,6 +9,7 @@ use crate::model::baselines::powerset::{LabelPowerset, PowersetLeaf};
 use crate::model::chain::forest::KnownLabels;
 use crate::model::impl_estimator;
 use crate::model::link::Leaf;
+use crate::numeric::entries::sum_by_index;
 use crate::observe::Stage;
 
 /// The parameters of [`LabelPowerset`].
@@ -55,20 +54,19 @@ impl PowersetParams {
 impl_estimator!(PowersetParams => LabelPowerset);
 
 fn summarise(leaf: &Leaf, sets: &[KnownLabels]) -> PowersetLeaf {
-    let (mut shares, mut total, mut best) = (BTreeMap::new(), 0.0, (0, 0.0));
+    let (mut shares, mut total, mut best) = (Vec::new(), 0.0, (0, 0.0));
     for &(class, share) in &leaf.shares {
-        for &label in &sets[class].present {
-            *shares.entry(label).or_insert(0.0) += share;
-        }
+        shares.extend(sets[class].present.iter().map(|&label| (label, share)));
         total += share;
         if share > best.1 {
             best = (class, share);
         }
     }
+    let mut shares = sum_by_index(shares);
     // The rounded total, so that a label in every row gets exactly 1.
-    shares.values_mut().for_each(|share| *share /= total);
+    shares.iter_mut().for_each(|share| share.1 /= total);
     PowersetLeaf {
         predicted: sets[best.0].present.clone(),
-        shares: shares.into_iter().collect(),
+        shares,
     }
 }

@@ -1,12 +1,11 @@
 //! The orderers that search for the widest margins: CC-Greedy, CC-DP and the exact order.
 
-use std::collections::BTreeMap;
-
 use super::search::{Extension, Prefix, Rivals, search};
 use crate::data::TrainingSet;
 use crate::error::{Error, Result};
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
 use crate::model::link::Margin;
+use crate::numeric::sort::sort_by;
 
 /// Beyond this, one layer of label sets outgrows the memory.
 const MOST_LABELS: usize = 22;
@@ -220,16 +219,20 @@ impl ChainOrderer for ExactOrder {
 
 /// Groups the extensions by the label set that they reach.
 fn rivals_by_set(chains: &[Prefix], nlabels: usize) -> Vec<Rivals> {
-    let mut lists: BTreeMap<u32, Rivals> = BTreeMap::new();
+    let mut reached = Vec::new();
     // Higher labels come first, so that a tie puts the lower label earlier in the chain.
     for label in (0..nlabels).rev() {
         for extension in Extension::all_by(label, chains) {
             let earlier = chains[extension.prefix].order.iter();
-            let set = earlier.fold(1 << label, |set, member| set | 1 << member);
-            lists.entry(set).or_default().push(extension);
+            reached.push((
+                earlier.fold(1_u32 << label, |set, it| set | 1 << it),
+                extension,
+            ));
         }
     }
-    lists.into_values().collect()
+    sort_by(&mut reached, |a, b| a.0.cmp(&b.0));
+    let lists = reached.chunk_by(|a, b| a.0 == b.0);
+    Vec::from_iter(lists.map(|list| list.iter().map(|it| it.1).collect()))
 }
 
 /// The links with at least `length` parents: for each label, the subsets of the others that are so large.

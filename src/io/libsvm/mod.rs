@@ -4,16 +4,18 @@ mod numbering;
 
 use std::io::{self, Write};
 
+use numbering::{Indices, LabelMap, label_numbers, recorded_base};
+
 use super::assemble::Rows;
 use super::fault::{Fault, Parsed, refuse};
 use super::lines::Lines;
 use super::output::{Number, require_no_text, require_no_weights};
 use super::plan::unseen_labels;
 use super::{Limit, ReadOptions};
-use crate::data::{MultiLabelData, numbered_name, require_distinct, sort_by_feature};
+use crate::data::{MultiLabelData, numbered_name, require_distinct};
 use crate::error::{Error, Result, quoted};
+use crate::numeric::entries::sort_by_index;
 use crate::warning::Warning;
-use numbering::{Indices, LabelMap, label_numbers, recorded_base};
 
 /// The comments that scikit-learn writes, by the first index that they declare.
 const BASE_COMMENTS: [&str; 2] = [
@@ -138,7 +140,7 @@ impl Reader<'_> {
         for word in words.filter(|word| !word.starts_with("qid:")) {
             self.pairs.push(pair(word)?);
         }
-        sort_by_feature(&mut self.pairs);
+        sort_by_index(&mut self.pairs);
         if let Some(twice) = self.pairs.windows(2).find(|two| two[0].0 == two[1].0) {
             refuse!("the row gives feature {} twice", twice[0].0);
         }

@@ -4,14 +4,15 @@
 //! from the means alone. Random mixtures of the rows would do as well, but whoever knew the seed could solve
 //! them for the rows.
 
-use crate::numeric::sort::{ascending, greatest, sort_by};
 use std::sync::Arc;
 
 use rand::Rng;
 
-use crate::data::{FeatureMatrix, Features, SparseBuilder, TrainingSet};
+use crate::data::{FeatureMatrix, Features, TrainingSet};
 use crate::error::Result;
 use crate::model::link::{KernelMap, Ranks};
+use crate::numeric::entries::sum_by_index;
+use crate::numeric::sort::{ascending, greatest};
 use crate::parallel;
 use crate::random::{below, generator, permutation};
 
@@ -67,7 +68,7 @@ pub(super) fn around_means(
         let step = random.gen_range(STEP_LENGTHS);
         let terms = [(mean, 1.0), (near[to], step), (near[from], -step)];
         let cells = terms.map(|(at, by)| points[at].iter().map(move |cell| (cell.0, by * cell.1)));
-        points.push(sum(cells.into_iter().flatten().collect()));
+        points.push(sum_by_index(cells.into_iter().flatten().collect()));
     }
     Ok(KernelMap::new(ranks, by_feature(&points, width), gamma))
 }
@@ -106,7 +107,7 @@ fn cluster_means(
         cluster.iter().for_each(|&at| is_taken[at] = true);
         waiting.retain(|&at| !is_taken[at]);
         let cells = cluster.iter().flat_map(|&at| ranked.row(at));
-        let mut mean = sum(cells.map(|it| (it.0, it.1 / size as f64)).collect());
+        let mut mean = sum_by_index(cells.map(|it| (it.0, it.1 / size as f64)).collect());
         for (place, rank) in &mut mean {
             if !ranks.knots[*place].is_empty() {
                 *rank = (*rank / RANK_GRID).round() * RANK_GRID;
@@ -117,15 +118,6 @@ fn cluster_means(
     means
 }
 
-/// Adds up the cells that have one place.
-fn sum(mut cells: Vec<(usize, f64)>) -> Landmark {
-    sort_by(&mut cells, |a, b| a.0.cmp(&b.0));
-    let total = |run: &[(usize, f64)]| (run[0].0, run.iter().map(|cell| cell.1).sum());
-    cells.chunk_by(|a, b| a.0 == b.0).map(total).collect()
-}
-
 fn by_feature(points: &[Landmark], width: usize) -> FeatureMatrix {
-    let mut builder = SparseBuilder::new();
-    (points.iter()).for_each(|point| builder.push_row(point.iter().copied()));
-    builder.finish(width).transposed()
+    Features::from_rows(width, points.iter().cloned()).transposed()
 }

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use crate::data::{
-    FeatureMatrix, Features, Occurring, SparseBuilder, TrainingSet, Weighted, between,
-    varying_features,
+    FeatureMatrix, Features, Occurring, TrainingSet, Weighted, between, varying_features,
 };
 use crate::model::link::{KernelMap, Ranks, interpolate};
 use crate::parallel;
@@ -44,9 +43,8 @@ impl Ranks {
     }
 
     pub(crate) fn of_rows(&self, x: &Features<'_>, rows: &[usize]) -> FeatureMatrix {
-        let mut builder = SparseBuilder::new();
-        (rows.iter()).for_each(|&row| builder.push_row(self.of_row(x.stored_row(row))));
-        builder.finish(self.knots.len())
+        let rows = rows.iter().map(|&row| self.of_row(x.stored_row(row)));
+        Features::from_rows(self.knots.len(), rows)
     }
 }
 

@@ -5,6 +5,7 @@ use crate::data::by_column::ColumnValues;
 use crate::error::Result;
 use crate::model::link::Convergence;
 use crate::numeric::dense::{Cholesky, View, add_product};
+use crate::numeric::entries::EntryLists;
 use crate::numeric::logistic::log_odds;
 use crate::numeric::rows::{Rows, Target};
 use crate::numeric::simd::{dot, vectorised};
@@ -110,9 +111,8 @@ pub(crate) struct Regressors<'a> {
     pub(crate) list: Vec<Term<'a>>,
     ndense: usize,
     dense_rows: Vec<f64>,
-    /// Each row's `(place, value)` cells of the other terms, and where they start.
-    sparse_rows: Vec<(usize, f64)>,
-    starts: Vec<usize>,
+    /// Each row's `(place, value)` cells of the other terms.
+    sparse_rows: EntryLists,
 }
 
 impl<'a> Regressors<'a> {
@@ -122,22 +122,16 @@ impl<'a> Regressors<'a> {
         let ndense = dense.len();
         let mut dense_rows = Vec::with_capacity(nrows * ndense);
         (0..nrows).for_each(|row| dense_rows.extend(dense.iter().map(|column| column[row])));
-        let mut starts = vec![0; nrows + 1];
-        (list[ndense..].iter()).for_each(|term| term.cells.for_each(|row, _| starts[row + 1] += 1));
-        (0..nrows).for_each(|row| starts[row + 1] += starts[row]);
-        let (mut ends, mut sparse_rows) = (starts.clone(), vec![(0, 0.0); starts[nrows]]);
-        for (place, term) in list.iter().enumerate().skip(ndense) {
-            term.cells.for_each(|row, value| {
-                sparse_rows[ends[row]] = (place, value);
-                ends[row] += 1;
-            });
-        }
+        let sparse_rows = EntryLists::new(nrows, |put| {
+            for (place, term) in list.iter().enumerate().skip(ndense) {
+                term.cells.for_each(|row, value| put(row, (place, value)));
+            }
+        });
         Self {
             list,
             ndense,
             dense_rows,
             sparse_rows,
-            starts,
         }
     }
 
@@ -175,7 +169,7 @@ impl<'a> Regressors<'a> {
                             .iter_mut()
                             .zip(&self.dense_rows[row * ndense..][..ndense]);
                         terms.for_each(|(sum, cell)| *sum += scale * cell);
-                        let cells = &self.sparse_rows[self.starts[row]..self.starts[row + 1]];
+                        let cells = self.sparse_rows.get(row);
                         (cells.iter()).for_each(|&(place, cell)| line[place] += scale * cell);
                     },
                 );

@@ -129,7 +129,7 @@ pub(crate) struct NeighbourIndex {
     pub(crate) points: FeatureMatrix,
     squared_norms: Vec<f64>,
     /// For sparse points, each feature's non-zero `(row, value)`.
-    postings: Option<Vec<Vec<(u32, f64)>>>,
+    postings: Option<Vec<Vec<(usize, f64)>>>,
     /// If the points use few of the features, `postings` has an entry for only those.
     occurring: Option<Arc<Occurring>>,
 }
@@ -142,14 +142,7 @@ impl NeighbourIndex {
         let occurring = occurring.filter(|_| points.is_sparse()).map(Arc::new);
         let postings = points.is_sparse().then(|| {
             let narrowed = occurring.as_ref().map(|it| it.narrow(&points));
-            let points = narrowed.as_ref().unwrap_or(&points);
-            let mut postings = vec![Vec::new(); points.ncols()];
-            for row in rows.clone() {
-                for (feature, value) in points.row(row) {
-                    postings[feature].push((row as u32, value));
-                }
-            }
-            postings
+            narrowed.as_ref().unwrap_or(&points).by_column()
         });
         let squared_norms = rows.map(|row| squared_norm(points.stored_row(row)));
         Self {
@@ -195,20 +188,22 @@ impl NeighbourIndex {
                 )));
             }
             for &(_, point) in &query.nearest {
-                (counts.row_mut(at)).zip_mut_with(&labels.row(point), |n, &y| *n += usize::from(y));
+                for label in 0..labels.ncols() {
+                    counts[[at, label]] += usize::from(labels[[point, label]]);
+                }
             }
         }
         Ok(counts)
     }
 
-    fn search_sparse(&self, postings: &[Vec<(u32, f64)>], queries: &mut [Query<'_>]) {
+    fn search_sparse(&self, postings: &[Vec<(usize, f64)>], queries: &mut [Query<'_>]) {
         let mut products = vec![0.0; self.points.nrows()];
         for query in queries {
             products.fill(0.0);
             for (feature, value) in query.row.nonzeros() {
                 let place = (self.occurring.as_ref()).map_or(Some(feature), |it| it.place(feature));
                 for &(point, other) in place.map_or(&[][..], |place| &postings[place]) {
-                    products[point as usize] += value * other;
+                    products[point] += value * other;
                 }
             }
             query.offer(self, 0, &products);

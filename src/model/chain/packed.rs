@@ -8,9 +8,9 @@ use std::iter::repeat_n;
 use std::sync::Arc;
 
 use crate::data::{Occurring, Row};
-use crate::model::link::{BLOCK, Line, LinearModel, Link, entry};
+use crate::model::link::{BLOCK, Line, LinearModel, Link};
+use crate::numeric::entries::{EntryLists, sort_by_index, value_at};
 use crate::numeric::simd::Simd;
-use crate::numeric::sort::sort_by_value;
 
 /// A block is stored as lines once it has a weight for one feature in this many.
 const DENSE_FROM_ONE_IN: usize = 2;
@@ -23,10 +23,8 @@ pub(crate) struct PackedLinks {
     /// The features that have a weight, if they are few. The rest then goes by their places.
     weighted: Option<Occurring>,
     blocks: Vec<Block>,
-    /// The weights of the blocks that have no lines, as `(position, weight)`, feature after feature.
-    scattered: Vec<(usize, f64)>,
-    /// Where each feature's weights start in `scattered`. Empty if that is.
-    starts: Vec<usize>,
+    /// For each feature, its weights in the blocks that have no lines, as `(position, weight)`.
+    scattered: EntryLists,
 }
 
 #[derive(Debug)]
@@ -73,17 +71,21 @@ impl PackedLinks {
             };
             blocks.push(Block { intercepts, lines });
         }
-        let others = (links.iter().enumerate())
-            .filter(|(position, _)| blocks[position / BLOCK].lines.is_none())
-            .filter_map(|(position, link)| Some((position, link.model().as_linear()?)));
-        let others = others.flat_map(|(position, model)| {
-            of_features(model, nfeatures).map(move |it| (place(it.0), (position, it.1)))
-        });
-        let (starts, scattered) = by_feature(others, width);
+        let is_scattered = |position: &usize| blocks[position / BLOCK].lines.is_none();
+        let visit = |put: &mut dyn FnMut(usize, (usize, f64))| {
+            for position in (0..links.len()).filter(is_scattered) {
+                if let Some(model) = links[position].model().as_linear() {
+                    of_features(model, nfeatures).for_each(|it| put(place(it.0), (position, it.1)));
+                }
+            }
+        };
+        let mut scattered = EntryLists::new(width, visit);
+        if scattered.is_empty() {
+            scattered = EntryLists::default();
+        }
         Self {
             weighted,
             blocks,
-            starts,
             scattered,
         }
     }
@@ -123,29 +125,10 @@ impl PackedLinks {
 
     fn add_scattered(&self, row: Row<'_>, scores: &mut [f64]) {
         row.nonzeros().for_each(|(feature, value)| {
-            let weights = &self.scattered[self.starts[feature]..self.starts[feature + 1]];
+            let weights = self.scattered.get(feature);
             (weights.iter()).for_each(|&(position, weight)| scores[position] += value * weight);
         });
     }
-}
-
-/// Where each feature's entries start, and the entries. Sorting by counts needs no second copy of them.
-fn by_feature(
-    entries: impl Iterator<Item = (usize, (usize, f64))> + Clone,
-    width: usize,
-) -> (Vec<usize>, Vec<(usize, f64)>) {
-    if entries.clone().next().is_none() {
-        return Default::default();
-    }
-    let mut starts = vec![0; width + 1];
-    (entries.clone()).for_each(|(feature, _)| starts[feature + 1] += 1);
-    (0..width).for_each(|feature| starts[feature + 1] += starts[feature]);
-    let (mut next, mut sorted) = (starts.clone(), vec![(0, 0.0); starts[width]]);
-    entries.for_each(|(feature, entry)| {
-        sorted[next[feature]] = entry;
-        next[feature] += 1;
-    });
-    (starts, sorted)
 }
 
 fn of_features(
@@ -197,7 +180,7 @@ impl ParentEffects {
             }
             (own.iter()).for_each(|&(parent, effect)| lists[parent].push((position, effect)));
             by_link.push((own.len() <= FEW_PARENTS).then(|| {
-                sort_by_value(&mut own, |it| it.0 as f64);
+                sort_by_index(&mut own);
                 own.shrink_to_fit();
                 own
             }));
@@ -227,7 +210,7 @@ impl ParentEffects {
     pub(crate) fn get(&self, parent: usize, position: usize) -> f64 {
         match &self.by_parent[parent] {
             Effects::Run(run) => run.get(position - parent - 1).copied().unwrap_or(0.0),
-            Effects::Scattered(list) => entry(list, position),
+            Effects::Scattered(list) => value_at(list, position),
         }
     }
 

@@ -23,4 +23,4 @@ pub(crate) use model::LinkStructure;
 pub use model::{BinaryModel, Convergence};
 pub use tree::{ForestModel, TreeModel};
 pub(crate) use tree::{Leaf, Node, Tree};
-pub(crate) use weights::{BLOCK, Line, entry};
+pub(crate) use weights::{BLOCK, Line};

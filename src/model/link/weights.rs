@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use crate::numeric::entries::value_at;
+
 /// How many links are packed side by side.
 pub(crate) const BLOCK: usize = 16;
 
@@ -92,7 +94,7 @@ impl Weights {
     pub(super) fn get(&self, input: usize) -> f64 {
         match &self.form {
             Form::Dense(weights) => weights[input],
-            Form::Sparse(entries) => entry(entries, input),
+            Form::Sparse(entries) => value_at(entries, input),
             Form::Packed {
                 lines,
                 lane,
@@ -106,12 +108,22 @@ impl Weights {
 
     /// The weights other than +0, by ascending input.
     pub(super) fn entries(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let (listed, others) = match &self.form {
-            Form::Sparse(entries) => (&entries[..], 0..0),
-            _ => (&[][..], 0..self.len),
-        };
-        let others = others.map(|input| (input, self.get(input)));
-        listed.iter().copied().chain(others.filter(is_stored))
+        // A chain of two iterators would compile each caller's loop twice.
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            loop {
+                let at = next;
+                next += 1;
+                let entry = match &self.form {
+                    Form::Sparse(entries) => *entries.get(at)?,
+                    _ if at < self.len => (at, self.get(at)),
+                    _ => return None,
+                };
+                if is_stored(&entry) {
+                    return Some(entry);
+                }
+            }
+        })
     }
 
     pub(super) fn to_vec(&self) -> Vec<f64> {
@@ -124,13 +136,6 @@ impl Weights {
             _ => self.dense_view.get_or_init(|| self.to_vec()),
         }
     }
-}
-
-/// The value at `index` among entries that ascend, or 0.
-#[inline]
-pub(crate) fn entry(entries: &[(usize, f64)], index: usize) -> f64 {
-    let found = entries.binary_search_by_key(&index, |entry| entry.0);
-    found.map_or(0.0, |at| entries[at].1)
 }
 
 fn spread(len: usize, entries: impl IntoIterator<Item = (usize, f64)>) -> Vec<f64> {

@@ -1,29 +1,27 @@
 //! The words and features of a row, which an explanation names.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use super::explanation::{Effect, EffectKind};
-use crate::data::{FeatureMatrix, Features, Schema, SparseBuilder};
+use crate::data::{FeatureMatrix, Features, Schema};
+use crate::numeric::entries::sum_by_index;
 
 /// What the effects in the one row of `x` are measured from: a row of training means, with no words.
 ///
 /// It is missing wherever `x` is, so that a cell which the model fills in has no effect.
 pub(super) fn usual_row(schema: &Schema, x: &Features<'_>) -> FeatureMatrix {
     let means = schema.profile.iter().flat_map(|profile| &profile.means);
-    let mut cells: BTreeMap<usize, f64> = means.copied().collect();
+    let mut cells: Vec<_> = means.copied().collect();
     cells.extend(x.row(0).filter(|cell| cell.1.is_nan()));
-    let mut builder = SparseBuilder::new();
-    builder.push_row(cells);
-    builder.finish(x.ncols())
+    Features::from_rows(x.ncols(), [sum_by_index(cells)])
 }
 
 /// By how much each feature of the one row of `x` differs from that of `usual`, if it does.
-pub(super) fn differences(x: &Features<'_>, usual: &Features<'_>) -> BTreeMap<usize, f64> {
-    let mut differences: BTreeMap<usize, f64> = x.row(0).collect();
-    for (feature, value) in usual.row(0) {
-        *differences.entry(feature).or_default() -= value;
-    }
-    differences.retain(|_, difference| *difference != 0.0 && !difference.is_nan());
+pub(super) fn differences(x: &Features<'_>, usual: &Features<'_>) -> Vec<(usize, f64)> {
+    let mut cells: Vec<_> = x.row(0).collect();
+    cells.extend(usual.row(0).map(|(feature, value)| (feature, -value)));
+    let mut differences = sum_by_index(cells);
+    differences.retain(|it| it.1 != 0.0 && !it.1.is_nan());
     differences
 }
 
@@ -74,11 +72,8 @@ pub(super) fn pieces(
             });
         }
     }
-    let taken: HashSet<usize> = pieces
-        .iter()
-        .flat_map(|it| &it.shares)
-        .map(|it| it.0)
-        .collect();
+    let shares = pieces.iter().flat_map(|it| &it.shares);
+    let taken: HashSet<usize> = shares.map(|it| it.0).collect();
     let one_hot = schema.columns.iter().flat_map(|all| all.one_hot_spans());
     let mut one_hot = one_hot.peekable();
     let name_of =

@@ -1,13 +1,12 @@
 //! Explaining linear chains by their weights.
 
-use std::collections::BTreeMap;
-
 use super::causes::{Piece, differences, pieces, usual_row};
 use super::explanation::{Effect, EffectKind, Explanation, Tag};
 use crate::data::Features;
 use crate::error::Result;
 use crate::model::chain::LinkSequence;
 use crate::model::{AnyModel, ChainKind, Innermost, MultiLabelModel};
+use crate::numeric::entries::{sum_by_index, value_at};
 use crate::numeric::sort::sorted_set;
 
 /// Beyond these log-odds a probability has too few digits to give them back.
@@ -54,54 +53,46 @@ impl<'m> LinearRow<'m> {
     /// `all` has every label's tag, in label order.
     pub(super) fn explain(&self, label: usize, all: &[Tag]) -> Result<Explanation> {
         let (share, mut baseline) = (1.0 / self.chains.len() as f64, 0.0);
-        let (mut of_features, mut of_parents) =
-            (BTreeMap::<usize, f64>::new(), BTreeMap::<usize, f64>::new());
+        let (mut of_features, mut of_parents) = (Vec::new(), Vec::new());
         for chain in &self.chains {
             let link = chain.link_of(label);
             let linear = link.linear()?;
-            let usual = self
-                .usual
-                .iter()
-                .map(|&(input, value)| value * linear.weight(input));
+            let usual = self.usual.iter().map(|it| it.1 * linear.weight(it.0));
             baseline += share * (linear.intercept() + usual.sum::<f64>());
             for &(input, value, source) in &self.inputs {
-                *of_features.entry(source).or_default() += share * value * linear.weight(input);
+                of_features.push((source, share * value * linear.weight(input)));
             }
             for (input, &parent) in (chain.schema().nfeatures()..).zip(link.parents()) {
-                *of_parents.entry(parent).or_default() += share * linear.weight(input);
+                of_parents.push((parent, share * linear.weight(input)));
             }
         }
-        let of_share =
-            |(feature, share): &(usize, f64)| share * of_features.get(feature).unwrap_or(&0.0);
+        let (of_features, of_parents) = (sum_by_index(of_features), sum_by_index(of_parents));
+        let of_share = |&(feature, share): &(usize, f64)| share * value_at(&of_features, feature);
         let effect = |piece: &Piece| piece.effect(piece.shares.iter().map(of_share).sum());
         let mut effects: Vec<Effect> = self.pieces.iter().map(effect).collect();
 
-        let chance = |parent: usize| {
-            all[parent]
-                .probability
-                .unwrap_or(f64::from(all[parent].score > 0.0))
-        };
-        let mean = |(&parent, weight): (&usize, &f64)| weight * chance(parent);
-        let variance = |(&parent, weight): (&usize, &f64)| {
-            weight * weight * chance(parent) * (1.0 - chance(parent))
-        };
-        let expected =
-            baseline + of_features.values().sum::<f64>() + of_parents.iter().map(mean).sum::<f64>();
+        // Each parent's mean effect, and the variance of that.
+        let mut moments = Vec::new();
+        for (parent, weight) in of_parents {
+            let tag = &all[parent];
+            let chance = tag.probability.unwrap_or(f64::from(tag.score > 0.0));
+            let variance = weight * weight * chance * (1.0 - chance);
+            moments.push((&tag.name, weight * chance, variance));
+        }
+        let of_features: f64 = of_features.iter().map(|it| it.1).sum();
+        let expected = baseline + of_features + moments.iter().map(|it| it.1).sum::<f64>();
         // The marginal's log-odds differ from the mean log-odds, to second order, by a multiple of the
         // parents' variances.
-        let (mut tag, spread) = (
-            all[label].clone(),
-            of_parents.iter().map(variance).sum::<f64>(),
-        );
+        let spread: f64 = moments.iter().map(|it| it.2).sum();
+        let mut tag = all[label].clone();
         if spread == 0.0 || tag.score.abs() > SATURATED {
             tag.score = expected;
         }
-        effects.extend(of_parents.iter().map(|parent| Effect {
-            kind: EffectKind::Label,
-            name: all[*parent.0].name.clone(),
-            amount: mean(parent)
-                + (tag.score - expected) * (variance(parent) / spread.max(f64::MIN_POSITIVE)),
-        }));
+        for (name, mean, variance) in moments {
+            let amount = mean + (tag.score - expected) * (variance / spread.max(f64::MIN_POSITIVE));
+            let (kind, name) = (EffectKind::Label, name.clone());
+            effects.push(Effect { kind, name, amount });
+        }
         Ok(Explanation {
             tag,
             baseline,

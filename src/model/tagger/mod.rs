@@ -6,8 +6,6 @@ mod linear;
 mod row;
 mod shapley;
 
-use ndarray::ArrayView1;
-
 use super::{AnyModel, MultiLabelModel, ranked, required};
 use crate::data::{AsFeatures, Features};
 use crate::error::Result;
@@ -87,17 +85,11 @@ impl Tagger {
 
     fn top_of_block(&self, x: &Features<'_>, k: usize) -> Result<Vec<Vec<Tag>>> {
         let scores = Scores::of(&self.model, x, false)?;
-        let top = |(row, values): (usize, ArrayView1<'_, f64>)| {
-            let labels = ranked(values, k).into_iter();
+        let top = |row: usize| {
+            let labels = ranked(scores.scores.row(row), k).into_iter();
             labels.map(|label| self.tag(&scores, row, label)).collect()
         };
-        Ok(scores
-            .scores
-            .rows()
-            .into_iter()
-            .enumerate()
-            .map(top)
-            .collect())
+        Ok((0..scores.scores.nrows()).map(top).collect())
     }
 
     /// The tags that the model's own rule predicts, likeliest first. There may be none.
@@ -111,10 +103,7 @@ impl Tagger {
         let predicted = required(scores.labels.take())?;
         let mut labels = ranked(scores.scores.row(0), usize::MAX);
         labels.retain(|&label| predicted.get([0, label]) == Some(&true));
-        Ok(labels
-            .into_iter()
-            .map(|it| self.tag(&scores, 0, it))
-            .collect())
+        Ok(labels.iter().map(|&it| self.tag(&scores, 0, it)).collect())
     }
 
     /// The tags of [`Self::top`], each with the words, features and earlier labels that moved it. Those and

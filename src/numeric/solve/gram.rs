@@ -4,6 +4,7 @@
 
 use super::aligned::Aligned;
 use super::dense::{View, add_symmetric_product};
+use crate::numeric::entries::sort_by_index;
 use crate::numeric::lanes::{LANES, Lanes};
 use crate::numeric::simd::vectorised;
 
@@ -39,7 +40,7 @@ pub(crate) fn add_sparse_rows(
     for (weight, row) in rows {
         cells.clear();
         cells.extend(row);
-        cells.sort_unstable_by_key(|cell| cell.0);
+        sort_by_index(&mut cells);
         for (at, &(column, value)) in cells.iter().enumerate() {
             add_cells(
                 &mut gram[column * side..][..side],

@@ -6,6 +6,7 @@ use crate::data::{AsTrainingSet, Schema, TrainingSet};
 use crate::error::{Error, Named, Result, require_share};
 use crate::evaluation::metrics;
 use crate::model::{Estimator, MultiLabelModel, train_guarded};
+use crate::numeric::entries::sum_by_index;
 use crate::numeric::sort::{sort_by_value, sorted_set};
 use crate::observe::Stage;
 use crate::parallel;
@@ -150,10 +151,11 @@ impl Selections {
 
     /// Each feature that was ever selected, ascending, with its share of the runs.
     fn shares(&self) -> Vec<(usize, f64)> {
-        let mut all = self.runs.concat();
-        all.sort_unstable();
-        let share = |same: &[usize]| (same[0], same.len() as f64 / self.runs.len() as f64);
-        all.chunk_by(usize::eq).map(share).collect()
+        let mut shares = sum_by_index(self.runs.iter().flatten().map(|&it| (it, 1.0)).collect());
+        shares
+            .iter_mut()
+            .for_each(|it| it.1 /= self.runs.len() as f64);
+        shares
     }
 
     /// The mean over pairs of runs of `|S ∩ S′| / |S ∪ S′|`. It is 1 if all runs agree.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::cost::{Budget, Prices};
 use super::keep_columns;
-use crate::data::{Control, PerFeature, Selector, SparseBuilder, TrainingSet};
+use crate::data::{Control, Features, PerFeature, Selector, TrainingSet};
 use crate::error::Result;
 use crate::fit::estimator::ChainParams;
 use crate::fit::transform::{Scale, Transform};
@@ -83,10 +83,10 @@ impl FeatureBudget {
             return Ok(chain);
         }
         // A control must still find each name, so the other features are zeroed where they stand.
-        let mut builder = SparseBuilder::new();
+
         let stays = |cell: &(usize, f64)| features.binary_search(&cell.0).is_ok();
-        (0..x.nrows()).for_each(|row| builder.push_row(x.row(row).filter(stays)));
-        let mut zeroed = builder.finish(x.ncols());
+        let rows = (0..x.nrows()).map(|row| x.row(row).filter(stays));
+        let mut zeroed = Features::from_rows(x.ncols(), rows);
         if let Some(columns) = x.coding() {
             zeroed = zeroed.with_columns(columns.clone())?;
         }

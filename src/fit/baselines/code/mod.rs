@@ -8,7 +8,7 @@ use ndarray::{Array2, ArrayView1, Axis, s};
 use ridge::Ridge;
 
 use super::constant_values;
-use crate::data::{FeatureMatrix, Features, Moments, SparseBuilder, TrainingSet, checks};
+use crate::data::{FeatureMatrix, Features, Moments, TrainingSet, checks};
 use crate::error::{Error, Result, require_positive, require_within};
 use crate::learner::Logistic;
 use crate::model::baselines::code::{MAX_EXACT_LABELS, OutputCode, apply};
@@ -259,9 +259,8 @@ impl Scaling {
     fn apply(&self, x: &Features<'_>) -> FeatureMatrix {
         let scale = |(at, value): (usize, f64)| (at, (value - self.shifts[at]) * self.factors[at]);
         if x.is_sparse() {
-            let mut builder = SparseBuilder::new();
-            (0..x.nrows()).for_each(|row| builder.push_row(x.row(row).map(scale)));
-            return builder.finish(x.ncols());
+            let rows = (0..x.nrows()).map(|row| x.row(row).map(scale));
+            return Features::from_rows(x.ncols(), rows);
         }
         let cells = (0..x.ncols())
             .cycle()

@@ -25,23 +25,19 @@ impl SortedCells {
     }
 
     fn new(x: &Features<'_>) -> Self {
-        let mut columns = vec![Vec::new(); x.ncols()];
-        for row in 0..x.nrows() {
-            for (column, value) in x.row(row) {
-                columns[column].push((value, row as u32));
-            }
-        }
+        let columns = x.by_column();
         let mut sorted = Self::default();
         let count = columns.iter().map(Vec::len).sum();
         sorted.cells.reserve_exact(count);
         for (feature, mut column) in (0..).zip(columns).filter(|(_, cells)| !cells.is_empty()) {
-            sort_by_value(&mut column, |cell| cell.0);
-            let negatives = column.partition_point(|cell| cell.0 < 0.0) as i32;
+            sort_by_value(&mut column, |cell| cell.1);
+            let negatives = column.partition_point(|cell| cell.1 < 0.0) as i32;
             let start = sorted.cells.len();
-            for equal in column.chunk_by(|a, b| a.0 == b.0) {
+            for equal in column.chunk_by(|a, b| a.1 == b.1) {
                 let place = (sorted.cells.len() - start) as i32 - negatives;
                 let rank = place + i32::from(place >= 0);
-                let cells = equal.iter().map(|&(_, row)| RankedRow { row, rank });
+                let rows = equal.iter().map(|cell| cell.0 as u32);
+                let cells = rows.map(|row| RankedRow { row, rank });
                 sorted.cells.extend(cells);
             }
             sorted.runs.push((feature, column.len() as u32));
