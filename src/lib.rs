@@ -81,13 +81,13 @@ mod error;
 
 #[cfg(any(feature = "io", feature = "persist", feature = "plot"))]
 mod atomic;
+#[macro_use]
+mod macros;
 #[cfg(feature = "train")]
 mod observe;
 mod parallel;
 mod part;
 mod random;
-#[macro_use]
-mod setters;
 mod text_table;
 mod warning;
 

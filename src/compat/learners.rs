@@ -3,7 +3,6 @@
 //! The fits are `#[inline]`, so that linfa's solvers are compiled only in programs that use them.
 
 use std::any::type_name;
-use std::fmt;
 use std::sync::Arc;
 
 use linfa::dataset::Pr;
@@ -171,11 +170,7 @@ impl BinaryLearner for LinfaClassifier {
     }
 }
 
-impl fmt::Debug for LinfaClassifier {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("LinfaClassifier").field(&self.name).finish()
-    }
-}
+impl_debug!(LinfaClassifier { name });
 
 /// A link fitted by [`LinfaClassifier`].
 #[derive(Clone)]
@@ -205,13 +200,7 @@ impl BinaryModel for LinfaModel {
     }
 }
 
-impl fmt::Debug for LinfaModel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("LinfaModel")
-            .field("ninputs", &self.ninputs)
-            .finish_non_exhaustive()
-    }
-}
+impl_debug!(LinfaModel { ninputs });
 
 /// linfa-logistic as a link's learner. It minimises Σ log loss + ½·alpha·‖w‖².
 ///

@@ -1,7 +1,6 @@
 //! linfa's transformers as pipeline steps.
 
 use std::any::type_name;
-use std::fmt;
 use std::sync::Arc;
 
 use linfa::DatasetBase;
@@ -159,14 +158,6 @@ fn to_dense(x: &Features<'_>) -> Result<Array2<f64>> {
     Ok(x.to_dense())
 }
 
-impl fmt::Debug for LinfaStep {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("LinfaStep").field(&self.name).finish()
-    }
-}
+impl_debug!(LinfaStep { name });
 
-impl fmt::Debug for FittedLinfaStep {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("FittedLinfaStep").field(&self.name).finish()
-    }
-}
+impl_debug!(FittedLinfaStep { name });

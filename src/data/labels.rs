@@ -3,7 +3,6 @@
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array2, ArrayBase, Data, Ix2, ShapeBuilder};
@@ -386,14 +385,7 @@ pub(crate) fn checked_label_names(names: Arc<[String]>, nlabels: usize) -> Resul
     Ok(names)
 }
 
-impl fmt::Debug for LabelStore {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("LabelStore")
-            .field("nrows", &self.nrows)
-            .field("nlabels", &self.nlabels())
-            .finish_non_exhaustive()
-    }
-}
+impl_debug!(LabelStore { nrows, nlabels() });
 
 #[cfg(test)]
 mod tests {

@@ -1,7 +1,6 @@
 //! The rows' weights and ids, and which rows belong together.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -117,11 +116,7 @@ impl GroupNames {
     }
 }
 
-impl fmt::Debug for GroupNames {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("GroupNames").finish_non_exhaustive()
-    }
-}
+impl_debug!(GroupNames {});
 
 /// Each row's group, numbered from 0 in order of first appearance.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,7 +1,7 @@
 //! The trait of a multi-label estimator, its type-erased form, and the share of a fit that one machine makes.
 
 use std::any::type_name;
-use std::fmt::{self, Debug};
+use std::fmt::Debug;
 use std::sync::{Arc, OnceLock};
 
 use super::{AnyModel, ChainKind, ClassifierChain, MultiLabelModel, Pipeline, Structure};
@@ -218,11 +218,7 @@ impl Estimator for AnyEstimator {
 
 impl_fit!(AnyEstimator);
 
-impl fmt::Debug for AnyEstimator {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("AnyEstimator").field(&self.name).finish()
-    }
-}
+impl_debug!(AnyEstimator { name });
 
 /// Which links a fit makes. Each of the others is a constant, until the shares are joined.
 #[doc(hidden)]

@@ -1,7 +1,6 @@
 //! The trait of a fitted multi-label model, and its type-erased form.
 
 use std::any::{Any, type_name};
-use std::fmt;
 use std::sync::Arc;
 
 use ndarray::Array2;
@@ -194,8 +193,4 @@ impl MultiLabelModel for AnyModel {
     }
 }
 
-impl fmt::Debug for AnyModel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("AnyModel").field(&self.name).finish()
-    }
-}
+impl_debug!(AnyModel { name });

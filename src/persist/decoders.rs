@@ -1,7 +1,6 @@
 //! The user's own links, steps and models, to and from their records.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 
 use ndarray::Array2;
@@ -149,15 +148,7 @@ fn decode<F: ?Sized, T>(
     Err(Error::ModelFile { cause })
 }
 
-impl fmt::Debug for Decoders {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Decoders")
-            .field("links", &self.links.keys())
-            .field("steps", &self.steps.keys())
-            .field("models", &self.models.keys())
-            .finish()
-    }
-}
+impl_debug!(Decoders { links.keys(), steps.keys(), models.keys() });
 
 pub(super) fn capture_part(SavedPart { tag, bytes }: SavedPart) -> Part {
     Part { tag, bytes }

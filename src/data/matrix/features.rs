@@ -1,7 +1,6 @@
 //! A matrix of features, dense or sparse, borrowed or owned.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -387,15 +386,7 @@ impl<'a> Features<'a> {
     }
 }
 
-impl fmt::Debug for Features<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Features")
-            .field("nrows", &self.nrows)
-            .field("ncols", &self.ncols)
-            .field("sparse", &self.is_sparse())
-            .finish_non_exhaustive()
-    }
-}
+impl_debug!(Features<'_> { nrows, ncols, is_sparse() });
 
 /// Builds sparse features row by row.
 pub(crate) struct SparseBuilder {

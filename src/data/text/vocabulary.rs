@@ -200,11 +200,4 @@ impl Hash for Vocabulary {
     }
 }
 
-impl fmt::Debug for Vocabulary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Vocabulary")
-            .field("grams", &self.grams)
-            .field("terms", &self.terms.len())
-            .finish_non_exhaustive()
-    }
-}
+impl_debug!(Vocabulary { grams, terms.len() });

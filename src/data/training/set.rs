@@ -1,6 +1,5 @@
 //! Checked training data, with the caches that a fit shares.
 
-use std::fmt;
 use std::hash::Hash;
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -398,14 +397,7 @@ impl<'a> TrainingSet<'a> {
     }
 }
 
-impl fmt::Debug for TrainingSet<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TrainingSet")
-            .field("records", &self.features)
-            .field("nlabels", &self.nlabels())
-            .finish_non_exhaustive()
-    }
-}
+impl_debug!(TrainingSet<'_> { features, nlabels() });
 
 /// Which rows are not independent of each other.
 #[derive(Clone)]

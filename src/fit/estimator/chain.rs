@@ -1,6 +1,5 @@
 //! The classifier chain.
 
-use std::fmt;
 use std::sync::Arc;
 
 use super::advice::inference_warning;
@@ -77,11 +76,4 @@ impl ChainParams {
 
 impl_estimator!(ChainParams => ClassifierChain, by links);
 
-impl fmt::Debug for ChainParams {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ChainParams")
-            .field("learner", &self.learner)
-            .field("inference", &self.inference)
-            .finish_non_exhaustive()
-    }
-}
+impl_debug!(ChainParams { learner, inference });

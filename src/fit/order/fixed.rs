@@ -1,6 +1,5 @@
 //! The orderers that do not search: a given order, a random one, or the one that another learner gives.
 
-use std::fmt;
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
@@ -131,10 +130,4 @@ impl ChainOrderer for OrderWith {
     }
 }
 
-impl fmt::Debug for OrderWith {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("OrderWith")
-            .field("learner", &self.learner)
-            .finish_non_exhaustive()
-    }
-}
+impl_debug!(OrderWith { learner });

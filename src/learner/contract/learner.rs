@@ -205,12 +205,4 @@ impl Capabilities {
     }
 }
 
-impl fmt::Debug for Capabilities {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Capabilities")
-            .field("probabilities", &self.probabilities)
-            .field("missing_features", &self.missing_features)
-            .field("prunes", &self.pruning.is_some())
-            .finish()
-    }
-}
+impl_debug!(Capabilities { probabilities, missing_features, pruning.is_some() });

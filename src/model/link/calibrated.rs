@@ -1,6 +1,5 @@
 //! The fitted form of a calibrated link.
 
-use std::fmt;
 use std::sync::Arc;
 
 use ndarray::Array1;
@@ -93,8 +92,4 @@ impl BinaryModel for CalibratedModel {
     }
 }
 
-impl fmt::Debug for CalibratedModel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CalibratedModel").finish_non_exhaustive()
-    }
-}
+impl_debug!(CalibratedModel {});

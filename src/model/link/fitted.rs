@@ -1,7 +1,6 @@
 //! One fitted link, and its cost.
 
 use std::any::Any;
-use std::fmt;
 use std::sync::Arc;
 
 use super::{BinaryModel, Line, LinearModel};
@@ -157,12 +156,8 @@ impl Link {
     }
 }
 
-impl fmt::Debug for Link {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Link")
-            .field("label", &self.label)
-            .field("parents", &self.parents)
-            .field("constant", &self.constant)
-            .finish_non_exhaustive()
-    }
-}
+impl_debug!(Link {
+    label,
+    parents,
+    constant
+});

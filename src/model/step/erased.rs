@@ -1,7 +1,6 @@
 //! The trait of a fitted step, and the bookkeeping that carries names and row numbers through one.
 
 use std::any::{Any, type_name};
-use std::fmt;
 use std::sync::Arc;
 
 use super::{FittedImpute, FittedScale, FittedSelection, FittedTfIdf};
@@ -141,11 +140,7 @@ impl Step {
     }
 }
 
-impl fmt::Debug for Step {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Step").field(&self.name).finish()
-    }
-}
+impl_debug!(Step { name });
 
 /// A fitted step's type.
 #[derive(Clone, Copy, Debug)]

@@ -1,4 +1,4 @@
-//! The builder methods of the parameter types.
+//! The two kinds of method that many types would otherwise repeat.
 
 /// Declares methods that take `self`, set one field and give `self` back.
 ///
@@ -17,5 +17,18 @@ macro_rules! setters {
     )*};
     (@first $value:expr, $($other:expr,)?) => {
         $value
+    };
+}
+
+/// Implements `Debug` with only the listed fields or methods, for a type that holds closures or the user's data.
+macro_rules! impl_debug {
+    ($type:ident $(<$lifetime:lifetime>)? { $($name:ident $(.$method:ident)? $(($($call:tt)?))?),* }) => {
+        impl std::fmt::Debug for $type $(<$lifetime>)? {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($type))
+                    $(.field(stringify!($name), &self.$name $(.$method)? $(($($call)?))?))*
+                    .finish_non_exhaustive()
+            }
+        }
     };
 }
