@@ -391,7 +391,7 @@ pub(crate) fn require_within(what: &str, found: u64, limit: u64, instead: &str) 
 }
 
 /// Unless `is_valid`, the error "`name` is `value`, but must be `expected`".
-fn require_parameter(
+pub(crate) fn require_parameter(
     is_valid: bool,
     name: &'static str,
     value: &dyn Display,
@@ -416,6 +416,24 @@ pub(crate) fn require_not_negative(name: &'static str, value: f64) -> Result<()>
 pub(crate) fn require_share(name: &'static str, value: f64) -> Result<()> {
     let is_valid = value > 0.0 && value <= 1.0;
     require_parameter(is_valid, name, &value, &"above 0 and at most 1")
+}
+
+pub(crate) fn require_open_share(name: &'static str, value: f64) -> Result<()> {
+    let is_valid = value > 0.0 && value < 1.0;
+    require_parameter(is_valid, name, &value, &"above 0 and below 1")
+}
+
+pub(crate) fn require_between<T>(name: &'static str, value: T, least: T, most: T) -> Result<()>
+where
+    T: PartialOrd + fmt::Display,
+{
+    let is_valid = least <= value && value <= most;
+    require_parameter(
+        is_valid,
+        name,
+        &value,
+        &format_args!("from {least} to {most}"),
+    )
 }
 
 pub(crate) fn require_at_least(name: &'static str, value: usize, least: usize) -> Result<()> {

@@ -127,17 +127,17 @@ pub use data::{
 };
 pub use error::{Error, Named, Result};
 pub use evaluation::metrics;
-pub use model::inference::{Inference, LabelDistribution, LabelSet};
-pub use model::link::{
-    BinaryModel, BoostedModel, CalibratedModel, Convergence, ForestModel, Inputs, KernelModel,
-    LinearModel, Link, Margin, ParentBits, PreparedRow, TreeModel,
-};
-pub use model::step::FittedSelection;
+pub use model::FittedSelection;
 pub use model::tagger::{AsRow, Effect, EffectKind, Explanation, Tag, Tagger};
 pub use model::{
     AnyModel, Basis, BinaryRelevance, Blend, Candidate, ClassifierChain, EnsembleChain, GridSearch,
     LabelForest, MultiLabelModel, Needs, Outputs, Pipeline,
 };
+pub use model::{
+    BinaryModel, BoostedModel, CalibratedModel, Convergence, ForestModel, Inputs, KernelModel,
+    LinearModel, Link, Margin, ParentBits, PreparedRow, TreeModel,
+};
+pub use model::{Inference, LabelDistribution, LabelSet};
 pub use part::SavedPart;
 #[cfg(feature = "persist")]
 pub use persist::{Decoders, load, load_from, load_from_with, load_with, save, save_to};
@@ -181,7 +181,7 @@ pub mod baselines {
 /// The fitted steps of a [`Pipeline`]. Their parameters need the feature `train`.
 #[cfg(not(feature = "train"))]
 pub mod transform {
-    pub use crate::model::step::{FittedImpute, FittedScale, FittedTfIdf, Step, TransformModel};
+    pub use crate::model::{FittedImpute, FittedScale, FittedTfIdf, Step, TransformModel};
 }
 
 /// What a fitted [`GridSearch`] recorded. Cross-validation needs the feature `train`.

@@ -10,9 +10,8 @@ use crate::error::Result;
 use crate::evaluation::metrics::{Evaluation, Metric, Optimum};
 use crate::evaluation::validation::beside_truth;
 use crate::fit::compose::{FEWEST_FOR_THRESHOLD, tune_thresholds};
-use crate::model::inference::{Inference, LabelDistribution, Source};
-use crate::model::{Basis, MultiLabelModel, required};
-use crate::numeric::sort::sort_by_value;
+use crate::model::{Basis, Inference, LabelDistribution, MultiLabelModel, Source, required};
+use crate::numeric::sort_by_value;
 use crate::parallel;
 
 const BEAM_WIDTH: usize = 16;

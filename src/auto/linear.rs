@@ -4,8 +4,7 @@ use super::search::LinkTuner;
 use crate::data::TrainingSet;
 use crate::error::{Result, require_at_least};
 use crate::evaluation::metrics::ZeroDivision;
-use crate::model::inference::Inference;
-use crate::model::{EnsembleChain, Estimator, Pipeline, impl_fit};
+use crate::model::{EnsembleChain, Estimator, Inference, Pipeline, impl_fit};
 
 /// The parameters of [`presets::auto_f1`](crate::presets::auto_f1) and
 /// [`presets::auto_subset`](crate::presets::auto_subset): an ensemble of ridge logistic chains

@@ -13,9 +13,8 @@ use crate::fit::estimator::EnsembleParams;
 use crate::fit::transform::{Impute, Transform, TransformModel};
 use crate::learner::contract::BinaryLearner;
 use crate::learner::{BoostedTrees, ExtraTrees, KernelLogistic};
-use crate::model::inference::Inference;
 use crate::model::{
-    AnyEstimator, BinaryRelevance, EnsembleChain, Estimator, LabelForest, Pipeline,
+    AnyEstimator, BinaryRelevance, EnsembleChain, Estimator, Inference, LabelForest, Pipeline,
 };
 
 /// Fewer landmarks than this, where there are more rows, do no better than a linear model.

@@ -21,8 +21,9 @@ use crate::fit::estimator::{ChainParams, EnsembleParams, RelevanceParams};
 use crate::fit::order::{DpOrder, ExactOrder, FewParents, GreedyOrder, RandomOrder};
 use crate::learner::tuning::TuningRule;
 use crate::learner::{DecisionTree, ElasticNet, LinearSvm, Logistic, SparseSvm};
-use crate::model::inference::Inference;
-use crate::model::{AnyEstimator, BinaryRelevance, ClassifierChain, EnsembleChain, Estimator};
+use crate::model::{
+    AnyEstimator, BinaryRelevance, ClassifierChain, EnsembleChain, Estimator, Inference,
+};
 use crate::study::selection::ShortList;
 
 // The methods of Liu & Tsang (2015), which all use a linear SVM with C = 1.

@@ -11,7 +11,7 @@ use crate::learner::logistic::{
     GRID_RATIO, Logistic, Scaling, Trial, grid, require_finite_variances, trace,
 };
 use crate::learner::tuning::BinaryFolds;
-use crate::numeric::sort::sort_by_value;
+use crate::numeric::sort_by_value;
 use crate::observe::Stage;
 use crate::random::{child_seed, permutation};
 

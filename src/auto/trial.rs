@@ -7,8 +7,7 @@ use super::members::{MOST_TRAINING_ROWS, Member};
 use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::evaluation::folds::Folds;
-use crate::model::inference::Inference;
-use crate::model::{AnyModel, Blend, Estimator, MultiLabelModel};
+use crate::model::{AnyModel, Blend, Estimator, Inference, MultiLabelModel};
 use crate::observe::Stage;
 
 /// A member of less weight is not worth its time in every prediction.

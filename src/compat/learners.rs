@@ -18,8 +18,8 @@ use crate::error::{
     require_within,
 };
 use crate::learner::contract::{BinaryLearner, BinaryTask, Capabilities};
-use crate::model::link::{BinaryModel, Convergence, Inputs, LinearModel};
-use crate::numeric::logistic::sigmoid;
+use crate::model::{BinaryModel, Convergence, Inputs, LinearModel};
+use crate::numeric::sigmoid;
 
 /// The largest dense copy of sparse data that an adapter may make: 1 GiB.
 pub(super) const MAX_DENSE_CELLS: u64 = 1 << 27;

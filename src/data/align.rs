@@ -7,7 +7,7 @@ use super::coding::categories::MISSING;
 use super::coding::units::{Notation, Unit};
 use super::{Column, Columns, FeatureMatrix, Features, Found, Row, SparseBuilder, Target};
 use crate::error::{Error, Result, listed, quoted, require_count};
-use crate::numeric::entries::sort_by_index;
+use crate::numeric::sort_by_index;
 
 /// Reorders and recodes `given` into the `wanted` columns, and drops the others.
 pub(super) fn align(

@@ -12,7 +12,7 @@ use super::{
     Schema, checked_label_names,
 };
 use crate::error::{Error, Result, require_at_least, require_count, require_index};
-use crate::numeric::sort::greatest;
+use crate::numeric::greatest;
 use crate::warning::Warning;
 
 pub(super) const DEFAULT_MIN_SUPPORT: usize = 5;

@@ -11,7 +11,7 @@ use super::rows::pick;
 use super::sealed::Sealed;
 use super::{Features, require_distinct};
 use crate::error::{Error, Named, Result, require_count};
-use crate::numeric::sort::sorted_set;
+use crate::numeric::sorted_set;
 use crate::warning::Warning;
 
 /// A type that labels can have: `bool`, a number that is 0 or 1, or an `Option` of either, in which

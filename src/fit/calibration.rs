@@ -6,8 +6,8 @@ use super::SharedLearner;
 use crate::error::{Error, Result, require_at_least, require_count};
 use crate::learner::contract::{BinaryLearner, BinaryTask, Capabilities, Pruning};
 use crate::learner::tuning::{BinaryFolds, evidence_weights, firth, row_weights};
-use crate::model::link::{BinaryModel, CalibratedModel};
-use crate::numeric::logistic::CERTAIN_SCORE;
+use crate::model::{BinaryModel, CalibratedModel};
+use crate::numeric::CERTAIN_SCORE;
 use crate::parallel;
 
 /// A learner whose scores become log-odds, so that an SVM can give probabilities and follow any

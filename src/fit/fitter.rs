@@ -10,9 +10,7 @@ use crate::error::{Error, Result, require_count, require_index};
 use crate::learner::contract::{
     BinaryLearner, BinaryTask, Capabilities, LeastNorm, WantedLink, guess,
 };
-use crate::model::chain::LinkSequence;
-use crate::model::link::{BinaryModel, Link, Origin};
-use crate::model::{Fingerprint, Portion};
+use crate::model::{BinaryModel, Fingerprint, Link, LinkSequence, Origin, Portion};
 use crate::observe::Stage;
 use crate::parallel;
 use crate::warning::Warning;

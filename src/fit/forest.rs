@@ -5,8 +5,7 @@ use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::learner::ExtraTrees;
 use crate::learner::contract::BinaryLearner;
-use crate::model::inference::Inference;
-use crate::model::{LabelForest, impl_estimator};
+use crate::model::{Inference, LabelForest, impl_estimator};
 
 /// The parameters of a [`LabelForest`].
 #[derive(Clone, Debug)]

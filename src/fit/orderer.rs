@@ -4,9 +4,7 @@ use super::LinkFitter;
 use crate::error::Result;
 use crate::learner::contract::WantedLink;
 use crate::learner::contract::pruning::WarmStart;
-use crate::model::Portion;
-use crate::model::chain::{LinkSequence, positions, require_permutation};
-use crate::model::link::Link;
+use crate::model::{Link, LinkSequence, Portion, positions, require_permutation};
 
 /// Chooses the order in which a chain predicts the labels.
 ///

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::fault::{Parsed, refuse};
 use super::limits::{Limit, Limits};
 use crate::data::{Columns, FeatureMatrix, Features, LabelColumn, LabelStore, MultiLabelData};
-use crate::numeric::entries::sort_by_index;
+use crate::numeric::sort_by_index;
 
 /// A table with fewer non-zero cells than one in this many is stored sparse.
 const SPARSE_BELOW_ONE_IN: usize = 10;

@@ -3,16 +3,14 @@
 use ndarray::Array2;
 
 use super::chains::with_distinct;
-use super::inference::{Inference, LabelDistribution, Source, concerns_inference};
 use super::interface::single_outputs;
 use super::{
-    AnyModel, ChainKind, Decision, Innermost, MultiLabelModel, Needs, Outputs, Structure,
-    require_probabilities,
+    AnyModel, ChainKind, Decision, Inference, Innermost, LabelDistribution, MultiLabelModel, Needs,
+    Outputs, Source, Structure, concerns_inference, require_probabilities,
 };
 use crate::data::{AsFeatures, FeatureMatrix, Features, Schema};
 use crate::error::{Error, Result, require_count, require_positive};
-use crate::numeric::logistic::{log_loss, sigmoid};
-use crate::numeric::sort::sorted_set;
+use crate::numeric::{log_loss, sigmoid, sorted_set};
 use crate::warning::Warning;
 
 /// A weighted mean of several models' distributions over label sets, which follows any [`Inference`].

@@ -4,15 +4,14 @@ use std::collections::HashSet;
 
 use ndarray::Array2;
 
-use super::chain::{LinkSequence, strictest_schema};
-use super::inference::{Inference, LabelDistribution, Rule};
 use super::interface::single_outputs;
-use super::link::{Link, Margin};
-use super::{MultiLabelModel, Needs, Outputs, Structure, no_probabilities};
+use super::{
+    Inference, LabelDistribution, Link, LinkSequence, Margin, MultiLabelModel, Needs, Outputs,
+    Rule, Structure, no_probabilities, strictest_schema,
+};
 use crate::data::{AsFeatures, Features, Schema};
 use crate::error::Result;
-use crate::numeric::logistic::{log_odds, sigmoid};
-use crate::numeric::sort::sorted_set;
+use crate::numeric::{log_odds, sigmoid, sorted_set};
 use crate::warning::Warning;
 
 /// Binary relevance, BR: each label is predicted from the features alone.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::chain::forest::SetForest;
-use super::inference::{Inference, LabelDistribution, Source};
 use super::interface::single_outputs;
-use super::link::Tree;
-use super::{MultiLabelModel, Needs, Outputs, Structure};
+use super::{
+    Inference, LabelDistribution, MultiLabelModel, Needs, Outputs, SetForest, Source, Structure,
+    Tree,
+};
 use crate::data::{AsFeatures, Schema};
 use crate::error::Result;
 use crate::model::baselines::constant_warnings;

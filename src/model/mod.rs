@@ -2,21 +2,24 @@
 
 pub(crate) mod baselines;
 mod blend;
-pub(crate) mod chain;
+mod chain;
 mod chains;
 mod decision;
 #[cfg(feature = "train")]
 mod estimator;
 mod forest;
-pub(crate) mod inference;
+mod inference;
 mod interface;
-pub(crate) mod link;
+mod link;
 mod outputs;
 mod pipeline;
 mod search;
-pub(crate) mod step;
+mod step;
 mod structure;
 pub(crate) mod tagger;
+
+pub(crate) use chain::*;
+pub use {inference::*, link::*, step::*};
 
 pub use blend::Blend;
 pub(crate) use blend::{Curve, require_members};

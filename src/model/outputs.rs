@@ -5,8 +5,7 @@ use std::ops::BitOr;
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
 use crate::error::{Error, Named, Result, require_count};
-use crate::numeric::logistic::sigmoid;
-use crate::numeric::sort::{greatest, sort_by_value};
+use crate::numeric::{greatest, sigmoid, sort_by_value};
 
 /// Which outputs [`MultiLabelModel::outputs`](crate::MultiLabelModel::outputs) is to give. Join the
 /// constants with `|`.

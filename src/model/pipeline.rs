@@ -1,12 +1,13 @@
 //! Fitted steps, a model and a decision rule as one model.
 
-use super::inference::concerns_inference;
 use super::interface::single_outputs;
-use super::step::Step;
-use super::{AnyModel, Basis, Cut, Decision, MultiLabelModel, Needs, Outputs, Structure};
+use super::{
+    AnyModel, Basis, Cut, Decision, MultiLabelModel, Needs, Outputs, Step, Structure,
+    concerns_inference,
+};
 use crate::data::{AsFeatures, Features, Schema};
 use crate::error::{Error, Result};
-use crate::numeric::sort::sorted_set;
+use crate::numeric::sorted_set;
 use crate::warning::Warning;
 
 /// [Steps](crate::transform), an estimator and a [`DecisionRule`](crate::DecisionRule), fitted and used as one model.

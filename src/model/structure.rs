@@ -1,8 +1,8 @@
 //! What a model is made of, for the code that saves, explains or reports on it.
 
-use super::chain::LinkSequence;
-use super::step::Step;
-use super::{Blend, Chains, Curve, GridSearch, LabelForest, MultiLabelModel, Pipeline};
+use super::{
+    Blend, Chains, Curve, GridSearch, LabelForest, LinkSequence, MultiLabelModel, Pipeline, Step,
+};
 use crate::data::Features;
 use crate::error::Result;
 use crate::model::baselines::{LabelPowerset, MlKnn, OutputCode};

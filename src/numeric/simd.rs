@@ -18,13 +18,13 @@ pub(crate) struct Simd<'a>(PhantomData<&'a ()>);
 /// Only inlined code benefits. This inlines the closure; mark the loops that it calls `#[inline(always)]`.
 macro_rules! vectorised {
     (|$simd:pat_param| -> $result:ty $body:block) => {
-        $crate::numeric::simd::dispatch(
+        $crate::numeric::dispatch(
             #[inline(always)]
             |$simd| -> $result { $body },
         )
     };
     (|$simd:pat_param| $body:expr) => {
-        $crate::numeric::simd::dispatch(
+        $crate::numeric::dispatch(
             #[inline(always)]
             |$simd| $body,
         )

@@ -9,9 +9,7 @@ use super::checks::require;
 use super::record::Part;
 use crate::data::{AsFeatures, FeatureMatrix, Features, Schema};
 use crate::error::{Error, Result, quoted};
-use crate::model::link::{BinaryModel, LinearModel};
-use crate::model::step::{Step, TransformModel};
-use crate::model::{AnyModel, MultiLabelModel};
+use crate::model::{AnyModel, BinaryModel, LinearModel, MultiLabelModel, Step, TransformModel};
 use crate::part::SavedPart;
 
 type ByTag<F> = BTreeMap<String, Arc<F>>;

@@ -7,9 +7,9 @@ use super::record::{self, ForestLeaf, ForestTree};
 use super::values;
 use crate::data::Schema;
 use crate::error::{Result, require_count, require_index};
-use crate::model::LabelForest;
-use crate::model::chain::forest::{KnownLabels, SetForest, SetTree};
-use crate::model::link::{BoostedModel, ForestModel, Node, Tree};
+use crate::model::{
+    BoostedModel, ForestModel, KnownLabels, LabelForest, Node, SetForest, SetTree, Tree,
+};
 
 const NO_TREES: &str = "a forest has no trees";
 

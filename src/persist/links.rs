@@ -8,13 +8,11 @@ use super::record::{self, Classifier, NonLinear};
 use super::{forests, values};
 use crate::data::{Exposure, Occurring, Schema};
 use crate::error::{Error, Result, require_at_least, require_count, require_positive};
-use crate::model::chain::LinkSequence;
-use crate::model::link::{
-    BinaryModel, CalibratedModel, KernelMap, KernelModel, LinearModel, Link, LinkStructure, Ranks,
-    TreeModel,
+use crate::model::{
+    BinaryModel, CalibratedModel, ChainKind, Chains, ClassifierChain, KernelMap, KernelModel,
+    LinearModel, Link, LinkSequence, LinkStructure, Ranks, TreeModel,
 };
-use crate::model::{ChainKind, Chains, ClassifierChain};
-use crate::numeric::sort::sort_by;
+use crate::numeric::sort_by;
 
 pub(super) fn capture_chains(model: Chains<'_>) -> Result<record::Model> {
     let (mut writer, mut chains) = (LinkWriter::default(), Vec::new());

@@ -10,7 +10,7 @@ use crate::data::{
     Column, Columns, Fence, Listing, Profile, Schema, Selection, Selector, require_distinct,
 };
 use crate::error::{Result, require_count, require_index};
-use crate::numeric::sort::sorted_set;
+use crate::numeric::sorted_set;
 
 /// The distinct column lists of a model. Parts that share one need not compare names to predict.
 #[derive(Default)]

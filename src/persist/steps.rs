@@ -7,9 +7,7 @@ use super::schema::Codings;
 use super::{values, warnings};
 use crate::data::{Occurring, PerFeature};
 use crate::error::{Error, Result};
-use crate::model::step::{
-    FittedImpute, FittedScale, FittedSelection, FittedTfIdf, Step, StepStructure,
-};
+use crate::model::{FittedImpute, FittedScale, FittedSelection, FittedTfIdf, Step, StepStructure};
 
 pub(super) fn capture(step: &Step, codings: &mut Codings) -> Result<record::Step> {
     Ok(record::Step {

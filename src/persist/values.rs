@@ -7,8 +7,7 @@ use super::checks::{require_entries, require_indices, require_numbers};
 use super::record::{self, Points, Vector};
 use crate::data::{FeatureMatrix, Features, Occurring, SparseBuilder};
 use crate::error::{Result, require_count};
-use crate::model::inference::{Inference, Rule};
-use crate::model::link::{Convergence, LinearModel};
+use crate::model::{Convergence, Inference, LinearModel, Rule};
 
 pub(super) fn capture_weights(model: &LinearModel) -> Vector {
     if let Some(singles) = capture_single_weights(model) {

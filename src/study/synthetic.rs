@@ -7,8 +7,8 @@ use rand::Rng;
 use rand_distr::StandardNormal;
 
 use crate::data::{FeatureMatrix, Features, MultiLabelData, SparseBuilder};
-use crate::error::{Error, Result, require_at_least, require_share, require_within};
-use crate::numeric::logistic::sigmoid;
+use crate::error::{Result, require_at_least, require_parameter, require_share, require_within};
+use crate::numeric::sigmoid;
 use crate::random::{Generator, child_seed, generator};
 
 /// The artificial data of Teisseyre's CCnet experiments.
@@ -71,9 +71,7 @@ impl CcnetData {
     /// If there are no rows or too many to hold, or the signal is not finite.
     pub fn generate(&self) -> Result<MultiLabelData> {
         require_shape(self.nrows, Self::FEATURES, Self::LABELS, 1.0)?;
-        if !self.signal.is_finite() {
-            return Err(Error::invalid_parameter("signal", self.signal, "finite"));
-        }
+        require_parameter(self.signal.is_finite(), "signal", &self.signal, &"finite")?;
         let equally = |count: usize, weight: f64| (0..count).map(|it| (it, weight)).collect();
         let truth = TrueChain {
             effects: vec![equally(Self::LABELS, self.signal); Self::TRUE_FEATURES],

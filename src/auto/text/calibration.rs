@@ -12,8 +12,7 @@ use crate::error::Result;
 use crate::learner::tuning::firth;
 use crate::learner::tuning::newton::{Objective, Tolerance, factorise, minimise};
 use crate::model::Curve;
-use crate::numeric::dense::Cholesky;
-use crate::numeric::logistic::{Loss, sigmoid};
+use crate::numeric::{Cholesky, Loss, sigmoid};
 use crate::parallel;
 
 /// About what SVMs on text have.

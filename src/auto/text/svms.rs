@@ -9,11 +9,10 @@ use crate::data::{FeatureMatrix, Features, Schema, Terms, TrainingSet, Vectorise
 use crate::error::Result;
 use crate::fit::transform::{Impute, Scale, SharedTransform, Step};
 use crate::learner::LinearSvm;
-use crate::model::link::Link;
 use crate::model::{
-    AnyModel, BinaryRelevance, ClassifierChain, Estimator, MultiLabelModel, Pipeline,
+    AnyModel, BinaryRelevance, ClassifierChain, Estimator, Link, MultiLabelModel, Pipeline,
 };
-use crate::numeric::sort::nth_value;
+use crate::numeric::nth_value;
 
 /// The emphasis on a term that goes with no label.
 const LEAST_EMPHASIS: f64 = 0.3;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::data::{FeatureMatrix, Features, Row};
-use crate::numeric::sort::sorted_set;
+use crate::numeric::sorted_set;
 
 /// This many unused features cost too little to be worth leaving out.
 const SLACK: usize = 4096;

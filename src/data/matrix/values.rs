@@ -6,8 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use bytemuck::cast_slice;
 
-use crate::numeric::lanes::{LANES, Lanes};
-use crate::numeric::simd::vectorised;
+use crate::numeric::{LANES, Lanes, vectorised};
 
 #[derive(Clone)]
 pub(super) enum Values<'a> {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use unicode_normalization::UnicodeNormalization;
 
 use super::libraries;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require_between};
 
 const LONGEST_GRAM: usize = 16;
 const MOST_HASH_BITS: u32 = 32;
@@ -35,10 +35,7 @@ impl Grams {
     pub(crate) fn validate(self) -> Result<()> {
         libraries::require()?;
         let least = usize::from(self.characters.is_none());
-        if !(least..=LONGEST_GRAM).contains(&self.words) {
-            let expected = format!("from {least} to {LONGEST_GRAM}");
-            return Err(Error::invalid_parameter("word_grams", self.words, expected));
-        }
+        require_between("word_grams", self.words, least, LONGEST_GRAM)?;
         if let Some((shortest, longest)) = self.characters
             && !(1 <= shortest && shortest <= longest && longest <= LONGEST_GRAM)
         {
@@ -46,13 +43,7 @@ impl Grams {
             let expected = format!("a range within 1..={LONGEST_GRAM}");
             return Err(Error::invalid_parameter("char_grams", value, expected));
         }
-        match self.hash_bits {
-            None | Some(1..=MOST_HASH_BITS) => Ok(()),
-            Some(bits) => {
-                let expected = format!("from 1 to {MOST_HASH_BITS}");
-                Err(Error::invalid_parameter("hashing", bits, expected))
-            }
-        }
+        require_between("hashing", self.hash_bits.unwrap_or(1), 1, MOST_HASH_BITS)
     }
 
     /// A term's bucket, or without hashing all 64 bits: among a million terms, the chance that any

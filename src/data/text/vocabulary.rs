@@ -8,7 +8,7 @@ use super::libraries::KeyMap;
 use super::terms::Kind;
 use super::{Grams, Scanner};
 use crate::error::{Error, Result, require_count};
-use crate::numeric::entries::sum_by_index;
+use crate::numeric::sum_by_index;
 
 /// Far above what any count of rows gives, and low enough that no length overflows.
 const HIGHEST_IDF: f64 = 1e6;
@@ -83,7 +83,7 @@ impl Vocabulary {
         let is_new = |(key, _): &(&u64, &u32)| !self.features.contains_key(key);
         let new = learnt.features.iter().filter(is_new);
         let (mut terms, mut idf) = (self.terms.clone(), self.idf.clone());
-        for at in crate::numeric::sort::sorted_set(new.map(|it| *it.1 as usize).collect()) {
+        for at in crate::numeric::sorted_set(new.map(|it| *it.1 as usize).collect()) {
             terms.push(learnt.terms[at].clone());
             if let (Some(idf), Some(learnt)) = (&mut idf, &learnt.idf) {
                 idf.push(learnt[at]);

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::{Moments, Outliers, TrainingSet};
-use crate::numeric::logistic::normalise;
-use crate::numeric::simd::{Simd, dot};
+use crate::numeric::{Simd, dot, normalise};
 
 /// Above this share of non-zero cells, vector arithmetic beats skipping the zeros.
 const DENSE_FROM: f64 = 0.25;

@@ -4,7 +4,7 @@
 
 use super::moments::ROUNDING;
 use super::{Extents, Outliers, Terms, TrainingSet};
-use crate::numeric::sort::{nth_value, sort_by_value};
+use crate::numeric::{nth_value, sort_by_value};
 use crate::warning::Warning;
 
 /// The most features that one kind of warning names. The worst come first.

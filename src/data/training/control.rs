@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::TrainingSet;
 use crate::data::{Column, Columns, Schema, Selection, Selector};
 use crate::error::{Error, Result, quoted, require_within};
-use crate::numeric::sort::{sort_by, sorted_set};
+use crate::numeric::{sort_by, sorted_set};
 
 /// The work on a block grows as the cube of its size.
 const LARGEST_BLOCK: usize = 500;

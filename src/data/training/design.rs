@@ -7,9 +7,7 @@ use std::sync::Arc;
 
 use super::TrainingSet;
 use crate::data::LabelStore;
-use crate::numeric::lanes::{Lanes, keep_lanes};
-use crate::numeric::prefetch::prefetch;
-use crate::numeric::simd::{Simd, add_row_products, dot, vectorised};
+use crate::numeric::{Lanes, Simd, add_row_products, dot, keep_lanes, prefetch, vectorised};
 
 /// Dense input with fewer non-zeros than this is read faster in sparse form.
 const SPARSE_BELOW: f64 = 0.2;

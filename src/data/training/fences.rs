@@ -6,7 +6,7 @@ use super::outliers::OutlierFeature;
 use super::{Outliers, Terms, TrainingSet, checks, coarsened};
 use crate::data::{Fence, Profile, Schema};
 use crate::error::Result;
-use crate::numeric::sort::sort_values;
+use crate::numeric::sort_values;
 use crate::warning::Warning;
 
 /// Beyond this many features, those that are mostly 0 are measured from 0, as terms are.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::TrainingSet;
 use super::support::unit_of;
 use crate::data::{Features, Row};
-use crate::numeric::simd::vectorised;
+use crate::numeric::vectorised;
 
 /// A deviation under this share of the mean is a few rounding errors.
 pub(super) const ROUNDING: f64 = 8.0 * f64::EPSILON;

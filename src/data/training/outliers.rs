@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::moments::ROUNDING;
 use super::{Extents, Moments, TrainingSet, nonzero_cells};
 use crate::data::Features;
-use crate::numeric::sort::{sort_values, sorted_set};
+use crate::numeric::{sort_values, sorted_set};
 
 /// A cell is an outlier if it is this many times the range of the usual values away from them.
 const GAP: f64 = 100.0;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::data::text::is_unspaced;
-use crate::numeric::sort::sort_by_value;
+use crate::numeric::sort_by_value;
 
 /// Phone, card and account numbers have at least this many digits, and so do dates.
 const LONG_RUN: usize = 6;

@@ -7,7 +7,7 @@ use super::TrainingSet;
 use super::set::Sources;
 use crate::data::matrix::duplicates::{MOST_COPIES, coincide_by_chance, first_copies};
 use crate::data::{Exposure, Groups};
-use crate::numeric::sort::sorted_set;
+use crate::numeric::sorted_set;
 
 /// The rule of [`TrainingSet::with_min_support`] on one set of rows.
 ///

@@ -10,7 +10,7 @@ use super::personal::personal_spans;
 use crate::data::text::libraries::{self, KeyMap};
 use crate::data::text::{Grams, Kind, Scanner, Term, Vocabulary, duplicate_key};
 use crate::error::{Result, require_at_least};
-use crate::numeric::sort::sort_by_value;
+use crate::numeric::sort_by_value;
 use crate::parallel;
 
 /// The rows are counted in parts that depend on the data alone. Each part costs a merge.

@@ -10,7 +10,7 @@ use super::sets::{Average, Ratio};
 use super::{Evaluation, Metric};
 use crate::data::AsLabels;
 use crate::error::{Error, Result, quoted};
-use crate::numeric::sort::sorted_set;
+use crate::numeric::sorted_set;
 
 macro_rules! constructor {
     ($name:ident, $kind:expr) => {

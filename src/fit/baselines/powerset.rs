@@ -6,10 +6,8 @@ use crate::error::Result;
 use crate::learner::contract::BinaryLearner;
 use crate::learner::{DecisionTree, distinct_sets};
 use crate::model::baselines::powerset::{LabelPowerset, PowersetLeaf};
-use crate::model::chain::forest::KnownLabels;
-use crate::model::impl_estimator;
-use crate::model::link::Leaf;
-use crate::numeric::entries::sum_by_index;
+use crate::model::{KnownLabels, Leaf, impl_estimator};
+use crate::numeric::sum_by_index;
 use crate::observe::Stage;
 
 /// The parameters of [`LabelPowerset`].

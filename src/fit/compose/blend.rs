@@ -3,8 +3,7 @@
 use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::fit::estimator::forced_labels_warning;
-use crate::model::inference::Inference;
-use crate::model::{AnyEstimator, Blend, Estimator, impl_estimator, require_members};
+use crate::model::{AnyEstimator, Blend, Estimator, Inference, impl_estimator, require_members};
 use crate::observe::Stage;
 
 /// The parameters of a [`Blend`].

@@ -2,7 +2,7 @@
 
 use super::thresholds::{conformal_threshold, tune_thresholds};
 use crate::data::TrainingSet;
-use crate::error::{Error, Result, require_at_least, require_count};
+use crate::error::{Error, Result, require_at_least, require_count, require_open_share};
 use crate::evaluation::folds::{Folds, Split};
 use crate::evaluation::metrics::Metric;
 use crate::evaluation::validation::predict_out_of_fold;
@@ -146,10 +146,11 @@ impl DecisionRule {
                 let (name, expected) = ("the metric to tune for", "a metric of label sets");
                 Err(Error::invalid_parameter(name, metric, expected))
             }
-            Choice::MissAtMost(share) if !(*share > 0.0 && *share < 1.0) => Err(
-                Error::invalid_parameter("miss_at_most", share, "above 0 and below 1"),
-            ),
-            Choice::Tuned(_) | Choice::TunedPerLabel(_) | Choice::MissAtMost(_) => {
+            Choice::MissAtMost(share) => {
+                require_open_share("miss_at_most", *share)?;
+                self.folds.as_ref().map_or(Ok(()), Folds::validate)
+            }
+            Choice::Tuned(_) | Choice::TunedPerLabel(_) => {
                 self.folds.as_ref().map_or(Ok(()), Folds::validate)
             }
             Choice::TopK(k) => require_at_least("top_k", *k, 1),

@@ -11,7 +11,7 @@ use crate::data::TrainingSet;
 use crate::error::{Error, Result};
 use crate::evaluation::metrics::{Evaluation, Metric, Tally};
 use crate::model::{Basis, above, no_probabilities, top_labels};
-use crate::numeric::sort::sort_by_value;
+use crate::numeric::sort_by_value;
 use crate::observe::Observer;
 
 /// With fewer rows of either kind, a label's own threshold would be fitted to noise.

@@ -2,10 +2,8 @@
 
 use crate::data::TrainingSet;
 use crate::error::{Error, Result};
-use crate::model::Portion;
-use crate::model::chain::LinkSequence;
-use crate::model::inference::{Inference, LabelDistribution, Rule};
-use crate::numeric::sort::ascending;
+use crate::model::{Inference, LabelDistribution, LinkSequence, Portion, Rule};
+use crate::numeric::ascending;
 use crate::warning::Warning;
 
 /// From this share of rows without labels, forcing one on each row costs most metrics dearly.

@@ -9,8 +9,7 @@ use crate::error::Result;
 use crate::fit::order::FixedOrder;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter, SharedLearner};
 use crate::learner::contract::BinaryLearner;
-use crate::model::inference::Inference;
-use crate::model::{ChainKind, ClassifierChain, Portion, impl_estimator};
+use crate::model::{ChainKind, ClassifierChain, Inference, Portion, impl_estimator};
 
 /// The parameters of a [`ClassifierChain`].
 #[derive(Clone)]

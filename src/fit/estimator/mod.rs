@@ -8,8 +8,7 @@ mod relevance;
 use super::SharedLearner;
 use crate::data::{Selector, TrainingSet};
 use crate::error::{Error, Result};
-use crate::model::chain::LinkSequence;
-use crate::model::inference::Inference;
+use crate::model::{Inference, LinkSequence};
 
 pub(crate) use advice::forced_labels_warning;
 pub use chain::ChainParams;

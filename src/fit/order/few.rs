@@ -4,9 +4,8 @@ use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
 use crate::learner::contract::WantedLink;
-use crate::model::Portion;
-use crate::model::chain::LinkSequence;
-use crate::numeric::sort::sort_by_value;
+use crate::model::{LinkSequence, Portion};
+use crate::numeric::sort_by_value;
 use crate::random::child_seed;
 
 /// One label in this many may be tried as a parent, within these bounds. Every share of a fit repeats the trial.

@@ -4,8 +4,8 @@ use super::search::{Extension, Prefix, Rivals, search};
 use crate::data::TrainingSet;
 use crate::error::{Error, Result};
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
-use crate::model::link::Margin;
-use crate::numeric::sort::sort_by;
+use crate::model::Margin;
+use crate::numeric::sort_by;
 
 /// Beyond this, one layer of label sets outgrows the memory.
 const MOST_LABELS: usize = 22;

@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 use crate::fit::{ChainPlan, LinkFitter};
 use crate::learner::contract::pruning::{LinkCandidate, ParentSet, Pruner, Total, WarmStart};
 use crate::learner::contract::{LeastNorm, Pruning, WantedLink};
-use crate::model::link::{Link, Margin};
-use crate::numeric::sort::{sort_by_value, sorted_set};
+use crate::model::{Link, Margin};
+use crate::numeric::{sort_by_value, sorted_set};
 use crate::observe::Stage;
 use crate::parallel;
 

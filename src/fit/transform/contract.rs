@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::data::TrainingSet;
 use crate::error::Result;
-use crate::model::step::{Step, TransformModel};
+use crate::model::{Step, TransformModel};
 
 /// A pipeline step that learns from the training rows how to change the features.
 ///

@@ -3,7 +3,7 @@
 use super::Transform;
 use crate::data::{Moments, PerFeature, Terms, TrainingSet, Weighted, coarsened, sorted_values};
 use crate::error::{Error, Result};
-use crate::model::step::{FittedImpute, refuse_infinity};
+use crate::model::{FittedImpute, refuse_infinity};
 
 /// A step that replaces each NaN by a value learned for its feature. The default is the mean.
 ///

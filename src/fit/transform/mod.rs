@@ -8,7 +8,7 @@ mod impute;
 mod scale;
 mod tfidf;
 
-pub use crate::model::step::{FittedImpute, FittedScale, FittedTfIdf, Step, TransformModel};
+pub use crate::model::{FittedImpute, FittedScale, FittedTfIdf, Step, TransformModel};
 pub(crate) use contract::SharedTransform;
 pub use contract::Transform;
 pub use impute::Impute;

@@ -4,7 +4,7 @@ use super::Transform;
 use super::contract::for_each_cell;
 use crate::data::{Moments, PerFeature, Terms, TrainingSet, coarsened};
 use crate::error::Result;
-use crate::model::step::{FittedScale, refuse_infinity};
+use crate::model::{FittedScale, refuse_infinity};
 
 /// A step that maps each feature x to (x − offset) / scale, and keeps sparse data sparse.
 ///

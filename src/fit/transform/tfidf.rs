@@ -4,7 +4,7 @@ use super::Transform;
 use super::contract::for_each_cell;
 use crate::data::{PerFeature, TrainingSet, inverse_frequency};
 use crate::error::Result;
-use crate::model::step::{FittedTfIdf, require_counts};
+use crate::model::{FittedTfIdf, require_counts};
 
 /// A step that weights counts by TF-IDF, as scikit-learn's `TfidfTransformer` does.
 ///

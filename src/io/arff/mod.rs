@@ -7,6 +7,9 @@ mod write;
 
 use std::path::Path;
 
+use header::{Attribute, AttributeType, Header};
+use tokens::{Cursor, Dialect, Value, number};
+
 use super::coding::{LabelStyle, TableCoder, label_word, require_finite};
 use super::fault::{Fault, Parsed, refuse};
 use super::lines::Lines;
@@ -16,10 +19,8 @@ use super::{ReadOptions, ambiguity};
 use crate::data::coding::units::{Notation, Unit};
 use crate::data::{Categories, Column, MultiLabelData, Target, truth_of_word};
 use crate::error::quoted;
-use crate::numeric::sort::sorted_set;
+use crate::numeric::sorted_set;
 use crate::warning::Warning;
-use header::{Attribute, AttributeType, Header};
-use tokens::{Cursor, Dialect, Value, number};
 
 pub(super) use mulan::LabelFile;
 pub(super) use write::write;

@@ -14,7 +14,7 @@ use super::plan::unseen_labels;
 use super::{Limit, ReadOptions};
 use crate::data::{MultiLabelData, numbered_name, require_distinct};
 use crate::error::{Error, Result, quoted};
-use crate::numeric::entries::sort_by_index;
+use crate::numeric::sort_by_index;
 use crate::warning::Warning;
 
 /// The comments that scikit-learn writes, by the first index that they declare.

@@ -2,12 +2,13 @@
 
 mod solver;
 
+use solver::{Bins, Booster, MOST_BINS, Settings};
+
 use super::contract::{BinaryLearner, BinaryTask, Capabilities};
 use super::tuning::BinaryFolds;
-use crate::error::{Error, Result, require_at_least, require_positive, require_share};
-use crate::model::link::BoostedModel;
+use crate::error::{Result, require_at_least, require_between, require_positive, require_share};
+use crate::model::BoostedModel;
 use crate::random::child_seed;
-use solver::{Bins, Booster, MOST_BINS, Settings};
 
 const FOLDS: usize = 5;
 /// Early stopping holds out as many folds as have this many rows of the rarer class. The loss of fewer is mostly noise.
@@ -209,11 +210,7 @@ impl BinaryLearner for BoostedTrees {
         require_share("learning_rate", settings.learning_rate)?;
         require_share("tree_share", settings.tree_share)?;
         require_share("node_share", settings.node_share)?;
-        if !(2..=MOST_BINS).contains(&self.bins) {
-            let range = format!("from 2 to {MOST_BINS}");
-            return Err(Error::invalid_parameter("bins", self.bins, range));
-        }
-        Ok(())
+        require_between("bins", self.bins, 2, MOST_BINS)
     }
 
     fn supports_weights(&self) -> bool {

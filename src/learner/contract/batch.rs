@@ -8,7 +8,7 @@ use std::ptr;
 use super::BinaryTask;
 use crate::data::Occurring;
 use crate::error::{Error, Result};
-use crate::model::link::{LinearModel, TreeModel};
+use crate::model::{LinearModel, TreeModel};
 use crate::parallel;
 
 /// Gives a model for each task.

@@ -7,7 +7,7 @@ use super::BinaryTask;
 use super::pruning::PrunerSource;
 use crate::data::{FeatureControl, TrainingSet};
 use crate::error::Result;
-use crate::model::link::BinaryModel;
+use crate::model::BinaryModel;
 use crate::parallel;
 use crate::warning::Warning;
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::data::{Cache, Guess, TrainingSet, require_weights};
 use crate::error::{Error, Result, require_count};
-use crate::model::link::{BinaryModel, Inputs};
-use crate::numeric::logistic::sigmoid;
+use crate::model::{BinaryModel, Inputs};
+use crate::numeric::sigmoid;
 use crate::parallel;
 use crate::random::child_seed;
 

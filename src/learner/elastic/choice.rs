@@ -8,7 +8,7 @@ use crate::data::by_column::ColumnStore;
 use crate::error::{Error, Result};
 use crate::learner::contract::BinaryTask;
 use crate::learner::tuning::{BinaryFolds, StopRule, TuningRule, evidence_weights, row_weights};
-use crate::model::link::LinearModel;
+use crate::model::LinearModel;
 use crate::parallel;
 
 /// The points are close, so that the loss wavers over a few of them.

@@ -3,16 +3,18 @@
 mod choice;
 mod solver;
 
+use choice::LinkSearch;
+use solver::{Penalty, Settings};
+
 use super::contract::{BinaryLearner, BinaryTask, Capabilities, Widen, fit_narrowed, guess};
 use super::tuning::TuningRule;
 use crate::data::by_column::ColumnStore;
 use crate::data::{AsTrainingSet, FeatureControl, Guess, TrainingSet, checks};
 use crate::error::{
-    Error, Result, require_at_least, require_index, require_not_negative, require_positive,
+    Error, Result, require_at_least, require_between, require_index, require_not_negative,
+    require_positive,
 };
-use crate::model::link::LinearModel;
-use choice::LinkSearch;
-use solver::{Penalty, Settings};
+use crate::model::LinearModel;
 
 pub use choice::PathPoint;
 
@@ -258,9 +260,7 @@ impl BinaryLearner for ElasticNet {
     }
 
     fn validate(&self) -> Result<()> {
-        if !(0.0..=1.0).contains(&self.alpha) {
-            return Err(Error::invalid_parameter("alpha", self.alpha, "from 0 to 1"));
-        }
+        require_between("alpha", self.alpha, 0.0, 1.0)?;
         self.control.validate()?;
         require_at_least("folds", self.folds, 2)?;
         require_positive("tolerance", self.settings.tolerance)?;

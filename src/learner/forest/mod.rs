@@ -2,22 +2,22 @@
 
 mod solver;
 
-use crate::numeric::sort::sort_by;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use solver::{Bins, Sample, grow};
+
 use super::contract::{BinaryLearner, BinaryTask, Capabilities};
 use super::tuning::row_weights;
 use crate::data::{Exposure, Support, TrainingSet};
 use crate::error::{Result, require_at_least};
-use crate::model::chain::forest::{KnownLabels, SetForest, SetTree};
-use crate::model::link::ForestModel;
+use crate::model::{ForestModel, KnownLabels, SetForest, SetTree};
+use crate::numeric::sort_by;
 use crate::observe::Stage;
 use crate::parallel;
 use crate::random::child_seed;
-use solver::{Bins, Sample, grow};
 
 /// Extremely randomised trees (Geurts, Ernst & Wehenkel 2006), for links and for a
 /// [`LabelForest`](crate::LabelForest).

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::data::{Derived, Features, TrainingSet};
 use crate::error::{Error, Result};
-use crate::model::link::{KernelMap, KernelModel, LinearModel};
-use crate::numeric::dense::Cholesky;
+use crate::model::{KernelMap, KernelModel, LinearModel};
+use crate::numeric::Cholesky;
 use crate::parallel;
 
 /// Added to each landmark's similarity to itself, so that equal ones stay apart.

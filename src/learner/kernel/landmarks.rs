@@ -10,9 +10,8 @@ use rand::Rng;
 
 use crate::data::{FeatureMatrix, Features, TrainingSet};
 use crate::error::Result;
-use crate::model::link::{KernelMap, Ranks};
-use crate::numeric::entries::sum_by_index;
-use crate::numeric::sort::{ascending, greatest};
+use crate::model::{KernelMap, Ranks};
+use crate::numeric::{ascending, greatest, sum_by_index};
 use crate::parallel;
 use crate::random::{below, generator, permutation};
 

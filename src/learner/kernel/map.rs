@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::data::{
     FeatureMatrix, Features, Occurring, TrainingSet, Weighted, between, varying_features,
 };
-use crate::model::link::{KernelMap, Ranks, interpolate};
+use crate::model::{KernelMap, Ranks, interpolate};
 use crate::parallel;
 
 /// The quantiles between which a rank is interpolated.

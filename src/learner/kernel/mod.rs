@@ -8,15 +8,16 @@ mod width;
 use std::ptr;
 use std::sync::Arc;
 
+use basis::KernelBasis;
+
 use super::Logistic;
 use super::contract::{BinaryLearner, BinaryTask, Capabilities};
 use super::tuning::TuningRule;
 use crate::data::{TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_positive};
-use crate::model::link::{KernelMap, KernelModel, Ranks};
+use crate::model::{KernelMap, KernelModel, Ranks};
 use crate::parallel;
 use crate::random::permutation;
-use basis::KernelBasis;
 
 /// Logistic regression with an RBF kernel, for dense and sparse data.
 ///

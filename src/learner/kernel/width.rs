@@ -1,13 +1,12 @@
 //! Choosing γ by the leave-one-out error of kernel ridge regression, which needs no refit.
 
-use crate::numeric::sort::sort_by_value;
 use std::sync::Arc;
 
 use super::basis::factor;
 use crate::data::TrainingSet;
 use crate::error::Result;
-use crate::model::link::{KernelMap, Ranks};
-use crate::numeric::simd::dot;
+use crate::model::{KernelMap, Ranks};
+use crate::numeric::{dot, sort_by_value};
 use crate::parallel;
 use crate::random::permutation;
 

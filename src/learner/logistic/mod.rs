@@ -4,13 +4,14 @@ mod scaling;
 mod solver;
 mod trial;
 
+use solver::{Centred, Regression, Stopping};
+
 use super::contract::{BinaryLearner, BinaryTask, Capabilities, fit_alone, fit_in_groups};
 use super::tuning::{BinaryFolds, TuningRule, row_weights};
 use crate::data::{TrainingSet, checks};
-use crate::error::{Error, Result, require_at_least, require_positive};
-use crate::model::link::LinearModel;
-use crate::numeric::lanes::LANES;
-use solver::{Centred, Regression, Stopping};
+use crate::error::{Result, require_at_least, require_parameter, require_positive};
+use crate::model::LinearModel;
+use crate::numeric::LANES;
 
 pub(crate) use scaling::{Scaling, require_finite_variances};
 pub(crate) use trial::{GRID_RATIO, Trial, grid, trace};
@@ -266,9 +267,7 @@ impl BinaryLearner for Logistic {
     }
 
     fn validate(&self) -> Result<()> {
-        if self.c.is_nan() || self.c <= 0.0 {
-            return Err(Error::invalid_parameter("c", self.c, "above 0"));
-        }
+        require_parameter(self.c > 0.0, "c", &self.c, &"above 0")?;
         require_at_least("folds", self.folds, 2)?;
         require_positive("parent_scale", self.parent_scale)?;
         require_positive("tolerance", self.stopping.tolerance)?;

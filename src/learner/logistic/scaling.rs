@@ -1,10 +1,10 @@
 //! The penalties that follow from how widely each feature varies.
 
-use crate::numeric::sort::nth_value;
 use std::sync::Arc;
 
 use crate::data::{Moments, Outliers, TrainingSet};
 use crate::error::{Error, Result};
+use crate::numeric::nth_value;
 
 /// The solver divides by a variance, and multiplies that by weights.
 const LEAST_VARIANCE: f64 = 1e-290;

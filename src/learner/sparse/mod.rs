@@ -2,11 +2,12 @@
 
 mod solver;
 
+use solver::{BATCH_SIZE, Rows, Solution};
+
 use super::contract::{BinaryLearner, BinaryTask, Capabilities, fit_alone, fit_in_groups};
 use crate::error::{Error, Result, require_not_negative, require_positive};
-use crate::model::link::LinearModel;
-use crate::numeric::sort::greatest;
-use solver::{BATCH_SIZE, Rows, Solution};
+use crate::model::LinearModel;
+use crate::numeric::greatest;
 
 /// A link keeps this many weights however small they are, since a label with one long row has no large ones.
 const FEWEST_WEIGHTS: usize = 200;

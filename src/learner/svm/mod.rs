@@ -4,13 +4,14 @@ mod solver;
 
 use std::sync::Arc;
 
+use solver::{BATCH_SIZE, LinkSpec, Svm, SvmPruner};
+
 use super::contract::pruning::{Pruner, PrunerSource};
 use super::contract::{BinaryLearner, BinaryTask, Capabilities, fit_alone, fit_in_groups};
 use super::tuning::row_weights;
 use crate::data::{TrainingSet, checks};
-use crate::error::{Error, Result, require_at_least, require_positive};
-use crate::model::link::LinearModel;
-use solver::{BATCH_SIZE, LinkSpec, Svm, SvmPruner};
+use crate::error::{Result, require_at_least, require_open_share, require_positive};
+use crate::model::LinearModel;
 
 /// A linear SVM with squared hinge loss: LIBLINEAR's `-s 2 -B 1`, and scikit-learn's `LinearSVC`.
 ///
@@ -124,13 +125,7 @@ impl BinaryLearner for LinearSvm {
 
     fn validate(&self) -> Result<()> {
         require_positive("c", self.c)?;
-        if !(self.tolerance > 0.0 && self.tolerance < 1.0) {
-            return Err(Error::invalid_parameter(
-                "tolerance",
-                self.tolerance,
-                "between 0 and 1",
-            ));
-        }
+        require_open_share("tolerance", self.tolerance)?;
         require_at_least("max_iterations", self.max_iterations, 1)
     }
 

@@ -2,12 +2,13 @@
 
 mod solver;
 
+use solver::{Limits, grow};
+
 use super::contract::{BinaryLearner, BinaryTask, Capabilities, fit_alone};
 use super::tuning::balance;
 use crate::data::TrainingSet;
-use crate::error::{Error, Result, require_at_least};
-use crate::model::link::{Leaf, Tree, TreeModel};
-use solver::{Limits, grow};
+use crate::error::{Result, require_at_least, require_between};
+use crate::model::{Leaf, Tree, TreeModel};
 
 /// A CART classification tree, for links and for
 /// [`LabelPowerset`](crate::baselines::LabelPowerset).
@@ -132,10 +133,7 @@ impl BinaryLearner for DecisionTree {
     }
 
     fn validate(&self) -> Result<()> {
-        if !(0.0..=1.0).contains(&self.complexity) {
-            let value = self.complexity;
-            return Err(Error::invalid_parameter("complexity", value, "from 0 to 1"));
-        }
+        require_between("complexity", self.complexity, 0.0, 1.0)?;
         require_at_least("min_leaf", self.min_leaf.unwrap_or(1), 1)?;
         require_at_least("max_depth", self.max_depth, 1)
     }

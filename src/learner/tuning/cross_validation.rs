@@ -2,7 +2,7 @@
 
 use crate::data::Groups;
 use crate::error::Result;
-use crate::numeric::sort::sort_by_value;
+use crate::numeric::sort_by_value;
 use crate::random::permutation;
 
 /// When a path is past its least held-out loss.

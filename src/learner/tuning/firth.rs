@@ -4,11 +4,8 @@
 use super::newton::{Objective, Tolerance, factorise, minimise};
 use crate::data::Moments;
 use crate::error::Result;
-use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::of_dense_columns;
-use crate::numeric::logistic::sigmoid;
-use crate::numeric::rows::{Rows, Target};
-use crate::numeric::simd::{add_scaled, dot};
+use crate::numeric::{Cholesky, Rows, Target, add_scaled, dot, sigmoid};
 
 pub(crate) struct Fit {
     pub(crate) intercept: f64,

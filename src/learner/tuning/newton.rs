@@ -1,10 +1,8 @@
 //! Newton's method with backtracking, for smooth objectives in a few coefficients.
 
 use crate::error::{Error, Result};
-use crate::model::link::Convergence;
-use crate::numeric::dense::Cholesky;
-use crate::numeric::line_search::backtrack;
-use crate::numeric::simd::{add_scaled, dot};
+use crate::model::Convergence;
+use crate::numeric::{Cholesky, add_scaled, backtrack, dot};
 
 /// A loss with its penalty.
 pub(crate) trait Objective {

@@ -3,13 +3,10 @@
 use super::newton::{Objective, Tolerance, factorise, minimise};
 use crate::data::by_column::ColumnValues;
 use crate::error::Result;
-use crate::model::link::Convergence;
-use crate::numeric::dense::{Cholesky, View, add_product};
-use crate::numeric::entries::EntryLists;
-use crate::numeric::logistic::log_odds;
-use crate::numeric::rows::{Rows, Target};
-use crate::numeric::simd::{dot, vectorised};
-use crate::numeric::sort::sort_by_value;
+use crate::model::Convergence;
+use crate::numeric::{
+    Cholesky, EntryLists, Rows, Target, View, add_product, dot, log_odds, sort_by_value, vectorised,
+};
 use crate::observe::Observer;
 
 pub(crate) struct Regression<'a> {

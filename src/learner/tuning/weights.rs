@@ -1,8 +1,7 @@
 //! Row weights that balance a link's classes, or that count independent observations for BIC, Bayes factors and intervals.
 
 use crate::data::Groups;
-use crate::numeric::logistic::normalise;
-use crate::numeric::simd::dot;
+use crate::numeric::{dot, normalise};
 
 /// A weight per row. If `balanced`, each class gets half of the unchanged total.
 pub(crate) fn row_weights(targets: &[bool], weights: Option<&[f64]>, balanced: bool) -> Vec<f64> {

@@ -8,9 +8,8 @@ use ndarray::{Array2, ArrayView1, ArrayViewMut1, Axis};
 use super::{certain_score, constant_warnings};
 use crate::data::{AsFeatures, Features, Occurring, Schema};
 use crate::error::{Error, Result};
-use crate::model::link::Convergence;
-use crate::model::{MultiLabelModel, Needs, Outputs, Structure};
-use crate::numeric::logistic::sigmoid;
+use crate::model::{Convergence, MultiLabelModel, Needs, Outputs, Structure};
+use crate::numeric::sigmoid;
 use crate::parallel;
 use crate::warning::Warning;
 

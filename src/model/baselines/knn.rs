@@ -11,7 +11,7 @@ use super::constant_warnings;
 use crate::data::{AsFeatures, FeatureMatrix, Features, Occurring, Row, Schema};
 use crate::error::{Error, Result};
 use crate::model::{MultiLabelModel, Needs, Outputs, Structure};
-use crate::numeric::logistic::sigmoid;
+use crate::numeric::sigmoid;
 use crate::parallel;
 use crate::warning::Warning;
 

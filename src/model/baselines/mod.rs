@@ -5,7 +5,7 @@ pub(crate) mod knn;
 pub(crate) mod powerset;
 
 use crate::data::Schema;
-use crate::numeric::logistic::CERTAIN_SCORE;
+use crate::numeric::CERTAIN_SCORE;
 use crate::warning::Warning;
 
 pub use code::OutputCode;

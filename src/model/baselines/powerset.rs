@@ -5,8 +5,7 @@ use ndarray::{Array2, ArrayViewMut1};
 use super::constant_warnings;
 use crate::data::{AsFeatures, Schema};
 use crate::error::Result;
-use crate::model::link::Tree;
-use crate::model::{MultiLabelModel, Structure};
+use crate::model::{MultiLabelModel, Structure, Tree};
 use crate::warning::Warning;
 
 /// Label powerset, LP: each label set seen in training is one class of a multi-class tree.

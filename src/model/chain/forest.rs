@@ -1,7 +1,7 @@
 //! A forest whose leaves hold label sets.
 
 use crate::data::Row;
-use crate::model::link::Tree;
+use crate::model::Tree;
 
 #[derive(Debug)]
 pub(crate) struct SetForest {

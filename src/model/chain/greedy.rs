@@ -8,8 +8,8 @@ use ndarray::{Array2, s};
 use super::LinkSequence;
 use crate::data::Features;
 use crate::error::Result;
-use crate::model::link::KernelMap;
-use crate::numeric::simd::vectorised;
+use crate::model::KernelMap;
+use crate::numeric::vectorised;
 use crate::parallel;
 
 /// Enough rows to repay handing them to another thread.

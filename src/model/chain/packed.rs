@@ -8,9 +8,8 @@ use std::iter::repeat_n;
 use std::sync::Arc;
 
 use crate::data::{Occurring, Row};
-use crate::model::link::{BLOCK, Line, LinearModel, Link};
-use crate::numeric::entries::{EntryLists, sort_by_index, value_at};
-use crate::numeric::simd::Simd;
+use crate::model::{BLOCK, Line, LinearModel, Link};
+use crate::numeric::{EntryLists, Simd, sort_by_index, value_at};
 
 /// A block is stored as lines once it has a weight for one feature in this many.
 const DENSE_FROM_ONE_IN: usize = 2;

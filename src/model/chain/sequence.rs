@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 use super::packed::{PackedLinks, ParentEffects};
 use crate::data::{Column, Columns, Features, Schema, distinct};
 use crate::error::{Error, Result, quoted, require_count};
-use crate::model::link::{Inputs, KernelMap, KernelModel, Link, LinkStructure, Origin};
+use crate::model::{Inputs, KernelMap, KernelModel, Link, LinkStructure, Origin};
 use crate::warning::Warning;
 
 #[derive(Clone, Debug)]

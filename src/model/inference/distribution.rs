@@ -10,8 +10,7 @@ use super::rule::require_kept;
 use super::tree::{Evidence, Member, Source};
 use crate::data::{AsFeatures, AsLabels, Features, Schema};
 use crate::error::{Result, require_count};
-use crate::model::chain::{LinkSequence, strictest_schema};
-use crate::model::{Needs, Outputs};
+use crate::model::{LinkSequence, Needs, Outputs, strictest_schema};
 use crate::parallel;
 
 /// The joint distribution of the labels, `P(y | x)`, for each row of a batch.

@@ -8,9 +8,7 @@ use rand::RngCore;
 use super::frontier::Frontier;
 use super::tree::PrefixTree;
 use crate::error::Result;
-use crate::numeric::lanes::{LANES, Lanes, keep_lanes};
-use crate::numeric::logistic::Loss;
-use crate::numeric::simd::{Simd, vectorised};
+use crate::numeric::{LANES, Lanes, Loss, Simd, keep_lanes, vectorised};
 use crate::random::generator;
 
 /// No label may be known, since a draw has no weight of its own that evidence could change.

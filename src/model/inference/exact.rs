@@ -9,8 +9,7 @@ use std::collections::{BinaryHeap, HashSet};
 use super::prefixes::Prefixes;
 use super::tree::{PrefixTree, log_conditional};
 use crate::error::Result;
-use crate::numeric::logistic::{Loss, log_loss, log_mean};
-use crate::numeric::simd::vectorised;
+use crate::numeric::{Loss, log_loss, log_mean, vectorised};
 
 /// A complete label set, with its log probability.
 pub(super) type ScoredSet = (Vec<bool>, f64);

@@ -1,6 +1,6 @@
 //! The label set of highest expected F1 (Dembczyński et al. 2011).
 
-use crate::numeric::simd::{add_scaled, vectorised};
+use crate::numeric::{add_scaled, vectorised};
 
 /// All that the expected F1 of a prediction depends on: the mass of each label with each set size.
 pub(super) struct SizeTable {

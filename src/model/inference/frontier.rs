@@ -11,7 +11,7 @@ use rand::Rng;
 use super::prefixes::Prefixes;
 use super::tree::{PrefixTree, log_conditional};
 use crate::error::Result;
-use crate::numeric::logistic::normalise;
+use crate::numeric::normalise;
 use crate::random::generator;
 
 /// The complete label sets that a walk ended with.

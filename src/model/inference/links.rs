@@ -8,10 +8,8 @@ use ndarray::Array2;
 use super::prefixes::{Paths, Prefixes, has};
 use crate::data::{FeatureMatrix, Features, Row};
 use crate::error::Result;
-use crate::model::chain::LinkSequence;
-use crate::model::link::{KernelMap, ParentBits, PreparedRow};
-use crate::numeric::logistic::CERTAIN_SCORE;
-use crate::numeric::simd::vectorised;
+use crate::model::{KernelMap, LinkSequence, ParentBits, PreparedRow};
+use crate::numeric::{CERTAIN_SCORE, vectorised};
 
 /// The most prefixes that a link scores in one call, if it needs a copy of the row for each.
 const MOST_COPIES: usize = 64;

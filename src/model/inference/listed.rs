@@ -5,9 +5,8 @@
 use std::cmp::Ordering;
 
 use super::prefixes::has;
-use crate::model::chain::forest::KnownLabels;
-use crate::numeric::logistic::{CERTAIN_SCORE, log_odds};
-use crate::numeric::sort::sort_by;
+use crate::model::KnownLabels;
+use crate::numeric::{CERTAIN_SCORE, log_odds, sort_by};
 
 /// The weight of a label's prevalence in training, as a prior for its probability in the sets.
 const PRIOR_MASS: f64 = 0.01;

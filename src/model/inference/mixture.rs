@@ -7,7 +7,7 @@ use super::frontier::Frontier;
 use super::tree::{Evidence, Member, PrefixTree};
 use super::{Inference, Rule};
 use crate::error::{Error, Result};
-use crate::numeric::logistic::{log_mean, sigmoid};
+use crate::numeric::{log_mean, sigmoid};
 use crate::random::child_seed;
 
 pub(super) struct Mixture<'a> {

@@ -3,7 +3,7 @@
 use std::iter::from_fn;
 use std::num::NonZero;
 
-use crate::numeric::lanes::LANES;
+use crate::numeric::LANES;
 
 /// Bit `i` of a prefix is the value of the chain's `i`th link. Undecided links are 0.
 pub(super) struct Prefixes {

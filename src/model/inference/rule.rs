@@ -1,7 +1,7 @@
 //! The choice of how a chain turns its links' scores into a label set.
 
 use crate::error::{Error, Result, require_at_least};
-use crate::model::chain::LinkSequence;
+use crate::model::LinkSequence;
 use crate::warning::Warning;
 
 /// Bounds the memory of one row's beam or sample.

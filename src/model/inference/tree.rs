@@ -7,10 +7,8 @@ use super::listed::ListedSets;
 use super::prefixes::{Paths, Prefixes};
 use crate::data::Features;
 use crate::error::Result;
-use crate::model::chain::LinkSequence;
-use crate::model::chain::forest::SetForest;
-use crate::model::no_probabilities;
-use crate::numeric::logistic::{CERTAIN_SCORE, log_loss};
+use crate::model::{LinkSequence, SetForest, no_probabilities};
+use crate::numeric::{CERTAIN_SCORE, log_loss};
 
 /// What gives one member of a mixture its distribution over label sets.
 #[derive(Clone, Copy, Debug)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{BinaryModel, Line, LinearModel};
 use crate::data::Schema;
 use crate::error::{Error, Result, require_count};
-use crate::numeric::logistic::CERTAIN_SCORE;
+use crate::numeric::CERTAIN_SCORE;
 use crate::warning::Warning;
 
 /// How a link's margin γ is measured. Its cost is 1/γ².

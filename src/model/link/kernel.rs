@@ -8,8 +8,7 @@ use ndarray::Array1;
 use super::{BinaryModel, Convergence, Inputs, LinearModel, LinkStructure, PreparedRow};
 use crate::data::{Exposure, FeatureMatrix, Features, Occurring, Row};
 use crate::error::{Result, require_count};
-use crate::numeric::logistic::exp_of_minus;
-use crate::numeric::simd::vectorised;
+use crate::numeric::{exp_of_minus, vectorised};
 
 /// A link fitted by [`KernelLogistic`](crate::KernelLogistic). Its scores are log-odds.
 #[derive(Clone, Debug)]

@@ -14,7 +14,6 @@ pub use boosted::BoostedModel;
 pub use calibrated::CalibratedModel;
 pub(crate) use fitted::Origin;
 pub use fitted::{Link, Margin};
-
 pub use inputs::{Inputs, ParentBits, PreparedRow};
 pub use kernel::KernelModel;
 pub(crate) use kernel::{KernelMap, Ranks, interpolate};

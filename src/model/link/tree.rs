@@ -5,8 +5,7 @@ use ndarray::Array1;
 use super::{BinaryModel, Inputs, LinkStructure, PreparedRow};
 use crate::data::{Exposure, Features, Occurring};
 use crate::error::{Result, require_count};
-use crate::numeric::logistic::log_odds;
-use crate::numeric::sort::sorted_set;
+use crate::numeric::{log_odds, sorted_set};
 use crate::parallel;
 
 /// A link fitted by [`DecisionTree`](crate::DecisionTree). Its scores are log-odds.

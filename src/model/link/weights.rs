@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use crate::numeric::entries::value_at;
+use crate::numeric::value_at;
 
 /// How many links are packed side by side.
 pub(crate) const BLOCK: usize = 16;

@@ -3,7 +3,7 @@
 use super::{StepStructure, TransformModel};
 use crate::data::{FeatureMatrix, Features, PerFeature, SparseBuilder, map_cells};
 use crate::error::{Error, Named, Result, require_count};
-use crate::numeric::simd::length;
+use crate::numeric::length;
 use crate::warning::Warning;
 
 /// A fitted [`Impute`](crate::transform::Impute).

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::explanation::{Effect, EffectKind};
 use crate::data::{FeatureMatrix, Features, Schema};
-use crate::numeric::entries::sum_by_index;
+use crate::numeric::sum_by_index;
 
 /// What the effects in the one row of `x` are measured from: a row of training means, with no words.
 ///

@@ -7,7 +7,7 @@ use ndarray::Array2;
 use crate::data::Features;
 use crate::error::Result;
 use crate::model::{AnyModel, MultiLabelModel, Needs, require_numbers, require_probabilities};
-use crate::numeric::logistic::log_odds;
+use crate::numeric::log_odds;
 
 /// How many effects an explanation prints.
 const SHOWN: usize = 8;

@@ -4,10 +4,8 @@ use super::causes::{Piece, differences, pieces, usual_row};
 use super::explanation::{Effect, EffectKind, Explanation, Tag};
 use crate::data::Features;
 use crate::error::Result;
-use crate::model::chain::LinkSequence;
-use crate::model::{AnyModel, ChainKind, Innermost, MultiLabelModel};
-use crate::numeric::entries::{sum_by_index, value_at};
-use crate::numeric::sort::sorted_set;
+use crate::model::{AnyModel, ChainKind, Innermost, LinkSequence, MultiLabelModel};
+use crate::numeric::{sorted_set, sum_by_index, value_at};
 
 /// Beyond these log-odds a probability has too few digits to give them back.
 const SATURATED: f64 = 30.0;

@@ -6,13 +6,14 @@ mod linear;
 mod row;
 mod shapley;
 
+use explanation::Scores;
+use linear::LinearRow;
+
 use super::{AnyModel, MultiLabelModel, ranked, required};
 use crate::data::{AsFeatures, Features};
 use crate::error::Result;
-use crate::numeric::sort::sort_by_value;
+use crate::numeric::sort_by_value;
 use crate::parallel;
-use explanation::Scores;
-use linear::LinearRow;
 
 pub use explanation::{Effect, EffectKind, Explanation, Tag};
 pub use row::AsRow;

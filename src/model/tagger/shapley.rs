@@ -5,8 +5,7 @@ use super::explanation::{EffectKind, Explanation, Scores, Tag};
 use crate::data::{Features, SparseBuilder};
 use crate::error::Result;
 use crate::model::{AnyModel, MultiLabelModel};
-use crate::numeric::entries::{sum_by_index, value_at};
-use crate::numeric::sort::sort_by_value;
+use crate::numeric::{sort_by_value, sum_by_index, value_at};
 use crate::random::permutation;
 
 /// Each costs a prediction in each order.

@@ -72,7 +72,7 @@ impl<'a, T: Pod> IntoIterator for &'a Aligned<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::numeric::lanes::Lanes;
+    use crate::numeric::Lanes;
 
     #[test]
     fn every_length_is_aligned_and_keeps_its_values() {

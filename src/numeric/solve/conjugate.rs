@@ -5,8 +5,7 @@ use std::ops::{Add, Div, Mul, Sub};
 use bytemuck::Pod;
 
 use super::aligned::Aligned;
-use crate::numeric::lanes::{Lanes, keep_lanes};
-use crate::numeric::simd::Simd;
+use crate::numeric::{Lanes, Simd, keep_lanes};
 
 /// A value for each system that is being solved.
 pub(crate) trait Number:
@@ -115,7 +114,7 @@ impl<N: Number> ConjugateGradients<N> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::numeric::simd::vectorised;
+    use crate::numeric::vectorised;
 
     /// Unpreconditioned, with this diagonal as its matrix.
     struct Diagonal([f64; 3]);

@@ -16,7 +16,7 @@ use faer::{Accum, Mat, MatMut, MatRef, Par};
 use ndarray::{Array1, Array2};
 
 use crate::error::{Error, Result};
-use crate::numeric::simd::vectorised;
+use crate::numeric::vectorised;
 
 /// A borrowed matrix, or its transpose.
 #[derive(Clone, Copy)]

@@ -4,9 +4,7 @@
 
 use super::aligned::Aligned;
 use super::dense::{View, add_symmetric_product};
-use crate::numeric::entries::sort_by_index;
-use crate::numeric::lanes::{LANES, Lanes};
-use crate::numeric::simd::vectorised;
+use crate::numeric::{LANES, Lanes, sort_by_index, vectorised};
 
 /// Rows gathered for one matrix product: enough to repay it, few enough to stay in cache.
 const ROWS_PER_PRODUCT: usize = 256;

@@ -1,10 +1,12 @@
 //! What only fitting and analysis need. This is the only code that uses faer.
 
-pub(crate) mod aligned;
-pub(crate) mod conjugate;
-pub(crate) mod dense;
+mod aligned;
+mod conjugate;
+mod dense;
 pub(crate) mod gram;
-pub(crate) mod line_search;
-pub(crate) mod normal;
-pub(crate) mod rows;
-pub(crate) mod tile;
+mod line_search;
+mod normal;
+mod rows;
+mod tile;
+
+pub(crate) use {aligned::*, conjugate::*, dense::*, line_search::*, normal::*, rows::*, tile::*};

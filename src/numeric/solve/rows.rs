@@ -1,7 +1,6 @@
 //! Each row's logistic loss and its derivatives.
 
-use crate::numeric::logistic::Loss;
-use crate::numeric::simd::{Simd, vectorised};
+use crate::numeric::{Loss, Simd, vectorised};
 
 /// The labels and row weights of one logistic regression.
 pub(crate) struct Target {

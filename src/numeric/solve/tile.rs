@@ -8,8 +8,7 @@ use std::array::from_fn;
 use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::numeric::lanes::{LANES, Lanes};
-use crate::numeric::prefetch::prefetch_at;
+use crate::numeric::{LANES, Lanes, prefetch_at};
 
 pub(crate) const TILE_ROWS: usize = 8;
 

@@ -9,10 +9,10 @@ use ndarray::{Array2, Axis};
 use crate::data::{AsTrainingSet, Features, Schema, TrainingSet};
 use crate::error::{Error, Result, require_positive};
 use crate::evaluation::validation::label_order;
-use crate::model::inference::Inference;
-use crate::model::link::{BinaryModel, Inputs, LinearModel, Link};
-use crate::model::{ClassifierChain, MultiLabelModel};
-use crate::numeric::logistic::sigmoid;
+use crate::model::{
+    BinaryModel, ClassifierChain, Inference, Inputs, LinearModel, Link, MultiLabelModel,
+};
+use crate::numeric::sigmoid;
 
 /// A bound on a chain's expected loss, from [`margin_bound`] or [`ccnet_bound`]. It prints as a verdict.
 ///

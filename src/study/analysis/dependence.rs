@@ -2,8 +2,7 @@
 
 use crate::data::Groups;
 use crate::learner::tuning::{are_counts, firth};
-use crate::numeric::normal::NORMAL_95;
-use crate::numeric::rows::Target;
+use crate::numeric::{NORMAL_95, Target};
 
 /// A coefficient of Firth's regression.
 #[derive(Clone, Copy)]

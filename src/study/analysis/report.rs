@@ -5,9 +5,8 @@ use std::fmt::{self, Debug, Display};
 
 use crate::data::Schema;
 use crate::error::{Error, Named, Result};
-use crate::model::link::Link;
-use crate::model::{MultiLabelModel, Pipeline, Structure};
-use crate::numeric::sort::sort_by;
+use crate::model::{Link, MultiLabelModel, Pipeline, Structure};
+use crate::numeric::sort_by;
 use crate::text_table::Table;
 
 /// The non-zero weights of a model with linear links, by name: for each label those of the

@@ -7,10 +7,7 @@ use super::report::plain_name;
 use crate::data::Groups;
 use crate::error::{Error, Named, Result, require_index};
 use crate::evaluation::metrics::Evaluation;
-use crate::numeric::logistic::sigmoid;
-use crate::numeric::normal::NORMAL_95;
-use crate::numeric::rows::Target;
-use crate::numeric::sort::sort_by_value;
+use crate::numeric::{NORMAL_95, Target, sigmoid, sort_by_value};
 use crate::parallel;
 use crate::text_table::{Table, figure};
 

@@ -3,11 +3,10 @@
 use std::fmt::{self, Display};
 
 use crate::data::{AsTrainingSet, Schema, TrainingSet};
-use crate::error::{Error, Named, Result, require_share};
+use crate::error::{Named, Result, require_between, require_share};
 use crate::evaluation::metrics;
 use crate::model::{Estimator, MultiLabelModel, train_guarded};
-use crate::numeric::entries::sum_by_index;
-use crate::numeric::sort::{sort_by_value, sorted_set};
+use crate::numeric::{sort_by_value, sorted_set, sum_by_index};
 use crate::observe::Stage;
 use crate::parallel;
 use crate::random::{child_seed, permutation};
@@ -94,10 +93,7 @@ impl Stability {
     }
 
     fn validate(&self) -> Result<()> {
-        if !(2..=MOST_RUNS).contains(&self.runs) {
-            let expected = format!("at least 2, and at most {MOST_RUNS}");
-            return Err(Error::invalid_parameter("runs", self.runs, expected));
-        }
+        require_between("runs", self.runs, 2, MOST_RUNS)?;
         require_share("row_share", self.row_share)
     }
 

@@ -7,7 +7,7 @@ use super::study::Study;
 use crate::data::AsTrainingSet;
 use crate::error::{Named, Result};
 use crate::model::{Innermost, MultiLabelModel};
-use crate::numeric::sort::{sort_by, sort_by_value};
+use crate::numeric::{sort_by, sort_by_value};
 use crate::study::selection::short_list::{Design, Links};
 
 /// The least correlation of a stand-in with its feature.

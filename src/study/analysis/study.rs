@@ -12,9 +12,10 @@ use crate::data::{
 use crate::error::{Named, Result};
 use crate::evaluation::validation::label_order;
 use crate::fit::transform::{Impute, Transform};
-use crate::model::step::{FittedImpute, StepStructure, TransformModel};
-use crate::model::{Innermost, MultiLabelModel, sequences};
-use crate::numeric::sort::{sort_by, sort_values, sorted_set};
+use crate::model::{
+    FittedImpute, Innermost, MultiLabelModel, StepStructure, TransformModel, sequences,
+};
+use crate::numeric::{sort_by, sort_values, sorted_set};
 use crate::warning::Warning;
 
 /// Features are numbered as in `data`, which leaves out those that never occur in wide data.

@@ -9,11 +9,11 @@ use crate::data::{Control, Features, PerFeature, Selector, TrainingSet};
 use crate::error::Result;
 use crate::fit::estimator::ChainParams;
 use crate::fit::transform::{Scale, Transform};
-use crate::model::chain::LinkSequence;
-use crate::model::inference::concerns_inference;
-use crate::model::link::Link;
-use crate::model::{ClassifierChain, Estimator, MultiLabelModel, impl_estimator};
-use crate::numeric::sort::{sort_by_value, sorted_set};
+use crate::model::{
+    ClassifierChain, Estimator, Link, LinkSequence, MultiLabelModel, concerns_inference,
+    impl_estimator,
+};
+use crate::numeric::{sort_by_value, sorted_set};
 use crate::observe::Stage;
 
 /// Fits a chain that reads at most a given number of features, for all labels together.

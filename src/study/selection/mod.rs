@@ -5,7 +5,7 @@ mod cost;
 pub(crate) mod short_list;
 mod step;
 
-use crate::model::step::keep_columns;
+use crate::model::keep_columns;
 
 pub use budget::FeatureBudget;
 pub use short_list::ShortList;

@@ -3,10 +3,8 @@
 use crate::data::TrainingSet;
 use crate::error::{Result, require_index};
 use crate::fit::transform::Transform;
-use crate::model::inference::concerns_inference;
-use crate::model::step::FittedSelection;
-use crate::model::{AnyEstimator, Estimator, MultiLabelModel};
-use crate::numeric::sort::sorted_set;
+use crate::model::{AnyEstimator, Estimator, FittedSelection, MultiLabelModel, concerns_inference};
+use crate::numeric::sorted_set;
 
 /// A pipeline step that fits an estimator, such as CCnet or a
 /// [`FeatureBudget`](crate::FeatureBudget), and keeps the features that it selects.

@@ -9,9 +9,8 @@
 use ndarray::{Array1, Array2, ArrayView1};
 
 use crate::error::Result;
-use crate::model::link::Convergence;
-use crate::numeric::dense::Eigen;
-use crate::numeric::line_search::backtrack;
+use crate::model::Convergence;
+use crate::numeric::{Eigen, backtrack};
 use crate::observe::Observer;
 
 const C: f64 = 1e6;

@@ -12,9 +12,8 @@ use crate::data::{FeatureMatrix, Features, Moments, TrainingSet, checks};
 use crate::error::{Error, Result, require_positive, require_within};
 use crate::learner::Logistic;
 use crate::model::baselines::code::{MAX_EXACT_LABELS, OutputCode, apply};
-use crate::model::link::Convergence;
-use crate::model::{BinaryRelevance, Estimator, impl_estimator};
-use crate::numeric::dense::Eigen;
+use crate::model::{BinaryRelevance, Convergence, Estimator, impl_estimator};
+use crate::numeric::Eigen;
 use crate::observe::Stage;
 
 const MAX_LABELS: usize = 2048;

@@ -8,12 +8,11 @@ use ndarray::Array2;
 use crate::data::{Design, Moments, TrainingSet};
 use crate::error::Result;
 use crate::learner::tuning::StopRule;
-use crate::model::link::Convergence;
-use crate::numeric::aligned::Aligned;
-use crate::numeric::conjugate::{ConjugateGradients, LinearSystem};
-use crate::numeric::lanes::{LANES, Lanes, keep_lanes};
-use crate::numeric::simd::{Simd, vectorised};
-use crate::numeric::sort::sorted_set;
+use crate::model::Convergence;
+use crate::numeric::{
+    Aligned, ConjugateGradients, LANES, Lanes, LinearSystem, Simd, keep_lanes, sorted_set,
+    vectorised,
+};
 use crate::parallel;
 
 const FOLDS: usize = 5;

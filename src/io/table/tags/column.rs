@@ -11,7 +11,7 @@ use crate::io::ReadOptions;
 use crate::io::coding::label_word;
 use crate::io::fault::{Fault, Parsed, refuse};
 use crate::io::table::labels::LabelCells;
-use crate::numeric::sort::sort_by;
+use crate::numeric::sort_by;
 
 /// A distinct cell's text, the first place that has it, and the number of rows that do.
 pub(super) struct TagCell<'a> {

@@ -9,6 +9,8 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use column::{TagCell, TagColumn};
+
 use super::grid::{Grid, is_missing};
 use super::labels::LabelCells;
 use crate::data::coding::numerals::Decimal;
@@ -18,8 +20,7 @@ use crate::io::assemble::{Rows, push, require_room};
 use crate::io::fault::{Fault, Parsed};
 use crate::io::plan::known_labels;
 use crate::io::{BlankLabels, Limit, ReadOptions};
-use crate::numeric::sort::sort_by;
-use column::{TagCell, TagColumn};
+use crate::numeric::sort_by;
 
 /// The labels that a cell has or leaves unknown, and if the column is partial, those that it lacks.
 type Meaning = Vec<(usize, Option<bool>)>;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::bins::ColumnBins;
 use super::histogram::{BinnedInputs, Sums};
 use super::split::{LeafRule, Split, SplitSearch};
-use crate::model::link::{Node, Tree};
+use crate::model::{Node, Tree};
 use crate::random::{Generator, below, generator};
 
 #[derive(Clone, Debug, PartialEq)]

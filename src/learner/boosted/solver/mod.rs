@@ -8,14 +8,14 @@ mod grow;
 mod histogram;
 mod split;
 
-use crate::learner::contract::BinaryTask;
-use crate::learner::tuning::row_weights;
-use crate::model::link::Tree;
-use crate::numeric::logistic::{Loss, log_odds};
-use crate::numeric::simd::vectorised;
 use grow::{Grower, total_of};
 use histogram::{BinnedInputs, Sums};
 use split::LeafRule;
+
+use crate::learner::contract::BinaryTask;
+use crate::learner::tuning::row_weights;
+use crate::model::Tree;
+use crate::numeric::{Loss, log_odds, vectorised};
 
 pub(super) use bins::{Bins, MOST_BINS};
 pub(super) use grow::Settings;

@@ -8,7 +8,7 @@ use super::coordinate::{Coordinate, JITTER};
 use super::gram::Gram;
 use super::link_data::{InputBlock, LinkData};
 use crate::error::Result;
-use crate::numeric::dense::Eigen;
+use crate::numeric::Eigen;
 
 /// The group lasso of Yuan & Lin (2006), for a block of inputs that are selected together, at one λ₁.
 ///

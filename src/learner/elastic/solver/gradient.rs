@@ -1,7 +1,7 @@
 //! The loss's slope in each input's coefficient, and sifting the few inputs that it might move.
 
 use super::link_data::{Input, LinkData};
-use crate::numeric::simd::vectorised;
+use crate::numeric::vectorised;
 
 /// A loop over a column this short costs more to start and end than to run.
 const MOST_SHORT_CELLS: usize = 8;

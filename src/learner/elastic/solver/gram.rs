@@ -5,10 +5,8 @@ use ndarray::Array2;
 use super::coordinate::{Coordinate, JITTER, SETTLED};
 use super::link_data::LinkData;
 use crate::data::by_column::ColumnValues;
-use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::{of_dense_columns, of_sparse_columns};
-use crate::numeric::simd::{add_scaled, vectorised};
-use crate::numeric::sort::argsort;
+use crate::numeric::{Cholesky, add_scaled, argsort, vectorised};
 
 /// The largest working set that gets a matrix, which then takes 18 MB.
 pub(super) const MOST_MEMBERS: usize = 1500;

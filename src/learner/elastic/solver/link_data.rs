@@ -3,10 +3,7 @@
 use crate::data::Control;
 use crate::data::by_column::{ColumnStore, ColumnValues, LOST_BELOW, StoredColumn};
 use crate::learner::contract::BinaryTask;
-use crate::numeric::logistic::normalise;
-use crate::numeric::rows::Target;
-use crate::numeric::simd::{Simd, sum, vectorised};
-use crate::numeric::sort::sort_values;
+use crate::numeric::{Simd, Target, normalise, sort_values, sum, vectorised};
 use crate::observe::Observer;
 
 /// The square of a penalty factor must stay finite.

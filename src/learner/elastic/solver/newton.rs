@@ -7,11 +7,8 @@ use super::gram::{Gram, MOST_MEMBERS};
 use super::link_data::LinkData;
 use super::quadratic::descend_on_columns;
 use crate::error::Result;
-use crate::model::link::{Convergence, LinearModel};
-use crate::numeric::line_search::backtrack;
-use crate::numeric::rows::Rows;
-use crate::numeric::simd::{dot, sum, vectorised};
-use crate::numeric::sort::sorted_set;
+use crate::model::{Convergence, LinearModel};
+use crate::numeric::{Rows, backtrack, dot, sorted_set, sum, vectorised};
 
 /// A Hessian is rebuilt once a step leaves more than this share of the violation.
 const STALE_ABOVE: f64 = 0.2;

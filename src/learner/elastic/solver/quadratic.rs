@@ -6,8 +6,7 @@ use super::blocks::BlockPenalty;
 use super::coordinate::{Coordinate, JITTER, SETTLED};
 use super::link_data::LinkData;
 use crate::error::Result;
-use crate::numeric::rows::Rows;
-use crate::numeric::simd::vectorised;
+use crate::numeric::{Rows, vectorised};
 
 /// Minimises the model by coordinate descent on the columns themselves, which needs no matrix.
 /// Returns the intercept's change, and the number of sweeps.

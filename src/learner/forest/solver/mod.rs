@@ -7,10 +7,11 @@ mod draw;
 mod sample;
 mod split;
 
-use crate::model::link::{Node, Tree};
-use crate::random::{Generator, generator};
 use draw::InputDraw;
 use split::{Split, SplitSearch};
+
+use crate::model::{Node, Tree};
+use crate::random::{Generator, generator};
 
 pub(super) use sample::{Bins, Sample};
 

@@ -1,7 +1,7 @@
 //! What the trees of one forest are grown on: every cell as one byte that keeps the order of its feature's values.
 
 use crate::data::{Occurring, Support, TrainingSet, Weighted, varying_features};
-use crate::model::chain::forest::KnownLabels;
+use crate::model::KnownLabels;
 
 /// A lighter row would be lost in the sums, which have single precision.
 const LEAST_WEIGHT: f64 = 1e-12;

@@ -2,8 +2,7 @@
 
 use super::draw::{InputDraw, LANES};
 use super::sample::{MISSING, Sample};
-use crate::numeric::lanes::keep_lanes;
-use crate::numeric::simd::{Simd, vectorised};
+use crate::numeric::{Simd, keep_lanes, vectorised};
 use crate::random::{Generator, below};
 
 /// Two sums in single precision may differ by this share for no reason.

@@ -7,9 +7,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable, cast_slice_mut};
 
 use crate::data::{Design, DesignCells, DesignRow, Outliers, TrainingSet};
-use crate::numeric::lanes::{Lanes, keep_lanes};
-use crate::numeric::simd::vectorised;
-use crate::numeric::tile::{PerRow, TILE_ROWS, Tile};
+use crate::numeric::{Lanes, PerRow, TILE_ROWS, Tile, keep_lanes, vectorised};
 
 /// Past this ratio of mean to deviation, centring by sums would cost a third of the digits.
 const LARGEST_OFFSET: f64 = 1e3;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::centred::Centred;
 use crate::data::{Moments, TrainingSet};
+use crate::numeric::add_scaled;
 use crate::numeric::gram::{add_dense_rows, add_sparse_rows};
-use crate::numeric::simd::add_scaled;
 
 /// Centring loses about this share of a column's uncentred curvature to rounding.
 pub(super) const ROUNDING: f64 = 1e-15;

@@ -7,13 +7,11 @@ use super::gram::Correlations;
 use super::precondition::Preconditioner;
 use super::regression::Regression;
 use crate::error::{Error, Result};
-use crate::model::link::Convergence;
-use crate::numeric::aligned::Aligned;
-use crate::numeric::conjugate::{ConjugateGradients, LinearSystem};
-use crate::numeric::lanes::{LANES, Lanes, keep_lanes};
-use crate::numeric::line_search::Bracket;
-use crate::numeric::logistic::Loss;
-use crate::numeric::simd::{Simd, vectorised};
+use crate::model::Convergence;
+use crate::numeric::{
+    Aligned, Bracket, ConjugateGradients, LANES, Lanes, LinearSystem, Loss, Simd, keep_lanes,
+    vectorised,
+};
 use crate::observe::Observer;
 use crate::parallel;
 

@@ -6,10 +6,7 @@
 
 use super::centred::{Centred, ColumnSums};
 use super::gram::{CentredColumns, Correlations, ROUNDING};
-use crate::numeric::aligned::Aligned;
-use crate::numeric::dense::Cholesky;
-use crate::numeric::lanes::{LANES, Lanes, keep_lanes};
-use crate::numeric::simd::Simd;
+use crate::numeric::{Aligned, Cholesky, LANES, Lanes, Simd, keep_lanes};
 
 /// Keeps a lane's factor within 32 MiB. Wider problems keep the diagonal.
 const MAX_FACTORED: usize = 2048;

@@ -3,8 +3,8 @@
 use super::centred::Centred;
 use crate::learner::contract::BinaryTask;
 use crate::learner::logistic::scaling::Scaling;
-use crate::model::link::{Convergence, LinearModel};
-use crate::numeric::logistic::log_loss;
+use crate::model::{Convergence, LinearModel};
+use crate::numeric::log_loss;
 
 /// Each solve starts from the solution of the one before.
 #[derive(Clone)]

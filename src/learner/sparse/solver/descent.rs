@@ -2,9 +2,8 @@
 
 use super::rows::{Entry, Rows};
 use crate::learner::contract::BinaryTask;
-use crate::model::link::Convergence;
-use crate::numeric::prefetch::prefetch;
-use crate::numeric::sort::greatest;
+use crate::model::Convergence;
+use crate::numeric::{greatest, prefetch};
 use crate::random::{Generator, below, generator};
 
 const MOST_PASSES: usize = 1000;

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use crate::data::{Moments, Terms, TrainingSet, map_cells};
-use crate::numeric::simd::length;
-use crate::numeric::sort::{nth_value, sort_by_value};
+use crate::numeric::{length, nth_value, sort_by_value};
 
 /// A column and its value.
 pub(super) type Entry = (u32, f32);

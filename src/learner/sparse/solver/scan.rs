@@ -1,9 +1,7 @@
 //! Scoring every row for a batch of links in one pass, a vector lane each.
 
 use super::rows::{Entry, Rows};
-use crate::numeric::aligned::Aligned;
-use crate::numeric::lanes::keep_lanes;
-use crate::numeric::simd::vectorised;
+use crate::numeric::{Aligned, keep_lanes, vectorised};
 
 /// The weights of so many links fill a cache line.
 pub(crate) const BATCH_SIZE: usize = 16;

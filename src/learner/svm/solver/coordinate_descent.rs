@@ -11,10 +11,7 @@ use super::cost_model;
 use super::problem::{Ball, Bound, LinkSpec, Start, Svm, kept};
 use super::proximal_point::ProximalPoint;
 use crate::error::Result;
-use crate::numeric::aligned::Aligned;
-use crate::numeric::lanes::{LANES, Lanes, keep_lanes};
-use crate::numeric::prefetch::prefetch;
-use crate::numeric::simd::vectorised;
+use crate::numeric::{Aligned, LANES, Lanes, keep_lanes, prefetch, vectorised};
 use crate::random::{Generator, generator};
 
 /// For passes without momentum. Any factor between 0 and 2 converges, and this saves a third of them.

@@ -3,7 +3,7 @@
 //! The unit is about a nanosecond. Only counts go in, never a clock, so the choices are repeatable.
 
 use crate::data::Design;
-use crate::numeric::lanes::LANES;
+use crate::numeric::LANES;
 
 /// The side of the largest matrix that one solver may factorise: 128 MiB.
 pub(super) const LARGEST_MATRIX: usize = 4096;

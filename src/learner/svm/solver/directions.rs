@@ -3,12 +3,11 @@
 
 use super::iterate::Iterate;
 use super::problem::Svm;
-use crate::numeric::aligned::Aligned;
-use crate::numeric::conjugate::{ConjugateGradients, LinearSystem};
-use crate::numeric::dense::Cholesky;
 use crate::numeric::gram::{add_dense_rows, add_sparse_rows};
-use crate::numeric::lanes::{LANES, Lanes};
-use crate::numeric::simd::{Simd, add_scaled, dot, vectorised};
+use crate::numeric::{
+    Aligned, Cholesky, ConjugateGradients, LANES, Lanes, LinearSystem, Simd, add_scaled, dot,
+    vectorised,
+};
 
 /// A sum that shrinks this many times is found afresh.
 const MOST_CANCELLED: f64 = 1e6;

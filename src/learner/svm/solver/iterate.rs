@@ -1,8 +1,7 @@
 //! A point of Newton's method: its active rows, its gradient, and the best step along a line.
 
 use super::problem::{Ball, Bound, LinkSpec, Start, Svm, kept};
-use crate::numeric::line_search::Bracket;
-use crate::numeric::simd::{add_scaled, dot, vectorised};
+use crate::numeric::{Bracket, add_scaled, dot, vectorised};
 
 /// What is left of a difference that cancels to this share is mostly rounding.
 const CANCELLED: f64 = 1e-12;

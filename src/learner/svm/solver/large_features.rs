@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use super::cost_model;
 use crate::data::{Design, DesignCells, Extents, TrainingSet};
-use crate::numeric::dense::Cholesky;
-use crate::numeric::simd::dot;
-use crate::numeric::sort::{sort_by_value, sort_values, sorted_set};
+use crate::numeric::{Cholesky, dot, sort_by_value, sort_values, sorted_set};
 
 /// Each step takes time in the square of the number of dominant columns.
 const MOST_DOMINANT: usize = 64;

@@ -21,17 +21,17 @@ mod pruner;
 #[cfg(test)]
 mod tests;
 
-use crate::data::{Design, Outliers};
-use crate::error::Result;
-use crate::model::link::{Convergence, LinearModel};
-use crate::numeric::lanes::LANES;
-use crate::numeric::simd::vectorised;
-use crate::parallel;
 use coordinate_descent::Descent;
 use iterate::Iterate;
 use newton::Newton;
 use pivoting::Tableau;
 use problem::Start;
+
+use crate::data::{Design, Outliers};
+use crate::error::Result;
+use crate::model::{Convergence, LinearModel};
+use crate::numeric::{LANES, vectorised};
+use crate::parallel;
 
 pub(super) use problem::{LinkSpec, Svm};
 pub(super) use pruner::SvmPruner;

@@ -7,7 +7,7 @@ use super::directions::{Gram, conjugate_direction, kernel_direction};
 use super::iterate::{Iterate, margins, norm_without_intercept};
 use super::problem::{Ball, Bound, LinkSpec, Start, Svm};
 use crate::error::Result;
-use crate::numeric::simd::dot;
+use crate::numeric::dot;
 
 /// Rows that come back this often are truly active.
 const MOST_RELEASES: usize = 3;

@@ -19,10 +19,9 @@ use super::cost_model::{self, System};
 use super::directions::factorise_kernel;
 use super::problem::{Ball, Bound, LinkSpec, Start, Svm, kept};
 use crate::data::Outliers;
-use crate::numeric::aligned::Aligned;
-use crate::numeric::dense::{Cholesky, solve_symmetric};
-use crate::numeric::lanes::{LANES, Lanes};
-use crate::numeric::simd::{add_combination, dot, vectorised};
+use crate::numeric::{
+    Aligned, Cholesky, LANES, Lanes, add_combination, dot, solve_symmetric, vectorised,
+};
 use crate::parallel;
 
 /// Pivoting has no line search and can cycle. Newton's method takes over after this many steps.

@@ -6,7 +6,7 @@ use super::cost_model;
 use super::large_features::{Axes, Dominant};
 use crate::data::{Design, Extents, TrainingSet};
 use crate::error::{Error, Result};
-use crate::numeric::sort::nth_value;
+use crate::numeric::nth_value;
 
 /// The solvers square sums of 2c‖z‖² and of 1/2c, which must not overflow.
 const LARGEST_SCALE: f64 = 1e100;

@@ -7,8 +7,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::problem::Svm;
-use crate::numeric::aligned::Aligned;
-use crate::numeric::lanes::Lanes;
+use crate::numeric::{Aligned, Lanes};
 
 /// A row whose dominant cells act as this many times all its others has an outlier.
 const OUTLIER_FROM: f64 = 1e3;

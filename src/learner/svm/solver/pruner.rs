@@ -10,8 +10,7 @@ use super::pivoting::{self, Tableau};
 use super::problem::{Ball, Bound, LinkSpec, Start, Svm};
 use crate::error::Result;
 use crate::learner::contract::pruning::{LinkCandidate, ParentSet, Pruner, Total, WarmStart};
-use crate::numeric::lanes::LANES;
-use crate::numeric::sort::sort_by_value;
+use crate::numeric::{LANES, sort_by_value};
 
 /// What all labels together may keep between their turns: for matrices, and for warm starts.
 const MATRIX_BYTES: usize = 512 << 20;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::data::{Features, TrainingSet};
-use crate::numeric::sort::sort_by_value;
+use crate::numeric::sort_by_value;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct RankedRow {

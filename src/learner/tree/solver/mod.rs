@@ -7,12 +7,14 @@
 mod cells;
 mod split;
 
-use crate::data::TrainingSet;
-use crate::error::Result;
-use crate::model::link::{Inputs, Leaf, Node, Tree};
+use std::ops::Range;
+
 use cells::{NodeBuckets, RankedRow, SortedCells};
 use split::{Cut, CutSearch, Sample, Totals};
-use std::ops::Range;
+
+use crate::data::TrainingSet;
+use crate::error::Result;
+use crate::model::{Inputs, Leaf, Node, Tree};
 
 /// The most that one row adds to a leaf's size, which keeps sums of sizes finite and near exact.
 const LARGEST_SIZE: f64 = 1e9;

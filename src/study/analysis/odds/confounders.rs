@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use crate::error::Result;
-use crate::numeric::dense::Cholesky;
-use crate::numeric::simd::add_scaled;
+use crate::numeric::{Cholesky, add_scaled};
 use crate::parallel;
 use crate::study::selection::short_list::{COPY, Design};
 

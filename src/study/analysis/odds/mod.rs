@@ -7,17 +7,18 @@ mod ratios;
 mod refit;
 mod selective;
 
+use q_values::Tests;
+use refit::{Correction, Refit};
+use selective::PooledEvidence;
+
 use super::stand_ins::{self, MOST_INPUTS};
 use super::study::{Study, rare_features};
 use crate::data::{AsTrainingSet, Control, Selector};
 use crate::error::{Error, Result};
 use crate::model::MultiLabelModel;
-use crate::numeric::sort::sorted_set;
+use crate::numeric::sorted_set;
 use crate::parallel;
 use crate::study::selection::short_list::{Design, search};
-use q_values::Tests;
-use refit::{Correction, Refit};
-use selective::PooledEvidence;
 
 #[cfg(feature = "plot")]
 pub(crate) use q_values::FINDING;

@@ -8,11 +8,9 @@ use ndarray::{Array2, Axis};
 use super::confounders::Confounders;
 use crate::error::Result;
 use crate::learner::tuning::ridge::Regression;
-use crate::numeric::line_search::Bracket;
-use crate::numeric::logistic::{Loss, sigmoid};
-use crate::numeric::normal::{critical_value, two_sided_p};
-use crate::numeric::simd::dot;
-use crate::numeric::sort::{argsort, sort_by_value};
+use crate::numeric::{
+    Bracket, Loss, argsort, critical_value, dot, sigmoid, sort_by_value, two_sided_p,
+};
 use crate::parallel;
 use crate::study::analysis::dependence::Dependence;
 use crate::study::analysis::study::Study;

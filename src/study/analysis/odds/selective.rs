@@ -5,9 +5,7 @@ use std::ops::Range;
 
 use crate::data::Listing;
 use crate::error::Result;
-use crate::numeric::logistic::log_mean;
-use crate::numeric::normal::{NORMAL_95, bisect, log_cdf};
-use crate::numeric::sort::sort_by_value;
+use crate::numeric::{NORMAL_95, bisect, log_cdf, log_mean, sort_by_value};
 use crate::study::selection::short_list::{Design, Links, Pooled, Posterior};
 
 /// Added to a threshold for the interval.

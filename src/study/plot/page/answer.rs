@@ -1,7 +1,7 @@
 //! The table that opens a report: features by labels, with the ratios whose q-value is small.
 
 use super::html::{counted, element, listing, paragraph};
-use crate::numeric::sort::sort_by_value;
+use crate::numeric::sort_by_value;
 use crate::study::analysis::{
     FINDING, LabelOdds, OddsRatio, OddsRatios, RiskReport, Source, plain_name,
 };

@@ -1,8 +1,7 @@
 //! A linear model's own equation, in the features' own units.
 
 use super::html::{listing, paragraph, table};
-use crate::model::sequences;
-use crate::model::step::StepStructure;
+use crate::model::{StepStructure, sequences};
 use crate::study::analysis::{Study, plain_name, significant};
 use crate::study::plot::effects::MOST_LABELS;
 use crate::text_table::Table;

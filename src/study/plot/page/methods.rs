@@ -3,7 +3,7 @@
 use super::html::{counted, listing, paragraph};
 use crate::data::Selector;
 use crate::evaluation::metrics::Evaluation;
-use crate::numeric::sort::sort_by;
+use crate::numeric::sort_by;
 use crate::study::analysis::{FINDING, OddsRatios, Source, Study, plain_name};
 
 const POOLED: &str = "one list of features was chosen for all labels together, by adding and dropping features until each \

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::html::{counted, listing, paragraph, table, word_table};
 use crate::data::Moments;
 use crate::evaluation::metrics::Evaluation;
-use crate::numeric::sort::sort_by;
+use crate::numeric::sort_by;
 use crate::study::analysis::{Input, LabelOdds, OddsRatios, Study, plain_name, significant};
 use crate::text_table::Table;
 

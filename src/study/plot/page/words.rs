@@ -4,7 +4,7 @@ use super::html::{element, paragraph, word_table};
 use crate::data::Schema;
 use crate::data::text::{Kind, Term};
 use crate::model::{Innermost, MultiLabelModel, Structure, sequences};
-use crate::numeric::sort::sort_by_value;
+use crate::numeric::sort_by_value;
 use crate::study::analysis::{LabelOdds, Study};
 use crate::text_table::Table;
 

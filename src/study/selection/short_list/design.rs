@@ -7,10 +7,8 @@ use crate::data::{Control, Groups, TrainingSet};
 use crate::error::{Error, Result};
 use crate::learner::tuning::ridge::{INTERCEPT, Regression, Regressors, Term};
 use crate::learner::tuning::{discounted, sample_weights};
-use crate::model::link::LinearModel;
-use crate::numeric::rows::Target;
-use crate::numeric::simd::vectorised;
-use crate::numeric::sort::sort_by;
+use crate::model::LinearModel;
+use crate::numeric::{Target, sort_by, vectorised};
 use crate::study::selection::cost::Prices;
 
 /// While features are weighed, a log odds ratio for one standard deviation has a prior deviation of ½.

@@ -4,8 +4,7 @@
 use crate::error::Result;
 use crate::learner::tuning::newton::factorise;
 use crate::learner::tuning::ridge::{Regression, Regressors, Term};
-use crate::numeric::logistic::{Loss, log_loss, log_mean, log_odds};
-use crate::numeric::simd::{add_scaled, dot, vectorised};
+use crate::numeric::{Loss, add_scaled, dot, log_loss, log_mean, log_odds, vectorised};
 
 /// The posterior of a listed set of features in one link.
 pub(crate) struct Posterior {

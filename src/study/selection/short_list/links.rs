@@ -6,8 +6,7 @@ use super::design::{Design, PRIOR_PRECISION};
 use super::evidence::{self, Pooled, Posterior, posteriors};
 use crate::error::Result;
 use crate::learner::tuning::ridge::{Regression, Term, put_dense_first};
-use crate::numeric::dense::{View, add_product};
-use crate::numeric::simd::{dot, length};
+use crate::numeric::{View, add_product, dot, length};
 use crate::parallel;
 
 /// As a share of the objective.

@@ -12,9 +12,7 @@ use super::cost::Budget;
 use crate::data::{FeatureControl, Selector, TrainingSet};
 use crate::error::Result;
 use crate::learner::contract::Widen;
-use crate::model::inference::Inference;
-use crate::model::link::Link;
-use crate::model::{ClassifierChain, impl_estimator};
+use crate::model::{ClassifierChain, Inference, Link, impl_estimator};
 use crate::observe::Stage;
 
 pub(crate) use design::{COPY, Design};

@@ -4,7 +4,7 @@ use super::design::{COPY, Design};
 use super::links::Links;
 use crate::data::Listing;
 use crate::error::Result;
-use crate::numeric::sort::{sort_by, sort_by_value, sorted_set};
+use crate::numeric::{sort_by, sort_by_value, sorted_set};
 use crate::study::selection::cost::Prices;
 
 /// A round changes one candidate for each so many in the list, and at least one.

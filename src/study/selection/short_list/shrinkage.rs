@@ -8,8 +8,8 @@ use super::search::search;
 use crate::error::Result;
 use crate::evaluation::folds::Folds;
 use crate::learner::tuning::ridge::Regression;
-use crate::model::link::LinearModel;
-use crate::numeric::simd::dot;
+use crate::model::LinearModel;
+use crate::numeric::dot;
 use crate::parallel;
 
 /// The powers of two by which the priors' precisions may be multiplied.
