@@ -3,7 +3,6 @@
 
 mod blend;
 mod decision;
-mod holdout;
 mod linear;
 mod members;
 pub mod presets;

@@ -8,7 +8,6 @@ mod design;
 mod fences;
 mod limits;
 mod moments;
-mod narrow;
 mod outliers;
 mod personal;
 mod set;
@@ -18,6 +17,7 @@ mod vectorise;
 mod vectoriser;
 
 pub(crate) use cache::Cache;
+pub(crate) use cache::Derived;
 pub use control::FeatureControl;
 pub(crate) use control::{Control, Finder};
 pub(crate) use design::{Design, DesignCells, DesignRow};
@@ -25,7 +25,6 @@ pub use limits::FitLimit;
 pub(crate) use moments::{
     Extents, Moments, Weighted, nonzero_cells, sorted_values, varying_features,
 };
-pub(crate) use narrow::Derived;
 pub(crate) use outliers::Outliers;
 pub use set::{AsTrainingSet, TrainingSet};
 pub(crate) use support::{Support, between, coarsened};

@@ -3,13 +3,11 @@
 mod compare;
 mod cross;
 mod evaluate;
-mod runner;
 
 pub use super::folds::{Folds, Split};
 pub use crate::model::FoldScores;
 pub use compare::{Comparison, Contender, compare};
 pub use cross::{CrossValidation, cross_validate, out_of_fold};
-pub(crate) use cross::{beside_truth, predict_out_of_fold};
+pub(crate) use cross::{beside_truth, measure_fold, predict_out_of_fold, run_folds};
 pub(crate) use evaluate::label_order;
 pub use evaluate::{evaluate, require_held_out, score};
-pub(crate) use runner::{measure_fold, run_folds};

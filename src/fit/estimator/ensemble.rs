@@ -2,7 +2,7 @@
 
 use rand::Rng;
 
-use super::advice::inference_warning;
+use super::inference_warning;
 use crate::data::TrainingSet;
 use crate::error::{Error, Result, require_at_least};
 use crate::fit::{LinkFitter, SharedLearner};

@@ -2,7 +2,7 @@
 
 use super::search::{Extension, Prefix, Rivals, search};
 use crate::data::TrainingSet;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require_between};
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
 use crate::model::Margin;
 use crate::numeric::sort_by;
@@ -209,11 +209,7 @@ impl ChainOrderer for ExactOrder {
     }
 
     fn validate(&self) -> Result<()> {
-        if (1..=MOST_LABELS).contains(&self.max_labels) {
-            return Ok(());
-        }
-        let (name, expected) = ("max_labels", format!("from 1 to {MOST_LABELS}"));
-        Err(Error::invalid_parameter(name, self.max_labels, expected))
+        require_between("max_labels", self.max_labels, 1, MOST_LABELS)
     }
 }
 

@@ -1,13 +1,14 @@
-//! Features whose inner products are the kernel's: a row's similarities to the landmarks, whitened by
-//! the landmarks' own.
+//! Nyström features, whose inner products are the kernel's: a row's similarities to the landmarks,
+//! whitened by the landmarks' own.
 
 use std::sync::Arc;
 
 use crate::data::{Derived, Features, TrainingSet};
 use crate::error::{Error, Result};
-use crate::model::{KernelMap, KernelModel, LinearModel};
-use crate::numeric::Cholesky;
+use crate::model::{KernelMap, KernelModel, LinearModel, Ranks};
+use crate::numeric::{Cholesky, dot, sort_by_value};
 use crate::parallel;
+use crate::random::permutation;
 
 /// Added to each landmark's similarity to itself, so that equal ones stay apart.
 const JITTER: f64 = 1e-6;
@@ -63,4 +64,88 @@ pub(super) fn factor(mut similarities: Vec<f64>, ridges: &[f64]) -> Result<Chole
             "the kernel's distances are lost to rounding; lower `gamma`, or scale the features",
         )
     })
+}
+
+const GAMMAS: [f64; 5] = [0.5, 1.0, 2.0, 4.0, 8.0];
+const RIDGES: [f64; 4] = [0.1, 0.3, 1.0, 3.0];
+const MOST_ROWS: usize = 1024;
+/// The commonest labels carry most of the error.
+const MOST_LABELS: usize = 64;
+
+/// Chooses γ by the leave-one-out error of kernel ridge regression, which needs no refit.
+pub(super) fn choose_gamma(
+    data: &TrainingSet<'_>,
+    ranks: &Arc<Ranks>,
+    max_bytes: usize,
+    seed: u64,
+) -> Result<f64> {
+    // The similarities, and for each ridge a factor and its inverse.
+    let room = (max_bytes / size_of::<f64>() / (1 + 2 * RIDGES.len())).isqrt();
+    // A row that is left out must have no other of its group beside it.
+    let groups = data.groups_or_rows().gather(data.counted_rows());
+    let sample = permutation(groups.len(), seed)
+        .into_iter()
+        .take(room.clamp(1, MOST_ROWS));
+    let rows: Vec<usize> = sample.map(|group| groups[group][0]).collect();
+    let regression = Regression::new(data, &rows);
+
+    let mut best = (GAMMAS[0], f64::INFINITY);
+    for gamma in GAMMAS {
+        data.observer().poll()?;
+        let map = KernelMap::around(ranks.clone(), data.records(), &rows, gamma);
+        let similarities = |at: usize| map.similarities(data.records().stored_row(rows[at]));
+        let table = parallel::map(rows.len(), similarities).concat();
+        let errors = parallel::try_map(RIDGES.len(), |at| regression.error(&table, RIDGES[at]))?;
+        let error = errors.into_iter().fold(f64::INFINITY, f64::min);
+        if error >= best.1 {
+            break;
+        }
+        best = (gamma, error);
+    }
+    Ok(best.0)
+}
+
+struct Regression {
+    /// They average 1.
+    weights: Vec<f64>,
+    /// Label after label, each less its prevalence. An unknown one is 0, and its error does not count.
+    targets: Vec<f64>,
+}
+
+impl Regression {
+    fn new(data: &TrainingSet<'_>, rows: &[usize]) -> Self {
+        let weights = rows.iter().map(|&row| data.weight(row));
+        let mean: f64 = weights.clone().map(|it| it / rows.len() as f64).sum();
+        let mut labels: Vec<usize> = (0..data.nlabels()).collect();
+        sort_by_value(&mut labels, |&it| {
+            -(data.labels().positives(it).len() as f64)
+        });
+        labels.truncate(MOST_LABELS);
+        let centred = |label| {
+            let prevalence = data.prevalence(label);
+            let values = rows.iter().map(move |&row| data.labels().get(row, label));
+            values.map(move |value| value.map_or(0.0, |on| f64::from(on) - prevalence))
+        };
+        Self {
+            weights: weights.map(|it| (it / mean).max(f64::EPSILON)).collect(),
+            targets: labels.into_iter().flat_map(centred).collect(),
+        }
+    }
+
+    /// With A the similarities plus the ridge, row i left out has the error (A⁻¹y)ᵢ / A⁻¹ᵢᵢ.
+    fn error(&self, similarities: &[f64], ridge: f64) -> Result<f64> {
+        let size = self.weights.len();
+        let ridges: Vec<f64> = self.weights.iter().map(|weight| ridge / weight).collect();
+        let factor = factor(similarities.to_vec(), &ridges)?;
+        let (mut axes, mut solved) = (vec![0.0; size * size], self.targets.clone());
+        (0..size).for_each(|at| axes[at * (size + 1)] = 1.0);
+        factor.whiten(&mut axes);
+        factor.solve_many(&mut solved);
+        let diagonal: Vec<f64> = axes.chunks(size).map(|axis| dot(axis, axis)).collect();
+        let known = (0..solved.len()).filter(|&cell| self.targets[cell] != 0.0);
+        let square = |cell: usize| {
+            self.weights[cell % size] * (solved[cell] / diagonal[cell % size]).powi(2)
+        };
+        Ok(known.map(square).sum())
+    }
 }

@@ -3,7 +3,6 @@
 mod basis;
 mod landmarks;
 mod map;
-mod width;
 
 use std::ptr;
 use std::sync::Arc;
@@ -158,8 +157,8 @@ impl KernelLogistic {
             true => Ranks::new(data, self.map.ranks),
             false => Ranks::supported(data, self.map.ranks),
         });
-        let gamma =
-            (self.map.gamma).map_or_else(|| width::choose(data, &ranks, max_bytes, seed), Ok)?;
+        let gamma = (self.map.gamma)
+            .map_or_else(|| basis::choose_gamma(data, &ranks, max_bytes, seed), Ok)?;
         let map = if keeps_rows {
             let mut rows = permutation(data.nrows(), seed);
             rows.retain(|&row| data.weight(row) > 0.0);

@@ -1,6 +1,6 @@
 //! The choice of how a chain turns its links' scores into a label set.
 
-use crate::error::{Error, Result, require_at_least};
+use crate::error::{Error, Result, require_at_least, require_between};
 use crate::model::LinkSequence;
 use crate::warning::Warning;
 
@@ -156,7 +156,7 @@ impl Inference {
             require_kept("beam width", width)?;
         }
         match self.by_draws {
-            true => require_up_to("draws", self.samples, MAX_DRAWS)?,
+            true => require_between("draws", self.samples, 1, MAX_DRAWS)?,
             false => require_kept("samples", self.samples)?,
         }
         require_at_least("max_nodes", self.max_nodes, 1)
@@ -198,15 +198,7 @@ impl Default for Inference {
 }
 
 pub(super) fn require_kept(name: &'static str, count: usize) -> Result<()> {
-    require_up_to(name, count, MAX_KEPT)
-}
-
-fn require_up_to(name: &'static str, count: usize, most: usize) -> Result<()> {
-    if (1..=most).contains(&count) {
-        return Ok(());
-    }
-    let expected = format!("from 1 to {most}");
-    Err(Error::invalid_parameter(name, count, expected))
+    require_between(name, count, 1, MAX_KEPT)
 }
 
 /// Whether the warning holds only while the model predicts by the inference that it was fitted with.

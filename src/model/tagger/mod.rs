@@ -1,13 +1,11 @@
 //! Asking a fitted model about one row: its tags by name, and the reasons for them.
 
-mod causes;
+mod effects;
 mod explanation;
-mod linear;
 mod row;
-mod shapley;
 
+use effects::LinearRow;
 use explanation::Scores;
-use linear::LinearRow;
 
 use super::{AnyModel, MultiLabelModel, ranked, required};
 use crate::data::{AsFeatures, Features};
@@ -135,7 +133,7 @@ impl Tagger {
             Some(linear) => labels
                 .map(|label| linear.explain(label, &all))
                 .collect::<Result<_>>()?,
-            None => shapley::explain(
+            None => effects::explain_by_shapley(
                 &self.model,
                 &raw,
                 &x,

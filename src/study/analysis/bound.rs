@@ -7,7 +7,7 @@ use std::fmt::{self, Display};
 use ndarray::{Array2, Axis};
 
 use crate::data::{AsTrainingSet, Features, Schema, TrainingSet};
-use crate::error::{Error, Result, require_positive};
+use crate::error::{Result, require_open_share, require_positive};
 use crate::evaluation::validation::label_order;
 use crate::model::{
     BinaryModel, ClassifierChain, Inference, Inputs, LinearModel, Link, MultiLabelModel,
@@ -93,14 +93,6 @@ fn unmet(checks: &[(Assumption, bool)]) -> Vec<Assumption> {
     checks.iter().filter(|it| !it.1).map(|it| it.0).collect()
 }
 
-fn require_delta(delta: f64) -> Result<()> {
-    if delta > 0.0 && delta < 1.0 {
-        return Ok(());
-    }
-    let expected = "above 0 and below 1";
-    Err(Error::invalid_parameter("delta", delta, expected))
-}
-
 /// The data's features and labels as a model with this schema has them, matched by name if both
 /// sides have names.
 fn conformed<'a>(
@@ -148,7 +140,7 @@ pub fn margin_bound(
     data: &dyn AsTrainingSet,
     delta: f64,
 ) -> Result<Bound> {
-    require_delta(delta)?;
+    require_open_share("delta", delta)?;
     let data = data.as_training_set()?;
     let (x, y) = conformed(chain.schema(), &data)?;
     let mut is_wrong = vec![false; x.nrows()];
@@ -237,7 +229,7 @@ pub fn ccnet_bound(
     gamma: f64,
     delta: f64,
 ) -> Result<Bound> {
-    require_delta(delta)?;
+    require_open_share("delta", delta)?;
     let data = data.as_training_set()?;
     let (x, y) = conformed(chain.schema(), &data)?;
     let training_loss = margin_loss(chain, &data, gamma)?;

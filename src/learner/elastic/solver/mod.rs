@@ -5,7 +5,6 @@
 //! Friedman, Hastie & Tibshirani (2010). A user's factor multiplies both of an input's terms. The
 //! method is proximal Newton on a working set, whose Hessian is kept for as long as it gives fast progress.
 
-mod blocks;
 mod coordinate;
 mod gradient;
 mod gram;

@@ -1,11 +1,10 @@
 //! Proximal Newton for one penalty, starting from the solution for the last.
 
-use super::blocks::{BlockPenalty, norm};
 use super::coordinate::Coordinate;
 use super::gradient::Gradient;
 use super::gram::{Gram, MOST_MEMBERS};
 use super::link_data::LinkData;
-use super::quadratic::descend_on_columns;
+use super::quadratic::{BlockPenalty, descend_on_columns, norm};
 use crate::error::Result;
 use crate::model::{Convergence, LinearModel};
 use crate::numeric::{Rows, backtrack, dot, sorted_set, sum, vectorised};
