@@ -1,4 +1,4 @@
-//! Cross-validating the members, and weighting them by the squared error of their blended probabilities.
+//! The folds in which `auto` compares its choices, and the members' held-out trials and weights.
 
 use std::ops::Range;
 

@@ -10,7 +10,7 @@ mod reshape;
 mod rows;
 mod schema;
 mod summary;
-pub(crate) mod text;
+mod text;
 
 #[cfg(feature = "io")]
 pub(crate) use align::CellValue;
@@ -35,6 +35,7 @@ pub(crate) use rows::{GroupNames, Groups, RowInfo, RowNames, require_weights};
 pub use schema::Schema;
 pub(crate) use schema::{Exposure, Fence, Listing, Profile, Selection, Selector};
 pub use summary::Summary;
+pub(crate) use text::{Grams, Kind, Scanner, Term, Vocabulary, duplicate_key, is_unspaced};
 
 // What only fitting needs. The modules above do not use it.
 #[cfg(feature = "train")]
@@ -43,9 +44,9 @@ mod training;
 pub use training::{AsTrainingSet, FeatureControl, FitLimit, TrainingSet, Vectoriser};
 #[cfg(feature = "train")]
 pub(crate) use training::{
-    Cache, Control, Derived, Design, DesignCells, DesignRow, Extents, Finder, Moments, Outliers,
-    Support, Terms, Weighted, between, by_column, checks, coarsened, inverse_frequency,
-    nonzero_cells, sorted_values, varying_features,
+    Cache, ColumnStore, ColumnValues, Control, Derived, Design, DesignCells, DesignRow, Extents,
+    Finder, LOST_BELOW, Moments, Outliers, StoredColumn, Support, Terms, Weighted, between, checks,
+    coarsened, inverse_frequency, nonzero_cells, row_shares, sorted_values, varying_features,
 };
 
 pub(crate) mod sealed {

@@ -1,11 +1,14 @@
-//! Resolving, or refusing, the ambiguities that show only once a whole file is read.
+//! Resolving, or refusing, the ambiguities that show only once a whole file is read, such as a column of
+//! ids among the features.
+
+use std::collections::HashSet;
 
 use super::fault::{Fault, Parsed, refuse};
-use super::identifiers::{Purpose, purpose};
 use super::names::among;
 use super::{BlankLabels, ReadOptions};
-use crate::data::MultiLabelData;
 use crate::data::coding::spelling::look_alikes;
+use crate::data::coding::units::Unit;
+use crate::data::{CellValue, Column, Features, MultiLabelData};
 use crate::error::quoted;
 use crate::warning::Warning;
 
@@ -115,4 +118,164 @@ pub(super) fn are_regions<'a>(values: impl ExactSizeIterator<Item = &'a str>) ->
     };
     let count = values.len();
     count > 0 && 2 * values.filter(is_region).count() >= count
+}
+
+/// Fewer values than this may well be measurements or categories, whatever their pattern.
+const MANY: usize = 20;
+/// The words that say "identifier" at the start or the end of a name.
+const WORDS: [&str; 6] = ["id", "ids", "uid", "uuid", "guid", "mrn"];
+/// The endings that measurements have too, as `lipid` and `body mass index` do.
+const ENDINGS: [&str; 9] = [
+    "id", "index", "idx", "key", "code", "no", "nr", "num", "number",
+];
+/// What a row may be about. A column of such a name identifies the row's subject.
+const SUBJECTS: &str = "account case client customer email encounter name participant patient person record respondent \
+    row sample serial subject ticket user";
+/// Values with this many words on average are free text, even if they recur.
+const LONG_TEXT: usize = 6;
+
+/// What a column that was read as a feature seems to be instead.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Id,
+    Text,
+    /// An id or a measurement.
+    MaybeId,
+    /// Ids, groups or categories.
+    MaybeGroups,
+    /// Free text or categories.
+    MaybeText,
+}
+
+/// `None` for a feature. The column's features begin at `start`.
+pub(super) fn purpose(x: &Features<'_>, column: &Column, start: usize) -> Option<Purpose> {
+    let nrows = x.nrows();
+    if let Some(values) = column.one_hot().filter(|_| column.is_free_text(nrows)) {
+        let words: usize = values.iter().map(|it| it.split_whitespace().count()).sum();
+        let is_plain = 2 * values.len() > nrows || words >= LONG_TEXT * values.len();
+        let purpose = is_plain.then_some(Purpose::Text);
+        return purpose.or(Some(Purpose::MaybeText));
+    }
+    let name = Name::of(column.name());
+    match column.one_hot() {
+        Some(values) if values.len() < MANY && name == Name::Neutral => return None,
+        None if column.unit() != Some(&Unit::Plain) => return None,
+        _ => {}
+    }
+    let (mut categories, mut numbers, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    for row in 0..nrows {
+        match column.decode(x.stored_row(row), start) {
+            CellValue::Missing => {}
+            CellValue::Category(text) => categories.push(text),
+            // Most measurements show a fraction or a repeat within a few rows.
+            CellValue::Number(it) if it.fract() != 0.0 => return None,
+            CellValue::Number(it) if seen.insert(it.to_bits()) || name > Name::Ending => {
+                numbers.push(it)
+            }
+            CellValue::Number(_) => return None,
+        }
+    }
+    match column.one_hot() {
+        Some(_) => of_categories(&categories, name),
+        None => of_numbers(&numbers, seen.len(), name),
+    }
+}
+
+fn of_categories(values: &[&str], name: Name) -> Option<Purpose> {
+    let (count, distinct) = (values.len(), HashSet::<&&str>::from_iter(values).len());
+    if let Some(purpose) = name.purpose(count, distinct) {
+        return Some(purpose);
+    }
+    let is_code =
+        |it: &&str| it.contains(|it: char| it.is_ascii_digit() || it == '@') && !it.contains(' ');
+    // A patient's visits often follow each other.
+    let come_in_runs =
+        || distinct * MANY >= count && values.chunk_by(|a, b| a == b).count() == distinct;
+    match distinct {
+        ..MANY => None,
+        _ if distinct == count && (name == Name::Ending || values.iter().all(is_code)) => {
+            Some(Purpose::Id)
+        }
+        _ => (3 * distinct > count || come_in_runs()).then_some(Purpose::MaybeGroups),
+    }
+}
+
+fn of_numbers(numbers: &[f64], distinct: usize, name: Name) -> Option<Purpose> {
+    let count = numbers.len();
+    if let Some(purpose) = name.purpose(count, distinct) {
+        return Some(purpose);
+    }
+    let low = numbers.iter().copied().fold(f64::MAX, f64::min);
+    let high = numbers.iter().copied().fold(f64::MIN, f64::max);
+    let step = (high - low) / count as f64;
+    let is_sorted = numbers.is_sorted() || numbers.iter().rev().is_sorted();
+    // Measurements that lay so close would repeat. A file may well be sorted by one that lies wider apart.
+    let is_serial = step < 1.25 || (is_sorted && (step < 100.0 || name == Name::Ending));
+    match (name, is_serial) {
+        _ if distinct < count.max(MANY) => None,
+        (Name::Ending, true) => Some(Purpose::Id),
+        (Name::Ending, false) | (_, true) => Some(Purpose::MaybeId),
+        _ => None,
+    }
+}
+
+/// How plainly a name says "identifier".
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Name {
+    Neutral,
+    /// `zip code` or `platelet number`.
+    Ending,
+    /// `patient` or `Record No.`.
+    Subject,
+    /// `site_id` or `movieId`.
+    Id,
+    /// `patient_id`, or just `ID`.
+    SubjectId,
+}
+
+impl Name {
+    fn of(name: &str) -> Self {
+        let mut spaced = String::new();
+        for (before, character) in " ".chars().chain(name.chars()).zip(name.chars()) {
+            if before.is_lowercase() && character.is_uppercase() {
+                spaced.push(' ');
+            }
+            spaced.push(character.to_ascii_lowercase());
+        }
+        let mut words = Vec::from_iter(spaced.split(|it: char| !it.is_alphabetic()));
+        words.retain(|word| !word.is_empty());
+        let (Some(first), Some(last)) = (words.first(), words.last()) else {
+            return Self::Neutral;
+        };
+        let is_subject = |stem: &str| SUBJECTS.split(' ').any(|it| it == stem);
+        let names_subject = |word: &&str| {
+            let mut stems = ENDINGS.iter().filter_map(|it| word.strip_suffix(it));
+            is_subject(word) || stems.any(is_subject)
+        };
+        let is_id_word =
+            |it: &&str| names_subject(it) || WORDS.contains(it) || ENDINGS.contains(it);
+        let says_no_more = words.iter().all(is_id_word);
+        match (WORDS.contains(first) || WORDS.contains(last), says_no_more) {
+            (true, true) => Self::SubjectId,
+            (true, false) => Self::Id,
+            (false, true) if words.iter().any(names_subject) => Self::Subject,
+            _ if ENDINGS.iter().any(|ending| last.ends_with(ending)) => Self::Ending,
+            _ => Self::Neutral,
+        }
+    }
+
+    /// The purpose, if the name and the number of distinct values among `count` are enough to tell it.
+    fn purpose(self, count: usize, distinct: usize) -> Option<Purpose> {
+        // The fewest values that make it an id if none recurs, and doubtful if some do.
+        let (for_id, for_doubt) = match self {
+            Self::Neutral | Self::Ending => return None,
+            Self::Subject => (MANY / 2, MANY / 2),
+            Self::Id => (3, MANY),
+            Self::SubjectId => (3, 3),
+        };
+        match distinct == count {
+            true => (distinct >= for_id).then_some(Purpose::Id),
+            false => (distinct >= for_doubt).then_some(Purpose::MaybeGroups),
+        }
+    }
 }

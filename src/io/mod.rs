@@ -31,8 +31,6 @@ mod csv;
 mod fasttext;
 mod fault;
 mod format;
-mod identifiers;
-mod json;
 mod jsonl;
 mod libsvm;
 mod limits;

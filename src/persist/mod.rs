@@ -17,7 +17,6 @@ mod record;
 mod schema;
 #[cfg(feature = "train")]
 mod shares;
-mod steps;
 mod values;
 mod vocabularies;
 mod warnings;

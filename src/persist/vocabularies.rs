@@ -5,8 +5,7 @@ use std::sync::Arc;
 use super::checks::{require, require_indices};
 use super::record::{self, Wrapper};
 use crate::data::coding::units::Unit;
-use crate::data::text::{Grams, Kind, Term, Vocabulary};
-use crate::data::{Column, Columns};
+use crate::data::{Column, Columns, Grams, Kind, Term, Vocabulary};
 use crate::error::{Error, Result};
 
 /// Each vocabulary of these lists, once.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::units::Unit;
-use crate::data::text::{Vocabulary, is_unspaced};
+use crate::data::{Vocabulary, is_unspaced};
 use crate::error::{Error, Named, Result};
 
 /// A named column of the source table, and how it is coded as features.

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::data::Features;
-use crate::data::text::duplicate_key;
+use crate::data::{Features, duplicate_key};
 
 /// How many cells are read to judge how often rows coincide by chance.
 const SAMPLED_CELLS: usize = 200_000;

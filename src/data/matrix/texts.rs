@@ -3,8 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use crate::data::sealed::Sealed;
-use crate::data::text::Scanner;
-use crate::data::{AsFeatures, Column, Columns, FeatureMatrix, Features, SparseBuilder};
+use crate::data::{AsFeatures, Column, Columns, FeatureMatrix, Features, Scanner, SparseBuilder};
 use crate::error::{Result, require_count};
 use crate::parallel;
 

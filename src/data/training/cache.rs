@@ -1,4 +1,4 @@
-//! Work that all the links of a fit share, built on first use.
+//! Work that all the links of a fit share, built on first use: caches, and copies on other features.
 
 use std::any::{Any, TypeId};
 use std::sync::{Arc, Mutex, PoisonError};

@@ -1,6 +1,6 @@
 //! The training set, and all that a fit derives from it. Prediction needs none of this.
 
-pub(crate) mod by_column;
+mod by_column;
 mod cache;
 pub(crate) mod checks;
 mod control;
@@ -16,8 +16,9 @@ mod unknown;
 mod vectorise;
 mod vectoriser;
 
-pub(crate) use cache::Cache;
-pub(crate) use cache::Derived;
+pub(crate) use by_column::{ColumnStore, ColumnValues, LOST_BELOW, StoredColumn, row_shares};
+pub(crate) use cache::{Cache, Derived};
+
 pub use control::FeatureControl;
 pub(crate) use control::{Control, Finder};
 pub(crate) use design::{Design, DesignCells, DesignRow};

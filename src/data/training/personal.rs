@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::data::text::is_unspaced;
+use crate::data::is_unspaced;
 use crate::numeric::sort_by_value;
 
 /// Phone, card and account numbers have at least this many digits, and so do dates.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::TrainingSet;
 use super::personal::personal_spans;
 use crate::data::text::libraries::{self, KeyMap};
-use crate::data::text::{Grams, Kind, Scanner, Term, Vocabulary, duplicate_key};
+use crate::data::{Grams, Kind, Scanner, Term, Vocabulary, duplicate_key};
 use crate::error::{Result, require_at_least};
 use crate::numeric::sort_by_value;
 use crate::parallel;

@@ -8,10 +8,10 @@ mod tally;
 
 use std::sync::Arc;
 
+use super::ambiguity::Purpose;
 use super::assemble::{push, require_room};
 use super::coding::TableCoder;
 use super::fault::{Fault, Parsed};
-use super::identifiers::Purpose;
 use super::names::Names;
 use super::plan::{LabelColumns, Plan, Role};
 use super::{ReadOptions, ambiguity};

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::solver::{LinkData, Path, Penalty, Settings, Solver};
-use crate::data::Control;
-use crate::data::by_column::ColumnStore;
+use crate::data::{ColumnStore, Control};
 use crate::error::{Error, Result};
 use crate::learner::contract::BinaryTask;
 use crate::learner::tuning::{BinaryFolds, StopRule, TuningRule, evidence_weights, row_weights};

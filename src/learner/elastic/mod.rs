@@ -8,8 +8,7 @@ use solver::{Penalty, Settings};
 
 use super::contract::{BinaryLearner, BinaryTask, Capabilities, Widen, fit_narrowed, guess};
 use super::tuning::TuningRule;
-use crate::data::by_column::ColumnStore;
-use crate::data::{AsTrainingSet, FeatureControl, Guess, TrainingSet, checks};
+use crate::data::{AsTrainingSet, ColumnStore, FeatureControl, Guess, TrainingSet, checks};
 use crate::error::{
     Error, Result, require_at_least, require_between, require_index, require_not_negative,
     require_positive,

@@ -1,7 +1,7 @@
 //! Ridge logistic regression on a few columns, which keeps its Hessian.
 
 use super::newton::{Objective, Tolerance, factorise, minimise};
-use crate::data::by_column::ColumnValues;
+use crate::data::ColumnValues;
 use crate::error::Result;
 use crate::model::Convergence;
 use crate::numeric::{

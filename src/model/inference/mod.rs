@@ -10,7 +10,6 @@ mod exact;
 mod fmeasure;
 mod frontier;
 mod links;
-mod listed;
 mod mixture;
 mod prefixes;
 mod rule;

@@ -1,7 +1,6 @@
 //! Choosing features for all labels together.
 
 mod budget;
-mod cost;
 pub(crate) mod short_list;
 
 use crate::data::TrainingSet;

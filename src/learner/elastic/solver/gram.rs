@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::coordinate::{Coordinate, JITTER, SETTLED};
 use super::link_data::LinkData;
-use crate::data::by_column::ColumnValues;
+use crate::data::ColumnValues;
 use crate::numeric::gram::{of_dense_columns, of_sparse_columns};
 use crate::numeric::{Cholesky, add_scaled, argsort, vectorised};
 

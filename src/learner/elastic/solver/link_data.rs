@@ -1,7 +1,6 @@
 //! One link's inputs, target and weights, as the solver reads them.
 
-use crate::data::Control;
-use crate::data::by_column::{ColumnStore, ColumnValues, LOST_BELOW, StoredColumn};
+use crate::data::{ColumnStore, ColumnValues, Control, LOST_BELOW, StoredColumn};
 use crate::learner::contract::BinaryTask;
 use crate::numeric::{Simd, Target, normalise, sort_values, sum, vectorised};
 use crate::observe::Observer;

@@ -1,7 +1,6 @@
 //! Odds ratios that allow for the selection of their features, and q-values. This file decides which features get
 //! ratios, and what those are corrected for.
 
-mod confounders;
 mod q_values;
 mod ratios;
 mod refit;

@@ -12,7 +12,7 @@ type Finding<'a> = (&'a OddsRatio, usize);
 const LEGEND: &str = "About one in ten of these findings, at most, is expected to be false. Orange raises the odds, and blue lowers them. An empty cell is a lack of evidence, and not evidence of no effect. An interval allows for its feature's having been picked, so it may reach 1 although the q-value is small. A feature after “or” is a stand-in, which the data cannot tell from the listed one.";
 
 /// `labels` are those of `odds`, as a page may show them.
-pub(super) fn section(odds: &OddsRatios, labels: &[LabelOdds], risks: &RiskReport) -> String {
+pub(super) fn answer_table(odds: &OddsRatios, labels: &[LabelOdds], risks: &RiskReport) -> String {
     let (mut findings, mut shown, mut others) = (Vec::new(), Vec::new(), Vec::new());
     for label in labels {
         let before = findings.len();

@@ -15,7 +15,7 @@ const CONDITIONAL: &str = " Estimates and 95% intervals are conditional on a fea
 const CLUSTERS: &str = " Standard errors allow for the correlation of the rows within a group, by the larger of an \
     exchangeable and a sandwich estimate, with Student's t.";
 
-pub(super) fn section(
+pub(super) fn methods_section(
     name: &str,
     study: &Study<'_>,
     odds: &OddsRatios,

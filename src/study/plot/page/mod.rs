@@ -5,7 +5,6 @@ mod equation;
 mod html;
 mod methods;
 mod participants;
-mod words;
 
 use std::fmt::{self, Display};
 use std::path::Path;
@@ -118,10 +117,11 @@ impl HtmlReport {
         let scores = scores(held_out, &risks, self.rule);
         self.body += &element("h2", name);
         if odds.tested.is_empty() {
-            self.body += &(element("h3", PERFORMANCE) + &scores + &words::section(&study));
+            self.body += &(element("h3", PERFORMANCE) + &scores + &equation::leading_words(&study));
             self.body.extend(odds.notes.iter().map(paragraph));
         } else {
-            self.body += &(answer::section(&odds, &labels, &risks) + &folded(PERFORMANCE, &scores));
+            self.body +=
+                &(answer::answer_table(&odds, &labels, &risks) + &folded(PERFORMANCE, &scores));
         }
         let by_label = match nlabels {
             ..=MOST_LABELS => parallel::try_map(nlabels, |at| {
@@ -133,10 +133,13 @@ impl HtmlReport {
         };
         let (warnings, count) = warnings(model, data, &study)?;
         let mut fold = |heading: &str, html: String| self.body += &folded(heading, &html);
-        fold("Methods", methods::section(name, &study, &odds, held_out));
-        fold(PARTICIPANTS, participants::section(&study));
+        fold(
+            "Methods",
+            methods::methods_section(name, &study, &odds, held_out),
+        );
+        fold(PARTICIPANTS, participants::participants_table(&study));
         fold(SELECTION, participants::selection(&study, &odds, held_out));
-        fold("The model's equation", equation::section(&study));
+        fold("The model's equation", equation::equation_section(&study));
         fold("The labels' effects on each other", effects(model, &study)?);
         fold(BY_LABEL, by_label.concat());
         fold(&counted(count, "warning"), warnings);

@@ -17,7 +17,7 @@ fn with_share(count: usize, total: usize) -> String {
     format!("{count} ({share:.1}%)")
 }
 
-pub(super) fn section(study: &Study<'_>) -> String {
+pub(super) fn participants_table(study: &Study<'_>) -> String {
     let rows = &study.rows;
     let mut labels = Table::default();
     labels.push("label", ["known", "events", "unknown"]);

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::data::by_column::{ColumnStore, ColumnValues, LOST_BELOW, row_shares};
-use crate::data::{Control, Groups, TrainingSet};
+use crate::data::{
+    ColumnStore, ColumnValues, Control, Groups, LOST_BELOW, TrainingSet, row_shares,
+};
 use crate::error::{Error, Result};
 use crate::learner::tuning::ridge::{INTERCEPT, Regression, Regressors, Term};
 use crate::learner::tuning::{discounted, sample_weights};
 use crate::model::LinearModel;
 use crate::numeric::{Target, sort_by, vectorised};
-use crate::study::selection::cost::Prices;
+use crate::study::selection::budget::Prices;
 
 /// While features are weighed, a log odds ratio for one standard deviation has a prior deviation of ½.
 pub(super) const PRIOR_PRECISION: f64 = 4.0;

@@ -8,7 +8,7 @@ mod shrinkage;
 
 use std::sync::Arc;
 
-use super::cost::Budget;
+use super::budget::Budget;
 use crate::data::{FeatureControl, Selector, TrainingSet};
 use crate::error::Result;
 use crate::learner::contract::Widen;

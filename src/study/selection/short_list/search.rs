@@ -5,7 +5,7 @@ use super::links::Links;
 use crate::data::Listing;
 use crate::error::Result;
 use crate::numeric::{sort_by, sort_by_value, sorted_set};
-use crate::study::selection::cost::Prices;
+use crate::study::selection::budget::Prices;
 
 /// A round changes one candidate for each so many in the list, and at least one.
 const LISTED_PER_CHANGE: usize = 8;
