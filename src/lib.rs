@@ -87,7 +87,6 @@ mod macros;
 mod observe;
 mod parallel;
 mod part;
-mod random;
 mod text_table;
 mod warning;
 

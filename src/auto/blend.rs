@@ -76,7 +76,7 @@ impl Estimator for AutoBlendParams {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<Blend> {
         self.validate()?;
-        data.records().require_usable(true)?;
+        data.records().require_no_infinity()?;
         require_room(data)?;
         let (rows, mut choices) = (data.informative_rows()?, Vec::new());
         let mut data = data.clone();

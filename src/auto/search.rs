@@ -11,9 +11,8 @@ use crate::learner::logistic::{
     GRID_RATIO, Logistic, Scaling, Trial, grid, require_finite_variances, trace,
 };
 use crate::learner::tuning::BinaryFolds;
-use crate::numeric::sort_by_value;
+use crate::numeric::{child_seed, permutation, sort_by_value};
 use crate::observe::Stage;
-use crate::random::{child_seed, permutation};
 
 /// Once this many rows have been held out, the remaining folds are skipped.
 const ENOUGH_ROWS: usize = 2000;

@@ -9,8 +9,8 @@ use crate::data::TrainingSet;
 use crate::error::{Error, Result};
 use crate::evaluation::folds::{Folds, Split};
 use crate::model::{AnyModel, Blend, Estimator, Inference, MultiLabelModel};
+use crate::numeric::permutation;
 use crate::observe::Stage;
-use crate::random::permutation;
 
 /// A member of less weight is not worth its time in every prediction.
 const LEAST_WEIGHT: f64 = 0.1;

@@ -41,13 +41,7 @@ pub(crate) use text::{Grams, Kind, Scanner, Term, Vocabulary, duplicate_key, is_
 #[cfg(feature = "train")]
 mod training;
 #[cfg(feature = "train")]
-pub use training::{AsTrainingSet, FeatureControl, FitLimit, TrainingSet, Vectoriser};
-#[cfg(feature = "train")]
-pub(crate) use training::{
-    Cache, ColumnStore, ColumnValues, Control, Derived, Design, DesignCells, DesignRow, Extents,
-    Finder, LOST_BELOW, Moments, Outliers, StoredColumn, Support, Terms, Weighted, between, checks,
-    coarsened, inverse_frequency, nonzero_cells, row_shares, sorted_values, varying_features,
-};
+pub use training::*;
 
 pub(crate) mod sealed {
     #[allow(unreachable_pub, reason = "a supertrait that other crates cannot name")]

@@ -7,8 +7,7 @@ use rand::Rng;
 
 use crate::data::{AsLabels, AsTrainingSet, Groups, LabelStore, TrainingSet};
 use crate::error::{Error, Result, require_at_least, require_count};
-use crate::numeric::{sort_by_value, sorted_set};
-use crate::random::{child_seed, generator, permutation};
+use crate::numeric::{child_seed, generator, permutation, sort_by_value, sorted_set};
 
 /// A way to divide rows into folds, so that each row is tested exactly once.
 ///

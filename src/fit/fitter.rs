@@ -82,7 +82,7 @@ impl<'a> LinkFitter<'a> {
     ) -> Result<Self> {
         learner.validate()?;
         match learner.capabilities.missing_features {
-            true => data.records().require_usable(true)?,
+            true => data.records().require_no_infinity()?,
             false => data.require_finite()?,
         }
         if data.weights().is_some() && !learner.supports_weights {

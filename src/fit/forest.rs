@@ -31,7 +31,7 @@ impl ForestParams {
     }
 
     fn train_prepared(&self, data: &TrainingSet<'_>) -> Result<LabelForest> {
-        data.records().require_usable(true)?;
+        data.records().require_no_infinity()?;
         let (forest, exposure) = self.trees.fit_sets(data)?;
         let mut model = LabelForest::new(data.schema().exposing(exposure), forest, self.inference)?;
         model.data_warnings = data.labels().never_absent(data.schema().label_names());

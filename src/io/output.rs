@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use crate::data::{CellValue, Column, Columns, MultiLabelData, RowNames};
-use crate::error::{Error, Named, Result, quoted};
+use crate::error::{Error, Result, quoted};
 
 /// Prints as the shortest text that reads back as the same number.
 pub(super) struct Number(pub(super) f64);
@@ -122,20 +122,6 @@ impl<'a> Table<'a> {
         }
         Ok(())
     }
-}
-
-pub(super) fn require_no_infinity(data: &MultiLabelData) -> Result<()> {
-    let features = data.records();
-    for row in 0..features.nrows() {
-        if let Some((feature, value)) = features.row(row).find(|cell| cell.1.is_infinite()) {
-            return Err(Error::NonFiniteFeature {
-                row: features.origin(row),
-                feature: Named::among(features.names(), feature),
-                value,
-            });
-        }
-    }
-    Ok(())
 }
 
 pub(super) fn require_no_text(data: &MultiLabelData, format: &str) -> Result<()> {

@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 
 use super::fault::Fault;
 use super::format::extension;
-use super::output::{Table, require_no_infinity, require_no_text, require_no_weights};
+use super::output::{Table, require_no_text, require_no_weights};
 use super::{Format, arff, csv, libsvm};
 use crate::atomic::Replacement;
 use crate::data::MultiLabelData;
@@ -85,7 +85,7 @@ enum Checked<'a> {
 
 impl<'a> Checked<'a> {
     fn new(data: &'a MultiLabelData, format: Format) -> Result<Self> {
-        require_no_infinity(data)?;
+        data.records().require_no_infinity()?;
         let delimited = |delimiter| {
             require_no_weights(data, "CSV")?;
             Ok(Self::Delimited(Table::new(data)?, delimiter))

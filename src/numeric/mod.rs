@@ -4,6 +4,7 @@ mod entries;
 mod lanes;
 mod logistic;
 mod prefetch;
+mod random;
 mod simd;
 #[cfg(feature = "train")]
 mod solve;
@@ -11,4 +12,4 @@ mod sort;
 
 #[cfg(feature = "train")]
 pub(crate) use solve::*;
-pub(crate) use {entries::*, lanes::*, logistic::*, prefetch::*, simd::*, sort::*};
+pub(crate) use {entries::*, lanes::*, logistic::*, prefetch::*, random::*, simd::*, sort::*};

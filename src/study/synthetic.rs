@@ -8,8 +8,7 @@ use rand_distr::StandardNormal;
 
 use crate::data::{FeatureMatrix, Features, MultiLabelData, SparseBuilder};
 use crate::error::{Result, require_at_least, require_parameter, require_share, require_within};
-use crate::numeric::sigmoid;
-use crate::random::{Generator, child_seed, generator};
+use crate::numeric::{Generator, child_seed, generator, sigmoid};
 
 /// The artificial data of Teisseyre's CCnet experiments.
 ///

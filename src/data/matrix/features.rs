@@ -366,6 +366,11 @@ impl<'a> Features<'a> {
         self.require_usable(false)
     }
 
+    /// Refuses the first infinity. NaN passes, as a missing value.
+    pub(crate) fn require_no_infinity(&self) -> Result<()> {
+        self.require_usable(true)
+    }
+
     /// As [`Self::require_finite`], but NaN passes if `admits_missing`.
     pub(crate) fn require_usable(&self, admits_missing: bool) -> Result<()> {
         let is_usable = |value: f64| value.is_finite() | (admits_missing & value.is_nan());

@@ -184,7 +184,7 @@ mod tests {
     use rand::Rng;
 
     use super::*;
-    use crate::random::generator;
+    use crate::numeric::generator;
 
     #[test]
     fn places_match_a_sorted_set_however_the_features_lie() {

@@ -323,7 +323,7 @@ mod tests {
     use rand::Rng;
 
     use super::*;
-    use crate::random::generator;
+    use crate::numeric::generator;
 
     fn assert_close(ours: f64, expected: f64, scale: f64) {
         assert!((ours - expected).abs() <= scale, "{ours} for {expected}");

@@ -62,7 +62,7 @@ impl Outliers {
         let mut outliers = Self::default();
         // A wrapper may let infinities through to the checks. The learner itself refuses them.
         let has_infinity =
-            || data.require_finite().is_err() && data.records().require_usable(true).is_err();
+            || data.require_finite().is_err() && data.records().require_no_infinity().is_err();
         if data.is_derived || has_infinity() {
             return outliers;
         }

@@ -8,10 +8,9 @@ use crate::error::{Error, Result, require_at_least};
 use crate::fit::{LinkFitter, SharedLearner};
 use crate::learner::contract::{BinaryLearner, WantedLink};
 use crate::model::{ClassifierChain, EnsembleChain, Inference, Link, Portion, impl_estimator};
-use crate::numeric::argsort;
+use crate::numeric::{argsort, child_seed, generator, permutation};
 use crate::observe::Stage;
 use crate::parallel;
-use crate::random::{child_seed, generator, permutation};
 
 /// The parameters of an [`EnsembleChain`].
 #[derive(Clone, Debug)]

@@ -5,8 +5,7 @@ use crate::error::Result;
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter};
 use crate::learner::contract::WantedLink;
 use crate::model::{LinkSequence, Portion};
-use crate::numeric::sort_by_value;
-use crate::random::child_seed;
+use crate::numeric::{child_seed, sort_by_value};
 
 /// One label in this many may be tried as a parent, within these bounds. Every share of a fit repeats the trial.
 const LABELS_PER_TRIAL: usize = 20;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::error::{Error, Result};
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter, SharedLearner};
 use crate::learner::contract::BinaryLearner;
-use crate::random::permutation;
+use crate::numeric::permutation;
 
 /// A given label order: by index, by name, or by default the data's own.
 ///

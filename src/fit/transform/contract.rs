@@ -59,43 +59,37 @@ pub trait Transform: Send + Sync + 'static {
     }
 }
 
-trait ErasedTransform: Send + Sync {
-    fn train_any(&self, data: &TrainingSet<'_>) -> Result<Step>;
-    fn validate_any(&self) -> Result<()>;
-}
-
-impl<T: Transform> ErasedTransform for T {
-    fn train_any(&self, data: &TrainingSet<'_>) -> Result<Step> {
-        Ok(Step::new(data.guarding_unknown(|data| self.train(data))?))
-    }
-
-    fn validate_any(&self) -> Result<()> {
-        self.validate()
-    }
-}
+type Train = dyn Fn(&TrainingSet<'_>) -> Result<Step> + Send + Sync;
 
 /// An unfitted step of any type.
 #[derive(Clone)]
 pub(crate) struct SharedTransform {
-    inner: Arc<dyn ErasedTransform>,
+    train: Arc<Train>,
+    validate: Arc<dyn Fn() -> Result<()> + Send + Sync>,
     name: &'static str,
 }
 
 impl SharedTransform {
     pub(crate) fn new<T: Transform>(transform: T) -> Self {
+        let transform = Arc::new(transform);
+        let checked = transform.clone();
         Self {
-            inner: Arc::new(transform),
+            train: Arc::new(move |data| {
+                data.guarding_unknown(|data| transform.train(data))
+                    .map(Step::new)
+            }),
+            validate: Arc::new(move || checked.validate()),
             name: type_name::<T>(),
         }
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        self.inner.validate_any()
+        (self.validate)()
     }
 
     /// The fitted step, and `data` as it leaves the step.
     pub(crate) fn train<'a>(&self, data: &TrainingSet<'a>) -> Result<(Step, TrainingSet<'a>)> {
-        let mut step = self.inner.train_any(data)?;
+        let mut step = (self.train)(data)?;
         let output = step.model.transform(data.records())?;
         step.nfeatures = output.ncols();
         step.require_sources_below(data.nfeatures())?;

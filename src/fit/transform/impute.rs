@@ -3,7 +3,7 @@
 use super::Transform;
 use crate::data::{Moments, PerFeature, Terms, TrainingSet, Weighted, coarsened, sorted_values};
 use crate::error::{Error, Result};
-use crate::model::{FittedImpute, refuse_infinity};
+use crate::model::FittedImpute;
 
 /// A step that replaces each NaN by a value learned for its feature. The default is the mean.
 ///
@@ -70,7 +70,7 @@ impl Transform for Impute {
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<FittedImpute> {
         self.validate()?;
-        refuse_infinity(data.records())?;
+        data.records().require_no_infinity()?;
         // Narrowing would hide which features code one column.
         let occurring = data
             .few_occurring()

@@ -4,7 +4,7 @@ use super::Transform;
 use super::contract::for_each_cell;
 use crate::data::{Moments, PerFeature, Terms, TrainingSet, coarsened};
 use crate::error::Result;
-use crate::model::{FittedScale, refuse_infinity};
+use crate::model::FittedScale;
 
 /// A step that maps each feature x to (x − offset) / scale, and keeps sparse data sparse.
 ///
@@ -100,7 +100,7 @@ impl Transform for Scale {
     type Model = FittedScale;
 
     fn train(&self, data: &TrainingSet<'_>) -> Result<FittedScale> {
-        refuse_infinity(data.records())?;
+        data.records().require_no_infinity()?;
         let narrowed = data.narrowed();
         let (columns, terms) = (Moments::of(&narrowed), Terms::of(narrowed.schema()));
         let exposes_cells = self.exposes_cells(&narrowed);

@@ -8,7 +8,7 @@ use super::contract::{BinaryLearner, BinaryTask, Capabilities};
 use super::tuning::BinaryFolds;
 use crate::error::{Result, require_at_least, require_between, require_positive, require_share};
 use crate::model::BoostedModel;
-use crate::random::child_seed;
+use crate::numeric::child_seed;
 
 const FOLDS: usize = 5;
 /// Early stopping holds out as many folds as have this many rows of the rarer class. The loss of fewer is mostly noise.

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use crate::data::{Cache, Guess, TrainingSet, require_weights};
 use crate::error::{Error, Result, require_count};
 use crate::model::{BinaryModel, Inputs};
-use crate::numeric::sigmoid;
+use crate::numeric::{child_seed, sigmoid};
 use crate::parallel;
-use crate::random::child_seed;
 
 /// A link to fit, whose label and parents are distinct and in range.
 #[derive(Clone, Copy, Debug)]

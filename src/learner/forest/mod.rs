@@ -14,10 +14,9 @@ use super::tuning::row_weights;
 use crate::data::{Exposure, Support, TrainingSet};
 use crate::error::{Result, require_at_least};
 use crate::model::{ForestModel, KnownLabels, SetForest, SetTree};
-use crate::numeric::sort_by;
+use crate::numeric::{child_seed, sort_by};
 use crate::observe::Stage;
 use crate::parallel;
-use crate::random::child_seed;
 
 /// Extremely randomised trees (Geurts, Ernst & Wehenkel 2006), for links and for a
 /// [`LabelForest`](crate::LabelForest).

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use crate::data::{Derived, Features, TrainingSet};
 use crate::error::{Error, Result};
 use crate::model::{KernelMap, KernelModel, LinearModel, Ranks};
-use crate::numeric::{Cholesky, dot, sort_by_value};
+use crate::numeric::{Cholesky, dot, permutation, sort_by_value};
 use crate::parallel;
-use crate::random::permutation;
 
 /// Added to each landmark's similarity to itself, so that equal ones stay apart.
 const JITTER: f64 = 1e-6;

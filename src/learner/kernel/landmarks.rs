@@ -11,9 +11,8 @@ use rand::Rng;
 use crate::data::{FeatureMatrix, Features, TrainingSet};
 use crate::error::Result;
 use crate::model::{KernelMap, Ranks};
-use crate::numeric::{ascending, greatest, sum_by_index};
+use crate::numeric::{ascending, below, generator, greatest, permutation, sum_by_index};
 use crate::parallel;
-use crate::random::{below, generator, permutation};
 
 /// Rows are clustered within blocks of at least this many, since the work grows as the square of their number.
 const BLOCK_ROWS: usize = 2048;

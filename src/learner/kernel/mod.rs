@@ -15,8 +15,8 @@ use super::tuning::TuningRule;
 use crate::data::{TrainingSet, checks};
 use crate::error::{Error, Result, require_at_least, require_positive};
 use crate::model::{KernelMap, KernelModel, Ranks};
+use crate::numeric::permutation;
 use crate::parallel;
-use crate::random::permutation;
 
 /// Logistic regression with an RBF kernel, for dense and sparse data.
 ///

@@ -2,8 +2,7 @@
 
 use crate::data::Groups;
 use crate::error::Result;
-use crate::numeric::sort_by_value;
-use crate::random::permutation;
+use crate::numeric::{permutation, sort_by_value};
 
 /// When a path is past its least held-out loss.
 #[derive(Clone, Copy)]

@@ -265,7 +265,7 @@ mod tests {
     use rand::Rng;
 
     use super::*;
-    use crate::random::generator;
+    use crate::numeric::generator;
 
     fn problem(seed: u64, coupling: f64) -> (Array2<f64>, Vec<f64>) {
         let (mut random, size) = (generator(seed), 1 + seed as usize % 7);

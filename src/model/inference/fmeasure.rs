@@ -150,7 +150,7 @@ mod tests {
     use rand::Rng;
 
     use super::*;
-    use crate::random::generator;
+    use crate::numeric::generator;
 
     fn maximiser(masses: [f64; 4]) -> (Vec<bool>, f64) {
         let mut table = SizeTable::new(2);

@@ -1,14 +1,12 @@
 //! One row's distribution over label sets: the weighted mean of one or more members.
 
-use super::draws::draw;
 use super::exact::{self, ScoredSet, TopSets};
 use super::fmeasure::SizeTable;
-use super::frontier::Frontier;
+use super::frontier::{Frontier, draw};
 use super::tree::{Evidence, Member, PrefixTree};
 use super::{Inference, Rule};
 use crate::error::{Error, Result};
-use crate::numeric::{log_mean, sigmoid};
-use crate::random::child_seed;
+use crate::numeric::{child_seed, log_mean, sigmoid};
 
 pub(super) struct Mixture<'a> {
     trees: Vec<PrefixTree<'a>>,

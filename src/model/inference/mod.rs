@@ -5,7 +5,6 @@
 //! is read as such a tree too (`listed`).
 
 mod distribution;
-mod draws;
 mod exact;
 mod fmeasure;
 mod frontier;

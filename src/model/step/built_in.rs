@@ -2,7 +2,7 @@
 
 use super::{StepStructure, TransformModel};
 use crate::data::{FeatureMatrix, Features, PerFeature, SparseBuilder, map_cells};
-use crate::error::{Error, Named, Result, require_count};
+use crate::error::{Error, Result, require_count};
 use crate::numeric::length;
 use crate::warning::Warning;
 
@@ -23,7 +23,7 @@ impl FittedImpute {
 impl TransformModel for FittedImpute {
     fn transform(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
         require_count("features", self.fills.len(), x.ncols())?;
-        refuse_infinity(x)?;
+        x.require_no_infinity()?;
         let fill = |at: usize, value: f64| {
             if value.is_nan() {
                 self.fills.get(at)
@@ -67,7 +67,7 @@ impl FittedScale {
 impl TransformModel for FittedScale {
     fn transform(&self, x: &Features<'_>) -> Result<FeatureMatrix> {
         require_count("features", self.scales.len(), x.ncols())?;
-        refuse_infinity(x)?;
+        x.require_no_infinity()?;
         let scale = |at: usize, value| (value - self.offsets.get(at)) / self.scales.get(at);
         Ok(map_cells(x, &self.offsets.nonzero_features(), scale))
     }
@@ -132,13 +132,18 @@ impl TransformModel for FittedTfIdf {
 
 pub(crate) fn require_counts(x: &Features<'_>) -> Result<()> {
     x.require_finite()?;
-    match find_cell(x, |value| value < 0.0) {
-        None => Ok(()),
-        Some((row, feature, value)) => Err(Error::unsupported(
-            format!("row {row} (from 0), feature {feature} is {value}, but TF-IDF weights counts"),
-            "use `Scale` for other features",
-        )),
+    for row in 0..x.nrows() {
+        if let Some((column, value)) = x.row(row).find(|cell| cell.1 < 0.0) {
+            let (row, feature) = (x.origin(row), x.feature(column));
+            return Err(Error::unsupported(
+                format!(
+                    "row {row} (from 0), feature {feature} is {value}, but TF-IDF weights counts"
+                ),
+                "use `Scale` for other features",
+            ));
+        }
     }
+    Ok(())
 }
 
 /// A fitted [`SelectByModel`](crate::SelectByModel).
@@ -196,24 +201,4 @@ pub(crate) fn keep_columns(x: &Features<'_>, kept: &[usize]) -> FeatureMatrix {
         builder.push_row(x.row(row).filter_map(renumber));
     }
     builder.finish(kept.len())
-}
-
-/// Refuses the first infinity. NaN passes, as a missing value.
-pub(crate) fn refuse_infinity(x: &Features<'_>) -> Result<()> {
-    match find_cell(x, f64::is_infinite) {
-        None => Ok(()),
-        Some((row, feature, value)) => Err(Error::NonFiniteFeature {
-            row,
-            feature,
-            value,
-        }),
-    }
-}
-
-/// The first non-zero cell that is `wanted`, by the caller's row number.
-fn find_cell(x: &Features<'_>, wanted: fn(f64) -> bool) -> Option<(usize, Named, f64)> {
-    (0..x.nrows()).find_map(|row| {
-        let (column, value) = x.row(row).find(|cell| wanted(cell.1))?;
-        Some((x.origin(row), x.feature(column), value))
-    })
 }

@@ -6,8 +6,7 @@ use super::explanation::{Effect, EffectKind, Explanation, Scores, Tag};
 use crate::data::{FeatureMatrix, Features, Schema, SparseBuilder};
 use crate::error::Result;
 use crate::model::{AnyModel, ChainKind, Innermost, LinkSequence, MultiLabelModel};
-use crate::numeric::{sort_by_value, sorted_set, sum_by_index, value_at};
-use crate::random::permutation;
+use crate::numeric::{permutation, sort_by_value, sorted_set, sum_by_index, value_at};
 
 /// Beyond these log-odds a probability has too few digits to give them back.
 const SATURATED: f64 = 30.0;

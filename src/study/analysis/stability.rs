@@ -6,10 +6,9 @@ use crate::data::{AsTrainingSet, Schema, TrainingSet};
 use crate::error::{Named, Result, require_between, require_share};
 use crate::evaluation::metrics;
 use crate::model::{Estimator, MultiLabelModel, train_guarded};
-use crate::numeric::{sort_by_value, sorted_set, sum_by_index};
+use crate::numeric::{child_seed, permutation, sort_by_value, sorted_set, sum_by_index};
 use crate::observe::Stage;
 use crate::parallel;
-use crate::random::{child_seed, permutation};
 use crate::text_table::Table;
 
 /// Every run's selection is kept.

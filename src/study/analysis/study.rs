@@ -49,7 +49,7 @@ impl<'a> Study<'a> {
         let (schema, given) = (model.schema(), data.as_training_set()?.with_fixed_sources());
         let order = label_order(schema, given.schema())?;
         let x = schema.conform(given.records())?.into_owned();
-        x.require_usable(true)?;
+        x.require_no_infinity()?;
         let coded = given
             .with_label_order(&order[..schema.nlabels()])
             .with_records(x)?;

@@ -288,7 +288,7 @@ mod tests {
     use rand::Rng;
 
     use super::*;
-    use crate::random::generator;
+    use crate::numeric::generator;
 
     /// The objective for two labels, with the constraints taken from a grid.
     fn objective(problem: &MarginProblem<'_>, [a, b, c]: [f64; 3]) -> f64 {

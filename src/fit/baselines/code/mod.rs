@@ -320,7 +320,7 @@ mod tests {
     use rand::Rng;
 
     use super::*;
-    use crate::random::generator;
+    use crate::numeric::generator;
 
     #[test]
     fn canonical_directions_diagonalise_both_covariances() {

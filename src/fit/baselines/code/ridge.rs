@@ -311,7 +311,7 @@ mod tests {
     use rand::Rng;
 
     use super::*;
-    use crate::random::generator;
+    use crate::numeric::generator;
 
     #[test]
     fn the_gradient_vanishes_and_held_out_rows_are_unseen() {

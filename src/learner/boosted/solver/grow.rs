@@ -7,7 +7,7 @@ use super::bins::ColumnBins;
 use super::histogram::{BinnedInputs, Sums};
 use super::split::{LeafRule, Split, SplitSearch};
 use crate::model::{Node, Tree};
-use crate::random::{Generator, below, generator};
+use crate::numeric::{Generator, below, generator};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Settings {

@@ -3,7 +3,7 @@
 use std::mem::replace;
 
 use super::sample::Sample;
-use crate::random::{Generator, below};
+use crate::numeric::{Generator, below};
 
 /// The candidate splits that are scored together.
 pub(super) const LANES: usize = 32;

@@ -11,7 +11,7 @@ use draw::InputDraw;
 use split::{Split, SplitSearch};
 
 use crate::model::{Node, Tree};
-use crate::random::{Generator, generator};
+use crate::numeric::{Generator, generator};
 
 pub(super) use sample::{Bins, Sample};
 

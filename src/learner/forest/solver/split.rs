@@ -2,8 +2,7 @@
 
 use super::draw::{InputDraw, LANES};
 use super::sample::{MISSING, Sample};
-use crate::numeric::{Simd, keep_lanes, vectorised};
-use crate::random::{Generator, below};
+use crate::numeric::{Generator, Simd, below, keep_lanes, vectorised};
 
 /// Two sums in single precision may differ by this share for no reason.
 const ROUNDING: f32 = 1e-7;

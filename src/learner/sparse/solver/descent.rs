@@ -3,8 +3,7 @@
 use super::rows::{Entry, Rows};
 use crate::learner::contract::BinaryTask;
 use crate::model::Convergence;
-use crate::numeric::{greatest, prefetch};
-use crate::random::{Generator, below, generator};
+use crate::numeric::{Generator, below, generator, greatest, prefetch};
 
 const MOST_PASSES: usize = 1000;
 /// The first working set has the positive rows, and about this many others for each,

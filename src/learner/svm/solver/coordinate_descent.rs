@@ -11,8 +11,9 @@ use super::cost_model;
 use super::problem::{Ball, Bound, LinkSpec, Start, Svm, kept};
 use super::proximal_point::ProximalPoint;
 use crate::error::Result;
-use crate::numeric::{Aligned, LANES, Lanes, keep_lanes, prefetch, vectorised};
-use crate::random::{Generator, generator};
+use crate::numeric::{
+    Aligned, Generator, LANES, Lanes, generator, keep_lanes, prefetch, vectorised,
+};
 
 /// For passes without momentum. Any factor between 0 and 2 converges, and this saves a third of them.
 const OVER_RELAXATION: f64 = 1.5;

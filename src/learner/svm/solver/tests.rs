@@ -11,7 +11,7 @@ use super::newton::Newton;
 use super::pivoting::Tableau;
 use super::problem::{LinkSpec, Start, Svm};
 use crate::data::TrainingSet;
-use crate::random::generator;
+use crate::numeric::generator;
 
 const C: f64 = 0.1;
 const TOLERANCE: f64 = 1e-8;

@@ -221,7 +221,7 @@ mod tests {
     use rand_distr::StandardNormal;
 
     use super::*;
-    use crate::random::generator;
+    use crate::numeric::generator;
 
     #[test]
     fn selected_draws_are_covered_at_any_mean() {

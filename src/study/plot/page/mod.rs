@@ -4,7 +4,6 @@ mod answer;
 mod equation;
 mod html;
 mod methods;
-mod participants;
 
 use std::fmt::{self, Display};
 use std::path::Path;
@@ -137,8 +136,8 @@ impl HtmlReport {
             "Methods",
             methods::methods_section(name, &study, &odds, held_out),
         );
-        fold(PARTICIPANTS, participants::participants_table(&study));
-        fold(SELECTION, participants::selection(&study, &odds, held_out));
+        fold(PARTICIPANTS, methods::participants_table(&study));
+        fold(SELECTION, methods::selection(&study, &odds, held_out));
         fold("The model's equation", equation::equation_section(&study));
         fold("The labels' effects on each other", effects(model, &study)?);
         fold(BY_LABEL, by_label.concat());
