@@ -428,12 +428,8 @@ where
     T: PartialOrd + fmt::Display,
 {
     let is_valid = least <= value && value <= most;
-    require_parameter(
-        is_valid,
-        name,
-        &value,
-        &format_args!("from {least} to {most}"),
-    )
+    let range = format_args!("from {least} to {most}");
+    require_parameter(is_valid, name, &value, &range)
 }
 
 pub(crate) fn require_at_least(name: &'static str, value: usize, least: usize) -> Result<()> {

@@ -86,7 +86,6 @@ mod macros;
 #[cfg(feature = "train")]
 mod observe;
 mod parallel;
-mod part;
 mod text_table;
 mod warning;
 
@@ -126,18 +125,14 @@ pub use data::{
 };
 pub use error::{Error, Named, Result};
 pub use evaluation::metrics;
-pub use model::FittedSelection;
 pub use model::tagger::{AsRow, Effect, EffectKind, Explanation, Tag, Tagger};
 pub use model::{
-    AnyModel, Basis, BinaryRelevance, Blend, Candidate, ClassifierChain, EnsembleChain, GridSearch,
-    LabelForest, MultiLabelModel, Needs, Outputs, Pipeline,
+    AnyModel, Basis, BinaryModel, BinaryRelevance, Blend, BoostedModel, CalibratedModel, Candidate,
+    ClassifierChain, Convergence, EnsembleChain, FittedSelection, ForestModel, GridSearch,
+    Inference, Inputs, KernelModel, LabelDistribution, LabelForest, LabelSet, LinearModel, Link,
+    Margin, MultiLabelModel, Needs, Outputs, ParentBits, Pipeline, PreparedRow, SavedPart,
+    TreeModel,
 };
-pub use model::{
-    BinaryModel, BoostedModel, CalibratedModel, Convergence, ForestModel, Inputs, KernelModel,
-    LinearModel, Link, Margin, ParentBits, PreparedRow, TreeModel,
-};
-pub use model::{Inference, LabelDistribution, LabelSet};
-pub use part::SavedPart;
 #[cfg(feature = "persist")]
 pub use persist::{Decoders, load, load_from, load_from_with, load_with, save, save_to};
 #[cfg(all(feature = "persist", feature = "train"))]

@@ -148,8 +148,8 @@ fn route(path: &str) -> Route {
 #[test]
 fn uses_are_traced_through_reexports() {
     let uses = Crate::read().uses();
-    assert!(uses.contains(&(route("fit::fitter"), route("link::task"))));
-    assert!(uses.contains(&(route("learner::tree"), route("learner::tree::solver::grow"))));
+    assert!(uses.contains(&(route("fit::fitter"), route("learner::contract::task"))));
+    assert!(uses.contains(&(route("learner::tree"), route("learner::tree::solver"))));
 }
 
 #[test]
@@ -212,11 +212,16 @@ fn each_solver_is_private_to_its_learner() {
 #[test]
 fn prediction_and_fitting_never_name_a_learner() {
     for (user, used) in Crate::read().uses() {
-        let is_generic = ["link", "chain", "fit", "estimator"].contains(&&*user[0]);
-        assert!(
-            !is_generic || used[0] != "learner",
-            "{user:?} uses {used:?}"
-        );
+        let chain_code = [
+            "model",
+            "fit::fitter",
+            "fit::orderer",
+            "fit::order",
+            "fit::estimator",
+        ];
+        let is_generic = chain_code.iter().any(|it| user.starts_with(&route(it)));
+        let is_a_learner = used[0] == "learner" && !used.starts_with(&route("learner::contract"));
+        assert!(!is_generic || !is_a_learner, "{user:?} uses {used:?}");
     }
 }
 

@@ -130,11 +130,11 @@ impl BinaryLearner for Calibrated {
             firth::fit(columns, task.targets(), &weights).ok_or_else(failure)
         };
         let sloped = fit(&[&scores])?;
-        let line = match sloped.estimates[0] {
+        let platt = match sloped.estimates[0] {
             Some((slope, _)) if slope > 0.0 => (slope, sloped.intercept),
             _ => (0.0, fit(&[])?.intercept),
         };
-        Ok(CalibratedModel::new(model, line))
+        Ok(CalibratedModel::new(model, platt))
     }
 
     fn validate(&self) -> Result<()> {

@@ -30,7 +30,7 @@ mod coding;
 mod csv;
 mod fasttext;
 mod fault;
-mod format;
+mod json;
 mod jsonl;
 mod libsvm;
 mod limits;
@@ -46,10 +46,10 @@ mod read;
 mod table;
 mod write;
 
-pub use format::Format;
 pub use limits::Limit;
 #[cfg(feature = "train")]
 pub use odds::write_odds;
+pub use options::Format;
 pub use options::{BlankLabels, ReadOptions};
 pub use predictions::{stream_predictions, write_predictions, write_tags};
 pub use read::read;

@@ -8,7 +8,7 @@ use bzip2::write::BzEncoder;
 use flate2::write::GzEncoder;
 
 use super::fault::Fault;
-use super::format::extension;
+use super::options::extension;
 use super::output::{Table, require_no_text, require_no_weights};
 use super::{Format, arff, csv, libsvm};
 use crate::atomic::Replacement;

@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
-use super::{Needs, Outputs, Structure, if_supported, no_probabilities};
+use super::{Needs, Outputs, SavedPart, Structure, if_supported, no_probabilities};
 use crate::data::{AsFeatures, Schema};
 use crate::error::Result;
-use crate::part::SavedPart;
 use crate::warning::Warning;
 
 /// A fitted multi-label classifier. Outputs have a row per example and a column per label, in

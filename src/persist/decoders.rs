@@ -9,8 +9,9 @@ use super::checks::require;
 use super::record::Part;
 use crate::data::{AsFeatures, FeatureMatrix, Features, Schema};
 use crate::error::{Error, Result, quoted};
-use crate::model::{AnyModel, BinaryModel, LinearModel, MultiLabelModel, Step, TransformModel};
-use crate::part::SavedPart;
+use crate::model::{
+    AnyModel, BinaryModel, LinearModel, MultiLabelModel, SavedPart, Step, TransformModel,
+};
 
 type ByTag<F> = BTreeMap<String, Arc<F>>;
 type Decode<T> = dyn Fn(&[u8]) -> Result<T> + Send + Sync;

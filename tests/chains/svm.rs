@@ -318,7 +318,7 @@ fn large_columns_neither_stall_a_fit_nor_move_its_optimum() {
 }
 
 #[test]
-fn a_wild_cell_in_sparse_data_costs_only_its_row_or_its_feature() {
+fn an_outlier_in_sparse_data_costs_only_its_row_or_its_feature() {
     for shape in [Shape::ShortTexts, Shape::LongTexts] {
         let data = random_data(shape, 8, 7);
         let (x, y) = (data.records().to_dense(), data.targets().unwrap());
@@ -343,9 +343,9 @@ fn a_wild_cell_in_sparse_data_costs_only_its_row_or_its_feature() {
             let is_free = (free[[label, 3]] > 0.0) == y[[0, label]];
             (if is_free { &free } else { &held })[[label, at]]
         });
-        for wild in [99999.0, 1e9, 1e20] {
+        for outlier in [99999.0, 1e9, 1e20] {
             changed.assign(&x);
-            changed[[0, 3]] = wild;
+            changed[[0, 3]] = outlier;
             assert_within(&fit(&changed, 1.0), &expected, 0.02);
         }
     }

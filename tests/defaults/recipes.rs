@@ -139,9 +139,9 @@ fn rows_with_no_known_label_are_left_out_of_a_chain() -> Result<()> {
 }
 
 #[test]
-fn word_counts_with_a_wild_one_are_still_weighted_as_counts() -> Result<()> {
+fn word_counts_with_an_outlier_are_still_weighted_as_counts() -> Result<()> {
     // Long rows repeat their words, so that only their lengths hide the topic.
-    let counts = |wild: f64| {
+    let counts = |outlier: f64| {
         let (mut random, mut x) = (random(0), ndarray::Array2::zeros((300, 60)));
         for (row, mut counts) in x.outer_iter_mut().enumerate() {
             let length = f64::from(random.gen_range(1..20));
@@ -149,13 +149,16 @@ fn word_counts_with_a_wild_one_are_still_weighted_as_counts() -> Result<()> {
                 counts[(random.gen_range(0..40) + row % 2 * 20) % 60] += length;
             }
         }
-        x[[0, 0]] = wild;
+        x[[0, 0]] = outlier;
         let y = ndarray::Array2::from_shape_fn((300, 1), |(row, _)| row % 2 == 0);
         MultiLabelData::new(x, &y)
     };
-    for wild in [1.0, 99999.0] {
-        let model = presets::auto_subset().fit(&counts(wild)?)?;
-        assert!(format!("{:?}", model.steps()).contains("TfIdf"), "{wild}");
+    for outlier in [1.0, 99999.0] {
+        let model = presets::auto_subset().fit(&counts(outlier)?)?;
+        assert!(
+            format!("{:?}", model.steps()).contains("TfIdf"),
+            "{outlier}"
+        );
     }
     Ok(())
 }

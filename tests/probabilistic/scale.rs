@@ -1,4 +1,4 @@
-//! Offsets, mixed units and wild cells, under the logistic learners and the presets.
+//! Offsets, mixed units and outliers, under the logistic learners and the presets.
 
 use linfa_multilabel::ndarray::{Array1, Array2, Axis, array, s};
 use linfa_multilabel::*;
@@ -8,21 +8,22 @@ use rand_distr::StandardNormal;
 use crate::common::{generator, largest_gap, sigmoid};
 use crate::support::table;
 
-const WILD_ROW: usize = 7;
+const OUTLIER_ROW: usize = 7;
 
-/// Six normal features, and two labels that each follow two of them. `WILD_ROW` has both.
+/// Six normal features, and two labels that each follow two of them. `OUTLIER_ROW` has both.
 fn normal(nrows: usize, seed: u64) -> (Array2<f64>, Array2<bool>) {
     let mut random = generator(seed);
     let x = Array2::from_shape_simple_fn((nrows, 6), || random.sample(StandardNormal));
     let y = Array2::from_shape_fn((nrows, 2), |(row, label)| {
-        random.gen_bool(sigmoid(4.0 * x[[row, 0]] + 2.0 * x[[row, label + 1]])) || row == WILD_ROW
+        random.gen_bool(sigmoid(4.0 * x[[row, 0]] + 2.0 * x[[row, label + 1]]))
+            || row == OUTLIER_ROW
     });
     (x, y)
 }
 
-fn with_wild_cell(x: &Array2<f64>, value: f64) -> Array2<f64> {
+fn with_outlier(x: &Array2<f64>, value: f64) -> Array2<f64> {
     let mut x = x.clone();
-    x[[WILD_ROW, 0]] = value;
+    x[[OUTLIER_ROW, 0]] = value;
     x
 }
 
@@ -102,15 +103,15 @@ fn the_free_intercept_takes_up_any_offset() {
 }
 
 #[test]
-fn a_wild_cell_is_named_and_the_tuned_presets_cope() {
+fn an_outlier_is_named_and_the_tuned_presets_cope() {
     let ((x, y), (test_x, test_y)) = (normal(200, 2), normal(1000, 3));
     for method in ["br-tuned", "auto-subset", "br-logit", "pcc", "ccnet", "br"] {
         let score = |model: &AnyModel| {
             metrics::subset_accuracy(&test_y, model.try_predict(&test_x).unwrap()).unwrap()
         };
         let plain = score(&fit(method, &stored(&x, &y, false)));
-        for (wild, is_sparse) in [(99999.0, false), (1e9, true), (-1e9, false)] {
-            let model = fit(method, &stored(&with_wild_cell(&x, wild), &y, is_sparse));
+        for (outlier, is_sparse) in [(99999.0, false), (1e9, true), (-1e9, false)] {
+            let model = fit(method, &stored(&with_outlier(&x, outlier), &y, is_sparse));
             let warnings = model.warnings();
             let [
                 Warning::ExtremeValue {
@@ -121,24 +122,24 @@ fn a_wild_cell_is_named_and_the_tuned_presets_cope() {
                 },
             ] = &warnings[..]
             else {
-                panic!("{method}, {wild}: {warnings:?}");
+                panic!("{method}, {outlier}: {warnings:?}");
             };
-            assert_eq!((*row, feature.index, *value), (WILD_ROW, 0, wild));
+            assert_eq!((*row, feature.index, *value), (OUTLIER_ROW, 0, outlier));
             // On the wrong side, the optimum itself gives up the feature.
             let copes = score(&model) > plain - 0.02;
             assert_eq!(
                 copes,
-                method == "auto-subset" || (wild > 0.0 && method != "ccnet"),
-                "{method}, {wild}"
+                method == "auto-subset" || (outlier > 0.0 && method != "ccnet"),
+                "{method}, {outlier}"
             );
         }
     }
 }
 
-/// A wild cell on its label's side costs nothing, so the optimum is that of the other rows. On the
+/// An outlier on its label's side costs nothing, so the optimum is that of the other rows. On the
 /// wrong side it holds its weight at 0, so the optimum is that of the other features too.
 #[test]
-fn the_solvers_reach_the_optimum_past_a_wild_cell() {
+fn the_solvers_reach_the_optimum_past_an_outlier() {
     let (x, y) = normal(200, 4);
     let learners = [
         BinaryRelevance::params(Logistic::new()),
@@ -147,25 +148,25 @@ fn the_solvers_reach_the_optimum_past_a_wild_cell() {
         BinaryRelevance::params(ElasticNet::new().alpha(0.5).lambda(0.01).standardize(false)),
         BinaryRelevance::params(LinearSvm::new()),
     ];
-    let others: Vec<usize> = (0..200).filter(|&row| row != WILD_ROW).collect();
+    let others: Vec<usize> = (0..200).filter(|&row| row != OUTLIER_ROW).collect();
     for (at, params) in learners.iter().enumerate() {
-        for wild in [1e9, -1e9, 1e12, 1e20, -1e20, 1e30, 3.4e38, -3.4e38] {
+        for outlier in [1e9, -1e9, 1e12, 1e20, -1e20, 1e30, 3.4e38, -3.4e38] {
             let mut tame = x.clone();
             tame.column_mut(0)
-                .mapv_inplace(|it| it * f64::from(wild > 0.0));
+                .mapv_inplace(|it| it * f64::from(outlier > 0.0));
             let tame = stored(&tame, &y, false).select_rows(&others).unwrap();
             let expected = params.fit(&tame).unwrap().coefficients().unwrap();
             for is_sparse in [false, true] {
-                let data = stored(&with_wild_cell(&x, wild), &y, is_sparse);
+                let data = stored(&with_outlier(&x, outlier), &y, is_sparse);
                 let model = params.fit(&data).unwrap();
                 let gap = largest_gap(&model.coefficients().unwrap(), &expected);
-                assert!(gap < 0.02, "{at}, {wild}: {gap}");
+                assert!(gap < 0.02, "{at}, {outlier}: {gap}");
                 // Past this, rounding hides the proof that the weight is held.
-                assert!(is_converged(&model) || wild < -1e30, "{at}, {wild}");
+                assert!(is_converged(&model) || outlier < -1e30, "{at}, {outlier}");
                 let scores = model.decision_function(&data).unwrap();
                 assert!(
-                    scores.row(WILD_ROW).iter().all(|&score| score > 0.99),
-                    "{at}, {wild}"
+                    scores.row(OUTLIER_ROW).iter().all(|&score| score > 0.99),
+                    "{at}, {outlier}"
                 );
             }
         }
@@ -173,7 +174,7 @@ fn the_solvers_reach_the_optimum_past_a_wild_cell() {
 }
 
 #[test]
-fn converged_is_true_of_a_code_in_most_rows_and_of_a_wild_row() {
+fn converged_is_true_of_a_code_in_most_rows_and_of_an_outlying_row() {
     let (x, mut y) = normal(300, 8);
     y.slice_mut(s![..200, ..]).fill(true);
     let others: Vec<usize> = (200..300).collect();
@@ -194,15 +195,16 @@ fn converged_is_true_of_a_code_in_most_rows_and_of_a_wild_row() {
         ));
         assert!(largest_gap(&model.coefficients().unwrap(), &expected) < 0.02);
 
-        for wild in [-1e9, -1e20] {
+        for outlier in [-1e9, -1e20] {
             let mut spoilt = x.clone();
-            spoilt.row_mut(WILD_ROW).fill(wild);
+            spoilt.row_mut(OUTLIER_ROW).fill(outlier);
             let model = params.fit(&stored(&spoilt, &y, false)).unwrap();
-            let is_right = model.try_predict(&spoilt).unwrap().row(WILD_ROW) == y.row(WILD_ROW);
+            let is_right =
+                model.try_predict(&spoilt).unwrap().row(OUTLIER_ROW) == y.row(OUTLIER_ROW);
             assert!(if is_converged(&model) {
                 is_right
             } else {
-                wild < -1e9
+                outlier < -1e9
             });
         }
     }
@@ -261,7 +263,7 @@ fn codes_for_missing_are_found_in_any_unit_and_only_the_worst_are_named() {
 }
 
 #[test]
-fn a_wild_cell_is_found_among_flags_and_grades() {
+fn an_outlier_is_found_among_flags_and_grades() {
     let (x, y) = normal(200, 9);
     let mut x = Array2::from_shape_fn((200, 3), |(row, feature)| match feature {
         0 => f64::from(x[[row, 0]] > 1.0),
@@ -269,12 +271,12 @@ fn a_wild_cell_is_found_among_flags_and_grades() {
         _ => 3.0 + (x[[row, 2]] / 1.5).round(),
     });
     assert_eq!(named_features("br", &stored(&x, &y, true)), []);
-    x.row_mut(WILD_ROW).assign(&array![1e7, -1e6, 99999.0]);
+    x.row_mut(OUTLIER_ROW).assign(&array![1e7, -1e6, 99999.0]);
     assert_eq!(named_features("br", &stored(&x, &y, true)), [0, 1, 2]);
 }
 
 #[test]
-fn long_tails_and_rare_values_are_not_wild() {
+fn long_tails_and_rare_values_are_not_outliers() {
     let (normal, y) = normal(500, 7);
     let mut random = generator(7);
     let x = Array2::from_shape_fn((500, 60), |(row, feature)| {

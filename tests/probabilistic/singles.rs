@@ -16,7 +16,7 @@ fn embeddings(seed: u64) -> (Array2<f32>, Array2<bool>) {
     (x.mapv(|value| value as f32), y)
 }
 
-/// The same, with other units, a large offset, a copy and a constant. Odd seeds get a wild cell.
+/// The same, with other units, a large offset, a copy and a constant. Odd seeds get an outlier.
 fn unruly(seed: u64) -> (Array2<f32>, Array2<bool>) {
     let (mut x, y) = embeddings(seed);
     for (mut column, unit) in x.columns_mut().into_iter().zip([1e-4, 1e5, 30.0]) {
@@ -66,9 +66,9 @@ fn the_excess_loss_is_as_small_as_the_tolerance_says() {
                 losses.dot(&weights) + model.weights().dot(&model.weights()) / (2.0 * c)
             };
             let excess = objective(usual) / objective(close) - 1.0;
-            // Beside a wild cell only the diagonal measures the gradient, and that misses collinearity.
-            let has_wild_cell = x[[7, 7]] > 1e5;
-            let most = if has_wild_cell { 1e-8 } else { 1e-11 };
+            // Beside an outlier only the diagonal measures the gradient, and that misses collinearity.
+            let has_outlier = x[[7, 7]] > 1e5;
+            let most = if has_outlier { 1e-8 } else { 1e-11 };
             assert!(excess < most, "seed {seed}: {excess}");
         }
     }

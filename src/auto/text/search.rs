@@ -100,9 +100,9 @@ impl fmt::Display for Recipe {
         })?;
         match self.characters.filter(|_| !self.is_given) {
             Some((shortest, longest)) if shortest < longest => {
-                write!(f, ", runs of {shortest} to {longest} characters")?
+                write!(f, ", character {shortest}- to {longest}-grams")?
             }
-            Some((length, _)) => write!(f, ", runs of {length} characters")?,
+            Some((length, _)) => write!(f, ", character {length}-grams")?,
             None => {}
         }
         write!(f, ", C = {:.2}", self.c)

@@ -109,7 +109,7 @@ impl TrainingSet<'_> {
     }
 
     /// The data on [`Self::few_occurring`] features, or else as it is. The narrow copy is made once, and its
-    /// schema still names features as the caller does.
+    /// schema still names features as the caller does. Wide sparse data is narrowed nowhere else.
     pub(crate) fn narrowed(&self) -> Self {
         struct Narrow(Derived);
         let Some(occurring) = self.few_occurring() else {

@@ -6,7 +6,6 @@ pub(crate) mod checks;
 mod control;
 mod design;
 mod fences;
-mod limits;
 mod moments;
 mod outliers;
 mod personal;
@@ -22,11 +21,11 @@ pub(crate) use cache::{Cache, Derived};
 pub use control::FeatureControl;
 pub(crate) use control::{Control, Finder};
 pub(crate) use design::{Design, DesignCells, DesignRow};
-pub use limits::FitLimit;
 pub(crate) use moments::{
     Extents, Moments, Weighted, nonzero_cells, sorted_values, varying_features,
 };
 pub(crate) use outliers::Outliers;
+pub use set::FitLimit;
 pub use set::{AsTrainingSet, TrainingSet};
 pub(crate) use support::{Support, between, coarsened};
 pub(crate) use vectorise::Terms;

@@ -2,13 +2,13 @@
 
 use std::fmt::{self, Display};
 
-use super::cross::{Trainer, cross_validate_each, train_boxed};
+use super::cross::{Trainer, cross_validate_each};
 use super::{CrossValidation, FoldScores};
 use crate::data::AsTrainingSet;
 use crate::error::{Result, require_at_least};
 use crate::evaluation::folds::Folds;
 use crate::evaluation::metrics::Metric;
-use crate::model::Estimator;
+use crate::model::{AnyModel, Estimator, train_guarded};
 use crate::text_table::Table;
 
 /// Cross-validates named estimators on the same folds, and ranks them on each metric.
@@ -45,7 +45,8 @@ pub fn compare(
     let (names, estimators): (Vec<&str>, Vec<_>) = (estimators.iter())
         .map(|(name, estimator)| (name.as_ref(), estimator))
         .unzip();
-    let train: &Trainer<'_> = &|index, data| train_boxed(estimators[index], data);
+    let train: &Trainer<'_> =
+        &|index, data| train_guarded(estimators[index], data).map(AnyModel::new);
     let results = cross_validate_each(names.len(), train, data, folds, metrics)?;
     Ok(Comparison::new(&names, results, metrics))
 }

@@ -10,7 +10,7 @@ use crate::data::{AsTrainingSet, FeatureMatrix, TrainingSet};
 use crate::error::{Named, Result};
 use crate::evaluation::folds::{Folds, Split};
 use crate::evaluation::metrics::{Evaluation, Mean, Metric};
-use crate::model::{Estimator, FoldScores, MultiLabelModel, Needs, train_guarded};
+use crate::model::{AnyModel, Estimator, FoldScores, MultiLabelModel, Needs, train_guarded};
 use crate::observe::Stage;
 use crate::parallel;
 use crate::text_table::Table;
@@ -48,7 +48,7 @@ pub fn cross_validate(
     metrics: &[Metric],
 ) -> Result<CrossValidation> {
     estimator.validate()?;
-    let train: &Trainer<'_> = &|_, data| train_boxed(estimator, data);
+    let train: &Trainer<'_> = &|_, data| train_guarded(estimator, data).map(AnyModel::new);
     Ok(cross_validate_each(1, train, data, folds, metrics)?.swap_remove(0))
 }
 
@@ -63,7 +63,7 @@ pub(super) fn cross_validate_each(
     metrics.iter().try_for_each(Metric::validate)?;
     let tested = run_folds(&data, folds, Stage::Validating, count, |fold, index| {
         let model = train(index, &fold.train)?;
-        TestedFold::new(&*model, fold, Needs::of(metrics), metrics)
+        TestedFold::new(&model, fold, Needs::of(metrics), metrics)
     })?;
     let mut results = Vec::new();
     for folds in &tested {
@@ -74,15 +74,7 @@ pub(super) fn cross_validate_each(
 
 /// Trains the estimator that has the given index. It hides the estimators' types, so that the code
 /// around it is compiled once.
-pub(super) type Trainer<'a> =
-    dyn Fn(usize, &TrainingSet<'_>) -> Result<Box<dyn MultiLabelModel>> + Sync + 'a;
-
-pub(super) fn train_boxed(
-    estimator: &impl Estimator,
-    data: &TrainingSet<'_>,
-) -> Result<Box<dyn MultiLabelModel>> {
-    Ok(Box::new(train_guarded(estimator, data)?))
-}
+pub(super) type Trainer<'a> = dyn Fn(usize, &TrainingSet<'_>) -> Result<AnyModel> + Sync + 'a;
 
 /// Each row's labels, scores and probabilities (if there are any) from a model that did not see it,
 /// in the data's order. A [`RiskReport`](crate::analysis::RiskReport) reads these.

@@ -59,7 +59,8 @@ const ROWS_SCORED: usize = 512;
 /// this many of the least certain are searched.
 const ROWS_SEARCHED: usize = 3;
 
-pub(super) fn inference_warning(
+/// A warning if the model's inference does not suit its data.
+fn inference_warning(
     chains: Vec<&LinkSequence>,
     inference: Inference,
     data: &TrainingSet<'_>,

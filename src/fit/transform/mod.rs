@@ -6,11 +6,10 @@
 mod contract;
 mod impute;
 mod scale;
-mod tfidf;
 
 pub use crate::model::{FittedImpute, FittedScale, FittedTfIdf, Step, TransformModel};
 pub(crate) use contract::SharedTransform;
 pub use contract::Transform;
 pub use impute::Impute;
 pub use scale::Scale;
-pub use tfidf::TfIdf;
+pub use scale::TfIdf;

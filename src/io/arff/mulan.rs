@@ -12,9 +12,9 @@ use super::header::Header;
 use crate::error::{Error, Result};
 use crate::io::assemble::push;
 use crate::io::fault::{Fault, Parsed, refuse};
-use crate::io::format::unpacked_name;
 use crate::io::limits::{Limit, Limits};
 use crate::io::lines::Lines;
+use crate::io::options::unpacked_name;
 use crate::io::{Format, ReadOptions};
 
 /// The endings in the names of data files that share one label file.

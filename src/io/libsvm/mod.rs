@@ -267,7 +267,10 @@ pub(super) fn write(out: &mut impl Write, data: &MultiLabelData) -> io::Result<(
 const SPARE_NAMES: usize = 1 << 20;
 
 /// Gives the features their names, which are listed only on demand if few of them occur.
-pub(super) fn named(x: FeatureMatrix, base: usize, values: usize) -> Parsed<FeatureMatrix> {
+///
+/// A file need not say whether it counts features from 0 or 1. So each feature is named after its
+/// index, as `#1`, and a model's schema thereby tells how its training file was read.
+fn named(x: FeatureMatrix, base: usize, values: usize) -> Parsed<FeatureMatrix> {
     if x.ncols() > values + SPARE_NAMES {
         return Ok(x);
     }

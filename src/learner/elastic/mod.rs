@@ -23,7 +23,7 @@ pub use choice::PathPoint;
 /// `λ₂ = (1 − α)λ/2`. As in glmnet, `θ` weighs the inputs, parents included, as if they had unit
 /// variance; the intercept is free; a constant input gets 0; and the model's weights are on the
 /// inputs' own scale. Sparse data stays sparse. The lasso may share a weight among identical
-/// inputs in any way, and an α below 1 shares it equally. A wild cell inflates its feature's
+/// inputs in any way, and an α below 1 shares it equally. An outlier inflates its feature's
 /// variance, and so its penalty: the model then carries a warning.
 ///
 /// | Parameter | Default | Range |

@@ -25,7 +25,7 @@ use crate::parallel;
 /// `k(a, b) = exp(−γ‖a − b‖² / D)`
 ///
 /// and on its parents, which enter linearly. `D` is the mean squared distance between training rows. Each
-/// feature is first replaced by its rank among them, so units, skew and wild cells do not matter.
+/// feature is first replaced by its rank among them, so units, skew and outliers do not matter.
 ///
 /// All links of a fit share one feature map, in memory, in prediction and in a file. It compares a row
 /// with landmarks, which is Nyström's approximation. The model holds them, so they are not training rows: they are

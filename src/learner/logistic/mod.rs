@@ -1,8 +1,7 @@
 //! Logistic regression with a ridge penalty.
 
-mod scaling;
+mod penalty;
 mod solver;
-mod trial;
 
 use solver::{Centred, Regression, Stopping};
 
@@ -13,8 +12,7 @@ use crate::error::{Result, require_at_least, require_parameter, require_positive
 use crate::model::LinearModel;
 use crate::numeric::LANES;
 
-pub(crate) use scaling::{Scaling, require_finite_variances};
-pub(crate) use trial::{GRID_RATIO, Trial, grid, trace};
+pub(crate) use penalty::{GRID_RATIO, Scaling, Trial, grid, require_finite_variances, trace};
 
 /// The C, on inputs of unit variance, that stands for no penalty.
 const UNPENALISED_C: f64 = 1e6;
@@ -27,8 +25,7 @@ const UNPENALISED_C: f64 = 1e6;
 ///
 /// as scikit-learn's `LogisticRegression` does. The intercept is free. The solver is a Newton
 /// method that needs no scaling of the features to converge, and records whether it did. The
-/// penalty does depend on their units: the model warns of a feature that it silences, and of a
-/// wild cell.
+/// penalty does depend on their units: the model warns of a feature that it silences, and of an outlier.
 ///
 /// | Parameter | Default | Range |
 /// |---|---|---|
@@ -107,7 +104,7 @@ impl Logistic {
         ///
         /// `f64::INFINITY` is plain logistic regression. So that separable or collinear data still has
         /// one finite solution, that is solved as C = 10⁶ on features that are standardised without
-        /// their wild cells.
+        /// their outliers.
         pub fn c(c: f64) => c;
 
         /// Chooses C for each link by its held-out log loss, along a warm-started path.

@@ -23,7 +23,7 @@ use crate::model::LinearModel;
 ///
 /// Features are not rescaled. The solver is chosen from the data's shape and the fit's progress.
 /// Large features and offsets do not stall it, but the penalty depends on the features' units: the model
-/// warns if they do not suit it, and of a wild cell. Scores are margins, not probabilities.
+/// warns if they do not suit it, and of an outlier. Scores are margins, not probabilities.
 ///
 /// | Parameter | Default | Range |
 /// |---|---|---|

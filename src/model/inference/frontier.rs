@@ -163,6 +163,9 @@ fn resample(weights: &mut [f64], size: usize, offset: f64) {
     }
 }
 
+/// Stratified sampling: a fixed number of draws go down the tree together, and each level sends the label's
+/// share of them to the present side. A draw is never dropped, so the sample stays varied at any depth.
+///
 /// No label may be known, since a draw has no weight of its own that evidence could change.
 pub(super) fn draw(tree: &PrefixTree<'_>, draws: usize, seed: u64) -> Result<Frontier> {
     let (mut random, mut paths) = (generator(seed), tree.paths(draws));

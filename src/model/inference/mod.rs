@@ -1,8 +1,7 @@
 //! Inference in chains whose links give probabilities.
 //!
-//! For one row, a chain is a binary tree of label prefixes (`tree`). `frontier` and `draws` walk it
-//! level by level, `exact` best first, and `mixture` joins the answers of one or more chains. A forest
-//! is read as such a tree too (`listed`).
+//! For one row, a chain is a binary tree of label prefixes (`tree`). `frontier` walks it level by level,
+//! `exact` best first, and `mixture` joins the answers of one or more chains. A forest is such a tree too.
 
 mod distribution;
 mod exact;

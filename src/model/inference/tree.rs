@@ -236,7 +236,9 @@ pub(super) fn log_conditional(score: f64, value: bool) -> f64 {
 /// The weight of a label's prevalence in training, as a prior for its probability in the sets.
 const PRIOR_MASS: f64 = 0.01;
 
-pub(super) struct ListedSets<'a> {
+/// A weighted list of label sets, read as a chain in the labels' own order. A label that is unknown
+/// in a set is taken to be present with its probability in the other sets.
+struct ListedSets<'a> {
     /// The bits of the sets that know every label, in the order of `first_difference`.
     whole: Vec<Vec<u64>>,
     /// The running total of their masses, starting with 0.
@@ -245,12 +247,12 @@ pub(super) struct ListedSets<'a> {
     partial: Vec<(&'a KnownLabels, [Vec<u64>; 2], f64)>,
     /// Each label's probability where it is unknown, and after a prefix that no set has.
     chances: Vec<f64>,
-    pub(super) marginals: Vec<f64>,
+    marginals: Vec<f64>,
 }
 
 impl<'a> ListedSets<'a> {
     /// The masses sum to 1.
-    pub(super) fn new(sets: Vec<(&'a KnownLabels, f64)>, prevalences: &[f64]) -> Self {
+    fn new(sets: Vec<(&'a KnownLabels, f64)>, prevalences: &[f64]) -> Self {
         let nlabels = prevalences.len();
         let bits = |labels: &[usize]| {
             let mut words = vec![0; nlabels.div_ceil(64)];
@@ -288,7 +290,7 @@ impl<'a> ListedSets<'a> {
     }
 
     /// Independent labels with these probabilities.
-    pub(super) fn independent(probabilities: &[f64]) -> Self {
+    fn independent(probabilities: &[f64]) -> Self {
         Self {
             whole: Vec::new(),
             cumulative: vec![0.0],
@@ -299,7 +301,7 @@ impl<'a> ListedSets<'a> {
     }
 
     /// The log-odds of `label`, given the values that a prefix has for those before it.
-    pub(super) fn score(&self, label: usize, prefix: &[u64]) -> f64 {
+    fn score(&self, label: usize, prefix: &[u64]) -> f64 {
         let order = |set: &Vec<u64>| first_difference(set, prefix, label);
         let start = self.whole.partition_point(|set| order(set).is_lt());
         let end = self.whole.partition_point(|set| order(set).is_le());

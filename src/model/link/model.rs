@@ -10,7 +10,7 @@ use super::{
 };
 use crate::data::Features;
 use crate::error::Result;
-use crate::part::SavedPart;
+use crate::model::SavedPart;
 
 /// The fitted classifier of one link.
 pub trait BinaryModel: Any + Send + Sync {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{FittedImpute, FittedScale, FittedSelection, FittedTfIdf};
 use crate::data::{Column, Columns, FeatureMatrix, Features};
 use crate::error::{Result, require_count, require_index};
-use crate::part::SavedPart;
+use crate::model::SavedPart;
 use crate::warning::Warning;
 
 /// A fitted pipeline step.

@@ -114,8 +114,8 @@ const MOST_PIECES: usize = 100;
 /// Each is also followed backwards, which is exact for effects of two pieces together.
 const ORDERS: u64 = 2;
 
-/// `x` is the one row `raw`, in the model's form.
 /// Explains any model, by adding a row's words and features to the baseline row in several orders.
+/// `x` is the one row `raw`, in the model's form.
 pub(super) fn explain_by_shapley(
     model: &AnyModel,
     raw: &Features<'_>,
@@ -181,7 +181,7 @@ fn largest(mut pieces: Vec<Piece>, values: &[(usize, f64)]) -> Vec<Piece> {
 /// What the effects in the one row of `x` are measured from: a row of training means, with no words.
 ///
 /// It is missing wherever `x` is, so that a cell which the model fills in has no effect.
-pub(super) fn usual_row(schema: &Schema, x: &Features<'_>) -> FeatureMatrix {
+fn usual_row(schema: &Schema, x: &Features<'_>) -> FeatureMatrix {
     let means = schema.profile.iter().flat_map(|profile| &profile.means);
     let mut cells: Vec<_> = means.copied().collect();
     cells.extend(x.row(0).filter(|cell| cell.1.is_nan()));
@@ -189,7 +189,7 @@ pub(super) fn usual_row(schema: &Schema, x: &Features<'_>) -> FeatureMatrix {
 }
 
 /// By how much each feature of the one row of `x` differs from that of `usual`, if it does.
-pub(super) fn differences(x: &Features<'_>, usual: &Features<'_>) -> Vec<(usize, f64)> {
+fn differences(x: &Features<'_>, usual: &Features<'_>) -> Vec<(usize, f64)> {
     let mut cells: Vec<_> = x.row(0).collect();
     cells.extend(usual.row(0).map(|(feature, value)| (feature, -value)));
     let mut differences = sum_by_index(cells);
@@ -199,14 +199,14 @@ pub(super) fn differences(x: &Features<'_>, usual: &Features<'_>) -> Vec<(usize,
 
 /// A word or a feature, with its share of each of the model's features. Each one's shares sum to 1.
 #[derive(Clone)]
-pub(super) struct Piece {
-    pub(super) kind: EffectKind,
-    pub(super) name: String,
-    pub(super) shares: Vec<(usize, f64)>,
+struct Piece {
+    kind: EffectKind,
+    name: String,
+    shares: Vec<(usize, f64)>,
 }
 
 impl Piece {
-    pub(super) fn effect(&self, amount: f64) -> Effect {
+    fn effect(&self, amount: f64) -> Effect {
         let (kind, name) = (self.kind, self.name.clone());
         Effect { kind, name, amount }
     }
@@ -214,7 +214,7 @@ impl Piece {
 
 /// The words of `raw`, which is one row as it was given, and those of `features` that no word has.
 /// Those ascend. The features of a categorical column are one piece, named after its category in `x`.
-pub(super) fn pieces(
+fn pieces(
     schema: &Schema,
     raw: &Features<'_>,
     x: &Features<'_>,

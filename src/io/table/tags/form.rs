@@ -7,7 +7,7 @@ use super::printed_lists::{
     postgres_items, string_start, value,
 };
 use super::separator::{USUAL, pieces};
-use crate::io::jsonl::{Entry, Json};
+use crate::io::json::{Entry, Json};
 
 /// The keys under which an object has a tag's name, the likeliest first.
 const NAME_KEYS: [&str; 5] = ["name", "label", "tag", "display_name", "term"];

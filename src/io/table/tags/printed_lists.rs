@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use crate::data::truth_of_word;
-use crate::io::jsonl::Json;
+use crate::io::json::Json;
 
 /// Why a text is no list.
 pub(super) type Flaw = &'static str;

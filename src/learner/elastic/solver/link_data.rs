@@ -25,7 +25,7 @@ pub(super) struct Input<'a> {
     pub(super) column: &'a StoredColumn,
     /// The spread of the stored values, which puts gradients on one scale.
     pub(super) spread: f64,
-    /// The same without the wild cells.
+    /// The same without the outliers.
     pub(super) usual_spread: f64,
     /// What the coefficient is multiplied by before it is penalised.
     pub(super) factor: f64,
@@ -91,7 +91,7 @@ pub(crate) struct LinkData<'a> {
     pub(super) width: usize,
     /// The same, with the features that narrowing left out.
     pub(super) declared_width: usize,
-    /// Its weights sum to 1. A wild cell's square must not make its least curvature count.
+    /// Its weights sum to 1. An outlier's square must not make its least curvature count.
     pub(super) target: Target,
     pub(super) settings: Settings,
     pub(super) observer: &'a Observer<'a>,

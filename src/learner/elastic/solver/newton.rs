@@ -333,7 +333,7 @@ impl<'a> Solver<'a> {
         let (of, penalty) = (&self.link.inputs[input], self.point.penalty);
         let l1 = (penalty.l1 * of.price * of.factor).min(LARGEST_PENALTY);
         let l2 = (penalty.l2 * of.price * of.factor * of.factor).min(LARGEST_PENALTY);
-        // Wild cells would hide the slope of the others, which matters unless the penalty drowns it.
+        // Outliers would hide the slope of the others, which matters unless the penalty drowns it.
         let spread = match of.usual_spread < of.spread {
             true => of
                 .spread

@@ -58,7 +58,7 @@ fn solve_lanes(
     stopping: Stopping,
     observer: &Observer<'_>,
 ) -> Result<()> {
-    let wild_rows = &centred.outliers.rows;
+    let outlier_rows = &centred.outliers.rows;
     let mut state = State::new(centred, regressions);
     let null_losses = gather(regressions, |regression| regression.null_loss);
     let patience = Preconditioner::patience(centred);
@@ -72,8 +72,8 @@ fn solve_lanes(
         state.differentiate();
         for lane in (0..LANES).filter(|&lane| active[lane] > 0.0) {
             let preconditioner = &mut state.preconditioner;
-            // A wild row's curvature changes too fast for a factor to last.
-            let is_stale = !wild_rows.is_empty() && preconditioner.is_factored(lane);
+            // An outlying row's curvature changes too fast for a factor to last.
+            let is_stale = !outlier_rows.is_empty() && preconditioner.is_factored(lane);
             if passes[lane] >= patience || is_stale {
                 preconditioner.factor(centred, lane, &state.curvatures, &state.ridge);
             } else if let (0, Some(correlations)) = (iteration, &correlations) {
@@ -106,7 +106,7 @@ fn solve_lanes(
         let step;
         (step, passes) = hessian.solve(descent, goals, patience, observer)?;
         let lengths = state.search_line(&step, active);
-        state.advance(&step, lengths, wild_rows);
+        state.advance(&step, lengths, outlier_rows);
         // A lane that cannot move has reached the limit of the arithmetic.
         active = active.where_positive(lengths);
     }
@@ -195,21 +195,24 @@ impl<'a> State<'a> {
         });
     }
 
-    /// The largest gradient of a feature with wild cells, measured by its usual values. A wild
+    /// The largest gradient of a feature with outliers, measured by its usual values. An outlying
     /// row's curvature would hide it from the energy, even once that row's loss is all but 0.
     fn hidden_gradient(&self) -> Lanes {
         const ROUNDING: f64 = 1e-13;
         let centred = self.centred;
         let totals = self.sums[centred.design.intercept()];
-        (centred.outliers.features.iter()).fold(Lanes::ZERO, |largest, wild| {
-            let (at, mean) = (wild.feature, wild.usual.mean - centred.offset(wild.feature));
+        (centred.outliers.features.iter()).fold(Lanes::ZERO, |largest, outlier| {
+            let (at, mean) = (
+                outlier.feature,
+                outlier.usual.mean - centred.offset(outlier.feature),
+            );
             let gradient = self.sums[at].gradient - totals.gradient * mean;
             let gradient = gradient + self.ridge[at] * self.weights[at];
-            // Wild rows that pull against each other leave their rounding.
+            // Outlying rows that pull against each other leave their rounding.
             let gradient = gradient.zip(self.sums[at].first, |slope, pulls| {
                 (slope.abs() - ROUNDING * pulls.abs()).max(0.0)
             });
-            let curvature = totals.first * wild.usual.variance + self.ridge[at];
+            let curvature = totals.first * outlier.usual.variance + self.ridge[at];
             let size = gradient.zip(curvature, |slope, curve| slope / curve.sqrt());
             largest.zip(size.where_positive(self.used[at]), f64::max)
         })
@@ -238,7 +241,7 @@ impl<'a> State<'a> {
 
     /// A bracketed Newton search for a length near the minimum. 0 if none lowers the objective.
     fn search_line(&self, step: &Step, mut active: Lanes) -> Lanes {
-        /// Enough halvings to shrink any step to nothing, even for a wild row.
+        /// Enough halvings to shrink any step to nothing, even for an outlying row.
         const TRIALS: usize = 200;
         /// A trial reads every row, and the next Newton step mends a rough length.
         const REFINEMENTS: usize = 3;
@@ -287,13 +290,13 @@ impl<'a> State<'a> {
         best
     }
 
-    fn advance(&mut self, step: &Step, lengths: Lanes, wild_rows: &[usize]) {
+    fn advance(&mut self, step: &Step, lengths: Lanes, outlier_rows: &[usize]) {
         let mut buffer = Vec::new();
         vectorised!(|simd| {
             simd.add_lanes(&mut self.weights, lengths, &step.weights);
             simd.add_lanes(&mut self.log_odds, lengths, &step.image);
             // Their log-odds can fall by more digits than a running sum keeps.
-            for &row in wild_rows {
+            for &row in outlier_rows {
                 let cells = self.centred.row(row, &mut buffer);
                 let afresh = cells.dot_lanes(simd, &self.weights);
                 let moved = |lane| {

@@ -2,7 +2,7 @@
 
 use super::centred::Centred;
 use crate::learner::contract::BinaryTask;
-use crate::learner::logistic::scaling::Scaling;
+use crate::learner::logistic::penalty::Scaling;
 use crate::model::{Convergence, LinearModel};
 use crate::numeric::log_loss;
 
@@ -102,15 +102,15 @@ impl<'a> Regression<'a> {
 
     /// The total log loss of the solution on `(row, weight)` pairs.
     pub(crate) fn loss_on(&self, centred: &Centred<'_>, rows: &[(usize, f64)]) -> f64 {
-        /// A wild cell on the wrong side would outweigh all other rows, and so choose the null
+        /// An outlier on the wrong side would outweigh all other rows, and so choose the null
         /// model. Its row counts as no worse than a probability of 5%.
-        const MOST_WILD_LOSS: f64 = 3.0;
+        const MOST_OUTLIER_LOSS: f64 = 3.0;
         let mut total = 0.0;
         for &(row, weight) in rows {
             let sign = if self.targets[row] { 1.0 } else { -1.0 };
             let mut loss = log_loss(sign * self.log_odds[row]);
             if centred.outliers.rows.binary_search(&row).is_ok() {
-                loss = loss.min(MOST_WILD_LOSS);
+                loss = loss.min(MOST_OUTLIER_LOSS);
             }
             total += weight * loss;
         }

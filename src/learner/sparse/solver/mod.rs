@@ -50,20 +50,21 @@ const COLUMNS_PER_COPY: usize = 256;
 
 type LaneWeights = [f32; BATCH_SIZE];
 
-pub(super) struct Scan<'a> {
+/// Scores every row for a batch of links in one pass, with a vector lane for each link.
+struct Scan<'a> {
     rows: &'a Rows,
     /// One for each column.
     lines: Aligned<LaneWeights>,
 }
 
 impl<'a> Scan<'a> {
-    pub(super) fn new(rows: &'a Rows) -> Self {
+    fn new(rows: &'a Rows) -> Self {
         let lines = Aligned::zeros(rows.width());
         Self { rows, lines }
     }
 
     /// For each link, the `(row, depth)`s that would be over `least` inside the margin as negatives.
-    pub(super) fn inside_margins<'w>(
+    fn inside_margins<'w>(
         &mut self,
         links: impl Iterator<Item = &'w [f32]>,
         least: f32,

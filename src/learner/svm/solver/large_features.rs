@@ -24,19 +24,19 @@ struct Rotation {
     sine: f64,
 }
 
-/// The axes in which the solvers work.
+/// The rotated basis in which the solvers work.
 ///
 /// Large features that point the same way, as all those with an offset do, differ only in their last
 /// digits, which a Gram matrix loses. Rotating their axes separates them, and changes neither ‖w‖ nor w·z.
 #[derive(Default)]
-pub(super) struct Axes {
+pub(super) struct Basis {
     rotations: Vec<Rotation>,
     /// `None` if nothing is rotated.
     cells: Option<Arc<DesignCells>>,
     pub(super) dominant: Dominant,
 }
 
-impl Axes {
+impl Basis {
     pub(super) fn of(data: &TrainingSet<'_>) -> Arc<Self> {
         data.cached(|| Self::new(data))
     }

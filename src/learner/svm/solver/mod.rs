@@ -87,7 +87,7 @@ impl Svm<'_> {
 
     fn model(&self, link: LinkSpec<'_>, weights: Vec<f64>, mut end: Convergence) -> LinearModel {
         let mut weights = refine_dominant(self, link, weights);
-        self.axes.rotate_back(&mut weights);
+        self.basis.rotate_back(&mut weights);
         end.converged &= clear_outlier_rows(self, link, &mut weights);
         let inputs = self.design.input_weights(&weights, link.parents);
         LinearModel::new(inputs, weights[self.design.intercept()]).with_convergence(end)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cost_model;
-use super::large_features::{Axes, Dominant};
+use super::large_features::{Basis, Dominant};
 use crate::data::{Design, Extents, TrainingSet};
 use crate::error::{Error, Result};
 use crate::numeric::nth_value;
@@ -21,8 +21,8 @@ const NEGLIGIBLE: f64 = 1e-3;
 /// What all the links of one fit have in common.
 pub(crate) struct Svm<'a> {
     pub(super) data: &'a TrainingSet<'a>,
-    pub(super) axes: Arc<Axes>,
-    /// In those axes.
+    pub(super) basis: Arc<Basis>,
+    /// The rows in that basis.
     pub(super) design: Design<'a>,
     /// 2cᵢ: the loss's second derivative in each row's margin.
     pub(super) curvatures: Vec<f64>,
@@ -80,21 +80,23 @@ impl<'a> Svm<'a> {
         }
         let factorises_safely = cost_model::newton_goes_first(&design)
             && largest_scale(design.squared_norms(), &curvatures) <= LARGEST_SAFE_SCALE;
-        let axes = match factorises_safely {
+        let basis = match factorises_safely {
             true => Arc::default(),
-            false => Axes::of(data),
+            false => Basis::of(data),
         };
-        Ok(Self::in_axes(data, axes, curvatures, tolerance, max_steps))
+        Ok(Self::in_basis(
+            data, basis, curvatures, tolerance, max_steps,
+        ))
     }
 
-    fn in_axes(
+    fn in_basis(
         data: &'a TrainingSet<'a>,
-        axes: Arc<Axes>,
+        basis: Arc<Basis>,
         curvatures: Vec<f64>,
         tolerance: f64,
         max_steps: usize,
     ) -> Self {
-        let design = axes.design(data);
+        let design = basis.design(data);
         let (typical, counted) = (typical_squared_norm(data), Extents::of(data).nrows as f64);
         let curvature = curvatures.iter().sum::<f64>() / counted;
         // With a small C every row is active, and w is the sum of their pulls.
@@ -103,12 +105,12 @@ impl<'a> Svm<'a> {
         Self {
             is_well_scaled: largest_scale(design.squared_norms(), &curvatures)
                 <= LARGEST_SAFE_SCALE,
-            kernel_scale: largest_scale(axes.dominant.other_norms(&design), &curvatures),
+            kernel_scale: largest_scale(basis.dominant.other_norms(&design), &curvatures),
             stiffness: curvature * typical,
             least_scale: (NEGLIGIBLE * unit.min(pull)).max(f64::MIN_POSITIVE),
             unit,
             data,
-            axes,
+            basis,
             design,
             curvatures,
             tolerance,
@@ -119,13 +121,13 @@ impl<'a> Svm<'a> {
     /// The same problem with this share of C, and half the tolerance.
     pub(super) fn softened(&self, share: f64) -> Self {
         let curvatures = self.curvatures.iter().map(|it| it * share).collect();
-        let (axes, tolerance) = (self.axes.clone(), self.tolerance / 2.0);
-        Self::in_axes(self.data, axes, curvatures, tolerance, self.max_steps)
+        let (basis, tolerance) = (self.basis.clone(), self.tolerance / 2.0);
+        Self::in_basis(self.data, basis, curvatures, tolerance, self.max_steps)
     }
 
     #[inline(always)]
     pub(super) fn dominant(&self) -> &Dominant {
-        &self.axes.dominant
+        &self.basis.dominant
     }
 
     pub(super) fn is_kernel_accurate(&self) -> bool {

@@ -214,8 +214,9 @@ const MOST_NEIGHBOURS: usize = 10;
 /// A feature with no more of its variance left by others is taken to have none.
 const LEAST_OWN_SHARE: f64 = 1e-8;
 
-/// The candidates' correlations. Candidates are numbered by their places in `features`.
-pub(super) struct Confounders<'a> {
+/// The candidates' correlations, by which a feature is adjusted for the list and for its own closest
+/// neighbours. Candidates are numbered by their places in `features`.
+struct Confounders<'a> {
     design: &'a Design<'a>,
     features: &'a [usize],
     correlations: Vec<Vec<f64>>,
@@ -223,7 +224,7 @@ pub(super) struct Confounders<'a> {
 
 /// Some candidates, made orthonormal one after another.
 #[derive(Clone)]
-pub(super) struct Basis {
+struct Basis {
     members: Vec<usize>,
     /// For each member, every candidate's correlation with what that member adds.
     loadings: Vec<Vec<f64>>,
@@ -232,7 +233,7 @@ pub(super) struct Basis {
 }
 
 impl<'a> Confounders<'a> {
-    pub(super) fn new(design: &'a Design<'a>, features: &'a [usize]) -> Result<Self> {
+    fn new(design: &'a Design<'a>, features: &'a [usize]) -> Result<Self> {
         let mut correlations = parallel::try_map(features.len(), |at| {
             design.data.observer().poll()?;
             Ok(design.correlations(features[at], &features[..=at]))
@@ -249,7 +250,7 @@ impl<'a> Confounders<'a> {
     }
 
     /// For each candidate, the first in `order` of those that are copies of it, or itself.
-    pub(super) fn originals(&self, order: &[usize]) -> Vec<usize> {
+    fn originals(&self, order: &[usize]) -> Vec<usize> {
         let mut originals = vec![None; order.len()];
         for &at in order {
             if *originals[at].get_or_insert(at) == at {
@@ -262,7 +263,7 @@ impl<'a> Confounders<'a> {
         originals.into_iter().flatten().collect()
     }
 
-    pub(super) fn basis(&self, members: &[usize]) -> Basis {
+    fn basis(&self, members: &[usize]) -> Basis {
         let mut basis = Basis {
             members: Vec::new(),
             loadings: Vec::new(),
@@ -298,7 +299,7 @@ impl<'a> Confounders<'a> {
 
     /// Regresses the standardised `candidate` on `basis` and on its neighbours, which are chosen forwards from those
     /// that `may_adjust` for it. Gives the residuals and the neighbours' features, or `None` if nothing is left of it.
-    pub(super) fn residualise(
+    fn residualise(
         &self,
         basis: &Basis,
         candidate: usize,

@@ -1,7 +1,6 @@
 //! The tables and plots of one or more methods, as one HTML page.
 
-mod answer;
-mod equation;
+mod findings;
 mod html;
 mod methods;
 
@@ -116,11 +115,11 @@ impl HtmlReport {
         let scores = scores(held_out, &risks, self.rule);
         self.body += &element("h2", name);
         if odds.tested.is_empty() {
-            self.body += &(element("h3", PERFORMANCE) + &scores + &equation::leading_words(&study));
+            self.body += &(element("h3", PERFORMANCE) + &scores + &findings::leading_words(&study));
             self.body.extend(odds.notes.iter().map(paragraph));
         } else {
             self.body +=
-                &(answer::answer_table(&odds, &labels, &risks) + &folded(PERFORMANCE, &scores));
+                &(findings::answer_table(&odds, &labels, &risks) + &folded(PERFORMANCE, &scores));
         }
         let by_label = match nlabels {
             ..=MOST_LABELS => parallel::try_map(nlabels, |at| {
@@ -138,7 +137,7 @@ impl HtmlReport {
         );
         fold(PARTICIPANTS, methods::participants_table(&study));
         fold(SELECTION, methods::selection(&study, &odds, held_out));
-        fold("The model's equation", equation::equation_section(&study));
+        fold("The model's equation", findings::equation_section(&study));
         fold("The labels' effects on each other", effects(model, &study)?);
         fold(BY_LABEL, by_label.concat());
         fold(&counted(count, "warning"), warnings);
