@@ -14,6 +14,18 @@ struct Module {
     paths: Vec<(Route, bool)>,
 }
 
+impl Module {
+    fn defines(&self, name: &str) -> bool {
+        let keywords = ["struct", "enum", "trait", "type", "fn", "const", "use"];
+        let is_item = |pair: &[String]| keywords.contains(&&*pair[0]) && pair[1] == name;
+        let mut depth = 0;
+        self.code.windows(2).any(|pair| {
+            depth += i32::from(pair[0] == "{") - i32::from(pair[0] == "}");
+            depth == 0 && is_item(pair)
+        })
+    }
+}
+
 fn source() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
 }
@@ -44,7 +56,7 @@ fn tokens(text: &str) -> Vec<String> {
 
 /// The paths of the tree that starts at `at`, such as `a::{b, c::d}`.
 fn expand(code: &[String], at: &mut usize, mut path: Route, found: &mut Vec<Route>) {
-    while is_word(&code[*at]) {
+    while is_word(&code[*at]) || code[*at] == "*" {
         path.push(code[*at].clone());
         *at += 1;
         if code[*at] != "∷" {
@@ -68,11 +80,11 @@ fn read_module(file: &Path) -> Module {
     let code = tokens(&fs::read_to_string(file).unwrap());
     let (mut paths, mut at) = (Vec::new(), 0);
     while at + 1 < code.len() {
-        if !is_word(&code[at]) || code[at + 1] != "∷" {
+        let is_reexport = at > 1 && code[at - 1] == "use" && ["pub", ")"].contains(&&*code[at - 2]);
+        if !is_reexport && (!is_word(&code[at]) || code[at + 1] != "∷") {
             at += 1;
             continue;
         }
-        let is_reexport = at > 1 && code[at - 1] == "use" && ["pub", ")"].contains(&&*code[at - 2]);
         let mut found = Vec::new();
         expand(&code, &mut at, Route::new(), &mut found);
         paths.extend(found.into_iter().map(|path| (path, is_reexport)));
@@ -120,11 +132,29 @@ impl Crate {
                     let import = imports.find(|other| (&place, &other[..]) != (module, path));
                     return import
                         .and_then(|other| self.resolve(&place, other))
+                        .or_else(|| self.exporter(&place, name))
                         .or(Some(place));
                 }
             }
         }
         Some(place)
+    }
+
+    /// The module that defines `name`, if `module` does or re-exports it, perhaps with a `*`.
+    fn exporter(&self, module: &Route, name: &str) -> Option<Route> {
+        if self.0[module].defines(name) {
+            return Some(module.clone());
+        }
+        let mut reexports = self.0[module]
+            .paths
+            .iter()
+            .filter(|(_, is_reexport)| *is_reexport);
+        reexports.find_map(|(path, _)| match path.split_last()? {
+            (last, inner) if last == "*" || last == name => {
+                self.exporter(&self.resolve(module, inner)?, name)
+            }
+            _ => None,
+        })
     }
 
     /// Each module, with every other whose items it uses.
@@ -150,6 +180,7 @@ fn uses_are_traced_through_reexports() {
     let uses = Crate::read().uses();
     assert!(uses.contains(&(route("fit::fitter"), route("learner::contract::task"))));
     assert!(uses.contains(&(route("learner::tree"), route("learner::tree::solver"))));
+    assert!(uses.contains(&(route("fit::fitter"), route("model::link::fitted"))));
 }
 
 #[test]
@@ -188,7 +219,18 @@ fn no_folder_has_a_circle() {
         };
         (entry(user), entry(used))
     };
-    let mut uses: BTreeSet<_> = Crate::read().uses().into_iter().map(entries).collect();
+    // An open trait's `structure()` gives an enum of its built-in types, which implement the trait.
+    let lists_built_in_types = |(user, _): &(Route, Route)| {
+        [
+            "model::structure",
+            "model::link::model",
+            "model::step::erased",
+        ]
+        .contains(&&*user.join("::"))
+    };
+    let mut uses = Crate::read().uses();
+    uses.retain(|it| !lists_built_in_types(it));
+    let mut uses: BTreeSet<_> = uses.into_iter().map(entries).collect();
     loop {
         let (users, used): (BTreeSet<_>, BTreeSet<_>) = uses.iter().cloned().unzip();
         let before = uses.len();
@@ -197,7 +239,7 @@ fn no_folder_has_a_circle() {
             break;
         }
     }
-    assert!(uses.is_empty(), "circles among {uses:#?}");
+    assert!(uses.is_empty(), "circles among {uses:?}");
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! A blend that chooses its own members, weights and decision rule.
 
 use super::decision::ChosenRule;
+use super::holdout::FEWEST_GROUPS;
 use super::linear::require_room;
 use super::members::candidates;
 use super::text;
-use super::trial::{FEWEST_GROUPS, MemberTrial};
+use super::trial::MemberTrial;
 use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::evaluation::metrics::Metric;

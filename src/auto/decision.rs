@@ -2,8 +2,9 @@
 
 use ndarray::{Array2, ArrayView1, Axis};
 
+use super::holdout::{known_cells, out_of_fold};
 use super::members::SAMPLES;
-use super::trial::{MemberTrial, known_cells, out_of_fold};
+use super::trial::MemberTrial;
 use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::Result;
 use crate::evaluation::metrics::{Evaluation, Metric, Optimum};

@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use super::holdout::FEWEST_GROUPS;
 use super::linear::usual_chains;
 use super::search::{LinkTuner, Tuned};
-use super::trial::FEWEST_GROUPS;
 use crate::data::{Moments, TrainingSet};
 use crate::error::Result;
 use crate::evaluation::metrics::{Metric, Optimum};

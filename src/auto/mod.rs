@@ -3,6 +3,7 @@
 
 mod blend;
 mod decision;
+mod holdout;
 mod linear;
 mod members;
 pub mod presets;

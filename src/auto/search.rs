@@ -1,6 +1,6 @@
 //! Choosing a learner by the held-out log loss of one chain's links.
 
-use super::trial::FOLDS;
+use super::holdout::FOLDS;
 use crate::data::{Guess, TrainingSet};
 use crate::error::Result;
 use crate::fit::compose::PipelineParams;

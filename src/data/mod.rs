@@ -13,29 +13,9 @@ mod summary;
 mod text;
 
 #[cfg(feature = "io")]
-pub(crate) use align::CellValue;
-#[cfg(feature = "io")]
-pub(crate) use coding::categories::{Categories, MISSING, truth_of_word};
-pub use coding::columns::Column;
-#[cfg(feature = "io")]
-pub(crate) use coding::columns::numbered_name;
-pub(crate) use coding::columns::{Columns, require_distinct};
-pub(crate) use coding::target::{Found, Target};
-pub use dataset::MultiLabelData;
-pub use labels::{AsLabels, LabelValue};
-pub(crate) use labels::{Guess, LabelColumn, LabelStore, checked_label_names};
-pub use matrix::convert::{AsFeatures, Element};
-pub use matrix::features::{FeatureMatrix, Features};
-pub(crate) use matrix::features::{SparseBuilder, map_cells};
-pub(crate) use matrix::occurring::{Occurring, PerFeature, distinct};
-#[cfg(feature = "io")]
-pub(crate) use matrix::texts::UNNAMED_TEXT;
-pub(crate) use matrix::values::Row;
-pub(crate) use rows::{GroupNames, Groups, RowInfo, RowNames, require_weights};
-pub use schema::Schema;
-pub(crate) use schema::{Exposure, Fence, Listing, Profile, Selection, Selector};
-pub use summary::Summary;
-pub(crate) use text::{Grams, Kind, Scanner, Term, Vocabulary, duplicate_key, is_unspaced};
+pub(crate) use {align::CellValue, coding::categories::*};
+pub use {coding::columns::*, dataset::*, labels::*, matrix::*, schema::*, summary::Summary};
+pub(crate) use {coding::target::*, rows::*, text::*};
 
 // What only fitting needs. The modules above do not use it.
 #[cfg(feature = "train")]

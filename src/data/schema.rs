@@ -4,8 +4,7 @@
 use std::sync::Arc;
 
 use super::align::align;
-use super::matrix::features::map_cells;
-use super::matrix::texts::LONE_TEXT;
+use super::matrix::{LONE_TEXT, map_cells};
 use super::{AsFeatures, Column, Columns, Features, GroupNames, Occurring};
 use crate::error::{Error, Named, Result, require_count};
 

@@ -15,7 +15,7 @@ use crate::warning::Warning;
 
 /// A weighted mean of several models' distributions over label sets, which follows any [`Inference`].
 ///
-/// A member is a chain, an ensemble, a [`LabelForest`] or another blend, alone or in a pipeline or a
+/// A member is a chain, an ensemble, a [`LabelForest`](crate::LabelForest) or another blend, alone or in a pipeline or a
 /// search. It can also be any other model that gives probabilities, whose labels are then taken to be
 /// independent. A member's own inference and decision rule play no part. The scores are the marginals.
 ///

@@ -99,8 +99,8 @@ pub struct ClassifierChain {
 }
 
 impl ClassifierChain {
-    /// Joins links that a [`LinkFitter`] has fitted on data with this `schema`. The chain
-    /// predicts greedily.
+    /// Joins links that a [`LinkFitter`](crate::LinkFitter) has fitted on data with this `schema`.
+    /// The chain predicts greedily.
     ///
     /// # Errors
     /// Unless there is one link per label, each after its parents. If a link was fitted on features

@@ -41,6 +41,7 @@ pub(crate) struct Innermost<'m> {
     /// Outermost first.
     pipelines: Vec<&'m Pipeline>,
     pub(crate) model: &'m dyn MultiLabelModel,
+    #[cfg_attr(not(any(feature = "persist", feature = "plot")), allow(dead_code))]
     pub(crate) curve: Option<Curve>,
 }
 

@@ -8,7 +8,7 @@ use super::lanes::{LANES, Lanes, keep_lanes};
 
 const WIDTH: usize = 4 * LANES;
 
-/// The proof of being inside [`vectorised`], which alone makes one. A kernel takes it so that it
+/// The proof of being inside [`vectorised!`], which alone makes one. A kernel takes it so that it
 /// cannot be compiled for the narrowest vectors by mistake. The lifetime keeps it from getting out.
 #[derive(Clone, Copy)]
 pub(crate) struct Simd<'a>(PhantomData<&'a ()>);

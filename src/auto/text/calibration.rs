@@ -6,7 +6,7 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::auto::trial::known_cells;
+use crate::auto::holdout::known_cells;
 use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::learner::tuning::firth;

@@ -8,7 +8,7 @@ use calibration::Calibration;
 use search::{Recipe, search};
 
 use super::decision::ChosenRule;
-use super::trial::FEWEST_GROUPS;
+use super::holdout::FEWEST_GROUPS;
 use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::evaluation::metrics::Metric;

@@ -6,7 +6,7 @@ use ndarray::Array2;
 
 use super::calibration::Calibration;
 use super::svms::SvmFeatures;
-use crate::auto::trial::{FOLDS, Holdout, known_cells, out_of_fold};
+use crate::auto::holdout::{FOLDS, Holdout, known_cells, out_of_fold};
 use crate::data::{FeatureMatrix, TrainingSet, Vectoriser};
 use crate::error::Result;
 use crate::evaluation::folds::Folds;

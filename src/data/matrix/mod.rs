@@ -1,8 +1,11 @@
 //! The matrix of features, dense or sparse, with its raw text columns.
 
-pub(super) mod convert;
+mod convert;
 pub(super) mod duplicates;
-pub(super) mod features;
-pub(super) mod occurring;
-pub(super) mod texts;
-pub(super) mod values;
+mod features;
+mod occurring;
+mod texts;
+mod values;
+
+pub use {convert::*, features::*};
+pub(crate) use {occurring::*, texts::*, values::*};

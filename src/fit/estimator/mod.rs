@@ -10,8 +10,7 @@ use crate::model::{Inference, LabelDistribution, LinkSequence, Portion, Rule};
 use crate::numeric::ascending;
 use crate::warning::Warning;
 
-pub use chain::ChainParams;
-pub use chain::RelevanceParams;
+pub use chain::{ChainParams, RelevanceParams};
 pub use ensemble::EnsembleParams;
 
 /// The rows and features that the links are fitted on.

@@ -1,6 +1,7 @@
 //! Logistic regression with a ridge penalty.
 
 mod penalty;
+mod scaling;
 mod solver;
 
 use solver::{Centred, Regression, Stopping};
@@ -12,7 +13,7 @@ use crate::error::{Result, require_at_least, require_parameter, require_positive
 use crate::model::LinearModel;
 use crate::numeric::LANES;
 
-pub(crate) use penalty::{GRID_RATIO, Scaling, Trial, grid, require_finite_variances, trace};
+pub(crate) use {penalty::*, scaling::*};
 
 /// The C, on inputs of unit variance, that stands for no penalty.
 const UNPENALISED_C: f64 = 1e6;

@@ -1,12 +1,10 @@
-//! Choosing the penalty: each feature's scale, and the held-out losses along a warm-started path of growing C.
+//! Choosing the penalty from the held-out losses along a warm-started path of growing C.
 
-use std::sync::Arc;
-
+use super::scaling::Scaling;
 use super::solver::{Centred, Regression, Stopping, solve};
-use crate::data::{Moments, Outliers, TrainingSet};
-use crate::error::{Error, Result};
+use crate::data::TrainingSet;
+use crate::error::Result;
 use crate::learner::tuning::{LossCurve, StopRule};
-use crate::numeric::nth_value;
 
 /// √10.
 pub(crate) const GRID_RATIO: f64 = 3.162_277_660_168_379_5;
@@ -101,69 +99,4 @@ pub(crate) fn trace(
             .map(|trial| trial.regression.loss_on(&design, &trial.held_out));
         Ok(Some(losses.collect()))
     })
-}
-
-/// The solver divides by a variance, and multiplies that by weights.
-const LEAST_VARIANCE: f64 = 1e-290;
-
-/// A feature with more than this many times the median variance is not of the common kind.
-const MOST_COMMON_VARIANCE: f64 = 1e3;
-
-/// The units in which a feature's weight is penalised.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scaling {
-    AsGiven,
-    Variance,
-    /// The variance without the outliers, one of which would silence its feature.
-    UsualVariance,
-    /// The range without them. Leaves 0/1 features as they are, where unit variance would inflate
-    /// the rare ones.
-    UsualRange,
-}
-
-impl Scaling {
-    /// What the penalties are found from.
-    pub(super) fn moments(self, data: &TrainingSet<'_>) -> Arc<Vec<Moments>> {
-        match self {
-            Self::Variance => Moments::of(data),
-            _ => Outliers::usual_moments(data),
-        }
-    }
-
-    /// Infinite for a constant feature, which is left out: the intercept does its work.
-    pub(super) fn penalty(self, feature: &Moments) -> f64 {
-        match self {
-            _ if feature.is_constant() || feature.variance <= LEAST_VARIANCE => f64::INFINITY,
-            Self::AsGiven => 1.0,
-            Self::Variance | Self::UsualVariance => feature.variance,
-            Self::UsualRange => feature.range().powi(2),
-        }
-    }
-
-    /// The weighted sum of the scaled features' squared deviations, and the same with no feature
-    /// counted as larger than the common kind. Constant data counts as one feature of unit variance.
-    pub(super) fn total_squares(self, data: &TrainingSet<'_>) -> [f64; 2] {
-        let scaled = |feature: &Moments| feature.variance / self.penalty(feature);
-        let mut variances: Vec<f64> = self.moments(data).iter().map(scaled).collect();
-        variances.retain(|&variance| variance > 0.0);
-        if variances.is_empty() {
-            variances.push(1.0);
-        }
-        let (all, middle) = (variances.iter().sum(), (variances.len() - 1) / 2);
-        let cap = MOST_COMMON_VARIANCE * nth_value(&mut variances, middle);
-        let common = variances.iter().map(|variance| variance.min(cap)).sum();
-        [all, common].map(|variance: f64| data.total_weight() * variance)
-    }
-}
-
-pub(crate) fn require_finite_variances(data: &TrainingSet<'_>) -> Result<()> {
-    let total = data.total_weight();
-    let overflows = |of: &Moments| !(of.variance * total + of.range().powi(2)).is_finite();
-    match Moments::of(data).iter().position(overflows) {
-        None => Ok(()),
-        Some(feature) => Err(Error::numerical(format!(
-            "the variance of feature {} overflows; scale it, or the row weights",
-            data.schema().feature(feature)
-        ))),
-    }
 }

@@ -6,8 +6,5 @@ pub(crate) mod newton;
 pub(crate) mod ridge;
 mod weights;
 
-pub use cross_validation::TuningRule;
-pub(crate) use cross_validation::{BinaryFolds, LossCurve, StopRule};
-pub(crate) use weights::{
-    are_counts, balance, discounted, evidence_weights, row_weights, sample_weights,
-};
+pub use cross_validation::*;
+pub(crate) use weights::*;

@@ -10,16 +10,7 @@ mod model;
 mod tree;
 mod weights;
 
-pub use boosted::BoostedModel;
-pub use calibrated::CalibratedModel;
-pub(crate) use fitted::Origin;
-pub use fitted::{Link, Margin};
-pub use inputs::{Inputs, ParentBits, PreparedRow};
-pub use kernel::KernelModel;
-pub(crate) use kernel::{KernelMap, Ranks, interpolate};
-pub use linear::LinearModel;
-pub(crate) use model::LinkStructure;
-pub use model::{BinaryModel, Convergence};
-pub use tree::{ForestModel, TreeModel};
-pub(crate) use tree::{Leaf, Node, Tree};
 pub(crate) use weights::{BLOCK, Line};
+pub use {
+    boosted::*, calibrated::*, fitted::*, inputs::*, kernel::*, linear::*, model::*, tree::*,
+};

@@ -52,7 +52,7 @@ pub struct LabelWeights {
 
 impl FeatureReport {
     /// Reads a chain, an ensemble or binary relevance, also inside a pipeline, a grid search or an
-    /// [`AnyModel`].
+    /// [`AnyModel`](crate::AnyModel).
     ///
     /// # Errors
     /// If the model is of another kind, or its links are not linear.

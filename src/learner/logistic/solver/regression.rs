@@ -2,7 +2,7 @@
 
 use super::centred::Centred;
 use crate::learner::contract::BinaryTask;
-use crate::learner::logistic::penalty::Scaling;
+use crate::learner::logistic::scaling::Scaling;
 use crate::model::{Convergence, LinearModel};
 use crate::numeric::log_loss;
 
