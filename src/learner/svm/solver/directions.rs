@@ -1,6 +1,8 @@
 //! The three ways to a Newton direction: the columns' Gram matrix, the active rows' kernel matrix, and conjugate
 //! gradients.
 
+use bytemuck::{cast_mut, cast_slice};
+
 use super::iterate::Iterate;
 use super::problem::Svm;
 use crate::numeric::gram::{add_dense_rows, add_sparse_rows};
@@ -184,32 +186,55 @@ impl Gram {
 
 /// Factorises ZZᵀ + diag(1/2c) on `rows`, with the parents that `mask` marks and no dominant column.
 pub(super) fn factorise_kernel(svm: &Svm<'_>, rows: &[u32], mask: &[f64]) -> Option<Cholesky> {
-    let design = &svm.design;
-    let size = rows.len();
+    /// Inner products of zeros and ones are counts, of which a vector holds this many.
+    const COUNTS: usize = size_of::<Lanes>() / size_of::<u16>();
+    let (size, row) = (rows.len(), |at: usize| svm.design.row(rows[at] as usize));
+    let is_binary = (0..size)
+        .map(row)
+        .all(|it| it.dense.is_empty() && it.cells.is_empty() && it.units.len() <= u16::MAX.into());
+    let mut scales = [&vec![1.0; svm.design.label_column(0)], mask].concat();
+    (svm.dominant().columns.iter()).for_each(|&column| scales[column] = 0.0);
     let mut matrix = vec![0.0; size * size];
-    let mut spread = Aligned::<Lanes>::zeros(design.width());
-    for (block, group) in rows.chunks(LANES).enumerate() {
-        let first = block * LANES;
-        for (lane, &row) in group.iter().enumerate() {
-            for (column, value) in design.row(row as usize).entries() {
-                let label = column.checked_sub(design.label_column(0));
-                spread[column][lane] = label.map_or(value, |label| mask[label]);
-            }
+    // A block of rows, one in each lane, meets every row up to its end.
+    let mut block = Aligned::<Lanes>::zeros(scales.len());
+    let step = if is_binary { COUNTS } else { LANES };
+    for first in (0..size).step_by(step) {
+        let lanes = first..size.min(first + step);
+        for (lane, at) in lanes.clone().enumerate() {
+            row(at)
+                .entries()
+                .for_each(|(column, value)| match is_binary {
+                    true => {
+                        cast_mut::<_, [u16; COUNTS]>(&mut block[column])[lane] =
+                            scales[column] as u16
+                    }
+                    false => block[column][lane] = value * scales[column],
+                });
         }
-        (svm.dominant().columns.iter()).for_each(|&column| spread[column] = Lanes::ZERO);
         vectorised!(|simd| {
-            for (other, &row) in rows.iter().enumerate().skip(first) {
-                let products = design.row(row as usize).dot_lanes(simd, &spread);
-                for lane in 0..group.len() {
-                    matrix[(first + lane) * size + other] = products[lane];
+            let ones: &[[u16; COUNTS]] = cast_slice(&block);
+            for other in 0..lanes.end {
+                let products = &mut matrix[other * size..][lanes.clone()];
+                if !is_binary {
+                    products.copy_from_slice(&row(other).dot_lanes(simd, &block).0[..lanes.len()]);
+                    continue;
+                }
+                let mut counts = [0; COUNTS];
+                for &column in row(other).units {
+                    let ones = ones[column as usize];
+                    (0..COUNTS).for_each(|lane| counts[lane] += ones[lane]);
+                }
+                // If the compiler sees the counts taken apart, it also sums them apart.
+                for (product, count) in products.iter_mut().zip(std::hint::black_box(counts)) {
+                    *product = f64::from(count);
                 }
             }
         });
-        for (lane, &row) in group.iter().enumerate() {
-            for (column, _) in design.row(row as usize).entries() {
-                spread[column][lane] = 0.0;
-            }
-        }
+        lanes.for_each(|at| {
+            row(at)
+                .entries()
+                .for_each(|cell| block[cell.0] = Lanes::ZERO)
+        });
     }
     for (at, &row) in rows.iter().enumerate() {
         matrix[at * (size + 1)] += 1.0 / svm.curvatures[row as usize];
