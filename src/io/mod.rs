@@ -49,8 +49,7 @@ mod write;
 pub use limits::Limit;
 #[cfg(feature = "train")]
 pub use odds::write_odds;
-pub use options::Format;
-pub use options::{BlankLabels, ReadOptions};
+pub use options::{BlankLabels, Format, ReadOptions};
 pub use predictions::{stream_predictions, write_predictions, write_tags};
 pub use read::read;
 pub use write::{write, write_to};

@@ -26,11 +26,5 @@ mod ranking;
 mod report;
 mod sets;
 
-pub use catalogue::*;
-pub use evaluation::Evaluation;
-pub(crate) use mean::Mean;
-pub use mean::ZeroDivision;
-pub use metric::Metric;
-pub(crate) use metric::{Optimum, Running};
-pub use report::{LabelScores, Report};
 pub(crate) use sets::Tally;
+pub use {catalogue::*, evaluation::*, mean::*, metric::*, report::*};

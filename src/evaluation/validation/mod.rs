@@ -6,8 +6,4 @@ mod evaluate;
 
 pub use super::folds::{Folds, Split};
 pub use crate::model::FoldScores;
-pub use compare::{Comparison, Contender, compare};
-pub use cross::{CrossValidation, cross_validate, out_of_fold};
-pub(crate) use cross::{beside_truth, measure_fold, predict_out_of_fold, run_folds};
-pub(crate) use evaluate::label_order;
-pub use evaluate::{evaluate, require_held_out, score};
+pub use {compare::*, cross::*, evaluate::*};

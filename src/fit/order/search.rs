@@ -277,9 +277,11 @@ impl Layer {
 fn run_label(
     pruner: &mut dyn Pruner,
     sets: &[ParentSet],
-    groups: Vec<&CandidateGroup>,
+    mut groups: Vec<&CandidateGroup>,
     best: &[Total],
 ) -> Result<Vec<(usize, Total)>> {
+    let key = |group: &&CandidateGroup| pruner.sort_key(&sets[group.candidates[0].set]);
+    sort_by_value(&mut groups, key);
     let mut totals = Vec::new();
     for group in groups {
         let total = pruner.cheapest(sets, &group.candidates, best[group.list])?;

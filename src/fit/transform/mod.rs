@@ -11,5 +11,4 @@ pub use crate::model::{FittedImpute, FittedScale, FittedTfIdf, Step, TransformMo
 pub(crate) use contract::SharedTransform;
 pub use contract::Transform;
 pub use impute::Impute;
-pub use scale::Scale;
-pub use scale::TfIdf;
+pub use scale::{Scale, TfIdf};

@@ -89,6 +89,9 @@ pub(crate) trait Pruner: Send {
     /// What the work of this label's links grows with.
     fn difficulty(&self) -> usize;
 
+    /// Orders the sets so that each is quick to solve after the one before.
+    fn sort_key(&self, set: &ParentSet) -> f64;
+
     /// The total of the cheapest candidate, or `to_beat` if none beats that.
     fn cheapest(
         &mut self,

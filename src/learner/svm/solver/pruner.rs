@@ -10,7 +10,7 @@ use super::pivoting::{self, Tableau};
 use super::problem::{Ball, Bound, LinkSpec, Start, Svm};
 use crate::error::Result;
 use crate::learner::contract::pruning::{LinkCandidate, ParentSet, Pruner, Total, WarmStart};
-use crate::numeric::{LANES, sort_by_value};
+use crate::numeric::{LANES, ascending, sort_by_value};
 
 /// What all labels together may keep between their turns: for matrices, and for warm starts.
 const MATRIX_BYTES: usize = 512 << 20;
@@ -45,7 +45,8 @@ pub(crate) struct SvmPruner<'a> {
     /// For each set of the layer, the best attempt known for it or for a subset of it.
     known: Vec<Option<Arc<Attempt>>>,
     known_bytes: usize,
-
+    /// The labels, from the one that would move this link most as its only parent.
+    by_influence: Vec<usize>,
     descends: bool,
     newton: Newton,
     tableau: Option<Tableau>,
@@ -60,6 +61,10 @@ impl Pruner for SvmPruner<'_> {
 
     /// Each set inherits the attempt that bounds it most tightly.
     fn begin_layer(&mut self, sets: &[ParentSet]) {
+        if let ([Some(first)], []) = (&self.known[..], &self.by_influence[..]) {
+            let sums = first.bound.label_sums.iter();
+            self.by_influence = ascending(&Vec::from_iter(sums.map(|sum| -sum.abs())));
+        }
         let inherit = |set: &ParentSet| {
             if set.labels.contains(&self.label) {
                 return None;
@@ -80,6 +85,13 @@ impl Pruner for SvmPruner<'_> {
         if self.known.iter().all(Option::is_none) {
             (self.newton, self.tableau) = (Newton::default(), None);
         }
+    }
+
+    /// A Gray code of the most influential parents: neighbours have similar active rows.
+    fn sort_key(&self, set: &ParentSet) -> f64 {
+        let parents = self.by_influence.iter().take(f64::MANTISSA_DIGITS as usize);
+        let bits = parents.map(|label| u64::from(set.labels.contains(label)));
+        bits.fold(0, |key, bit| (key << 1) | ((key & 1) ^ bit)) as f64
     }
 
     fn guess(&self, candidate: LinkCandidate) -> f64 {
@@ -142,7 +154,7 @@ impl<'a> SvmPruner<'a> {
             power,
             known: Vec::new(),
             known_bytes: 0,
-
+            by_influence: Vec::new(),
             descends: !cost_model::newton_goes_first(&svm.design),
             newton: Newton::default(),
             tableau: None,
