@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 #[derive(Parser)]
 #[command(name = "evaluate")]
 struct Options {
-    /// An ARFF, LIBSVM, CSV, JSON Lines or fastText file [default: built-in synthetic data]
+    /// A CSV, JSON, workbook, Parquet, Arrow, ARFF, LIBSVM or fastText file [default: built-in synthetic data]
     file: Option<PathBuf>,
     /// The methods to compare
     #[arg(

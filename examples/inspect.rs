@@ -14,7 +14,7 @@ use serde_json::json;
 #[derive(Parser)]
 #[command(name = "inspect")]
 struct Options {
-    /// An ARFF, LIBSVM, CSV, JSON Lines or fastText file
+    /// A CSV, JSON, workbook, Parquet, Arrow, ARFF, LIBSVM or fastText file
     file: PathBuf,
     #[command(flatten)]
     subsetting: Subsetting,

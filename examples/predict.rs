@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use common::{Outcome, Reading, Running};
-use linfa_multilabel::io::{BlankLabels, stream_predictions, write_tags};
+use linfa_multilabel::io::{stream_predictions, write_tags};
 use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::{
     Error, Features, MultiLabelData, MultiLabelModel, Schema, Tag, Tagger, load,
@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 struct Options {
     /// A model from `train --save`
     model: PathBuf,
-    /// An ARFF, LIBSVM, CSV, JSON Lines or fastText file. Columns are matched by name, and labels may be absent
+    /// A CSV, JSON, workbook, Parquet, Arrow, ARFF, LIBSVM or fastText file. Columns are matched by name, and labels may be absent
     file: PathBuf,
     /// Write probabilities in place of 0 and 1, or beside the names of --top
     #[arg(long)]
@@ -40,19 +40,11 @@ fn main() -> ExitCode {
     common::run(predict)
 }
 
-fn predict(mut options: Options) -> Outcome<String> {
+fn predict(options: Options) -> Outcome<String> {
     options.running.start_threads()?;
     let model = load(&options.model)?;
-    // Any labels in the file play no part, so nothing about them is asked.
-    options
-        .reading
-        .blank_labels
-        .get_or_insert(BlankLabels::Unknown);
-    options.reading.merge_rows.get_or_insert(false);
-    let data = common::read(
-        &options.reading.options().like(model.schema()),
-        &options.file,
-    )?;
+    let reading = options.reading.options_to_predict().like(model.schema());
+    let data = common::read(&reading, &options.file)?;
     if let Some(k) = options.top {
         let tags = Tagger::new(model).top_each(&data, k.get())?;
         return output_top(&data, tags, &options);

@@ -26,7 +26,7 @@ const MOST_LISTED: usize = 100;
 #[derive(Parser)]
 #[command(name = "train")]
 struct Options {
-    /// An ARFF, LIBSVM, CSV, JSON Lines or fastText file
+    /// A CSV, JSON, workbook, Parquet, Arrow, ARFF, LIBSVM or fastText file
     file: PathBuf,
     /// The method to fit
     #[arg(long, default_value = "auto", value_parser = presets::names().collect::<Vec<_>>())]

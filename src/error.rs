@@ -242,15 +242,17 @@ pub enum Error {
         cause: std::io::Error,
     },
 
-    /// A data file is malformed or ambiguous, or does not fit the options that it is read with. Also,
+    /// A data file or a table is malformed or ambiguous, or does not fit the options that it is read with. Also,
     /// a cell of a tagger's row does not fit its column.
-    #[error("{}{cause}", place(path.as_deref(), *line, column.as_deref()))]
+    #[error("{}{cause}", place(path.as_deref(), *line, *row, column.as_deref()))]
     #[non_exhaustive]
     Parse {
         /// The file, unless the data came from a reader.
         path: Option<PathBuf>,
-        /// The line, from 1, if the fault lies in one.
+        /// The line, from 1, if the fault lies in one. In a workbook, it is the number of the sheet's row.
         line: Option<usize>,
+        /// The row, from 0, if the fault lies in one that has no line of its own, as in a `Table` or a Parquet file.
+        row: Option<usize>,
         /// The column's name, if the fault lies in one.
         column: Option<String>,
         /// What is wrong, and the option that settles it if there is one.
@@ -332,10 +334,16 @@ fn out_of_range(name: &'static str, value: &dyn Display, expected: &dyn Display)
 }
 
 /// As much of "file, line 3, column `x`: " as is known.
-pub(crate) fn place(path: Option<&Path>, line: Option<usize>, column: Option<&str>) -> String {
+pub(crate) fn place(
+    path: Option<&Path>,
+    line: Option<usize>,
+    row: Option<usize>,
+    column: Option<&str>,
+) -> String {
     let mut known = Vec::new();
     known.extend(path.map(|path| path.display().to_string()));
     known.extend(line.map(|line| format!("line {line}")));
+    known.extend(row.map(|row| format!("row {row} (from 0)")));
     known.extend(column.map(|column| format!("column {}", quoted(column))));
     known.join(", ") + if known.is_empty() { "" } else { ": " }
 }

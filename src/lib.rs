@@ -26,7 +26,7 @@
 //! | Get a good model in one line | [`presets::auto`]; for a linear one, [`presets::auto_f1`] and [`presets::auto_subset`] |
 //! | Rank thousands of labels | [`presets::many_labels`] |
 //! | Run a published method | [`presets`]: BR, CC, GCC, ECC, CC-Greedy, CC-DP, CCnet, PCC and the [`baselines`] |
-//! | Hold data, dense or sparse | [`MultiLabelData`], [`FeatureMatrix`]; `io::read` for files |
+//! | Hold data, dense or sparse | [`MultiLabelData`], [`FeatureMatrix`]; `Table` for named columns, as of polars or Arrow; `io::read` for files |
 //! | Learn from text | [`MultiLabelData::from_tags`], or `ReadOptions::text` for files; [`Vectoriser`] to change the terms |
 //! | Build a model | [`ClassifierChain`], [`EnsembleChain`], [`BinaryRelevance`], [`LabelForest`], [`Blend`] |
 //! | Choose its learner | [`LinearSvm`], [`SparseSvm`], [`Logistic`], [`ElasticNet`], [`KernelLogistic`], [`BoostedTrees`], [`DecisionTree`], [`ExtraTrees`], [`Calibrated`]; linfa's through `compat` |
@@ -59,12 +59,14 @@
 //! | `train` | on | Everything that fits. Without it, the crate [only predicts](#predicting-only) |
 //! | `linfa-0_8` | on | `Fit` and `Predict` of linfa 0.8, and the adapters in `compat` |
 //! | `linfa-0_9` | off | `Fit` and `Predict` of linfa 0.9 |
-//! | `io` | on | The `io` module: ARFF, LIBSVM, CSV, JSON Lines and fastText |
+//! | `io` | on | The `io` module: ARFF, LIBSVM, CSV, JSON and fastText. The `Table` |
+//! | `workbooks` | on | Reading xlsx, xls and ods |
+//! | `parquet` | off | Reading Parquet and Arrow IPC. It needs no C compiler |
 //! | `persist` | on | `save` and `load`; `Shard` and `Share` |
 //! | `plot` | on | The `plot` module: SVG plots and the HTML report |
 //! | `text` | on | Fitting and predicting on text columns |
 //!
-//! `plot` and the two linfa features turn `train` on.
+//! `plot` and the two linfa features turn `train` on, and `workbooks` and `parquet` turn `io` on.
 //!
 //! ## Predicting only
 //!
@@ -125,6 +127,8 @@ pub use data::{
 };
 pub use error::{Error, Named, Result};
 pub use evaluation::metrics;
+#[cfg(feature = "io")]
+pub use io::Table;
 pub use model::tagger::{AsRow, Effect, EffectKind, Explanation, Tag, Tagger};
 pub use model::{
     AnyModel, Basis, BinaryModel, BinaryRelevance, Blend, BoostedModel, CalibratedModel, Candidate,
@@ -212,6 +216,8 @@ mod manual {
     mod machines {}
     #[doc = include_str!("../docs/pipelines.md")]
     mod pipelines {}
+    #[doc = include_str!("../docs/tables.md")]
+    mod tables {}
     #[doc = include_str!("../docs/text.md")]
     mod text {}
     #[doc = include_str!("../docs/walkthroughs/many-labels.md")]

@@ -144,7 +144,7 @@ pub enum Warning {
         column: String,
     },
 
-    /// A line of a CSV file was taken for a title, a note or a repeated header, and left out.
+    /// A line of a CSV file or a row of a sheet was taken for a title, a note or a repeated header, and left out.
     #[error(
         "line {line} is not a row of the table, and was left out: {}",
         quoted(text)
@@ -157,12 +157,23 @@ pub enum Warning {
         text: String,
     },
 
-    /// A CSV column without a name was taken for row names, and left out.
+    /// A column without a name was taken for row names, and left out.
     #[error("column {position} has no name, so it was taken for row names and left out")]
     #[non_exhaustive]
     SkippedColumn {
         /// Its position in the file, from 1.
         position: usize,
+    },
+
+    /// A workbook's sheet is hidden or holds only notes, and another holds the table.
+    #[error(
+        "the sheet {} was left out: to read it, use the option `sheet`",
+        quoted(name)
+    )]
+    #[non_exhaustive]
+    SkippedSheet {
+        /// The sheet.
+        name: String,
     },
 
     /// A test file has categories that the training data lacked, or that the model pooled. Each is

@@ -49,17 +49,39 @@ pub struct Reading {
     tags: Option<String>,
     /// What an empty label cell means [default: unknown, but an empty cell of tags has none]
     #[arg(long, value_name = "absent|unknown")]
-    pub blank_labels: Option<BlankLabels>,
+    blank_labels: Option<BlankLabels>,
     /// A label value that means unknown
     #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
     unknown_label: Option<String>,
-    /// The CSV file's first line is a row. Its columns are named 1, 2, ...
+    /// Further label values that mean present, such as WAHR
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
+    true_label: Vec<String>,
+    /// Further label values that mean absent
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
+    false_label: Vec<String>,
+    /// A numeric label is present if it is at least T
+    #[arg(long, value_name = "T", allow_negative_numbers = true)]
+    label_threshold: Option<f64>,
+    /// The sheet of a workbook [default: the only one with data]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// The first line of the CSV file or the sheet is a row. Its columns are named 1, 2, ...
     #[arg(long)]
     no_header: bool,
     /// The file has no labels
     #[arg(long)]
     unlabelled: bool,
-    /// arff, libsvm, csv, tsv, jsonl or fasttext [default: by content or name]
+    /// arff, libsvm, csv, tsv, json or fasttext [default: by content or name]
     #[arg(long)]
     format: Option<Format>,
     /// Mulan's label file [default: the one beside the data]
@@ -71,7 +93,7 @@ pub struct Reading {
     /// Columns to keep as features even if they look like ids or free text
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     as_features: Vec<String>,
-    /// Further marks for a missing feature, such as -999
+    /// Further marks for a missing cell, such as -999
     #[arg(
         long,
         value_name = "A,B",
@@ -81,7 +103,7 @@ pub struct Reading {
     missing: Vec<String>,
     /// Rows with the same id, or else the same features, are one row with all their labels
     #[arg(long, value_name = "false", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    pub merge_rows: Option<bool>,
+    merge_rows: Option<bool>,
     /// 1/2/2021 is the first of February, or with =false the second of January
     #[arg(long, value_name = "false", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     day_first: Option<bool>,
@@ -97,9 +119,9 @@ pub struct Reading {
     /// The decimal mark of a CSV file
     #[arg(long, value_name = "CHAR")]
     decimal: Option<char>,
-    /// The character between the tags in a cell
-    #[arg(long, value_name = "CHAR", value_parser = character)]
-    tag_separator: Option<char>,
+    /// What stands between the tags in a cell, such as " AND ", or "tab"
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    tag_separator: Option<String>,
     /// The index of a LIBSVM file's first feature, 0 or 1
     #[arg(long, value_name = "N")]
     index_base: Option<usize>,
@@ -112,14 +134,28 @@ pub struct Reading {
 }
 
 fn character(text: &str) -> Result<char, std::char::ParseCharError> {
-    if matches!(text, "tab" | "\\t") {
-        Ok('\t')
-    } else {
-        text.parse()
+    with_tab(text).parse()
+}
+
+/// A tab is hard to type in a shell.
+fn with_tab(text: &str) -> &str {
+    match text {
+        "tab" | "\\t" => "\t",
+        _ => text,
     }
 }
 
 impl Reading {
+    /// The options for rows to predict. Any labels in the file play no part, so nothing about them is asked.
+    pub fn options_to_predict(&self) -> ReadOptions {
+        let locates_labels =
+            !self.labels.is_empty() || self.tags.is_some() || self.label_count.is_some();
+        self.options()
+            .unlabelled(self.unlabelled || !locates_labels)
+            .blank_labels(self.blank_labels.unwrap_or(BlankLabels::Unknown))
+            .merge_rows(self.merge_rows.unwrap_or(false))
+    }
+
     pub fn options(&self) -> ReadOptions {
         fn set<T>(
             options: ReadOptions,
@@ -136,6 +172,8 @@ impl Reading {
             .no_header(self.no_header)
             .as_features(&self.as_features)
             .missing(&self.missing)
+            .true_label(&self.true_label)
+            .false_label(&self.false_label)
             .exact_spelling(self.exact_spelling)
             .categorical(&self.categorical);
         options = set(options, self.merge_rows, ReadOptions::merge_rows);
@@ -155,7 +193,10 @@ impl Reading {
         options = set(options, self.xml.as_ref(), ReadOptions::xml);
         options = set(options, self.delimiter, ReadOptions::delimiter);
         options = set(options, self.decimal, ReadOptions::decimal);
-        options = set(options, self.tag_separator, ReadOptions::tag_separator);
+        let separator = self.tag_separator.as_deref().map(with_tab);
+        options = set(options, separator, ReadOptions::tag_separator);
+        options = set(options, self.label_threshold, ReadOptions::label_threshold);
+        options = set(options, self.sheet.as_ref(), ReadOptions::sheet);
         options = set(options, self.index_base, ReadOptions::index_base);
         options = set(options, self.nfeatures, ReadOptions::nfeatures);
         set(options, self.nlabels, ReadOptions::nlabels)

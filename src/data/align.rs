@@ -248,6 +248,7 @@ fn fault(column: &str, cause: String) -> Error {
     Error::Parse {
         path: None,
         line: None,
+        row: None,
         column: Some(column.into()),
         cause,
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::align::align;
 use super::matrix::{LONE_TEXT, map_cells};
-use super::{AsFeatures, Column, Columns, Features, GroupNames, Occurring};
+use super::{AsFeatures, Column, Columns, Features, GroupNames, ModelColumns, Occurring};
 use crate::error::{Error, Named, Result, require_count};
 
 /// The sizes, names and column coding of training data, which a model keeps.
@@ -155,7 +155,12 @@ impl Schema {
 
     /// [`Self::admit`] for a pipeline, whose steps may fill in missing values.
     pub(crate) fn conform<'a>(&self, x: &'a dyn AsFeatures) -> Result<Features<'a>> {
-        Ok(self.fenced(self.coded(x.as_features()?)?))
+        Ok(self.fenced(self.coded(self.features_of(x)?)?))
+    }
+
+    /// The features as they are given, except that a table is coded by these columns.
+    pub(crate) fn features_of<'a>(&self, x: &'a dyn AsFeatures) -> Result<Features<'a>> {
+        x.features_like(ModelColumns(self.columns.as_ref()))
     }
 
     /// Replaces the outliers as the fit did, if it fenced them.

@@ -7,8 +7,8 @@ use super::fault::{Fault, Parsed, refuse};
 use super::names::among;
 use super::{BlankLabels, ReadOptions};
 use crate::data::coding::spelling::look_alikes;
-use crate::data::coding::units::Unit;
-use crate::data::{CellValue, Column, Features, MultiLabelData};
+use crate::data::coding::units::{Unit, seem_measured};
+use crate::data::{CellValue, Column, Features, MultiLabelData, are_free_text};
 use crate::error::quoted;
 use crate::warning::Warning;
 
@@ -57,18 +57,22 @@ pub(super) fn settle_rows(data: MultiLabelData, options: &ReadOptions) -> Parsed
 }
 
 /// The feature columns that plainly hold ids or free text. In a file to train on, a column that might is refused.
+/// `is_typed` says whether the source has declared a column to be a feature.
 pub(super) fn plain_ids_and_texts(
     data: &MultiLabelData,
     options: &ReadOptions,
     takes_text: bool,
+    is_typed: &dyn Fn(&str) -> bool,
 ) -> Parsed<Vec<(String, Purpose)>> {
     let Some(columns) = data.features.coding().filter(|_| options.like.is_none()) else {
         return Ok(Vec::new());
     };
-    let declared = options.as_features.iter().chain(&options.categorical);
-    let is_declared = among(&Vec::from_iter(declared.map(String::as_str)));
+    let is_declared = declared_features(options);
     let mut plain = Vec::new();
-    for (column, start) in columns.with_starts().filter(|it| !is_declared(it.0.name())) {
+    for (column, start) in columns.with_starts() {
+        if is_typed(column.name()) || is_declared(column.name()) {
+            continue;
+        }
         let doubt = match purpose(&data.features, column, start) {
             Some(purpose) if purpose == Purpose::Id || (purpose == Purpose::Text && takes_text) => {
                 plain.push((column.name().into(), purpose));
@@ -90,6 +94,11 @@ pub(super) fn plain_ids_and_texts(
         return Err(Fault::new(cause).in_column(column.name()));
     }
     Ok(plain)
+}
+
+/// A test of whether the options keep a column as a feature, whatever it looks like.
+pub(super) fn declared_features(options: &ReadOptions) -> impl Fn(&str) -> bool + use<> {
+    among(&[&options.as_features[..], &options.categorical].concat())
 }
 
 /// Refuses two of a column's tags or categories that are probably one. The first `known` are the training data's.
@@ -150,11 +159,8 @@ pub(super) enum Purpose {
 /// `None` for a feature. The column's features begin at `start`.
 pub(super) fn purpose(x: &Features<'_>, column: &Column, start: usize) -> Option<Purpose> {
     let nrows = x.nrows();
-    if let Some(values) = column.one_hot().filter(|_| column.is_free_text(nrows)) {
-        let words: usize = values.iter().map(|it| it.split_whitespace().count()).sum();
-        let is_plain = 2 * values.len() > nrows || words >= LONG_TEXT * values.len();
-        let purpose = is_plain.then_some(Purpose::Text);
-        return purpose.or(Some(Purpose::MaybeText));
+    if let Some(purpose) = column.one_hot().and_then(|it| of_phrases(it, nrows)) {
+        return Some(purpose);
     }
     let name = Name::of(column.name());
     match column.one_hot() {
@@ -176,13 +182,44 @@ pub(super) fn purpose(x: &Features<'_>, column: &Column, start: usize) -> Option
         }
     }
     match column.one_hot() {
-        Some(_) => of_categories(&categories, name),
+        Some(_) => of_categories(&categories, distinct(&categories).len(), name),
         None => of_numbers(&numbers, seen.len(), name),
     }
 }
 
-fn of_categories(values: &[&str], name: Name) -> Option<Purpose> {
-    let (count, distinct) = (values.len(), HashSet::<&&str>::from_iter(values).len());
+/// Whether a column with these `values`, which would be categories, plainly holds ids or free text. Seeing that before
+/// they are coded saves making a feature of each.
+pub(super) fn plain_purpose(name: &str, values: &[&str], nrows: usize) -> Option<Purpose> {
+    let categories = distinct(values);
+    if categories.len() <= 2 || seem_measured(&categories) {
+        return None;
+    }
+    (of_phrases(&categories, nrows))
+        .or_else(|| of_categories(values, categories.len(), Name::of(name)))
+        .filter(|purpose| matches!(purpose, Purpose::Id | Purpose::Text))
+}
+
+fn distinct<'a>(values: &[&'a str]) -> Vec<&'a str> {
+    let mut seen = HashSet::with_capacity(values.len());
+    Vec::from_iter(values.iter().copied().filter(|it| seen.insert(*it)))
+}
+
+fn of_phrases(categories: &[impl AsRef<str>], nrows: usize) -> Option<Purpose> {
+    let words = || {
+        categories
+            .iter()
+            .flat_map(|it| it.as_ref().split_whitespace())
+    };
+    let is_plain =
+        || 2 * categories.len() > nrows || words().count() >= LONG_TEXT * categories.len();
+    are_free_text(categories, nrows).then(|| match is_plain() {
+        true => Purpose::Text,
+        false => Purpose::MaybeText,
+    })
+}
+
+fn of_categories(values: &[&str], distinct: usize, name: Name) -> Option<Purpose> {
+    let count = values.len();
     if let Some(purpose) = name.purpose(count, distinct) {
         return Some(purpose);
     }

@@ -15,6 +15,9 @@ pub(super) fn label_word(text: &str) -> Option<f64> {
     match text {
         "t" | "T" | "y" | "Y" => Some(1.0),
         "f" | "F" | "n" | "N" => Some(0.0),
+        // REDCap exports its checkboxes so.
+        _ if text.eq_ignore_ascii_case("checked") => Some(1.0),
+        _ if text.eq_ignore_ascii_case("unchecked") => Some(0.0),
         _ => truth_of_word(text).map(f64::from),
     }
 }
@@ -43,12 +46,18 @@ impl LabelStyle {
                 }
             ),
             None if text.contains(['[', ',', ';', '|']) => refuse!(
-                "{} is not a label value: if this column lists tags, use the option `tags`",
+                "{} is not a label value: if this column lists tags, use the option `tags`, and else say what it \
+                 means with `true_label`, `false_label` or `label_threshold`",
                 quoted(text)
             ),
-            _ => refuse!(
-                "{} is not a label value: use 0/1, -1/1, true/false, yes/no, or only x and blank. \
-                 If it means unknown, say so with the option `unknown_label`",
+            Some(_) => refuse!(
+                "{} is not a label value: if the labels are scores, votes or counts, set the option \
+                 `label_threshold`. If they are codes, name them in `true_label`, `false_label` or `unknown_label`",
+                quoted(text)
+            ),
+            None => refuse!(
+                "{} is not a label value: use 0/1, true/false, yes/no, or only x and blank, or say what it \
+                 means with the option `true_label`, `false_label` or `unknown_label`",
                 quoted(text)
             ),
         }

@@ -1,13 +1,12 @@
 //! fastText's lines of text, in which each word that starts with `__label__` is a tag.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::fault::{Fault, Parsed, refuse};
 use super::lines::Lines;
-use super::table::{self, Grid, Visitor};
+use super::table::{self, Cell, Source, Table};
 use super::{Limit, ReadOptions};
-use crate::data::coding::numerals::Decimal;
 use crate::data::{MultiLabelData, UNNAMED_TEXT};
 use crate::error::quoted;
 
@@ -62,18 +61,19 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
         exact_spelling: options.exact_spelling,
         ..ReadOptions::new()
     };
-    let grid = Grid {
-        names: vec![text, tags],
-        is_numbered: false,
-        rows: &|visit| rows.visit_rows(visit),
-        nrows: rows.lines().count(),
+    let source = Source {
+        header_line: Some(1),
         bytes: lines.bytes(),
-        header_line: 1,
-        usual_decimal: Decimal::Point,
-        lists: HashMap::new(),
         tag_prefix: Some(PREFIX),
+        ..Source::default()
     };
-    table::read(&grid, &own)
+    let mut table = Table::of_names(&[text, tags], source)?;
+    for (text, line) in rows.lines() {
+        let cells = cells(text).map_err(|fault| fault.at_line(line))?;
+        table.push_row(cells.iter().map(|cell| Cell::Text(cell)), line)?;
+    }
+    drop(all);
+    table::read(&table, &own)
 }
 
 /// doccano writes a line that holds a comma or a quote as a cell of CSV.
@@ -87,7 +87,7 @@ fn unquoted(line: &str) -> Cow<'_, str> {
 }
 
 /// A line's text, and its label words.
-fn cells(line: &str) -> Parsed<[Cow<'static, str>; 2]> {
+fn cells(line: &str) -> Parsed<[String; 2]> {
     let (mut text, mut labels) = (String::new(), String::new());
     for word in unquoted(line.trim_matches(SPACES)).split(SPACES) {
         match word {
@@ -100,7 +100,7 @@ fn cells(line: &str) -> Parsed<[Cow<'static, str>; 2]> {
             _ => text.extend([if text.is_empty() { "" } else { " " }, word]),
         }
     }
-    Ok([text.into(), labels.into()])
+    Ok([text, labels])
 }
 
 /// The file's text, in which a CR alone ends a line only if no LF does.
@@ -140,10 +140,5 @@ impl Texts<'_> {
         let lines = self.all.split_terminator(end);
         (lines.zip(1..))
             .filter(|(text, _)| self.keeps_gaps || !text.trim_matches(SPACES).is_empty())
-    }
-
-    fn visit_rows(&self, visit: &mut Visitor<'_>) -> Parsed<()> {
-        (self.lines())
-            .try_for_each(|(text, line)| visit(&cells(text).map_err(|it| it.at_line(line))?, line))
     }
 }

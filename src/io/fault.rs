@@ -16,6 +16,8 @@ struct Details {
     error: Error,
     path: Option<PathBuf>,
     line: Option<usize>,
+    /// The row of a table, until it is known to have a line.
+    row: Option<usize>,
     column: Option<String>,
 }
 
@@ -32,6 +34,7 @@ impl Fault {
         Self::of(Error::Parse {
             path: None,
             line: None,
+            row: None,
             column: None,
             cause: cause.into(),
         })
@@ -46,14 +49,37 @@ impl Fault {
             error,
             path: None,
             line: None,
+            row: None,
             column: None,
         }))
     }
 
-    /// Sets the line, unless it is known already. So do `in_column` and `in_file`.
+    /// Sets the line, unless it is known already. So do `at_row`, `in_column` and `in_file`.
     pub(super) fn at_line(mut self, line: usize) -> Self {
         self.0.line.get_or_insert(line);
         self
+    }
+
+    pub(super) fn at_row(mut self, row: usize) -> Self {
+        self.0.row.get_or_insert(row);
+        self
+    }
+
+    pub(super) fn has_row(&self) -> bool {
+        self.0.row.is_some()
+    }
+
+    /// Gives the row as its line, if the rows have `lines`.
+    pub(super) fn among_lines(mut self, lines: &[usize]) -> Self {
+        match self.0.row.take_if(|row| *row < lines.len()) {
+            Some(row) => self.at_line(lines[row]),
+            None => self,
+        }
+    }
+
+    /// What is wrong, without the place.
+    pub(super) fn into_cause(self) -> String {
+        self.0.error.to_string()
     }
 
     pub(super) fn in_column(mut self, name: &str) -> Self {
@@ -91,10 +117,19 @@ impl From<Fault> for Error {
         let mut found = *fault.0;
         match &mut found.error {
             Self::Parse {
-                path, line, column, ..
-            } => (*path, *line, *column) = (found.path, found.line, found.column),
+                path,
+                line,
+                row,
+                column,
+                ..
+            } => (*path, *line, *row, *column) = (found.path, found.line, found.row, found.column),
             Self::LimitExceeded { what, .. } => {
-                let place = place(found.path.as_deref(), found.line, found.column.as_deref());
+                let place = place(
+                    found.path.as_deref(),
+                    found.line,
+                    found.row,
+                    found.column.as_deref(),
+                );
                 what.insert_str(0, &place);
             }
             Self::Io { path, .. } => *path = found.path.unwrap_or(path.clone()),

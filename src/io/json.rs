@@ -2,7 +2,11 @@
 
 use std::borrow::Cow;
 
-use json_event_parser::{JsonEvent as Event, SliceJsonParser, WriterJsonSerializer};
+use json_event_parser::{
+    JsonEvent as Event, LowLevelJsonParser, SliceJsonParser, WriterJsonSerializer,
+};
+
+use super::fault::{Fault, Parsed};
 
 /// The nesting is limited, since values are flattened and dropped by recursion.
 const DEEPEST: usize = 64;
@@ -24,6 +28,61 @@ pub(super) fn count_values(text: &str) -> usize {
     events
         .filter(|it| !matches!(it, Event::ObjectKey(_) | Event::EndArray | Event::EndObject))
         .count()
+}
+
+/// Whether the text starts as an array of objects does.
+pub(super) fn starts_json_array(text: &str) -> bool {
+    let inside = text.trim_start().strip_prefix('[');
+    let object = inside.and_then(|it| it.trim_start().strip_prefix('{'));
+    object.is_some_and(|it| it.trim_start().starts_with(['"', '}']) || it.trim().is_empty())
+}
+
+/// Words a parser's complaint about `text`.
+pub(super) fn malformed(cause: &str, text: &str) -> String {
+    let cause = cause.replace(char::is_control, " ");
+    match text.contains("NaN") {
+        true => format!("malformed JSON ({cause}; write `null` and not `NaN` for a missing value)"),
+        false => format!("malformed JSON ({cause})"),
+    }
+}
+
+/// Gives the visitor the text of each item of an array, and the line on which it starts. No item is held in memory.
+pub(super) fn for_each_item(
+    array: &str,
+    visit: &mut dyn FnMut(&str, usize) -> Parsed<()>,
+) -> Parsed<()> {
+    let mut parser = LowLevelJsonParser::new();
+    let (mut at, mut depth, mut item_start) = (0, 0, 0);
+    let (mut line, mut counted) = (1, 0);
+    loop {
+        let result = parser.parse_next(&array.as_bytes()[at..], true);
+        if depth == 1 {
+            item_start = at;
+        }
+        at += result.consumed_bytes;
+        let Some(event) = result.event else {
+            return Ok(());
+        };
+        let event = event.map_err(|error| {
+            let place = error.location().start;
+            let near = array.get(place.offset as usize..).unwrap_or_default();
+            let cause = format!("{}, at character {}", error.message(), place.column + 1);
+            let cause = malformed(&cause, near.get(..3).unwrap_or_default());
+            Fault::new(cause).at_line(place.line as usize + 1)
+        })?;
+        match event {
+            Event::StartArray | Event::StartObject => depth += 1,
+            Event::EndArray | Event::EndObject => depth -= 1,
+            _ => {}
+        }
+        if depth == 1 && event != Event::StartArray {
+            let item = array[item_start..at].trim_start_matches([',', ' ', '\t', '\n']);
+            let start = at - item.len();
+            line += memchr::memchr_iter(b'\n', &array.as_bytes()[counted..start]).count();
+            counted = start;
+            visit(item, line)?;
+        }
+    }
 }
 
 /// A program that cuts a text in the middle of an emoji leaves half of its pair of escapes, which becomes U+FFFD.

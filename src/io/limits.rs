@@ -12,7 +12,7 @@ pub enum Limit {
     Rows,
     /// Features, after one-hot coding. The default is 50 million.
     Features,
-    /// The columns of an ARFF, CSV or JSON Lines file, and apart from that their categories. The
+    /// The columns of an ARFF file or a table, and apart from that their categories. The
     /// default is 2 million.
     Columns,
     /// Labels. The default is 1 million.
@@ -23,12 +23,12 @@ pub enum Limit {
     /// The bytes that one-hot coding and omitted cells may add, beyond 32 for each byte of text.
     /// The default is 512 MiB.
     Expansion,
-    /// The bytes in one line. The default is 32 MiB.
+    /// The bytes in one line, one item of a JSON array, or one cell of a Parquet or Arrow file. The default is 32 MiB.
     LineBytes,
     /// The nesting of a Mulan XML file. The default is 256.
     XmlDepth,
-    /// The bytes that a gzip or bzip2 file unpacks to. The default is 128 MiB, or 200 times the
-    /// packed size if that is more.
+    /// The bytes that a gzip, bzip2, workbook, Parquet or Arrow file unpacks to. The default is 128 MiB,
+    /// or 200 times the packed size if that is more.
     UnpackedBytes,
 }
 
@@ -57,12 +57,15 @@ impl Limit {
             Self::Labels => "the number of labels",
             Self::LabelCells => "the number of label cells (rows times labels)",
             Self::Expansion => "the number of bytes added by one-hot coding and omitted cells",
-            Self::LineBytes => "the line's length in bytes",
+            Self::LineBytes => "the length in bytes of a line or a value",
             Self::XmlDepth => "the depth of nesting",
             Self::UnpackedBytes => "the unpacked size in bytes",
         }
     }
 }
+
+/// A file may unpack to this many times its size.
+const MOST_PACKING: u64 = 200;
 
 /// The limits that the caller has changed.
 #[derive(Clone, Copy, Debug, Default)]
@@ -78,7 +81,16 @@ impl Limits {
     }
 
     pub(super) fn check_unpacked(&self, unpacked: u64, packed: u64) -> Parsed<()> {
-        self.check_scaled(Limit::UnpackedBytes, unpacked, packed.saturating_mul(200))
+        self.check_scaled(
+            Limit::UnpackedBytes,
+            unpacked,
+            packed.saturating_mul(MOST_PACKING),
+        )
+    }
+
+    #[cfg(any(feature = "workbooks", feature = "parquet"))]
+    pub(super) fn most_unpacked(&self, packed: u64) -> u64 {
+        self.most(Limit::UnpackedBytes, packed.saturating_mul(MOST_PACKING))
     }
 
     pub(super) fn check_expansion(&self, stored: usize, text: usize) -> Parsed<()> {
@@ -96,8 +108,13 @@ impl Limits {
 
     /// `allowance` is what the file's size justifies. It raises the default, but not the caller's limit.
     #[inline]
+    fn most(&self, limit: Limit, allowance: u64) -> u64 {
+        self.0[limit as usize].unwrap_or(limit.default().max(allowance))
+    }
+
+    #[inline]
     fn check_scaled(&self, limit: Limit, found: u64, allowance: u64) -> Parsed<()> {
-        let most = self.0[limit as usize].unwrap_or(limit.default().max(allowance));
+        let most = self.most(limit, allowance);
         if found > most {
             return Err(exceeded(limit, found, most));
         }

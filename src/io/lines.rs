@@ -1,18 +1,17 @@
-//! A stream as numbered lines of text, whatever its compression, encoding and line ends.
+//! A stream as numbered lines of text, whatever its encoding and line ends.
 
-use std::cell::Cell;
 use std::collections::VecDeque;
-use std::io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::rc::Rc;
 
-use bzip2::read::MultiBzDecoder;
 use encoding_rs_rw::{DecodingReader, MalformedError};
-use flate2::read::MultiGzDecoder;
 use memchr::memchr3;
 
 use super::ReadOptions;
+use super::content::{Chunks, Content, Unpacking};
 use super::fault::{Fault, Parsed, refuse};
+use super::format::Format;
+use super::json::starts_json_array;
 use super::limits::{Limit, Limits};
 
 #[derive(Default)]
@@ -41,20 +40,30 @@ pub(super) struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
+    pub(super) fn of(reader: &'a mut dyn Read, options: &ReadOptions) -> Parsed<Self> {
+        Self::new(Content::new(reader, options.limits)?, options)
+    }
+
     /// A byte-order mark wins over the option `encoding`.
-    pub(super) fn new(reader: &'a mut dyn Read, options: &ReadOptions) -> Parsed<Self> {
-        let unpacking = Rc::default();
-        let bytes = unpacked(reader, options.limits, &unpacking)?;
-        let text = DecodingReader::new(bytes, options.named_encoding()?.new_decoder());
+    pub(super) fn new(content: Content<'a>, options: &ReadOptions) -> Parsed<Self> {
+        let (encoding, mut limits) = (options.named_encoding()?, options.limits);
+        // A JSON array is often one line, so its reader limits each item instead.
+        let start = encoding
+            .decode(&content.start()[..content.start().len().min(256)])
+            .0;
+        if starts_json_array(&start) && options.format.is_none_or(|it| it == Format::JsonLines) {
+            limits.set(Limit::LineBytes, u64::MAX);
+        }
+        let text = DecodingReader::new(content.bytes, encoding.new_decoder());
         Ok(Self {
             source: BufReader::new(text),
-            unpacking,
+            unpacking: content.unpacking,
             after_return: false,
             ahead: VecDeque::new(),
             line: Line::default(),
             number: 0,
             bytes: 0,
-            limits: options.limits,
+            limits,
             comment: None,
         })
     }
@@ -148,6 +157,7 @@ impl<'a> Lines<'a> {
             let length = memchr3(b'\n', b'\r', 0, rest).unwrap_or(rest.len());
             let end = rest.get(length).copied();
             self.limits.check(Limit::LineBytes, bytes.len() + length)?;
+            bytes.try_reserve(length)?;
             bytes.extend_from_slice(&rest[..length]);
             self.source.consume(length + usize::from(end.is_some()));
             match end {
@@ -165,116 +175,5 @@ impl<'a> Lines<'a> {
             line.text = String::from_utf8(bytes).map_err(io::Error::other)?;
             return Ok(Some(line));
         }
-    }
-}
-
-const CHUNK: usize = 64 << 10;
-/// Enough bytes to tell a packed file from text that starts with `BZh`.
-const SIGNATURE: u64 = 6;
-
-/// The first bytes of files that are taken for data files, and what to do with each.
-const FOREIGN: [(&[u8], &str); 7] = [
-    (
-        b"PK\x03\x04",
-        "a zip archive or a workbook: unpack it, or save it as CSV",
-    ),
-    (b"\xD0\xCF\x11\xE0", "an Excel workbook: save it as CSV"),
-    (b"\xFD7zXZ", "packed with xz: unpack it"),
-    (b"\x28\xB5\x2F\xFD", "packed with zstd: unpack it"),
-    (b"Rar!\x1A", "a RAR archive: unpack it"),
-    (b"7z\xBC\xAF", "a 7z archive: unpack it"),
-    (b"\xFF\xFE\0\0", "UTF-32 text: save it as UTF-8"),
-];
-
-/// What the readers in the stack of decoders share with [`Lines`].
-#[derive(Default)]
-struct Unpacking {
-    /// The packed bytes consumed.
-    packed: Cell<u64>,
-    /// Why unpacking failed, which an `io::Error` cannot carry through the text decoder.
-    fault: Cell<Option<Fault>>,
-}
-
-impl Unpacking {
-    fn explain(&self, error: io::Error) -> Fault {
-        self.fault.take().unwrap_or_else(|| error.into())
-    }
-}
-
-/// The stream's content, without gzip or bzip2. Each `fill_buf` gives a whole chunk, or all that is left.
-fn unpacked<'a>(
-    reader: &'a mut dyn Read,
-    limits: Limits,
-    state: &Rc<Unpacking>,
-) -> Parsed<BufReader<Chunks<'a>>> {
-    let mut head = Vec::new();
-    reader.take(SIGNATURE).read_to_end(&mut head)?;
-    let reader = Cursor::new(head.clone()).chain(reader);
-    let counted = |reader| Counted(reader, state.clone());
-    let (stream, is_packed): (Box<dyn Read + 'a>, _) = match head[..] {
-        [0x1F, 0x8B, ..] => (Box::new(MultiGzDecoder::new(counted(reader))), true),
-        [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, 0x41 | 0x72] => {
-            (Box::new(MultiBzDecoder::new(counted(reader))), true)
-        }
-        _ => (Box::new(reader), false),
-    };
-    let chunks = Chunks {
-        stream,
-        state: is_packed.then(|| state.clone()),
-        unpacked: 0,
-        limits,
-    };
-    let mut content = BufReader::with_capacity(CHUNK, chunks);
-    let start = (content.fill_buf()).map_err(|error| state.explain(error).at_line(1))?;
-    if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
-        refuse!("the file is {what}");
-    }
-    Ok(content)
-}
-
-/// Fills each buffer that it is given, within the limit on unpacked bytes. So a small file's
-/// checksum is tested before its damaged text can be blamed.
-struct Chunks<'a> {
-    stream: Box<dyn Read + 'a>,
-    /// `None` if the stream is not compressed.
-    state: Option<Rc<Unpacking>>,
-    unpacked: u64,
-    limits: Limits,
-}
-
-impl Read for Chunks<'_> {
-    fn read(&mut self, mut buffer: &mut [u8]) -> io::Result<usize> {
-        let mut chunk = self.stream.by_ref().take(buffer.len() as u64);
-        let read = io::copy(&mut chunk, &mut buffer);
-        let Some(state) = &self.state else {
-            return Ok(read? as usize);
-        };
-        let fault = match read {
-            Ok(read) => {
-                self.unpacked += read;
-                match (self.limits).check_unpacked(self.unpacked, state.packed.get()) {
-                    Ok(()) => return Ok(read as usize),
-                    Err(fault) => fault,
-                }
-            }
-            Err(error) if [InvalidData, InvalidInput, UnexpectedEof].contains(&error.kind()) => {
-                Fault::new(format!(
-                    "the compressed data is cut short or damaged ({error})"
-                ))
-            }
-            Err(error) => return Err(error),
-        };
-        state.fault.set(Some(fault));
-        Err(InvalidData.into())
-    }
-}
-
-struct Counted<R>(R, Rc<Unpacking>);
-
-impl<R: Read> Read for Counted<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.0.read(buffer)?;
-        self.1.packed.set(self.1.packed.get() + read as u64);
-        Ok(read)
     }
 }

@@ -1,5 +1,5 @@
-//! Reading and writing data files: ARFF, LIBSVM and CSV, plain, gzip or bzip2. JSON Lines and
-//! fastText files are read too.
+//! Reading and writing data files: ARFF, LIBSVM and CSV, plain, gzip or bzip2. JSON, fastText,
+//! workbooks, Parquet and Arrow are read too, and a [`Table`] takes columns that are in memory.
 //!
 //! [`read()`] loads a file that names its own labels, [`ReadOptions`] any other, and [`write()`]
 //! saves one. `docs/formats.md` in the repository has the rules of each format.
@@ -26,12 +26,18 @@
 mod ambiguity;
 mod arff;
 mod assemble;
+#[cfg(any(feature = "workbooks", feature = "parquet"))]
+mod binary;
 mod coding;
+#[cfg(feature = "parquet")]
+mod columnar;
+mod content;
 mod csv;
 mod fasttext;
 mod fault;
+mod format;
 mod json;
-mod jsonl;
+mod json_rows;
 mod libsvm;
 mod limits;
 mod lines;
@@ -44,12 +50,16 @@ mod plan;
 mod predictions;
 mod read;
 mod table;
+#[cfg(feature = "workbooks")]
+mod workbook;
 mod write;
 
+pub use format::Format;
 pub use limits::Limit;
 #[cfg(feature = "train")]
 pub use odds::write_odds;
-pub use options::{BlankLabels, Format, ReadOptions};
+pub use options::{BlankLabels, ReadOptions};
 pub use predictions::{stream_predictions, write_predictions, write_tags};
 pub use read::read;
+pub use table::{AsCell, Table};
 pub use write::{write, write_to};

@@ -15,12 +15,11 @@ pub(super) fn pattern(name: &str) -> Option<WildMatch> {
 }
 
 /// A test of whether a name is among `wanted`, itself or by a pattern.
-pub(super) fn among<'w>(wanted: &[&'w str]) -> impl Fn(&str) -> bool + use<'w> {
-    let wanted = Vec::from_iter(wanted.iter().map(|name| (name.trim(), pattern(name))));
-    move |name| {
-        (wanted.iter())
-            .any(|(it, pattern)| *it == name || pattern.as_ref().is_some_and(|it| it.matches(name)))
-    }
+pub(super) fn among<S: AsRef<str>>(wanted: &[S]) -> impl Fn(&str) -> bool + use<S> {
+    let wanted = || wanted.iter().map(|name| name.as_ref().trim());
+    let names = HashSet::<String>::from_iter(wanted().map(String::from));
+    let patterns = Vec::from_iter(wanted().filter_map(pattern));
+    move |name| names.contains(name) || patterns.iter().any(|it| it.matches(name))
 }
 
 /// A table's column names, and the options that refer to them.

@@ -1,10 +1,12 @@
-//! The file formats, and the options of reading a file.
+//! The options of reading a file.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use encoding_rs::{Encoding, UTF_8};
 
+use super::format::Format;
 use super::limits::{Limit, Limits};
 use crate::data::{Column, Schema};
 use crate::error::{Error, Result, quoted};
@@ -43,32 +45,36 @@ impl FromStr for BlankLabels {
 ///
 /// Where a file is ambiguous, the error names the option that settles it. An option that takes
 /// columns also takes patterns such as `Class*`, where `*` is any text and `?` any one character.
-/// A column of exactly that name wins over the pattern.
+/// A column of exactly that name wins over the pattern. The tables are CSV, JSON, workbooks, Parquet, Arrow and a
+/// [`Table`](crate::Table).
 ///
 /// | Option | For | Default |
 /// |---|---|---|
-/// | [`labels`](Self::labels), [`label_count`](Self::label_count) | ARFF, CSV, JSON Lines | ARFF: the XML file, else `-C`. Others: none |
-/// | [`tags`](Self::tags) | CSV, JSON Lines | none |
-/// | [`text`](Self::text) | CSV, JSON Lines; in fastText, it names the one column | the columns that are plainly text |
+/// | [`labels`](Self::labels), [`label_count`](Self::label_count) | ARFF, tables | ARFF: the XML file, else `-C`. Others: none |
+/// | [`tags`](Self::tags) | tables | none |
+/// | [`text`](Self::text) | tables; in fastText, it names the one column | the columns that are plainly text |
 /// | [`unlabelled`](Self::unlabelled) | all | false |
-/// | [`blank_labels`](Self::blank_labels) | ARFF, CSV, JSON Lines | see [`BlankLabels`] |
-/// | [`unknown_label`](Self::unknown_label) | ARFF, CSV, JSON Lines | only `?`, `NA` and the like |
-/// | [`ignore`](Self::ignore) | ARFF, CSV, JSON Lines | none |
-/// | [`id`](Self::id), [`groups`](Self::groups) | ARFF, CSV, JSON Lines | a column that is plainly an id; no groups |
-/// | [`as_features`](Self::as_features) | ARFF, CSV, JSON Lines | none |
+/// | [`blank_labels`](Self::blank_labels) | ARFF, tables | see [`BlankLabels`] |
+/// | [`unknown_label`](Self::unknown_label) | ARFF, tables | only `?`, `NA` and the like |
+/// | [`true_label`](Self::true_label), [`false_label`](Self::false_label) | ARFF, tables | only 0/1, yes/no and the like |
+/// | [`label_threshold`](Self::label_threshold) | ARFF, tables | other numbers are refused |
+/// | [`ignore`](Self::ignore) | ARFF, tables | none |
+/// | [`id`](Self::id), [`groups`](Self::groups) | ARFF, tables | a column that is plainly an id; no groups |
+/// | [`as_features`](Self::as_features) | ARFF, tables | none |
 /// | [`merge_rows`](Self::merge_rows) | all | a file with a row for each label is refused |
 /// | [`encoding`](Self::encoding) | all | by the byte-order mark, else UTF-8 |
-/// | [`missing`](Self::missing) | CSV, JSON Lines | only blank, `NA` and the like |
-/// | [`day_first`](Self::day_first) | CSV, JSON Lines | the order that the dates show |
-/// | [`exact_spelling`](Self::exact_spelling) | CSV, JSON Lines, fastText | false |
+/// | [`missing`](Self::missing) | tables | only blank, `NA` and the like |
+/// | [`day_first`](Self::day_first) | tables | the order that the dates show |
+/// | [`exact_spelling`](Self::exact_spelling) | tables, fastText | false |
 /// | [`like`](Self::like) | all | the file's own columns |
 /// | [`format`](Self::format) | all | by content, else by name, else CSV |
 /// | [`xml`](Self::xml) | ARFF | the file beside the data |
-/// | [`categorical`](Self::categorical) | CSV, JSON Lines | the columns that are not numbers |
-/// | [`no_header`](Self::no_header) | CSV | false |
+/// | [`categorical`](Self::categorical) | tables | the columns that are not numbers |
+/// | [`no_header`](Self::no_header) | CSV, workbooks | false |
+/// | [`sheet`](Self::sheet) | workbooks | the only one with data |
 /// | [`delimiter`](Self::delimiter) | CSV | the comma, semicolon, tab or bar that splits the header |
-/// | [`decimal`](Self::decimal) | CSV | the mark that the numbers show |
-/// | [`tag_separator`](Self::tag_separator) | CSV, JSON Lines | the one that the cells show |
+/// | [`decimal`](Self::decimal) | numbers written as text, except in JSON | the mark that the numbers show |
+/// | [`tag_separator`](Self::tag_separator) | tables | the one that the cells show |
 /// | [`index_base`](Self::index_base) | LIBSVM | 1, unless an index 0 appears |
 /// | [`nfeatures`](Self::nfeatures), [`nlabels`](Self::nlabels) | LIBSVM | up to the highest seen |
 /// | [`limit`](Self::limit) | all | see [`Limit`] |
@@ -96,6 +102,10 @@ pub struct ReadOptions {
     pub(super) unlabelled: bool,
     pub(super) blank_labels: Option<BlankLabels>,
     pub(super) unknown_label: Option<String>,
+    pub(super) true_label: Vec<String>,
+    pub(super) false_label: Vec<String>,
+    pub(super) label_threshold: Option<f64>,
+    pub(super) sheet: Option<String>,
     pub(super) no_header: bool,
     pub(super) like: Option<Schema>,
     pub(super) xml: Option<PathBuf>,
@@ -109,7 +119,7 @@ pub struct ReadOptions {
     pub(super) encoding: Option<String>,
     pub(super) delimiter: Option<char>,
     pub(super) decimal: Option<char>,
-    pub(super) tag_separator: Option<char>,
+    pub(super) tag_separator: Option<String>,
     pub(super) index_base: Option<usize>,
     pub(super) nfeatures: Option<usize>,
     pub(super) nlabels: Option<usize>,
@@ -118,6 +128,22 @@ pub struct ReadOptions {
 
 fn strings(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
     names.into_iter().map(Into::into).collect()
+}
+
+fn is_same_word(given: &str, text: &str) -> bool {
+    let lower = |word| str::chars(word).flat_map(char::to_lowercase);
+    lower(given.trim()).eq(lower(text))
+}
+
+fn is_numeral(text: &str) -> bool {
+    text.contains(|it: char| it.is_ascii_digit())
+}
+
+/// Whether an option's value names the cell `text`, which may stand for a `number`. Only numerals match by
+/// value, so `0` does not name `no`.
+fn is_same_value(given: &str, text: &str, number: Option<f64>) -> bool {
+    let is_same = |number| given.trim().parse() == Ok(number);
+    is_same_word(given, text) || (is_numeral(text) && number.is_some_and(is_same))
 }
 
 impl ReadOptions {
@@ -154,7 +180,21 @@ impl ReadOptions {
         /// and as a number: `-1` is also `-1.0`.
         pub fn unknown_label(value: impl Into<String>) => unknown_label = Some(value.into());
 
-        /// Reads a CSV file whose first line is a row. Its columns are named `1`, `2`, ...
+        /// Names further label values that mean present, such as `WAHR` or `2`. They match as
+        /// [`unknown_label`](Self::unknown_label) does, and win over a value's usual meaning.
+        pub fn true_label(values: impl IntoIterator<Item = impl Into<String>>) => true_label = strings(values);
+
+        /// Names further label values that mean absent, in the same way.
+        pub fn false_label(values: impl IntoIterator<Item = impl Into<String>>) => false_label = strings(values);
+
+        /// Makes a label present where its number is at least `threshold`, and absent where it is less. It is for votes,
+        /// counts and scores, in a column for each label or beside tags.
+        pub fn label_threshold(threshold: f64) => label_threshold = Some(threshold);
+
+        /// Names the sheet of a workbook that holds the table.
+        pub fn sheet(name: impl Into<String>) => sheet = Some(name.into());
+
+        /// Reads a CSV file or a sheet whose first line is a row. Its columns are named `1`, `2`, ...
         pub fn no_header(no_header: bool) => no_header;
 
         /// Takes the labels from a column that lists each row's tags, such as `rain, wind` or
@@ -166,7 +206,7 @@ impl ReadOptions {
         pub fn text(columns: impl IntoIterator<Item = impl Into<String>>) => text = strings(columns);
 
         /// Reads a file that has no labels, so that every column is a feature. A file that is read
-        /// [`like`](Self::like) the training data does not need this.
+        /// [`like`](Self::like) the training data does not need this, but with it any labels are passed over.
         pub fn unlabelled(unlabelled: bool) => unlabelled;
 
         /// Reads a test file into the columns and labels of a model's or a data set's `schema()`.
@@ -181,7 +221,7 @@ impl ReadOptions {
         /// Takes an ARFF file's labels from this Mulan XML file, and not from the one beside it.
         pub fn xml(path: impl AsRef<Path>) => xml = Some(path.as_ref().into());
 
-        /// Fixes the format, which is otherwise told from the file's name and content.
+        /// Fixes the format of a text file, which is otherwise told from its name and content.
         pub fn format(format: Format) => format = Some(format);
 
         /// Reads these columns as categories, even where they hold numbers, dates or phrases. Among codes
@@ -191,7 +231,8 @@ impl ReadOptions {
         /// Keeps these columns as features, even if they look like ids or free text.
         pub fn as_features(columns: impl IntoIterator<Item = impl Into<String>>) => as_features = strings(columns);
 
-        /// Names further marks for a missing feature, such as `-999` or `not measured`.
+        /// Names further marks for a missing cell, such as `-999` or `not measured`. Among labels they mean unknown, except
+        /// for a valid value such as 0. Among tags, ids and groups, only those that are no numbers count.
         pub fn missing(marks: impl IntoIterator<Item = impl Into<String>>) => missing = strings(marks);
 
         /// Says whether the rows with the same id, or else with the same features, are one row that has all their labels.
@@ -213,8 +254,8 @@ impl ReadOptions {
         /// Fixes the decimal mark of a CSV file, `'.'` or `','`. The other then divides thousands.
         pub fn decimal(mark: char) => decimal = Some(mark);
 
-        /// Fixes the character between the tags in a cell.
-        pub fn tag_separator(separator: char) => tag_separator = Some(separator);
+        /// Fixes what stands between the tags in a cell: a character, or a text such as `" AND "`.
+        pub fn tag_separator(separator: impl Into<String>) => tag_separator = Some(separator.into());
 
         /// Fixes the index, 0 or 1, of a LIBSVM file's first feature.
         #[doc(alias = "zero_based")]
@@ -266,18 +307,42 @@ impl ReadOptions {
         names
     }
 
+    /// The column names and patterns in the options.
+    pub(super) fn given_names(&self) -> Vec<&str> {
+        let mut names = self.whole_columns();
+        names.extend(self.id_column().into_iter().chain(self.groups.as_deref()));
+        for list in [&self.labels, &self.as_features] {
+            names.extend(list.iter().map(String::as_str));
+        }
+        names.into_iter().map(str::trim).collect()
+    }
+
+    /// The column names that the options and the training data lead one to expect.
+    pub(super) fn wanted_names(&self) -> HashSet<&str> {
+        let labels = self.labels_in_training().unwrap_or_default();
+        let features = self.columns_in_training().unwrap_or_default();
+        let mut names = HashSet::from_iter(self.given_names());
+        names.extend(labels.iter().map(|label| label.trim()));
+        names.extend(features.iter().map(|column| column.name().trim()));
+        names
+    }
+
     /// Whether the rows may be meant for prediction, so that even an empty one must be kept.
     pub(super) fn is_for_prediction(&self) -> bool {
         self.like.is_some() || self.unlabelled
     }
 
-    /// Whether the caller has named this mark for a missing feature. `-999` is also `-999.0`.
+    /// Whether the caller has named this mark for a missing cell. `-999` is also `-999.0`.
     #[inline]
     pub(super) fn means_missing(&self, text: &str) -> bool {
         let is_same_number =
             |mark: &str| mark.parse::<f64>().is_ok_and(|it| text.parse() == Ok(it));
-        (self.missing.iter())
-            .any(|mark| mark.trim().eq_ignore_ascii_case(text) || is_same_number(mark))
+        (self.missing.iter()).any(|mark| is_same_word(mark, text) || is_same_number(mark))
+    }
+
+    /// The same, where a number is a name and so never a mark.
+    pub(super) fn means_missing_word(&self, text: &str) -> bool {
+        self.means_missing(text) && text.parse::<f64>().is_err()
     }
 
     pub(super) fn named_encoding(&self) -> Result<&'static Encoding> {
@@ -301,16 +366,54 @@ impl ReadOptions {
 
     /// `number` is what the label cell `text` stands for, if it stands for one.
     pub(super) fn means_unknown(&self, text: &str, number: Option<f64>) -> bool {
-        self.unknown_label.as_deref().is_some_and(|value| {
-            let is_same = |number| value.parse() == Ok(number);
-            // Only numerals match by value: `0` does not make `no` unknown.
-            let is_numeral = text.contains(|c: char| c.is_ascii_digit());
-            value.eq_ignore_ascii_case(text) || (is_numeral && number.is_some_and(is_same))
-        })
+        (self.unknown_label.as_deref()).is_some_and(|value| is_same_value(value, text, number))
+    }
+
+    /// What the options `true_label` and `false_label` say of such a cell.
+    pub(super) fn named_truth(&self, text: &str, number: Option<f64>) -> Option<bool> {
+        let is_among = |values: &[String]| values.iter().any(|it| is_same_value(it, text, number));
+        (is_among(&self.true_label).then_some(true))
+            .or(is_among(&self.false_label).then_some(false))
+    }
+
+    /// Its number, or 0 or 1 if there is a threshold. A word such as `yes` keeps its meaning.
+    pub(super) fn thresholded(&self, text: &str, number: Option<f64>) -> Option<f64> {
+        match (number, self.label_threshold) {
+            (Some(number), Some(threshold)) if is_numeral(text) => {
+                Some((number >= threshold).into())
+            }
+            _ => number,
+        }
+    }
+
+    /// Whether an option gives label values another meaning than their usual one.
+    pub(super) fn recodes_labels(&self) -> bool {
+        !self.true_label.is_empty()
+            || !self.false_label.is_empty()
+            || self.label_threshold.is_some()
+    }
+
+    /// Refuses a label value that has two meanings.
+    fn require_distinct_label_values(&self) -> Result<()> {
+        let others = self.false_label.iter().chain(&self.unknown_label);
+        let pairs = (self.true_label.iter())
+            .flat_map(|it| others.clone().map(move |other| ("true_label", it, other)));
+        let false_pairs = self
+            .false_label
+            .iter()
+            .filter_map(|it| Some(("false_label", it, self.unknown_label.as_ref()?)));
+        for (option, value, other) in pairs.chain(false_pairs) {
+            if is_same_value(value, other.trim(), other.trim().parse().ok()) {
+                let expected = "a value that no other option for labels names";
+                return Err(Error::invalid_parameter(option, quoted(value), expected));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn validate(&self) -> Result<()> {
         self.named_encoding()?;
+        self.require_distinct_label_values()?;
         let invalid =
             |name, value: String, expected| Err(Error::invalid_parameter(name, value, expected));
         let is_reserved = |it: &char| !it.is_ascii() || matches!(it, '"' | '\n' | '\r');
@@ -323,6 +426,12 @@ impl ReadOptions {
         }
         if let Some(base) = self.index_base.filter(|&base| base > 1) {
             return invalid("index_base", base.to_string(), "0 or 1");
+        }
+        if let Some(threshold) = self.label_threshold.filter(|it| !it.is_finite()) {
+            return invalid("label_threshold", threshold.to_string(), "a finite number");
+        }
+        if self.tag_separator.as_deref() == Some("") {
+            return invalid("tag_separator", "empty".into(), "one character or more");
         }
         if self.label_count == Some(0) {
             return invalid("label_count", "0".into(), "above or below 0");
@@ -340,64 +449,4 @@ impl ReadOptions {
         }
         Ok(())
     }
-}
-
-/// The format of a data file. It parses from an extension, such as `"arff"`, `"libsvm"` or `"csv"`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Format {
-    /// ARFF, dense or sparse, as Mulan and MEKA use it: `.arff`.
-    Arff,
-    /// Multi-label LIBSVM, with or without the first line of the Extreme Classification
-    /// Repository: `.svm`, `.libsvm` or `.svmlight`.
-    #[doc(alias = "svmlight", alias = "XC")]
-    Libsvm,
-    /// A table with a header, read with any delimiter and written with commas: `.csv`.
-    Csv,
-    /// The same, but written with tabs: `.tsv` or `.tab`.
-    Tsv,
-    /// A JSON object on each line: `.jsonl` or `.ndjson`. It is only read.
-    #[doc(alias = "ndjson")]
-    JsonLines,
-    /// Lines of text with `__label__` words: `.fasttext` or `.ft`. It is only read.
-    FastText,
-}
-
-impl FromStr for Format {
-    type Err = Error;
-
-    fn from_str(extension: &str) -> Result<Self> {
-        match extension.to_ascii_lowercase().as_str() {
-            "arff" => Ok(Self::Arff),
-            "svm" | "libsvm" | "svmlight" => Ok(Self::Libsvm),
-            "csv" => Ok(Self::Csv),
-            "tsv" | "tab" => Ok(Self::Tsv),
-            "jsonl" | "ndjson" | "json" => Ok(Self::JsonLines),
-            "fasttext" | "ft" => Ok(Self::FastText),
-            _ => Err(Error::invalid_parameter(
-                "format",
-                format!("`{extension}`"),
-                "arff, libsvm, svm, csv, tsv, jsonl or fasttext",
-            )),
-        }
-    }
-}
-
-impl Format {
-    pub(super) fn of_name(path: &Path) -> Result<Self> {
-        extension(&unpacked_name(path)).parse()
-    }
-}
-
-/// The path without a final `.gz` or `.bz2`.
-pub(super) fn unpacked_name(path: &Path) -> PathBuf {
-    match extension(path).as_str() {
-        "gz" | "bz2" => path.with_extension(""),
-        _ => path.into(),
-    }
-}
-
-pub(super) fn extension(path: &Path) -> String {
-    let extension = path.extension().unwrap_or_default();
-    extension.to_string_lossy().to_ascii_lowercase()
 }

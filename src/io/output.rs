@@ -21,7 +21,7 @@ impl Display for Number {
 }
 
 /// A data set in which every column has a name of its own, and every cell a value or none.
-pub(super) struct Table<'a> {
+pub(super) struct NamedRows<'a> {
     pub(super) data: &'a MultiLabelData,
     pub(super) columns: Arc<Columns>,
     pub(super) label_names: Vec<String>,
@@ -29,7 +29,7 @@ pub(super) struct Table<'a> {
     pub(super) row_names: Vec<(&'a str, &'a [String])>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> NamedRows<'a> {
     /// Unnamed features become `x0`, `x1`, ..., and unnamed labels `y0`, `y1`, ...
     pub(super) fn new(data: &'a MultiLabelData) -> Result<Self> {
         let numbered = |prefix: char, count| {

@@ -61,8 +61,12 @@ impl Plan {
         }
         let schema = names.options.like.as_ref();
         let label_names = match labels {
-            LabelColumns::Each(labels) => assign_labels(names, labels, &mut roles)?,
-            LabelColumns::Absent => schema.map(known_labels).unwrap_or_default(),
+            LabelColumns::Each(labels) if !names.options.unlabelled => {
+                assign_labels(names, labels, &mut roles)?
+            }
+            LabelColumns::Each(_) | LabelColumns::Absent => {
+                schema.map(known_labels).unwrap_or_default()
+            }
             LabelColumns::Tags(tags) => {
                 tags.iter().for_each(|&at| roles[at] = Some(Role::Ignored));
                 Vec::new()

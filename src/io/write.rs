@@ -8,8 +8,8 @@ use bzip2::write::BzEncoder;
 use flate2::write::GzEncoder;
 
 use super::fault::Fault;
-use super::options::extension;
-use super::output::{Table, require_no_text, require_no_weights};
+use super::format::extension;
+use super::output::{NamedRows, require_no_text, require_no_weights};
 use super::{Format, arff, csv, libsvm};
 use crate::atomic::Replacement;
 use crate::data::MultiLabelData;
@@ -78,8 +78,8 @@ pub fn write_to(mut writer: impl Write, data: &MultiLabelData, format: Format) -
 
 /// Data that its format is known to hold, so that only the stream can still fail.
 enum Checked<'a> {
-    Arff(Table<'a>),
-    Delimited(Table<'a>, u8),
+    Arff(NamedRows<'a>),
+    Delimited(NamedRows<'a>, u8),
     Libsvm(&'a MultiLabelData),
 }
 
@@ -88,15 +88,19 @@ impl<'a> Checked<'a> {
         data.records().require_no_infinity()?;
         let delimited = |delimiter| {
             require_no_weights(data, "CSV")?;
-            Ok(Self::Delimited(Table::new(data)?, delimiter))
+            Ok(Self::Delimited(NamedRows::new(data)?, delimiter))
         };
         match format {
-            Format::Arff => require_no_text(data, "ARFF").and(Table::new(data).map(Self::Arff)),
+            Format::Arff => require_no_text(data, "ARFF").and(NamedRows::new(data).map(Self::Arff)),
             Format::Csv => delimited(b','),
             Format::Tsv => delimited(b'\t'),
             Format::Libsvm => libsvm::require_writable(data).map(|()| Self::Libsvm(data)),
-            Format::JsonLines | Format::FastText => Err(Error::unsupported(
-                "JSON Lines and fastText files are only read",
+            Format::JsonLines
+            | Format::FastText
+            | Format::Workbook
+            | Format::Parquet
+            | Format::Arrow => Err(Error::unsupported(
+                format!("{} can only be read", format.file()),
                 "write the format ARFF, LIBSVM or CSV",
             )),
         }

@@ -183,7 +183,7 @@ impl Blend {
                 Some(calibrated) if is_raw => independent(
                     &self.schema,
                     calibrated.clone(),
-                    &x.as_features()?,
+                    &self.schema.features_of(x)?,
                     self.inference,
                 ),
                 _ => self.distribution(x)?,

@@ -213,7 +213,7 @@ fn load_error(path: Option<&Path>, fault: Fault) -> Error {
     match fault {
         Fault::Io(cause) => io_error(path.unwrap_or(STREAM.as_ref()), cause),
         Fault::Invalid(cause) => Error::ModelFile {
-            cause: place(path, None, None) + &cause,
+            cause: place(path, None, None, None) + &cause,
         },
     }
 }

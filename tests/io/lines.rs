@@ -65,8 +65,6 @@ fn a_faulty_json_line_is_refused_at_its_place() {
     ] {
         refused(&tags(), format!("{first}\n{line}"), (2, column), words);
     }
-    refused(&tags(), format!("[{first}]"), (1, ""), "lines=True");
-    refused(&tags(), format!("[\n{first}\n]"), (1, ""), "lines=True");
     refused(&ReadOptions::new(), first, (0, ""), "`tags` or `labels`");
 }
 

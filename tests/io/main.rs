@@ -4,10 +4,14 @@
 
 mod arff;
 mod categories;
+#[cfg(feature = "parquet")]
+mod columnar;
 #[path = "../common/mod.rs"]
 mod common;
 mod csv;
 mod describe;
+mod json_array;
+mod label_values;
 mod libsvm;
 mod like;
 mod limits;
@@ -15,9 +19,14 @@ mod lines;
 mod options;
 mod samples;
 mod streams;
+mod table;
 mod tags;
 mod text;
+#[cfg(feature = "workbooks")]
+mod workbooks;
 mod write;
+#[cfg(all(feature = "parquet", feature = "workbooks"))]
+mod writers;
 
 use linfa_multilabel::io::ReadOptions;
 use linfa_multilabel::ndarray::Array2;

@@ -1,4 +1,4 @@
-//! The small files in `inputs/` and `exports/`, and the public benchmark files.
+//! The small files in `inputs/`, `exports/` and `formats/`, and the public benchmark files.
 
 use std::path::{Path, PathBuf};
 
@@ -51,6 +51,11 @@ fn options_of(expected: &Value) -> ReadOptions {
             "--text" => options.text(value().split(',')),
             "--encoding" => options.encoding(value()),
             "--merge-rows" => options.merge_rows(true),
+            "--tag-separator" => options.tag_separator(value()),
+            "--true-label" => options.true_label(value().split(',')),
+            "--false-label" => options.false_label(value().split(',')),
+            "--label-threshold" => options.label_threshold(value().parse().unwrap()),
+            "--missing" => options.missing(value().split(',')),
             "--unlabelled" => options.unlabelled(true),
             _ => panic!("{flag}"),
         };
@@ -60,11 +65,25 @@ fn options_of(expected: &Value) -> ReadOptions {
 
 #[test]
 fn each_export_gives_its_figures_or_says_what_is_wrong() {
-    let expected = std::fs::read_to_string(input("../exports/expected.json")).unwrap();
+    assert_folder(&input("../exports"));
+    assert_folder(&input("../formats"));
+}
+
+fn assert_folder(folder: &Path) {
+    let expected = std::fs::read_to_string(folder.join("expected.json")).unwrap();
     let expected: Value = serde_json::from_str(&expected).unwrap();
     for (name, expected) in expected.as_object().unwrap() {
         let file = name.trim_end_matches("#named");
-        let (options, path) = (options_of(expected), input("../exports").join(file));
+        let (options, path) = (options_of(expected), folder.join(file));
+        let lacking = match path.extension().unwrap().to_str() {
+            Some("parquet") if !cfg!(feature = "parquet") => Some("feature `parquet`"),
+            Some("xlsx") if !cfg!(feature = "workbooks") => Some("feature `workbooks`"),
+            _ => None,
+        };
+        if let Some(words) = lacking {
+            assert!(options.read(&path).unwrap_err().to_string().contains(words));
+            continue;
+        }
         let data = match (options.read(&path), &expected["says"][0]) {
             (Ok(data), Value::Null) => data,
             (Err(Error::Parse { cause, .. }), says) => {

@@ -161,13 +161,18 @@ fn line_ends_and_characters_may_straddle_the_reader_s_buffer() {
 fn a_damaged_or_foreign_file_is_named_as_such() {
     let text = samples()[1].1.as_bytes();
     let cut = |bytes: Vec<u8>| bytes[..bytes.len() - 3].to_vec();
+    const ZIP: &str = if cfg!(feature = "workbooks") {
+        "cut short"
+    } else {
+        "`workbooks`"
+    };
     for (bytes, words) in [
         (cut(gzip(text)), "cut short"),
         (cut(bzip2(text)), "cut short"),
         (cut(utf16("0 1:1\n0 2:1", u16::to_le_bytes)), "`encoding`"),
         (utf16("0 1:1", u16::to_le_bytes).split_off(2), "`encoding`"),
-        (b"PK\x03\x04....".to_vec(), "save it as CSV"),
-        (gzip(b"PK\x03\x04...."), "save it as CSV"),
+        (b"PK\x03\x04....".to_vec(), ZIP),
+        (gzip(b"PK\x03\x04...."), ZIP),
         (b"\xFD7zXZ\0".to_vec(), "xz"),
         (b"\x28\xB5\x2F\xFD".to_vec(), "zstd"),
         (b"\xFF\xFE\0\0x\0\0\0".to_vec(), "UTF-32"),

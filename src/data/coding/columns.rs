@@ -150,20 +150,8 @@ impl Column {
             .map(|it| &*it.names)
     }
 
-    /// Most categories are phrases, and there are too many of them to be a list of answers.
     pub(crate) fn is_free_text(&self, nrows: usize) -> bool {
-        const MANY: usize = 20;
-        let is_phrase = |value: &&String| {
-            let words = value
-                .split_whitespace()
-                .filter(|it| it.contains(char::is_alphabetic));
-            words.take(3).count() == 3
-                || value.chars().filter(|&it| is_unspaced(it)).nth(5).is_some()
-        };
-        self.one_hot().is_some_and(|values| {
-            let are_many = 2 * values.len() > nrows || values.len() >= MANY.max(nrows / 10);
-            are_many && 2 * values.iter().filter(is_phrase).count() > values.len()
-        })
+        (self.one_hot()).is_some_and(|values| are_free_text(values, nrows))
     }
 
     /// Whether the column holds text.
@@ -220,6 +208,17 @@ impl Column {
     pub(crate) fn one_hot(&self) -> Option<&[String]> {
         self.categories().filter(|categories| categories.len() > 2)
     }
+}
+
+/// Most of these categories are phrases, and there are too many of them to be a list of answers.
+pub(crate) fn are_free_text(values: &[impl AsRef<str>], nrows: usize) -> bool {
+    const MANY: usize = 20;
+    let is_phrase = |value: &&str| {
+        let words = (value.split_whitespace()).filter(|it| it.contains(char::is_alphabetic));
+        words.take(3).count() == 3 || value.chars().filter(|&it| is_unspaced(it)).nth(5).is_some()
+    };
+    let are_many = 2 * values.len() > nrows || values.len() >= MANY.max(nrows / 10);
+    are_many && 2 * values.iter().map(AsRef::as_ref).filter(is_phrase).count() > values.len()
 }
 
 /// All the columns of a feature matrix, with the feature names that they give.

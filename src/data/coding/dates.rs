@@ -7,6 +7,8 @@ use jiff::fmt::strtime::{self, BrokenDownTime};
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 const SECONDS_PER_DAY: f64 = 86_400.0;
 const LONGEST_DATE: usize = 64;
+/// Of a month or a weekday. Parsing a shorter word would only waste time, as in a column of ids.
+const SHORTEST_NAME: usize = 3;
 const CLOCKS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 /// The words in a date that say nothing, apart from the weekday.
 const FILLERS: [&str; 13] = [
@@ -112,7 +114,10 @@ impl<'a> Parts<'a> {
             words.push(year);
         }
         let has_weekday = |format: &&str| strtime::parse(format, words[0]).is_ok();
-        if words.len() == 4 && ["%A", "%a"].iter().any(has_weekday) {
+        if words.len() == 4
+            && words[0].len() >= SHORTEST_NAME
+            && ["%A", "%a"].iter().any(has_weekday)
+        {
             words.remove(0);
         }
         Some(Self { date, words, clock })
@@ -167,6 +172,7 @@ fn date_of(year: &str, month: &str, day: &str) -> Option<Date> {
     let parse = |format: &str| Date::strptime(format, &text).ok();
     match is_digits(month) {
         true => parse("%Y/%m/%d"),
+        false if month.len() < SHORTEST_NAME => None,
         false => parse("%Y/%B/%d").or_else(|| parse("%Y/%b/%d")),
     }
 }

@@ -158,12 +158,12 @@ pub(crate) fn is_set_apart(text: &str, unit: &str) -> bool {
 }
 
 /// Whether these categories are so many numbers with so few endings that they seem measurements.
-pub(crate) fn seem_measured(categories: &[String]) -> bool {
+pub(crate) fn seem_measured(categories: &[impl AsRef<str>]) -> bool {
     const MANY: usize = 15;
     let mut endings: Vec<&str> = Vec::new();
     categories.len() >= MANY
         && categories.iter().all(|text| {
-            split(text).is_some_and(|(_, unit)| {
+            split(text.as_ref()).is_some_and(|(_, unit)| {
                 let is_new = !endings.iter().any(|known| are_same(known, unit));
                 endings.extend(is_new.then_some(unit));
                 endings.len() <= 2

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use ndarray::{Array2, ArrayBase, Data, Ix2};
 use sprs::{CsMat, CsMatBase};
 
 use super::values::Values;
 use crate::data::sealed::Sealed;
-use crate::data::{FeatureMatrix, Features};
+use crate::data::{Columns, FeatureMatrix, Features};
 use crate::error::Result;
 
 /// A number type that features can have: `f64`, `f32`, or `usize` for counts. Sealed.
@@ -44,10 +45,15 @@ impl Element for usize {
     }
 }
 
+/// A model's columns, if they are named.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "io"), allow(dead_code))]
+pub struct ModelColumns<'a>(pub(crate) Option<&'a Arc<Columns>>);
+
 /// Anything that a model can predict on. Sealed.
 ///
 /// That is a 2-D ndarray in any layout, a sprs matrix, [`Features`], a
-/// [`MultiLabelData`](crate::MultiLabelData) or a linfa `Dataset`. It can also be an array, slice or
+/// [`MultiLabelData`](crate::MultiLabelData), a `Table` or a linfa `Dataset`. It can also be an array, slice or
 /// `Vec` of strings. Those are a text column named `text`, which stands for any model's only column.
 #[diagnostic::on_unimplemented(
     note = "features are a 2-D array or sparse matrix of f64 or f32; for one row of `x`, \
@@ -59,6 +65,12 @@ pub trait AsFeatures: Sealed {
     /// # Errors
     /// If the feature names do not fit the values.
     fn as_features(&self) -> Result<Features<'_>>;
+
+    /// The features for a model that has these columns. A table codes its cells by them.
+    #[doc(hidden)]
+    fn features_like(&self, _: ModelColumns<'_>) -> Result<Features<'_>> {
+        self.as_features()
+    }
 }
 
 impl<T: Sealed + ?Sized> Sealed for &T {}
@@ -66,6 +78,10 @@ impl<T: Sealed + ?Sized> Sealed for &T {}
 impl<T: AsFeatures + ?Sized> AsFeatures for &T {
     fn as_features(&self) -> Result<Features<'_>> {
         (**self).as_features()
+    }
+
+    fn features_like(&self, columns: ModelColumns<'_>) -> Result<Features<'_>> {
+        (**self).features_like(columns)
     }
 }
 

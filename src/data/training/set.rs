@@ -431,7 +431,7 @@ fn require_size(what: &'static str, count: usize) -> Result<()> {
 }
 
 /// Anything that can be trained on: a linfa `Dataset`, a
-/// [`MultiLabelData`](crate::MultiLabelData) or a [`TrainingSet`]. Sealed.
+/// [`MultiLabelData`](crate::MultiLabelData), a `Table` or a [`TrainingSet`]. Sealed.
 #[diagnostic::on_unimplemented(
     note = "train on `MultiLabelData::new(x, &y)?`, or on a linfa `Dataset` with 2-D targets",
     note = "a `Dataset` of linfa 0.9 needs the `linfa-0_9` feature of linfa-multilabel"
@@ -442,11 +442,21 @@ pub trait AsTrainingSet: Sealed {
     /// # Errors
     /// As [`TrainingSet::new`], and if a weight is invalid.
     fn as_training_set(&self) -> Result<TrainingSet<'_>>;
+
+    /// The data for testing a model that has this schema. A table codes its cells and its tags by it.
+    #[doc(hidden)]
+    fn test_set_like(&self, _: &Schema) -> Result<TrainingSet<'_>> {
+        self.as_training_set()
+    }
 }
 
 impl<T: AsTrainingSet + ?Sized> AsTrainingSet for &T {
     fn as_training_set(&self) -> Result<TrainingSet<'_>> {
         (**self).as_training_set()
+    }
+
+    fn test_set_like(&self, schema: &Schema) -> Result<TrainingSet<'_>> {
+        (**self).test_set_like(schema)
     }
 }
 
@@ -460,8 +470,15 @@ impl AsTrainingSet for TrainingSet<'_> {
 
 impl AsTrainingSet for MultiLabelData {
     fn as_training_set(&self) -> Result<TrainingSet<'_>> {
+        self.training_set_of(self.features.view())
+    }
+}
+
+impl MultiLabelData {
+    /// `features` are this data's own, or a view of them.
+    pub(crate) fn training_set_of<'a>(&self, features: Features<'a>) -> Result<TrainingSet<'a>> {
         let (labels, names) = (self.labels.clone(), self.label_names.clone());
-        let mut data = TrainingSet::from_parts(self.features.view(), labels, names)?;
+        let mut data = TrainingSet::from_parts(features, labels, names)?;
         (data.rows, data.min_support) = (self.rows.clone(), self.min_support);
         data.schema.id_column = self.schema().id_column;
         let are_ids = data.rows.group_names.is_none();

@@ -37,7 +37,7 @@ use crate::parallel::rows_per_block;
 /// the numbers of labels must be equal. As [`require_held_out`], if the data shares a group with the training data.
 pub fn evaluate(model: &dyn MultiLabelModel, test: &dyn AsTrainingSet) -> Result<Evaluation> {
     let needs = Needs::ALL;
-    let test = test.as_training_set()?;
+    let test = test.test_set_like(model.schema())?;
     require_held_out(model.schema(), &test)?;
     evaluate_for(model, &test, needs)
 }
@@ -50,7 +50,10 @@ pub fn evaluate(model: &dyn MultiLabelModel, test: &dyn AsTrainingSet) -> Result
 /// # Errors
 /// If a group is on both sides, unless `test` is the very data set that was fitted.
 pub fn require_held_out(trained: &Schema, test: &dyn AsTrainingSet) -> Result<()> {
-    match (&trained.groups, &test.as_training_set()?.schema().groups) {
+    match (
+        &trained.groups,
+        &test.test_set_like(trained)?.schema().groups,
+    ) {
         (Some(trained), Some(test)) => trained.require_apart_from(test),
         _ => Ok(()),
     }
@@ -78,7 +81,7 @@ pub fn score(
     test: &dyn AsTrainingSet,
     metrics: &[Metric],
 ) -> Result<Vec<f64>> {
-    let (test, needs) = (test.as_training_set()?, Needs::of(metrics));
+    let (test, needs) = (test.test_set_like(model.schema())?, Needs::of(metrics));
     require_held_out(model.schema(), &test)?;
     let mut sums: Vec<Running<'_>> = metrics.iter().map(Running::new).collect();
     let mut add = |block: &TrainingSet<'_>| {

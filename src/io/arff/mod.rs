@@ -54,7 +54,7 @@ pub(super) fn read(
         reader.line(lines.text(), lines)?;
     }
     let mut data = ambiguity::settle_rows(reader.coder.finish()?, options)?;
-    for (column, _) in ambiguity::plain_ids_and_texts(&data, options, false)? {
+    for (column, _) in ambiguity::plain_ids_and_texts(&data, options, false, &|_| false)? {
         data.take_as_id(&column)?;
         data.warnings.push(Warning::IdentifierColumn { column });
     }
@@ -125,22 +125,27 @@ impl Attribute {
             AttributeType::Unusable(kind) => refuse!("{kind} attribute cannot be a label"),
             AttributeType::Nominal(values) => values.iter(),
         };
-        let mut known = values.filter(|value| !options.means_unknown(value, label_number(value)));
+        let mut known = values.filter_map(|value| Some((value, label_number(value, options)?)));
         let count = known.clone().count();
-        if count > 2 {
+        if count > 2 && !options.recodes_labels() {
             refuse!(
-                "a label must be binary, but this one declares {count} values: recode it, leave it \
-                 out with the option `ignore`, or name a value that means unknown with \
-                 `unknown_label`"
+                "a label must be binary, but this one declares {count} values: leave it out with the option \
+                 `ignore`, or say what they mean with `label_threshold`, `true_label`, `false_label` or `unknown_label`"
             );
         }
         let mut style = LabelStyle::default();
-        known.try_for_each(|value| style.truth(value, label_number(value)).map(drop))
+        known.try_for_each(|(value, number)| style.truth(value, number).map(drop))
     }
 }
 
-fn label_number(text: &str) -> Option<f64> {
-    text.parse().ok().or_else(|| label_word(text))
+/// `None` if the label is unknown. Otherwise the number that the text stands for, if it stands for one.
+fn label_number(text: &str, options: &ReadOptions) -> Option<Option<f64>> {
+    let number = text.parse().ok().or_else(|| label_word(text));
+    match options.named_truth(text, number) {
+        Some(truth) => Some(Some(truth.into())),
+        None if options.means_unknown(text, number) => None,
+        None => Some(options.thresholded(text, number)),
+    }
 }
 
 /// Whether coding this text would succeed and store nothing.
@@ -171,10 +176,8 @@ impl<'a> RowReader<'a> {
                     let binary = attribute.require_binary(options);
                     binary.map_err(|it| it.at_line(attribute.line).in_column(&attribute.name))?;
                     // An omitted number is a 0, which must not stand beside a -1.
-                    let (text, number) = (attribute.omitted(), label_number(attribute.omitted()));
-                    declared[at].is_none()
-                        || number == Some(1.0)
-                        || options.means_unknown(text, number)
+                    let omitted = label_number(attribute.omitted(), options);
+                    declared[at].is_none() || matches!(omitted, None | Some(Some(1.0)))
                 }
             };
             implied.extend(has_effect.then_some(at));
@@ -323,11 +326,10 @@ impl<'a> RowReader<'a> {
                 require_finite(text, value)
             }
             Role::Label(label) => {
-                let number = label_number(text);
-                let truth = match declared {
-                    _ if self.options.means_unknown(text, number) => None,
-                    Some(_) => Some(number == Some(1.0)),
-                    None => Some(self.style.truth(text, number)?),
+                let truth = match (label_number(text, self.options), declared) {
+                    (None, _) => None,
+                    (Some(number), Some(_)) => Some(number == Some(1.0)),
+                    (Some(number), None) => Some(self.style.truth(text, number)?),
                 };
                 self.coder.rows.set_label(label, truth)
             }

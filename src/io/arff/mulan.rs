@@ -12,9 +12,9 @@ use super::header::Header;
 use crate::error::{Error, Result};
 use crate::io::assemble::push;
 use crate::io::fault::{Fault, Parsed, refuse};
+use crate::io::format::unpacked_name;
 use crate::io::limits::{Limit, Limits};
 use crate::io::lines::Lines;
-use crate::io::options::unpacked_name;
 use crate::io::{Format, ReadOptions};
 
 /// The endings in the names of data files that share one label file.
@@ -62,7 +62,7 @@ fn candidates(data: &Path) -> Vec<PathBuf> {
 /// The labels at every depth, or `None` if the file is XML of another kind.
 fn read(path: &Path, options: &ReadOptions) -> Parsed<Option<Vec<String>>> {
     let labels = || {
-        let text = Lines::new(&mut File::open(path)?, options)?.read_to_end()?;
+        let text = Lines::of(&mut File::open(path)?, options)?.read_to_end()?;
         let mut reader = Reader::from_str(&text);
         label_names(&mut reader, &options.limits).map_err(|fault| {
             let read = text.bytes().take(reader.buffer_position() as usize);
@@ -187,7 +187,7 @@ impl<'a> LabelFile<'a> {
 
 fn meka_labels(path: &Path) -> Option<Vec<String>> {
     let mut file = File::open(path).ok()?;
-    let mut lines = Lines::new(&mut file, &ReadOptions::new()).ok()?;
+    let mut lines = Lines::of(&mut file, &ReadOptions::new()).ok()?;
     let header = Header::read(&mut lines, &Limits::default()).ok()?;
     let labels = &header.attributes[header.relation.labels(header.attributes.len()).ok()??];
     Some(labels.iter().map(|label| label.name.clone()).collect())

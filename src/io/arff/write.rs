@@ -4,9 +4,9 @@ use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 use crate::data::CellValue;
-use crate::io::output::{Number, Table};
+use crate::io::output::{NamedRows, Number};
 
-pub(in crate::io) fn write(out: &mut impl Write, table: &Table<'_>) -> io::Result<()> {
+pub(in crate::io) fn write(out: &mut impl Write, table: &NamedRows<'_>) -> io::Result<()> {
     write_header(out, table)?;
     let (data, nlabels) = (table.data, table.label_names.len());
     let starts = Vec::from_iter(table.columns.with_starts().map(|(_, start)| start));
@@ -41,7 +41,7 @@ pub(in crate::io) fn write(out: &mut impl Write, table: &Table<'_>) -> io::Resul
     Ok(())
 }
 
-fn write_header(out: &mut impl Write, table: &Table<'_>) -> io::Result<()> {
+fn write_header(out: &mut impl Write, table: &NamedRows<'_>) -> io::Result<()> {
     match table.label_names.len() {
         0 => writeln!(out, "@relation data\n")?,
         labels => writeln!(out, "@relation 'data: -C {labels}'\n")?,

@@ -13,7 +13,7 @@ use crate::io::ReadOptions;
 use crate::io::coding::label_word;
 use crate::io::fault::{Parsed, refuse};
 use crate::io::names::{Names, pattern};
-use crate::io::table::grid::is_missing_number;
+use crate::io::table::marks::is_missing_number;
 
 /// Commas come late, since they also occur in the numbers and names of the other kinds.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
@@ -38,7 +38,7 @@ struct Wanted {
 
 impl Wanted {
     fn new(options: &ReadOptions) -> Self {
-        let mut names = wanted_names(options);
+        let mut names = options.wanted_names();
         // A row can pass for the header by holding labels, as tags or as the numbers 0 and 1.
         let columns = Vec::from_iter(options.text_in_training().chain(options.id_column()));
         for label in options.labels_in_training().unwrap_or_default() {
@@ -46,7 +46,7 @@ impl Wanted {
                 names.remove(&**label);
             }
         }
-        let given = given_names(options).into_iter();
+        let given = options.given_names().into_iter();
         Self {
             patterns: given
                 .filter(|it| names.contains(it))
@@ -128,31 +128,6 @@ fn take_excel_hint(top: &mut Records<'_>) -> Option<u8> {
         (top.rest, top.line) = (rest, 2);
         delimiter
     })
-}
-
-/// The column names and patterns in the options.
-fn given_names(options: &ReadOptions) -> Vec<&str> {
-    let mut names = options.whole_columns();
-    names.extend(
-        options
-            .id_column()
-            .into_iter()
-            .chain(options.groups.as_deref()),
-    );
-    for list in [&options.labels, &options.as_features] {
-        names.extend(list.iter().map(String::as_str));
-    }
-    names.into_iter().map(str::trim).collect()
-}
-
-/// The column names that the options and the training data lead one to expect.
-pub(super) fn wanted_names(options: &ReadOptions) -> HashSet<&str> {
-    let labels = options.labels_in_training().unwrap_or_default();
-    let features = options.columns_in_training().unwrap_or_default();
-    let mut names = HashSet::from_iter(given_names(options));
-    names.extend(labels.iter().map(|label| label.trim()));
-    names.extend(features.iter().map(|column| column.name().trim()));
-    names
 }
 
 /// Each line is tried as the start of a record, since a title may have a stray quote.

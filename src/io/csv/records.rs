@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use crate::error::quoted;
 use crate::io::fault::{Parsed, refuse};
 use crate::io::limits::{Limit, Limits};
-use crate::io::table::grid::unguarded;
+use crate::io::table::marks::unguarded;
 
 #[derive(Default)]
 pub(super) struct Record<'a> {

@@ -6,12 +6,12 @@ use std::io::{self, Write};
 use csv::QuoteStyle;
 
 use crate::data::CellValue;
-use crate::io::output::{Number, Table};
-use crate::io::table::grid::is_like_formula;
+use crate::io::output::{NamedRows, Number};
+use crate::io::table::marks::is_like_formula;
 
 pub(in crate::io) fn write(
     out: &mut dyn Write,
-    table: &Table<'_>,
+    table: &NamedRows<'_>,
     delimiter: u8,
 ) -> io::Result<()> {
     // A quoted header tells the reader that a quote which spans lines of TSV is no stray one.

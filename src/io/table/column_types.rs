@@ -1,71 +1,75 @@
 //! Inferring each column's type from its cells, and the file's decimal mark and order of dates.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use super::grid::{Grid, is_missing};
+use super::cells::Cell;
+use super::columns::{Kind, Table};
+use super::marks::is_missing;
 use super::tally::{Tally, day_first, first_example};
 use crate::data::Column;
 use crate::data::coding::numerals::Decimal;
 use crate::data::coding::spelling::usual_spellings;
 use crate::data::coding::units::{self, Unit};
 use crate::error::quoted;
-use crate::io::ambiguity::are_regions;
+use crate::io::ambiguity::{Purpose, are_regions, declared_features, plain_purpose};
 use crate::io::fault::{Fault, Parsed, refuse};
 use crate::io::plan::{Plan, Role};
 use crate::io::{Limit, ReadOptions};
+use crate::numeric::sort_by;
 
-pub(super) struct ColumnTypes {
+pub(super) struct ColumnTypes<'a> {
+    table: &'a Table,
+    options: &'a ReadOptions,
     tallies: Vec<Tally>,
     /// The order of the file's dates, if it is known.
     pub(super) day_first: Option<bool>,
-    /// The values of each categorical column, with their numbers of rows. `NA` is among them.
-    categories: Vec<Option<BTreeMap<String, usize>>>,
     /// Whether the caller has declared each column categorical.
     declared: Vec<bool>,
+    /// The number of categories in the columns described so far.
+    ncategories: usize,
 }
 
-impl ColumnTypes {
+fn tally(table: &Table, at: usize, options: &ReadOptions) -> Tally {
+    let (mut tally, decimal) = (Tally::default(), options.decimal.map(Decimal::of_mark));
+    for (row, cell) in table.columns[at].cells.iter().enumerate() {
+        if !cell.is_marked_missing(options) {
+            tally.add(cell, row, decimal);
+        }
+        if tally.has_mostly_words(table.nrows) {
+            break;
+        }
+    }
+    tally
+}
+
+impl<'a> ColumnTypes<'a> {
     pub(super) fn new(
-        grid: &Grid<'_>,
+        table: &'a Table,
         left_out: &[bool],
         categorical: &[usize],
-        options: &ReadOptions,
+        options: &'a ReadOptions,
     ) -> Parsed<Self> {
-        let mut tallies: Vec<Tally> = left_out.iter().map(|_| Tally::default()).collect();
-        let decimal = options.decimal.map(Decimal::of_mark);
-        if left_out.contains(&false) {
-            grid.for_each_row(&mut |cells, line| {
-                for (at, text) in cells.iter().enumerate() {
-                    if !left_out[at] && !options.means_missing(text) {
-                        tallies[at].add(text, line, decimal);
-                    }
-                }
-                Ok(())
-            })?;
-        }
+        let of_column = |at: usize| match left_out[at] {
+            true => Tally::default(),
+            false => tally(table, at, options),
+        };
         let mut declared = vec![false; left_out.len()];
         (categorical.iter()).for_each(|&at| declared[at] = !left_out[at]);
-        let mut categories = Vec::new();
-        for (tally, &is_declared) in tallies.iter().zip(&declared) {
-            categories.push((is_declared || matches!(tally.unit(), Ok(None))).then(BTreeMap::new));
-        }
         let mut types = Self {
-            categories,
+            table,
+            options,
+            tallies: (0..left_out.len()).map(of_column).collect(),
             day_first: options.day_first,
             declared,
-            tallies,
+            ncategories: 0,
         };
-        let trained = options.columns_in_training();
         if types.day_first.is_none() {
-            types.day_first = types.order_of_dates(grid, trained)?;
-        }
-        if trained.is_none() && types.categories.iter().any(Option::is_some) {
-            types.collect_categories(grid, options)?;
+            types.day_first = types.order_of_dates(options.columns_in_training())?;
         }
         Ok(types)
     }
 
-    fn order_of_dates(&self, grid: &Grid<'_>, trained: Option<&[Column]>) -> Parsed<Option<bool>> {
+    fn order_of_dates(&self, trained: Option<&[Column]>) -> Parsed<Option<bool>> {
         let mut orders = HashMap::new();
         for column in trained.unwrap_or_default() {
             if let Some(Unit::Date { day_first }) = column.unit() {
@@ -74,60 +78,84 @@ impl ColumnTypes {
         }
         let mut columns = Vec::new();
         for (at, tally) in self.tallies.iter().enumerate() {
+            let name = &*self.table.columns[at].name;
             let has_dates = match trained {
-                Some(_) => orders.contains_key(grid.names[at]),
+                Some(_) => orders.contains_key(name),
                 None => !self.declared[at] && matches!(tally.unit(), Ok(Some(Unit::Date { .. }))),
             };
             if has_dates && let Some(calendar) = &tally.calendar {
-                columns.push((grid.names[at], &**calendar));
+                columns.push((name, &**calendar));
             }
         }
-        day_first(&columns, orders.into_values().max().flatten())
+        day_first(self.table, &columns, orders.into_values().max().flatten())
     }
 
-    fn collect_categories(&mut self, grid: &Grid<'_>, options: &ReadOptions) -> Parsed<()> {
-        let mut total = 0;
-        grid.for_each_row(&mut |cells, _| {
-            for (at, text) in cells.iter().enumerate() {
-                let Some(known) = &mut self.categories[at] else {
-                    continue;
-                };
-                if let Some(rows) = known.get_mut(&**text) {
-                    *rows += 1;
-                } else if (text == "NA" || !is_missing(text)) && !options.means_missing(text) {
-                    known.insert(text.to_string(), 1);
-                    total += 1;
-                    let within = options.limits.check(Limit::Columns, total);
-                    within.map_err(|fault| fault.in_column(grid.names[at]))?;
-                }
+    /// What a column's numbers measure, or `None` for categories.
+    fn unit(&self, at: usize) -> Parsed<Option<Unit>> {
+        let (column, tally) = (&self.table.columns[at], &self.tallies[at]);
+        if self.declared[at] {
+            return Ok(None);
+        }
+        if let Some(row) = column.first_list {
+            let cause = "this list cannot be a feature: use the option `tags` if it holds the labels, \
+                         or else `ignore`";
+            return Err(Fault::new(cause).at_row(row));
+        }
+        // A cell that does not suit a declared kind is refused as it is coded.
+        Ok(match (column.kind, tally.unit()) {
+            (Kind::Factor, Err(_) | Ok(Some(Unit::Plain))) if tally.beyond_truth => None,
+            (Kind::Numbers, Ok(None)) => Some(Unit::Plain),
+            (Kind::Dates, Ok(Some(Unit::Time))) => Some(Unit::Time),
+            (Kind::Dates, Ok(_)) | (_, Ok(Some(Unit::Date { .. }))) => {
+                let day_first = self.day_first;
+                Some(Unit::Date { day_first })
             }
-            Ok(())
+            (_, unit) => unit?,
         })
     }
 
-    /// How to code a feature column. Categories are sorted, so that the rows' order has no effect.
-    pub(super) fn column(
-        &mut self,
-        grid: &Grid<'_>,
-        at: usize,
-        options: &ReadOptions,
-    ) -> Parsed<Column> {
-        let (name, tally) = (grid.names[at], &self.tallies[at]);
-        let is_inferred = !self.declared[at];
-        if let Some(&line) = grid.lists.get(&at).filter(|_| is_inferred) {
-            let cause = "this list cannot be a feature: use the option `tags` if it holds the labels, \
-                         or else `ignore`";
-            return Err(Fault::new(cause).at_line(line));
-        }
-        let Some(mut known) = self.categories[at].take() else {
-            let mut unit = tally.unit()?.unwrap_or(Unit::Plain);
-            if let Unit::Date { day_first } = &mut unit {
-                *day_first = self.day_first;
+    /// The untyped columns of written categories that plainly hold ids or free text.
+    pub(super) fn plain_ids_and_texts(&self) -> Vec<(String, Purpose)> {
+        let (options, mut found) = (self.options, Vec::new());
+        let is_declared = declared_features(options);
+        for (at, column) in self.table.columns.iter().enumerate() {
+            if column.kind.is_typed()
+                || is_declared(&column.name)
+                || !matches!(self.unit(at), Ok(None))
+            {
+                continue;
             }
+            let texts = Vec::from_iter(column.cells.iter().map(Cell::text));
+            let values = texts.iter().map(AsRef::as_ref);
+            let values = values.filter(|text| !is_missing(text) && !options.means_missing(text));
+            let purpose = plain_purpose(&column.name, &Vec::from_iter(values), self.table.nrows);
+            found.extend(purpose.map(|purpose| (column.name.clone(), purpose)));
+        }
+        found
+    }
+
+    /// How to code a feature column. Categories are sorted, so that the rows' order has no effect.
+    pub(super) fn column(&mut self, at: usize) -> Parsed<Column> {
+        let (column, options) = (&self.table.columns[at], self.options);
+        let (name, is_inferred) = (&column.name, !self.declared[at]);
+        if let Some(unit) = self.unit(at)? {
             return Ok(Column::measured(name, unit));
-        };
+        }
+        // Each value with its number of rows. `NA` is among them.
+        let mut known = HashMap::new();
+        for (row, cell) in column.cells.iter().enumerate() {
+            let text = cell.text();
+            if let Some(rows) = known.get_mut(&text) {
+                *rows += 1;
+            } else if (text == "NA" || !is_missing(&text)) && !options.means_missing(&text) {
+                known.insert(text, 1);
+                self.ncategories += 1;
+                let within = options.limits.check(Limit::Columns, self.ncategories);
+                within.map_err(|fault| fault.at_row(row))?;
+            }
+        }
         if let Some(rows) = known.remove("NA")
-            && are_regions(known.keys().map(String::as_str))
+            && are_regions(known.keys().map(AsRef::as_ref))
         {
             if is_inferred {
                 refuse!(
@@ -137,12 +165,13 @@ impl ColumnTypes {
             }
             known.insert("NA".into(), rows);
         }
-        let counts = Vec::from_iter(known.iter().map(|(text, rows)| (&**text, *rows)));
+        let mut counts = Vec::from_iter(known.iter().map(|(text, rows)| (&**text, *rows)));
+        sort_by(&mut counts, Ord::cmp);
         let usual = (!options.exact_spelling).then(|| usual_spellings(&counts));
         let kept =
             (0..counts.len()).filter(|&at| usual.as_ref().is_none_or(|usual| usual[at] == at));
         let categories = Vec::from_iter(kept.map(|at| String::from(counts[at].0)));
-        match &tally.text {
+        match &self.tallies[at].text {
             _ if categories.is_empty() => Ok(Column::numeric(name)),
             Some(text) if is_inferred && units::seem_measured(&categories) => Err(text.fault(
                 "seems to be a number with a unit: take the unit off, or use the option \
@@ -154,15 +183,21 @@ impl ColumnTypes {
 }
 
 /// One decimal mark holds for the whole file. The numeric features' cells show it, or else the delimiter.
-pub(super) fn decimal_mark(types: &ColumnTypes, grid: &Grid<'_>, plan: &Plan) -> Parsed<Decimal> {
+pub(super) fn decimal_mark(types: &ColumnTypes<'_>, plan: &Plan) -> Parsed<Decimal> {
+    let (table, options) = (types.table, types.options);
+    // With a threshold, the labels are numbers like any others.
+    let mut scores = Vec::new();
     let mut numeric = Vec::new();
     for (at, role) in plan.roles.iter().enumerate() {
         if let Role::Feature(column) = *role
             && let Some(Unit::Plain | Unit::Named(_)) = plan.columns.list()[column].unit()
         {
-            numeric.push((grid.names[at], &types.tallies[at]));
+            numeric.push((&*table.columns[at].name, &types.tallies[at]));
+        } else if matches!(role, Role::Label(_)) && options.label_threshold.is_some() {
+            scores.push((&*table.columns[at].name, tally(table, at, options)));
         }
     }
+    numeric.extend(scores.iter().map(|(name, tally)| (*name, tally)));
     let point = first_example(&numeric, |it| &it.point);
     match (point, first_example(&numeric, |it| &it.comma)) {
         (Some(_), None) => return Ok(Decimal::Point),
@@ -170,16 +205,16 @@ pub(super) fn decimal_mark(types: &ColumnTypes, grid: &Grid<'_>, plan: &Plan) ->
         (None, None) => {}
         (Some((point, other)), Some((comma, column))) => {
             let cause = format!(
-                "has a decimal comma, but {} on line {}, column {}, has a decimal point: write \
+                "has a decimal comma, but {} on {}, column {}, has a decimal point: write \
                  all numbers one way, or use the option `decimal` or `categorical`",
                 quoted(&point.text),
-                point.line,
+                table.place(point.row),
                 quoted(other)
             );
             return Err(comma.fault(&cause).in_column(column));
         }
     }
-    let unusual = match grid.usual_decimal {
+    let unusual = match table.source.usual_decimal {
         Decimal::Comma => '.',
         Decimal::Point => ',',
     };
@@ -194,5 +229,5 @@ pub(super) fn decimal_mark(types: &ColumnTypes, grid: &Grid<'_>, plan: &Plan) ->
             return Err(either.fault(&cause).in_column(name));
         }
     }
-    Ok(grid.usual_decimal)
+    Ok(table.source.usual_decimal)
 }

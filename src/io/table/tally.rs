@@ -1,6 +1,8 @@
 //! Counting the kinds of cell in one column, to tell whether it holds numbers in some unit, dates, or categories.
 
-use super::grid::is_missing_number;
+use super::cells::Cell;
+use super::columns::Table;
+use super::marks::is_missing_number;
 use crate::data::coding::dates;
 use crate::data::coding::numerals::{Decimal, number, symbol};
 use crate::data::coding::units::{self, Unit};
@@ -26,7 +28,7 @@ pub(super) struct Tally {
     other_unit: First,
     truth: First,
     /// Whether some number is neither 0 nor 1.
-    beyond_truth: bool,
+    pub(super) beyond_truth: bool,
     /// A number with a currency or percent sign, one with another sign, and one with none.
     signed: First,
     other_sign: First,
@@ -40,29 +42,57 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, text: &str, line: usize, decimal: Option<Decimal>) {
+    #[inline]
+    pub(super) fn add(&mut self, cell: Cell<'_>, row: usize, decimal: Option<Decimal>) {
+        let example = match (cell, cell.number()) {
+            (Cell::Text("0"), _) | (_, Some(0.0)) => return self.numbers += 1,
+            (Cell::Text(text), _) => return self.add_written(text, row, decimal),
+            (Cell::Null, _) => return,
+            (Cell::Truth(_), _) => &mut self.truth,
+            (_, Some(value)) => {
+                self.numbers += 1;
+                self.beyond_truth |= value != 1.0;
+                &mut self.bare
+            }
+            (_, None) => {
+                let calendar = self.calendar.get_or_insert_default();
+                match cell {
+                    Cell::Time(_) => calendar.times += 1,
+                    _ => calendar.dates += 1,
+                }
+                self.texts_differ |= self.texts > 0;
+                (self.texts, self.has_words) = (self.texts + 1, true);
+                &mut self.text
+            }
+        };
+        if example.is_none() {
+            note(example, row, &cell.text());
+        }
+    }
+
+    fn add_written(&mut self, text: &str, row: usize, decimal: Option<Decimal>) {
         if is_missing_number(text) {
             return;
         }
-        let Some(value) = self.read_number(text, line, decimal) else {
+        let Some(value) = self.read_number(text, row, decimal) else {
             return match truth_of_word(text) {
-                Some(_) => note(&mut self.truth, line, text),
-                None => self.add_text(text, line, decimal),
+                Some(_) => note(&mut self.truth, row, text),
+                None => self.add_text(text, row, decimal),
             };
         };
         self.numbers += 1;
         self.beyond_truth |= value != 0.0 && value != 1.0;
         match (symbol(text), &self.signed) {
             ("", _) if value == 0.0 => {}
-            ("", _) => note(&mut self.bare, line, text),
+            ("", _) => note(&mut self.bare, row, text),
             (sign, Some(first)) if sign != symbol(&first.text) => {
-                note(&mut self.other_sign, line, text)
+                note(&mut self.other_sign, row, text)
             }
-            _ => note(&mut self.signed, line, text),
+            _ => note(&mut self.signed, row, text),
         }
     }
 
-    fn read_number(&mut self, text: &str, line: usize, decimal: Option<Decimal>) -> Option<f64> {
+    fn read_number(&mut self, text: &str, row: usize, decimal: Option<Decimal>) -> Option<f64> {
         if decimal.is_some() || !text.contains(['.', ',']) {
             return number(text, decimal.unwrap_or(Decimal::Point));
         }
@@ -72,18 +102,18 @@ impl Tally {
         }
         let comma = number(text, Decimal::Comma);
         match (point, comma) {
-            (Some(_), Some(_)) => note(&mut self.either, line, text),
-            (Some(_), None) => note(&mut self.point, line, text),
-            (None, Some(_)) => note(&mut self.comma, line, text),
+            (Some(_), Some(_)) => note(&mut self.either, row, text),
+            (Some(_), None) => note(&mut self.point, row, text),
+            (None, Some(_)) => note(&mut self.comma, row, text),
             (None, None) => {}
         }
         point.or(comma)
     }
 
-    fn add_text(&mut self, text: &str, line: usize, decimal: Option<Decimal>) {
+    fn add_text(&mut self, text: &str, row: usize, decimal: Option<Decimal>) {
         self.texts += 1;
-        note(&mut self.text, line, text);
-        self.calendar.get_or_insert_default().add(text, line);
+        note(&mut self.text, row, text);
+        self.calendar.get_or_insert_default().add(text, row);
         let first = self.text.as_ref().map_or(text, |first| &first.text);
         self.texts_differ |= first != text;
         if self.has_words {
@@ -100,9 +130,16 @@ impl Tally {
         self.has_sure_unit |= is_known && units::is_set_apart(text, unit);
         self.has_clear_unit |= is_known || units::is_set_apart(text, unit);
         if !units::are_same(unit, first_unit) {
-            note(&mut self.other_unit, line, text);
+            note(&mut self.other_unit, row, text);
         }
-        self.read_number(amount, line, decimal);
+        self.read_number(amount, row, decimal);
+    }
+
+    /// Whether the column holds categories whatever the rest of its `nrows` cells are.
+    #[inline]
+    pub(super) fn has_mostly_words(&self, nrows: usize) -> bool {
+        let are_words = |it: &Calendar| 2 * (self.texts - it.dates - it.times - it.unread) > nrows;
+        self.has_words && self.texts_differ && self.calendar.as_deref().is_some_and(are_words)
     }
 
     /// Whether all text is numbers with units: any one, or several of which some are known.
@@ -154,14 +191,14 @@ impl Tally {
 
 /// A cell that a message can point to.
 pub(super) struct Example {
-    pub(super) line: usize,
+    pub(super) row: usize,
     pub(super) text: String,
 }
 
 impl Example {
     /// `cause` follows the cell's text in the message.
     pub(super) fn fault(&self, cause: &str) -> Fault {
-        Fault::new(format!("{} {cause}", quoted(&self.text))).at_line(self.line)
+        Fault::new(format!("{} {cause}", quoted(&self.text))).at_row(self.row)
     }
 }
 
@@ -169,10 +206,10 @@ impl Example {
 pub(super) type First = Option<Box<Example>>;
 
 /// Keeps this cell, unless there is an earlier one.
-fn note(first: &mut First, line: usize, text: &str) {
+fn note(first: &mut First, row: usize, text: &str) {
     if first.is_none() {
         let text = text.into();
-        *first = Some(Box::new(Example { line, text }));
+        *first = Some(Box::new(Example { row, text }));
     }
 }
 
@@ -203,16 +240,16 @@ pub(super) struct Calendar {
 }
 
 impl Calendar {
-    pub(super) fn add(&mut self, text: &str, line: usize) {
+    pub(super) fn add(&mut self, text: &str, row: usize) {
         match dates::days(text) {
             [None, None] if dates::hours(text).is_some() => return self.times += 1,
             [None, None] => {
                 self.unread += usize::from(dates::resembles_date(text));
-                return note(&mut self.other, line, text);
+                return note(&mut self.other, row, text);
             }
-            [Some(_), None] => note(&mut self.day_first, line, text),
-            [None, Some(_)] => note(&mut self.month_first, line, text),
-            [a, b] if a != b => note(&mut self.either, line, text),
+            [Some(_), None] => note(&mut self.day_first, row, text),
+            [None, Some(_)] => note(&mut self.month_first, row, text),
+            [a, b] if a != b => note(&mut self.either, row, text),
             _ => {}
         }
         self.dates += 1;
@@ -247,6 +284,7 @@ impl Calendar {
 
 /// Whether the dates in these named columns have their day first, if they show it or the training data did.
 pub(super) fn day_first(
+    table: &Table,
     columns: &[(&str, &Calendar)],
     in_training: Option<bool>,
 ) -> Parsed<Option<bool>> {
@@ -254,9 +292,9 @@ pub(super) fn day_first(
     let month = first_example(columns, |it| &it.month_first);
     match (day, month, first_example(columns, |it| &it.either)) {
         (Some((day, _)), Some((month, column)), _) => {
-            let (text, line) = (quoted(&day.text), day.line);
+            let (text, place) = (quoted(&day.text), table.place(day.row));
             let cause = format!(
-                "has its month first, but {text} on line {line} has its day first: write all dates one way"
+                "has its month first, but {text} on {place} has its day first: write all dates one way"
             );
             Err(month.fault(&cause).in_column(column))
         }

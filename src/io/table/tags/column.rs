@@ -5,35 +5,38 @@ use std::collections::{HashMap, HashSet};
 
 use super::form::{Form, SCORED, Style};
 use super::printed_lists::value;
-use super::separator::{Guess, USUAL, guess, separates, separator_fault};
+use super::separator::{Guess, NO_SEPARATOR, USUAL, guess, separates, separator_fault};
 use crate::error::quoted;
 use crate::io::ReadOptions;
 use crate::io::coding::label_word;
 use crate::io::fault::{Fault, Parsed, refuse};
+use crate::io::table::cells::Cell;
 use crate::io::table::labels::LabelCells;
 use crate::numeric::sort_by;
 
 /// A distinct cell's text, the first place that has it, and the number of rows that do.
 pub(super) struct TagCell<'a> {
     pub(super) text: &'a str,
-    pub(super) line: usize,
+    pub(super) row: usize,
     pub(super) column: &'a str,
     pub(super) rows: usize,
 }
 
 impl TagCell<'_> {
     pub(super) fn locate(&self, fault: Fault) -> Fault {
-        fault.at_line(self.line).in_column(self.column)
+        fault.at_row(self.row).in_column(self.column)
     }
 }
 
 pub(super) struct TagColumn<'a> {
     cells: &'a [TagCell<'a>],
     forms: Vec<Form<'a>>,
-    separator: char,
+    separator: String,
     /// The labels of a multi-hot column, which are named by their positions.
     pub(super) positions: Vec<String>,
     are_flags: bool,
+    /// Whether a threshold turns the numbers in the cells into labels.
+    are_scores: bool,
     /// Whether cells mark some tags as absent, so that a tag which a cell leaves out is unknown.
     pub(super) is_partial: bool,
     /// Whether some cell is a list in braces, so that a lone brace is what is left of one.
@@ -43,10 +46,11 @@ pub(super) struct TagColumn<'a> {
 }
 
 fn flawed(text: &str, flaw: &str) -> Fault {
-    Fault::new(format!(
-        "the list {} {flaw}: write the tags as in `[\"a\", \"b\"]`, or with commas between them",
-        quoted(text)
-    ))
+    let advice = match flaw {
+        SCORED => "set the option `label_threshold`",
+        _ => "write the tags as in `[\"a\", \"b\"]`, or with commas between them",
+    };
+    Fault::new(format!("the list {} {flaw}: {advice}", quoted(text)))
 }
 
 impl<'a> TagColumn<'a> {
@@ -71,11 +75,12 @@ impl<'a> TagColumn<'a> {
         Self {
             cells,
             are_flags,
+            are_scores: false,
             is_partial: are_flags && have_absent_tags(&forms),
             has_braces: (cells.iter()).any(|it| it.text.starts_with('{') && it.text.ends_with('}')),
             are_literal: false,
             forms,
-            separator: '\0',
+            separator: NO_SEPARATOR.into(),
             positions: Vec::new(),
         }
     }
@@ -91,7 +96,7 @@ impl<'a> TagColumn<'a> {
         let style = Style::of(&texts, known);
         let mut forms = Vec::with_capacity(cells.len());
         for cell in cells {
-            let form = Form::of(cell.text, style, options.tag_separator);
+            let form = Form::of(cell.text, style, options);
             forms.push(form.map_err(|flaw| cell.locate(flawed(cell.text, flaw)))?);
         }
         let is_zero_padded = |tag: &String| tag.starts_with('0') && tag.len() > 1;
@@ -100,25 +105,32 @@ impl<'a> TagColumn<'a> {
         }
         spell_out_initials(&mut forms);
         let mut column = Self::of_forms(cells, forms);
-        column.separator = match options.tag_separator {
-            Some(separator) => separator,
+        column.separator = match &options.tag_separator {
+            Some(separator) => separator.clone(),
             None => match column.usual_separator(known)? {
-                Some(separator) => column.require_plausible(separator, known)?,
+                Some(separator) => column.require_plausible(separator, known)?.into(),
                 None => column.other_separator(known, several)?,
             },
         };
-        let length = multi_hot_length(&column.forms, column.separator).unwrap_or(0);
+        column.are_scores = options.label_threshold.is_some();
+        if column.are_scores {
+            split_joined_scores(&mut column.forms, &column.separator);
+        }
+        let length =
+            multi_hot_length(&column.forms, &column.separator, column.are_scores).unwrap_or(0);
         column.positions = (0..length).map(|at| at.to_string()).collect();
         let is_beyond = |tag: &&String| tag.parse().is_ok_and(|at: usize| at >= length);
         let doubt = match known.iter().find(is_beyond) {
             Some(tag) if length > 0 => format!("the lists have {length} values, but the training data had a label {tag}"),
             _ if length > 0 && several => "multi-hot lists must be in one column: join them".into(),
+            _ if column.are_scores => return Ok(column),
             _ if !column.are_flags && !have_absent_tags(&column.forms) && have_same_keys(&column.forms) => {
-                "every row gives a score to the same tags: keep only those that the row has, or write \
-                 0 and 1".into()
+                "every row gives a score to the same tags: set the option `label_threshold`, or keep only those \
+                 that the row has".into()
             }
-            _ if have_joined_scores(&column.forms, column.separator) => {
-                "each tag is joined to a score: keep only the tags that the row has, without their scores".into()
+            _ if have_joined_scores(&column.forms, &column.separator) => {
+                "each tag is joined to a score: set the option `label_threshold`, or keep only the tags that the \
+                 row has, without their scores".into()
             }
             _ => return Ok(column),
         };
@@ -156,17 +168,17 @@ impl<'a> TagColumn<'a> {
         })
     }
 
-    fn other_separator(&self, known: &[String], several: bool) -> Parsed<char> {
+    fn other_separator(&self, known: &[String], several: bool) -> Parsed<String> {
         let mut values = Vec::from_iter(self.joined().map(|(_, text)| text.trim()));
         sort_by(&mut values, Ord::cmp);
         values.dedup();
         match guess(&values, known, several) {
-            Guess::None => Ok('\0'),
-            Guess::Sure(separator) => Ok(separator),
+            Guess::None => Ok(NO_SEPARATOR.into()),
+            Guess::Sure(separator) => Ok(separator.into()),
             Guess::Doubtful(separator, value) => {
                 let fault = Fault::new(format!(
-                    "{} may be one tag or several: set the option `tag_separator` to {separator:?} \
-                     if that separates tags, and to a comma if it does not",
+                    "{} may be one tag or several: set the option `tag_separator` to the text that separates tags, \
+                     such as {separator:?}, or to a comma if none does",
                     quoted(value)
                 ));
                 let place = self.joined().find(|(_, text)| text.trim() == value);
@@ -183,12 +195,12 @@ impl<'a> TagColumn<'a> {
         put: &mut dyn FnMut(&str, Option<bool>) -> Parsed<()>,
     ) -> Parsed<()> {
         let (text, form) = (self.cells[at].text, &self.forms[at]);
-        let items = form.items(self.separator);
+        let items = form.items(&self.separator);
         match form {
             Form::Keyed(entries) => {
                 for (tag, given) in entries.iter().filter(|entry| !entry.0.is_empty()) {
-                    match value(given).filter(|_| !self.are_flags) {
-                        None => put(tag, values.read(given)?)?,
+                    match value(given).filter(|_| !self.are_flags && !self.are_scores) {
+                        None => put(tag, values.read(Cell::Text(given))?)?,
                         Some(count) if count >= 0.0 && count.fract() == 0.0 => {
                             put(tag, Some(count > 0.0))?
                         }
@@ -207,7 +219,7 @@ impl<'a> TagColumn<'a> {
                     );
                 }
                 (self.positions.iter().zip(items))
-                    .try_for_each(|(tag, value)| put(tag, values.read(value)?))
+                    .try_for_each(|(tag, value)| put(tag, values.read(Cell::Text(value))?))
             }
             _ if !self.are_literal && items.iter().copied().any(is_quoted_list) => {
                 Err(flawed(text, "has been quoted twice"))
@@ -238,7 +250,7 @@ fn is_fragment(tag: &str, has_braces: bool) -> bool {
 /// The number of labels, if the lists are multi-hot like `[1, 0, 1]`, and not ids like `[0, 1]`.
 ///
 /// Ids do not repeat within a list, and lists of them differ in length.
-fn multi_hot_length(forms: &[Form<'_>], separator: char) -> Option<usize> {
+fn multi_hot_length(forms: &[Form<'_>], separator: &str, are_scores: bool) -> Option<usize> {
     let (mut lists, mut repeating, mut strays, mut length) = (0, 0, 0, None);
     let (mut is_even, mut is_small, mut is_only_zero_one) = (true, true, true);
     for form in forms {
@@ -266,7 +278,7 @@ fn multi_hot_length(forms: &[Form<'_>], separator: char) -> Option<usize> {
         // Reading the lists will then point to the cell that is none.
         _ if strays > 0 => is_small && repeating >= strays,
         (true, true) => length > 1 && !is_only_zero_one,
-        (true, false) => 2 * repeating > lists,
+        (true, false) => are_scores || 2 * repeating > lists,
         (false, true) => repeating > 0,
         (false, false) => false,
     })
@@ -317,13 +329,13 @@ fn have_absent_tags(forms: &[Form<'_>]) -> bool {
 fn spell_out_initials(forms: &mut [Form<'_>]) {
     let is_initial = |item: &&str| ["t", "f", "T", "F", ""].contains(item);
     let is_initials = |form: &Form<'_>| {
-        !matches!(form, Form::Plain(_) | Form::Keyed(_)) && form.items(',').iter().all(is_initial)
+        !matches!(form, Form::Plain(_) | Form::Keyed(_)) && form.items(",").iter().all(is_initial)
     };
-    if forms.iter().all(is_initials) && forms.iter().any(|form| form.items(',').len() > 1) {
+    if forms.iter().all(is_initials) && forms.iter().any(|form| form.items(",").len() > 1) {
         let digit =
             |initial: &str| label_word(initial).map_or("".into(), |it| it.to_string().into());
         for form in forms {
-            *form = Form::Items(form.items(',').into_iter().map(digit).collect());
+            *form = Form::Items(form.items(",").into_iter().map(digit).collect());
         }
     }
 }
@@ -339,7 +351,7 @@ fn have_same_keys(forms: &[Form<'_>]) -> bool {
 }
 
 /// Whether every tag ends in a fraction, as `a:0.9` does, and some name has two of them.
-fn have_joined_scores(forms: &[Form<'_>], separator: char) -> bool {
+fn have_joined_scores(forms: &[Form<'_>], separator: &str) -> bool {
     let is_fraction = |text: &str| text.contains('.') && value(text).is_some_and(|it| it <= 1.0);
     let (mut scores, mut varies) = (HashMap::new(), false);
     for item in forms.iter().flat_map(|form| form.items(separator)) {
@@ -351,4 +363,19 @@ fn have_joined_scores(forms: &[Form<'_>], separator: char) -> bool {
         }
     }
     varies
+}
+
+/// Parts each `a:0.9` into its tag and its score, if every tag has one.
+fn split_joined_scores(forms: &mut Vec<Form<'_>>, separator: &str) {
+    let entry = |item: &str| {
+        let (tag, score) = item.rsplit_once([':', '='])?;
+        value(score.trim()).map(|_| (tag.trim().into(), score.trim().into()))
+    };
+    let keyed = |form: &Form<'_>| {
+        let entries: Option<_> = form.items(separator).into_iter().map(entry).collect();
+        entries.map(Form::Keyed)
+    };
+    if let Some(all) = forms.iter().map(keyed).collect() {
+        *forms = all;
+    }
 }

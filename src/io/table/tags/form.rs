@@ -6,7 +6,8 @@ use super::printed_lists::{
     CUT_SHORT, Flaw, call_arguments, closer, is_atom, is_ellipsis, is_null, parse_python, plain,
     postgres_items, string_start, value,
 };
-use super::separator::{USUAL, pieces};
+use super::separator::{NO_SEPARATOR, USUAL, pieces};
+use crate::io::ReadOptions;
 use crate::io::json::{Entry, Json};
 
 /// The keys under which an object has a tag's name, the likeliest first.
@@ -82,8 +83,9 @@ impl Style {
 }
 
 impl<'a> Form<'a> {
-    /// `separator` is the one that the caller has named.
-    pub(super) fn of(cell: &'a str, style: Style, separator: Option<char>) -> Result<Self, Flaw> {
+    pub(super) fn of(cell: &'a str, style: Style, options: &ReadOptions) -> Result<Self, Flaw> {
+        let separator = options.tag_separator.as_deref();
+        let takes_scores = options.label_threshold.is_some();
         if let Style::Wrapped(open, close) = style
             && cell.starts_with(open)
         {
@@ -94,11 +96,11 @@ impl<'a> Form<'a> {
         if cell.chars().all(|it| USUAL.contains(&it) || it == ' ') {
             return Ok(Self::Items(Vec::new()));
         }
-        if let Some(items) = postgres_items(cell).filter(|_| separator.is_none_or(|it| it == ',')) {
+        if let Some(items) = postgres_items(cell).filter(|_| separator.is_none_or(|it| it == ",")) {
             return Ok(Self::Items(items));
         }
         if call_arguments(cell).is_some() {
-            return Self::of_value(&parse_python(cell)?);
+            return Self::of_value(&parse_python(cell)?, takes_scores);
         }
         let Some(closer) = cell.chars().next().and_then(closer) else {
             return Ok(match style {
@@ -110,7 +112,7 @@ impl<'a> Form<'a> {
         let head = cell[1..].split(closer).next().unwrap_or_default();
         if needs_parser(head, closer) {
             let json = Json::parse(cell);
-            return Self::of_value(&json.or_else(|_| parse_python(cell))?);
+            return Self::of_value(&json.or_else(|_| parse_python(cell))?, takes_scores);
         }
         // `(no genres listed)` and `[old] news` are tags.
         let is_list = |inside: &&str| {
@@ -132,29 +134,34 @@ impl<'a> Form<'a> {
         }
     }
 
-    fn of_value(value: &Json<'_>) -> Result<Self, Flaw> {
+    fn of_value(value: &Json<'_>, takes_scores: bool) -> Result<Self, Flaw> {
         let objects = match value {
             Json::List(items) => &items[..],
             _ => std::slice::from_ref(value),
         };
+        if let Some(paths) = taxonomy_paths(objects) {
+            return Ok(Self::Items(paths));
+        }
         let entries: Option<Vec<_>> = objects.iter().map(tag_and_value).collect();
         if let Some(entries) = entries.filter(|it| !it.is_empty()) {
             let is_score = |entry: &(String, String)| {
                 self::value(&entry.1).is_some_and(|it| it != 0.0 && it.abs() != 1.0)
             };
-            return match entries.iter().any(is_score) {
+            return match !takes_scores && entries.iter().any(is_score) {
                 true => Err(SCORED),
                 false => Ok(Self::Keyed(entries)),
             };
         }
         match value {
             Json::List(items) => match &items[..] {
-                [only @ Json::List(_)] => Self::of_value(only),
+                [only @ Json::List(_)] => Self::of_value(only, takes_scores),
                 // As in `Counter({..})`.
-                [Json::Object(object)] if tag_of(object).is_err() => Self::of_object(object),
+                [Json::Object(object)] if tag_of(object).is_err() => {
+                    Self::of_object(object, takes_scores)
+                }
                 _ => Self::of_items(items),
             },
-            Json::Object(object) => Self::of_object(object),
+            Json::Object(object) => Self::of_object(object, takes_scores),
             _ => Self::of_items(objects),
         }
     }
@@ -171,7 +178,7 @@ impl<'a> Form<'a> {
         Ok(Self::Items(tags))
     }
 
-    fn of_object(object: &[Entry<'_>]) -> Result<Self, Flaw> {
+    fn of_object(object: &[Entry<'_>], takes_scores: bool) -> Result<Self, Flaw> {
         let entry =
             |(key, value): &Entry<'_>| Some((key.trim().into(), atom(value.scalar()?)?.into()));
         if let Some(entries) = object.iter().map(entry).collect() {
@@ -179,7 +186,7 @@ impl<'a> Form<'a> {
         }
         match (under(object, &NAME_KEYS), object) {
             (Some(name), _) => Ok(Self::Items(vec![name.to_owned().into()])),
-            (None, [(_, list @ Json::List(_))]) => Self::of_value(list),
+            (None, [(_, list @ Json::List(_))]) => Self::of_value(list, takes_scores),
             _ => Err("has values that are no numbers, so its keys or its values may be the tags"),
         }
     }
@@ -192,7 +199,7 @@ impl<'a> Form<'a> {
         }
     }
 
-    pub(super) fn items(&self, separator: char) -> Vec<&str> {
+    pub(super) fn items(&self, separator: &str) -> Vec<&str> {
         let nulled = |word| if is_null(word) { "" } else { plain(word) };
         match self {
             Self::Plain(text) => pieces(text, separator),
@@ -244,7 +251,32 @@ fn r_vector(cell: &str, has_numbers: bool) -> Vec<Cow<'_, str>> {
         let ids = first.min(last)..=first.max(last);
         return ids.map(|id| id.to_string().into()).collect();
     }
-    pieces(cell, '\0').into_iter().map(Cow::from).collect()
+    pieces(cell, NO_SEPARATOR)
+        .into_iter()
+        .map(Cow::from)
+        .collect()
+}
+
+/// The tags of Label Studio's `{"taxonomy": [["weather", "cold"]]}`. Each is a whole path, as in `weather/cold`, since two
+/// branches may end in the same name.
+fn taxonomy_paths(objects: &[Json<'_>]) -> Option<Vec<Cow<'static, str>>> {
+    let mut tags = Vec::new();
+    for object in objects {
+        let Json::Object(entries) = object else {
+            return None;
+        };
+        let (_, Json::List(paths)) = entries.iter().find(|entry| entry.0 == "taxonomy")? else {
+            return None;
+        };
+        for path in paths {
+            let Json::List(steps) = path else {
+                return None;
+            };
+            let steps: Option<Vec<&str>> = steps.iter().map(Json::scalar).collect();
+            tags.push(steps?.join("/").into());
+        }
+    }
+    Some(tags)
 }
 
 /// The value under the first of these keys that the object has.

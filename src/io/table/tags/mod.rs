@@ -11,8 +11,10 @@ use std::collections::HashMap;
 
 use column::{TagCell, TagColumn};
 
-use super::grid::{Grid, is_missing};
+use super::cells::Cell;
+use super::columns::Table;
 use super::labels::LabelCells;
+use super::marks::is_missing;
 use crate::data::coding::numerals::Decimal;
 use crate::data::coding::spelling::{Spellings, usual_spellings};
 use crate::io::ambiguity::{are_regions, require_one_spelling};
@@ -29,18 +31,20 @@ pub(super) struct Tags<'a> {
     columns: &'a [usize],
     options: &'a ReadOptions,
     /// Each distinct cell's place in `meanings`, so that it is parsed once.
-    cells: HashMap<String, usize>,
+    cells: HashMap<Cow<'a, str>, usize>,
     meanings: Vec<Meaning>,
     pub(super) names: Vec<String>,
     /// Whether cells say which labels they lack, so that a label which one leaves out is unknown.
     is_partial: bool,
+    /// Whether a null has no tags. Where an empty list could say that, it leaves them unknown.
+    is_null_empty: bool,
 }
 
 impl<'a> Tags<'a> {
     /// The training data's labels come first, then the file's other tags, sorted. If the caller has `declared`
     /// the column categorical, `NA` may be a tag.
     pub(super) fn new(
-        grid: &Grid<'_>,
+        table: &'a Table,
         columns: &'a [usize],
         declared: bool,
         options: &'a ReadOptions,
@@ -57,36 +61,43 @@ impl<'a> Tags<'a> {
             meanings: Vec::new(),
             names,
             is_partial: false,
+            is_null_empty: false,
         };
         let is_unknown = |text: &str| {
             (is_missing(text) && !(takes_na && text == "NA"))
                 || options.means_unknown(text, text.parse().ok())
+                || options.means_missing_word(text)
         };
-        let (mut places, mut na_line) = (Vec::<TagCell<'_>>::new(), None);
-        grid.for_each_row(&mut |row, line| {
-            for (text, column) in columns.iter().map(|&at| (&*row[at], grid.names[at])) {
-                if let Some(&at) = tags.cells.get(text) {
+        let (mut places, mut na_row) = (Vec::<TagCell<'_>>::new(), None);
+        let first_name = &table.columns[columns[0]].name;
+        table.for_each_row(columns, &mut |cells, row| {
+            for (cell, &at) in cells.iter().zip(columns) {
+                let (text, column) = (cell.text(), &*table.columns[at].name);
+                if let Some(&at) = tags.cells.get(&text) {
                     places[at].rows += 1;
-                } else if !is_unknown(text) {
+                } else if !is_unknown(&text) {
                     require_room(BYTES_PER_BYTE * text.len())?;
-                    tags.cells.insert(text.into(), places.len());
+                    tags.cells.insert(text, places.len());
                     push(
                         &mut places,
                         TagCell {
                             text: "",
-                            line,
+                            row,
                             column,
                             rows: 1,
                         },
                     )?;
-                } else if text == "NA" && !options.means_unknown(text, None) {
-                    na_line.get_or_insert(line);
+                } else if text == "NA"
+                    && !options.means_unknown(&text, None)
+                    && !options.means_missing(&text)
+                {
+                    na_row.get_or_insert(row);
                 }
             }
             Ok(())
         })?;
         // Among lists, `None` is what Python prints for a missing one.
-        let is_list = |text: &String| text == "None" || text.starts_with(['[', '{', '(']);
+        let is_list = |text: &Cow<'_, str>| text == "None" || text.starts_with(['[', '{', '(']);
         if tags.cells.len() > 1
             && tags.cells.keys().all(is_list)
             && let Some(none) = tags.cells.remove("None")
@@ -94,37 +105,45 @@ impl<'a> Tags<'a> {
             places.remove(none);
             (tags.cells.values_mut()).for_each(|at| *at -= usize::from(*at > none));
         }
-        tags.interpret(places, grid.tag_prefix)?;
-        let refusal = |cause: &str| Fault::new(cause).in_column(grid.names[columns[0]]);
+        let has_lists = (columns.iter()).any(|&at| table.columns[at].first_list.is_some());
+        tags.is_null_empty = options.blank_labels == Some(BlankLabels::Absent)
+            || !(has_lists || table.source.has_unknown_nulls || places.is_empty());
+        tags.interpret(places, table.source.tag_prefix)?;
+        let refusal = |cause: &str| Fault::new(cause).in_column(first_name);
         let names = || tags.names.iter().map(String::as_str);
         let may_be_region = || names().any(|it| it == "NA") || are_regions(names());
-        if let Some(line) = na_line.filter(|_| known == 0 && may_be_region()) {
+        if let Some(row) = na_row.filter(|_| known == 0 && may_be_region()) {
             let cause = "`NA` may be a tag, or mean that the tags are unknown: name the column in the option \
                          `categorical` if it is a tag, or else `NA` in the option `unknown_label`";
-            return Err(refusal(cause).at_line(line));
+            return Err(refusal(cause).at_row(row));
         }
-        if tags.names.is_empty() && grid.nrows > 0 {
+        if tags.names.is_empty() && table.nrows > 0 {
             return Err(refusal(
                 "no row has a tag: if the file has no labels, use the option `unlabelled`",
             ));
         }
-        if grid.tag_prefix.is_none() {
-            require_one_spelling(grid.names[columns[0]], &tags.names, known, options)?;
+        if table.source.tag_prefix.is_none() {
+            require_one_spelling(first_name, &tags.names, known, options)?;
         }
         Ok(tags)
     }
 
     /// Sets a row's labels. Among several columns, `NA` beside a tag is only padding.
-    pub(super) fn put(&self, row: &[Cow<'_, str>], rows: &mut Rows) -> Parsed<()> {
-        let texts = || self.columns.iter().map(|&at| &*row[at]);
-        let mut cells = texts().filter_map(|text| self.cells.get(text)).peekable();
+    pub(super) fn put(&self, row: &[Cell<'_>], rows: &mut Rows) -> Parsed<()> {
+        let given = || self.columns.iter().map(|&at| row[at]);
+        let place = |cell: Cell<'_>| self.cells.get(&*cell.text()).copied();
+        let mut cells = given().filter_map(place).peekable();
+        let says_none = |cell: Cell<'_>| match cell {
+            Cell::Null => self.is_null_empty,
+            _ => cell.is_empty(),
+        };
         let is_blank_unknown =
             self.is_partial || self.options.blank_labels == Some(BlankLabels::Unknown);
-        if cells.peek().is_none() && (is_blank_unknown || texts().any(|text| !text.is_empty())) {
+        if cells.peek().is_none() && (is_blank_unknown || !given().all(says_none)) {
             return rows.set_all_labels_unknown();
         }
         let mut labels = Meaning::new();
-        cells.for_each(|&cell| labels.extend_from_slice(&self.meanings[cell]));
+        cells.for_each(|cell| labels.extend_from_slice(&self.meanings[cell]));
         if self.is_partial {
             labels.extend((0..self.names.len()).map(|label| (label, None)));
         }

@@ -5,6 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::printed_lists::value;
 use crate::error::quoted;
 
+/// It stands for a column in which each cell is one tag.
+pub(super) const NO_SEPARATOR: &str = "\0";
 /// These separate tags wherever they occur.
 pub(super) const USUAL: [char; 4] = [',', ';', '|', '\n'];
 /// These seldom occur inside a name.
@@ -15,7 +17,7 @@ const IN_NAMES: &str = "/／\\&:>";
 const IN_WORDS: &str = "-_.";
 
 /// The tags in `text`. One in quotes, or a remark as in `pain (arm, leg)`, may hold the separator.
-pub(super) fn pieces(text: &str, separator: char) -> Vec<&str> {
+pub(super) fn pieces<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
     let (mut found, mut rest) = (Vec::new(), text.trim_start());
     while !rest.is_empty() {
         let (piece, after) =
@@ -26,19 +28,27 @@ pub(super) fn pieces(text: &str, separator: char) -> Vec<&str> {
     found
 }
 
-fn quoted_piece(text: &str, separator: char) -> Option<(&str, &str)> {
+fn quoted_piece<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
     let quote = text.chars().next().filter(|first| "\"'".contains(*first))?;
     let (piece, after) = text[1..].split_once(quote)?;
-    let after = after.trim_start_matches(|c| c == ' ' && c != separator);
+    let after = match after.starts_with(separator) {
+        true => after,
+        false => after.trim_start_matches(' '),
+    };
     (after.is_empty() || after.starts_with(separator)).then_some((piece, after))
 }
 
-fn bare_piece(text: &str, separator: char) -> (&str, &str) {
+fn bare_piece<'a>(text: &'a str, separator: &str) -> (&'a str, &'a str) {
+    let first = separator.chars().next().unwrap_or_default();
     let mut end = 0;
-    while let Some(at) = text[end..].find([separator, '(']) {
+    while let Some(at) = text[end..].find([first, '(']) {
         end += at;
         if text[end..].starts_with(separator) {
             return text.split_at(end);
+        }
+        if !text[end..].starts_with('(') {
+            end += first.len_utf8();
+            continue;
         }
         end += 1;
         let remark = &text[end..];
@@ -51,9 +61,13 @@ fn bare_piece(text: &str, separator: char) -> (&str, &str) {
     (text, "")
 }
 
+fn cut_at(text: &str, separator: char) -> Vec<&str> {
+    pieces(text, separator.encode_utf8(&mut [0; 4]))
+}
+
 pub(super) fn separates(text: &str, separator: char) -> bool {
     text.contains(separator)
-        && !matches!(pieces(text, separator)[..], [only] if only.contains(separator))
+        && !matches!(cut_at(text, separator)[..], [only] if only.contains(separator))
 }
 
 /// What the values say of a separator, when none of the usual ones occurs.
@@ -124,7 +138,7 @@ impl<'a> Split<'a> {
             let is_name = split.ends_names && text.ends_with(separator);
             let parts = match is_name {
                 true => vec![text],
-                false => pieces(text, separator),
+                false => cut_at(text, separator),
             };
             (parts.iter()).for_each(|part| *split.counts.entry(part).or_default() += 1);
             split.first.extend(parts.first());
@@ -190,10 +204,10 @@ pub(super) fn separator_fault(
 ) -> Option<(usize, String)> {
     let has_hash = |text: &&str| text.contains(";#") && !text.starts_with('#');
     if let Some(at) = texts.iter().position(has_hash).filter(|_| separator == ';') {
-        let cause = "`;#` seems to be the separator: replace it with one character, such as `;`";
+        let cause = "`;#` seems to be the separator: say so with the option `tag_separator`";
         return Some((at, cause.into()));
     }
-    let lists = Vec::from_iter(texts.iter().map(|text| pieces(text, separator)));
+    let lists = Vec::from_iter(texts.iter().map(|text| cut_at(text, separator)));
     let tags: HashSet<&str> = lists.iter().flatten().copied().collect();
     let is_known = |tag: &str| known.iter().any(|it| it == tag);
     if separator == ','
