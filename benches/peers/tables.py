@@ -56,7 +56,7 @@ def tenfold(frame: pd.DataFrame, id_column: str) -> pd.DataFrame:
 
 
 def cost_of_reading(file: Path, source: Source, examples: Path) -> tuple[float, float]:
-    """The seconds and the peak MB of one run of `inspect`."""
+    """The seconds and the peak MiB of one run of `inspect`."""
     command = ["time", "--format=%M", examples / "inspect", file, *source.reading, "--json"]
     start = time.perf_counter()
     run = subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True)
@@ -79,7 +79,7 @@ def print_times(frame: pd.DataFrame, source: Source, examples: Path, scratch: Pa
     for file, costs in zip(files, zip(*runs, strict=True), strict=True):
         seconds, megabytes = min(costs)
         peer = min(seconds_of_pandas(file) for _ in range(3))
-        print(f"  {file.name:16}{1e3 * seconds:8.1f} ms{megabytes:7.1f} MB   pandas {1e3 * peer:8.1f} ms")
+        print(f"  {file.name:16}{1e3 * seconds:8.1f} ms{megabytes:7.1f} MiB   pandas {1e3 * peer:8.1f} ms")
 
 
 def main() -> None:
