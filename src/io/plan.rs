@@ -61,12 +61,8 @@ impl Plan {
         }
         let schema = names.options.like.as_ref();
         let label_names = match labels {
-            LabelColumns::Each(labels) if !names.options.unlabelled => {
-                assign_labels(names, labels, &mut roles)?
-            }
-            LabelColumns::Each(_) | LabelColumns::Absent => {
-                schema.map(known_labels).unwrap_or_default()
-            }
+            LabelColumns::Each(labels) => assign_labels(names, labels, &mut roles)?,
+            LabelColumns::Absent => schema.map(known_labels).unwrap_or_default(),
             LabelColumns::Tags(tags) => {
                 tags.iter().for_each(|&at| roles[at] = Some(Role::Ignored));
                 Vec::new()
@@ -125,7 +121,10 @@ fn assign_labels(
     let features: HashSet<&str> = features.iter().map(Column::name).collect();
     for (label, name) in label_names.iter().enumerate() {
         if let Some(at) = names.find(name)?.filter(|_| !features.contains(&**name)) {
-            roles[at].get_or_insert(Role::Label(label));
+            roles[at].get_or_insert(match options.unlabelled {
+                true => Role::Ignored,
+                false => Role::Label(label),
+            });
         }
     }
     for &at in labels {

@@ -1,7 +1,8 @@
 //! The options that say what a label's value, a missing mark or a separator is.
 
-use linfa_multilabel::Error;
 use linfa_multilabel::io::ReadOptions;
+use linfa_multilabel::ndarray::array;
+use linfa_multilabel::{Error, MultiLabelData};
 
 use crate::{labels, read, refused, values};
 
@@ -158,6 +159,13 @@ fn contradictory_options_are_refused() {
 
 #[test]
 fn rows_to_predict_may_have_labels_in_any_form() {
+    let unnamed = MultiLabelData::from_tags(array![[1.0]], [["y"]]).unwrap();
+    let by_position = ReadOptions::new().like(&unnamed.schema()).unlabelled(true);
+    assert_eq!(
+        values(&read(&by_position, "y,x\nWAHR,5")),
+        array![[Some(5.0)]]
+    );
+
     let training = ReadOptions::new().labels(["y"]).label_threshold(0.5);
     let votes = "x,y\n1,0\n2,1\n3,0.7";
     let like = ReadOptions::new().like(&read(&training, votes).schema());
