@@ -165,8 +165,9 @@ impl Blend {
         needs: Needs,
     ) -> Result<Outputs> {
         let is_raw = self.curve.is_some();
+        let x = self.schema.features_of(x)?;
         let mut outputs = only.outputs(
-            x,
+            &x,
             Needs {
                 ranking: needs.ranking,
                 ..Needs::new(false, is_raw, !is_raw)
@@ -180,13 +181,10 @@ impl Blend {
         }
         if needs.labels {
             let distribution = match &outputs.probabilities {
-                Some(calibrated) if is_raw => independent(
-                    &self.schema,
-                    calibrated.clone(),
-                    &self.schema.features_of(x)?,
-                    self.inference,
-                ),
-                _ => self.distribution(x)?,
+                Some(calibrated) if is_raw => {
+                    independent(&self.schema, calibrated.clone(), &x, self.inference)
+                }
+                _ => self.distribution(&x)?,
             };
             outputs.labels = Some(distribution.predict()?);
         }
