@@ -7,7 +7,7 @@ use super::fault::{Fault, Parsed, refuse};
 use super::json::{Entry, Json, count_values, for_each_item, malformed, replace_lone_surrogates};
 use super::limits::Limits;
 use super::lines::Lines;
-use super::names::among;
+use super::names::among_whole;
 use super::table::{self, Cell, Kind, Source, Table, TableColumn};
 use super::{Limit, ReadOptions};
 use crate::data::MultiLabelData;
@@ -22,9 +22,7 @@ pub(super) fn read(lines: &mut Lines<'_>, options: &ReadOptions) -> Parsed<Multi
         bytes: text.len(),
         ..Objects::default()
     };
-    let mut whole = options.whole_columns();
-    whole.extend(options.text_in_training());
-    let is_whole = among(&whole);
+    let is_whole = among_whole(options);
     let is_array = text.trim_start().starts_with('[');
     if is_array {
         for_each_item(&text, &mut |item, line| {

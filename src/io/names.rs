@@ -22,6 +22,18 @@ pub(super) fn among<S: AsRef<str>>(wanted: &[S]) -> impl Fn(&str) -> bool + use<
     move |name| names.contains(name) || patterns.iter().any(|it| it.matches(name))
 }
 
+/// A test of whether a column's cells are taken whole, even if they hold lists or objects.
+pub(super) fn among_whole(options: &ReadOptions) -> impl Fn(&str) -> bool {
+    let mut names = options.whole_columns();
+    names.extend(options.text_in_training());
+    among(&names)
+}
+
+pub(super) fn is_unnamed(name: &str) -> bool {
+    // pandas gives its index this name when it reads it back.
+    name.is_empty() || name == "Unnamed: 0"
+}
+
 /// A table's column names, and the options that refer to them.
 pub(super) struct Names<'a> {
     pub(super) list: &'a [&'a str],

@@ -11,7 +11,7 @@ use super::arrays::{Budget, getter, item_type, require_readable};
 use crate::data::Column;
 use crate::io::binary::{BinaryFile, damaged};
 use crate::io::fault::Parsed;
-use crate::io::names::{Names, among};
+use crate::io::names::{Names, among, among_whole, is_unnamed};
 use crate::io::table::{Kind, Source, Table, TableColumn, Value, Vectors};
 use crate::io::{Limit, ReadOptions};
 use crate::warning::Warning;
@@ -24,7 +24,7 @@ enum Sink {
     /// A column that is not read, but whose name the options may give.
     Unread(String),
     Column(TableColumn),
-    Vectors(String, Vectors),
+    Vectors(Vectors),
     /// A struct has a column for each of its fields, named as in `vitals.pulse`.
     Fields(Vec<Sink>),
 }
@@ -65,7 +65,7 @@ impl Choice<'_> {
         let is_number = |item: &DataType| item.is_numeric() || *item == DataType::Boolean;
         Ok(match kind {
             _ if is_split && item_type(kind).is_some_and(is_number) => {
-                Sink::Vectors(name.clone(), Vectors::new(name))
+                Sink::Vectors(Vectors::new(name))
             }
             DataType::Dictionary(..) => Sink::Column(TableColumn::new(name, Kind::Factor)),
             _ => Sink::Column(TableColumn::new(name, Kind::Untyped)),
@@ -73,9 +73,9 @@ impl Choice<'_> {
     }
 }
 
-/// pandas stores its row names so, and gives the second name to those that it reads back from CSV.
+/// pandas stores its row names so.
 fn is_pandas_index(name: &str) -> bool {
-    name.is_empty() || name.starts_with("__index_level_") || name == "Unnamed: 0"
+    is_unnamed(name) || name.starts_with("__index_level_")
 }
 
 /// The only list of strings among the fields, if nothing else says where the labels are.
@@ -151,14 +151,12 @@ impl<'a> Collector<'a> {
         };
         let are_all_named = options.columns_in_training().is_some()
             && (options.labels_in_training().is_some() || options.label_count.is_none());
-        let mut whole = options.whole_columns();
-        whole.extend(options.text_in_training());
         let choice = Choice {
             is_wanted: &|name| {
                 let is_needed = !are_all_named || needed.contains(name) || is_given(name);
                 is_named(name) || (is_needed && !ignored.contains(name))
             },
-            is_whole: &among(&whole),
+            is_whole: &among_whole(&options),
         };
         let (mut sinks, mut wanted, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         for (at, field) in fields.iter().enumerate() {
@@ -222,7 +220,7 @@ impl<'a> Collector<'a> {
         while let Some(sink) = sinks.pop() {
             match sink {
                 Sink::Column(column) => columns.push(column),
-                Sink::Vectors(_, vectors) if !vectors.columns.is_empty() => {
+                Sink::Vectors(vectors) if !vectors.columns.is_empty() => {
                     columns.extend(vectors.columns)
                 }
                 Sink::Unread(name) => {
@@ -230,7 +228,9 @@ impl<'a> Collector<'a> {
                     self.options.ignore.push(name.clone());
                     columns.push(TableColumn::new(name, Kind::Untyped))
                 }
-                Sink::Vectors(name, _) => columns.push(TableColumn::new(name, Kind::Untyped)),
+                Sink::Vectors(vectors) => {
+                    columns.push(TableColumn::new(vectors.name, Kind::Untyped))
+                }
                 Sink::Fields(parts) => sinks.extend(parts.into_iter().rev()),
             }
         }
@@ -265,9 +265,9 @@ impl Filling<'_> {
                 let mut parts = parts.iter_mut().zip(array.as_struct().columns());
                 parts.try_for_each(|(part, array)| self.fill(part, array, nulls.as_ref()))
             }
-            Sink::Vectors(name, vectors) => self
+            Sink::Vectors(vectors) => self
                 .copy(array, outer, |value| vectors.push(value))
-                .map_err(|fault| fault.in_column(name)),
+                .map_err(|fault| fault.in_column(&vectors.name)),
             Sink::Column(column) => self
                 .copy(array, outer, |value| {
                     let before = column.cells.bytes();

@@ -7,6 +7,7 @@ use super::records::{Record, Records};
 use crate::data::coding::numerals::{Decimal, is_number};
 use crate::error::quoted;
 use crate::io::fault::{Fault, Parsed, refuse};
+use crate::io::names::is_unnamed;
 use crate::io::table::{Source, Table};
 use crate::io::{Limit, ReadOptions};
 use crate::warning::Warning;
@@ -44,11 +45,6 @@ enum RecordKind {
     Empty,
     /// A repeated header, or a comment that starts with `# `.
     Skipped,
-}
-
-fn is_unnamed(name: &str) -> bool {
-    // pandas gives its index this name when it reads it back.
-    name.is_empty() || name == "Unnamed: 0"
 }
 
 fn skipped(record: &Record<'_>) -> Warning {

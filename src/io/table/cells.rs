@@ -194,3 +194,31 @@ impl<'a> Iterator for CellIter<'a> {
         })
     }
 }
+
+/// Reads several columns side by side, from the top. Beyond its end, a column is null.
+pub(in crate::io) struct RowCursor<'a> {
+    columns: Vec<CellIter<'a>>,
+    cells: Vec<Cell<'a>>,
+    next_row: usize,
+}
+
+impl<'a> RowCursor<'a> {
+    pub(in crate::io) fn new(columns: impl IntoIterator<Item = &'a Cells>) -> Self {
+        let columns = Vec::from_iter(columns.into_iter().map(Cells::iter));
+        Self {
+            cells: vec![Cell::Null; columns.len()],
+            columns,
+            next_row: 0,
+        }
+    }
+
+    pub(in crate::io) fn advance_to(&mut self, row: usize) -> &[Cell<'a>] {
+        while self.next_row <= row {
+            for (cell, column) in self.cells.iter_mut().zip(&mut self.columns) {
+                *cell = column.next().unwrap_or(Cell::Null);
+            }
+            self.next_row += 1;
+        }
+        &self.cells
+    }
+}

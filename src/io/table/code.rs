@@ -22,46 +22,53 @@ use crate::io::{Limit, ReadOptions};
 use crate::numeric::sort_by;
 use crate::warning::Warning;
 
-/// The least memory that a row takes as it is coded, in small allocations.
+/// The least memory that a row and a column take as they are coded, in small allocations.
 const ROW_BYTES: usize = 96;
+const CODED_COLUMN_BYTES: usize = 384;
 
 pub(in crate::io) fn read(table: &Table, options: &ReadOptions) -> Parsed<MultiLabelData> {
     read_rows(table, options).map_err(|fault| fault.among_lines(&table.source.lines))
 }
 
-/// Starts again whenever columns that the options left as features turn out to be plainly ids or free text.
+/// Columns that the options left as features may be plainly ids or free text. Most show that in their cells. Numbers, and
+/// rows that are merged, show it only once they are coded, and the table is then coded again.
 fn read_rows(table: &Table, options: &ReadOptions) -> Parsed<MultiLabelData> {
     options.limits.check(Limit::Rows, table.nrows)?;
     options.limits.check(Limit::Columns, table.columns.len())?;
-    require_room(ROW_BYTES * table.nrows + 384 * table.columns.len())?;
+    require_room(ROW_BYTES * table.nrows + CODED_COLUMN_BYTES * table.columns.len())?;
     let mut given = options.clone();
     (given.ignore).extend(columns_named_like_tags(table, options));
-    let places: HashMap<&str, usize> = table.names().into_iter().zip(0..).collect();
+    let list = table.names();
+    let places: HashMap<&str, usize> = list.iter().copied().zip(0..).collect();
     let is_typed = |name: &str| {
         places
             .get(name)
             .is_some_and(|&at| table.columns[at].kind.is_typed())
     };
-    let (mut purposes, mut is_first, mut is_judged) = (Vec::new(), true, false);
-    let mut data = loop {
-        let settled = with_purposes(&given, &purposes);
-        let found = match read_once(table, &settled, is_first && options.like.is_none())? {
-            Reading::Purposes(found) => found,
-            Reading::Data(data) if is_judged => break data,
-            Reading::Data(data) => {
-                is_judged = true;
-                match ambiguity::plain_ids_and_texts(&data, options, true, &is_typed)? {
-                    found if found.is_empty() => break data,
-                    found => found,
-                }
-            }
-        };
-        is_first = false;
-        purposes.extend(found);
+    let code_with = |purposes: &[(String, Purpose)]| {
+        Coding::new(table, &list, &with_purposes(&given, purposes))?.finish()
+    };
+    let coding = Coding::new(table, &list, &given)?;
+    let mut purposes = match options.like {
+        None => coding.types.plain_ids_and_texts(),
+        Some(_) => Vec::new(),
+    };
+    let mut data = match purposes.is_empty() {
+        true => coding.finish()?,
+        false => {
+            drop(coding);
+            code_with(&purposes)?
+        }
+    };
+    let further = ambiguity::plain_ids_and_texts(&data, options, true, &is_typed)?;
+    if !further.is_empty() {
+        drop(data);
+        purposes.extend(further);
         sort_by(&mut purposes, |a, b| {
             places.get(&*a.0).cmp(&places.get(&*b.0))
         });
-    };
+        data = code_with(&purposes)?;
+    }
     data.warnings
         .extend(purposes.into_iter().map(|(column, purpose)| match purpose {
             Purpose::Text => Warning::FreeText { column },
@@ -89,59 +96,76 @@ fn with_purposes(options: &ReadOptions, purposes: &[(String, Purpose)]) -> ReadO
     options
 }
 
-#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
-enum Reading {
-    Data(MultiLabelData),
-    /// The columns that are plainly no features, as their cells show before they are coded.
-    Purposes(Vec<(String, Purpose)>),
+/// A table whose columns the options have been applied to, and whose types are known, but whose rows are not yet coded.
+struct Coding<'a> {
+    table: &'a Table,
+    names: Names<'a>,
+    labels: Vec<usize>,
+    tag_columns: Vec<usize>,
+    categorical: Vec<usize>,
+    is_text: Vec<bool>,
+    types: ColumnTypes<'a>,
 }
 
-fn read_once(table: &Table, options: &ReadOptions, seeks_purposes: bool) -> Parsed<Reading> {
-    let list = table.names();
-    let names = Names::new(&list, options);
-    let in_header = |fault: Fault| table.in_header(fault);
-    let labels = names.labels().map_err(in_header)?;
-    let tag_columns = names.tags().map_err(in_header)?;
-    let categorical = (names.select(&options.categorical, "categorical")).map_err(in_header)?;
-    (names.select(&options.as_features, "as_features")).map_err(in_header)?;
-    let are_located = !options.labels.is_empty() || options.label_count.is_some();
-    let label_columns = match tag_columns.is_empty() {
-        // The third column is not the training data's tag `3`.
-        true if table.source.is_numbered && !are_located => LabelColumns::Absent,
-        true => LabelColumns::Each(&labels),
-        false => LabelColumns::Tags(&tag_columns),
-    };
-    let mut left_out = names.ignored().map_err(in_header)?;
-    (labels.iter().chain(&tag_columns)).for_each(|&at| left_out[at] = true);
-    let is_text = names.text(&left_out).map_err(in_header)?;
-    (left_out.iter_mut().zip(&is_text)).for_each(|(left_out, is_text)| *left_out |= is_text);
+impl<'a> Coding<'a> {
+    /// `list` has the table's names.
+    fn new(table: &'a Table, list: &'a [&'a str], options: &'a ReadOptions) -> Parsed<Self> {
+        let names = Names::new(list, options);
+        let in_header = |fault: Fault| table.in_header(fault);
+        let labels = names.labels().map_err(in_header)?;
+        let tag_columns = names.tags().map_err(in_header)?;
+        let categorical = (names.select(&options.categorical, "categorical")).map_err(in_header)?;
+        (names.select(&options.as_features, "as_features")).map_err(in_header)?;
+        let mut left_out = names.ignored().map_err(in_header)?;
+        (labels.iter().chain(&tag_columns)).for_each(|&at| left_out[at] = true);
+        let is_text = names.text(&left_out).map_err(in_header)?;
+        (left_out.iter_mut().zip(&is_text)).for_each(|(left_out, is_text)| *left_out |= is_text);
+        Ok(Self {
+            types: ColumnTypes::new(table, &left_out, &categorical, options)?,
+            table,
+            names,
+            labels,
+            tag_columns,
+            categorical,
+            is_text,
+        })
+    }
 
-    let mut types = ColumnTypes::new(table, &left_out, &categorical, options)?;
-    if let Some(found) =
-        (seeks_purposes.then(|| types.plain_ids_and_texts())).filter(|it| !it.is_empty())
-    {
-        return Ok(Reading::Purposes(found));
+    fn finish(mut self) -> Parsed<MultiLabelData> {
+        let (table, names, options) = (self.table, &self.names, self.names.options);
+        let are_located = !options.labels.is_empty() || options.label_count.is_some();
+        let label_columns = match self.tag_columns.is_empty() {
+            // The third column is not the training data's tag `3`.
+            true if table.source.is_numbered && !are_located => LabelColumns::Absent,
+            true => LabelColumns::Each(&self.labels),
+            false => LabelColumns::Tags(&self.tag_columns),
+        };
+        let plan = Plan::new(names, label_columns, &mut |at| match self.is_text[at] {
+            true => Ok(Column::text(names.list[at], None)),
+            false => self.types.column(at),
+        });
+        let mut plan = plan.map_err(|fault| table.in_header(fault))?;
+        let mut tags = None;
+        if let Some(first) = self.tag_columns.first() {
+            let found = Tags::new(
+                table,
+                &self.tag_columns,
+                self.categorical.contains(first),
+                options,
+            )?;
+            plan.label_names = tags.insert(found).names.clone();
+        }
+        (options.limits).check_shape(table.nrows, plan.label_names.len(), table.source.bytes)?;
+        let notation = Notation {
+            decimal: match options.decimal {
+                Some(mark) => Decimal::of_mark(mark),
+                None => decimal_mark(&self.types, &plan)?,
+            },
+            day_first: self.types.day_first,
+        };
+        let data = code_rows(table, names, &plan, tags.as_ref(), notation)?;
+        ambiguity::settle_rows(data, options)
     }
-    let plan = Plan::new(&names, label_columns, &mut |at| match is_text[at] {
-        true => Ok(Column::text(list[at], None)),
-        false => types.column(at),
-    });
-    let mut plan = plan.map_err(in_header)?;
-    let mut tags = None;
-    if let Some(first) = tag_columns.first() {
-        let found = Tags::new(table, &tag_columns, categorical.contains(first), options)?;
-        plan.label_names = tags.insert(found).names.clone();
-    }
-    (options.limits).check_shape(table.nrows, plan.label_names.len(), table.source.bytes)?;
-    let notation = Notation {
-        decimal: match options.decimal {
-            Some(mark) => Decimal::of_mark(mark),
-            None => decimal_mark(&types, &plan)?,
-        },
-        day_first: types.day_first,
-    };
-    let data = code_rows(table, &names, &plan, tags.as_ref(), notation)?;
-    ambiguity::settle_rows(data, options).map(Reading::Data)
 }
 
 fn code_rows(

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::cells::{Cell, Cells};
+use super::cells::{Cell, Cells, RowCursor};
 use crate::data::MultiLabelData;
 use crate::data::coding::numerals::Decimal;
 use crate::io::assemble::require_room;
@@ -166,13 +166,9 @@ impl Table {
         columns: &[usize],
         visit: &mut Visitor<'_, 't>,
     ) -> Parsed<()> {
-        let mut cursors = Vec::from_iter(columns.iter().map(|&at| self.columns[at].cells.iter()));
-        let mut cells = vec![Cell::Null; columns.len()];
+        let mut rows = RowCursor::new(columns.iter().map(|&at| &self.columns[at].cells));
         for row in 0..self.nrows {
-            for (cell, cursor) in cells.iter_mut().zip(&mut cursors) {
-                *cell = cursor.next().unwrap_or(Cell::Null);
-            }
-            visit(&cells, row).map_err(|fault| fault.at_row(row))?;
+            visit(rows.advance_to(row), row).map_err(|fault| fault.at_row(row))?;
         }
         Ok(())
     }

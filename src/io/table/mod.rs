@@ -16,7 +16,7 @@ mod values;
 pub use build::AsCell;
 pub(super) use cells::Cell;
 #[cfg(feature = "workbooks")]
-pub(super) use cells::{CellIter, Cells};
+pub(super) use cells::{Cells, RowCursor};
 pub(super) use code::read;
 pub use columns::Table;
 pub(super) use columns::{Kind, Source, TableColumn};

@@ -66,7 +66,7 @@ impl<'a> Value<'a> {
 
 /// Spreads vectors of one length over a column for each position, named as in `vector.0`.
 pub(in crate::io) struct Vectors {
-    name: String,
+    pub(in crate::io) name: String,
     pub(in crate::io) columns: Vec<TableColumn>,
     pub(super) nrows: usize,
 }

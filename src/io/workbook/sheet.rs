@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::data::coding::spelling::unaccented;
 use crate::io::binary::{BinaryFile, damaged};
 use crate::io::fault::Parsed;
-use crate::io::table::{Cell, CellIter, Cells};
+use crate::io::table::{Cell, Cells, RowCursor};
 
 /// Rows and columns count from 0.
 #[derive(Default)]
@@ -96,11 +96,7 @@ impl Sheet {
     }
 
     pub(super) fn rows(&self) -> RowCursor<'_> {
-        RowCursor {
-            columns: self.columns.iter().map(Cells::iter).collect(),
-            cells: vec![Cell::Null; self.columns.len()],
-            next_row: 0,
-        }
+        RowCursor::new(&self.columns)
     }
 
     /// Exactly one line for each row. An empty row has its commas only if it `keeps_gaps`.
@@ -124,24 +120,5 @@ impl Sheet {
             text.push('\n');
         }
         Ok(text)
-    }
-}
-
-/// Reads a sheet's rows from the top.
-pub(super) struct RowCursor<'a> {
-    columns: Vec<CellIter<'a>>,
-    cells: Vec<Cell<'a>>,
-    next_row: usize,
-}
-
-impl<'a> RowCursor<'a> {
-    pub(super) fn advance_to(&mut self, row: usize) -> &[Cell<'a>] {
-        while self.next_row <= row {
-            for (cell, column) in self.cells.iter_mut().zip(&mut self.columns) {
-                *cell = column.next().unwrap_or(Cell::Null);
-            }
-            self.next_row += 1;
-        }
-        &self.cells
     }
 }
