@@ -95,7 +95,7 @@ fn evaluate(options: Options) -> Outcome<String> {
         Metric::hamming_loss(),
     ];
     let is_new = |wanted: &Metric| metrics.iter().all(|it| it.name() != wanted.name());
-    metrics.extend(Some(options.metric.clone()).filter(is_new));
+    metrics.extend(Some(options.metric.clone().trained_on(&data)?).filter(is_new));
     let study = Study {
         source: (options.file.as_ref())
             .map_or("Synthetic data".into(), |it| it.display().to_string()),

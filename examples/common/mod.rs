@@ -47,6 +47,9 @@ pub struct Reading {
     /// The column or columns that list each row's tags
     #[arg(long, value_name = "A,B")]
     tags: Option<String>,
+    /// A file with every tag on a line, and an optional description after a tab. A tag needs no row
+    #[arg(long, value_name = "FILE")]
+    tag_list: Option<PathBuf>,
     /// What an empty label cell means [default: unknown, but an empty cell of tags has none]
     #[arg(long, value_name = "absent|unknown")]
     blank_labels: Option<BlankLabels>,
@@ -182,6 +185,7 @@ impl Reading {
         options = set(options, self.id.as_ref(), ReadOptions::id);
         options = set(options, self.groups.as_ref(), ReadOptions::groups);
         options = set(options, self.tags.as_ref(), ReadOptions::tags);
+        options = set(options, self.tag_list.as_ref(), ReadOptions::tag_list);
         options = set(options, self.label_count, ReadOptions::label_count);
         options = set(options, self.blank_labels, ReadOptions::blank_labels);
         options = set(

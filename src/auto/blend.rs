@@ -1,14 +1,13 @@
 //! A blend that chooses its own members, weights and decision rule.
 
 use super::decision::ChosenRule;
-use super::holdout::FEWEST_GROUPS;
-use super::linear::require_room;
 use super::members::candidates;
-use super::text;
 use super::trial::MemberTrial;
-use crate::data::TrainingSet;
+use super::{many, text};
+use crate::data::{TrainingSet, Vectoriser};
 use crate::error::Result;
 use crate::evaluation::metrics::Metric;
+use crate::fit::stage::FEWEST_GROUPS;
 use crate::model::{Blend, Estimator, impl_fit};
 
 /// Held-out rows that are enough to weight the members.
@@ -32,8 +31,9 @@ const ROWS_FOR_CUSTOM_METRIC: usize = 2000;
 ///    more held-out rows: about 5,000, or 2,000 for a custom metric.
 /// 4. The members that are left are fitted on all the rows.
 ///
-/// Data with a text column gets one member instead: an SVM for each label, whose terms, C, calibration and
-/// rule are chosen on held-out rows. `docs/text.md` has the method.
+/// Data with a text column gets one member instead: an SVM for each label, whose terms, C, second stage and
+/// rule are chosen on held-out rows. `docs/text.md` has the method. From 500 labels, or 200 on text, the one member
+/// is the chain of [`many_labels`](crate::presets::many_labels), with its threshold tuned for the metric.
 ///
 /// [`Blend::choices`] says what was chosen and why. Features may be missing, have outliers and be in any units, and only
 /// the ratios of the row weights matter. Rows in which no
@@ -78,7 +78,6 @@ impl Estimator for AutoBlendParams {
     fn train(&self, data: &TrainingSet<'_>) -> Result<Blend> {
         self.validate()?;
         data.records().require_no_infinity()?;
-        require_room(data)?;
         let (rows, mut choices) = (data.informative_rows()?, Vec::new());
         let mut data = data.clone();
         if let (others @ 1.., all) = (data.nrows() - rows.len(), data.nrows()) {
@@ -88,6 +87,9 @@ impl Estimator for AutoBlendParams {
             data = data.select_rows(&rows)?;
         }
         let data = data.with_mean_weight_of_one()?;
+        if many::is_needed(&data) {
+            return many::train(&self.metric, &data, self.seed, choices);
+        }
         if data.records().has_text() || data.schema().has_terms() {
             return text::train(&self.metric, &data, self.seed, choices);
         }
@@ -118,6 +120,13 @@ impl Estimator for AutoBlendParams {
 
     fn validate(&self) -> Result<()> {
         self.metric.validate()
+    }
+
+    fn usual_vectoriser(&self, data: &TrainingSet<'_>) -> Vectoriser {
+        match many::is_needed(data) {
+            true => many::chain(self.metric.clone()).usual_vectoriser(data),
+            false => Vectoriser::new(),
+        }
     }
 
     fn takes_raw_text(&self) -> bool {

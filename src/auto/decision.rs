@@ -1,6 +1,8 @@
 //! Choosing how the blend turns its distribution into a label set.
 
-use ndarray::{Array2, ArrayView1, Axis};
+use std::ops::Range;
+
+use ndarray::{Array2, Axis};
 
 use super::holdout::{known_cells, out_of_fold};
 use super::members::SAMPLES;
@@ -113,7 +115,9 @@ impl ChosenRule {
             // The likeliest set of independent labels is those above ½.
             Rule::Inference(Optimum::LikeliestSet) => false,
             Rule::Inference(optimum @ Optimum::ExpectedF1 { .. }) => own == Some(optimum),
-            _ => true,
+            // With calibrated probabilities one threshold is best for Micro-F1, so only chance would choose another rule.
+            Rule::Inference(_) | Rule::Thresholds(true, _) => !metric.is_micro_f1(),
+            Rule::Thresholds(false, _) => true,
         });
         if !metric.is_custom() {
             // A search passes over zeros, which saves most of its time.
@@ -239,9 +243,11 @@ impl<'t, 'a> Comparison<'t, 'a> {
         )?;
         if apart && self.metric.is_macro_f1() {
             for (label, threshold) in values.iter_mut().enumerate() {
-                *threshold =
-                    shrunk_threshold(*threshold, &data, label, probabilities.column(label));
+                *threshold = shrunk_threshold(*threshold, &data, label..label + 1, &probabilities);
             }
+        } else if self.trial.is_none() && self.metric.is_micro_f1() {
+            let threshold = shrunk_threshold(values[0], &data, 0..data.nlabels(), &probabilities);
+            values.fill(threshold);
         }
         Ok(crate::model::Decision::above_probabilities(
             values,
@@ -250,21 +256,24 @@ impl<'t, 'a> Comparison<'t, 'a> {
     }
 }
 
-/// With true probabilities, a label's best threshold is half its best F1 (Lipton et al. 2014). That estimate
+/// With true probabilities, the best threshold for the F1 of some `labels` is half that F1 (Lipton et al. 2014). That estimate
 /// suffers from poor calibration, and the tuned one from noise, so their mean does better than either.
 fn shrunk_threshold(
     tuned: f64,
     data: &TrainingSet<'_>,
-    label: usize,
-    probabilities: ArrayView1<'_, f64>,
+    labels: Range<usize>,
+    probabilities: &Array2<f64>,
 ) -> f64 {
-    let (mut hits, mut sizes) = (0.0, 0.0);
-    for (row, truth, weight) in known_cells(data, label) {
-        let is_predicted = probabilities[row] > tuned;
-        hits += weight * f64::from(is_predicted && truth);
-        sizes += weight * (f64::from(is_predicted) + f64::from(truth));
+    let (mut hits, mut sizes, mut positives) = (0.0, 0.0, 0);
+    for label in labels {
+        positives += data.labels().positives(label).len();
+        for (row, truth, weight) in known_cells(data, label) {
+            let is_predicted = probabilities[[row, label]] > tuned;
+            hits += weight * f64::from(is_predicted && truth);
+            sizes += weight * (f64::from(is_predicted) + f64::from(truth));
+        }
     }
-    match hits > 0.0 && data.labels().positives(label).len() >= FEWEST_FOR_THRESHOLD {
+    match hits > 0.0 && positives >= FEWEST_FOR_THRESHOLD {
         true => tuned.midpoint(hits / sizes),
         false => tuned,
     }

@@ -10,8 +10,6 @@ use crate::evaluation::folds::{Folds, Split};
 use crate::numeric::permutation;
 
 pub(super) const FOLDS: usize = 4;
-/// With fewer rows or groups, held-out rows could not tell one choice from another.
-pub(super) const FEWEST_GROUPS: usize = 24;
 
 /// The first few of [`FOLDS`] folds, with their rows subsampled to save time.
 pub(super) struct Holdout<'a> {

@@ -2,7 +2,6 @@
 
 use std::ops::RangeInclusive;
 
-use super::holdout::FEWEST_GROUPS;
 use super::linear::usual_chains;
 use super::search::{LinkTuner, Tuned};
 use crate::data::{Moments, TrainingSet};
@@ -10,6 +9,7 @@ use crate::error::Result;
 use crate::evaluation::metrics::{Metric, Optimum};
 use crate::fit::compose::PipelineParams;
 use crate::fit::estimator::EnsembleParams;
+use crate::fit::stage::FEWEST_GROUPS;
 use crate::fit::transform::{Impute, Transform, TransformModel};
 use crate::learner::contract::BinaryLearner;
 use crate::learner::{BoostedTrees, ExtraTrees, KernelLogistic};

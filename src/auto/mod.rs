@@ -1,10 +1,11 @@
-//! The presets that tune themselves: linear chains, a blend of those with non-linear models, or calibrated
-//! SVMs for text.
+//! The presets that tune themselves: linear chains, a blend of those with non-linear models, or SVMs
+//! with a second stage for text and for many labels.
 
 mod blend;
 mod decision;
 mod holdout;
 mod linear;
+mod many;
 mod members;
 pub mod presets;
 mod search;

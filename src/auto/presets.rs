@@ -11,16 +11,16 @@
 //! # Ok::<(), linfa_multilabel::Error>(())
 //! ```
 
-use super::{AutoBlendParams, AutoParams};
+use super::{AutoBlendParams, AutoParams, many};
 use crate::error::{Error, Result};
 use crate::evaluation::metrics::Metric;
 use crate::fit::baselines::{
     Encoding, LabelPowerset, MlKnn, MlKnnParams, OutputCode, OutputCodeParams, PowersetParams,
 };
 use crate::fit::estimator::{ChainParams, EnsembleParams, RelevanceParams};
-use crate::fit::order::{DpOrder, ExactOrder, FewParents, GreedyOrder, RandomOrder};
+use crate::fit::order::{DpOrder, ExactOrder, GreedyOrder, RandomOrder};
 use crate::learner::tuning::TuningRule;
-use crate::learner::{DecisionTree, ElasticNet, LinearSvm, Logistic, SparseSvm};
+use crate::learner::{DecisionTree, ElasticNet, LinearSvm, Logistic};
 use crate::model::{
     AnyEstimator, BinaryRelevance, ClassifierChain, EnsembleChain, Estimator, Inference,
 };
@@ -148,7 +148,7 @@ pub fn epcc(seed: u64) -> EnsembleParams {
 
 /// The method to try first: a [self-tuning blend](AutoBlendParams) of linear chains, kernel chains and
 /// boosted trees, which predicts by the rule that is best for `metric`. Data with a text column gets calibrated
-/// SVMs instead.
+/// SVMs instead, and data with many labels gets [`many_labels`].
 ///
 /// It tunes by the metric's own [rule for 0/0](crate::metrics::ZeroDivision). By default, a row that probably has
 /// no label is left empty.
@@ -219,7 +219,10 @@ pub fn mmoc() -> OutputCodeParams {
     OutputCode::params(Encoding::MaxMargin)
 }
 
-/// A chain for thousands of labels, which is sparse throughout: [`SparseSvm`] links, with [`FewParents`].
+/// A chain for thousands of labels, which is sparse throughout: [`SparseSvm`](crate::SparseSvm) links with
+/// [`FewParents`](crate::FewParents), and a [second stage](ChainParams::second_stage) that gives their probabilities and predicts for Micro-F1.
+///
+/// On text, its terms are words, their pairs and character 4-grams, of which a text keeps its 128 largest, and the tags' names count as evidence.
 ///
 /// Rank its labels with a [`Tagger`](crate::Tagger), and score it with
 /// [`validation::score`](crate::validation::score). Neither builds a table of all rows by all labels.
@@ -235,7 +238,7 @@ pub fn mmoc() -> OutputCodeParams {
 /// ```
 #[doc(alias = "extreme", alias = "XMC")]
 pub fn many_labels() -> ChainParams {
-    ClassifierChain::params(SparseSvm::new()).order(FewParents::new())
+    many::chain(Metric::micro_f1())
 }
 
 type Preset = fn(u64) -> AnyEstimator;

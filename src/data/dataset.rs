@@ -1,11 +1,11 @@
 //! An owned data set, as a file gives it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use ndarray::Array2;
 
-use super::coding::spelling::usual_spellings;
+use super::coding::spelling::{Spellings, usual_spellings};
 use super::sealed::Sealed;
 use super::{
     AsFeatures, AsLabels, FeatureMatrix, Features, LabelColumn, LabelStore, RowInfo, RowNames,
@@ -16,6 +16,9 @@ use crate::numeric::greatest;
 use crate::warning::Warning;
 
 pub(super) const DEFAULT_MIN_SUPPORT: usize = 5;
+
+/// What the labels mean, by their names.
+pub(crate) type Descriptions = Arc<HashMap<String, String>>;
 
 /// An owned multi-label data set, with names, row weights, ids and groups. It needs no linfa.
 ///
@@ -39,6 +42,7 @@ pub struct MultiLabelData {
     pub(crate) features: FeatureMatrix,
     pub(crate) labels: Arc<LabelStore>,
     pub(crate) label_names: Option<Arc<[String]>>,
+    pub(crate) descriptions: Descriptions,
     pub(crate) rows: RowInfo,
     pub(crate) min_support: usize,
     pub(crate) warnings: Vec<Warning>,
@@ -59,6 +63,7 @@ impl MultiLabelData {
             features,
             labels,
             label_names: None,
+            descriptions: Descriptions::default(),
             rows: RowInfo::default(),
             min_support: DEFAULT_MIN_SUPPORT,
             warnings: Vec::new(),
@@ -126,6 +131,75 @@ impl MultiLabelData {
     ) -> Result<Self> {
         let names = names.into_iter().map(Into::into).collect();
         self.label_names = Some(checked_label_names(names, self.nlabels())?);
+        Ok(self)
+    }
+
+    /// Takes tags, each with a description that may be empty. A tag that is no label yet becomes one, after the
+    /// others, and no row has it. Tags match in any case, and a label that is not listed stays.
+    ///
+    /// On text, `auto` and `many_labels` take a label's name and description as evidence, so they can predict a tag
+    /// that has no row. Commas and semicolons part the synonyms in a description. The saved model may hold the descriptions.
+    ///
+    /// ```
+    /// use linfa_multilabel::MultiLabelData;
+    ///
+    /// let data = MultiLabelData::from_tags(["Late parcel"], [["delivery"]])?
+    ///     .with_tag_list([("Delivery", "parcel, courier"), ("refund", "")])?;
+    /// assert_eq!(data.label_names().unwrap(), ["delivery", "refund"]);
+    /// # Ok::<(), linfa_multilabel::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the labels have no names, or a tag is empty.
+    #[doc(alias = "tag_list", alias = "zero-shot")]
+    pub fn with_tag_list(
+        self,
+        tags: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<Self> {
+        let tags = Vec::from_iter(tags);
+        let tags = Vec::from_iter(tags.iter().map(|it| (it.0.as_ref(), it.1.as_ref())));
+        self.with_listed_tags(&tags, false)
+    }
+
+    pub(crate) fn with_listed_tags(
+        mut self,
+        tags: &[(&str, &str)],
+        is_exact: bool,
+    ) -> Result<Self> {
+        let Some(old) = self.label_names.clone() else {
+            let instead = "name them with `with_label_names`, or use `from_tags`";
+            return Err(Error::unsupported(
+                "the labels have no names for a tag list to match",
+                instead,
+            ));
+        };
+        let spellings = Spellings::new(&old);
+        let usual = usual_spellings(&Vec::from_iter(tags.iter().map(|it| (it.0.trim(), 1))));
+        let mut places: HashMap<&str, usize> = old.iter().map(String::as_str).zip(0..).collect();
+        let (mut names, descriptions) = (old.to_vec(), Arc::make_mut(&mut self.descriptions));
+        for (at, &(tag, description)) in tags.iter().enumerate() {
+            let (mut tag, description) = (tag.trim(), description.trim());
+            if tag.is_empty() {
+                let value = format!("empty at place {at} (from 0) of the list");
+                return Err(Error::invalid_parameter("a tag", value, "a name"));
+            }
+            if !is_exact && !places.contains_key(tag) {
+                tag = spellings
+                    .find(tag)
+                    .map_or(tags[usual[at]].0.trim(), |label| &old[label]);
+            }
+            places.entry(tag).or_insert_with(|| {
+                names.push(tag.into());
+                names.len() - 1
+            });
+            if !description.is_empty() {
+                let entry = descriptions.entry(tag.into());
+                (entry.and_modify(|known| known.extend(["; ", description])))
+                    .or_insert_with(|| description.into());
+            }
+        }
+        self.labels = self.labels.with_absent_labels(names.len() - old.len());
+        self.label_names = Some(names.into());
         Ok(self)
     }
 
@@ -268,6 +342,7 @@ impl MultiLabelData {
             features: self.features.select_rows(rows)?,
             labels: self.labels.select_rows(rows),
             label_names: self.label_names.clone(),
+            descriptions: self.descriptions.clone(),
             rows: self.rows.select(rows),
             min_support: self.min_support,
             warnings: self.warnings.clone(),

@@ -353,6 +353,45 @@ impl LabelStore {
         Self::of_columns(rows.len(), columns, self.is_filled)
     }
 
+    /// With a further row for each of `owners`, which has that label and is known to lack the others.
+    pub(super) fn with_rows_of(&self, owners: &[usize]) -> Arc<Self> {
+        let (nrows, mut masks) = (self.nrows + owners.len(), HashMap::new());
+        let mut positives = Vec::from_iter(self.columns.iter().map(|it| it.positives.clone()));
+        for (row, &label) in (self.nrows..).zip(owners) {
+            positives[label].push(row);
+        }
+        let mut columns = Vec::new();
+        for (label, (column, positives)) in self.columns.iter().zip(positives).enumerate() {
+            let known = column.known.as_ref().map(|known| {
+                let longer = || {
+                    (0..nrows)
+                        .map(|row| known.get(row) != Some(&false))
+                        .collect()
+                };
+                Arc::clone(masks.entry(known.as_ptr()).or_insert_with(longer))
+            });
+            let own = owners.iter().map(|&owner| f64::from(owner == label));
+            let probabilities = column.probabilities.as_ref();
+            columns.push(LabelColumn {
+                probabilities: probabilities.map(|old| old.iter().copied().chain(own).collect()),
+                ..LabelColumn::new(positives, known)
+            });
+        }
+        Self::of_columns(nrows, columns, self.is_filled)
+    }
+
+    /// With `count` further labels that no row has. They are unknown where all the others are.
+    pub(super) fn with_absent_labels(&self, count: usize) -> Arc<Self> {
+        let knows =
+            |row: usize, column: &LabelColumn| column.known.as_ref().is_none_or(|it| it[row]);
+        let knows_any =
+            |row| self.columns.is_empty() || self.columns.iter().any(|it| knows(row, it));
+        let absent = LabelColumn::new(Vec::new(), Some((0..self.nrows).map(knows_any).collect()));
+        let mut columns = self.columns.clone();
+        columns.resize(columns.len() + count, absent);
+        Self::of_columns(self.nrows, columns, self.is_filled)
+    }
+
     /// `labels` must be in range.
     pub(crate) fn select_labels(&self, labels: &[usize]) -> Arc<Self> {
         let columns = labels.iter().map(|&label| self.columns[label].clone());

@@ -5,7 +5,7 @@ use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
-use crate::data::{Cache, Schema, TrainingSet};
+use crate::data::{Cache, Features, Schema, TrainingSet};
 use crate::error::{Error, Result, require_count, require_index};
 use crate::learner::contract::{
     BinaryLearner, BinaryTask, Capabilities, LeastNorm, WantedLink, guess,
@@ -100,6 +100,18 @@ impl<'a> LinkFitter<'a> {
         Ok(Self::unchecked(learner, data.clone(), warnings))
     }
 
+    /// As [`TrainingSet::with_name_rows`].
+    pub(super) fn with_name_rows(self, x: &Features<'_>, owners: &[usize]) -> Result<Self> {
+        if owners.is_empty() {
+            return Ok(self);
+        }
+        Ok(Self {
+            data: self.data.with_name_rows(x, owners)?,
+            cache: Arc::default(),
+            ..self
+        })
+    }
+
     /// For a trial on some of the rows and labels, which have been checked.
     pub(super) fn on_part(&self, data: TrainingSet<'a>) -> Self {
         Self::unchecked(&self.learner, data, Vec::new())
@@ -186,10 +198,10 @@ impl<'a> LinkFitter<'a> {
         Ok(links)
     }
 
-    /// Records what the fit reads, if it is one of several.
-    pub(crate) fn leave_fingerprint(&self, portion: Portion<'_>) {
+    /// Records what the fit reads, if it is one of several. `settings` are any that the learner's and the model's lack.
+    pub(crate) fn leave_fingerprint(&self, portion: Portion<'_>, settings: &str) {
         if let Some(place) = portion.fingerprint.filter(|_| portion.count > 1) {
-            place.get_or_init(|| fingerprint(&self.data, &self.learner));
+            place.get_or_init(|| fingerprint(&self.data, &self.learner, settings));
         }
     }
 
@@ -368,7 +380,7 @@ fn require_distinct_labels(links: &[WantedLink<'_>], schema: &Schema) -> Result<
 }
 
 /// Tells whether two machines fitted their shares on the same data, with the same learner.
-fn fingerprint(data: &TrainingSet<'_>, learner: &SharedLearner) -> Fingerprint {
+fn fingerprint(data: &TrainingSet<'_>, learner: &SharedLearner, settings: &str) -> Fingerprint {
     let (mut of_data, mut cells) = (DefaultHasher::new(), Vec::new());
     for row in 0..data.nrows() {
         cells.clear();
@@ -379,11 +391,18 @@ fn fingerprint(data: &TrainingSet<'_>, learner: &SharedLearner) -> Fingerprint {
     }
     for label in 0..data.nlabels() {
         (data.labels().positives(label), data.labels().known(label)).hash(&mut of_data);
+        data.description(label).hash(&mut of_data);
     }
     (data.nfeatures(), data.schema().label_names(), data.groups()).hash(&mut of_data);
     let mut of_learner = DefaultHasher::new();
     let name = format!("{learner:?}");
-    (name, &learner.capabilities.settings, learner.batch_size).hash(&mut of_learner);
+    (
+        name,
+        settings,
+        &learner.capabilities.settings,
+        learner.batch_size,
+    )
+        .hash(&mut of_learner);
     Fingerprint {
         data: of_data.finish(),
         learner: of_learner.finish(),

@@ -8,6 +8,7 @@ mod fitter;
 pub(crate) mod forest;
 pub(crate) mod order;
 mod orderer;
+pub(crate) mod stage;
 pub mod transform;
 
 pub use calibration::Calibrated;

@@ -50,6 +50,7 @@ mod plan;
 mod predictions;
 mod read;
 mod table;
+mod tag_list;
 #[cfg(feature = "workbooks")]
 mod workbook;
 mod write;

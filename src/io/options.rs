@@ -52,6 +52,7 @@ impl FromStr for BlankLabels {
 /// |---|---|---|
 /// | [`labels`](Self::labels), [`label_count`](Self::label_count) | ARFF, tables | ARFF: the XML file, else `-C`. Others: none |
 /// | [`tags`](Self::tags) | tables | none |
+/// | [`tag_list`](Self::tag_list) | all | the tags that the rows have |
 /// | [`text`](Self::text) | tables; in fastText, it names the one column | the columns that are plainly text |
 /// | [`unlabelled`](Self::unlabelled) | all | false |
 /// | [`blank_labels`](Self::blank_labels) | ARFF, tables | see [`BlankLabels`] |
@@ -97,6 +98,7 @@ pub struct ReadOptions {
     pub(super) groups: Option<String>,
     pub(super) labels: Vec<String>,
     pub(super) tags: Option<String>,
+    pub(super) tag_list: Option<PathBuf>,
     pub(super) text: Vec<String>,
     pub(super) label_count: Option<isize>,
     pub(super) unlabelled: bool,
@@ -200,6 +202,10 @@ impl ReadOptions {
         /// Takes the labels from a column that lists each row's tags, such as `rain, wind` or
         /// `["rain", "wind"]`. `"tag1,tag2"` names several columns, unless one has just that name.
         pub fn tags(column: impl Into<String>) => tags = Some(column.into());
+
+        /// Reads a file that lists the tags, one to a line, each with an optional description after a tab. A listed tag needs no row:
+        /// see [`MultiLabelData::with_tag_list`](crate::MultiLabelData::with_tag_list).
+        pub fn tag_list(path: impl AsRef<Path>) => tag_list = Some(path.as_ref().into());
 
         /// Reads these columns as free text, which the model will [vectorise](crate::Vectoriser). A model
         /// remembers them, so a file that is read [`like`](Self::like) it needs no option.

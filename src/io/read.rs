@@ -44,7 +44,7 @@ impl ReadOptions {
         let path = path.as_ref();
         let file = File::open(path).map_err(Fault::from);
         let data = file.and_then(|file| self.parse(&mut &file, Some((&file, path))));
-        Ok(data.map_err(|fault| fault.in_file(path))?)
+        self.with_listed_tags(data.map_err(|fault| fault.in_file(path))?)
     }
 
     /// Reads from memory or a stream. No XML file is looked for, so give one with [`Self::xml`].
@@ -53,7 +53,7 @@ impl ReadOptions {
     /// As [`Self::read`].
     pub fn read_from(&self, mut reader: impl Read) -> Result<MultiLabelData> {
         self.validate()?;
-        Ok(self.parse(&mut reader, None)?)
+        self.with_listed_tags(self.parse(&mut reader, None)?)
     }
 
     fn parse(&self, reader: &mut dyn Read, file: Option<(&File, &Path)>) -> Parsed<MultiLabelData> {

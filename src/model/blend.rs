@@ -1,14 +1,13 @@
 //! A weighted mean of several models' distributions.
 
-use ndarray::Array2;
-
 use super::chains::with_distinct;
 use super::interface::single_outputs;
 use super::{
     AnyModel, ChainKind, Decision, Inference, Innermost, LabelDistribution, MultiLabelModel, Needs,
-    Outputs, Source, Structure, concerns_inference, require_probabilities,
+    Outputs, Source, Structure, concerns_inference, labels_by_blocks, require_probabilities,
+    required,
 };
-use crate::data::{AsFeatures, FeatureMatrix, Features, Schema};
+use crate::data::{AsFeatures, Features, Schema};
 use crate::error::{Error, Result, require_count, require_positive};
 use crate::numeric::{log_loss, sigmoid, sorted_set};
 use crate::warning::Warning;
@@ -49,7 +48,7 @@ pub struct Blend {
     inference: Inference,
     /// Thresholds on the probabilities, or else the inference's own predictions.
     pub(crate) decision: Decision,
-    /// Gives the probabilities from the member's scores. It needs an [`Self::independent_member`].
+    /// Only in a model of format 2, where it gives the probabilities from the member's scores. It needs an [`Self::independent_member`].
     pub(crate) curve: Option<Curve>,
     pub(crate) choices: Vec<String>,
     /// What the fit noticed about the inference.
@@ -134,7 +133,7 @@ impl Blend {
     pub fn distribution(&self, x: &dyn AsFeatures) -> Result<LabelDistribution<'_>> {
         let x = self.schema.admit(x)?;
         if self.curve.is_some() {
-            return Ok(independent(
+            return Ok(LabelDistribution::independent(
                 &self.schema,
                 self.probabilities(&x)?,
                 &x,
@@ -148,13 +147,13 @@ impl Blend {
         Ok(LabelDistribution::mix(parts, &self.schema, self.inference))
     }
 
-    /// The only member, if it is binary relevance. Its marginals need no inference.
+    /// The only member, if it is binary relevance or has a second stage. Its marginals need no inference.
     pub(crate) fn independent_member(&self) -> Option<&AnyModel> {
         let [(_, only)] = self.members() else {
             return None;
         };
         let chains = Innermost::of(only).model.structure().chains()?;
-        (chains.kind == ChainKind::Relevance).then_some(only)
+        (chains.kind == ChainKind::Relevance || chains.stage().is_some()).then_some(only)
     }
 
     /// The probabilities of the independent member, and the labels that the inference predicts from them.
@@ -181,8 +180,13 @@ impl Blend {
         }
         if needs.labels {
             let distribution = match &outputs.probabilities {
-                Some(calibrated) if is_raw => {
-                    independent(&self.schema, calibrated.clone(), &x, self.inference)
+                Some(calibrated) if is_raw || Innermost::of(only).stage().is_some() => {
+                    LabelDistribution::independent(
+                        &self.schema,
+                        calibrated.clone(),
+                        &x,
+                        self.inference,
+                    )
                 }
                 _ => self.distribution(&x)?,
             };
@@ -202,7 +206,7 @@ fn distribution<'m>(member: &'m AnyModel, x: Features<'_>) -> Result<LabelDistri
         Structure::Search(search) => return distribution(&search.model, x),
         Structure::Blend(blend) => return blend.distribution(&x),
         Structure::Forest(forest) => vec![Source::Forest(&forest.forest)],
-        Structure::Chains(chains) => chains
+        Structure::Chains(chains) if chains.stage().is_none() => chains
             .sequences()
             .into_iter()
             .map(Source::chain)
@@ -211,22 +215,16 @@ fn distribution<'m>(member: &'m AnyModel, x: Features<'_>) -> Result<LabelDistri
             let probabilities = member.probabilities(&x)?;
             let shape = (x.nrows(), schema.nlabels());
             require_probabilities(probabilities.view(), shape, schema.label_names())?;
-            return Ok(independent(schema, probabilities, &x, inference));
+            return Ok(LabelDistribution::independent(
+                schema,
+                probabilities,
+                &x,
+                inference,
+            ));
         }
     };
     let x = schema.admit(&x)?.into_owned();
     Ok(LabelDistribution::of(sources, schema, x, inference))
-}
-
-/// Independent labels that have these probabilities in the rows of `x`.
-fn independent<'m>(
-    schema: &'m Schema,
-    probabilities: Array2<f64>,
-    x: &Features<'_>,
-    inference: Inference,
-) -> LabelDistribution<'m> {
-    let probabilities = FeatureMatrix::from(probabilities).with_origins_of(x);
-    LabelDistribution::of([Source::Independent], schema, probabilities, inference)
 }
 
 pub(crate) fn require_members<T>(members: &[(f64, T)]) -> Result<()> {
@@ -250,6 +248,12 @@ impl MultiLabelModel for Blend {
 
     fn outputs(&self, x: &dyn AsFeatures, needs: Needs) -> Result<Outputs> {
         let has_thresholds = self.decision.thresholds().is_some();
+        if has_thresholds && needs == Needs::LABELS && self.independent_member().is_some() {
+            let predict =
+                |x: &Features<'_>| required(self.decision.labels(self.probabilities(x)?.view()));
+            let labels = labels_by_blocks(&self.schema.features_of(x)?, self.nlabels(), &predict)?;
+            return Ok(Outputs::of_probabilities(Some(labels), None, needs));
+        }
         let inner = Needs {
             labels: needs.labels && !has_thresholds,
             scores: false,
@@ -303,17 +307,12 @@ pub(crate) struct Curve {
 
 impl Curve {
     /// What each slope multiplies. The two sum to the score's distance from the knee.
-    pub(crate) fn parts(score: f64) -> [f64; 2] {
+    fn parts(score: f64) -> [f64; 2] {
         let distance = (score - KNEE).clamp(-1e100, 1e100);
         [-log_loss(distance), log_loss(-distance)]
     }
 
-    /// Without a curve, the score is the log-odds.
-    pub(crate) fn or_sigmoid(curve: Option<Self>, score: f64) -> f64 {
-        curve.map_or_else(|| sigmoid(score), |curve| curve.probability(score))
-    }
-
-    pub(crate) fn probability(&self, score: f64) -> f64 {
+    fn probability(&self, score: f64) -> f64 {
         let [below, above] = Self::parts(score);
         sigmoid(self.intercept + self.slopes[0] * below + self.slopes[1] * above)
     }

@@ -1,13 +1,14 @@
 //! Binary relevance, the classifier chain and the ensemble of chains.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use ndarray::Array2;
 
 use super::interface::single_outputs;
 use super::{
     Inference, LabelDistribution, Link, LinkSequence, Margin, MultiLabelModel, Needs, Outputs,
-    Rule, Structure, no_probabilities, strictest_schema,
+    Rule, SecondStage, Structure, above, labels_by_blocks, no_probabilities, strictest_schema,
 };
 use crate::data::{AsFeatures, Features, Schema};
 use crate::error::Result;
@@ -73,10 +74,14 @@ impl BinaryRelevance {
 /// `probabilities` gives the marginals. `decision_function` gives the links' scores under greedy
 /// inference, and the marginals' log-odds under the rules that search or sample.
 ///
+/// A chain of margins can have a [second stage](crate::ChainParams::second_stage) instead, which gives
+/// its probabilities, their log-odds as its scores, and its label sets.
+///
 /// | Parameter | Default |
 /// |---|---|
 /// | [`order`](crate::ChainParams::order) | the data's label order |
 /// | [`inference`](crate::ChainParams::inference) | greedy |
+/// | [`second_stage`](crate::ChainParams::second_stage) | none |
 ///
 /// ```
 /// use linfa_multilabel::{ndarray::array, *};
@@ -94,6 +99,8 @@ pub struct ClassifierChain {
     pub(crate) sequence: LinkSequence,
     /// Passes `validate_for` on `sequence`.
     pub(crate) inference: Inference,
+    /// Only with greedy inference, and never in an ensemble.
+    pub(crate) stage: Option<Arc<SecondStage>>,
     /// What the fit noticed in the training data.
     pub(crate) data_warnings: Vec<Warning>,
 }
@@ -111,6 +118,7 @@ impl ClassifierChain {
             data_warnings: sequence.data_warnings(),
             sequence,
             inference: Inference::greedy(),
+            stage: None,
         })
     }
 
@@ -120,6 +128,7 @@ impl ClassifierChain {
     /// If a parameter is out of range, or the rule needs probabilities that the links do not give.
     pub fn with_inference(mut self, inference: Inference) -> Result<Self> {
         inference.validate_for(&self.sequence)?;
+        self.stage.take_if(|_| inference.rule != Rule::Greedy);
         self.inference.replace(inference, &mut self.data_warnings);
         Ok(self)
     }
@@ -127,6 +136,11 @@ impl ClassifierChain {
     /// The rule by which the chain predicts.
     pub fn inference(&self) -> Inference {
         self.inference
+    }
+
+    /// The probability above which a label is predicted, if the chain has a second stage.
+    pub fn threshold(&self) -> Option<f64> {
+        self.stage.as_ref().map(|stage| stage.threshold)
     }
 
     /// The joint distribution of the labels for each row of `x`: the probability of a label set,
@@ -340,6 +354,11 @@ impl<'a> Chains<'a> {
         self.members.iter().map(|chain| &chain.sequence).collect()
     }
 
+    pub(crate) fn stage(self) -> Option<&'a SecondStage> {
+        self.members[0].stage.as_deref()
+    }
+
+    /// Whether the links themselves do.
     pub(crate) fn gives_probabilities(self) -> bool {
         self.members
             .iter()
@@ -351,7 +370,51 @@ impl<'a> Chains<'a> {
     }
 
     fn distribution(self, x: &'a dyn AsFeatures) -> Result<LabelDistribution<'a>> {
-        LabelDistribution::new(self.sequences(), x, self.inference)
+        let Some(stage) = self.stage() else {
+            return LabelDistribution::new(self.sequences(), x, self.inference);
+        };
+        let (schema, x) = (self.schema(), self.schema().admit(x)?);
+        let probabilities = self.staged_scores(stage, &x)?.mapv_into(sigmoid);
+        Ok(LabelDistribution::independent(
+            schema,
+            probabilities,
+            &x,
+            Inference::marginal(),
+        ))
+    }
+
+    fn staged_scores(self, stage: &SecondStage, x: &Features<'_>) -> Result<Array2<f64>> {
+        stage.scores(self.members[0].sequence.greedy_scores(x)?, x)
+    }
+
+    fn staged_outputs(
+        self,
+        stage: &SecondStage,
+        x: &Features<'_>,
+        needs: Needs,
+    ) -> Result<Outputs> {
+        let labels =
+            |scores: &Array2<f64>| above(scores.view(), &stage.least_scores(), stage.at_least_one);
+        if needs == Needs::LABELS {
+            let predict = |x: &Features<'_>| Ok(labels(&self.staged_scores(stage, x)?));
+            return Ok(Outputs {
+                labels: Some(labels_by_blocks(x, stage.labels.len(), &predict)?),
+                ..Outputs::default()
+            });
+        }
+        let scores = self.staged_scores(stage, x)?;
+        Ok(Outputs {
+            labels: needs.labels.then(|| labels(&scores)),
+            ranking: needs.ranking.then(|| scores.clone()),
+            ..Outputs::of_scores(
+                scores,
+                true,
+                Needs {
+                    labels: false,
+                    ..needs
+                },
+            )
+        })
     }
 
     fn outputs(self, x: &dyn AsFeatures, needs: Needs) -> Result<Outputs> {
@@ -365,6 +428,9 @@ impl<'a> Chains<'a> {
             return Ok(outputs);
         }
         let x = self.schema().admit(x)?;
+        if let Some(stage) = self.stage() {
+            return self.staged_outputs(stage, &x, needs);
+        }
         let is_independent = self.kind == ChainKind::Relevance;
         let probabilities = needs.probabilities && self.gives_probabilities();
         let ranking = needs.ranking && (is_independent || !self.gives_probabilities());

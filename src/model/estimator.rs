@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::sync::{Arc, OnceLock};
 
 use super::{AnyModel, ChainKind, ClassifierChain, MultiLabelModel, Pipeline, Structure};
-use crate::data::TrainingSet;
+use crate::data::{TrainingSet, Vectoriser};
 use crate::error::{Error, Result};
 
 /// Anything that trains a [`MultiLabelModel`], pipelines included.
@@ -69,6 +69,12 @@ pub trait Estimator: Send + Sync + 'static {
         false
     }
 
+    /// The vectoriser that suits it on `data`, for when the user has named none.
+    #[doc(hidden)]
+    fn usual_vectoriser(&self, _data: &TrainingSet<'_>) -> Vectoriser {
+        Vectoriser::new()
+    }
+
     /// Fits a part of the model's links, for a `Shard`.
     #[doc(hidden)]
     fn train_portion(&self, _: &TrainingSet<'_>, _: Portion<'_>) -> Result<Self::Model> {
@@ -116,18 +122,20 @@ macro_rules! impl_estimator {
     ($params:ty => $model:ty) => {
         impl_estimator!($params => $model {
             fn train(&self, data: &TrainingSet<'_>) -> Result<$model> {
-                self.train_prepared(&$crate::model::prepare(self.check(), data)?)
+                self.train_prepared(&$crate::model::prepare(self, data)?)
             }
         });
     };
-    ($params:ty => $model:ty, by links) => {
+    ($params:ty => $model:ty, by links $({ $($more:item)* })?) => {
         impl_estimator!($params => $model {
+            $($($more)*)?
+
             fn train(&self, data: &TrainingSet<'_>) -> Result<$model> {
                 self.train_portion(data, Portion::WHOLE)
             }
 
             fn train_portion(&self, data: &TrainingSet<'_>, portion: Portion<'_>) -> Result<$model> {
-                self.train_prepared(&$crate::model::prepare(self.check(), data)?, portion)
+                self.train_prepared(&$crate::model::prepare(self, data)?, portion)
             }
         });
     };
@@ -147,10 +155,13 @@ macro_rules! impl_estimator {
 }
 pub(crate) use impl_estimator;
 
-/// The start of a fit. If the parameters passed their check, this learns the terms of text and pools rare categories.
-pub(crate) fn prepare<'a>(check: Result<()>, data: &TrainingSet<'a>) -> Result<TrainingSet<'a>> {
-    check?;
-    data.vectorised()
+/// The start of a fit. It checks the parameters, learns the terms of text and pools rare categories.
+pub(crate) fn prepare<'a>(
+    estimator: &impl Estimator,
+    data: &TrainingSet<'a>,
+) -> Result<TrainingSet<'a>> {
+    estimator.validate()?;
+    data.vectorise(&estimator.usual_vectoriser(data))
 }
 
 /// Trains an estimator that may be a user's, and may not expect unknown labels or raw text.
@@ -160,7 +171,7 @@ pub(crate) fn train_guarded<E: Estimator>(
 ) -> Result<E::Model> {
     let data = match estimator.takes_raw_text() {
         true => data,
-        false => &prepare(Ok(()), data)?,
+        false => &data.vectorise(&estimator.usual_vectoriser(data))?,
     };
     data.guarding_unknown(|data| estimator.train(data))
 }
@@ -169,6 +180,7 @@ trait ErasedEstimator: Send + Sync {
     fn train_any(&self, data: &TrainingSet<'_>) -> Result<AnyModel>;
     fn train_any_portion(&self, data: &TrainingSet<'_>, portion: Portion<'_>) -> Result<AnyModel>;
     fn validate_any(&self) -> Result<()>;
+    fn any_vectoriser(&self, data: &TrainingSet<'_>) -> Vectoriser;
 }
 
 impl<E: Estimator> ErasedEstimator for E {
@@ -182,6 +194,10 @@ impl<E: Estimator> ErasedEstimator for E {
 
     fn validate_any(&self) -> Result<()> {
         self.validate()
+    }
+
+    fn any_vectoriser(&self, data: &TrainingSet<'_>) -> Vectoriser {
+        self.usual_vectoriser(data)
     }
 }
 
@@ -209,6 +225,10 @@ impl Estimator for AnyEstimator {
 
     fn takes_raw_text(&self) -> bool {
         true
+    }
+
+    fn usual_vectoriser(&self, data: &TrainingSet<'_>) -> Vectoriser {
+        self.inner.any_vectoriser(data)
     }
 
     fn boxed(self) -> Self {
@@ -250,6 +270,18 @@ impl<'a> Portion<'a> {
 
     pub(crate) fn takes(self, batch: usize) -> bool {
         batch % self.count == self.index
+    }
+
+    /// The links for this share, if the first share has other work and is to fit none.
+    pub(crate) fn sparing_first(self) -> Self {
+        match self.count {
+            1 => self,
+            count => Self {
+                index: self.index.wrapping_sub(1),
+                count: count - 1,
+                ..self
+            },
+        }
     }
 
     /// The model to add labels to, which must be binary relevance or a chain, as `kind` says.

@@ -18,7 +18,7 @@ use crate::warning::Warning;
 ///
 /// | Parameter | Default |
 /// |---|---|
-/// | [`vectoriser`](crate::PipelineParams::vectoriser) | [`Vectoriser::new`](crate::Vectoriser::new) |
+/// | [`vectoriser`](crate::PipelineParams::vectoriser) | [`Vectoriser::new`](crate::Vectoriser::new), or that of [`many_labels`](crate::presets::many_labels) |
 /// | [`step`](crate::PipelineParams::step) | no steps |
 /// | [`rule`](crate::PipelineParams::rule) | the estimator's own predictions |
 ///

@@ -1,7 +1,8 @@
 //! What a model is made of, for the code that saves, explains or reports on it.
 
 use super::{
-    Blend, Chains, Curve, GridSearch, LabelForest, LinkSequence, MultiLabelModel, Pipeline, Step,
+    Blend, Chains, Curve, GridSearch, LabelForest, LinkSequence, MultiLabelModel, Pipeline,
+    SecondStage, Step,
 };
 use crate::data::Features;
 use crate::error::Result;
@@ -68,6 +69,10 @@ impl<'m> Innermost<'m> {
                 }
             };
         }
+    }
+
+    pub(crate) fn stage(&self) -> Option<&'m SecondStage> {
+        self.model.structure().chains()?.stage()
     }
 
     /// Those of all the pipelines, in the order that they run.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::mem::replace;
 
-use super::record::{Classifier, File, NonLinear};
+use super::record::{Classifier, File, NonLinear, Wrapper};
 use super::shares::Share;
 use super::{Decoders, models};
 use crate::error::{Error, Result};
@@ -38,7 +38,9 @@ impl Share {
         require_one_fit(&parts)?;
         require_each_once(&parts)?;
         let exposure = parts.iter().find_map(|part| part.share.exposure.clone());
-        let mut model = parts.swap_remove(0);
+        // Only the first share has fitted a second stage.
+        let is_first = |part: &Part| part.share.record.number % part.share.record.count == 0;
+        let mut model = parts.swap_remove(parts.iter().position(is_first).unwrap_or_default());
         for part in parts {
             let fitted = (model.classifiers.iter_mut().zip(part.classifiers))
                 .filter(|(own, other)| is_stand_in(own) && !is_stand_in(other));
@@ -46,22 +48,27 @@ impl Share {
         }
         drop_repeated_maps(&mut model.classifiers);
         let mut file = model.share.record.model;
+        file.wrappers.extend(model.stage);
         (classifiers(&mut file).zip(model.classifiers)).for_each(|(place, fitted)| *place = fitted);
         models::restore(file, decoders, exposure.as_ref())
     }
 }
 
-/// A share, parted into what all the shares have alike and the classifiers.
+/// A share, parted into what all the shares have alike, the classifiers and any second stage.
 struct Part {
     share: Share,
     outline: Vec<u8>,
     classifiers: Vec<Classifier>,
+    stage: Option<Wrapper>,
 }
 
 impl Part {
     fn new(mut share: Share) -> Result<Self> {
         let take = |place| replace(place, Classifier::Constant(false));
+        let stage =
+            (share.record.model.wrappers).pop_if(|it| matches!(it, Wrapper::SecondStage(_)));
         Ok(Self {
+            stage,
             classifiers: classifiers(&mut share.record.model).map(take).collect(),
             outline: postcard::to_stdvec(&share.record.model).map_err(Error::custom)?,
             share,

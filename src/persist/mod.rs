@@ -17,6 +17,7 @@ mod record;
 mod schema;
 #[cfg(feature = "train")]
 mod shares;
+mod stages;
 mod values;
 mod vocabularies;
 mod warnings;

@@ -1,16 +1,19 @@
 //! A model of any type, to and from the record of a whole file.
 
+use std::sync::Arc;
+
 use super::checks::{require, require_ascending, within};
 use super::decoders::{PartReader, capture_part};
 use super::links::{self, LinkReader};
 use super::record::{File, Model, Wrapper};
 use super::schema::{self, Codings};
-use super::{baselines, compose, forests, values, warnings};
+use super::{baselines, compose, forests, stages, values, warnings};
 use crate::data::{Columns, Exposure, Schema};
 use crate::error::{Error, Result, require_index};
 use crate::model::baselines::{MlKnn, OutputCode};
 use crate::model::{
-    AnyModel, BinaryRelevance, EnsembleChain, MultiLabelModel, Structure, sequences,
+    AnyModel, BinaryRelevance, Chains, EnsembleChain, MultiLabelModel, Rule, SecondStage,
+    Structure, sequences,
 };
 use crate::warning::Warning;
 
@@ -70,6 +73,8 @@ pub(super) fn capture_with(
         wrappers.extend(capture_warnings(noticed)?);
         wrappers.extend(schema::capture_profile(model.schema()));
         wrappers.extend(schema::capture_selection(model.schema()));
+        let stage = model.structure().chains().and_then(Chains::stage);
+        wrappers.extend(stage.map(stages::capture));
         wrappers.push(Wrapper::Member(
             schema::capture(model.schema(), &mut codings),
             record,
@@ -149,11 +154,12 @@ pub(super) fn restore(
                 let mut schema = schema::restore(schema, &codings)?;
                 schema.id_column.clone_from(&id_column);
                 schema.exposure = exposure.cloned();
+                let stage = stages::restore(&mut wrappers, schema.nlabels)?;
                 schema.selection = schema::restore_selection(&mut wrappers, schema.nfeatures)?;
                 schema.profile = schema::restore_profile(&mut wrappers, schema.nfeatures)?;
                 let can_warn = !matches!(model, Model::Own(_) | Model::Powerset(_));
                 let noticed = restore_warnings(&mut wrappers, &schema, can_warn)?;
-                restore_innermost(model, schema, noticed, parts)?
+                restore_innermost(model, schema, stage, noticed, parts)?
             }
             Wrapper::Blend(blend) => {
                 let mut blend = compose::restore_blend(blend, inside)?;
@@ -169,12 +175,13 @@ pub(super) fn restore(
             }
             Wrapper::Search(it) => AnyModel::new(compose::restore_search(it, inside.remove(0))?),
             Wrapper::Warnings(_) => return Err(Error::custom(MISPLACED_WARNINGS)),
-            Wrapper::OldVocabulary(_) | Wrapper::Vocabulary(..) => {
+            Wrapper::OldVocabulary(_) | Wrapper::Vocabulary(..) | Wrapper::TermsPerText(_) => {
                 return misplaced("a vocabulary");
             }
             Wrapper::Unit(..) | Wrapper::Legacy { .. } => return misplaced("a column's coding"),
             Wrapper::Profile(_) => return misplaced("a profile"),
             Wrapper::Selection(_) => return misplaced("a selection"),
+            Wrapper::SecondStage(_) => return misplaced("a second stage"),
             Wrapper::Pool(..) => return misplaced("a pool"),
             Wrapper::IdColumn(_) => return misplaced("the column of ids"),
         };
@@ -202,9 +209,19 @@ fn restore_warnings(
 fn restore_innermost(
     model: Model,
     schema: Schema,
+    stage: Option<Arc<SecondStage>>,
     data_warnings: Vec<Warning>,
     parts: &dyn PartReader,
 ) -> Result<AnyModel> {
+    let takes_stage = match &model {
+        Model::Relevance(_) => true,
+        Model::Chain(_, inference) => values::restore_inference(inference).rule == Rule::Greedy,
+        _ => false,
+    };
+    require(
+        takes_stage || stage.is_none(),
+        "a second stage is out of place",
+    )?;
     let mut reader = LinkReader::new(&schema, parts);
     Ok(match model {
         Model::Relevance(links) => {
@@ -213,13 +230,13 @@ fn restore_innermost(
             let independent = links.iter().all(|link| link.parents.is_empty());
             require(independent, "a link of binary relevance has parents")?;
             let mut chain = reader.chain(links)?;
-            chain.data_warnings = data_warnings;
+            (chain.stage, chain.data_warnings) = (stage, data_warnings);
             AnyModel::new(BinaryRelevance(chain))
         }
         Model::Chain(links, inference) => {
             let inference = values::restore_inference(&inference);
             let mut chain = reader.chain(links)?.with_inference(inference)?;
-            chain.data_warnings = data_warnings;
+            (chain.stage, chain.data_warnings) = (stage, data_warnings);
             AnyModel::new(chain)
         }
         Model::Ensemble(members, inference) => {

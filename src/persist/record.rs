@@ -235,6 +235,27 @@ records! {
         Profile(Profile),
         /// That of the innermost model right after it. It follows that model's profile.
         Selection(Selection),
+        /// The most features that a text keeps. It comes right after its vocabulary.
+        TermsPerText(usize),
+        /// That of the binary relevance or chain right after it. It follows that model's selection.
+        SecondStage(SecondStage),
+    }
+
+    pub(super) struct SecondStage {
+        pub(super) weights: Vec<f64>,
+        pub(super) labels: Vec<StageLabel>,
+        pub(super) additions: Vec<usize>,
+        pub(super) threshold: f64,
+        pub(super) at_least_one: bool,
+    }
+
+    pub(super) struct StageLabel {
+        pub(super) log_rows: f32,
+        pub(super) phrases: Vec<String>,
+        pub(super) log_matches: f32,
+        pub(super) companions: Vec<(usize, f32)>,
+        pub(super) offset: f32,
+        pub(super) slope: f32,
     }
 
     pub(super) struct Selection {
@@ -397,6 +418,7 @@ impl Wrapper {
             self,
             Self::OldVocabulary(_)
                 | Self::Vocabulary(..)
+                | Self::TermsPerText(_)
                 | Self::Pool(..)
                 | Self::Unit(..)
                 | Self::Legacy { .. }

@@ -96,13 +96,21 @@ impl Codings {
         let mut lists: Vec<Vec<Column>> = codings.into_iter().map(list).collect::<Result<_>>()?;
         let mut are_legacy = vec![false; lists.len()];
         let count = wrappers.iter().take_while(|it| it.codes_columns()).count();
-        for wrapper in wrappers.drain(..count) {
+        let mut coders = wrappers.drain(..count).peekable();
+        while let Some(wrapper) = coders.next() {
             match wrapper {
                 Wrapper::OldVocabulary(record) => {
-                    vocabularies::restore(record, false, Vec::new(), &mut lists)?
+                    vocabularies::restore(record, false, Vec::new(), None, &mut lists)?
                 }
                 Wrapper::Vocabulary(record, folds_fully, additions) => {
-                    vocabularies::restore(record, folds_fully, additions, &mut lists)?
+                    let most = match coders.next_if(|it| matches!(it, Wrapper::TermsPerText(_))) {
+                        Some(Wrapper::TermsPerText(most)) => Some(most),
+                        _ => None,
+                    };
+                    vocabularies::restore(record, folds_fully, additions, most, &mut lists)?
+                }
+                Wrapper::TermsPerText(_) => {
+                    require(false, "a limit on a text's terms follows no vocabulary")?
                 }
                 Wrapper::Pool(place, category) => {
                     let suits = |it: &Column| {

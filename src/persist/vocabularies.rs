@@ -37,9 +37,12 @@ pub(super) fn capture(codings: &[Arc<Columns>]) -> Vec<Wrapper> {
             terms: vocabulary.terms.iter().map(term).collect(),
             idf: vocabulary.idf.clone(),
         };
-        Wrapper::Vocabulary(record, grams.folds_fully, vocabulary.additions.clone())
+        let record = Wrapper::Vocabulary(record, grams.folds_fully, vocabulary.additions.clone());
+        [record]
+            .into_iter()
+            .chain(vocabulary.most_per_text.map(Wrapper::TermsPerText))
     };
-    found.into_iter().map(record).collect()
+    found.into_iter().flat_map(record).collect()
 }
 
 /// Turns the numeric columns at the record's places into text columns.
@@ -47,6 +50,7 @@ pub(super) fn restore(
     record: record::Vocabulary,
     folds_fully: bool,
     additions: Vec<usize>,
+    most_per_text: Option<usize>,
     codings: &mut [Vec<Column>],
 ) -> Result<()> {
     let grams = Grams {
@@ -72,7 +76,8 @@ pub(super) fn restore(
         vocabulary.terms.len(),
         &additions,
     )?;
-    vocabulary.additions = additions;
+    require(most_per_text != Some(0), "a text keeps no terms")?;
+    (vocabulary.additions, vocabulary.most_per_text) = (additions, most_per_text);
     let vocabulary = Arc::new(vocabulary);
     require(!record.places.is_empty(), "a vocabulary has no column")?;
     for place in record.places {

@@ -2,19 +2,18 @@
 
 use std::fmt;
 
-use ndarray::Array2;
-
-use super::calibration::Calibration;
 use super::svms::SvmFeatures;
-use crate::auto::holdout::{FOLDS, Holdout, known_cells, out_of_fold};
-use crate::data::{FeatureMatrix, TrainingSet, Vectoriser};
+use crate::auto::holdout::{FOLDS, Holdout, known_cells};
+use crate::data::{TrainingSet, Vectoriser};
 use crate::error::Result;
 use crate::evaluation::folds::Folds;
+use crate::fit::stage::{HeldOutCells, Names, StageFit};
+use crate::model::MultiLabelModel;
 use crate::observe::Stage;
 
 /// Held-out rows that are enough to compare recipes.
 const ROWS_FOR_RECIPES: usize = 1500;
-/// The calibration and the thresholds get no more held-out rows than these, or than have these cells.
+/// The second stage and the thresholds get no more held-out rows than these, or than have these cells.
 const MOST_ROWS: usize = 20_000;
 const MOST_CELLS: usize = 2_000_000;
 const C_RATIO: f64 = 2.5;
@@ -111,8 +110,8 @@ impl fmt::Display for Recipe {
 
 struct Tried {
     recipe: Recipe,
-    margins: Array2<f64>,
-    /// For each row, the weighted squared errors of its calibrated probabilities, as its share of their mean.
+    cells: HeldOutCells,
+    /// For each row, the weighted squared errors of its probabilities, as its share of their mean.
     errors: Vec<f64>,
 }
 
@@ -131,12 +130,13 @@ impl Tried {
 }
 
 /// Tunes C, tries each change of the terms at that C, and fits the other folds by the best recipe.
-/// Gives that recipe, the held-out rows, and their margins. `data` has a group for each fold.
+/// Gives that recipe, the held-out rows, and their cells. `data` has a group for each fold.
 pub(super) fn search(
     data: &TrainingSet<'_>,
+    names: &Names,
     seed: u64,
     choices: &mut Vec<String>,
-) -> Result<(Recipe, Vec<usize>, Array2<f64>)> {
+) -> Result<(Recipe, Vec<usize>, HeldOutCells)> {
     let most = (MOST_CELLS / data.nlabels()).clamp(ROWS_FOR_RECIPES, MOST_ROWS);
     let folds_for = |rows: usize| (FOLDS * rows).div_ceil(data.nrows()).min(FOLDS);
     // Every recipe is tried in the first `rounds` folds.
@@ -147,7 +147,7 @@ pub(super) fn search(
     let vectorise = |recipe| {
         let mut folds = Vec::new();
         for fold in 0..rounds {
-            folds.push(vectorise_fold(&holdout, fold, recipe)?);
+            folds.push(Fold::new(&holdout, fold, recipe, names)?);
         }
         Result::<_>::Ok(folds)
     };
@@ -174,25 +174,45 @@ pub(super) fn search(
     choices.push(format!(
         "Calibrated SVMs ({recipe}). On {nrows} held-out rows, the Brier score was {scores}."
     ));
-    let margins = out_of_fold(1 + nfolds - rounds, &|part| {
-        if part == 0 {
-            return Ok(best.margins.clone());
-        }
-        let (inputs, x) = vectorise_fold(&holdout, rounds + part - 1, recipe)?;
-        let margins = inputs.margins(recipe.c, &x)?;
-        observer.advance(1).map(|()| margins)
-    })?;
-    Ok((recipe, holdout.rows(0..nfolds), margins))
+    let mut cells = best.cells;
+    for fold in rounds..nfolds {
+        Fold::new(&holdout, fold, recipe, names)?.score(recipe.c, &mut cells)?;
+        observer.advance(1)?;
+    }
+    Ok((recipe, holdout.rows(0..nfolds), cells))
 }
 
 /// A fold's training rows and its held-out rows, in the vocabulary of the former.
-type Fold<'a> = (SvmFeatures<'a>, FeatureMatrix);
+struct Fold<'a> {
+    training: TrainingSet<'a>,
+    features: SvmFeatures<'a>,
+    held_out: TrainingSet<'a>,
+    all: &'a TrainingSet<'a>,
+    names: &'a Names,
+}
 
-fn vectorise_fold<'a>(holdout: &Holdout<'a>, fold: usize, recipe: Recipe) -> Result<Fold<'a>> {
-    let inputs = SvmFeatures::learn(&holdout.training(fold)?, &recipe.vectoriser(&holdout.data))?;
-    let rows = &holdout.splits[fold].test;
-    let held_out = inputs.of(&holdout.data.records().select_rows(rows)?)?;
-    Ok((inputs, held_out))
+impl<'a> Fold<'a> {
+    fn new(holdout: &'a Holdout<'a>, fold: usize, recipe: Recipe, names: &'a Names) -> Result<Self> {
+        let (training, held_out) = (holdout.training(fold)?, holdout.held_out(fold..fold + 1)?);
+        let training = training.with_fixed_sources();
+        let features = SvmFeatures::learn(&training, &recipe.vectoriser(&holdout.data), names)?;
+        let x = features.of(held_out.records())?;
+        Ok(Self {
+            held_out: held_out.with_fixed_sources().with_records(x)?,
+            training,
+            features,
+            all: &holdout.data,
+            names,
+        })
+    }
+
+    /// Fits the SVMs, and adds the held-out rows to `cells`.
+    fn score(&self, c: f64, cells: &mut HeldOutCells) -> Result<()> {
+        let svms = self.features.fit(c)?;
+        cells.add_fold(&self.training, &self.held_out, self.names, &|x| {
+            svms.decision_function(x)
+        })
+    }
 }
 
 /// Follows C downwards while that helps, or else upwards, where fits take longer.
@@ -214,9 +234,11 @@ fn tune_c(folds: &[Fold<'_>], held_out: &TrainingSet<'_>, first: Recipe) -> Resu
 }
 
 fn try_recipe(folds: &[Fold<'_>], held_out: &TrainingSet<'_>, recipe: Recipe) -> Result<Tried> {
-    let in_fold = |at: usize| folds[at].0.margins(recipe.c, &folds[at].1);
-    let margins = out_of_fold(folds.len(), &in_fold)?;
-    let probabilities = Calibration::fit(held_out, margins.view()).probabilities(margins.clone());
+    let mut cells = HeldOutCells::of(folds[0].all);
+    for fold in folds {
+        fold.score(recipe.c, &mut cells)?;
+    }
+    let probabilities = StageFit::of(&cells)?.probabilities(&cells);
     let (mut errors, mut total) = (vec![0.0; held_out.nrows()], 0.0);
     for label in 0..held_out.nlabels() {
         for (row, truth, weight) in known_cells(held_out, label) {
@@ -228,7 +250,7 @@ fn try_recipe(folds: &[Fold<'_>], held_out: &TrainingSet<'_>, recipe: Recipe) ->
     errors.iter_mut().for_each(|error| *error /= total);
     Ok(Tried {
         recipe,
-        margins,
+        cells,
         errors,
     })
 }

@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use ndarray::Array2;
-
-use super::calibration::Calibration;
 use crate::data::{FeatureMatrix, Features, Schema, Terms, TrainingSet, Vectoriser};
 use crate::error::Result;
+use crate::fit::stage::Names;
 use crate::fit::transform::{Impute, Scale, SharedTransform, Step};
 use crate::learner::LinearSvm;
 use crate::model::{
-    AnyModel, BinaryRelevance, ClassifierChain, Estimator, Link, MultiLabelModel, Pipeline,
+    AnyModel, BinaryRelevance, ClassifierChain, Estimator, Link, Pipeline, SecondStage,
 };
 use crate::numeric::nth_value;
 
@@ -30,16 +28,21 @@ pub(super) struct SvmFeatures<'a> {
     steps: Vec<Step>,
     /// What each feature is then multiplied by.
     emphasis: Vec<f64>,
-    /// After all of those.
+    /// After all of those, and with the names as further rows.
     data: TrainingSet<'a>,
     /// Of each feature in `data`.
     mean_squares: Vec<f64>,
 }
 
 impl<'a> SvmFeatures<'a> {
-    pub(super) fn learn(raw: &TrainingSet<'a>, vectoriser: &Vectoriser) -> Result<Self> {
+    pub(super) fn learn(
+        raw: &TrainingSet<'a>,
+        vectoriser: &Vectoriser,
+        names: &Names,
+    ) -> Result<Self> {
         let mut data = raw.vectorise(vectoriser)?.fenced()?;
         let (schema, mut steps) = (data.schema().clone(), Vec::new());
+        let (name_rows, owners) = names.rows(&data);
         let terms = Terms::of(&schema);
         let is_term = Vec::from_iter((0..data.nfeatures()).map(|it| terms.contains(it)));
         if is_term.contains(&false) {
@@ -55,13 +58,16 @@ impl<'a> SvmFeatures<'a> {
         let (nonzeros, squares) = mean_nonzeros_and_squares(&data);
         let emphasis = emphasis(&data, &nonzeros, &squares, &is_term);
         let scaled = squares.iter().zip(&emphasis);
-        Ok(Self {
+        let mut features = Self {
             mean_squares: scaled.map(|(square, by)| square * by * by).collect(),
             data: data.multiplied(&emphasis),
             schema,
             steps,
             emphasis,
-        })
+        };
+        let name_rows = features.of(&name_rows)?;
+        features.data = features.data.with_name_rows(&name_rows, &owners)?;
+        Ok(features)
     }
 
     /// Other rows, in the form of [`Self::data`].
@@ -75,29 +81,17 @@ impl<'a> SvmFeatures<'a> {
     }
 
     /// `c` is for rows of mean weight 1.
-    fn fit(&self, c: f64) -> Result<BinaryRelevance> {
+    pub(super) fn fit(&self, c: f64) -> Result<BinaryRelevance> {
         let c = c * self.data.nrows() as f64 / self.data.total_weight();
         BinaryRelevance::params(LinearSvm::new().c(c).tolerance(TOLERANCE)).train(&self.data)
     }
 
-    /// Fits the SVMs and scores `x`. A label that was constant in training gets NaN, since its link says nothing of a row.
-    pub(super) fn margins(&self, c: f64, x: &Features<'_>) -> Result<Array2<f64>> {
-        let svms = self.fit(c)?;
-        let mut margins = svms.decision_function(x)?;
-        for link in svms.links() {
-            if link.constant_value().is_some() {
-                margins.column_mut(link.label()).fill(f64::NAN);
-            }
-        }
-        Ok(margins)
-    }
-
-    /// Fits the SVMs, folds the calibration and the emphasis into their weights, rounds those to `f32`, and
+    /// Fits the SVMs, folds the emphasis into their weights, rounds those to `f32`, and
     /// drops the ones that move the margins least.
     pub(super) fn finish(
         self,
         c: f64,
-        calibration: &Calibration,
+        stage: SecondStage,
         choices: &mut Vec<String>,
     ) -> Result<AnyModel> {
         let (svms, data) = (self.fit(c)?, &self.data);
@@ -120,14 +114,13 @@ impl<'a> SvmFeatures<'a> {
 
         let (nfeatures, mut links) = (data.nfeatures(), svms.links().to_vec());
         for link in links.iter_mut().filter(|it| it.constant_value().is_none()) {
-            let (svm, platt) = (link.linear()?, calibration.of_label[link.label()]);
+            let svm = link.linear()?;
             let mut weights =
                 Vec::from_iter(svm.nonzero_weights().filter(|&it| effect(it) > least));
             for (at, weight) in &mut weights {
-                *weight = f64::from((platt.slope * *weight * self.emphasis[*at]) as f32);
+                *weight = f64::from((*weight * self.emphasis[*at]) as f32);
             }
-            let model = svm.calibrated(platt.slope, platt.intercept);
-            let model = Arc::new(model.with_sparse_weights(nfeatures, weights)?);
+            let model = Arc::new(svm.clone().with_sparse_weights(nfeatures, weights)?);
             *link = Link::fitted(link.label(), Vec::new(), nfeatures, model);
         }
         // What the SVMs noticed in their scaled inputs is nothing that the user can find in the data.
@@ -135,6 +128,7 @@ impl<'a> SvmFeatures<'a> {
         data_warnings.extend_from_slice(data.fenced_cells());
         let chain = ClassifierChain::from_links(data.schema(), links)?;
         let model = AnyModel::new(BinaryRelevance(ClassifierChain {
+            stage: Some(Arc::new(stage)),
             data_warnings,
             ..chain
         }));

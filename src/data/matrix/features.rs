@@ -53,6 +53,14 @@ struct Metadata {
     origins: Option<Arc<[usize]>>,
     /// The cells of each raw text column in `columns`, if there is one.
     texts: Option<Arc<[Texts]>>,
+    /// The text columns that these features were made from, in which a second stage looks for names.
+    source_texts: Option<Arc<[Texts]>>,
+}
+
+impl Metadata {
+    fn any_texts(&self) -> Option<&Arc<[Texts]>> {
+        self.texts.as_ref().or(self.source_texts.as_ref())
+    }
 }
 
 /// A text for each row.
@@ -126,6 +134,9 @@ impl<'a> Features<'a> {
         /// There must be a list for each raw text column, with a text for each row.
         pub(crate) fn with_texts(texts: Vec<Texts>) => metadata.texts = (!texts.is_empty()).then(|| texts.into());
 
+        /// There must be a text for each row in each list.
+        pub(crate) fn with_source_texts(texts: Vec<Texts>) => metadata.source_texts = (!texts.is_empty()).then(|| texts.into());
+
         /// Takes the columns, texts and row numbers of `source`, which has the same shape.
         pub(crate) fn described_as(source: &Features<'_>) => metadata = source.metadata.clone();
     }
@@ -139,9 +150,22 @@ impl<'a> Features<'a> {
         self.metadata.texts.as_deref().unwrap_or_default()
     }
 
-    /// Marks these as the same rows as `source`'s, for the row numbers in errors.
+    /// The cells of each text column, whether it is raw or has been vectorised.
+    pub(crate) fn source_texts(&self) -> &[Texts] {
+        self.metadata.any_texts().map_or(&[], |texts| texts)
+    }
+
+    /// One row of [`Self::source_texts`].
+    pub(crate) fn row_texts(&self, row: usize) -> impl Iterator<Item = &str> {
+        self.source_texts().iter().map(move |column| &*column[row])
+    }
+
+    /// Marks these as the same rows as `source`'s, for the row numbers in errors and for their texts.
     pub(crate) fn with_origins_of(mut self, source: &Features<'_>) -> Self {
         self.metadata.origins.clone_from(&source.metadata.origins);
+        if self.metadata.any_texts().is_none() {
+            self.metadata.source_texts = source.metadata.any_texts().cloned();
+        }
         self
     }
 
@@ -340,7 +364,15 @@ impl<'a> Features<'a> {
         };
         selected.metadata.columns.clone_from(&self.metadata.columns);
         selected.metadata.origins = Some(rows.iter().map(|&row| self.origin(row)).collect());
-        Ok(selected.with_texts(self.texts().iter().map(|all| pick(all, rows)).collect()))
+        let texts = self
+            .source_texts()
+            .iter()
+            .map(|all| pick(all, rows))
+            .collect();
+        Ok(match self.has_text() {
+            true => selected.with_texts(texts),
+            false => selected.with_source_texts(texts),
+        })
     }
 
     /// A dense copy.

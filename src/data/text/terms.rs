@@ -64,13 +64,19 @@ pub(crate) struct Scanner {
 }
 
 impl Scanner {
-    pub(crate) fn read(&mut self, raw: &str, grams: Grams) {
+    /// Gives the text without finding its words.
+    pub(super) fn normalise(&mut self, raw: &str, folds_fully: bool) -> &str {
         self.text.clear();
         self.text.reserve(raw.len() + 2);
         self.text.push(' ');
         for stretch in raw.split_whitespace() {
-            self.push_normalised(stretch, grams.folds_fully);
+            self.push_normalised(stretch, folds_fully);
         }
+        &self.text
+    }
+
+    pub(crate) fn read(&mut self, raw: &str, grams: Grams) {
+        self.normalise(raw, grams.folds_fully);
         self.words.clear();
         for (start, stretch) in stretches(&self.text) {
             let end = start + stretch.len();

@@ -8,7 +8,7 @@ use super::libraries::KeyMap;
 use super::terms::Kind;
 use super::{Grams, Scanner};
 use crate::error::{Error, Result, require_count};
-use crate::numeric::sum_by_index;
+use crate::numeric::{greatest, sum_by_index};
 
 /// Far above what any count of rows gives, and low enough that no length overflows.
 const HIGHEST_IDF: f64 = 1e6;
@@ -40,6 +40,8 @@ pub(crate) struct Vocabulary {
     /// Where each addition to the terms starts, ascending. A term is scaled by the length of the text's terms up to
     /// the end of its own addition, so adding terms changes no earlier feature.
     pub(crate) additions: Vec<usize>,
+    /// If set, a text keeps only so many of its features, the largest, and those are scaled to length 1.
+    pub(crate) most_per_text: Option<usize>,
     /// Whether a term is one that `min_support` keeps out of files. Vocabularies are equal whatever it is.
     pub(crate) has_rare_terms: bool,
     features: KeyMap<u32>,
@@ -72,6 +74,7 @@ impl Vocabulary {
             terms,
             idf,
             additions: Vec::new(),
+            most_per_text: None,
             has_rare_terms: false,
             features,
         })
@@ -92,6 +95,7 @@ impl Vocabulary {
         let addition = (terms.len() > self.terms.len()).then_some(self.terms.len());
         Ok(Self {
             additions: self.additions.iter().copied().chain(addition).collect(),
+            most_per_text: self.most_per_text,
             has_rare_terms: self.has_rare_terms || (learnt.has_rare_terms && addition.is_some()),
             ..Self::new(self.grams, terms, idf)?
         })
@@ -143,6 +147,33 @@ impl Vocabulary {
                 rest = later;
             }
         }
+        if let Some(most) = self.most_per_text {
+            let all = cells.split_off(first);
+            self.keep_largest(&all, start, most, cells);
+        }
+    }
+
+    /// Adds the `most` largest of a text's features to `kept`. A term competes only with those up to the end of its own addition.
+    fn keep_largest(
+        &self,
+        all: &[(usize, f64)],
+        start: usize,
+        most: usize,
+        kept: &mut Vec<(usize, f64)>,
+    ) {
+        let (values, mut done) = (Vec::from_iter(all.iter().map(|cell| cell.1)), 0);
+        for end in self.additions.iter().chain([&self.terms.len()]) {
+            let count = all.partition_point(|cell| cell.0 < start + end);
+            let largest = greatest(&values[..count], most);
+            let length = largest
+                .iter()
+                .map(|&at| values[at] * values[at])
+                .sum::<f64>()
+                .sqrt();
+            let own = largest.into_iter().filter(|&at| at >= done);
+            kept.extend(own.map(|at| (all[at].0, values[at] / length)));
+            done = count;
+        }
     }
 
     /// Each different word of `text` that has a known term, with its share of each such term. An
@@ -187,7 +218,7 @@ impl Vocabulary {
 impl PartialEq for Vocabulary {
     fn eq(&self, other: &Self) -> bool {
         (self.grams, &self.idf, &self.terms) == (other.grams, &other.idf, &other.terms)
-            && self.additions == other.additions
+            && (&self.additions, self.most_per_text) == (&other.additions, other.most_per_text)
     }
 }
 

@@ -7,6 +7,7 @@ mod control;
 mod design;
 mod fences;
 mod moments;
+mod name_rows;
 mod narrow;
 mod outliers;
 mod personal;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::cache::Caches;
-use crate::data::dataset::DEFAULT_MIN_SUPPORT;
+use crate::data::dataset::{DEFAULT_MIN_SUPPORT, Descriptions};
 use crate::data::rows::pick;
 use crate::data::sealed::Sealed;
 use crate::data::{
@@ -49,8 +49,10 @@ pub struct TrainingSet<'a> {
     pub(super) features: Arc<Features<'a>>,
     pub(super) labels: Arc<LabelStore>,
     /// Its weights are `None` if all are 1.
-    rows: RowInfo,
+    pub(super) rows: RowInfo,
     min_support: usize,
+    pub(super) descriptions: Descriptions,
+    pub(super) first_name_row: Option<usize>,
     /// Whether the terms and the pooled categories have been chosen, as they are once for a whole fit.
     pub(super) is_coded: bool,
     /// Found before vectorising or a pipeline's steps could make different rows equal.
@@ -103,6 +105,8 @@ impl<'a> TrainingSet<'a> {
             labels,
             rows: RowInfo::default(),
             min_support: DEFAULT_MIN_SUPPORT,
+            descriptions: Descriptions::default(),
+            first_name_row: None,
             is_coded: false,
             sources: None,
             fenced_cells: None,
@@ -280,6 +284,7 @@ impl<'a> TrainingSet<'a> {
         require_size("rows", rows.len())?;
         let mut selected = self.with_labels(self.labels.select_rows(rows));
         (selected.features, selected.rows) = (features, self.rows.select(rows));
+        selected.first_name_row = None;
         selected.sources = self.sources.as_ref().map(|it| it.select_rows(rows));
         if let Some(groups) = &mut selected.schema.groups {
             groups.names = groups.names.select_rows(rows);
@@ -480,6 +485,7 @@ impl MultiLabelData {
         let (labels, names) = (self.labels.clone(), self.label_names.clone());
         let mut data = TrainingSet::from_parts(features, labels, names)?;
         (data.rows, data.min_support) = (self.rows.clone(), self.min_support);
+        data.descriptions = self.descriptions.clone();
         data.schema.id_column = self.schema().id_column;
         let are_ids = data.rows.group_names.is_none();
         if let Some(names) = data.rows.group_names.take().or(self.rows.ids.clone()) {

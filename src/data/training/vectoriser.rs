@@ -22,7 +22,7 @@ const MOST_TERMS: usize = i32::MAX as usize;
 
 /// How a model turns a text column into features.
 ///
-/// `auto` chooses its own settings, and every other method uses the defaults. For others, give one to
+/// `auto` and `many_labels` have their own settings, and every other method uses the defaults. For others, give one to
 /// [`PipelineParams::vectoriser`](crate::PipelineParams::vectoriser). The terms are learnt from the
 /// training rows alone, for each text column apart, and are saved with the model.
 ///
@@ -40,6 +40,7 @@ const MOST_TERMS: usize = i32::MAX as usize;
 /// | [`char_grams`](Self::char_grams) | 2..=5, but none in [`words`](Self::words) | within 1..=16 |
 /// | [`min_rows`](Self::min_rows) | `min_support`, and at least 2 | at least 1 |
 /// | [`max_terms`](Self::max_terms) | 200,000 | at least 1 |
+/// | [`max_terms_per_text`](Self::max_terms_per_text) | all | at least 1 |
 /// | [`hashing`](Self::hashing) | off | 1 to 32 bits |
 /// | [`tf_idf`](Self::tf_idf) | on | |
 ///
@@ -68,6 +69,7 @@ pub struct Vectoriser {
     /// Whether the user chose `min_rows`, so that it holds even below `min_support`.
     is_min_rows_given: bool,
     max_terms: usize,
+    max_terms_per_text: Option<usize>,
     tf_idf: bool,
 }
 
@@ -95,6 +97,7 @@ impl Vectoriser {
             min_rows: 2,
             is_min_rows_given: false,
             max_terms: 200_000,
+            max_terms_per_text: None,
             tf_idf: true,
         }
     }
@@ -123,6 +126,10 @@ impl Vectoriser {
         #[doc(alias = "max_features")]
         pub fn max_terms(terms: usize) => max_terms;
 
+        /// Keeps only each text's `terms` largest features, and scales those to length 1. A long text then
+        /// costs a fit no more than a short one.
+        pub fn max_terms_per_text(terms: usize) => max_terms_per_text = Some(terms);
+
         /// Hashes the terms into 2^`bits` buckets, which then stand for them. The model holds no words,
         /// but terms that share a bucket are one feature. A bucket is kept only if one of its terms is common enough
         /// on its own, unless `min_support` is 1: the counting then takes bounded memory.
@@ -145,6 +152,11 @@ impl Vectoriser {
     pub(crate) fn validate(&self) -> Result<()> {
         self.grams.validate()?;
         require_at_least("min_rows", self.min_rows, 1)?;
+        require_at_least(
+            "max_terms_per_text",
+            self.max_terms_per_text.unwrap_or(1),
+            1,
+        )?;
         require_at_least("max_terms", self.max_terms, 1)
     }
 }
@@ -343,6 +355,7 @@ impl Vectoriser {
         let terms = kept.into_iter().map(|it| it.1).collect();
         let mut vocabulary = Vocabulary::new(self.grams, terms, idf)?;
         vocabulary.has_rare_terms = has_rare_terms;
+        vocabulary.most_per_text = self.max_terms_per_text;
         Ok(vocabulary)
     }
 }

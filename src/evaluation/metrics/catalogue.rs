@@ -5,10 +5,11 @@ use std::str::FromStr;
 use ndarray::{Array2, AsArray, Ix2};
 
 use super::metric::Kind;
+use super::propensity::Propensities;
 use super::ranking::{self, Ranking, Top};
 use super::sets::{Average, Ratio};
 use super::{Evaluation, Metric};
-use crate::data::AsLabels;
+use crate::data::{AsLabels, LabelStore};
 use crate::error::{Error, Result, quoted};
 use crate::numeric::sorted_set;
 
@@ -134,7 +135,7 @@ macro_rules! top_metrics {
             }
         }
     )*
-        const OF_TOP: &[(&str, fn(usize) -> Metric)] = &[$(($prefix, Metric::$name)),*];
+        const OF_TOP: &[(&str, fn(usize) -> Metric)] = &[$(($prefix, Metric::$name),)* (PSP, Metric::psp_at_k)];
     };
 }
 
@@ -151,6 +152,35 @@ top_metrics! {
     ndcg_at_k: "ndcg_at_", Ndcg;
 }
 
+/// Propensity-scored precision at `k` (Jain, Prabhu & Varma, 2016), in which a rare label counts for more.
+///
+/// A true label among a row's top `k` gains 1 + C(p + 1.5)^−0.55, where p of the n rows of `training` have it, and
+/// C = 2.5^0.55 (ln n − 1). The sum over all rows is divided by that of the best rankings, as in the Extreme
+/// Classification Repository. Ties go to the lower index.
+///
+/// # Errors
+/// As [`precision_at_k`]. If `training` has other labels, or no label is true.
+#[doc(alias = "propensity")]
+pub fn psp_at_k<'a>(
+    truth: impl AsLabels,
+    scores: impl AsArray<'a, f64, Ix2>,
+    k: usize,
+    training: impl AsLabels,
+) -> Result<f64> {
+    let counts = Propensities::of(&*LabelStore::of(&training, None)?, None);
+    let metric = Metric::new(format!("{PSP}{k}"), Kind::PropensityScored(k, Some(counts)));
+    unpredicted(truth)?.with_scores(scores)?.score(&metric)
+}
+
+const PSP: &str = "psp_at_";
+
+impl Metric {
+    /// See [`psp_at_k`]. It needs [`trained_on`](Self::trained_on).
+    pub fn psp_at_k(k: usize) -> Self {
+        Self::new(format!("{PSP}{k}"), Kind::PropensityScored(k, None))
+    }
+}
+
 /// Takes the name that a built-in metric prints as, such as `macro_auc` or `precision_at_5`.
 impl FromStr for Metric {
     type Err = Error;
@@ -165,7 +195,7 @@ impl FromStr for Metric {
         all().find(|it| it.to_string() == name).ok_or_else(|| {
             let names: Vec<String> = all().map(|metric| metric.to_string()).collect();
             let expected = format!(
-                "one of {}, ndcg_at_K, recall_at_K or precision_at_K",
+                "one of {}, ndcg_at_K, recall_at_K, psp_at_K or precision_at_K",
                 names.join(", ")
             );
             Error::invalid_parameter("the metric", quoted(name), expected)

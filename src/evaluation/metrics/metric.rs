@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
+use super::propensity::Propensities;
 use super::ranking::{self, Ranking};
 use super::sets::{Average, Ratio};
-use super::{Evaluation, Mean, Tally, ZeroDivision};
+use super::{Evaluation, ListedCell, Mean, Tally, ZeroDivision};
 use crate::error::{Error, Result, require_at_least};
 use crate::model::Needs;
 
@@ -43,6 +44,8 @@ type Measure = dyn Fn(&Evaluation) -> Result<f64> + Send + Sync;
 pub(super) enum Kind {
     Sets(Ratio, Average),
     Ranking(Ranking),
+    /// With its k.
+    PropensityScored(usize, Option<Arc<Propensities>>),
     MacroAuc,
     MicroAuc,
     LogLoss,
@@ -118,6 +121,31 @@ impl Metric {
         self
     }
 
+    /// Gives [`psp_at_k`](Self::psp_at_k) the training data, whose labels it counts. Any other metric stays as it is.
+    ///
+    /// ```
+    /// use linfa_multilabel::{metrics::Metric, synthetic::ChainData, *};
+    ///
+    /// let data = ChainData::new(200, 10, 8).generate()?;
+    /// let metric = Metric::psp_at_k(3).trained_on(&data)?;
+    /// assert!(validation::score(&presets::many_labels().fit(&data)?, &data, &[metric])?[0] > 0.5);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the data is no valid training set.
+    #[cfg(feature = "train")]
+    pub fn trained_on(mut self, data: &dyn crate::data::AsTrainingSet) -> Result<Self> {
+        if let Kind::PropensityScored(_, propensities) = &mut self.kind {
+            let data = data.as_training_set()?;
+            *propensities = Some(Propensities::of(
+                data.labels(),
+                data.schema().label_names.clone(),
+            ));
+        }
+        Ok(self)
+    }
+
     /// The name, without the rule for 0/0.
     pub fn name(&self) -> &str {
         &self.name
@@ -163,11 +191,18 @@ impl Metric {
 
     /// Whether a [`Running`] may have more than one block.
     pub(crate) fn adds_up_by_rows(&self) -> bool {
-        matches!(self.kind, Kind::Sets(..) | Kind::Ranking(_) | Kind::LogLoss)
+        matches!(
+            self.kind,
+            Kind::Sets(..) | Kind::Ranking(_) | Kind::PropensityScored(..) | Kind::LogLoss
+        )
     }
 
     pub(crate) fn is_macro_f1(&self) -> bool {
         matches!(self.kind, Kind::Sets(Ratio::F1, Average::Macro))
+    }
+
+    pub(crate) fn is_micro_f1(&self) -> bool {
+        matches!(self.kind, Kind::Sets(Ratio::F1, Average::Micro))
     }
 
     pub(crate) fn is_custom(&self) -> bool {
@@ -176,7 +211,9 @@ impl Metric {
 
     pub(crate) fn validate(&self) -> Result<()> {
         match self.kind {
-            Kind::Ranking(Ranking::Top(_, k)) => require_at_least("k", k, 1),
+            Kind::Ranking(Ranking::Top(_, k)) | Kind::PropensityScored(k, _) => {
+                require_at_least("k", k, 1)
+            }
             _ => Ok(()),
         }
     }
@@ -189,6 +226,21 @@ impl Metric {
         }
     }
 
+    /// The value from the cells that are true or predicted. `None` if it is 0/0, or needs other cells too.
+    pub(crate) fn of_listed_cells(
+        &self,
+        cells: &[ListedCell],
+        row_weights: &[f64],
+        nlabels: usize,
+    ) -> Option<f64> {
+        match self.kind {
+            Kind::Sets(ratio, average) if ratio != Ratio::Wrong => {
+                (average.of_listed_cells((ratio, self.rule), cells, row_weights, nlabels)).value()
+            }
+            _ => None,
+        }
+    }
+
     pub(crate) fn measure(&self, evaluation: &Evaluation) -> Result<Mean> {
         self.validate()?;
         let scores = || {
@@ -197,11 +249,20 @@ impl Metric {
         };
         Ok(match &self.kind {
             &Kind::Sets(ratio, average) => Tally::new(evaluation, ratio, average, self.rule).mean(),
-            &Kind::Ranking(Ranking::Top(_, k)) if k > evaluation.truth.ncols() => {
+            &(Kind::Ranking(Ranking::Top(_, k)) | Kind::PropensityScored(k, _))
+                if k > evaluation.truth.ncols() =>
+            {
                 let most = format!("at most the {} labels", evaluation.truth.ncols());
                 return Err(Error::invalid_parameter("k", k, most));
             }
             Kind::Ranking(ranking) => ranking.mean(evaluation, scores()?, self.rule),
+            Kind::PropensityScored(k, Some(counts)) => {
+                counts.precision(evaluation, scores()?, *k)?
+            }
+            Kind::PropensityScored(_, None) => {
+                let what = format!("{self} needs to know how many training rows have each label");
+                return Err(Error::unsupported(what, "call its `trained_on`"));
+            }
             Kind::MacroAuc => ranking::macro_auc(&ranking::label_aucs(evaluation, scores()?)),
             Kind::MicroAuc => ranking::micro_auc(evaluation, scores()?),
             Kind::LogLoss => {

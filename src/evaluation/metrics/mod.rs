@@ -22,9 +22,10 @@ mod catalogue;
 mod evaluation;
 mod mean;
 mod metric;
+mod propensity;
 mod ranking;
 mod report;
 mod sets;
 
-pub(crate) use sets::Tally;
+pub(crate) use sets::{ListedCell, Tally};
 pub use {catalogue::*, evaluation::*, mean::*, metric::*, report::*};

@@ -83,6 +83,52 @@ impl Average {
     }
 }
 
+/// A cell whose truth is known.
+#[derive(Clone, Copy)]
+pub(crate) struct ListedCell {
+    pub(crate) row: usize,
+    pub(crate) label: usize,
+    pub(crate) truth: bool,
+    pub(crate) predicted: bool,
+}
+
+impl Average {
+    /// The mean of `ratio` in a table whose other cells are rightly absent. That must not change the ratio.
+    pub(super) fn of_listed_cells(
+        self,
+        (ratio, rule): (Ratio, ZeroDivision),
+        cells: &[ListedCell],
+        row_weights: &[f64],
+        nlabels: usize,
+    ) -> Mean {
+        let mut groups = vec![Counts::default(); self.ngroups(row_weights.len(), nlabels)];
+        for cell in cells {
+            let (group, weight) = match self {
+                Self::Example => (cell.row, 1.0),
+                Self::Macro => (cell.label, row_weights[cell.row]),
+                Self::Micro => (0, row_weights[cell.row]),
+            };
+            groups[group].change(cell.truth, cell.predicted, weight, 1);
+        }
+        let weight = |group: usize| {
+            if self == Self::Example {
+                row_weights[group]
+            } else {
+                1.0
+            }
+        };
+        Mean::of((0..groups.len()).map(|at| (groups[at].ratio(ratio, self, rule), weight(at))))
+    }
+
+    fn ngroups(self, nrows: usize, nlabels: usize) -> usize {
+        match self {
+            Self::Example => nrows,
+            Self::Macro => nlabels,
+            Self::Micro => 1,
+        }
+    }
+}
+
 /// A label-set metric that follows a change of one prediction in constant time.
 pub(crate) struct Tally {
     ratio: Ratio,
@@ -101,11 +147,7 @@ impl Tally {
         average: Average,
         rule: ZeroDivision,
     ) -> Self {
-        let ngroups = match average {
-            Average::Example => evaluation.truth.nrows(),
-            Average::Macro => evaluation.truth.ncols(),
-            Average::Micro => 1,
-        };
+        let ngroups = average.ngroups(evaluation.truth.nrows(), evaluation.truth.ncols());
         let mut tally = Self {
             ratio,
             average,

@@ -72,7 +72,7 @@ impl PipelineParams {
         data: &TrainingSet<'_>,
         train: impl FnOnce(&TrainingSet<'_>) -> Result<AnyModel>,
     ) -> Result<Pipeline> {
-        let given = data.vectorise(&self.vectoriser.clone().unwrap_or_default())?;
+        let given = data.vectorise(&self.usual_vectoriser(data))?;
         let (mut data, schema) = (given.clone(), given.schema().clone());
         let mut steps = Vec::with_capacity(self.steps.len());
         for step in &self.steps {
@@ -152,6 +152,10 @@ impl Estimator for PipelineParams {
         self.steps.iter().try_for_each(SharedTransform::validate)?;
         self.estimator.validate()?;
         self.rule.validate()
+    }
+
+    fn usual_vectoriser(&self, data: &TrainingSet<'_>) -> Vectoriser {
+        (self.vectoriser.clone()).unwrap_or_else(|| self.estimator.usual_vectoriser(data))
     }
 
     fn takes_raw_text(&self) -> bool {

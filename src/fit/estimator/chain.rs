@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use super::{inference_warning, require_like_links};
-use crate::data::TrainingSet;
-use crate::error::Result;
+use crate::data::{TrainingSet, Vectoriser};
+use crate::error::{Error, Result};
+use crate::evaluation::metrics::Metric;
 use crate::fit::order::FixedOrder;
+use crate::fit::stage::{Names, StageFit, extended_stage, fit_stage};
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter, SharedLearner};
 use crate::learner::contract::{BinaryLearner, WantedLink};
 use crate::model::{
-    BinaryRelevance, ChainKind, ClassifierChain, Inference, Portion, impl_estimator,
+    BinaryRelevance, ChainKind, ClassifierChain, Inference, Portion, Rule, impl_estimator,
 };
 
 /// The parameters of a [`ClassifierChain`].
@@ -19,6 +21,10 @@ pub struct ChainParams {
     pub(crate) learner: SharedLearner,
     orderer: Arc<dyn ChainOrderer>,
     inference: Inference,
+    /// The metric that the second stage's threshold is for.
+    second_stage: Option<Metric>,
+    trial_seed: u64,
+    vectoriser: Vectoriser,
 }
 
 impl ClassifierChain {
@@ -28,6 +34,9 @@ impl ClassifierChain {
             learner: SharedLearner::new(learner),
             orderer: Arc::new(FixedOrder::default()),
             inference: Inference::greedy(),
+            second_stage: None,
+            trial_seed: 0,
+            vectoriser: Vectoriser::new(),
         }
     }
 }
@@ -42,6 +51,30 @@ impl ChainParams {
 
         /// Sets the rule by which the fitted chain predicts.
         pub fn inference(inference: Inference) => inference;
+
+        /// Adds a second stage, which turns the links' margins into calibrated probabilities, and predicts the labels
+        /// above the one threshold that is best for `metric`. For a metric of scores, that is Micro-F1's.
+        ///
+        /// It is one logistic regression for all labels, on a label's margin and number of rows, how much of its name
+        /// or description the text holds, and the row's other likely labels. It is learnt on held-out rows, for which the
+        /// links are fitted once more. A learner that gives probabilities itself gets none. `docs/many-labels.md` has the method.
+        ///
+        /// ```
+        /// use linfa_multilabel::{metrics::Metric, synthetic::ChainData, *};
+        ///
+        /// let data = ChainData::new(200, 10, 4).generate()?;
+        /// let model = presets::cc().second_stage(Metric::example_f1()).fit(&data)?;
+        /// let above = model.probabilities(&data)?.mapv(|it| Some(it) > model.threshold());
+        /// assert!(metrics::micro_f1(data.targets()?, &above)? > 0.7);
+        /// # Ok::<(), Error>(())
+        /// ```
+        #[doc(alias = "calibrate", alias = "rerank")]
+        pub fn second_stage(metric: Metric) => second_stage = Some(metric);
+
+        pub(crate) fn trial_seed(seed: u64) => trial_seed;
+
+        /// Sets the vectoriser for when no pipeline names one.
+        pub(crate) fn terms(vectoriser: Vectoriser) => vectoriser;
     }
 
     fn train_prepared(
@@ -51,32 +84,87 @@ impl ChainParams {
     ) -> Result<ClassifierChain> {
         let base = portion.base_chain(ChainKind::Chain)?;
         let inference = base.map_or(self.inference, |base| base.inference);
+        let base_stage = base.and_then(|base| base.stage.as_deref());
+        let metric = self.stage_metric(base)?;
         let base = base.map(|base| &base.sequence);
         require_like_links(base, &self.learner)?;
         let data = &super::link_data(data, &self.learner)?;
-        let fitter = LinkFitter::bind(&self.learner, data)?;
-        fitter.leave_fingerprint(portion);
+        let mut fitter = LinkFitter::bind(&self.learner, data)?;
+        fitter.leave_fingerprint(portion, &format!("{metric:?}"));
         let plan = match base {
             Some(base) => ChainPlan::extending(base, &*self.orderer, &fitter)?,
             None => self.orderer.plan(&fitter)?,
         };
-        let links = plan.into_links(&fitter, portion, base)?;
+        let names = metric.map(|_| Names::of(data));
+        if let Some(names) = &names {
+            let (x, owners) = names.rows(data);
+            fitter = fitter.with_name_rows(&x, &owners)?;
+        }
+        // A trial needs all the links and the rows in one place, and no share's file may hold rows. So the
+        // first share makes it, while the others fit the model's links.
+        let has_trial = metric.is_some() && base.is_none();
+        let of_links = if has_trial {
+            portion.sparing_first()
+        } else {
+            portion
+        };
+        let links = plan.into_links(&fitter, of_links, base)?;
+        drop(fitter);
+        let stage = metric.zip(names).map(|(metric, names)| match base_stage {
+            Some(base) => Ok(extended_stage(base, data, &names)),
+            None if portion.takes(0) => fit_stage(
+                &self.learner,
+                &links,
+                (data, &names),
+                metric,
+                self.trial_seed,
+            ),
+            None => Ok(StageFit::usual(data.nlabels()).stage(data, &names)),
+        });
+        let stage = stage.transpose()?.map(Arc::new);
         let chain = ClassifierChain::from_links(data.schema(), links)?;
-        let mut chain = chain.with_inference(inference)?;
+        let mut chain = ClassifierChain {
+            stage,
+            ..chain.with_inference(inference)?
+        };
         let advice = inference_warning(vec![&chain.sequence], inference, data, portion)?;
         chain.data_warnings.extend(advice);
         Ok(chain)
     }
 
+    /// The second stage's metric, if the fit is to have one. Labels are added as `base` was fitted.
+    fn stage_metric(&self, base: Option<&ClassifierChain>) -> Result<Option<&Metric>> {
+        let gives_margins = self.learner.capabilities.probabilities != Some(true);
+        let metric = (self.second_stage.as_ref())
+            .filter(|_| gives_margins && self.inference.rule == Rule::Greedy);
+        match base.map(|base| base.stage.is_some()) {
+            Some(false) => Ok(None),
+            Some(true) if metric.is_none() => Err(Error::unsupported(
+                "the model has a second stage, but the method has none",
+                "add labels by the method that fitted the model, such as many-labels",
+            )),
+            _ => Ok(metric),
+        }
+    }
+
     fn check(&self) -> Result<()> {
         super::validate_inference(&self.learner, self.inference)?;
+        self.second_stage.iter().try_for_each(Metric::validate)?;
         self.orderer.validate()
     }
 }
 
-impl_estimator!(ChainParams => ClassifierChain, by links);
+impl_estimator!(ChainParams => ClassifierChain, by links {
+    fn usual_vectoriser(&self, _: &TrainingSet<'_>) -> Vectoriser {
+        self.vectoriser.clone()
+    }
+});
 
-impl_debug!(ChainParams { learner, inference });
+impl_debug!(ChainParams {
+    learner,
+    inference,
+    second_stage
+});
 
 /// The parameters of [`BinaryRelevance`].
 #[derive(Clone, Debug)]
@@ -111,7 +199,7 @@ impl RelevanceParams {
         require_like_links(base, &self.learner)?;
         let data = &super::link_data(data, &self.learner)?;
         let fitter = LinkFitter::bind_without_parents(&self.learner, data)?;
-        fitter.leave_fingerprint(portion);
+        fitter.leave_fingerprint(portion, "");
         let wanted = Vec::from_iter((0..data.nlabels()).map(|label| WantedLink::new(label, &[])));
         let links = fitter.fit_portion(&wanted, portion, base)?;
         ClassifierChain::from_links(data.schema(), links).map(BinaryRelevance)

@@ -121,7 +121,7 @@ impl EnsembleParams {
         let data = &super::link_data(data, &self.learner)?;
         // This checks all the rows, of which a bootstrap sample could miss a faulty one.
         let fitter = LinkFitter::bind_without_parents(&self.learner, data)?;
-        fitter.leave_fingerprint(portion);
+        fitter.leave_fingerprint(portion, "");
         let any_order: Vec<usize> = (0..data.nlabels()).collect();
         fitter.require_room(&WantedLink::chain(&any_order, 0), self.chains)?;
         let members = if self.resample {

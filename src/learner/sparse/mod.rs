@@ -2,12 +2,11 @@
 
 mod solver;
 
-use solver::{BATCH_SIZE, Rows, Solution};
+use solver::{BATCH_SIZE, Rows, Solution, keep_largest};
 
-use super::contract::{BinaryLearner, BinaryTask, Capabilities, fit_alone, fit_in_groups};
+use super::contract::{BinaryLearner, BinaryTask, Capabilities, fit_narrowed};
 use crate::error::{Error, Result, require_not_negative, require_positive};
 use crate::model::LinearModel;
-use crate::numeric::greatest;
 
 /// A link keeps this many weights however small they are, since a label with one long row has no large ones.
 const FEWEST_WEIGHTS: usize = 200;
@@ -17,13 +16,16 @@ const FEWEST_WEIGHTS: usize = 200;
 ///
 /// It measures the features in units of the median row's length, so their scale does not matter. A column on a scale
 /// of its own, such as ages beside text, is first standardised, and its outliers are brought back among its usual values.
-/// Only the ratios of the row weights matter. It then minimises the objective of [`LinearSvm`](crate::LinearSvm), in which a row of length ℓ > 1 has
-/// 1/ℓ² of its weight. It visits only the rows near the margin, works in `f32`, and drops small weights
-/// as each link finishes. Scores are margins, not probabilities.
+/// Only the ratios of the row weights matter. Its objective is that of [`LinearSvm`](crate::LinearSvm), with three changes. A row of length ℓ > 1 has
+/// 1/ℓ² of its weight. Each of a label's p positive rows weighs 1 + 10/p. The intercept's penalty is 5(b + 1)², so a label is absent unless something speaks for it.
+///
+/// A link reads its positive rows, a few at random, and those that its largest weights lead to, so its time does not grow with
+/// the other rows. Where that would be most of the rows, it reads them all, and solves its objective to the tolerance. It works in `f32`, and drops small weights
+/// as it finishes. Scores are margins, not probabilities.
 ///
 /// | Parameter | Default | Range |
 /// |---|---|---|
-/// | [`c`](Self::c) | 1 | above 0 |
+/// | [`c`](Self::c) | 0.5 | above 0 |
 /// | [`tolerance`](Self::tolerance) | 0.2 | from 0.00001 to under 1 |
 /// | [`least_weight`](Self::least_weight) | 0.1 | at least 0 |
 ///
@@ -48,7 +50,7 @@ pub struct SparseSvm {
 impl Default for SparseSvm {
     fn default() -> Self {
         Self {
-            c: 1.0,
+            c: 0.5,
             tolerance: 0.2,
             least_weight: 0.1,
         }
@@ -88,22 +90,28 @@ impl SparseSvm {
         task: &BinaryTask<'_>,
         solution: Solution,
     ) -> Result<LinearModel> {
-        let Solution { weights, end } = solution;
-        let (inputs, nfeatures) = (task.inputs(), rows.intercept());
-        let nonzero = Vec::from_iter((0..nfeatures).filter(|&at| weights[at] != 0.0));
-        let sizes = Vec::from_iter(nonzero.iter().map(|&at| f64::from(weights[at].abs())));
-        let large = sizes.iter().filter(|&&size| size >= self.least_weight);
-        let kept = greatest(&sizes, large.count().max(FEWEST_WEIGHTS));
-        let (mut entries, mut intercept) = (Vec::new(), f64::from(weights[rows.intercept()]));
-        for at in kept.into_iter().map(|place| nonzero[place]) {
-            let (weight, offset) = rows.unscaled(at, weights[at]);
-            entries.push((at, single(weight)));
+        let (mut weights, inputs) = (solution.weights, task.inputs());
+        let nfeatures = task.data().nfeatures();
+        let of_parents = Vec::from_iter(weights.extract_if(.., |it| it.0 as usize >= nfeatures));
+        let large = weights
+            .iter()
+            .filter(|it| f64::from(it.1.abs()) >= self.least_weight);
+        let count = large.count().max(FEWEST_WEIGHTS);
+        keep_largest(&mut weights, count);
+        weights.sort_unstable_by_key(|it| it.0);
+        let (mut entries, mut intercept) = (Vec::new(), f64::from(solution.intercept));
+        for (feature, weight) in weights.into_iter().filter(|it| it.1 != 0.0) {
+            let (weight, offset) = rows.unscaled(feature as usize, weight);
+            entries.push((feature as usize, single(weight)));
             intercept -= single(weight) * offset;
         }
-        let of_parents = (nfeatures..).zip(inputs.parents());
-        let of_parents = of_parents.map(|(at, &it)| (at, weights[rows.label_column(it)].into()));
-        entries.extend(of_parents);
-        let model = LinearModel::new([], intercept).with_convergence(end);
+        for (input, &parent) in (nfeatures..).zip(inputs.parents()) {
+            let found = of_parents
+                .iter()
+                .find(|it| it.0 == rows.label_column(parent));
+            entries.extend(found.map(|it| (input, f64::from(it.1))));
+        }
+        let model = LinearModel::new([], intercept).with_convergence(solution.end);
         model.with_sparse_weights(inputs.ncols(), entries)
     }
 }
@@ -122,12 +130,20 @@ impl BinaryLearner for SparseSvm {
     type Model = LinearModel;
 
     fn fit_binary(&self, task: &BinaryTask<'_>) -> Result<LinearModel> {
-        fit_alone(task, &|tasks| self.fit_together(tasks))
+        Ok(fit_narrowed(&[*task], &|tasks| self.fit_together(tasks))?.remove(0))
     }
 
     fn fit_batch(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<LinearModel>> {
-        let fit = |tasks| fit_in_groups(tasks, &|tasks| self.fit_together(tasks));
-        tasks.chunks(BATCH_SIZE).flat_map(fit).collect()
+        let groups = tasks.chunk_by(|a, b| std::ptr::addr_eq(a.data(), b.data()));
+        let mut models = Vec::new();
+        for tasks in groups.flat_map(|tasks| tasks.chunks(BATCH_SIZE)) {
+            match fit_narrowed(tasks, &|tasks| self.fit_together(tasks)) {
+                Ok(fitted) => models.extend(fitted.into_iter().map(Ok)),
+                // Each task gets an error of its own, if it has one.
+                Err(_) => models.extend(tasks.iter().map(|task| self.fit_binary(task))),
+            }
+        }
+        models
     }
 
     fn batch_size(&self) -> usize {

@@ -17,6 +17,25 @@ const ROWS_PER_JOB: usize = 512;
 /// With fewer, copying the features block by block would cost more than the table of scores.
 const MANY_LABELS: usize = 1000;
 
+/// What `predict` gives for `x`. If the labels are many, it gets a block of rows at a time.
+pub(crate) fn labels_by_blocks(
+    x: &Features<'_>,
+    nlabels: usize,
+    predict: &dyn Fn(&Features<'_>) -> Result<Array2<bool>>,
+) -> Result<Array2<bool>> {
+    let step = parallel::rows_per_block(nlabels).max(ROWS_PER_JOB * rayon::current_num_threads());
+    if x.nrows() <= step || nlabels < MANY_LABELS {
+        return predict(x);
+    }
+    let mut labels = Array2::default((x.nrows(), nlabels));
+    for start in (0..x.nrows()).step_by(step) {
+        let rows = start..x.nrows().min(start + step);
+        let block = predict(&x.select_rows(&Vec::from_iter(rows.clone()))?)?;
+        labels.slice_mut(s![rows, ..]).assign(&block);
+    }
+    Ok(labels)
+}
+
 impl LinkSequence {
     /// Each link's score when its parents are the earlier links' predictions, in label order.
     /// `x` must have been admitted.
@@ -55,20 +74,9 @@ impl LinkSequence {
 
     /// The labels whose [`Self::greedy_scores`] are above 0, without the scores of all rows at once.
     pub(crate) fn greedy_labels(&self, x: &Features<'_>) -> Result<Array2<bool>> {
-        let predict = |x: &Features<'_>| Ok(self.greedy_scores(x)?.mapv(|score| score > 0.0));
-        let nlabels = self.order().len();
-        let step =
-            parallel::rows_per_block(nlabels).max(ROWS_PER_JOB * rayon::current_num_threads());
-        if x.nrows() <= step || nlabels < MANY_LABELS {
-            return predict(x);
-        }
-        let mut labels = Array2::default((x.nrows(), nlabels));
-        for start in (0..x.nrows()).step_by(step) {
-            let rows = start..x.nrows().min(start + step);
-            let block = predict(&x.select_rows(&Vec::from_iter(rows.clone()))?)?;
-            labels.slice_mut(s![rows, ..]).assign(&block);
-        }
-        Ok(labels)
+        labels_by_blocks(x, self.order().len(), &|x| {
+            Ok(self.greedy_scores(x)?.mapv(|score| score > 0.0))
+        })
     }
 
     /// Maps one row at a time, since the similarities of many would not fit in memory.

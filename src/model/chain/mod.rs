@@ -4,6 +4,9 @@ mod forest;
 mod greedy;
 mod packed;
 mod sequence;
+mod stage;
 
 pub(crate) use forest::{KnownLabels, SetForest, SetTree};
+pub(crate) use greedy::labels_by_blocks;
 pub(crate) use sequence::{LinkSequence, positions, require_permutation, strictest_schema};
+pub(crate) use stage::*;

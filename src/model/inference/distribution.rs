@@ -8,7 +8,7 @@ use super::Inference;
 use super::mixture::Mixture;
 use super::rule::require_kept;
 use super::tree::{Evidence, Member, Source};
-use crate::data::{AsFeatures, AsLabels, Features, Schema};
+use crate::data::{AsFeatures, AsLabels, FeatureMatrix, Features, Schema};
 use crate::error::{Result, require_count};
 use crate::model::{LinkSequence, Needs, Outputs, strictest_schema};
 use crate::parallel;
@@ -89,6 +89,17 @@ impl<'a> LabelDistribution<'a> {
             inference,
             known: None,
         }
+    }
+
+    /// Independent labels that have these probabilities in the rows of `x`.
+    pub(crate) fn independent(
+        schema: &'a Schema,
+        probabilities: Array2<f64>,
+        x: &Features<'_>,
+        inference: Inference,
+    ) -> Self {
+        let probabilities = FeatureMatrix::from(probabilities).with_origins_of(x);
+        Self::of([Source::Independent], schema, probabilities, inference)
     }
 
     /// The weighted mean of distributions of the same rows and labels. There is at least one, and the

@@ -1,8 +1,10 @@
 //! The effects in an explanation: exact for linear links, and otherwise estimated Shapley values.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::explanation::{Effect, EffectKind, Explanation, Scores, Tag};
+use super::staged::StagedRow;
 use crate::data::{FeatureMatrix, Features, Schema, SparseBuilder};
 use crate::error::Result;
 use crate::model::{AnyModel, ChainKind, Innermost, LinkSequence, MultiLabelModel};
@@ -19,6 +21,7 @@ pub(super) struct LinearRow<'m> {
     /// Each input that differs from those: its index, the difference, and the caller's feature that it stands for.
     inputs: Vec<(usize, f64, usize)>,
     pieces: Vec<Piece>,
+    staged: Option<StagedRow<'m>>,
 }
 
 impl<'m> LinearRow<'m> {
@@ -41,7 +44,11 @@ impl<'m> LinearRow<'m> {
         };
         let sources = sorted_set(inputs.iter().map(|it| it.2).collect());
         let pieces = pieces(model.schema(), raw, x, sources.into_iter());
+        let staged = innermost
+            .stage()
+            .map(|stage| StagedRow::new(stage, chains[0], &row, &usual));
         Ok(Some(Self {
+            staged: staged.transpose()?,
             chains,
             usual: usual.row(0).collect(),
             inputs,
@@ -74,7 +81,10 @@ impl<'m> LinearRow<'m> {
         let mut moments = Vec::new();
         for (parent, weight) in of_parents {
             let tag = &all[parent];
-            let chance = tag.probability.unwrap_or(f64::from(tag.score > 0.0));
+            let chance = match &self.staged {
+                Some(staged) => staged.is_passed_on(parent).into(),
+                None => tag.probability.unwrap_or(f64::from(tag.score > 0.0)),
+            };
             let variance = weight * weight * chance * (1.0 - chance);
             moments.push((&tag.name, weight * chance, variance));
         }
@@ -92,10 +102,14 @@ impl<'m> LinearRow<'m> {
             let (kind, name) = (EffectKind::Label, name.clone());
             effects.push(Effect { kind, name, amount });
         }
-        Ok(Explanation {
+        let explanation = Explanation {
             tag,
             baseline,
             effects,
+        };
+        Ok(match &self.staged {
+            Some(staged) => staged.explain(explanation, all[label].clone()),
+            None => explanation,
         })
     }
 }
@@ -125,10 +139,20 @@ pub(super) fn explain_by_shapley(
     let usual = usual_row(model.schema(), x);
     let values = differences(x, &usual);
     let pieces = pieces(model.schema(), raw, x, values.iter().map(|it| it.0));
-    let pieces = largest(pieces, &values);
+    let mut pieces = largest(pieces, &values);
+    // A second stage reads the text itself, which is one more piece.
+    let text = (!x.source_texts().is_empty()).then_some(pieces.len());
+    pieces.extend(text.map(|_| Piece {
+        kind: EffectKind::Name,
+        name: String::new(),
+        shares: Vec::new(),
+    }));
     let mut explanations = Vec::new();
     for tag in tags {
-        let (baseline, effects) = (0.0, pieces.iter().map(|it| it.effect(0.0)).collect());
+        let (baseline, mut effects) = (0.0, Vec::from_iter(pieces.iter().map(|it| it.effect(0.0))));
+        if let Some(text) = text {
+            effects[text].name.clone_from(&tag.name);
+        }
         explanations.push(Explanation {
             tag,
             baseline,
@@ -146,7 +170,22 @@ pub(super) fn explain_by_shapley(
             }
             cells = sum_by_index(cells);
         }
-        let scores = Scores::of(model, &builder.finish(x.ncols()), false)?.scores;
+        let has_text = |step: usize| order[..step].iter().any(|&piece| Some(piece) == text);
+        let cell = |step, whole: &Arc<str>| {
+            if has_text(step) {
+                whole.clone()
+            } else {
+                "".into()
+            }
+        };
+        let texts = x.source_texts().iter();
+        let texts = texts.map(|column| {
+            (0..order.len())
+                .map(|step| cell(step, &column[0]))
+                .collect()
+        });
+        let rows = builder.finish(x.ncols()).with_source_texts(texts.collect());
+        let scores = Scores::of(model, &rows, false)?.scores;
         for explanation in &mut explanations {
             let mut path = scores.column(explanation.tag.index).to_vec();
             path.push(explanation.tag.score);

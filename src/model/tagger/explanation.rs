@@ -23,7 +23,7 @@ pub struct Tag {
     /// Its probability, if the model gives those.
     pub probability: Option<f64>,
     /// What tags are ranked by: the log-odds of that probability, or else the model's `decision_function`.
-    /// For `auto` on text, it is the log-odds before the last step of the calibration.
+    /// For a model of text that 0.2.0's `auto` saved, it is the log-odds before the last step of the calibration.
     pub score: f64,
 }
 
@@ -63,6 +63,10 @@ pub enum EffectKind {
     Label,
     /// The words and features beyond the 100 that a non-linear model is asked about one by one.
     Others,
+    /// The match of the tag's name, or of its description, with the text.
+    Name,
+    /// The row's other likely tags, as a second stage weighs them.
+    OtherTags,
 }
 
 impl Display for Tag {
@@ -86,7 +90,10 @@ impl Display for Explanation {
             match kind {
                 EffectKind::Word => write!(f, ", {name:?} {amount:+.2}")?,
                 EffectKind::Label => write!(f, ", label {name} {amount:+.2}")?,
-                EffectKind::Feature | EffectKind::Others => write!(f, ", {name} {amount:+.2}")?,
+                EffectKind::Name => write!(f, ", name match {amount:+.2}")?,
+                EffectKind::Feature | EffectKind::Others | EffectKind::OtherTags => {
+                    write!(f, ", {name} {amount:+.2}")?
+                }
             }
         }
         if rest.is_empty() {

@@ -3,6 +3,7 @@
 mod effects;
 mod explanation;
 mod row;
+mod staged;
 
 use effects::LinearRow;
 use explanation::Scores;
@@ -114,6 +115,9 @@ impl Tagger {
     /// For linear links, an effect is a weight times its input's difference from that row. An ensemble
     /// that gives probabilities has its chains' mean weights. An earlier label's input is its prediction, or its
     /// probability if it has one: then the labels also share the difference that their uncertainty makes.
+    ///
+    /// A second stage scales those effects to what the margin adds to the log-odds. It has two more: the match of the tag's
+    /// name with the text, and the other tags, which may go with it or compete with it.
     ///
     /// For any other model, an effect is the change in
     /// the score as its word or feature is added, averaged over four orders, which estimates its Shapley value.

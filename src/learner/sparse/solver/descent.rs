@@ -1,84 +1,151 @@
-//! One link's descent on its working set.
+//! One link's descent on its working set, in buffers that the next link reuses.
+
+use std::mem::{replace, take};
 
 use super::rows::{Entry, Rows};
 use crate::learner::contract::BinaryTask;
 use crate::model::Convergence;
-use crate::numeric::{Generator, below, generator, greatest, prefetch};
+use crate::numeric::{Generator, below, generator, prefetch};
 
 const MOST_PASSES: usize = 1000;
-/// The first working set has the positive rows, and about this many others for each,
-const NEGATIVES_PER_POSITIVE: usize = 4;
-/// and this many more. Each scan may add as many, and twice those that are active.
-const FEWEST_NEW_ROWS: usize = 50;
+/// The positive rows together weigh this much more, so that a rare label's few are heard.
+const EXTRA_POSITIVE_WEIGHT: f64 = 10.0;
+/// A label's name counts as so many rows.
+const NAME_WEIGHT: f64 = 2.0;
+/// The penalty draws the intercept towards this, so a label is absent unless something speaks for it.
+const USUAL_INTERCEPT: f32 = -1.0;
+/// The square of the constant feature whose weight is the rest of the intercept.
+const INTERCEPT_SCALE: f32 = 0.1;
 /// A negative row leaves the working set once it is this far outside the margin.
 const CLEAR_OF_MARGIN: f32 = 0.05;
 const ROWS_AHEAD: usize = 2;
 
 pub(crate) struct Solution {
-    /// One for each column of the [`Rows`].
-    pub(crate) weights: Vec<f32>,
+    /// By column of the [`Rows`], in any order.
+    pub(crate) weights: Vec<Entry>,
+    pub(crate) intercept: f32,
     pub(crate) end: Convergence,
+}
+
+/// A row of the working set.
+#[derive(Clone, Copy)]
+struct Dual {
+    row: u32,
+    /// 1 or −1.
+    sign: f32,
+    /// 1/2c: how much its margin gives way for each unit of `alpha`.
+    slack: f32,
+    alpha: f32,
 }
 
 pub(super) struct Descent<'a> {
     rows: &'a Rows,
-    /// Each row's 1/2c: how much its margin gives way for each unit of its dual variable.
-    slacks: &'a [f32],
-    targets: &'a [bool],
-    /// By column. Empty if the link has no parents.
-    is_parent: Vec<bool>,
+    c: f64,
     tolerance: f32,
+    row_weights: Option<&'a [f64]>,
+    /// The columns of the link's parents, ascending.
+    parents: Vec<u32>,
+    /// By column. Only those in `touched` are not 0.
     weights: Vec<f32>,
-    alphas: Vec<f32>,
+    is_touched: Vec<bool>,
+    touched: Vec<u32>,
+    intercept: f32,
     /// Always holds the positive rows, and the rows whose dual variable is above 0.
-    working: Vec<u32>,
+    working: Vec<Dual>,
     random: Generator,
     passes: usize,
-    /// The largest error in a margin that the last pass or scan found.
+    /// The largest error in a margin that the last pass found.
     residual: f32,
 }
 
 impl<'a> Descent<'a> {
-    pub(super) fn new(
-        rows: &'a Rows,
-        slacks: &'a [f32],
-        task: &BinaryTask<'a>,
-        tolerance: f32,
-    ) -> Self {
-        let (targets, parents, counted) = (task.targets(), task.inputs().parents(), rows.counted());
-        let mut is_parent = vec![false; rows.width() * usize::from(!parents.is_empty())];
-        (parents.iter()).for_each(|&parent| is_parent[rows.label_column(parent)] = true);
-        let is_positive = |row: &&u32| targets[**row as usize];
-        let mut working: Vec<u32> = counted.iter().filter(is_positive).copied().collect();
-        let step = counted.len() / (NEGATIVES_PER_POSITIVE * working.len() + FEWEST_NEW_ROWS);
-        let spaced = counted.iter().step_by(step.max(1));
-        working.extend(spaced.filter(|row| !is_positive(row)));
+    pub(super) fn new(rows: &'a Rows, c: f64, tolerance: f32) -> Self {
         Self {
             rows,
-            slacks,
-            targets,
-            is_parent,
+            c,
             tolerance,
+            row_weights: None,
+            parents: Vec::new(),
             weights: vec![0.0; rows.width()],
-            alphas: vec![0.0; targets.len()],
-            working,
+            is_touched: vec![false; rows.width()],
+            touched: Vec::new(),
+            intercept: 0.0,
+            working: Vec::new(),
             random: generator(0),
             passes: 0,
-            residual: f32::INFINITY,
+            residual: 0.0,
         }
     }
 
-    pub(super) fn is_open(&self) -> bool {
-        self.residual > self.tolerance && self.passes < MOST_PASSES
+    /// Turns to a link, takes its positive rows, and gives their number. A name is not counted.
+    pub(super) fn start(&mut self, task: &BinaryTask<'a>) -> usize {
+        let (data, parents) = (task.data(), task.inputs().parents());
+        self.parents = Vec::from_iter(parents.iter().map(|&it| self.rows.label_column(it)));
+        self.parents.sort_unstable();
+        (self.row_weights, self.random) = (task.weights(), generator(0));
+        (self.intercept, self.passes) = (USUAL_INTERCEPT, 0);
+        let positives = data.labels().positives(task.label());
+        let (examples, names) =
+            positives.split_at(positives.partition_point(|&row| row < data.first_name_row()));
+        let total: f64 = examples
+            .iter()
+            .map(|&row| self.row_weight(row as u32))
+            .sum();
+        self.working.clear();
+        for &row in examples {
+            self.push(row as u32, 1.0, 1.0 + EXTRA_POSITIVE_WEIGHT / total);
+        }
+        let count = self.working.len();
+        for &row in names {
+            self.push(row as u32, 1.0, NAME_WEIGHT);
+        }
+        count
     }
 
-    pub(super) fn weights(&self) -> &[f32] {
-        &self.weights
+    fn row_weight(&self, row: u32) -> f64 {
+        (self.row_weights).map_or(1.0, |all| all[row as usize] / self.rows.mean_weight())
+    }
+
+    /// A row that has no weight is passed over.
+    fn push(&mut self, row: u32, sign: f32, factor: f64) {
+        let slack = (0.5 / (self.c * factor * self.row_weight(row))) as f32;
+        if slack.is_finite() {
+            self.working.push(Dual {
+                row,
+                sign,
+                slack,
+                alpha: 0.0,
+            });
+        }
+    }
+
+    /// Takes on negative rows that are not in the working set.
+    pub(super) fn admit(&mut self, negatives: Vec<u32>) {
+        for row in negatives {
+            self.push(row, -1.0, 1.0);
+        }
+    }
+
+    /// Reads all the rows, and takes on those that are inside the margin. Says whether there were any.
+    pub(super) fn admit_all_inside_margin(&mut self) -> bool {
+        let (before, mut is_held) = (self.working.len(), vec![false; self.rows.nrows()]);
+        (self.working.iter()).for_each(|dual| is_held[dual.row as usize] = true);
+        for &row in self.rows.examples() {
+            if !is_held[row as usize] && self.shortfall(row, -1.0) > self.tolerance {
+                self.push(row, -1.0, 1.0);
+            }
+        }
+        self.working.len() > before && self.passes < MOST_PASSES
+    }
+
+    pub(super) fn weights(&self) -> impl ExactSizeIterator<Item = Entry> {
+        (self.touched.iter()).map(|&column| (column, self.weights[column as usize]))
     }
 
     /// Solves the working set.
     pub(super) fn descend(&mut self) {
-        while self.is_open() {
+        self.residual = f32::MAX;
+        while self.residual > self.tolerance && self.passes < MOST_PASSES {
             self.pass();
         }
     }
@@ -90,65 +157,83 @@ impl<'a> Descent<'a> {
         (self.passes, self.residual) = (self.passes + 1, 0.0);
         let mut kept = 0;
         for at in 0..self.working.len() {
-            if let Some(&soon) = self.working.get(at + ROWS_AHEAD) {
-                prefetch(self.rows.get(soon).inputs);
+            if let Some(soon) = self.working.get(at + ROWS_AHEAD) {
+                prefetch(self.rows.get(soon.row).features);
             }
-            self.working[kept] = self.working[at];
-            kept += usize::from(self.visit(self.working[at]));
+            let mut dual = self.working[at];
+            let stays = self.visit(&mut dual);
+            self.working[kept] = dual;
+            kept += usize::from(stays);
         }
         self.working.truncate(kept);
     }
 
+    /// How far the row is from its side of the margin.
+    #[inline(always)]
+    fn shortfall(&self, row: u32, sign: f32) -> f32 {
+        let row = self.rows.get(row);
+        let mut score = dot(row.features, &self.weights) + row.scale * self.intercept;
+        if !self.parents.is_empty() {
+            score += dot(row.labels, &self.weights);
+        }
+        row.scale - sign * score
+    }
+
     /// Optimises one row's dual variable, and says whether the row stays in the working set.
     #[inline(always)]
-    fn visit(&mut self, number: u32) -> bool {
-        let (row, at) = (self.rows.get(number), number as usize);
-        let (slack, alpha, is_positive) = (self.slacks[at], self.alphas[at], self.targets[at]);
-        if slack == f32::INFINITY {
-            return false;
+    fn visit(&mut self, dual: &mut Dual) -> bool {
+        let gradient = dual.slack * dual.alpha - self.shortfall(dual.row, dual.sign);
+        if dual.alpha == 0.0 && gradient >= 0.0 {
+            return dual.sign > 0.0 || gradient < CLEAR_OF_MARGIN;
         }
-        let labels = if self.is_parent.is_empty() {
+        let row = self.rows.get(dual.row);
+        let labels = if self.parents.is_empty() {
             &[]
         } else {
             row.labels
         };
-        let parents = labels.iter().filter(|cell| self.is_parent[cell.0 as usize]);
-        let sign = if is_positive { 1.0 } else { -1.0 };
-        let score = dot(row.inputs, &self.weights) + dot(labels, &self.weights);
-        let gradient = sign * score - row.margin + slack * alpha;
-        if alpha == 0.0 && gradient >= 0.0 {
-            return is_positive || gradient < CLEAR_OF_MARGIN;
-        }
-        let of_parents = parents.clone().count() as f32 * row.margin * row.margin;
-        let curvature = row.squared_norm + of_parents + slack;
-        let step = (-gradient / curvature).max(-alpha);
+        let parents = labels
+            .iter()
+            .filter(|cell| self.parents.binary_search(&cell.0).is_ok());
+        let constants = parents.clone().count() as f32 + INTERCEPT_SCALE;
+        let curvature = row.squared_norm + constants * row.scale * row.scale + dual.slack;
+        let step = (-gradient / curvature).max(-dual.alpha);
         self.residual = self.residual.max(step.abs() * curvature);
-        self.alphas[at] += step;
-        let mut add = |cell: &Entry| self.weights[cell.0 as usize] += sign * step * cell.1;
-        row.inputs.iter().for_each(&mut add);
+        if dual.alpha == 0.0 {
+            let mut count = self.touched.len();
+            self.touched
+                .resize(count + row.features.len() + labels.len(), 0);
+            let (touched, is_touched) = (&mut self.touched[..], &mut self.is_touched[..]);
+            // A branch on whether the column is new would often be mispredicted.
+            let mut touch = |&(column, _): &Entry| {
+                touched[count] = column;
+                count += usize::from(!replace(&mut is_touched[column as usize], true));
+            };
+            row.features.iter().for_each(&mut touch);
+            parents.clone().for_each(touch);
+            self.touched.truncate(count);
+        }
+        dual.alpha += step;
+        let (step, weights) = (dual.sign * step, &mut self.weights[..]);
+        let mut add = |cell: &Entry| weights[cell.0 as usize] += step * cell.1;
+        row.features.iter().for_each(&mut add);
         parents.for_each(add);
+        self.intercept += step * row.scale * INTERCEPT_SCALE;
         true
     }
 
-    /// Takes on the worst of the `(row, depth)`s that would be inside the margin if they were negative.
-    pub(super) fn admit(&mut self, mut inside: Vec<(u32, f32)>) {
-        let is_held = |row: u32| self.targets[row as usize] || self.alphas[row as usize] > 0.0;
-        inside.retain(|&(row, _)| !is_held(row) && self.slacks[row as usize] < f32::INFINITY);
-        self.working.retain(|&row| is_held(row));
-        let most = 2 * self.working.len() + FEWEST_NEW_ROWS;
-        let depths = Vec::from_iter(inside.iter().map(|entry| f64::from(entry.1)));
-        for at in greatest(&depths, most) {
-            let (row, depth) = inside[at];
-            self.working.push(row);
-            self.residual = self.residual.max(depth);
-        }
-    }
-
-    pub(super) fn finish(self) -> Solution {
+    pub(super) fn finish(&mut self) -> Solution {
+        let (all, is_touched) = (&mut self.weights[..], &mut self.is_touched[..]);
+        let weights = Vec::from_iter(self.touched.iter().map(|&column| {
+            is_touched[column as usize] = false;
+            (column, take(&mut all[column as usize]))
+        }));
+        self.touched.clear();
         let converged = self.residual <= self.tolerance;
         Solution {
+            weights,
+            intercept: self.intercept,
             end: Convergence::new(converged, self.passes, self.residual.into()),
-            weights: self.weights,
         }
     }
 }

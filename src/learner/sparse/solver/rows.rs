@@ -5,17 +5,24 @@ use std::sync::Arc;
 use crate::data::{Moments, Terms, TrainingSet, map_cells};
 use crate::numeric::{length, nth_value, sort_by_value};
 
-/// A column and its value.
-pub(super) type Entry = (u32, f32);
+/// A column or a row, and its value.
+pub(crate) type Entry = (u32, f32);
 
+/// A column is a feature, or else a label.
 pub(crate) struct Rows {
     cells: Vec<Entry>,
     spans: Vec<Span>,
-    /// The rows of positive weight. The others have no cells.
-    counted: Vec<u32>,
+    /// The rows of positive weight that are no names. Only these can be negative.
+    examples: Vec<u32>,
+    /// The `(row, value)`s of the examples, column by column, each from its greatest value to its least.
+    by_column: Vec<Entry>,
+    column_starts: Vec<usize>,
+    /// By column, up to the last that has a value below 0.
+    are_signed: Vec<bool>,
     nfeatures: usize,
     nlabels: usize,
     unit: f64,
+    mean_weight: f64,
     /// Ascending.
     rescaled: Vec<Rescaled>,
 }
@@ -25,18 +32,17 @@ struct Span {
     start: usize,
     first_label: u32,
     len: u32,
-    margin: f32,
+    scale: f32,
     squared_norm: f32,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Row<'a> {
-    /// The features and the intercept.
-    pub(super) inputs: &'a [Entry],
+    pub(super) features: &'a [Entry],
     pub(super) labels: &'a [Entry],
-    /// The margin that the row asks for: 1, scaled as its cells are. That is also each label's value.
-    pub(super) margin: f32,
-    /// Of `inputs`.
+    /// What a long row has been multiplied by. That is the margin that it asks for, and each label's value.
+    pub(super) scale: f32,
+    /// Of `features`.
     pub(super) squared_norm: f32,
 }
 
@@ -46,7 +52,11 @@ impl Rows {
     }
 
     fn new(data: &TrainingSet<'_>) -> Self {
-        let (rescaled, label_sets) = (rescaled_features(data), data.labels().label_sets());
+        let examples = data
+            .counted_rows()
+            .take_while(|&row| row < data.first_name_row());
+        let (examples, label_sets) = (Vec::from_iter(examples), data.labels().label_sets());
+        let rescaled = rescaled_features(data, &examples);
         let centred = rescaled.iter().filter(|it| it.offset != 0.0);
         let centred = Vec::from_iter(centred.map(|it| it.feature));
         let rescale = |at, value: f64| {
@@ -56,37 +66,93 @@ impl Rows {
         let x = changed.as_ref().unwrap_or(data.records());
         let length = |row| length(x.row(row).map(|cell| cell.1)).min(f64::MAX);
         let lengths: Vec<f64> = (0..x.nrows()).map(length).collect();
+        let count = examples.len() as f64;
         let mut rows = Self {
             cells: Vec::new(),
             spans: vec![Span::default(); x.nrows()],
-            counted: data.counted_rows().map(|row| row as u32).collect(),
+            examples: examples.iter().map(|&row| row as u32).collect(),
+            by_column: Vec::new(),
+            column_starts: Vec::new(),
+            are_signed: Vec::new(),
             nfeatures: x.ncols(),
             nlabels: data.nlabels(),
-            unit: median_length(&lengths, data),
+            mean_weight: data.weights().map_or(1.0, |all| {
+                examples.iter().map(|&row| all[row] / count).sum()
+            }),
+            unit: median_length(examples, &lengths, data),
             rescaled,
         };
         for row in data.counted_rows() {
             let (start, divisor) = (rows.cells.len(), lengths[row].max(rows.unit));
-            let margin = (rows.unit / divisor) as f32;
+            let scale = (rows.unit / divisor) as f32;
             let features = x
                 .row(row)
                 .map(|(at, it)| (at as u32, (it / divisor) as f32));
             rows.cells.extend(features);
-            rows.cells.push((rows.nfeatures as u32, margin));
             let first_label = (rows.cells.len() - start) as u32;
             let squared_norm = rows.cells[start..].iter().map(|it| it.1 * it.1).sum();
             for &label in &label_sets[row] {
-                rows.cells.push((rows.label_column(label) as u32, margin));
+                rows.cells.push((rows.label_column(label), scale));
             }
             rows.spans[row] = Span {
                 start,
                 first_label,
                 len: (rows.cells.len() - start) as u32,
-                margin,
+                scale,
                 squared_norm,
             };
         }
+        rows.index_columns();
         rows
+    }
+
+    fn index_columns(&mut self) {
+        let cells_of = |row: u32| {
+            let span = self.spans[row as usize];
+            &self.cells[span.start..][..span.len as usize]
+        };
+        let mut starts = vec![0; self.width() + 1];
+        for &row in &self.examples {
+            (cells_of(row).iter()).for_each(|cell| starts[cell.0 as usize + 1] += 1);
+        }
+        (0..self.width()).for_each(|column| starts[column + 1] += starts[column]);
+        let (mut ends, mut by_column) = (starts.clone(), vec![(0, 0.0); starts[self.width()]]);
+        for &row in &self.examples {
+            for &(column, value) in cells_of(row) {
+                by_column[ends[column as usize]] = (row, value);
+                ends[column as usize] += 1;
+            }
+        }
+        // Ties are broken by a hash, or a column of ones would only ever show the file's first rows.
+        let key = |column: usize, cell: &Entry| (cell.0 ^ column as u32).wrapping_mul(0x9E37_79B9);
+        for (column, span) in starts.windows(2).enumerate() {
+            by_column[span[0]..span[1]].sort_unstable_by(|a, b| {
+                (b.1.total_cmp(&a.1)).then_with(|| key(column, a).cmp(&key(column, b)))
+            });
+        }
+        (self.by_column, self.column_starts) = (by_column, starts);
+        let is_signed = |column| self.column(column).last().is_some_and(|cell| cell.1 < 0.0);
+        self.are_signed = (0..self.width() as u32).map(is_signed).collect();
+        while self.are_signed.pop_if(|is_signed| !*is_signed).is_some() {}
+    }
+
+    fn column(&self, column: u32) -> &[Entry] {
+        &self.by_column
+            [self.column_starts[column as usize]..self.column_starts[column as usize + 1]]
+    }
+
+    /// Whether the column has a value below 0.
+    pub(super) fn is_signed(&self, column: u32) -> bool {
+        self.are_signed.get(column as usize) == Some(&true)
+    }
+
+    /// At most `count` of a column's greatest cells, or of its least.
+    pub(super) fn extreme_cells(&self, column: u32, are_greatest: bool, count: usize) -> &[Entry] {
+        let cells = self.column(column);
+        match are_greatest {
+            true => &cells[..count.min(cells.len())],
+            false => &cells[cells.len().saturating_sub(count)..],
+        }
     }
 
     /// The weight on the feature as the data has it, and the value of the feature that the solver took for 0.
@@ -95,32 +161,35 @@ impl Rows {
         find(&self.rescaled, feature).map_or((weight, 0.0), |it| (weight * it.factor, it.offset))
     }
 
-    /// The intercept's column, which is also the number of features.
-    pub(crate) fn intercept(&self) -> usize {
-        self.nfeatures
-    }
-
-    pub(crate) fn label_column(&self, label: usize) -> usize {
-        self.nfeatures + 1 + label
+    pub(crate) fn label_column(&self, label: usize) -> u32 {
+        (self.nfeatures + label) as u32
     }
 
     pub(super) fn width(&self) -> usize {
-        self.label_column(self.nlabels)
+        self.nfeatures + self.nlabels
     }
 
-    pub(super) fn counted(&self) -> &[u32] {
-        &self.counted
+    pub(super) fn nrows(&self) -> usize {
+        self.spans.len()
+    }
+
+    pub(super) fn examples(&self) -> &[u32] {
+        &self.examples
+    }
+
+    pub(super) fn mean_weight(&self) -> f64 {
+        self.mean_weight
     }
 
     #[inline(always)]
     pub(super) fn get(&self, row: u32) -> Row<'_> {
         let span = self.spans[row as usize];
         let cells = &self.cells[span.start..][..span.len as usize];
-        let (inputs, labels) = cells.split_at(span.first_label as usize);
+        let (features, labels) = cells.split_at(span.first_label as usize);
         Row {
-            inputs,
+            features,
             labels,
-            margin: span.margin,
+            scale: span.scale,
             squared_norm: span.squared_norm,
         }
     }
@@ -132,8 +201,8 @@ fn find(rescaled: &[Rescaled], feature: usize) -> Option<&Rescaled> {
 }
 
 /// By weight, among the rows that are not empty. 1 if all are.
-fn median_length(lengths: &[f64], data: &TrainingSet<'_>) -> f64 {
-    let mut rows = Vec::from_iter(data.counted_rows().filter(|&row| lengths[row] > 0.0));
+fn median_length(mut rows: Vec<usize>, lengths: &[f64], data: &TrainingSet<'_>) -> f64 {
+    rows.retain(|&row| lengths[row] > 0.0);
     sort_by_value(&mut rows, |&row| lengths[row]);
     let mut left = rows.iter().map(|&row| data.weight(row)).sum::<f64>() / 2.0;
     let median = rows.into_iter().find(|&row| {
@@ -174,8 +243,12 @@ fn median_size<'a>(features: impl Iterator<Item = &'a Moments>) -> Option<f64> {
 
 /// Puts the columns that are on a scale of their own, such as ages beside terms, on that of the others.
 /// They ascend. Beside terms, every other column is rescaled.
-fn rescaled_features(data: &TrainingSet<'_>) -> Vec<Rescaled> {
-    let (all, terms) = (Moments::of(data), Terms::of(data.schema()));
+fn rescaled_features(data: &TrainingSet<'_>, rows: &[usize]) -> Vec<Rescaled> {
+    let all = Moments::of_rows(
+        data.records(),
+        rows.iter().map(|&row| (row, data.weight(row))),
+    );
+    let terms = Terms::of(data.schema());
     let occurring = Vec::from_iter((0..all.len()).filter(|&at| all[at].count > 0));
     let has_terms = occurring.iter().any(|&at| terms.contains(at));
     let is_table =

@@ -38,7 +38,9 @@ fn equation(study: &Study<'_>) -> Option<String> {
         return None;
     };
     let (inputs, nlabels) = (sequence.selected_features(), study.schema.nlabels());
-    let is_plain = study.innermost.curve.is_none() && !study.schema.has_terms();
+    let is_plain = study.innermost.curve.is_none()
+        && study.innermost.stage().is_none()
+        && !study.schema.has_terms();
     if !is_plain || inputs.len() > MOST_FEATURES || nlabels > MOST_LABELS {
         return None;
     }
