@@ -12,6 +12,7 @@ import accuracy
 import boosted
 import dense
 import many
+import many_tags
 import ours
 import plot
 import rivals
@@ -100,6 +101,17 @@ def many_labels(path: Path) -> Timing:
     return Timing(peer.seconds, own.seconds, ", ".join(notes))
 
 
+def tags_of_text(path: Path, peer: str) -> Timing:
+    test = path.with_name(path.name.replace("-train", "-test"))
+    rival, own = many_tags.peer_fit(path, test, peer), many_tags.own_fit(path, test)
+    notes = [
+        f"nDCG@5 {own.ndcg:.3f} against {rival.ndcg:.3f}",
+        f"Micro-F1 {own.micro_f1:.3f} against {rival.micro_f1:.3f}",
+        f"{own.mebibytes:.0f} MiB against {rival.mebibytes:.0f}",
+    ]
+    return Timing(rival.seconds, own.seconds, ", ".join(notes))
+
+
 def shares(path: Path, method: str) -> Timing:
     whole, parts, is_same = many.shares(path, method)
     note = f"{parts / whole:.2f} times the CPU time, {'the same' if is_same else 'ANOTHER'} model"
@@ -119,12 +131,15 @@ SVM_DATA = "yeast,scene,slashdot,medical,enron"
 PREDICTION_DATA = "yeast,medical,bibtex"
 GENERATED = {"dense-f32", "dense-f64", *many.GENERATED}
 TEXT_DATA, TEXT = "goemotions,reuters90", "-train.csv"
+TAG_DATA = "cooking,tib"
 WORKS = {
     "cc-dp": Work("CC-DP fit", "LIBLINEAR", SVM_DATA, search),
     "cc": Work("CC fit", "LIBLINEAR", SVM_DATA, chain),
     "ccnet": Work("CCnet fit, top ten labels", "glmnet", "yeast,scene,medical,enron,bibtex", net),
     "dense": Work("`pcc` fit", "scikit-learn", "dense-f32,dense-f64", dense_chain),
     "many-labels": Work("`many-labels` fit", "omikuji", "topics-4000,bibtex,delicious", many_labels),
+    "bonsai": Work("`many-labels` on text", "Bonsai", TAG_DATA, partial(tags_of_text, peer="bonsai"), TEXT),
+    "pecos": Work("`many-labels` on text", "PECOS", TAG_DATA, partial(tags_of_text, peer="pecos"), TEXT),
     "forest": Work("Forest fit", "scikit-learn", "scene,enron", forest),
     "boosted": Work("Boosted trees fit", "LightGBM", "thyroid-train.csv,scene,enron", boosting),
     "batch": Work("Predict a batch", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[0]),

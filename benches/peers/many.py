@@ -15,11 +15,12 @@ from scipy.sparse import csr_matrix
 
 import ours
 import topics
+from label_trees import Ranking
 
 # Training rows, features and labels.
 GENERATED = {"topics-4000": (20_000, 30_000, 4_000), "topics-30000": (100_000, 100_000, 30_000)}
 GENERATED_TEST_ROWS = 5_000
-OMIKUJI = (sys.executable, str(Path(__file__).with_name("label_trees.py")))
+PECOS_PYTHON = ours.TARGET / "peers/pecos/bin/python"
 METRICS = {"P@1": ("precision", 1), "P@3": ("precision", 3), "nDCG@5": ("ndcg", 5), "R@5": ("recall", 5)}
 
 
@@ -71,6 +72,19 @@ def train(file: Path, method: str, *options: str | Path) -> Process:
     return measure(ours.example("train"), file, "--method", method, "--threads", "1", *options)
 
 
+def run_peer(peer: str, file: Path, test: Path, model: Path) -> tuple[Process, list[Ranking]]:
+    """The process that fitted `model`, and its best labels for each test row, with their scores."""
+    python = PECOS_PYTHON if peer == "pecos" else sys.executable
+    script, rankings = Path(__file__).with_name("label_trees.py"), model.with_suffix(".json")
+    fit = measure(python, script, peer, "fit", file, model)
+    measure(python, script, peer, "rank", model, test, rankings)
+    return fit, json.loads(rankings.read_text())
+
+
+def labels_of(rankings: list[Ranking]) -> list[list[int]]:
+    return [[label for label, _ in ranking] for ranking in rankings]
+
+
 def true_labels(file: Path) -> list[set[int]]:
     lists = (line.split(" ")[0] for line in file.read_text().splitlines()[1:])
     return [{int(label) for label in labels.split(",") if label} for labels in lists]
@@ -95,10 +109,8 @@ def fits(path: Path) -> tuple[Fit, Fit]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         (file, test), trees, model = split(path, folder), folder / "trees", folder / "model"
-        truth, rankings = true_labels(test), folder / "rankings"
-        peer = measure(*OMIKUJI, "fit", file, trees)
-        measure(*OMIKUJI, "rank", trees, test, rankings)
-        peer_scores = scores(json.loads(rankings.read_text()), truth)
+        truth, (peer, rankings) = true_labels(test), run_peer("omikuji", file, test, trees)
+        peer_scores = scores(labels_of(rankings), truth)
         peer_bytes = sum(part.stat().st_size for part in trees.iterdir())
 
         own = train(file, "many-labels", "--save", model)

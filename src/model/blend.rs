@@ -48,7 +48,7 @@ pub struct Blend {
     inference: Inference,
     /// Thresholds on the probabilities, or else the inference's own predictions.
     pub(crate) decision: Decision,
-    /// Only in a model of format 2, where it gives the probabilities from the member's scores. It needs an [`Self::independent_member`].
+    /// No fit makes one, but a stored model of text may have it. It gives the probabilities from the member's scores. It needs an [`Self::independent_member`].
     pub(crate) curve: Option<Curve>,
     pub(crate) choices: Vec<String>,
     /// What the fit noticed about the inference.

@@ -12,6 +12,7 @@ mod orderers;
 mod outside_learner;
 mod prediction;
 mod pruning;
+mod second_stage;
 mod size;
 mod smoother;
 mod tasks;

@@ -34,43 +34,65 @@ fn scores(learner: impl BinaryLearner, data: &MultiLabelData) -> Array2<f64> {
 }
 
 #[test]
-fn the_sparse_svm_solves_its_documented_objective() {
+fn on_few_rows_the_gradient_of_the_documented_objective_vanishes() {
     let (x, y) = table(301, 6, 18);
     let x = x * 50.0;
     let lengths = x.map_axis(Axis(1), |row| row.dot(&row).sqrt());
     // The rows of weight 0 and 2 are as long as their neighbours, so the median stays.
     let mut by_length: Vec<usize> = (0..301).collect();
     by_length.sort_by(|&a, &b| lengths[a].total_cmp(&lengths[b]));
-    let (unit, mut weights) = (lengths[by_length[150]], vec![1.0; 301]);
+    let (unit, mut weights) = (lengths[by_length[150]], ndarray::Array1::ones(301));
     for pair in [10, 200] {
         (weights[by_length[pair]], weights[by_length[pair + 1]]) = (0.0, 2.0);
     }
-    let eased = (0..301).map(|row| weights[row] / (lengths[row] / unit).max(1.0).powi(2));
-    let scaled = MultiLabelData::new(&x / unit, &y)
-        .unwrap()
-        .with_weights(eased)
-        .unwrap();
-    let given = MultiLabelData::new(x, &y)
-        .unwrap()
-        .with_weights(weights)
-        .unwrap();
+    let data = MultiLabelData::new(x.clone(), &y).unwrap();
+    let data = data.with_weights(weights.to_vec()).unwrap();
+    let chain = ClassifierChain::params(exact().c(0.3)).fit(&data).unwrap();
     // The 299 rows that count weigh 301 in all.
-    let svm = LinearSvm::new().c(0.3 * 299.0 / 301.0).tolerance(1e-7);
-    assert_within(&scores(exact().c(0.3), &given), &scores(svm, &scaled), 1e-3);
+    let (weights, y) = (weights * 299.0 / 301.0, y.mapv(f64::from));
+    for link in chain.links() {
+        let (model, targets) = (link.model().as_linear().unwrap(), y.column(link.label()));
+        let inputs = ndarray::concatenate![Axis(1), &x / unit, y.select(Axis(1), link.parents())];
+        let mut w = model.weights().to_owned();
+        w.slice_mut(ndarray::s![..6]).mapv_inplace(|it| it * unit);
+        let (scores, positives) = (inputs.dot(&w) + model.intercept(), weights.dot(&targets));
+        let pulls = ndarray::Array1::from_shape_fn(301, |row| {
+            let sign = 2.0 * targets[row] - 1.0;
+            let weight = weights[row] * (1.0 + targets[row] * 10.0 / positives);
+            let eased = weight / (lengths[row] / unit).max(1.0).powi(2);
+            2.0 * 0.3 * eased * sign * (1.0 - sign * scores[row]).max(0.0)
+        });
+        assert!((pulls.dot(&inputs) - w).iter().all(|it| it.abs() < 2e-3));
+        assert!((pulls.sum() - 10.0 * (model.intercept() + 1.0)).abs() < 2e-3);
+    }
 }
 
 #[test]
-fn no_row_is_left_inside_the_margin_of_a_rare_label() {
-    let data = topics(1500, 40);
-    let unit = (0..1500).map(|row| data.records().row(row).map(|it| it.1 * it.1).sum::<f64>());
-    let eased = unit.map(|squared| 1.0 / (squared / 5.0).max(1.0));
-    let x = data.records().to_dense() / 5f64.sqrt();
-    let scaled = MultiLabelData::new(x, data.targets().unwrap()).unwrap();
-    let oracle = scores(
-        LinearSvm::new().tolerance(1e-6),
-        &scaled.with_weights(eased).unwrap(),
-    );
-    assert_within(&scores(exact(), &data), &oracle, 2e-3);
+fn mined_rows_rank_about_as_well_as_all_the_rows() {
+    // Each label has a direction, with values of both signs.
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(4);
+    let mut noise = |shape| Array2::from_shape_simple_fn(shape, || random.gen_range(-1.0..1.0));
+    let directions = noise((150, 40));
+    let own = Array2::from_shape_fn((4000, 150), |(row, label)| row % 150 == label);
+    let x = own.mapv(f64::from).dot(&directions) + noise((4000, 40)) * 1.3;
+    let dense = MultiLabelData::new(x / 6.0, &own).unwrap();
+    for data in [dense, topics(4000, 150)] {
+        let [train, test] =
+            [0..3000, 3000..4000].map(|rows| data.select_rows(&Vec::from_iter(rows)).unwrap());
+        let precision = |method: RelevanceParams| {
+            validation::score(
+                &method.fit(&train).unwrap(),
+                &test,
+                &[Metric::precision_at_k(1)],
+            )
+            .unwrap()[0]
+        };
+        let (mined, all) = (
+            precision(BinaryRelevance::params(SparseSvm::new())),
+            precision(presets::br()),
+        );
+        assert!(all > 0.7 && mined > all - 0.03, "{mined} against {all}");
+    }
 }
 
 #[test]

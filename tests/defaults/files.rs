@@ -69,13 +69,11 @@ fn a_limit_acts_before_the_memory_is_taken() {
 }
 
 #[test]
-fn auto_refuses_a_tag_for_each_row_at_once_and_folds_take_it() -> Result<()> {
+fn auto_and_folds_take_a_tag_for_each_row_and_auto_f1_refuses_it_at_once() -> Result<()> {
     let x = ndarray::Array2::from_shape_fn((50_000, 1), |(row, _)| row as f64);
     let data = MultiLabelData::from_tags(x, (0..50_000).map(|row| [row.to_string()]))?;
-    assert_refused(
-        presets::auto(Metric::micro_f1()).fit(&data),
-        "`many_labels`",
-    );
+    let model = presets::auto(Metric::micro_f1()).fit(&data)?;
+    assert!(model.choices()[0].contains("`many_labels`"));
     assert_refused(presets::auto_f1().fit(&data), "`many_labels`");
     let split = || {
         assert_eq!(

@@ -20,6 +20,7 @@ mod options;
 mod samples;
 mod streams;
 mod table;
+mod tag_list;
 mod tags;
 mod text;
 #[cfg(feature = "workbooks")]

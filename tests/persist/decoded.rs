@@ -45,7 +45,11 @@ records! {
         Legacy(Never),
         Profile(Vec<(usize, f64)>, Vec<(usize, [f64; 4])>),
         Selection([Vec<usize>; 2], Selector),
+        TermsPerText(usize),
+        SecondStage(Numbers, Vec<StageLabel>, Vec<usize>, f64, bool),
     }
+
+    pub(crate) struct StageLabel(f32, Vec<String>, f32, pub(crate) Vec<(usize, f32)>, [f32; 2]);
 
     pub(crate) enum Selector {
         Lasso,

@@ -10,11 +10,11 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 use serde_json::{Value, json};
 
-use crate::{bytes_of, named, non_linear, own, supported, text, wide, zoo};
+use crate::{bytes_of, named, non_linear, own, stages, supported, text, wide, zoo};
 
 /// Their scores pass through `exp` or `ln`, whose last bit depends on the platform. So do all
 /// probabilities.
-const INEXACT: [&str; 19] = [
+const INEXACT: [&str; 21] = [
     "chain-beam",
     "chain-exact",
     "chain-marginal",
@@ -34,6 +34,8 @@ const INEXACT: [&str; 19] = [
     "calibrated-svms",
     "calibrated-kernels",
     "kernel-of-means",
+    "stage-added",
+    "stage-auto",
 ];
 
 const NEWEST: u32 = 3;
@@ -69,7 +71,7 @@ fn files_of(version: u32) -> Vec<(String, Vec<u8>)> {
     let mut files: Vec<_> = models.map(read).collect();
     files.sort();
     assert!(
-        files.len() >= [20, 24, 9][version as usize - 1],
+        files.len() >= [20, 24, 11][version as usize - 1],
         "fixtures are missing"
     );
     files
@@ -117,7 +119,7 @@ fn every_model_of_the_zoo_has_a_fixture() {
     let models = [
         zoo::models(),
         second.iter().flat_map(|it| it()).collect(),
-        supported::models(),
+        [supported::models(), stages::models()].concat(),
     ];
     let models = (1..)
         .zip(models)

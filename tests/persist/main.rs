@@ -22,6 +22,7 @@ mod privacy;
 mod round_trip;
 mod shares;
 mod singling_out;
+mod stages;
 mod supported;
 mod text;
 mod wide;

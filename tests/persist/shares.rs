@@ -272,7 +272,9 @@ fn labels_are_added_only_by_the_models_own_method() {
 #[test]
 fn a_large_sparse_model_takes_five_bytes_a_weight() {
     let data = ChainData::new(20, 300, 600).generate().unwrap();
-    let model = presets::many_labels().fit(&data).unwrap();
+    let model = BinaryRelevance::params(SparseSvm::new())
+        .fit(&data)
+        .unwrap();
     let weights = model
         .coefficients()
         .unwrap()

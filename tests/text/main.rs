@@ -6,6 +6,7 @@ mod auto;
 #[path = "../common/mod.rs"]
 mod common;
 mod methods;
+mod names;
 #[cfg(all(feature = "io", feature = "persist"))]
 mod shared;
 mod tagger;

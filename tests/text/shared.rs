@@ -32,6 +32,61 @@ fn check(name: &str, metric: Metric, floor: f64) {
     assert_eq!(model.warnings(), []);
 }
 
+fn read(name: &str, options: io::ReadOptions) -> MultiLabelData {
+    let options = options.id("id").text(["text"]).tags("tags");
+    options.read(shared(&format!("data/{name}.csv"))).unwrap()
+}
+
+#[test]
+#[ignore = "needs the benchmark files"]
+fn many_labels_is_accurate_and_calibrated_on_real_text() -> Result<()> {
+    for (name, ndcg, micro_f1) in [("cooking", 0.695, 0.575), ("tib", 0.315, 0.228)] {
+        let model =
+            presets::many_labels().fit(&read(&format!("{name}-train"), io::ReadOptions::new()))?;
+        let test = read(
+            &format!("{name}-test"),
+            io::ReadOptions::new().like(model.schema()),
+        );
+        let found = validation::evaluate(&model, &test)?;
+        assert!(found.score(&Metric::ndcg_at_k(5))? >= ndcg, "{name}");
+        assert!(found.score(&Metric::micro_f1())? >= micro_f1, "{name}");
+        let (mut gaps, mut count) = ([0.0; 11], 0.0);
+        for (probability, &truth) in found.probabilities().unwrap().iter().zip(found.truth()) {
+            if *probability > 0.1 {
+                gaps[(10.0 * probability) as usize] += probability - f64::from(truth);
+                count += 1.0;
+            }
+        }
+        let error = gaps.iter().map(|gap| gap.abs()).sum::<f64>() / count;
+        assert!(error <= 0.04, "{name}: {error}");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the benchmark files"]
+fn auto_learns_from_200_rows_and_the_list_of_tags() -> Result<()> {
+    for (name, micro_f1, macro_f1) in [("reuters90", 0.745, 0.41), ("goemotions", 0.39, 0.15)] {
+        let all = read(&format!("{name}-train"), io::ReadOptions::new());
+        let model =
+            presets::auto(Metric::micro_f1()).fit(&all.select_rows(&Vec::from_iter(0..200))?)?;
+        let test = read(
+            &format!("{name}-test"),
+            io::ReadOptions::new().like(model.schema()),
+        );
+        let found = validation::evaluate(&model, &test.select_rows(&Vec::from_iter(0..2000))?)?;
+        assert!(found.score(&Metric::micro_f1())? >= micro_f1, "{name}");
+        let report = found.report(ZeroDivision::Zero);
+        let present = report.labels().iter().filter(|label| label.positives > 0.0);
+        let scores = Vec::from_iter(present.map(|label| label.f1.unwrap()));
+        assert!(
+            scores.iter().sum::<f64>() / scores.len() as f64 >= macro_f1,
+            "{name}"
+        );
+    }
+    Ok(())
+}
+
 #[test]
 #[ignore = "needs the benchmark files"]
 fn auto_reaches_its_macro_f1_on_goemotions() {

@@ -2,6 +2,7 @@
 
 use linfa_multilabel::metrics::{self, Evaluation, Metric, ZeroDivision};
 use linfa_multilabel::ndarray::{Array2, array};
+use linfa_multilabel::{MultiLabelData, Result};
 
 use crate::common::assert_refused;
 use crate::support::assert_close;
@@ -267,6 +268,41 @@ fn the_report_names_its_rule_and_what_it_skipped() {
     assert!(notes.starts_with("0/0 is skipped"));
     assert!(notes.contains("example_precision skips 2 of 8 rows"));
     assert!(notes.contains("macro_f1 skips 1 of 5 labels: `e`"));
+}
+
+#[test]
+fn propensity_scored_precision_counts_a_rare_label_for_more() -> Result<()> {
+    let training = Array2::from_shape_fn((100, 3), |(row, label)| row < [50, 5, 0][label]);
+    let scale = (100_f64.ln() - 1.0) * 2.5_f64.powf(0.55);
+    let [common, rare, new] = [51.5_f64, 6.5, 1.5].map(|it| 1.0 + scale / it.powf(0.55));
+    let truth = array![[1, 1, 0], [1, 0, 1], [0, 0, 0]];
+    let scores = array![[0.9, 0.8, 0.1], [0.5, 0.9, 0.1], [0.1, 0.2, 0.3]];
+    let (at_one, at_two) = (
+        common / (rare + new),
+        (2.0 * common + rare) / (2.0 * common + rare + new),
+    );
+    assert_close(metrics::psp_at_k(&truth, &scores, 1, &training)?, at_one);
+    assert_close(metrics::psp_at_k(&truth, &scores, 2, &training)?, at_two);
+
+    // Labels are matched by name, and one that training lacked has no rows.
+    let data = MultiLabelData::new(Array2::<f64>::ones((100, 1)), &training)?;
+    let data = data
+        .with_label_names(["a", "b", "c"])?
+        .select_labels(&[1, 0])?;
+    let evaluation = Evaluation::new(&truth, &truth)?
+        .with_scores(&scores)?
+        .with_label_names(["a", "b", "c"])?;
+    let metric: Metric = "psp_at_2".parse()?;
+    assert!(
+        evaluation
+            .score(&metric)
+            .unwrap_err()
+            .to_string()
+            .contains("trained_on")
+    );
+    assert_close(evaluation.score(&metric.trained_on(&data)?)?, at_two);
+    assert!(metrics::psp_at_k(&truth, &scores, 4, &training).is_err());
+    Ok(())
 }
 
 #[test]

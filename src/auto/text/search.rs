@@ -192,7 +192,12 @@ struct Fold<'a> {
 }
 
 impl<'a> Fold<'a> {
-    fn new(holdout: &'a Holdout<'a>, fold: usize, recipe: Recipe, names: &'a Names) -> Result<Self> {
+    fn new(
+        holdout: &'a Holdout<'a>,
+        fold: usize,
+        recipe: Recipe,
+        names: &'a Names,
+    ) -> Result<Self> {
         let (training, held_out) = (holdout.training(fold)?, holdout.held_out(fold..fold + 1)?);
         let training = training.with_fixed_sources();
         let features = SvmFeatures::learn(&training, &recipe.vectoriser(&holdout.data), names)?;
