@@ -24,7 +24,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Get a good model in one line | [`presets::auto`]; for a linear one, [`presets::auto_f1`] and [`presets::auto_subset`] |
-//! | Rank thousands of labels | [`presets::many_labels`] |
+//! | Tag with thousands of labels | [`presets::many_labels`] |
 //! | Run a published method | [`presets`]: BR, CC, GCC, ECC, CC-Greedy, CC-DP, CCnet, PCC and the [`baselines`] |
 //! | Hold data, dense or sparse | [`MultiLabelData`], [`FeatureMatrix`]; `Table` for named columns, as of polars or Arrow; `io::read` for files |
 //! | Learn from text | [`MultiLabelData::from_tags`], or `ReadOptions::text` for files; [`Vectoriser`] to change the terms |

@@ -11,15 +11,19 @@ import json
 import sys
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from scipy.sparse import csr_matrix
+# scipy would count towards omikuji's memory.
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 TOP = 20
 Ranking = list[tuple[int, float]]
 
 
-def read(file: str) -> tuple[csr_matrix, csr_matrix]:
+def read(file: str) -> "tuple[csr_matrix, csr_matrix]":
     """The features and labels of a file in the Extreme Classification Repository's format."""
+    from scipy.sparse import csr_matrix
     from sklearn.datasets import load_svmlight_file
     from sklearn.preprocessing import MultiLabelBinarizer
 

@@ -1,4 +1,4 @@
-"""The peers on raw text, from CSV files with the columns `text` and `tags`."""
+"""The peers on raw text, from CSV files with the columns `text` and `tags`. Bars part the tags."""
 
 import csv
 import re
@@ -21,7 +21,7 @@ WORD = r"\w+(?:['.]\w+|(?<=\d),\d\w*)*|[^\w\s]"
 def read(path: Path) -> tuple[list[str], list[list[str]]]:
     with path.open(newline="", encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
-    return [row["text"] for row in rows], [re.findall(r"[^,;|\s]+", row["tags"]) for row in rows]
+    return [row["text"] for row in rows], [re.findall(r"[^|]+", row["tags"]) for row in rows]
 
 
 def sklearn_fit(path: Path, characters: bool) -> tuple[float, int]:

@@ -117,7 +117,8 @@ impl ChosenRule {
             Rule::Inference(optimum @ Optimum::ExpectedF1 { .. }) => own == Some(optimum),
             // With calibrated probabilities one threshold is best for Micro-F1, so only chance would choose another rule.
             Rule::Inference(_) | Rule::Thresholds(true, _) => !metric.is_micro_f1(),
-            Rule::Thresholds(false, _) => true,
+            Rule::Thresholds(false, true) => !metric.is_micro_f1() || held_out.rows_have_labels(),
+            Rule::Thresholds(false, false) => true,
         });
         if !metric.is_custom() {
             // A search passes over zeros, which saves most of its time.

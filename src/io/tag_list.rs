@@ -44,25 +44,7 @@ fn add_list(data: MultiLabelData, path: &Path, options: &ReadOptions) -> Parsed<
     if list.is_empty() {
         refuse!("the file lists no tags");
     }
-    // A list with another separator would otherwise add each whole line as a tag.
-    if list
-        .iter()
-        .all(|it| it.description.is_empty() && spellings.find(&it.tag).is_none())
-    {
-        for Listed { line, tag, .. } in &list {
-            let first = tag
-                .split([',', ';', '|'])
-                .next()
-                .and_then(|it| it.split("  ").next());
-            if let Some(first) = first.map(str::trim).filter(|it| it != tag && is_label(it)) {
-                let first = quoted(first);
-                let cause = format!(
-                    "this line has more than the tag {first}: put each tag on a line of its own, with a tab before any description"
-                );
-                return Err(Fault::new(cause).at_line(*line));
-            }
-        }
-    }
+    require_tags_first(&list, &is_label)?;
     let known = data.nlabels();
     let tags = Vec::from_iter(list.iter().map(|it| (&*it.tag, &*it.description)));
     let data = data.with_listed_tags(&tags, options.exact_spelling)?;
@@ -75,10 +57,61 @@ fn add_list(data: MultiLabelData, path: &Path, options: &ReadOptions) -> Parsed<
     Ok(data)
 }
 
+/// Refuses a list whose first cells are probably not all tags. Each of them would become a label.
+fn require_tags_first(list: &[Listed], is_label: &dyn Fn(&str) -> bool) -> Parsed<()> {
+    const FORM: &str = "put each tag on a line of its own, with a tab before any description";
+    let refuse = |listed: &Listed, what: String| {
+        Err(Fault::new(format!("{what}: {FORM}")).at_line(listed.line))
+    };
+    if let [first, second, ..] = list
+        && second.line > first.line + 1
+        && (first.description.is_empty() && !is_label(&first.tag))
+        && list[1..]
+            .windows(2)
+            .all(|pair| pair[1].line == pair[0].line + 1)
+    {
+        return refuse(
+            first,
+            format!("{} stands apart, as a title does", quoted(&first.tag)),
+        );
+    }
+    if list.iter().any(|it| is_label(&it.tag)) {
+        return Ok(());
+    }
+    if list
+        .iter()
+        .filter(|it| is_label(&it.description))
+        .nth(list.len() / 2)
+        .is_some()
+    {
+        return refuse(&list[0], "the tags are in the second column".into());
+    }
+    for listed in list.iter().filter(|it| it.description.is_empty()) {
+        let mut parts = listed
+            .tag
+            .split([',', ';', '|'])
+            .flat_map(|it| it.split("  "));
+        if let Some(first) = parts.next().map(str::trim).filter(|it| is_label(it)) {
+            return refuse(
+                listed,
+                format!("this line has more than the tag {}", quoted(first)),
+            );
+        }
+    }
+    Ok(())
+}
+
 fn read(path: &Path, options: &ReadOptions) -> Parsed<Vec<Listed>> {
     let (mut file, mut list) = (File::open(path)?, Vec::new());
     let mut lines = Lines::of(&mut file, options)?;
     while lines.advance()? {
+        // A hashtag has no space after its mark.
+        if ["# ", "```"]
+            .iter()
+            .any(|mark| lines.text().starts_with(mark))
+        {
+            continue;
+        }
         let mut cells = lines.text().split('\t').map(unquoted);
         let (tag, line) = (cells.next().unwrap_or_default(), lines.number());
         let description = Vec::from_iter(cells.filter(|cell| !cell.is_empty())).join("; ");

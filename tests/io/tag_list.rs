@@ -24,7 +24,7 @@ fn a_list_adds_its_new_tags_however_it_was_saved() -> Result<()> {
     for list in [
         b"billing\nrefund, late\tmoney back\n\xC3\x9Cber".to_vec(),
         "\u{FEFF}Tag\tDescription\r\n\r\n BILLING \t\r\n\"refund, late\"\t\"money, \"\"back\"\"\"\r\nÜber\t\t\r\n\t\r\n".into(),
-        "__label__refund, late\n__label__Über\nrefund, late\tagain\n".into(),
+        "# All tags\n__label__refund, late\n__label__Über\nrefund, late\tagain\n".into(),
         utf16.flat_map(u16::to_le_bytes).collect(),
     ] {
         let data = with_list(ReadOptions::new(), list)?;
@@ -56,6 +56,11 @@ fn a_doubtful_list_is_refused_at_its_line() {
         ("billing    money\n", "more than the tag `billing`"),
         ("billing\n\tmoney", "no tag before it"),
         ("billing\t\"money\nback\"", "not closed"),
+        ("Our tags\n\nbilling\nrefund", "as a title does"),
+        (
+            "money\tbilling\nweather\tdry air\nback\trefund",
+            "second column",
+        ),
         ("dry_air", "may be the same"),
     ] {
         assert_refused(with_list(ReadOptions::new(), list), words);

@@ -89,6 +89,16 @@ fn each_metric_gets_a_rule_that_serves_it() {
 }
 
 #[test]
+fn no_tag_is_forced_on_a_text_where_training_has_texts_without_one() {
+    for seed in 0..8 {
+        for method in [auto().boxed(), presets::many_labels().boxed()] {
+            let tagger = Tagger::new(method.fit(&tickets(150, 0.03, seed)).unwrap());
+            assert_eq!(tagger.predict("please help again").unwrap(), [], "{seed}");
+        }
+    }
+}
+
+#[test]
 fn other_columns_count_whatever_their_units_and_gaps() {
     let data = |nrows: usize, seed| {
         let (mut random, (texts, mut tags)) = (generator(seed), texts_and_tags(nrows, 0.0, seed));

@@ -86,6 +86,14 @@ impl TrainingSet<'_> {
         }
     }
 
+    /// Whether hardly any row is without a label. Otherwise "none" is an answer that a model must be able to give.
+    pub(crate) fn rows_have_labels(&self) -> bool {
+        const ONE_IN: usize = 50;
+        let sets = self.labels.label_sets();
+        let unlabelled = self.counted_rows().filter(|&row| sets[row].is_empty());
+        ONE_IN * unlabelled.count() < self.counted_rows().count()
+    }
+
     /// The weighted share of the [`Self::known_rows`] that have the label, or 0 if there are none.
     pub(crate) fn prevalence(&self, label: usize) -> f64 {
         let (values, mut totals) = (self.labels.to_values(label), [0.0; 2]);

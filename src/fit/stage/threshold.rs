@@ -35,6 +35,12 @@ pub(super) fn best_rule(
         Some(Optimum::Marginals) => return Ok((0.5, false)),
         _ => metric,
     };
+    // Under that metric an empty row scores 0 whatever is predicted. Under others, chance should not force labels on it.
+    let ignores_empty_rows = metric.optimum()
+        == Some(Optimum::ExpectedF1 {
+            empty_is_perfect: false,
+        });
+    let may_force = ignores_empty_rows || rows.rows_have_labels();
     let mut rated = rated_cells(fit, held_out);
     let mut rows = rows.clone();
     if metric.is_custom() {
@@ -46,7 +52,7 @@ pub(super) fn best_rule(
     let mut steps = Vec::from_iter(1..STEPS);
     steps.sort_by_key(|step| step.abs_diff(STEPS / 2));
     let (mut best, mut best_merit) = ((0.5, false), f64::NEG_INFINITY);
-    for at_least_one in [false, true] {
+    for at_least_one in [false].into_iter().chain(may_force.then_some(true)) {
         for threshold in steps.iter().map(|&step| step as f64 / STEPS as f64) {
             rows.observer().poll()?;
             let predict = |it: &RatedCell| ListedCell {
