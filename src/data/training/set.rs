@@ -512,7 +512,7 @@ pub enum FitLimit {
     /// The estimated steps of a search for a label order, a maximum-margin code or a short list. For an
     /// order, that is the candidate links times the non-zero cells, counted as at least 100,000. A short
     /// list is checked before each round, since their number is not known. The self-tuning presets count
-    /// 10,000 steps for each row and label.
+    /// 10,000 steps for each row and label, and past the limit `auto` takes the chain of `many_labels`.
     Work,
     /// The estimated bytes that the links of a model need, or the tables of rows by labels in
     /// tuning and cross-validation. A fit is also refused if the system will not allocate them.
