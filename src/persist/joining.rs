@@ -39,7 +39,8 @@ impl Share {
         require_each_once(&parts)?;
         let exposure = parts.iter().find_map(|part| part.share.exposure.clone());
         // Only the first share has fitted a second stage.
-        let is_first = |part: &Part| part.share.record.number % part.share.record.count == 0;
+        let is_first =
+            |part: &Part| [0, part.share.record.count].contains(&part.share.record.number);
         let mut model = parts.swap_remove(parts.iter().position(is_first).unwrap_or_default());
         for part in parts {
             let fitted = (model.classifiers.iter_mut().zip(part.classifiers))

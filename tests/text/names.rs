@@ -121,6 +121,34 @@ fn names_are_matched_behind_a_pipeline_and_not_without_the_text() -> Result<()> 
     Ok(())
 }
 
+#[test]
+fn a_name_serves_beside_a_column_of_dates_with_gaps() -> Result<()> {
+    let dated = |data: MultiLabelData| {
+        let date = |(row, _)| {
+            if row % 9 == 0 {
+                f64::NAN
+            } else {
+                1.7e9 + (row % 50) as f64
+            }
+        };
+        let dates = FeatureMatrix::from(ndarray::Array2::from_shape_fn((data.nrows(), 1), date));
+        let texts = (0..data.nrows()).map(|row| data.records().text(row, "text").unwrap());
+        let dated = MultiLabelData::new(dates.with_text("text", texts)?, data.targets()?)?;
+        dated.with_label_names(data.label_names().unwrap())
+    };
+    // With 250 tags, `auto` takes its route for many labels.
+    for count in [NAMES, 250] {
+        let train =
+            dated(data(300, 40, 0, word))?.with_tag_list((0..count).map(|tag| (word(tag), "")))?;
+        let model = presets::auto(Metric::micro_f1()).fit(&train)?;
+        let test = dated(data(300, NAMES, 1, word))?;
+        let test = test.with_tag_list((0..count).map(|tag| (word(tag), "")))?;
+        let score = validation::score(&model, &test, &[Metric::precision_at_k(1)])?[0];
+        assert!(score > 0.95, "{count}: {score}");
+    }
+    Ok(())
+}
+
 #[cfg(feature = "persist")]
 #[test]
 fn a_tag_is_added_by_its_name_alone() -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::TrainingSet;
+use super::{Moments, Terms, TrainingSet};
 use crate::data::{FeatureMatrix, Features, Groups, Scanner, SparseBuilder};
 use crate::error::Result;
 use crate::numeric::sum_by_index;
@@ -14,12 +14,12 @@ impl TrainingSet<'_> {
         self.descriptions.get(name).map(String::as_str)
     }
 
-    /// A row for each of `texts`, which has it in each text column, and the training mean in the others.
+    /// A row for each of `texts`, which has it in each text column, and usual values in the others.
     pub(crate) fn rows_of_texts<'t>(&self, texts: impl Iterator<Item = &'t str>) -> FeatureMatrix {
         let (mut builder, mut scanner) = (SparseBuilder::new(), Scanner::default());
-        let means = self.schema.profile.as_ref().map(|it| &it.means[..]);
+        let mut means = None;
         for text in texts {
-            let mut cells = means.unwrap_or_default().to_vec();
+            let mut cells = means.get_or_insert_with(|| self.usual_cells()).clone();
             for (column, start) in self.schema.columns.iter().flat_map(|it| it.with_starts()) {
                 if let Some(vocabulary) = column.vocabulary() {
                     vocabulary.code(text, start, &mut scanner, &mut cells);
@@ -28,6 +28,17 @@ impl TrainingSet<'_> {
             builder.push_row(sum_by_index(cells));
         }
         builder.finish(self.nfeatures())
+    }
+
+    /// The mean of each feature that is no term, and is seldom 0.
+    fn usual_cells(&self) -> Vec<(usize, f64)> {
+        let terms = Terms::of(&self.schema);
+        let others = (0..self.nfeatures()).filter(|&feature| !terms.contains(feature));
+        let mean = |feature: usize| {
+            let it = Moments::of(self)[feature];
+            (it.nonzeros > it.zeros).then_some((feature, it.mean))
+        };
+        others.filter_map(mean).collect()
     }
 
     /// The data followed by the rows of `x`, each of which has only its label in `owners`, and the mean weight.
