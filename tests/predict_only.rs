@@ -70,7 +70,16 @@ fn any_outputs_together_equal_those_asked_for_alone() {
                 x.add_triplet(row, feature, ((row * 7 + feature * 3) % 11) as f64 / 4.0);
             }
         }
-        let x: sprs::CsMat<f64> = x.to_csr();
+        // These match the tags' names in the text.
+        let x = match path
+            .file_name()
+            .unwrap()
+            .to_string_lossy()
+            .starts_with("stage-")
+        {
+            true => FeatureMatrix::from(["a late parcel", "unpaid sums", "topic7 w3", ""]),
+            false => x.to_csr::<usize>().into(),
+        };
         let labels = model.try_predict(&x).unwrap();
         let scores = model.decision_function(&x).unwrap();
         let probabilities = model.probabilities(&x).ok();
