@@ -1,6 +1,6 @@
 //! An owned data set, as a file gives it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use ndarray::Array2;
@@ -175,7 +175,7 @@ impl MultiLabelData {
         };
         let spellings = Spellings::new(&old);
         let usual = usual_spellings(&Vec::from_iter(tags.iter().map(|it| (it.0.trim(), 1))));
-        let mut places: HashMap<&str, usize> = old.iter().map(String::as_str).zip(0..).collect();
+        let mut seen: HashSet<&str> = old.iter().map(String::as_str).collect();
         let (mut names, descriptions) = (old.to_vec(), Arc::make_mut(&mut self.descriptions));
         for (at, &(tag, description)) in tags.iter().enumerate() {
             let (mut tag, description) = (tag.trim(), description.trim());
@@ -183,15 +183,14 @@ impl MultiLabelData {
                 let value = format!("empty at place {at} (from 0) of the list");
                 return Err(Error::invalid_parameter("a tag", value, "a name"));
             }
-            if !is_exact && !places.contains_key(tag) {
+            if !is_exact && !seen.contains(tag) {
                 tag = spellings
                     .find(tag)
                     .map_or(tags[usual[at]].0.trim(), |label| &old[label]);
             }
-            places.entry(tag).or_insert_with(|| {
+            if seen.insert(tag) {
                 names.push(tag.into());
-                names.len() - 1
-            });
+            }
             if !description.is_empty() {
                 let entry = descriptions.entry(tag.into());
                 (entry.and_modify(|known| known.extend(["; ", description])))

@@ -216,6 +216,11 @@ impl LabelStore {
         self.columns[label].known.as_deref()
     }
 
+    /// Whether some label is known in the row.
+    pub(super) fn knows_any(&self, row: usize) -> bool {
+        (0..self.nlabels()).any(|label| self.known(label).is_none_or(|known| known[row]))
+    }
+
     /// Whether each cell is known, or `None` if all are.
     pub(crate) fn known_cells(&self) -> Option<Array2<bool>> {
         let is_known = |(row, label)| self.known(label).is_none_or(|known: &[bool]| known[row]);
@@ -382,10 +387,7 @@ impl LabelStore {
 
     /// With `count` further labels that no row has. They are unknown where all the others are.
     pub(super) fn with_absent_labels(&self, count: usize) -> Arc<Self> {
-        let knows =
-            |row: usize, column: &LabelColumn| column.known.as_ref().is_none_or(|it| it[row]);
-        let knows_any =
-            |row| self.columns.is_empty() || self.columns.iter().any(|it| knows(row, it));
+        let knows_any = |row| self.columns.is_empty() || self.knows_any(row);
         let absent = LabelColumn::new(Vec::new(), Some((0..self.nrows).map(knows_any).collect()));
         let mut columns = self.columns.clone();
         columns.resize(columns.len() + count, absent);

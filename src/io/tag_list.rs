@@ -1,5 +1,6 @@
 //! A list of tags: one to a line, each with an optional description after a tab.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::Path;
 
@@ -33,7 +34,8 @@ impl ReadOptions {
 fn add_list(data: MultiLabelData, path: &Path, options: &ReadOptions) -> Parsed<MultiLabelData> {
     let (mut list, labels) = (read(path, options)?, data.label_names().unwrap_or_default());
     let spellings = Spellings::new(labels);
-    let is_label = |tag: &str| spellings.find(tag).is_some() || labels.iter().any(|it| it == tag);
+    let exact: HashSet<&str> = labels.iter().map(String::as_str).collect();
+    let is_label = |tag: &str| exact.contains(tag) || spellings.find(tag).is_some();
     let is_heading = |tag: &str| {
         let mut headings = HEADINGS.into_iter().chain(options.tags.as_deref());
         headings.any(|it| it.eq_ignore_ascii_case(tag)) && !is_label(tag)

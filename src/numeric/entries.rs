@@ -27,19 +27,19 @@ pub(crate) fn sum_by_index(mut entries: Vec<(usize, f64)>) -> Vec<(usize, f64)> 
 
 /// Many lists of entries in one allocation.
 #[derive(Debug, Default)]
-pub(crate) struct EntryLists {
+pub(crate) struct EntryLists<E = (usize, f64)> {
     starts: Vec<usize>,
-    entries: Vec<(usize, f64)>,
+    entries: Vec<E>,
 }
 
-impl EntryLists {
+impl<E: Copy + Default> EntryLists<E> {
     /// A counting sort into `count` lists, which needs no second copy of the entries. It calls `visit` twice,
     /// which must hand each entry, after its list's number, to the function that it is given.
-    pub(crate) fn new(count: usize, visit: impl Fn(&mut dyn FnMut(usize, (usize, f64)))) -> Self {
+    pub(crate) fn new(count: usize, visit: impl Fn(&mut dyn FnMut(usize, E))) -> Self {
         let mut starts = vec![0; count + 1];
         visit(&mut |list, _| starts[list + 1] += 1);
         (0..count).for_each(|list| starts[list + 1] += starts[list]);
-        let (mut ends, mut entries) = (starts.clone(), vec![(0, 0.0); starts[count]]);
+        let (mut ends, mut entries) = (starts.clone(), vec![E::default(); starts[count]]);
         visit(&mut |list, entry| {
             entries[ends[list]] = entry;
             ends[list] += 1;
@@ -53,7 +53,12 @@ impl EntryLists {
     }
 
     #[inline(always)]
-    pub(crate) fn get(&self, list: usize) -> &[(usize, f64)] {
+    pub(crate) fn get(&self, list: usize) -> &[E] {
         &self.entries[self.starts[list]..self.starts[list + 1]]
+    }
+
+    #[cfg(feature = "train")]
+    pub(crate) fn get_mut(&mut self, list: usize) -> &mut [E] {
+        &mut self.entries[self.starts[list]..self.starts[list + 1]]
     }
 }

@@ -68,8 +68,7 @@ impl TrainingSet<'_> {
 
     /// The rows of positive weight in which some label is known, unless there is none.
     pub(crate) fn informative_rows(&self) -> Result<Vec<usize>> {
-        let knows = |row: usize, label| self.labels.known(label).is_none_or(|known| known[row]);
-        let knows_any = |&row: &usize| (0..self.nlabels()).any(|label| knows(row, label));
+        let knows_any = |&row: &usize| self.labels.knows_any(row);
         let rows = Some(Vec::from_iter(self.counted_rows().filter(knows_any)));
         let what = "known labels in rows of positive weight";
         (rows.filter(|rows| !rows.is_empty())).ok_or(Error::Empty { what })

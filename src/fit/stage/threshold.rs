@@ -48,7 +48,7 @@ pub(super) fn best_rule(
         rows = rows.select_rows(&Vec::from_iter(0..count.min(rows.nrows())))?;
         rated.retain(|it| it.cell.row < count);
     }
-    let measure = measure(metric, &rows, &rated)?;
+    let mut measure = measure(metric, &rows, &rated)?;
     let mut steps = Vec::from_iter(1..STEPS);
     steps.sort_by_key(|step| step.abs_diff(STEPS / 2));
     let (mut best, mut best_merit) = ((0.5, false), f64::NEG_INFINITY);
@@ -97,7 +97,7 @@ fn rated_cells(fit: &StageFit, held_out: &HeldOutCells) -> Vec<RatedCell> {
     rated
 }
 
-type Measure<'a> = Box<dyn Fn(&[ListedCell]) -> Result<Option<f64>> + 'a>;
+type Measure<'a> = Box<dyn FnMut(&[ListedCell]) -> Result<Option<f64>> + 'a>;
 
 /// Gives the metric of the `rows` from those of their cells that are true or predicted.
 fn measure<'a>(
@@ -115,9 +115,8 @@ fn measure<'a>(
     let mut probabilities = Array2::zeros(shape);
     (rated.iter()).for_each(|it| probabilities[[it.cell.row, it.cell.label]] = it.probability);
     let evaluation = beside_truth(rows, Array2::default(shape))?.with_scores(&probabilities)?;
-    let evaluation = std::cell::RefCell::new(evaluation.with_probabilities(&probabilities)?);
+    let mut evaluation = evaluation.with_probabilities(&probabilities)?;
     Ok(Box::new(move |cells| {
-        let mut evaluation = evaluation.borrow_mut();
         (cells.iter()).for_each(|it| evaluation.predicted[[it.row, it.label]] = it.predicted);
         Ok(metric.measure(&evaluation)?.value())
     }))

@@ -27,16 +27,26 @@ pub(crate) fn fit_in_groups<M: Widen + Send>(
         ptr::addr_eq(a.data(), b.data()) && a.own_weights == b.own_weights
     };
     let groups: Vec<_> = tasks.chunk_by(is_alike).collect();
-    let results = parallel::map(groups.len(), |at| -> Vec<Result<M>> {
-        let group = groups[at].iter();
-        match fit_group(groups[at], fit) {
-            Ok(models) => models.into_iter().map(Ok).collect(),
-            Err(error) if group.len() == 1 => vec![Err(error)],
-            Err(Error::Cancelled) => group.map(|_| Err(Error::Cancelled)).collect(),
-            Err(_) => group.map(|task| fit_alone(task, fit)).collect(),
-        }
+    let results = parallel::map(groups.len(), |at| {
+        fit_or_pin_failure(groups[at], &|tasks| fit_group(tasks, fit))
     });
     results.into_iter().flatten().collect()
+}
+
+/// Fits the tasks together. If that fails, it fits each alone, so that only a task at fault gets an error.
+pub(crate) fn fit_or_pin_failure<M>(
+    tasks: &[BinaryTask<'_>],
+    fit: &Solver<'_, M>,
+) -> Vec<Result<M>> {
+    match fit(tasks) {
+        Ok(models) => models.into_iter().map(Ok).collect(),
+        Err(error) if tasks.len() == 1 => vec![Err(error)],
+        Err(Error::Cancelled) => tasks.iter().map(|_| Err(Error::Cancelled)).collect(),
+        Err(_) => tasks
+            .iter()
+            .map(|&task| Ok(fit(&[task])?.remove(0)))
+            .collect(),
+    }
 }
 
 /// [`fit_in_groups`] for one task.

@@ -4,7 +4,7 @@ mod solver;
 
 use solver::{BATCH_SIZE, Rows, Solution, keep_largest};
 
-use super::contract::{BinaryLearner, BinaryTask, Capabilities, fit_narrowed};
+use super::contract::{BinaryLearner, BinaryTask, Capabilities, fit_narrowed, fit_or_pin_failure};
 use crate::error::{Error, Result, require_not_negative, require_positive};
 use crate::model::LinearModel;
 
@@ -135,15 +135,11 @@ impl BinaryLearner for SparseSvm {
 
     fn fit_batch(&self, tasks: &[BinaryTask<'_>]) -> Vec<Result<LinearModel>> {
         let groups = tasks.chunk_by(|a, b| std::ptr::addr_eq(a.data(), b.data()));
-        let mut models = Vec::new();
-        for tasks in groups.flat_map(|tasks| tasks.chunks(BATCH_SIZE)) {
-            match fit_narrowed(tasks, &|tasks| self.fit_together(tasks)) {
-                Ok(fitted) => models.extend(fitted.into_iter().map(Ok)),
-                // Each task gets an error of its own, if it has one.
-                Err(_) => models.extend(tasks.iter().map(|task| self.fit_binary(task))),
-            }
-        }
-        models
+        let fit = |tasks: &[BinaryTask<'_>]| fit_narrowed(tasks, &|tasks| self.fit_together(tasks));
+        let batches = groups.flat_map(|tasks| tasks.chunks(BATCH_SIZE));
+        batches
+            .flat_map(|tasks| fit_or_pin_failure(tasks, &fit))
+            .collect()
     }
 
     fn batch_size(&self) -> usize {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::data::{Moments, Terms, TrainingSet, map_cells};
-use crate::numeric::{length, nth_value, sort_by_value};
+use crate::numeric::{EntryLists, length, nth_value, sort_by_value};
 
 /// A column or a row, and its value.
 pub(crate) type Entry = (u32, f32);
@@ -15,8 +15,7 @@ pub(crate) struct Rows {
     /// The rows of positive weight that are no names. Only these can be negative.
     examples: Vec<u32>,
     /// The `(row, value)`s of the examples, column by column, each from its greatest value to its least.
-    by_column: Vec<Entry>,
-    column_starts: Vec<usize>,
+    by_column: EntryLists<Entry>,
     /// By column, up to the last that has a value below 0.
     are_signed: Vec<bool>,
     nfeatures: usize,
@@ -71,8 +70,7 @@ impl Rows {
             cells: Vec::new(),
             spans: vec![Span::default(); x.nrows()],
             examples: examples.iter().map(|&row| row as u32).collect(),
-            by_column: Vec::new(),
-            column_starts: Vec::new(),
+            by_column: EntryLists::default(),
             are_signed: Vec::new(),
             nfeatures: x.ncols(),
             nlabels: data.nlabels(),
@@ -111,34 +109,27 @@ impl Rows {
             let span = self.spans[row as usize];
             &self.cells[span.start..][..span.len as usize]
         };
-        let mut starts = vec![0; self.width() + 1];
-        for &row in &self.examples {
-            (cells_of(row).iter()).for_each(|cell| starts[cell.0 as usize + 1] += 1);
-        }
-        (0..self.width()).for_each(|column| starts[column + 1] += starts[column]);
-        let (mut ends, mut by_column) = (starts.clone(), vec![(0, 0.0); starts[self.width()]]);
-        for &row in &self.examples {
-            for &(column, value) in cells_of(row) {
-                by_column[ends[column as usize]] = (row, value);
-                ends[column as usize] += 1;
+        self.by_column = EntryLists::new(self.width(), |put| {
+            for &row in &self.examples {
+                for &(column, value) in cells_of(row) {
+                    put(column as usize, (row, value));
+                }
             }
-        }
+        });
         // Ties are broken by a hash, or a column of ones would only ever show the file's first rows.
         let key = |column: usize, cell: &Entry| (cell.0 ^ column as u32).wrapping_mul(0x9E37_79B9);
-        for (column, span) in starts.windows(2).enumerate() {
-            by_column[span[0]..span[1]].sort_unstable_by(|a, b| {
+        for column in 0..self.width() {
+            self.by_column.get_mut(column).sort_unstable_by(|a, b| {
                 (b.1.total_cmp(&a.1)).then_with(|| key(column, a).cmp(&key(column, b)))
             });
         }
-        (self.by_column, self.column_starts) = (by_column, starts);
         let is_signed = |column| self.column(column).last().is_some_and(|cell| cell.1 < 0.0);
         self.are_signed = (0..self.width() as u32).map(is_signed).collect();
         while self.are_signed.pop_if(|is_signed| !*is_signed).is_some() {}
     }
 
     fn column(&self, column: u32) -> &[Entry] {
-        &self.by_column
-            [self.column_starts[column as usize]..self.column_starts[column as usize + 1]]
+        self.by_column.get(column as usize)
     }
 
     /// Whether the column has a value below 0.
