@@ -6,15 +6,16 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{Parser, ValueEnum};
 use common::report::{Reporting, Section};
-use common::{Limiting, Outcome, Preparing, Reading, Running, Subsetting};
+use common::{Embedding, Limiting, Outcome, Preparing, Reading, Running, Subsetting};
 use linfa_multilabel::metrics::{Metric, ZeroDivision};
 use linfa_multilabel::synthetic::ChainData;
 use linfa_multilabel::validation::{self, Contender, Folds, compare, out_of_fold};
 use linfa_multilabel::{
-    AnyEstimator, AsTrainingSet, MultiLabelData, MultiLabelModel, TrainingSet, presets,
+    AnyEstimator, AsTrainingSet, Encoder, MultiLabelData, MultiLabelModel, TrainingSet, presets,
 };
 use serde_json::{Value, json};
 
@@ -49,6 +50,8 @@ struct Options {
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
+    embedding: Embedding,
+    #[command(flatten)]
     preparing: Preparing,
     #[command(flatten)]
     subsetting: Subsetting,
@@ -81,6 +84,8 @@ fn evaluate(options: Options) -> Outcome<String> {
         Some(file) => common::read(&options.reading.options(), file)?,
         None => ChainData::new(600, 30, 6).seed(seed).generate()?,
     })?;
+    let encoder = options.embedding.open()?;
+    let data = common::with_encoder(data, encoder.clone())?;
     let named = |name: &String| {
         Ok((
             name.clone(),
@@ -101,6 +106,7 @@ fn evaluate(options: Options) -> Outcome<String> {
             .map_or("Synthetic data".into(), |it| it.display().to_string()),
         methods: options.method.iter().map(named).collect::<Outcome<_>>()?,
         options: &options,
+        encoder,
         data,
         metrics: metrics
             .into_iter()
@@ -130,6 +136,7 @@ struct Study<'a> {
     options: &'a Options,
     source: String,
     data: MultiLabelData,
+    encoder: Option<Arc<dyn Encoder>>,
     methods: Vec<(String, AnyEstimator)>,
     metrics: Vec<Metric>,
 }
@@ -198,6 +205,8 @@ impl Study<'_> {
         let reading = self.options.reading.options();
         let trained = self.data.as_training_set()?;
         let test = common::read(&reading.like(trained.schema()), file)?;
+        // The methods then share the test rows' vectors too.
+        let test = common::with_encoder(test, self.encoder.clone())?;
         validation::require_held_out(trained.schema(), &test)?;
         let how = format!("on the {} rows of {}", test.nrows(), file.display());
         let mut text = format!("Scored {how}; in F1, {}\n\n{:12}", self.rule(), "method");

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use common::Outcome;
+use common::{Embedding, Outcome};
 use linfa_multilabel::{MultiLabelModel, Share, save};
 use serde_json::json;
 
@@ -23,6 +23,8 @@ struct Options {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    embedding: Embedding,
 }
 
 fn main() -> ExitCode {
@@ -30,7 +32,8 @@ fn main() -> ExitCode {
         let files = Vec::from_iter(options.shares.iter().map(|file| Some(&**file)));
         common::require_spare("--save", Some(&options.save), &files)?;
         let shares = options.shares.iter().map(Share::load);
-        let model = Share::join(shares.collect::<Result<Vec<_>, _>>()?)?;
+        let decoders = common::decoders(options.embedding.open()?);
+        let model = Share::join_with(shares.collect::<Result<Vec<_>, _>>()?, &decoders)?;
         common::warn(model.warnings());
         save(&model, &options.save)?;
         let (shares, labels, path) = (files.len(), model.nlabels(), options.save.display());

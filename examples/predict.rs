@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use common::{Outcome, Reading, Running};
+use common::{Embedding, Outcome, Reading, Running};
 use linfa_multilabel::io::{stream_predictions, write_tags};
 use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::{
-    Error, Features, MultiLabelData, MultiLabelModel, Schema, Tag, Tagger, load,
+    Error, Features, MultiLabelData, MultiLabelModel, Schema, Tag, Tagger, load_with,
 };
 use serde_json::{Value, json};
 
@@ -31,6 +31,8 @@ struct Options {
     #[arg(long, value_name = "K")]
     top: Option<NonZeroUsize>,
     #[command(flatten)]
+    embedding: Embedding,
+    #[command(flatten)]
     running: Running,
     #[command(flatten)]
     reading: Reading,
@@ -42,7 +44,7 @@ fn main() -> ExitCode {
 
 fn predict(options: Options) -> Outcome<String> {
     options.running.start_threads()?;
-    let model = load(&options.model)?;
+    let model = load_with(&options.model, &common::decoders(options.embedding.open()?))?;
     let reading = options.reading.options_to_predict().like(model.schema());
     let data = common::read(&reading, &options.file)?;
     if let Some(k) = options.top {

@@ -9,13 +9,13 @@ use std::time::Instant;
 
 use clap::Parser;
 use common::report::Reporting;
-use common::{Limiting, Outcome, Preparing, Reading, Running, Subsetting};
+use common::{Embedding, Limiting, Outcome, Preparing, Reading, Running, Subsetting};
 use linfa_multilabel::analysis::{rare_features, stand_ins};
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::validation::{Folds, out_of_fold};
 use linfa_multilabel::{
-    Blend, ClassifierChain, MultiLabelModel, Pipeline, Shard, Share, Warning, io, load, presets,
-    save,
+    Blend, ClassifierChain, MultiLabelModel, Pipeline, Shard, Share, Warning, io, load_with,
+    presets, save,
 };
 use serde_json::json;
 
@@ -49,6 +49,8 @@ struct Options {
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
+    embedding: Embedding,
+    #[command(flatten)]
     preparing: Preparing,
     #[command(flatten)]
     subsetting: Subsetting,
@@ -77,14 +79,16 @@ fn train(options: Options) -> Outcome<String> {
             .method(&options.method, &options.metric, options.running.seed)?;
     let (base, mut reading) = (options.add_to.as_ref(), options.reading.options());
     let mut shard = options.shard.clone().map_or(Shard::new(1, 1), Ok)?;
-    if let Some(base) = base.map(load).transpose()? {
+    let encoder = options.embedding.open()?;
+    let decoders = common::decoders(encoder.clone());
+    if let Some(base) = base.map(|path| load_with(path, &decoders)).transpose()? {
         reading = reading.like(base.schema());
         shard = shard.adding_to(base);
     }
     let data = reading.read(&options.file)?;
     let is_wanted = |it: &&Warning| base.is_none() || !matches!(it, Warning::UnseenLabels { .. });
     common::warn(data.warnings().iter().filter(is_wanted));
-    let data = options.subsetting.apply(data)?;
+    let data = common::with_encoder(options.subsetting.apply(data)?, encoder)?;
 
     let watched = || options.limiting.apply(common::with_progress(&data)?);
 
@@ -104,7 +108,7 @@ fn train(options: Options) -> Outcome<String> {
         });
     }
     let model = match base {
-        Some(_) => Share::join([shard.fit(&method, &watched()?)?])?,
+        Some(_) => Share::join_with([shard.fit(&method, &watched()?)?], &decoders)?,
         None => method.fit(&watched()?)?,
     };
     let seconds = start.elapsed().as_secs_f64();

@@ -259,7 +259,27 @@ pub enum Error {
         cause: String,
     },
 
-    /// A model file is damaged, inconsistent, or from a newer release.
+    /// A row to predict lacks a vector that the model reads, such as its text's embedding.
+    #[error(
+        "row {row} (from 0) lacks the vector `{name}`, or a part of it, which the model needs: give it with every row, or fit with an encoder, which makes it from the text"
+    )]
+    #[non_exhaustive]
+    MissingVector {
+        /// The row.
+        row: usize,
+        /// The vector's name.
+        name: String,
+    },
+
+    /// An encoder's folder cannot be used, or its vectors cannot.
+    #[error("cannot use the encoder: {cause}")]
+    #[non_exhaustive]
+    Encoder {
+        /// What is wrong with it.
+        cause: String,
+    },
+
+    /// A model file is damaged, inconsistent or from a newer release, or its encoder is missing or different.
     #[error("cannot load the model: {cause}")]
     #[non_exhaustive]
     ModelFile {

@@ -27,7 +27,7 @@
 //! | Tag with thousands of labels | [`presets::many_labels`] |
 //! | Run a published method | [`presets`]: BR, CC, GCC, ECC, CC-Greedy, CC-DP, CCnet, PCC and the [`baselines`] |
 //! | Hold data, dense or sparse | [`MultiLabelData`], [`FeatureMatrix`]; `Table` for named columns, as of polars or Arrow; `io::read` for files |
-//! | Learn from text | [`MultiLabelData::from_tags`], or `ReadOptions::text` for files; [`Vectoriser`] to change the terms |
+//! | Learn from text | [`MultiLabelData::from_tags`], or `ReadOptions::text` for files; [`Vectoriser`] to change the terms; [`Encoder`] and `SentenceTransformer` for a pretrained model |
 //! | Build a model | [`ClassifierChain`], [`EnsembleChain`], [`BinaryRelevance`], [`LabelForest`], [`Blend`] |
 //! | Choose its learner | [`LinearSvm`], [`SparseSvm`], [`Logistic`], [`ElasticNet`], [`KernelLogistic`], [`BoostedTrees`], [`DecisionTree`], [`ExtraTrees`], [`Calibrated`]; linfa's through `compat` |
 //! | Choose its label order | [`FixedOrder`], [`RandomOrder`], [`GreedyOrder`], [`DpOrder`], [`ExactOrder`], [`FewParents`] |
@@ -65,8 +65,9 @@
 //! | `persist` | on | `save` and `load`; `Shard` and `Share` |
 //! | `plot` | on | The `plot` module: SVG plots and the HTML report |
 //! | `text` | on | Fitting and predicting on text columns |
+//! | `encoder` | off | `SentenceTransformer`, which runs a pretrained sentence encoder. It needs Rust 1.94, but no system library |
 //!
-//! `plot` and the two linfa features turn `train` on, and `workbooks` and `parquet` turn `io` on.
+//! `plot` and the two linfa features turn `train` on, `workbooks` and `parquet` turn `io` on, and `encoder` turns `text` on.
 //!
 //! ## Predicting only
 //!
@@ -95,6 +96,9 @@ mod numeric;
 
 mod data;
 
+#[cfg(feature = "encoder")]
+mod transformer;
+
 mod model;
 
 mod evaluation;
@@ -122,8 +126,8 @@ pub mod compat;
 #[cfg(any(feature = "io", feature = "persist", feature = "plot"))]
 pub use atomic::require_writable;
 pub use data::{
-    AsFeatures, AsLabels, Column, Element, FeatureMatrix, Features, LabelValue, MultiLabelData,
-    Schema, Summary,
+    AsFeatures, AsLabels, Column, Element, Encoder, FeatureMatrix, Features, LabelValue,
+    MultiLabelData, Schema, Summary,
 };
 pub use error::{Error, Named, Result};
 pub use evaluation::metrics;
@@ -143,6 +147,8 @@ pub use persist::{Decoders, load, load_from, load_from_with, load_with, save, sa
 pub use persist::{Shard, Share};
 #[cfg(feature = "plot")]
 pub use study::plot;
+#[cfg(feature = "encoder")]
+pub use transformer::SentenceTransformer;
 pub use warning::Warning;
 pub use {ndarray, sprs};
 
@@ -204,6 +210,9 @@ mod manual {
     mod blends {}
     #[doc = include_str!("../docs/choosing.md")]
     mod choosing {}
+    #[cfg(feature = "encoder")]
+    #[doc = include_str!("../docs/encoders.md")]
+    mod encoders {}
     #[doc = include_str!("../docs/evaluation.md")]
     mod evaluation {}
     #[doc = include_str!("../docs/explaining.md")]

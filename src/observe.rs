@@ -19,6 +19,8 @@ pub enum Stage {
     Tuning,
     /// Cross-validating.
     Validating,
+    /// Running an [`Encoder`](crate::Encoder). A step is a text.
+    Encoding,
 }
 
 /// How far a fit has come. See [`TrainingSet::with_observer`](crate::TrainingSet::with_observer).

@@ -11,6 +11,7 @@ from statistics import geometric_mean
 import accuracy
 import boosted
 import dense
+import encoders
 import many
 import many_tags
 import ours
@@ -112,6 +113,11 @@ def tags_of_text(path: Path, peer: str) -> Timing:
     return Timing(rival.seconds, own.seconds, ", ".join(notes))
 
 
+def encoding(path: Path) -> Timing:
+    texts = text.read(path)[0][:ENCODED_TEXTS]
+    return Timing(*encoders.seconds(texts), f"{len(texts)} texts")
+
+
 def shares(path: Path, method: str) -> Timing:
     whole, parts, is_same = many.shares(path, method)
     note = f"{parts / whole:.2f} times the CPU time, {'the same' if is_same else 'ANOTHER'} model"
@@ -132,6 +138,7 @@ PREDICTION_DATA = "yeast,medical,bibtex"
 GENERATED = {"dense-f32", "dense-f64", *many.GENERATED}
 TEXT_DATA, TEXT = "goemotions,reuters90", "-train.csv"
 TAG_DATA = "cooking,tib"
+ENCODED_TEXTS = 500
 WORKS = {
     "cc-dp": Work("CC-DP fit", "LIBLINEAR", SVM_DATA, search),
     "cc": Work("CC fit", "LIBLINEAR", SVM_DATA, chain),
@@ -149,6 +156,7 @@ WORKS = {
         "Text fit, with characters", "scikit-learn", TEXT_DATA, partial(text_fit, work="characters"), TEXT
     ),
     "tag": Work("Tag a string", "fastText", "goemotions", tag, TEXT),
+    "encode": Work("Encode texts", "ONNX Runtime", TEXT_DATA, encoding, TEXT),
     "threads": Work("CC-DP fit, two threads", "one thread", SVM_DATA, threads),
     "two-cores": Work("CC-DP fit, two threads", "LIBLINEAR on one", SVM_DATA, partial(search, threads="2")),
     "shares": Work(

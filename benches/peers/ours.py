@@ -35,8 +35,8 @@ def build(*arguments: str) -> str:
     return str([message["executable"] for message in messages if message.get("executable")][-1])
 
 
-def bench(name: str) -> str:
-    return build("bench", "--bench", name, "--no-run")
+def bench(name: str, *options: str) -> str:
+    return build("bench", "--bench", name, "--no-run", *options)
 
 
 def example(name: str) -> str:

@@ -10,6 +10,7 @@ pub mod report;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{Args, Parser, ValueEnum};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -17,8 +18,8 @@ use linfa_multilabel::io::{BlankLabels, Format, ReadOptions};
 use linfa_multilabel::metrics::{Metric, ZeroDivision};
 use linfa_multilabel::transform::Impute;
 use linfa_multilabel::{
-    AnyEstimator, AsTrainingSet, Column, ElasticNet, Error, Estimator, FeatureControl, FitLimit,
-    MultiLabelData, Pipeline, Stage, TrainingSet, presets, require_writable,
+    AnyEstimator, AsTrainingSet, Column, ElasticNet, Encoder, Error, Estimator, FeatureControl,
+    FitLimit, MultiLabelData, Pipeline, Stage, TrainingSet, presets, require_writable,
 };
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -208,6 +209,34 @@ impl Reading {
 }
 
 #[derive(Args)]
+pub struct Embedding {
+    /// A pretrained sentence encoder, to use beside the terms. `predict` and `join` need it only if the folder has moved
+    #[arg(long, value_name = "FOLDER")]
+    encoder: Option<PathBuf>,
+}
+
+impl Embedding {
+    #[cfg(feature = "encoder")]
+    pub fn open(&self) -> Outcome<Option<Arc<dyn Encoder>>> {
+        let Some(folder) = &self.encoder else {
+            return Ok(None);
+        };
+        let encoder = linfa_multilabel::SentenceTransformer::open(folder)?;
+        Ok(Some(Arc::new(encoder)))
+    }
+
+    #[cfg(not(feature = "encoder"))]
+    pub fn open(&self) -> Outcome<Option<Arc<dyn Encoder>>> {
+        match self.encoder {
+            Some(_) => Err(
+                "--encoder needs the cargo feature `encoder`: run with --features encoder".into(),
+            ),
+            None => Ok(None),
+        }
+    }
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "Subsetting")]
 pub struct Subsetting {
     /// Keep the N most frequent labels, in file order
@@ -351,6 +380,21 @@ pub fn read(options: &ReadOptions, file: &Path) -> Outcome<MultiLabelData> {
     Ok(data)
 }
 
+pub fn with_encoder(
+    data: MultiLabelData,
+    encoder: Option<Arc<dyn Encoder>>,
+) -> Outcome<MultiLabelData> {
+    Ok(encoder
+        .into_iter()
+        .try_fold(data, MultiLabelData::with_encoder)?)
+}
+
+#[cfg(feature = "persist")]
+pub fn decoders(encoder: Option<Arc<dyn Encoder>>) -> linfa_multilabel::Decoders {
+    use linfa_multilabel::Decoders;
+    encoder.into_iter().fold(Decoders::new(), Decoders::encoder)
+}
+
 /// A text column has no features until a model has learnt its terms.
 pub fn features_in_words(data: &MultiLabelData) -> String {
     let columns = data.records().columns().unwrap_or_default();
@@ -449,6 +493,9 @@ pub fn run<T: Parser>(work: impl FnOnce(T) -> Outcome<String>) -> ExitCode {
                     " (train and evaluate take --max-work and --max-model-bytes)"
                 }
                 Some(Error::PrivateData { .. }) => " (train and evaluate take --min-support)",
+                Some(Error::ModelFile { cause, .. }) if cause.contains("Decoders::encoder") => {
+                    " (the examples take --encoder)"
+                }
                 _ => "",
             };
             note!("error: {}{hint}", error.to_string().replace('\n', "\\n"));

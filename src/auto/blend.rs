@@ -31,8 +31,8 @@ const ROWS_FOR_CUSTOM_METRIC: usize = 2000;
 ///    more held-out rows: about 5,000, or 2,000 for a custom metric.
 /// 4. The members that are left are fitted on all the rows.
 ///
-/// Data with a text column gets one member instead: an SVM for each label, whose terms, C, second stage and
-/// rule are chosen on held-out rows. `docs/text.md` has the method. From 500 labels, or 200 on text, the one member
+/// Data with a text column gets one member instead: an SVM for each label, whose terms, C, second stage, rule and
+/// share of any [encoder](crate::MultiLabelData::with_encoder) are chosen on held-out rows. `docs/text.md` has the method. From 500 labels, or 200 on text, the one member
 /// is the chain of [`many_labels`](crate::presets::many_labels), with its threshold tuned for the metric.
 ///
 /// [`Blend::choices`] says what was chosen and why. Features may be missing, have outliers and be in any units, and only

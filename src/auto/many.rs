@@ -1,14 +1,18 @@
 //! `auto` on many labels: the chain of `many_labels`, with its threshold tuned for the metric.
 
 use super::linear::require_room;
-use crate::data::{TrainingSet, Vectoriser};
+use crate::data::{OTHER_ENCODER_SHARES, Schema, TrainingSet, USUAL_ENCODER_SHARE, Vectoriser};
 use crate::error::Result;
 use crate::evaluation::metrics::Metric;
+use crate::fit::SharedLearner;
 use crate::fit::estimator::ChainParams;
 use crate::fit::order::FewParents;
-use crate::fit::transform::{Impute, SharedTransform};
+use crate::fit::stage::{Names, trial_brier_score};
+use crate::fit::transform::{Impute, SharedTransform, Step};
 use crate::learner::SparseSvm;
 use crate::model::{AnyModel, Blend, ClassifierChain, Decision, Estimator, Pipeline};
+use crate::numeric::sort_by_value;
+use crate::observe::Stage;
 
 /// From so many labels, the other routes take several times as long as the sparse chain, and gain little.
 const MANY_TAGS_OF_TEXT: usize = 200;
@@ -34,6 +38,53 @@ pub(super) fn is_needed(data: &TrainingSet<'_>) -> bool {
     data.nlabels() >= many || require_room(data).is_err()
 }
 
+/// The vectorised data, with any missing values filled in. If there were some, also the schema before that, and the step.
+fn prepared<'a>(
+    data: &TrainingSet<'a>,
+    terms: &Vectoriser,
+) -> Result<(TrainingSet<'a>, Option<(Schema, Step)>)> {
+    let data = data.vectorise(terms)?;
+    if data.require_finite().is_ok() {
+        return Ok((data, None));
+    }
+    let fenced = data.fenced()?;
+    let (step, output) = SharedTransform::new(Impute::mean()).train(&fenced)?;
+    Ok((output, Some((fenced.schema().clone(), step))))
+}
+
+/// `terms` with the encoder's share that has the least Brier score on held-out rows.
+fn with_best_share(
+    terms: Vectoriser,
+    learner: &SharedLearner,
+    data: &TrainingSet<'_>,
+    seed: u64,
+    choices: &mut Vec<String>,
+) -> Result<Vectoriser> {
+    data.encode_texts()?;
+    let (names, mut tried) = (Names::of(data)?, Vec::new());
+    data.observer()
+        .begin(Stage::Tuning, 1 + OTHER_ENCODER_SHARES.len())?;
+    for share in [USUAL_ENCODER_SHARE]
+        .into_iter()
+        .chain(OTHER_ENCODER_SHARES)
+    {
+        let (coded, _) = prepared(&data.muted(), &terms.clone().encoder_share(share))?;
+        let Some(score) = trial_brier_score(learner, (&coded.fenced()?, &names), seed)? else {
+            return Ok(terms);
+        };
+        tried.push((share, score));
+        data.observer().advance(1)?;
+    }
+    sort_by_value(&mut tried, |it| it.1);
+    let describe = |(share, score): &(f64, f64)| format!("{score:.3e} at {:.0}%", 100.0 * share);
+    choices.push(format!(
+        "The encoder's share: {:.0}%. On held-out rows, the Brier score was {}.",
+        100.0 * tried[0].0,
+        Vec::from_iter(tried.iter().map(describe)).join("; ")
+    ));
+    Ok(terms.encoder_share(tried[0].0))
+}
+
 pub(super) fn train(
     metric: &Metric,
     data: &TrainingSet<'_>,
@@ -41,13 +92,11 @@ pub(super) fn train(
     mut choices: Vec<String>,
 ) -> Result<Blend> {
     let params = chain(metric.clone()).trial_seed(seed);
-    let mut data = data.vectorise(&params.usual_vectoriser(data))?;
-    let mut imputer = None;
-    if data.require_finite().is_err() {
-        let fenced = data.fenced()?;
-        let (step, output) = SharedTransform::new(Impute::mean()).train(&fenced)?;
-        (imputer, data) = (Some((fenced.schema().clone(), step)), output);
+    let mut terms = params.usual_vectoriser(data);
+    if data.encoder().is_some() && data.records().has_text() {
+        terms = with_best_share(terms, &params.learner, data, seed, &mut choices)?;
     }
+    let (data, imputer) = prepared(data, &terms)?;
     let chain = params.train(&data)?;
     let stage = chain
         .stage

@@ -8,8 +8,8 @@ use ndarray::Array2;
 use super::coding::spelling::{Spellings, usual_spellings};
 use super::sealed::Sealed;
 use super::{
-    AsFeatures, AsLabels, FeatureMatrix, Features, LabelColumn, LabelStore, RowInfo, RowNames,
-    Schema, checked_label_names,
+    AsFeatures, AsLabels, Encoder, FeatureMatrix, Features, LabelColumn, LabelStore, RowInfo,
+    RowNames, Schema, checked_label_names,
 };
 use crate::error::{Error, Result, require_at_least, require_count, require_index};
 use crate::numeric::greatest;
@@ -199,6 +199,20 @@ impl MultiLabelData {
         }
         self.labels = self.labels.with_absent_labels(names.len() - old.len());
         self.label_names = Some(names.into());
+        Ok(self)
+    }
+
+    /// Has every fit of this data use `encoder` on its text, beside the terms. `auto` chooses the encoder's share on
+    /// held-out rows, and it and `many_labels` compare the tags' names with the texts by it. See [`Encoder`] for an example.
+    ///
+    /// Each different text is encoded once, when it is first needed, for all the fits and folds of this data and its
+    /// copies. The model keeps the encoder, and predicts from raw text.
+    ///
+    /// # Errors
+    /// If there is no column of text.
+    #[doc(alias = "encoder")]
+    pub fn with_encoder(mut self, encoder: impl Encoder) -> Result<Self> {
+        self.features.set_encoder(Arc::new(encoder))?;
         Ok(self)
     }
 

@@ -12,6 +12,7 @@ mod schema;
 mod summary;
 mod text;
 
+pub use text::Encoder;
 #[cfg(feature = "io")]
 pub(crate) use {align::CellValue, coding::categories::*};
 pub use {coding::columns::*, dataset::*, labels::*, matrix::*, schema::*, summary::Summary};

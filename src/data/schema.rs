@@ -1,11 +1,14 @@
 //! What a model remembers of its training data: the shape and names, how its features were selected, and
 //! their means and outlier fences.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::align::align;
 use super::matrix::{LONE_TEXT, map_cells};
-use super::{AsFeatures, Column, Columns, Features, GroupNames, ModelColumns, Occurring};
+use super::{
+    AsFeatures, Column, Columns, Features, GroupNames, ModelColumns, Occurring, split_number,
+};
 use crate::error::{Error, Named, Result, require_count};
 
 /// The sizes, names and column coding of training data, which a model keeps.
@@ -69,6 +72,43 @@ impl Schema {
     /// Whether a column is text that has been vectorised.
     pub(crate) fn has_terms(&self) -> bool {
         self.columns.as_deref().is_some_and(Columns::has_terms)
+    }
+
+    /// The features of each text column's embedding.
+    pub(crate) fn embeddings(&self) -> Vec<Range<usize>> {
+        let embeddings = self.columns.iter().flat_map(|all| all.embeddings());
+        embeddings.map(|it| it.1).collect()
+    }
+
+    /// The features of each vector that the user made.
+    pub(crate) fn vectors(&self) -> &[Range<usize>] {
+        self.profile.as_ref().map_or(&[], |it| &it.vectors)
+    }
+
+    /// What the names of a vector's features share.
+    pub(crate) fn vector_name(&self, features: &Range<usize>) -> String {
+        let name = |at: usize| self.feature(at).name.unwrap_or_else(|| at.to_string());
+        let first = name(features.start);
+        match split_number(&first).and_then(|it| it.0.strip_suffix('.')) {
+            Some(stem) => stem.into(),
+            None => format!("{first} to {}", name(features.end - 1)),
+        }
+    }
+
+    /// Filling in a whole vector would give an answer that looks sound, from a part of the evidence.
+    fn require_vectors(&self, x: &Features<'_>) -> Result<()> {
+        if self.vectors().is_empty() || x.are_for_training() {
+            return Ok(());
+        }
+        for row in 0..x.nrows() {
+            for (feature, _) in x.row(row).filter(|cell| cell.1.is_nan()) {
+                if let Some(vector) = self.vectors().iter().find(|it| it.contains(&feature)) {
+                    let (row, name) = (x.origin(row), self.vector_name(vector));
+                    return Err(Error::MissingVector { row, name });
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The number of features. In a model, each term of a text column is one.
@@ -145,7 +185,7 @@ impl Schema {
     /// else as missing. Text is vectorised. Without names, features are matched by position.
     ///
     /// # Errors
-    /// If a column is missing or has another unit, the width is wrong, or a value is NaN or infinite. NaN passes if this
+    /// If a column or a row's vector is missing, a column has another unit, the width is wrong, or a value is NaN or infinite. NaN passes if this
     /// is the schema of a model whose links all [take missing features](crate::BinaryModel::takes_missing_features).
     pub fn admit<'a>(&self, x: &'a dyn AsFeatures) -> Result<Features<'a>> {
         let features = self.conform(x)?;
@@ -155,7 +195,9 @@ impl Schema {
 
     /// [`Self::admit`] for a pipeline, whose steps may fill in missing values.
     pub(crate) fn conform<'a>(&self, x: &'a dyn AsFeatures) -> Result<Features<'a>> {
-        Ok(self.fenced(self.coded(self.features_of(x)?)?))
+        let features = self.coded(self.features_of(x)?)?;
+        self.require_vectors(&features)?;
+        Ok(self.fenced(features))
     }
 
     /// The features as they are given, except that a table is coded by these columns.
@@ -251,13 +293,15 @@ pub(crate) struct Listing {
     pub(crate) threshold: f64,
 }
 
-/// The features' usual values: their means, and where their outliers begin.
+/// The features' usual values: their means, where their outliers begin, and which of them are vectors.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Profile {
     /// The training means that are not 0, ascending by feature. Explanations measure from them.
     pub(crate) means: Vec<(usize, f64)>,
     /// Ascending by feature.
     pub(crate) fences: Vec<Fence>,
+    /// The features of each vector that the user made, ascending. A row to predict must have them.
+    pub(crate) vectors: Vec<Range<usize>>,
 }
 
 /// No number in it is NaN.
@@ -304,8 +348,8 @@ impl Profile {
     /// For a model whose parts have their own fences.
     pub(crate) fn without_fences(&self) -> Arc<Self> {
         Arc::new(Self {
-            means: self.means.clone(),
             fences: Vec::new(),
+            ..self.clone()
         })
     }
 }

@@ -274,11 +274,14 @@ impl<'a> LinkFitter<'a> {
             }
         }
         let (observer, has_unknown) = (self.data.observer(), self.data.labels().has_unknown());
+        let is_rare = |at: &mut usize| self.data.needs_coarse_vectors(wanted[*at].label);
+        let of_rare_labels = Vec::from_iter(varying.extract_if(.., is_rare));
         // Batches do not depend on the number of threads or machines, so neither does the model.
         let share_rows = |&a: &usize, &b: &usize| {
             self.learner.supports_weights || !has_unknown || wanted[a].label == wanted[b].label
         };
         let batches: Vec<_> = (varying.chunk_by(share_rows))
+            .chain(of_rare_labels.chunk_by(share_rows))
             .flat_map(|places| places.chunks(self.learner.batch_size))
             .collect();
         let own = (0..batches.len()).filter(|&batch| portion.takes(batch));
@@ -320,6 +323,14 @@ impl<'a> LinkFitter<'a> {
     ) -> Result<T> {
         self.data.observer().poll()?;
         let (mut data, mut cache) = (self.data.muted(), self.cache.clone());
+        if data.needs_coarse_vectors(links[0].label) {
+            struct OfCoarseVectors(Arc<Cache>);
+            data = data.with_coarse_vectors()?;
+            cache = cache
+                .get_or_build(|| OfCoarseVectors(Arc::default()))
+                .0
+                .clone();
+        }
         if !self.learner.supports_weights && data.labels().known(links[0].label).is_some() {
             let rows: Vec<usize> = data.known_rows(links[0].label).collect();
             (data, cache) = (data.select_rows(&rows)?, Arc::default());

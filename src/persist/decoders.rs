@@ -6,8 +6,9 @@ use std::sync::Arc;
 use ndarray::Array2;
 
 use super::checks::require;
-use super::record::Part;
-use crate::data::{AsFeatures, FeatureMatrix, Features, Schema};
+use super::encoders;
+use super::record::{Embedding, Part};
+use crate::data::{AsFeatures, Encoder, FeatureMatrix, Features, Schema};
 use crate::error::{Error, Result, quoted};
 use crate::model::{
     AnyModel, BinaryModel, LinearModel, MultiLabelModel, SavedPart, Step, TransformModel,
@@ -18,7 +19,7 @@ type Decode<T> = dyn Fn(&[u8]) -> Result<T> + Send + Sync;
 type DecodeModel = dyn Fn(&[u8], Schema) -> Result<AnyModel> + Send + Sync;
 
 /// For each tag, the function that turns a [`SavedPart`](crate::SavedPart)'s bytes back into your
-/// link, step or model. [`load_with`](crate::load_with) takes them.
+/// link, step or model. [`load_with`](crate::load_with) takes them, and any [encoder](Self::encoder).
 ///
 /// The library checks the rest of the file, but only a decoder can check its own bytes. A second
 /// decoder of one kind and tag replaces the first.
@@ -64,6 +65,7 @@ pub struct Decoders {
     links: ByTag<Decode<Arc<dyn BinaryModel>>>,
     steps: ByTag<Decode<Step>>,
     models: ByTag<DecodeModel>,
+    encoders: Vec<Arc<dyn Encoder>>,
 }
 
 impl Decoders {
@@ -107,6 +109,13 @@ impl Decoders {
         self.models.insert(tag.into(), Arc::new(decode));
         self
     }
+
+    /// Adds an encoder for the models that were fitted with it: one of your own, or a `SentenceTransformer` whose folder has
+    /// moved. Once one is added, a load opens no folder, and refuses a model that needs another. Give it in an `Arc` to share it.
+    pub fn encoder(mut self, encoder: impl Encoder) -> Self {
+        self.encoders.push(Arc::new(encoder));
+        self
+    }
 }
 
 impl PartReader for Decoders {
@@ -127,6 +136,10 @@ impl PartReader for Decoders {
             "the decoded model has another schema",
         )?;
         Ok(model)
+    }
+
+    fn encoder(&self, embedding: &Embedding) -> Result<Arc<dyn Encoder>> {
+        encoders::find(embedding, &self.encoders)
     }
 }
 
@@ -161,6 +174,8 @@ pub(super) trait PartReader {
     fn step(&self, part: &Part) -> Result<Step>;
 
     fn model(&self, part: &Part, schema: Schema) -> Result<AnyModel>;
+
+    fn encoder(&self, embedding: &Embedding) -> Result<Arc<dyn Encoder>>;
 }
 
 /// Parts that fit anywhere, so that a save, which has no decoders, can check the rest of the file.
@@ -177,6 +192,10 @@ impl PartReader for StandIns {
 
     fn model(&self, _: &Part, schema: Schema) -> Result<AnyModel> {
         Ok(AnyModel::new(Undecided(schema)))
+    }
+
+    fn encoder(&self, _: &Embedding) -> Result<Arc<dyn Encoder>> {
+        Ok(Arc::new(encoders::StandIn))
     }
 }
 

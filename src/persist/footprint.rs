@@ -59,17 +59,23 @@ fn of_vocabularies(file: &File) -> Bytes {
         Term::Words(text) | Term::Characters(text) => n(text.len()),
         Term::Bucket(_) => n(0),
     };
-    total(file.wrappers.iter().map(|wrapper| {
+    total(file.wrappers.iter().enumerate().map(|(at, wrapper)| {
         let (Wrapper::OldVocabulary(vocabulary) | Wrapper::Vocabulary(vocabulary, ..)) = wrapper
         else {
             return n(0);
         };
         let Vocabulary { places, terms, .. } = vocabulary;
         let text = total(terms.iter().map(length));
+        let dimensions = total(file.wrappers[at + 1..].iter().take(2).map(|it| match it {
+            Wrapper::Embedding(embedding) => n(embedding.centre.len()),
+            _ => n(0),
+        }));
         let columns = places
             .iter()
             .filter_map(|&(coding, at)| file.codings.get(coding)?.get(at));
-        total(columns.map(|column| text + n(terms.len()) * n(column.name.len() + 32)))
+        total(
+            columns.map(|column| text + (n(terms.len()) + dimensions) * n(column.name.len() + 32)),
+        )
     }))
 }
 

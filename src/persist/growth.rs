@@ -39,6 +39,7 @@ pub(super) fn grown(model: &AnyModel, old: &Columns, grown: &Columns) -> Result<
                 gaps.shift(profile.means.iter_mut().map(|it| &mut it.0));
                 gaps.shift(profile.fences.iter_mut().map(|it| &mut it.0));
             }
+            Wrapper::Vectors(spans) => gaps.shift(spans.iter_mut().map(|it| &mut it.0)),
             Wrapper::Selection(selection) => {
                 gaps.shift(selection.kept.iter_mut().chain(&mut selection.barred));
                 if let Selector::Pooled(sets) = &mut selection.selector {
@@ -52,7 +53,9 @@ pub(super) fn grown(model: &AnyModel, old: &Columns, grown: &Columns) -> Result<
     for link in file.model.chains_mut().iter_mut().flatten() {
         gaps.widen_link(link, model.nfeatures())?;
     }
-    models::restore(file, &Decoders::new(), exposure.as_ref()).map(Some)
+    let encoders = grown.embeddings().map(|it| it.0.encoder.clone());
+    let decoders = encoders.fold(Decoders::new(), Decoders::encoder);
+    models::restore(file, &decoders, exposure.as_ref()).map(Some)
 }
 
 impl Gaps {

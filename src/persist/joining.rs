@@ -60,18 +60,27 @@ struct Part {
     share: Share,
     outline: Vec<u8>,
     classifiers: Vec<Classifier>,
-    stage: Option<Wrapper>,
+    stage: Vec<Wrapper>,
 }
 
 impl Part {
     fn new(mut share: Share) -> Result<Self> {
         let take = |place| replace(place, Classifier::Constant(false));
-        let stage =
-            (share.record.model.wrappers).pop_if(|it| matches!(it, Wrapper::SecondStage(_)));
+        let is_of_stage =
+            |it: &&Wrapper| matches!(it, Wrapper::SecondStage(_) | Wrapper::NameVectors { .. });
+        let wrappers = &mut share.record.model.wrappers;
+        let count = wrappers.iter().rev().take_while(is_of_stage).count();
+        let stage = wrappers.split_off(wrappers.len() - count);
+        // Each machine may keep the encoder in another place.
+        let folders = Vec::from_iter(encoder_folders(wrappers).map(Option::take));
+        let classifiers = classifiers(&mut share.record.model).map(take).collect();
+        let outline = postcard::to_stdvec(&share.record.model).map_err(Error::custom)?;
+        (encoder_folders(&mut share.record.model.wrappers).zip(folders))
+            .for_each(|(place, folder)| *place = folder);
         Ok(Self {
             stage,
-            classifiers: classifiers(&mut share.record.model).map(take).collect(),
-            outline: postcard::to_stdvec(&share.record.model).map_err(Error::custom)?,
+            classifiers,
+            outline,
             share,
         })
     }
@@ -81,6 +90,13 @@ impl Part {
         let record = &self.share.record;
         (record.count, record.data, record.learner, &self.outline)
     }
+}
+
+fn encoder_folders(wrappers: &mut [Wrapper]) -> impl Iterator<Item = &mut Option<String>> {
+    wrappers.iter_mut().filter_map(|wrapper| match wrapper {
+        Wrapper::Embedding(embedding) => Some(&mut embedding.folder),
+        _ => None,
+    })
 }
 
 fn classifiers(file: &mut File) -> impl Iterator<Item = &mut Classifier> {

@@ -4,6 +4,7 @@ mod baselines;
 mod checks;
 mod compose;
 mod decoders;
+mod encoders;
 mod footprint;
 mod forests;
 mod frame;
@@ -119,7 +120,7 @@ pub fn save_to(model: &dyn MultiLabelModel, mut writer: impl Write) -> Result<()
 ///
 /// # Errors
 /// [`Error::ModelFile`] if the file is not a model, or is cut short, damaged, inconsistent or in a
-/// newer format, or holds a part that needs [`load_with`]. [`Error::Io`] if it cannot be read.
+/// newer format, or holds a part that needs [`load_with`]. Also if its encoder is no longer in the folder that it was fitted from. [`Error::Io`] if it cannot be read.
 #[doc(alias = "deserialize")]
 pub fn load(path: impl AsRef<Path>) -> Result<AnyModel> {
     load_with(path, &Decoders::new())

@@ -74,7 +74,7 @@ pub(super) fn capture_with(
         wrappers.extend(schema::capture_profile(model.schema()));
         wrappers.extend(schema::capture_selection(model.schema()));
         let stage = model.structure().chains().and_then(Chains::stage);
-        wrappers.extend(stage.map(stages::capture));
+        wrappers.extend(stage.into_iter().flat_map(stages::capture));
         wrappers.push(Wrapper::Member(
             schema::capture(model.schema(), &mut codings),
             record,
@@ -124,7 +124,7 @@ pub(super) fn restore(
     exposure: Option<&Exposure>,
 ) -> Result<AnyModel> {
     let mut wrappers = file.wrappers;
-    let codings = Codings::restore(file.codings, &mut wrappers)?;
+    let codings = Codings::restore(file.codings, &mut wrappers, parts)?;
     let mut id_column = None;
     if let Some(Wrapper::IdColumn(name)) = wrappers.first() {
         id_column = Some(name.as_str().into());
@@ -154,7 +154,7 @@ pub(super) fn restore(
                 let mut schema = schema::restore(schema, &codings)?;
                 schema.id_column.clone_from(&id_column);
                 schema.exposure = exposure.cloned();
-                let stage = stages::restore(&mut wrappers, schema.nlabels)?;
+                let stage = stages::restore(&mut wrappers, &schema)?;
                 schema.selection = schema::restore_selection(&mut wrappers, schema.nfeatures)?;
                 schema.profile = schema::restore_profile(&mut wrappers, schema.nfeatures)?;
                 let can_warn = !matches!(model, Model::Own(_) | Model::Powerset(_));
@@ -178,10 +178,14 @@ pub(super) fn restore(
             Wrapper::OldVocabulary(_) | Wrapper::Vocabulary(..) | Wrapper::TermsPerText(_) => {
                 return misplaced("a vocabulary");
             }
-            Wrapper::Unit(..) | Wrapper::Legacy { .. } => return misplaced("a column's coding"),
-            Wrapper::Profile(_) => return misplaced("a profile"),
+            Wrapper::Unit(..) | Wrapper::Legacy { .. } | Wrapper::Embedding(_) => {
+                return misplaced("a column's coding");
+            }
+            Wrapper::Profile(_) | Wrapper::Vectors(_) => return misplaced("a profile"),
             Wrapper::Selection(_) => return misplaced("a selection"),
-            Wrapper::SecondStage(_) => return misplaced("a second stage"),
+            Wrapper::SecondStage(_) | Wrapper::NameVectors { .. } => {
+                return misplaced("a second stage");
+            }
             Wrapper::Pool(..) => return misplaced("a pool"),
             Wrapper::IdColumn(_) => return misplaced("the column of ids"),
         };

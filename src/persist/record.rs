@@ -239,6 +239,20 @@ records! {
         TermsPerText(usize),
         /// That of the binary relevance or chain right after it. It follows that model's selection.
         SecondStage(SecondStage),
+        /// The features that come before a vocabulary's terms. It follows that vocabulary and its limit.
+        Embedding(Embedding),
+        /// The further weights of the second stage right after it, and a vector for each label, end to end.
+        NameVectors { weights: Vec<f64>, vectors: Vec<f32> },
+        /// The first feature and the length of each of the user's vectors. It comes right after its profile.
+        Vectors(Vec<(usize, usize)>),
+    }
+
+    pub(super) struct Embedding {
+        /// The encoder's id, and where it was.
+        pub(super) encoder: String,
+        pub(super) folder: Option<String>,
+        pub(super) centre: Vec<f32>,
+        pub(super) length: f64,
     }
 
     pub(super) struct SecondStage {
@@ -419,6 +433,7 @@ impl Wrapper {
             Self::OldVocabulary(_)
                 | Self::Vocabulary(..)
                 | Self::TermsPerText(_)
+                | Self::Embedding(_)
                 | Self::Pool(..)
                 | Self::Unit(..)
                 | Self::Legacy { .. }

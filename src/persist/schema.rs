@@ -1,13 +1,17 @@
 //! Sizes, names, column coding, the training profile and the feature selection, to and from their records.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::checks::{require, require_ascending, require_entries, require_finite, require_indices};
+use super::decoders::PartReader;
+use super::encoders;
 use super::record::{self, Wrapper};
 use super::vocabularies::{self, column_at, is_plain};
 use crate::data::coding::units::Unit;
 use crate::data::{
-    Column, Columns, Fence, Listing, Profile, Schema, Selection, Selector, require_distinct,
+    Column, Columns, Encoder, Fence, Listing, Profile, Schema, Selection, Selector,
+    require_distinct,
 };
 use crate::error::{Result, require_count, require_index};
 use crate::numeric::sorted_set;
@@ -91,7 +95,19 @@ impl Codings {
     pub(super) fn restore(
         codings: Vec<Vec<record::Column>>,
         wrappers: &mut Vec<Wrapper>,
+        parts: &dyn PartReader,
     ) -> Result<Self> {
+        // A model has one encoder, which is opened once.
+        let mut first: Option<((String, usize), Arc<dyn Encoder>)> = None;
+        let mut find = |record: &record::Embedding| {
+            let kind = (record.encoder.clone(), record.centre.len());
+            let known = match &first {
+                Some(known) => known,
+                None => first.insert((kind.clone(), parts.encoder(record)?)),
+            };
+            require(known.0 == kind, "there is more than one encoder")?;
+            Ok(known.1.clone())
+        };
         let list = |columns: Vec<record::Column>| columns.into_iter().map(restore_column).collect();
         let mut lists: Vec<Vec<Column>> = codings.into_iter().map(list).collect::<Result<_>>()?;
         let mut are_legacy = vec![false; lists.len()];
@@ -100,18 +116,29 @@ impl Codings {
         while let Some(wrapper) = coders.next() {
             match wrapper {
                 Wrapper::OldVocabulary(record) => {
-                    vocabularies::restore(record, false, Vec::new(), None, &mut lists)?
+                    vocabularies::restore(record, false, Vec::new(), (None, None), &mut lists)?
                 }
                 Wrapper::Vocabulary(record, folds_fully, additions) => {
                     let most = match coders.next_if(|it| matches!(it, Wrapper::TermsPerText(_))) {
                         Some(Wrapper::TermsPerText(most)) => Some(most),
                         _ => None,
                     };
-                    vocabularies::restore(record, folds_fully, additions, most, &mut lists)?
+                    let embedding = match coders.next_if(|it| matches!(it, Wrapper::Embedding(_))) {
+                        Some(Wrapper::Embedding(it)) => Some(encoders::restore(it, &mut find)?),
+                        _ => None,
+                    };
+                    vocabularies::restore(
+                        record,
+                        folds_fully,
+                        additions,
+                        (most, embedding),
+                        &mut lists,
+                    )?
                 }
                 Wrapper::TermsPerText(_) => {
                     require(false, "a limit on a text's terms follows no vocabulary")?
                 }
+                Wrapper::Embedding(_) => require(false, "an embedding follows no vocabulary")?,
                 Wrapper::Pool(place, category) => {
                     let suits = |it: &Column| {
                         it.pool().is_none() && category < it.categories().map_or(0, <[_]>::len)
@@ -158,13 +185,18 @@ fn restore_unit(unit: record::Unit) -> Unit {
     }
 }
 
-pub(super) fn capture_profile(schema: &Schema) -> Option<Wrapper> {
-    let profile = schema.profile.as_ref()?;
+pub(super) fn capture_profile(schema: &Schema) -> Vec<Wrapper> {
+    let Some(profile) = &schema.profile else {
+        return Vec::new();
+    };
     let fence = |it: &Fence| (it.feature, it.limits, it.stand_ins);
-    Some(Wrapper::Profile(record::Profile {
+    let mut wrappers = vec![Wrapper::Profile(record::Profile {
         means: profile.means.clone(),
         fences: profile.fences.iter().map(fence).collect(),
-    }))
+    })];
+    let vectors = Vec::from_iter(profile.vectors.iter().map(|it| (it.start, it.len())));
+    wrappers.extend((!vectors.is_empty()).then_some(Wrapper::Vectors(vectors)));
+    wrappers
 }
 
 /// Takes the profile that is last among `wrappers`, if one is.
@@ -172,6 +204,17 @@ pub(super) fn restore_profile(
     wrappers: &mut Vec<Wrapper>,
     nfeatures: usize,
 ) -> Result<Option<Arc<Profile>>> {
+    let mut vectors: Vec<Range<usize>> = Vec::new();
+    if let [.., Wrapper::Profile(_), Wrapper::Vectors(spans)] = &wrappers[..] {
+        for &(start, length) in spans {
+            let is_next = vectors.last().is_none_or(|last| last.end <= start);
+            let fits = length > 0 && length <= nfeatures.saturating_sub(start);
+            require(is_next && fits, "a vector's features are out of range")?;
+            vectors.push(start..start + length);
+        }
+        require(!vectors.is_empty(), "a list of vectors is empty")?;
+        wrappers.pop();
+    }
     let Some(Wrapper::Profile(record::Profile { means, fences })) =
         wrappers.pop_if(|it| matches!(it, Wrapper::Profile(_)))
     else {
@@ -192,7 +235,11 @@ pub(super) fn restore_profile(
         })
     };
     let fences = fences.into_iter().map(fence).collect::<Result<_>>()?;
-    Ok(Some(Arc::new(Profile { means, fences })))
+    Ok(Some(Arc::new(Profile {
+        means,
+        fences,
+        vectors,
+    })))
 }
 
 fn restore_column(column: record::Column) -> Result<Column> {

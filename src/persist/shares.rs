@@ -150,7 +150,8 @@ fn extending<'a>(
     {
         (base, columns) = (wider, Some(grown));
     }
-    let mut features = base.schema().conform(data.records())?;
+    let data = data.encoded_as(base.schema())?;
+    let mut features = base.schema().conform(data.records())?.into_owned();
     if let Some(columns) = columns {
         features = features.with_columns(columns)?;
     }

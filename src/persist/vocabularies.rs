@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::checks::{require, require_indices};
+use super::encoders;
 use super::record::{self, Wrapper};
 use crate::data::coding::units::Unit;
-use crate::data::{Column, Columns, Grams, Kind, Term, Vocabulary};
+use crate::data::{Column, Columns, Embedding, Grams, Kind, Term, Vocabulary};
 use crate::error::{Error, Result};
 
 /// Each vocabulary of these lists, once.
@@ -41,6 +42,7 @@ pub(super) fn capture(codings: &[Arc<Columns>]) -> Vec<Wrapper> {
         [record]
             .into_iter()
             .chain(vocabulary.most_per_text.map(Wrapper::TermsPerText))
+            .chain((vocabulary.embedding.as_ref().map(encoders::capture)).map(Wrapper::Embedding))
     };
     found.into_iter().flat_map(record).collect()
 }
@@ -50,7 +52,7 @@ pub(super) fn restore(
     record: record::Vocabulary,
     folds_fully: bool,
     additions: Vec<usize>,
-    most_per_text: Option<usize>,
+    (most_per_text, embedding): (Option<usize>, Option<Embedding>),
     codings: &mut [Vec<Column>],
 ) -> Result<()> {
     let grams = Grams {
@@ -78,6 +80,7 @@ pub(super) fn restore(
     )?;
     require(most_per_text != Some(0), "a text keeps no terms")?;
     (vocabulary.additions, vocabulary.most_per_text) = (additions, most_per_text);
+    vocabulary.embedding = embedding;
     let vocabulary = Arc::new(vocabulary);
     require(!record.places.is_empty(), "a vocabulary has no column")?;
     for place in record.places {

@@ -47,6 +47,9 @@ records! {
         Selection([Vec<usize>; 2], Selector),
         TermsPerText(usize),
         SecondStage(Numbers, Vec<StageLabel>, Vec<usize>, f64, bool),
+        Embedding(String, Option<String>, Vec<f32>, f64),
+        NameVectors(Numbers, Vec<f32>),
+        Vectors(Vec<[usize; 2]>),
     }
 
     pub(crate) struct StageLabel(f32, Vec<String>, f32, pub(crate) Vec<(usize, f32)>, [f32; 2]);

@@ -10,11 +10,11 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 use serde_json::{Value, json};
 
-use crate::{bytes_of, named, non_linear, own, stages, supported, text, wide, zoo};
+use crate::{bytes_of, encoders, named, non_linear, own, stages, supported, text, wide, zoo};
 
 /// Their scores pass through `exp` or `ln`, whose last bit depends on the platform. So do all
 /// probabilities.
-const INEXACT: [&str; 21] = [
+const INEXACT: [&str; 22] = [
     "chain-beam",
     "chain-exact",
     "chain-marginal",
@@ -36,6 +36,7 @@ const INEXACT: [&str; 21] = [
     "kernel-of-means",
     "stage-added",
     "stage-auto",
+    "own-encoder",
 ];
 
 const NEWEST: u32 = 3;
@@ -71,7 +72,7 @@ fn files_of(version: u32) -> Vec<(String, Vec<u8>)> {
     let mut files: Vec<_> = models.map(read).collect();
     files.sort();
     assert!(
-        files.len() >= [20, 24, 11][version as usize - 1],
+        files.len() >= [20, 24, 13][version as usize - 1],
         "fixtures are missing"
     );
     files
@@ -119,7 +120,7 @@ fn every_model_of_the_zoo_has_a_fixture() {
     let models = [
         zoo::models(),
         second.iter().flat_map(|it| it()).collect(),
-        [supported::models(), stages::models()].concat(),
+        [supported::models(), stages::models(), encoders::models()].concat(),
     ];
     let models = (1..)
         .zip(models)

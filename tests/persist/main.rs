@@ -11,6 +11,7 @@ mod by_hand;
 mod common;
 mod damage;
 mod decoded;
+mod encoders;
 mod files;
 mod fixtures;
 mod foreign;

@@ -103,6 +103,7 @@ impl MultiLabelModel for TimesModel {
 
 pub(crate) fn decoders() -> Decoders {
     Decoders::new()
+        .encoder(crate::encoders::Letters)
         .link("link/1", Times::decode)
         .step("step/1", Times::decode)
         .model("model/1", |bytes, schema| {

@@ -19,7 +19,8 @@ pub(super) fn train(
     seed: u64,
     mut choices: Vec<String>,
 ) -> Result<Blend> {
-    let names = Names::of(data);
+    data.encode_texts()?;
+    let names = Names::of(data)?;
     choices.extend(names.choice.clone());
     let (recipe, fit, decision) = if data.groups_or_rows().count < FEWEST_GROUPS {
         let recipe = Recipe::first(data);
@@ -38,7 +39,7 @@ pub(super) fn train(
         (recipe, fit, decision)
     };
     let inputs = svms::SvmFeatures::learn(data, &recipe.vectoriser(data), &names)?;
-    let model = inputs.finish(recipe.c, fit.stage(data, &names), &mut choices)?;
+    let model = inputs.finish(recipe.c, fit.stage(data, &names), &names, &mut choices)?;
     choices.push(decision.choice);
     let mut blend = Blend::from_members([(1.0, model)])?.with_inference(decision.inference)?;
     blend.decision = decision.thresholds.unwrap_or(blend.decision);

@@ -4,7 +4,9 @@ use std::fmt;
 
 use super::svms::SvmFeatures;
 use crate::auto::holdout::{FOLDS, Holdout, known_cells};
-use crate::data::{TrainingSet, Vectoriser};
+use crate::data::{
+    OTHER_ENCODER_SHARES, TrainingSet, USUAL_ENCODER_SHARE, VectorSpans, Vectoriser,
+};
 use crate::error::Result;
 use crate::evaluation::folds::Folds;
 use crate::fit::stage::{HeldOutCells, Names, StageFit};
@@ -42,6 +44,8 @@ pub(super) struct Recipe {
     is_given: bool,
     pairs: bool,
     characters: Option<(usize, usize)>,
+    /// That of the encoder's and the user's vectors, if the data has any.
+    share: Option<f64>,
     pub(super) c: f64,
 }
 
@@ -57,11 +61,22 @@ fn size(data: &TrainingSet<'_>) -> (usize, usize) {
 
 impl Recipe {
     pub(super) fn first(data: &TrainingSet<'_>) -> Self {
+        let has_vectors = data.encoder().is_some() || !VectorSpans::scaled_whole(data).is_empty();
         Self {
             is_given: !data.records().has_text(),
             pairs: false,
             characters: (size(data).1 <= LITTLE_WORK).then_some(ALL_LENGTHS),
+            share: has_vectors.then_some(USUAL_ENCODER_SHARE),
             c: FIRST_C,
+        }
+    }
+
+    fn other_shares(self) -> &'static [f64] {
+        match (self.share, self.is_given) {
+            (None, _) => &[],
+            // The names' cosines would be fitted on no vectors, and then read from the given ones.
+            (_, true) => &OTHER_ENCODER_SHARES[1..],
+            (_, false) => &OTHER_ENCODER_SHARES,
         }
     }
 
@@ -81,6 +96,7 @@ impl Recipe {
     pub(super) fn vectoriser(self, data: &TrainingSet<'_>) -> Vectoriser {
         let words = Vectoriser::words()
             .word_grams(1 + usize::from(self.pairs))
+            .encoder_share(self.share.unwrap_or(USUAL_ENCODER_SHARE))
             .usual_min_rows(1 + usize::from(data.nrows() >= ROWS_FOR_COMMON_TERMS))
             .max_terms((MOST_WEIGHTS / data.nlabels()).clamp(TERMS.0, TERMS.1));
         match self.characters {
@@ -102,6 +118,11 @@ impl fmt::Display for Recipe {
                 write!(f, ", character {shortest}- to {longest}-grams")?
             }
             Some((length, _)) => write!(f, ", character {length}-grams")?,
+            None => {}
+        }
+        match self.share {
+            Some(0.0) => f.write_str(", no vectors")?,
+            Some(share) => write!(f, ", vectors at {:.0}%", 100.0 * share)?,
             None => {}
         }
         write!(f, ", C = {:.2}", self.c)
@@ -152,10 +173,31 @@ pub(super) fn search(
         Result::<_>::Ok(folds)
     };
     let (changes, observer) = (Recipe::changes(data), data.observer());
-    observer.begin(Stage::Tuning, 1 + changes.len() + nfolds - rounds)?;
     let first = Recipe::first(data);
+    let shares = first.other_shares();
+    observer.begin(
+        Stage::Tuning,
+        1 + shares.len() + changes.len() + nfolds - rounds,
+    )?;
     let mut all = vec![tune_c(&vectorise(first)?, &held_out, first)?];
     observer.advance(1)?;
+    for &share in shares {
+        let with_share = |recipe| Recipe {
+            share: Some(share),
+            ..recipe
+        };
+        let recipe = with_share(all[0].recipe);
+        // The terms alone get their own C, so that a useless encoder changes nothing.
+        let tried = match share {
+            0.0 => tune_c(&vectorise(recipe)?, &held_out, with_share(first))?,
+            _ => try_recipe(&vectorise(recipe)?, &held_out, recipe)?,
+        };
+        match tried.brier_score() < all[0].brier_score() {
+            true => all.insert(0, tried),
+            false => all.push(tried),
+        }
+        observer.advance(1)?;
+    }
     for change in changes {
         let mut recipe = all[0].recipe;
         change(&mut recipe);

@@ -1,8 +1,11 @@
 //! The SVMs of one fit, from the scaling of their features to a small model that gives probabilities.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use crate::data::{FeatureMatrix, Features, Schema, Terms, TrainingSet, Vectoriser};
+use crate::data::{
+    FeatureMatrix, Features, Moments, Schema, Terms, TrainingSet, VectorSpans, Vectoriser,
+};
 use crate::error::Result;
 use crate::fit::stage::Names;
 use crate::fit::transform::{Impute, Scale, SharedTransform, Step};
@@ -45,6 +48,7 @@ impl<'a> SvmFeatures<'a> {
         let (name_rows, owners) = names.rows(&data);
         let terms = Terms::of(&schema);
         let is_term = Vec::from_iter((0..data.nfeatures()).map(|it| terms.contains(it)));
+        let vectors = vector_scales(&data);
         if is_term.contains(&false) {
             for step in [
                 SharedTransform::new(Impute::mean()),
@@ -56,7 +60,13 @@ impl<'a> SvmFeatures<'a> {
             }
         }
         let (nonzeros, squares) = mean_nonzeros_and_squares(&data);
-        let emphasis = emphasis(&data, &nonzeros, &squares, &is_term);
+        let emphasis = emphasis(
+            &data,
+            (&nonzeros, &squares),
+            &is_term,
+            &vectors,
+            vectoriser.encoder_share,
+        );
         let scaled = squares.iter().zip(&emphasis);
         let mut features = Self {
             mean_squares: scaled.map(|(square, by)| square * by * by).collect(),
@@ -91,7 +101,8 @@ impl<'a> SvmFeatures<'a> {
     pub(super) fn finish(
         self,
         c: f64,
-        stage: SecondStage,
+        mut stage: SecondStage,
+        names: &Names,
         choices: &mut Vec<String>,
     ) -> Result<AnyModel> {
         let (svms, data) = (self.fit(c)?, &self.data);
@@ -126,6 +137,7 @@ impl<'a> SvmFeatures<'a> {
         // What the SVMs noticed in their scaled inputs is nothing that the user can find in the data.
         let mut data_warnings = data.labels().never_absent(self.schema.label_names());
         data_warnings.extend_from_slice(data.fenced_cells());
+        stage.name_vectors = names.vectors(data.schema());
         let chain = ClassifierChain::from_links(data.schema(), links)?;
         let model = AnyModel::new(BinaryRelevance(ClassifierChain {
             stage: Some(Arc::new(stage)),
@@ -153,26 +165,52 @@ fn mean_nonzeros_and_squares(data: &TrainingSet<'_>) -> (Vec<f64>, Vec<f64>) {
     sums.into_iter().unzip()
 }
 
-/// This gives the terms a mean square length of 1, so that one range of C serves all data. The other
-/// features get the same between them, and the rare ones no more per cell than the common ones.
+/// Each feature of an embedding or of a user's vector, with what undoes its standardising. They ascend within a vector.
+fn vector_scales(data: &TrainingSet<'_>) -> Vec<Vec<(usize, f64)>> {
+    let unscaled = |features: Range<usize>| features.map(|at| (at, 1.0)).collect();
+    let mut vectors = Vec::from_iter(data.schema().embeddings().into_iter().map(unscaled));
+    for features in VectorSpans::scaled_whole(data) {
+        let moments = Moments::of(data);
+        vectors.push(features.map(|at| (at, moments[at].deviation)).collect());
+    }
+    vectors
+}
+
+/// This gives the terms and the `vectors` a mean square length of 1, so that one range of C serves all data. The
+/// vectors have equal parts of their `share`. The other features get 1 between them too, and the rare ones no more
+/// per cell than the common ones.
 fn emphasis(
     data: &TrainingSet<'_>,
-    nonzeros: &[f64],
-    squares: &[f64],
+    (nonzeros, squares): (&[f64], &[f64]),
     is_term: &[bool],
+    vectors: &[Vec<(usize, f64)>],
+    share: f64,
 ) -> Vec<f64> {
     let mut emphasis = greatest_lifts(data, nonzeros);
-    let mut totals = [0.0_f64; 2];
     for (at, by) in emphasis.iter_mut().enumerate() {
         *by = match is_term[at] {
             true => LEAST_EMPHASIS + by.ln(),
             false => nonzeros[at].sqrt(),
         };
-        totals[usize::from(is_term[at])] += *by * *by * squares[at];
     }
-    let lengths = totals.map(|sum| if sum > 0.0 { sum.sqrt() } else { 1.0 });
-    (emphasis.iter_mut().zip(is_term))
-        .for_each(|(by, &is_term)| *by /= lengths[usize::from(is_term)]);
+    // The other features, the terms, and then each vector.
+    let mut blocks = Vec::from_iter(is_term.iter().map(|&it| usize::from(it)));
+    let mut shares = vec![1.0, if vectors.is_empty() { 1.0 } else { 1.0 - share }];
+    for vector in vectors {
+        for &(at, scale) in vector {
+            (emphasis[at], blocks[at]) = (scale, shares.len());
+        }
+        shares.push(share / vectors.len() as f64);
+    }
+    let mut totals = vec![0.0_f64; shares.len()];
+    for (at, by) in emphasis.iter().enumerate() {
+        totals[blocks[at]] += by * by * squares[at];
+    }
+    for (by, &block) in emphasis.iter_mut().zip(&blocks) {
+        if totals[block] > 0.0 {
+            *by /= (totals[block] / shares[block]).sqrt();
+        }
+    }
     emphasis
 }
 

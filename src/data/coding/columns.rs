@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::units::Unit;
-use crate::data::{Vocabulary, is_unspaced};
+use crate::data::{Embedding, Vocabulary, is_unspaced};
 use crate::error::{Error, Named, Result};
 
 /// A named column of the source table, and how it is coded as features.
@@ -18,6 +18,7 @@ use crate::error::{Error, Named, Result};
 /// | more categories | one per category, 1 for the row's and 0 for the others | `name=category` |
 /// | text, in a data set | none yet | |
 /// | text, in a model | one per term of its [`Vectoriser`](crate::Vectoriser) | `name:word`, `name:[characters]` or `name:#bucket` |
+/// | text, in a model with an [`Encoder`](crate::Encoder) | those, after one per dimension | `name:<encoder.0>`, ... |
 ///
 /// A missing number or category is NaN in each of its column's features, and a missing text is empty. Among more
 /// than 64 categories, a missing one is 0 in each, so that the column stays sparse.
@@ -177,7 +178,7 @@ impl Column {
     /// The number of features that code this column.
     pub fn width(&self) -> usize {
         match &self.coding {
-            Coding::Text(vocabulary) => vocabulary.as_ref().map_or(0, |it| it.terms.len()),
+            Coding::Text(vocabulary) => vocabulary.as_ref().map_or(0, |it| it.width()),
             _ => self.one_hot().map_or(1, <[String]>::len),
         }
     }
@@ -186,7 +187,10 @@ impl Column {
     pub(crate) fn feature_name(&self, offset: usize) -> String {
         match (self.one_hot(), self.vocabulary()) {
             (Some(categories), _) => format!("{}={}", self.name, categories[offset]),
-            (_, Some(vocabulary)) => format!("{}:{}", self.name, vocabulary.terms[offset]),
+            (_, Some(vocabulary)) => match vocabulary.term(offset) {
+                Some(term) => format!("{}:{term}", self.name),
+                None => format!("{}:<encoder.{offset}>", self.name),
+            },
             _ => self.name.clone(),
         }
     }
@@ -247,6 +251,12 @@ impl PartialEq for Columns {
 /// The name of a feature that has only its number in a file.
 pub(crate) fn numbered_name(number: usize) -> String {
     format!("#{number}")
+}
+
+/// A name that ends in a number, as what comes before and that number.
+pub(crate) fn split_number(name: &str) -> Option<(&str, usize)> {
+    let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
+    Some((stem, name[stem.len()..].parse().ok()?))
 }
 
 impl Columns {
@@ -318,6 +328,15 @@ impl Columns {
     pub(crate) fn text_columns(&self) -> impl Iterator<Item = &Column> {
         let listed = self.listed.get().filter(|_| self.first_number.is_none());
         listed.into_iter().flatten().filter(|it| it.is_text())
+    }
+
+    /// The embedding of each text column that has one, with its features. All have one encoder.
+    pub(crate) fn embeddings(&self) -> impl Iterator<Item = (&Embedding, Range<usize>)> {
+        let columns = self.has_terms().then(|| self.with_starts());
+        columns.into_iter().flatten().filter_map(|(column, start)| {
+            let embedding = column.vocabulary()?.embedding.as_ref()?;
+            Some((embedding, start..start + embedding.centre.len()))
+        })
     }
 
     pub(crate) fn feature_names(&self) -> &[String] {

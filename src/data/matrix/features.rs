@@ -9,7 +9,7 @@ use sprs::CsMat;
 
 use super::values::{Values, nonzeros};
 use crate::data::rows::pick;
-use crate::data::{Column, Columns, Row};
+use crate::data::{Column, Columns, EncodedTexts, Row};
 use crate::error::{Error, Named, Result, require_count, require_index};
 
 /// [`Features`] that own their values. Make one with `From`, out of an `Array2`, a `CsMat` or a list of strings.
@@ -55,9 +55,19 @@ struct Metadata {
     texts: Option<Arc<[Texts]>>,
     /// The text columns that these features were made from, in which a second stage looks for names.
     source_texts: Option<Arc<[Texts]>>,
+    /// The encoder for the texts, with the vectors that any fit or fold of these rows has had from it.
+    encoded_texts: Option<Arc<EncodedTexts>>,
+    /// Whether the rows are from a training set, whose folds may lack a vector as the rest of it may.
+    are_for_training: bool,
 }
 
 impl Metadata {
+    /// Takes what holds for any rows and any coding of `source`.
+    fn descend_from(&mut self, source: &Self) {
+        self.encoded_texts.clone_from(&source.encoded_texts);
+        self.are_for_training = source.are_for_training;
+    }
+
     fn any_texts(&self) -> Option<&Arc<[Texts]>> {
         self.texts.as_ref().or(self.source_texts.as_ref())
     }
@@ -137,8 +147,22 @@ impl<'a> Features<'a> {
         /// There must be a text for each row in each list.
         pub(crate) fn with_source_texts(texts: Vec<Texts>) => metadata.source_texts = (!texts.is_empty()).then(|| texts.into());
 
+        pub(crate) fn for_training(are_for_training: bool) => metadata.are_for_training;
+
         /// Takes the columns, texts and row numbers of `source`, which has the same shape.
         pub(crate) fn described_as(source: &Features<'_>) => metadata = source.metadata.clone();
+    }
+
+    pub(crate) fn are_for_training(&self) -> bool {
+        self.metadata.are_for_training
+    }
+
+    pub(crate) fn encoded_texts(&self) -> Option<&Arc<EncodedTexts>> {
+        self.metadata.encoded_texts.as_ref()
+    }
+
+    pub(crate) fn set_encoded_texts(&mut self, encoded: Arc<EncodedTexts>) {
+        self.metadata.encoded_texts = Some(encoded);
     }
 
     pub(crate) fn has_text(&self) -> bool {
@@ -163,6 +187,7 @@ impl<'a> Features<'a> {
     /// Marks these as the same rows as `source`'s, for the row numbers in errors and for their texts.
     pub(crate) fn with_origins_of(mut self, source: &Features<'_>) -> Self {
         self.metadata.origins.clone_from(&source.metadata.origins);
+        self.metadata.descend_from(&source.metadata);
         if self.metadata.any_texts().is_none() {
             self.metadata.source_texts = source.metadata.any_texts().cloned();
         }
@@ -363,6 +388,7 @@ impl<'a> Features<'a> {
             Features::of_values(rows.len(), self.ncols, values)
         };
         selected.metadata.columns.clone_from(&self.metadata.columns);
+        selected.metadata.descend_from(&self.metadata);
         selected.metadata.origins = Some(rows.iter().map(|&row| self.origin(row)).collect());
         let texts = self
             .source_texts()

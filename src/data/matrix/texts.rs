@@ -3,8 +3,11 @@
 use std::sync::{Arc, LazyLock};
 
 use crate::data::sealed::Sealed;
-use crate::data::{AsFeatures, Column, Columns, FeatureMatrix, Features, Scanner, SparseBuilder};
-use crate::error::{Result, require_count};
+use crate::data::{
+    AsFeatures, Column, Columns, EncodedTexts, Encoder, FeatureMatrix, Features, Scanner,
+    SparseBuilder,
+};
+use crate::error::{Error, Result, require_count};
 use crate::parallel;
 
 /// The name of a text column that was given none.
@@ -67,8 +70,41 @@ impl Features<'_> {
         Some(self.texts().get(at)?)
     }
 
+    pub(crate) fn set_encoder(&mut self, encoder: Arc<dyn Encoder>) -> Result<()> {
+        if !self.has_text() {
+            return Err(Error::unsupported(
+                "the data has no column of raw text for an encoder to read",
+                "name one with the option `text`, and add the encoder before the data is vectorised",
+            ));
+        }
+        self.set_encoded_texts(EncodedTexts::new(encoder, None));
+        Ok(())
+    }
+
+    /// The cells of all the text columns, whether they are raw or have been vectorised.
+    pub(crate) fn all_texts(&self) -> impl Iterator<Item = &str> {
+        let columns = self.source_texts().iter();
+        columns.flat_map(|column| column.iter().map(|text| &**text))
+    }
+
+    /// The vectors that these rows have from the encoder of `wanted`, or else a new place for them. `None` if it has no encoder.
+    pub(crate) fn encoded_for(&self, wanted: &Columns) -> Option<Arc<EncodedTexts>> {
+        let (embedding, features) = wanted.embeddings().next()?;
+        let own = self.encoded_texts();
+        let own = own.filter(|own| own.serves(embedding));
+        let new = || EncodedTexts::new(embedding.encoder.clone(), Some(features.len()));
+        Some(own.map_or_else(new, Arc::clone))
+    }
+
     /// These rows, which have the raw form of `wanted`, with each text as its terms.
     pub(crate) fn coded(&self, wanted: &Arc<Columns>) -> Result<FeatureMatrix> {
+        let encoded = self.encoded_for(wanted);
+        if let Some(encoded) = &encoded {
+            let columns = wanted.text_columns().zip(self.texts());
+            let read = columns.filter(|it| it.0.vocabulary().is_some_and(|it| it.dimensions() > 0));
+            let mut texts = read.flat_map(|it| it.1.iter().map(|text| &**text));
+            encoded.add(&encoded.new_among(&mut texts), &|_| Ok(()))?;
+        }
         let code_rows = |job: usize| {
             let (mut builder, mut scanner) = (SparseBuilder::new(), Scanner::default());
             let mut cells = Vec::new();
@@ -81,8 +117,14 @@ impl Features<'_> {
                     while let Some((at, value)) = others.next_if(|it| it.0 + terms_before < start) {
                         cells.push((at + terms_before, value));
                     }
-                    vocabulary.code(&texts[row], start, &mut scanner, &mut cells);
-                    terms_before += vocabulary.terms.len();
+                    vocabulary.code(
+                        &texts[row],
+                        encoded.as_deref(),
+                        start,
+                        &mut scanner,
+                        &mut cells,
+                    );
+                    terms_before += vocabulary.width();
                 }
                 cells.extend(others.map(|(at, value)| (at + terms_before, value)));
                 builder.push_row(cells.drain(..));

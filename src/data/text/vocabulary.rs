@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 
 use super::libraries::KeyMap;
 use super::terms::Kind;
-use super::{Grams, Scanner};
+use super::{Embedding, EncodedTexts, Grams, Scanner};
 use crate::error::{Error, Result, require_count};
 use crate::numeric::{greatest, sum_by_index};
 
@@ -31,7 +31,7 @@ impl fmt::Display for Term {
     }
 }
 
-/// A feature for each term.
+/// A feature for each term, after those of any embedding.
 pub(crate) struct Vocabulary {
     pub(crate) grams: Grams,
     pub(crate) terms: Vec<Term>,
@@ -44,6 +44,7 @@ pub(crate) struct Vocabulary {
     pub(crate) most_per_text: Option<usize>,
     /// Whether a term is one that `min_support` keeps out of files. Vocabularies are equal whatever it is.
     pub(crate) has_rare_terms: bool,
+    pub(crate) embedding: Option<Embedding>,
     features: KeyMap<u32>,
     /// One for each term: whether it is a character n-gram. Unlike `terms`, this fits the cache.
     is_characters: Vec<bool>,
@@ -76,8 +77,23 @@ impl Vocabulary {
             additions: Vec::new(),
             most_per_text: None,
             has_rare_terms: false,
+            embedding: None,
             features,
         })
+    }
+
+    /// The number of features before the terms.
+    pub(crate) fn dimensions(&self) -> usize {
+        self.embedding.as_ref().map_or(0, |it| it.centre.len())
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.dimensions() + self.terms.len()
+    }
+
+    /// The term of the feature at `offset`, unless that is of the embedding.
+    pub(crate) fn term(&self, offset: usize) -> Option<&Term> {
+        self.terms.get(offset.checked_sub(self.dimensions())?)
     }
 
     /// These terms, and then those of `learnt` that are not among them. Both have the same settings.
@@ -96,19 +112,27 @@ impl Vocabulary {
         Ok(Self {
             additions: self.additions.iter().copied().chain(addition).collect(),
             most_per_text: self.most_per_text,
+            embedding: self.embedding.clone(),
             has_rare_terms: self.has_rare_terms || (learnt.has_rare_terms && addition.is_some()),
             ..Self::new(self.grams, terms, idf)?
         })
     }
 
-    /// Adds the features of `text` to `cells`, ascending and numbered from `start`.
+    /// Adds the features of `text` to `cells`, ascending and numbered from `start`. If there is an embedding, `encoded` has the text.
     pub(crate) fn code(
         &self,
         text: &str,
+        encoded: Option<&EncodedTexts>,
         start: usize,
         scanner: &mut Scanner,
         cells: &mut Vec<(usize, f64)>,
     ) {
+        if let Some(embedding) = &self.embedding
+            && let Some(vector) = encoded.and_then(|all| all.vector(text))
+        {
+            embedding.code(&vector, start, cells);
+        }
+        let start = start + self.dimensions();
         scanner.read(text, self.grams);
         let (mut found, mut keys) = (Vec::with_capacity(4 * text.len()), [0; KEYS_AT_ONCE]);
         let feature = |key: &u64| self.features.get(key).copied();
@@ -176,7 +200,7 @@ impl Vocabulary {
         }
     }
 
-    /// Each different word of `text` that has a known term, with its share of each such term. An
+    /// Each different word of `text` that has a known term, with its share of each such term's feature. An
     /// occurrence is shared by the words that it overlaps, in proportion to their bytes in it.
     pub(crate) fn shares(&self, text: &str) -> Vec<(String, Vec<(usize, f64)>)> {
         let mut scanner = Scanner::default();
@@ -208,7 +232,10 @@ impl Vocabulary {
         let mut shares = Vec::new();
         for (word, bytes) in different.into_iter().filter(|word| !word.1.is_empty()) {
             let mut terms = sum_by_index(bytes);
-            terms.iter_mut().for_each(|it| it.1 /= totals[it.0]);
+            for (term, share) in &mut terms {
+                *share /= totals[*term];
+                *term += self.dimensions();
+            }
             shares.push((word.into(), terms));
         }
         shares
@@ -219,6 +246,7 @@ impl PartialEq for Vocabulary {
     fn eq(&self, other: &Self) -> bool {
         (self.grams, &self.idf, &self.terms) == (other.grams, &other.idf, &other.terms)
             && (&self.additions, self.most_per_text) == (&other.additions, other.most_per_text)
+            && self.embedding == other.embedding
     }
 }
 

@@ -38,7 +38,7 @@ impl Cache {
     }
 
     /// The one value of its type.
-    pub(super) fn get_or_build<T: Send + Sync + 'static>(
+    pub(crate) fn get_or_build<T: Send + Sync + 'static>(
         &self,
         build: impl FnOnce() -> T,
     ) -> Arc<T> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::outliers::OutlierFeature;
+use super::vectors::{VectorSpan, VectorSpans};
 use super::{Outliers, Terms, TrainingSet, checks, coarsened};
 use crate::data::{Fence, Profile, Schema};
 use crate::error::Result;
@@ -30,8 +31,10 @@ impl TrainingSet<'_> {
         let outlier = (outliers.features.iter()).filter(|it| !terms.contains(it.feature));
         let fences = Vec::from_iter(outlier.filter_map(|outlier| fence(&narrowed, outlier)));
         if !fences.is_empty() {
-            let means = Vec::new();
-            let profile = Profile { means, fences };
+            let profile = Profile {
+                fences,
+                ..Profile::default()
+            };
             data = self.with_records(profile.fenced(self.records().clone()))?;
             data.learn_profile(profile.fences);
         }
@@ -52,8 +55,20 @@ impl TrainingSet<'_> {
     }
 
     pub(super) fn learn_profile(&mut self, fences: Vec<Fence>) {
-        let means = means(&self.narrowed());
-        let profile = Profile { means, fences };
+        let narrowed = self.narrowed();
+        let declared = |it: &VectorSpan| {
+            let feature = |at| narrowed.schema().declared_feature(at);
+            Some(feature(it.features.start)?..feature(it.features.end - 1)? + 1)
+        };
+        let profile = Profile {
+            means: means(&narrowed),
+            fences,
+            vectors: VectorSpans::of(&narrowed)
+                .0
+                .iter()
+                .filter_map(declared)
+                .collect(),
+        };
         self.schema.profile = (profile != Profile::default()).then(|| Arc::new(profile));
     }
 }

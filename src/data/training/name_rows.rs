@@ -14,15 +14,16 @@ impl TrainingSet<'_> {
         self.descriptions.get(name).map(String::as_str)
     }
 
-    /// A row for each of `texts`, which has it in each text column, and usual values in the others.
+    /// A row for each of `texts`, which has it in each text column, and usual values in the others. Any encoder has had the texts.
     pub(crate) fn rows_of_texts<'t>(&self, texts: impl Iterator<Item = &'t str>) -> FeatureMatrix {
+        let encoded = self.encoder().map(Arc::as_ref);
         let (mut builder, mut scanner) = (SparseBuilder::new(), Scanner::default());
         let mut means = None;
         for text in texts {
             let mut cells = means.get_or_insert_with(|| self.usual_cells()).clone();
             for (column, start) in self.schema.columns.iter().flat_map(|it| it.with_starts()) {
                 if let Some(vocabulary) = column.vocabulary() {
-                    vocabulary.code(text, start, &mut scanner, &mut cells);
+                    vocabulary.code(text, encoded, start, &mut scanner, &mut cells);
                 }
             }
             builder.push_row(sum_by_index(cells));
@@ -64,7 +65,8 @@ impl TrainingSet<'_> {
         data.rows.groups = self
             .groups()
             .map(|groups| Groups::new((0..all).map(|row| groups.get(row).copied().unwrap_or(row))));
-        (data.features, data.sources) = (Arc::new(features), None);
+        data.features = Arc::new(features);
+        data.sources = self.sources.as_ref().map(|it| it.extended(owners.len()));
         data.first_name_row = Some(old);
         Ok(data)
     }

@@ -29,6 +29,7 @@ use crate::warning::Warning;
 /// | [`with_weights`](Self::with_weights) | 1 for every row |
 /// | [`with_groups`](Self::with_groups) | every row alone |
 /// | [`with_min_support`](Self::with_min_support) | 5 |
+/// | [`with_encoder`](Self::with_encoder) | none |
 /// | [`with_observer`](Self::with_observer) | none |
 /// | [`with_limit`](Self::with_limit) | see [`FitLimit`] |
 ///
@@ -101,7 +102,7 @@ impl<'a> TrainingSet<'a> {
         let columns = (features.ncols(), features.coding().cloned());
         let schema = Schema::new(columns, (labels.nlabels(), names.transpose()?));
         Ok(Self {
-            features: Arc::new(features),
+            features: Arc::new(features.for_training(true)),
             labels,
             rows: RowInfo::default(),
             min_support: DEFAULT_MIN_SUPPORT,
@@ -337,6 +338,12 @@ impl<'a> TrainingSet<'a> {
         }
     }
 
+    /// The same rows, which a model is to check as it does any new ones.
+    pub(crate) fn into_test_set(mut self) -> Self {
+        self.features = Arc::new(Arc::unwrap_or_clone(self.features).for_training(false));
+        self
+    }
+
     pub(crate) fn limits(&self) -> FitLimits {
         self.limits
     }
@@ -414,6 +421,16 @@ pub(super) struct Sources {
 }
 
 impl Sources {
+    /// With so many more rows, each a source of its own.
+    pub(super) fn extended(&self, count: usize) -> Self {
+        let extend =
+            |it: &Groups| Groups::new(it.of_row.iter().copied().chain(it.count..it.count + count));
+        Self {
+            of_support: extend(&self.of_support),
+            of_folds: extend(&self.of_folds),
+        }
+    }
+
     pub(super) fn select_rows(&self, rows: &[usize]) -> Self {
         Self {
             of_support: self.of_support.select_rows(rows),
@@ -476,6 +493,10 @@ impl AsTrainingSet for TrainingSet<'_> {
 impl AsTrainingSet for MultiLabelData {
     fn as_training_set(&self) -> Result<TrainingSet<'_>> {
         self.training_set_of(self.features.view())
+    }
+
+    fn test_set_like(&self, _: &Schema) -> Result<TrainingSet<'_>> {
+        Ok(self.as_training_set()?.into_test_set())
     }
 }
 

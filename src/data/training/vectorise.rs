@@ -26,6 +26,9 @@ impl TrainingSet<'_> {
         }
         let mut data = self.with_pools()?.with_fixed_sources();
         if let Some(raw) = (data.features.coding()).filter(|_| data.features.has_text()) {
+            if vectoriser.encoder_share > 0.0 {
+                data.encode_texts()?;
+            }
             let columns = data.learn_terms(raw, vectoriser)?;
             data = data.with_records(data.features.coded(&columns)?)?;
         }
@@ -45,6 +48,9 @@ impl TrainingSet<'_> {
             .find(|it| it.vocabulary().is_some_and(|it| it.has_rare_terms));
         let holds = match rare {
             Some(column) => Some(format!("rare terms of column {}", quoted(column.name()))),
+            None if self.is_toy() && !self.vectors_of_text().is_empty() => {
+                Some("the vectors of single texts".into())
+            }
             None => (!self.has_support()).then(|| "figures of only a few rows".into()),
         };
         let exposure = holds.and_then(|holds| self.support().exposure_of_data(&holds));
@@ -94,10 +100,11 @@ impl TrainingSet<'_> {
         let mut columns = raw.list().to_vec();
         let text_columns = columns.iter_mut().filter(|column| column.is_text());
         for (column, texts) in text_columns.zip(self.features.texts()) {
-            *column = Column::text(
-                column.name(),
-                Some(Arc::new(vectoriser.learn(texts, self)?)),
-            );
+            let mut vocabulary = vectoriser.learn(texts, self)?;
+            if vectoriser.encoder_share > 0.0 {
+                vocabulary.embedding = self.learn_embedding(texts, vectoriser.embedding_length());
+            }
+            *column = Column::text(column.name(), Some(Arc::new(vocabulary)));
         }
         let columns = Columns::new(columns)?;
         if columns.width() == 0 {
@@ -162,10 +169,10 @@ fn pooled(data: &TrainingSet<'_>, column: &Column, start: usize) -> Option<Colum
     Some(Column::categorical(column.name(), list).with_pool(pool))
 }
 
-/// Which of a schema's features are the terms of a text column.
+/// Which of a schema's features are those of a text column: its terms, and any embedding.
 pub(crate) struct Terms<'a> {
     schema: &'a Schema,
-    /// The caller's features for each text column, with whether TF-IDF weights them.
+    /// Runs of the caller's features, with whether they have been scaled.
     columns: Vec<(Range<usize>, bool)>,
 }
 
@@ -174,8 +181,12 @@ impl<'a> Terms<'a> {
         let mut columns = Vec::new();
         if let Some(all) = schema.declared_columns().filter(|all| all.has_terms()) {
             for (column, start) in all.with_starts() {
-                let features = start..start + column.width();
-                columns.extend(column.vocabulary().map(|it| (features, it.idf.is_some())));
+                let Some(vocabulary) = column.vocabulary() else {
+                    continue;
+                };
+                let first_term = start + vocabulary.dimensions();
+                columns.push((start..first_term, true));
+                columns.push((first_term..start + column.width(), vocabulary.idf.is_some()));
             }
         }
         Self { schema, columns }
@@ -185,7 +196,7 @@ impl<'a> Terms<'a> {
         self.column_of(feature).is_some()
     }
 
-    /// Whether it is a term that TF-IDF has scaled.
+    /// Whether it is a term that TF-IDF has scaled, or of an embedding.
     pub(crate) fn is_weighted(&self, feature: usize) -> bool {
         self.column_of(feature).is_some_and(|column| column.1)
     }

@@ -20,6 +20,10 @@ const ROWS_PER_POLL: usize = 1024;
 /// A fit takes no more features.
 const MOST_TERMS: usize = i32::MAX as usize;
 
+/// An encoder's share of a text's squared length, and the others that `auto` tries.
+pub(crate) const USUAL_ENCODER_SHARE: f64 = 0.4;
+pub(crate) const OTHER_ENCODER_SHARES: [f64; 3] = [0.0, 0.15, 0.7];
+
 /// How a model turns a text column into features.
 ///
 /// `auto` and `many_labels` have their own settings, and every other method uses the defaults. For others, give one to
@@ -61,7 +65,7 @@ const MOST_TERMS: usize = i32::MAX as usize;
     alias = "CountVectorizer"
 )]
 #[doc(alias = "HashingVectorizer", alias = "tokenizer")]
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Vectoriser {
     grams: Grams,
@@ -71,7 +75,12 @@ pub struct Vectoriser {
     max_terms: usize,
     max_terms_per_text: Option<usize>,
     tf_idf: bool,
+    /// Of a text's squared length, if the data has an encoder. It is from 0 to under 1.
+    pub(crate) encoder_share: f64,
 }
+
+/// No share is NaN.
+impl Eq for Vectoriser {}
 
 impl Default for Vectoriser {
     fn default() -> Self {
@@ -99,6 +108,7 @@ impl Vectoriser {
             max_terms: 200_000,
             max_terms_per_text: None,
             tf_idf: true,
+            encoder_share: USUAL_ENCODER_SHARE,
         }
     }
 
@@ -121,6 +131,9 @@ impl Vectoriser {
 
         /// As [`Self::min_rows`], but `min_support` holds too.
         pub(crate) fn usual_min_rows(rows: usize) => min_rows;
+
+        /// With 0, the data's encoder is not used.
+        pub(crate) fn encoder_share(share: f64) => encoder_share;
 
         /// Sets how many terms a column keeps at most. The commonest stay.
         #[doc(alias = "max_features")]
@@ -147,6 +160,22 @@ impl Vectoriser {
     pub fn min_rows(mut self, rows: usize) -> Self {
         self.is_min_rows_given = true;
         self.usual_min_rows(rows)
+    }
+
+    /// The length that gives an embedding its share. The words and the character n-grams each have length 1, unless they are scaled together.
+    pub(super) fn embedding_length(&self) -> f64 {
+        let Grams {
+            words,
+            characters,
+            hash_bits,
+            ..
+        } = self.grams;
+        let are_apart = words > 0
+            && characters.is_some()
+            && hash_bits.is_none()
+            && self.max_terms_per_text.is_none();
+        let of_terms = 1.0 + f64::from(are_apart);
+        (of_terms * self.encoder_share / (1.0 - self.encoder_share)).sqrt()
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

@@ -292,6 +292,7 @@ pub(crate) fn run_folds<T: Send>(
     let instead = "hold out a test set, and use `validation::score`";
     (data.limits()).require_memory(bytes, "the out-of-fold predictions", instead)?;
     let assigned = folds.assign(data)?;
+    data.encode_texts()?;
     data.observer().begin(stage, folds.count() * count)?;
     let threads = rayon::current_num_threads();
     let at_once = (COPIES_BUDGET / copy_bytes(data)).clamp(1, threads);

@@ -95,7 +95,7 @@ impl ChainParams {
             Some(base) => ChainPlan::extending(base, &*self.orderer, &fitter)?,
             None => self.orderer.plan(&fitter)?,
         };
-        let names = metric.map(|_| Names::of(data));
+        let names = metric.map(|_| Names::of(data)).transpose()?;
         if let Some(names) = &names {
             let (x, owners) = names.rows(data);
             fitter = fitter.with_name_rows(&x, &owners)?;

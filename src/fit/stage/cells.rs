@@ -31,6 +31,18 @@ pub(super) struct HeldOutCell {
     pub(super) is_candidate: bool,
 }
 
+impl HeldOutCell {
+    /// As [`Self::weight`], but with no favour to the candidates.
+    pub(super) fn plain_weight(&self) -> f64 {
+        self.weight
+            / if self.is_candidate {
+                1.0
+            } else {
+                WEIGHT_OF_OTHERS
+            }
+    }
+}
+
 /// The known cells that were taken from the held-out rows of some folds, end to end.
 pub(crate) struct HeldOutCells {
     /// By row.
@@ -62,7 +74,8 @@ impl HeldOutCells {
         margins: &(dyn Fn(&Features<'_>) -> Result<Array2<f64>> + Sync),
     ) -> Result<()> {
         let scale = self.all_rows as f32 / training.nrows() as f32;
-        let stage = SecondStage::new([0.0; STAGE_INPUTS], stage_labels(training, names, scale));
+        let mut stage = SecondStage::new([0.0; STAGE_INPUTS], stage_labels(training, names, scale));
+        stage.name_vectors = names.vectors(held_out.schema());
         let (nrows, nlabels) = (held_out.nrows(), held_out.nlabels());
         let positives = (0..nlabels).map(|label| training.labels().positives(label).len());
         let taker = CellTaker {
@@ -81,7 +94,7 @@ impl HeldOutCells {
             let x = held_out.records().select_rows(&rows)?;
             let (mut reader, mut cells) = (ClueReader::new(&stage), Vec::new());
             for (at, margins) in margins(&x)?.outer_iter().enumerate() {
-                let clues = reader.read(&margins.to_vec(), x.row_texts(at));
+                let clues = reader.read(&margins.to_vec(), &x, at);
                 taker.take(rows[at], clues, &mut cells);
             }
             Ok(cells)
@@ -109,7 +122,9 @@ struct CellTaker<'a> {
 impl CellTaker<'_> {
     /// Takes a row's candidates, its other true labels, and a draw of the rest.
     fn take(&self, row: usize, clues: &[Clues], cells: &mut Vec<HeldOutCell>) {
-        let promise = |it: &Clues| it.margin + f64::from(it.name.share).powi(2) / 2.0 + it.company;
+        let promise = |it: &Clues| {
+            it.margin + f64::from(it.name.share).powi(2) / 2.0 + it.company + f64::from(it.cosine)
+        };
         let candidates = greatest(&Vec::from_iter(clues.iter().map(promise)), self.candidates);
         let is_other = |label: &usize| candidates.binary_search(label).is_err();
         let mut take = |label: usize, count: f64, is_candidate: bool| {

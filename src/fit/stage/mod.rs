@@ -2,6 +2,7 @@
 
 mod cells;
 mod counts;
+mod evidence;
 mod names;
 mod regression;
 mod threshold;
@@ -10,4 +11,4 @@ mod trial;
 pub(crate) use cells::HeldOutCells;
 pub(crate) use names::Names;
 pub(crate) use regression::StageFit;
-pub(crate) use trial::{FEWEST_GROUPS, extended_stage, fit_stage};
+pub(crate) use trial::{FEWEST_GROUPS, extended_stage, fit_stage, trial_brier_score};

@@ -1,13 +1,9 @@
-//! Deciding whether the labels' names and descriptions say anything of the texts, and making evidence of them.
+//! Making evidence of the labels' names and descriptions.
 
-use crate::data::{FeatureMatrix, NameMatch, PhraseBuffers, PhraseIndex, TrainingSet};
-
-/// Matches are counted in at most so many rows.
-const MOST_ROWS: usize = 2000;
-/// With fewer positive cells, the rows cannot show that names mean nothing.
-const FEWEST_POSITIVES: f64 = 24.0;
-/// Names must match their own rows better than other rows, by this many standard errors.
-const LEAST_EVIDENCE: f64 = 2.5;
+use super::evidence::Sample;
+use crate::data::{FeatureMatrix, Schema, TrainingSet, normalise};
+use crate::error::Result;
+use crate::model::NameVectors;
 
 /// The names and descriptions that count as evidence. There are none without text.
 #[derive(Default)]
@@ -17,6 +13,8 @@ pub(crate) struct Names {
     /// By label, as are the next.
     pub(super) phrases: Vec<Vec<String>>,
     pub(super) log_matches: Vec<f32>,
+    /// A row for each label, if an encoder finds meaning in the names. Else it is empty.
+    vectors: Vec<f32>,
     /// Whether some label has no row. If all have, a label that has none in a fold is in fact held out.
     has_label_without_rows: bool,
     /// In words.
@@ -25,7 +23,7 @@ pub(crate) struct Names {
 
 impl Names {
     /// Keeps the names, and apart from them the descriptions, unless they match their labels' rows no better than the others.
-    pub(crate) fn of(data: &TrainingSet<'_>) -> Self {
+    pub(crate) fn of(data: &TrainingSet<'_>) -> Result<Self> {
         let nlabels = data.nlabels();
         let mut names = Self {
             phrases: vec![Vec::new(); nlabels],
@@ -35,7 +33,7 @@ impl Names {
         };
         let has_text = !data.records().source_texts().is_empty();
         let Some(given) = data.schema().label_names().filter(|_| has_text) else {
-            return names;
+            return Ok(names);
         };
         let spaced = |name: &String| name.replace(['-', '_', '/'], " ");
         let description = |label| Some((label, data.description(label)?.to_string()));
@@ -58,12 +56,19 @@ impl Names {
                 phrases[*label].extend(text.split(separators).map(|it| it.trim().to_string()));
             }
             let matches = sample.matches(&phrases);
+            let vectors = sample.telling_vectors(&texts)?;
+            verdicts.push(match (matches.are_telling(), &vectors) {
+                (true, _) => format!("their {kind} count as evidence"),
+                (false, Some(_)) => format!("their {kind} count as evidence through the encoder"),
+                (false, None) => format!("their {kind} say nothing of the texts"),
+            });
+            if matches.are_telling() || vectors.is_some() {
+                names.texts.extend(texts);
+            }
+            vectors.inspect(|vectors| names.add_vectors(vectors, nlabels));
             if !matches.are_telling() {
-                verdicts.push(format!("their {kind} say nothing of the texts"));
                 continue;
             }
-            verdicts.push(format!("their {kind} count as evidence"));
-            names.texts.extend(texts);
             for (label, phrases) in phrases.into_iter().enumerate() {
                 names.phrases[label].extend(phrases);
                 // What fewer than `min_support` rows show is not stored.
@@ -72,7 +77,19 @@ impl Names {
             }
         }
         names.choice = Some(format!("Tags: {}.", verdicts.join(", and ")));
-        names
+        Ok(names)
+    }
+
+    /// A label that has a name and a description gets the mean of their directions.
+    fn add_vectors(&mut self, vectors: &[f32], nlabels: usize) {
+        self.vectors.resize(vectors.len(), 0.0);
+        (self.vectors.iter_mut().zip(vectors)).for_each(|(sum, value)| *sum += value);
+        (self.vectors.chunks_mut(vectors.len() / nlabels)).for_each(normalise);
+    }
+
+    /// For a chain that has this `schema`, if that has the encoder's vectors.
+    pub(crate) fn vectors(&self, schema: &Schema) -> Option<NameVectors> {
+        NameVectors::new(self.vectors.clone(), schema)
     }
 
     /// The names as rows in the terms of `data`, which may be a fold, and the label of each.
@@ -91,82 +108,4 @@ impl Names {
 
 fn has_rows(data: &TrainingSet<'_>, label: usize) -> bool {
     data.counted_positives(label).next().is_some()
-}
-
-/// Evenly spaced rows, each with its labels and its share of its source.
-struct Sample<'a> {
-    data: &'a TrainingSet<'a>,
-    rows: Vec<(usize, Vec<usize>, f64)>,
-}
-
-/// Sums over a [`Sample`] of the squared share of a match.
-struct Matches {
-    /// For each label, the sum of its squares.
-    squares: Vec<f64>,
-    positives: f64,
-    /// In the positive cells, beyond the labels' means.
-    excess: f64,
-    variance: f64,
-}
-
-impl<'a> Sample<'a> {
-    fn of(data: &'a TrainingSet<'a>) -> Self {
-        let step = data.counted_rows().count().div_ceil(MOST_ROWS);
-        let rows = data.counted_rows().step_by(step);
-        let (shares, mut sets) = (
-            data.support().shares(rows.clone()),
-            data.labels().label_sets(),
-        );
-        let row = |row: usize| (row, std::mem::take(&mut sets[row]), shares[row]);
-        let rows = rows.map(row).collect();
-        Self { data, rows }
-    }
-
-    fn matches(&self, phrases: &[Vec<String>]) -> Matches {
-        let (index, nlabels) = (
-            PhraseIndex::new(phrases.iter().map(Vec::as_slice)),
-            phrases.len(),
-        );
-        let (mut buffers, mut found) = (
-            PhraseBuffers::default(),
-            vec![NameMatch::default(); nlabels],
-        );
-        let [mut sums, mut squares, mut positives] = [(); 3].map(|()| vec![0.0; nlabels]);
-        let (mut excess, mut variance, mut total) = (0.0, 0.0, 0.0);
-        for (row, labels, weight) in &self.rows {
-            index.search(
-                self.data.records().row_texts(*row),
-                &mut buffers,
-                &mut found,
-            );
-            let strength = |label: usize| f64::from(found[label].share).powi(2);
-            for label in 0..nlabels {
-                sums[label] += weight * strength(label);
-                squares[label] += weight * strength(label).powi(2);
-            }
-            for &label in labels.iter().filter(|&&label| !phrases[label].is_empty()) {
-                positives[label] += weight;
-                excess += weight * strength(label);
-            }
-            total += weight;
-        }
-        for label in 0..nlabels {
-            let mean = sums[label] / total;
-            excess -= positives[label] * mean;
-            variance += positives[label] * (squares[label] / total - mean * mean).max(0.0);
-        }
-        Matches {
-            squares,
-            positives: positives.iter().sum(),
-            excess,
-            variance,
-        }
-    }
-}
-
-impl Matches {
-    fn are_telling(&self) -> bool {
-        self.positives < FEWEST_POSITIVES
-            || self.excess > LEAST_EVIDENCE * self.variance.sqrt() + f64::EPSILON
-    }
 }

@@ -45,6 +45,11 @@ const PRIOR: [(f64, f64); N] = [
     (0.0, 1.0),
     (0.0, 1.0),
     (0.0, 1.0),
+    // The cosine.
+    (0.8, 1.0),
+    (-0.3, 1.0),
+    (0.0, 1.0),
+    (0.0, 1.0),
 ];
 /// Of a label's own offset and slope, whose standard deviation is 0.4.
 const OWN_PRECISION: f64 = 6.25;
@@ -99,7 +104,9 @@ impl StageFit {
         for (label, own) in labels.iter_mut().zip(&self.own) {
             [label.offset, label.slope] = own.map(|it| it as f32);
         }
-        SecondStage::new(self.weights, labels)
+        let mut stage = SecondStage::new(self.weights, labels);
+        stage.name_vectors = names.vectors(data.schema());
+        stage
     }
 
     /// The candidates' probabilities in the held-out rows. The other cells have 0.
@@ -109,6 +116,15 @@ impl StageFit {
             table[[cell.row, cell.label]] = sigmoid(self.log_odds(held_out, cell));
         }
         table
+    }
+
+    /// An estimate of that of all the held-out rows' cells.
+    pub(super) fn brier_score(&self, held_out: &HeldOutCells) -> f64 {
+        let error = |cell: &HeldOutCell| {
+            let error = sigmoid(self.log_odds(held_out, cell)) - f64::from(cell.truth);
+            cell.plain_weight() * error * error
+        };
+        counted(held_out).map(error).sum::<f64>() / (held_out.nrows * self.own.len()) as f64
     }
 
     /// As the stage will give them.

@@ -11,7 +11,7 @@ use crate::evaluation::folds::{Folds, Split};
 use crate::evaluation::metrics::Metric;
 use crate::fit::fitter::{LinkFitter, SharedLearner};
 use crate::learner::contract::WantedLink;
-use crate::model::{Link, LinkSequence, Portion, SecondStage};
+use crate::model::{Link, LinkSequence, NameVectors, Portion, SecondStage};
 use crate::observe::Stage;
 
 /// With fewer rows or groups, held-out rows could not tell one choice from another.
@@ -23,8 +23,6 @@ const MOST_HELD_OUT: usize = 2000;
 const ENOUGH_HELD_OUT: usize = 1000;
 
 /// The second stage for `links`, which `learner` fits on `data` and the `names`. Only their parents are read.
-///
-/// A trial trains on all the other rows, however many, since margins from a small part of them mean something else.
 pub(crate) fn fit_stage(
     learner: &SharedLearner,
     links: &[Link],
@@ -32,6 +30,42 @@ pub(crate) fn fit_stage(
     metric: &Metric,
     seed: u64,
 ) -> Result<SecondStage> {
+    let wanted = links
+        .iter()
+        .map(|it| WantedLink::new(it.label(), it.parents()));
+    let Some((cells, rows)) = trial(learner, &Vec::from_iter(wanted), (data, names), seed)? else {
+        return Ok(StageFit::usual(data.nlabels()).stage(data, names));
+    };
+    let fit = StageFit::of(&cells)?;
+    let mut stage = fit.stage(data, names);
+    (stage.threshold, stage.at_least_one) =
+        best_rule(&fit, &cells, &data.select_rows(&rows)?, metric)?;
+    Ok(stage)
+}
+
+/// The mean squared error of the held-out probabilities that links without parents give through a second stage.
+/// `None` if too few rows can be held out.
+pub(crate) fn trial_brier_score(
+    learner: &SharedLearner,
+    (data, names): (&TrainingSet<'_>, &Names),
+    seed: u64,
+) -> Result<Option<f64>> {
+    let wanted = Vec::from_iter((0..data.nlabels()).map(|label| WantedLink::new(label, &[])));
+    let score = |(cells, _)| Ok(StageFit::of(&cells)?.brier_score(&cells));
+    trial(learner, &wanted, (data, names), seed)?
+        .map(score)
+        .transpose()
+}
+
+/// The held-out cells, and their rows. `None` if too few can be held out.
+///
+/// A trial trains on all the other rows, however many, since margins from a small part of them mean something else.
+fn trial(
+    learner: &SharedLearner,
+    wanted: &[WantedLink<'_>],
+    (data, names): (&TrainingSet<'_>, &Names),
+    seed: u64,
+) -> Result<Option<(HeldOutCells, Vec<usize>)>> {
     let counted = Vec::from_iter(data.counted_rows());
     let weighted = match counted.len() < data.nrows() {
         true => &data.select_rows(&counted)?,
@@ -39,41 +73,32 @@ pub(crate) fn fit_stage(
     };
     let (nrows, groups) = (weighted.nrows(), weighted.groups_or_rows().count);
     if groups < FEWEST_GROUPS {
-        return Ok(StageFit::usual(data.nlabels()).stage(data, names));
+        return Ok(None);
     }
     let nfolds = (nrows / MOST_HELD_OUT).clamp(FOLDS, groups);
     let rounds = ((nfolds * ENOUGH_HELD_OUT + nrows / 2) / nrows).clamp(1, nfolds);
     let assigned = Folds::shuffled(nfolds).seed(seed).assign(weighted)?;
-    let wanted = Vec::from_iter(
-        links
-            .iter()
-            .map(|it| WantedLink::new(it.label(), it.parents())),
-    );
     let (mut cells, mut rows) = (HeldOutCells::of(weighted), Vec::new());
     data.observer().begin(Stage::Validating, rounds)?;
     for fold in 0..rounds {
         let split = Split::of(&assigned, fold);
         let training = weighted.muted().select_rows(&split.train)?;
         let mut fitter = LinkFitter::bind_without_parents(learner, &training)?;
-        if links.iter().any(|link| !link.parents().is_empty()) {
+        if wanted.iter().any(|link| !link.parents.is_empty()) {
             fitter = fitter.with_guesses()?;
         }
         let (x, owners) = names.rows(&training);
         let links =
             fitter
                 .with_name_rows(&x, &owners)?
-                .fit_portion(&wanted, Portion::WHOLE, None)?;
+                .fit_portion(wanted, Portion::WHOLE, None)?;
         let chain = LinkSequence::new(training.schema().clone(), links)?;
         let held_out = weighted.select_rows(&split.test)?;
         cells.add_fold(&training, &held_out, names, &|x| chain.greedy_scores(x))?;
-        rows.extend(split.test);
+        rows.extend(split.test.iter().map(|&row| counted[row]));
         data.observer().advance(1)?;
     }
-    let fit = StageFit::of(&cells)?;
-    let mut stage = fit.stage(data, names);
-    (stage.threshold, stage.at_least_one) =
-        best_rule(&fit, &cells, &weighted.select_rows(&rows)?, metric)?;
-    Ok(stage)
+    Ok(Some((cells, rows)))
 }
 
 /// `base` with the further labels of `data`, which take its shared weights and its threshold.
@@ -89,6 +114,14 @@ pub(crate) fn extended_stage(
         label.companions.extend(new);
     }
     let mut stage = SecondStage::new(base.weights, labels);
+    stage.name_vectors = base.name_vectors.as_ref().and_then(|kept| {
+        let mut values = names
+            .vectors(data.schema())
+            .map_or_else(Vec::new, |all| all.values);
+        values.resize(data.nlabels() * kept.dimensions, 0.0);
+        values[..kept.values.len()].copy_from_slice(&kept.values);
+        NameVectors::new(values, data.schema())
+    });
     stage.additions = [&base.additions[..], &[old]].concat();
     (stage.threshold, stage.at_least_one) = (base.threshold, base.at_least_one);
     stage

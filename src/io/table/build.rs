@@ -112,6 +112,7 @@ impl Table {
     }
 
     /// Adds lists of numbers, all of one length, such as embeddings. Each position is a feature, named as in `name.0`.
+    /// `auto` scales such a vector as a whole, and a model refuses a row to predict that lacks it.
     pub fn vectors(
         self,
         name: impl AsRef<str>,

@@ -121,6 +121,6 @@ impl AsTrainingSet for Table {
             return data.as_training_set();
         }
         let data = ReadOptions::new().like(schema).read_table(self)?;
-        data.training_set_of(data.features.clone())
+        Ok(data.training_set_of(data.features.clone())?.into_test_set())
     }
 }

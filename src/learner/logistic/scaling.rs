@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::data::{Moments, Outliers, TrainingSet};
+use crate::data::{Moments, Outliers, TrainingSet, VectorSpans};
 use crate::error::{Error, Result};
 use crate::numeric::nth_value;
 
@@ -33,8 +33,22 @@ impl Scaling {
         }
     }
 
+    /// One for each feature. In our own recipes, the features of a vector have their mean.
+    pub(super) fn penalties(self, data: &TrainingSet<'_>) -> Vec<f64> {
+        let mut penalties = Vec::from_iter(self.moments(data).iter().map(|it| self.penalty(it)));
+        if matches!(self, Self::UsualVariance | Self::UsualRange) {
+            for vector in VectorSpans::scaled_whole(data) {
+                let own = penalties[vector].iter_mut();
+                let own = Vec::from_iter(own.filter(|it| it.is_finite()));
+                let mean = own.iter().map(|it| **it / own.len() as f64).sum();
+                own.into_iter().for_each(|penalty| *penalty = mean);
+            }
+        }
+        penalties
+    }
+
     /// Infinite for a constant feature, which is left out: the intercept does its work.
-    pub(super) fn penalty(self, feature: &Moments) -> f64 {
+    fn penalty(self, feature: &Moments) -> f64 {
         match self {
             _ if feature.is_constant() || feature.variance <= LEAST_VARIANCE => f64::INFINITY,
             Self::AsGiven => 1.0,
@@ -46,8 +60,9 @@ impl Scaling {
     /// The weighted sum of the scaled features' squared deviations, and the same with no feature
     /// counted as larger than the common kind. Constant data counts as one feature of unit variance.
     pub(super) fn total_squares(self, data: &TrainingSet<'_>) -> [f64; 2] {
-        let scaled = |feature: &Moments| feature.variance / self.penalty(feature);
-        let mut variances: Vec<f64> = self.moments(data).iter().map(scaled).collect();
+        let (moments, penalties) = (self.moments(data), self.penalties(data));
+        let scaled = |(feature, penalty): (&Moments, f64)| feature.variance / penalty;
+        let mut variances: Vec<f64> = moments.iter().zip(penalties).map(scaled).collect();
         variances.retain(|&variance| variance > 0.0);
         if variances.is_empty() {
             variances.push(1.0);

@@ -2,11 +2,13 @@
 
 mod forest;
 mod greedy;
+mod name_vectors;
 mod packed;
 mod sequence;
 mod stage;
 
 pub(crate) use forest::{KnownLabels, SetForest, SetTree};
 pub(crate) use greedy::labels_by_blocks;
+pub(crate) use name_vectors::{NameVectors, dot_of_singles};
 pub(crate) use sequence::{LinkSequence, positions, require_permutation, strictest_schema};
 pub(crate) use stage::*;

@@ -6,12 +6,15 @@
 
 use ndarray::Array2;
 
+use super::NameVectors;
 use crate::data::{Features, NameMatch, PhraseBuffers, PhraseIndex};
 use crate::error::{Error, Result};
 use crate::numeric::{CERTAIN_SCORE, log_odds};
 use crate::parallel;
 
-pub(crate) const STAGE_INPUTS: usize = 24;
+pub(crate) const STAGE_INPUTS: usize = 28;
+/// The inputs from this one on are 0 without [`NameVectors`].
+pub(crate) const FIRST_COSINE_INPUT: usize = 24;
 /// The first inputs are the parts of the margin, each with its own slope.
 const SEGMENTS: usize = 4;
 /// The margin at which those are all 0.
@@ -48,6 +51,8 @@ pub(crate) struct StageLabel {
 pub(crate) struct Clues {
     pub(crate) margin: f64,
     pub(crate) name: NameMatch,
+    /// Of the text's vector and the name's.
+    pub(crate) cosine: f32,
     /// The soft maximum of the other labels' margins.
     pub(crate) rivals: f64,
     /// The lowest leader's margin, or −∞ if there are too few labels to leave any out.
@@ -71,6 +76,7 @@ impl StageLabel {
         let (margin, frequency) = (clues.margin, self.frequency());
         let (share, log_matches) = (f64::from(clues.name.share), f64::from(self.log_matches));
         let whole = (share * share) * (share * share);
+        let likeness = 5.0 * f64::from(clues.cosine);
         let has_company = clues.company > 0.0;
         // Thousands of unlikely labels would bend the inputs of the few likely ones, so they get their own.
         let depth = match margin < clues.cutoff {
@@ -106,6 +112,10 @@ impl StageLabel {
             depth * frequency,
             depth * share,
             depth * clues.rivals,
+            likeness,
+            likeness * frequency,
+            (likeness - 1.5).max(0.0),
+            likeness * whole,
         ]
     }
 
@@ -144,6 +154,7 @@ pub(crate) struct SecondStage {
     pub(crate) threshold: f64,
     /// Whether a row with none above it gets its likeliest.
     pub(crate) at_least_one: bool,
+    pub(crate) name_vectors: Option<NameVectors>,
     /// Of the labels' phrases.
     index: PhraseIndex,
 }
@@ -157,6 +168,7 @@ impl SecondStage {
             additions: Vec::new(),
             threshold: 0.5,
             at_least_one: false,
+            name_vectors: None,
         }
     }
 
@@ -185,7 +197,7 @@ impl SecondStage {
         let score_rows = |job: usize, cells: &mut [f64]| {
             let mut reader = ClueReader::new(self);
             for (row, cells) in (job * ROWS_PER_JOB..).zip(cells.chunks_exact_mut(nlabels)) {
-                let clues = reader.read(cells, x.row_texts(row));
+                let clues = reader.read(cells, x, row);
                 for (label, (cell, clues)) in cells.iter_mut().zip(clues).enumerate() {
                     *cell = self.score(label, clues);
                 }
@@ -227,18 +239,19 @@ impl<'a> ClueReader<'a> {
         }
     }
 
-    /// Gives each label's clues, from the row's margins and the cells of its text columns.
-    pub(crate) fn read<'t>(
-        &mut self,
-        margins: &[f64],
-        texts: impl Iterator<Item = &'t str>,
-    ) -> &[Clues] {
+    /// Gives each label's clues, from one row of `x` and its margins.
+    pub(crate) fn read(&mut self, margins: &[f64], x: &Features<'_>, row: usize) -> &[Clues] {
         let stage = self.stage;
-        (stage.index).search(texts, &mut self.buffers, &mut self.matches);
+        (stage.index).search(x.row_texts(row), &mut self.buffers, &mut self.matches);
         self.leaders.clear();
         self.clues.clear();
         for &end in stage.additions.iter().chain([&margins.len()]) {
             self.read_addition(&margins[..end]);
+        }
+        if let Some(names) = &stage.name_vectors {
+            for (clues, cosine) in self.clues.iter_mut().zip(names.cosines(x, row)) {
+                clues.cosine = cosine;
+            }
         }
         &self.clues
     }
@@ -264,6 +277,7 @@ impl<'a> ClueReader<'a> {
         self.clues.extend(new.map(|(&margin, &name)| Clues {
             margin,
             name,
+            cosine: 0.0,
             rivals,
             cutoff,
             company: 0.0,

@@ -1,6 +1,7 @@
 //! The effects in an explanation: exact for linear links, and otherwise estimated Shapley values.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::explanation::{Effect, EffectKind, Explanation, Scores, Tag};
@@ -252,7 +253,8 @@ impl Piece {
 }
 
 /// The words of `raw`, which is one row as it was given, and those of `features` that no word has.
-/// Those ascend. The features of a categorical column are one piece, named after its category in `x`.
+/// Those ascend. The features of a categorical column are one piece, named after its category in `x`. So
+/// are those of a vector, and those of the encoder.
 fn pieces(
     schema: &Schema,
     raw: &Features<'_>,
@@ -282,6 +284,31 @@ fn pieces(
                 shares,
             });
         }
+    }
+    let whole = |kind, name, features: &[Range<usize>]| Piece {
+        kind,
+        name,
+        shares: features
+            .iter()
+            .cloned()
+            .flatten()
+            .map(|at| (at, 1.0))
+            .collect(),
+    };
+    let embeddings = schema.embeddings();
+    if !embeddings.is_empty() {
+        pieces.push(whole(
+            EffectKind::Encoder,
+            "the encoder".into(),
+            &embeddings,
+        ));
+    }
+    for vector in schema.vectors().chunks(1) {
+        pieces.push(whole(
+            EffectKind::Feature,
+            schema.vector_name(&vector[0]),
+            vector,
+        ));
     }
     let shares = pieces.iter().flat_map(|it| &it.shares);
     let taken: HashSet<usize> = shares.map(|it| it.0).collect();

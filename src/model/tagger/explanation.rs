@@ -57,7 +57,7 @@ pub struct Effect {
 pub enum EffectKind {
     /// A word, mark or emoji, with its share of every term that overlaps it.
     Word,
-    /// A number or a category, compared with the training rows' mean.
+    /// A number, a category or a whole vector, compared with the training rows' mean.
     Feature,
     /// An earlier label of the chain.
     Label,
@@ -67,6 +67,8 @@ pub enum EffectKind {
     Name,
     /// The row's other likely tags, as a second stage weighs them.
     OtherTags,
+    /// All that an encoder makes of the text, including its likeness to the tag's name.
+    Encoder,
 }
 
 impl Display for Tag {
@@ -91,9 +93,10 @@ impl Display for Explanation {
                 EffectKind::Word => write!(f, ", {name:?} {amount:+.2}")?,
                 EffectKind::Label => write!(f, ", label {name} {amount:+.2}")?,
                 EffectKind::Name => write!(f, ", name match {amount:+.2}")?,
-                EffectKind::Feature | EffectKind::Others | EffectKind::OtherTags => {
-                    write!(f, ", {name} {amount:+.2}")?
-                }
+                EffectKind::Feature
+                | EffectKind::Others
+                | EffectKind::OtherTags
+                | EffectKind::Encoder => write!(f, ", {name} {amount:+.2}")?,
             }
         }
         if rest.is_empty() {

@@ -119,6 +119,8 @@ impl Tagger {
     /// A second stage scales those effects to what the margin adds to the log-odds. It has two more: the match of the tag's
     /// name with the text, and the other tags, which may go with it or compete with it.
     ///
+    /// All that an [`Encoder`](crate::Encoder) adds is one effect, and so is a vector of your own.
+    ///
     /// For any other model, an effect is the change in
     /// the score as its word or feature is added, averaged over four orders, which estimates its Shapley value.
     /// What acts through an earlier label is then counted for the word or feature.

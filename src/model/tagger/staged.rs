@@ -26,7 +26,7 @@ impl<'m> StagedRow<'m> {
         let mut reader = ClueReader::new(stage);
         let mut read = |x: &Features<'_>| {
             let margins = chain.greedy_scores(x)?.row(0).to_vec();
-            Result::<_>::Ok(reader.read(&margins, x.row_texts(0)).to_vec())
+            Result::<_>::Ok(reader.read(&margins, x, 0).to_vec())
         };
         Ok(Self {
             stage,
@@ -41,7 +41,7 @@ impl<'m> StagedRow<'m> {
     }
 
     /// Goes from the usual row's clues to this row's: first the margin, whose effects are scaled to what it
-    /// adds, then the name, and then the other tags.
+    /// adds, then the name, then the name's cosine, which is the encoder's doing, and then the other tags.
     pub(super) fn explain(&self, of_margin: Explanation, tag: Tag) -> Explanation {
         let (label, start) = (tag.index, of_margin.baseline);
         let (own, usual) = (self.clues[label], self.usual[label]);
@@ -62,6 +62,16 @@ impl<'m> StagedRow<'m> {
         let mut effects = of_margin.effects;
         effects.iter_mut().for_each(|effect| effect.amount *= slope);
         let with_name = score(own.margin, own.name);
+        let with_cosine = Clues {
+            margin: own.margin,
+            name: own.name,
+            cosine: own.cosine,
+            ..usual
+        };
+        let with_cosine = self.stage.score(label, &with_cosine);
+        if let Some(effect) = effects.iter_mut().find(|it| it.kind == EffectKind::Encoder) {
+            effect.amount += with_cosine - with_name;
+        }
         effects.push(Effect {
             kind: EffectKind::Name,
             name: tag.name.clone(),
@@ -70,7 +80,7 @@ impl<'m> StagedRow<'m> {
         effects.push(Effect {
             kind: EffectKind::OtherTags,
             name: "the other tags".into(),
-            amount: tag.score - with_name,
+            amount: tag.score - with_cosine,
         });
         Explanation {
             tag,

@@ -6,7 +6,10 @@ mod dense;
 pub(crate) mod gram;
 mod line_search;
 mod normal;
+mod principal;
 mod rows;
 mod tile;
 
-pub(crate) use {aligned::*, conjugate::*, dense::*, line_search::*, normal::*, rows::*, tile::*};
+pub(crate) use {
+    aligned::*, conjugate::*, dense::*, line_search::*, normal::*, principal::*, rows::*, tile::*,
+};

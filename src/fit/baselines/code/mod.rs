@@ -154,7 +154,8 @@ impl OutputCodeParams {
         let (exact, nlabels) = (self.decodes_exactly(data.nlabels())?, data.nlabels());
         data.require_finite()?;
         data.require_known()?;
-        let (schema, occurring) = (data.schema().clone(), data.few_occurring());
+        let schema = data.schema().exposing(data.exposure_of_whole_vectors());
+        let occurring = data.few_occurring();
         let data = &data.narrowed();
         self.require_feasible(data)?;
         let observer = data.observer();

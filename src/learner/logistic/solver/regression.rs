@@ -36,8 +36,7 @@ impl<'a> Regression<'a> {
         c: f64,
     ) -> Self {
         let (design, parents) = (Centred::of(task.data()).design, task.inputs().parents());
-        let moments = scaling.moments(task.data());
-        let mut penalties: Vec<f64> = moments.iter().map(|of| scaling.penalty(of)).collect();
+        let mut penalties = scaling.penalties(task.data());
         penalties.push(0.0);
         penalties.resize(design.width(), f64::INFINITY);
         for &parent in parents {

@@ -1,8 +1,9 @@
 //! The rows of [X | 1 | Y] in `f32`, scaled so that none is longer than the median.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use crate::data::{Moments, Terms, TrainingSet, map_cells};
+use crate::data::{Moments, Terms, TrainingSet, VectorSpans, map_cells};
 use crate::numeric::{EntryLists, length, nth_value, sort_by_value};
 
 /// A column or a row, and its value.
@@ -233,7 +234,7 @@ fn median_size<'a>(features: impl Iterator<Item = &'a Moments>) -> Option<f64> {
 }
 
 /// Puts the columns that are on a scale of their own, such as ages beside terms, on that of the others.
-/// They ascend. Beside terms, every other column is rescaled.
+/// They ascend. Beside terms, every other column is rescaled. The features of a vector share one scale.
 fn rescaled_features(data: &TrainingSet<'_>, rows: &[usize]) -> Vec<Rescaled> {
     let all = Moments::of_rows(
         data.records(),
@@ -262,12 +263,20 @@ fn rescaled_features(data: &TrainingSet<'_>, rows: &[usize]) -> Vec<Rescaled> {
     if !has_terms {
         target = target.max(median_size(others()).unwrap_or(1.0));
     }
+    let of_vector = |features: Range<usize>| {
+        let deviations = all[features.clone()].iter().map(|it| it.deviation);
+        (
+            crate::numeric::length(deviations) / (features.len() as f64).sqrt(),
+            features,
+        )
+    };
+    let vectors = Vec::from_iter(VectorSpans::scaled_whole(data).into_iter().map(of_vector));
     let rescaled = |feature: usize| {
         let it = &all[feature];
-        let (offset, spread) = if is_dense(it) {
-            (it.mean, it.deviation)
-        } else {
-            (0.0, size(it))
+        let (offset, spread) = match vectors.iter().find(|it| it.1.contains(&feature)) {
+            Some(&(spread, _)) => (it.mean, spread),
+            None if is_dense(it) => (it.mean, it.deviation),
+            None => (0.0, size(it)),
         };
         let factor = Some(target / spread).filter(|factor| factor.is_finite() && !it.is_constant());
         Rescaled {

@@ -195,7 +195,7 @@ fn leading<'a>(
         let input = Some(input).filter(|&it| weight > 0.0 && it < sequence.schema().nfeatures())?;
         let feature = innermost.source_column(input)?;
         let (vocabulary, start) = vocabularies.iter().rfind(|it| it.1 <= feature)?;
-        match vocabulary.terms.get(feature - start)? {
+        match vocabulary.term(feature - start)? {
             Term::Text(Kind::Words, words) => Some((weight, &**words)),
             _ => None,
         }
