@@ -142,7 +142,7 @@ impl Settings {
         let approximates_gelu = match config.json[activation].as_str() {
             None | Some("gelu") => false,
             Some("gelu_new" | "gelu_fast" | "gelu_pytorch_tanh") => true,
-            Some(_) => return Err(config.unsupported(activation, "GELU")),
+            Some(_) => return Err(config.unsupported(activation, "gelu or its approximations")),
         };
         let padding_token = match family {
             Family::Bert | Family::DistilBert => None,

@@ -136,7 +136,7 @@ fn a_folder_that_cannot_be_run_is_refused_with_its_file() {
             "\"gpt2\"",
             "config.json: `model_type` is \"gpt2\"",
         ),
-        ("config.json", "\"gelu\"", "\"relu\"", "only GELU"),
+        ("config.json", "\"gelu\"", "\"relu\"", "only gelu"),
         (
             "config.json",
             "{",

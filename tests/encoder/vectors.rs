@@ -136,3 +136,36 @@ fn an_explanation_has_one_item_for_a_vector() -> Result<()> {
     assert!(explanation.tag.name == "login" && effects[0].amount > 0.5);
     Ok(())
 }
+
+#[test]
+fn a_vector_that_is_printed_in_a_cell_reads_as_it_does_from_json() -> Result<()> {
+    let options = io::ReadOptions::new().labels(["y"]);
+    let csv = |second: &str| format!("v,y\n\"[1.0, 0.5, -2e-1]\",1\n\"{second}\",0\n,0\n");
+    let json =
+        r#"[{"v": [1, 0.5, -0.2], "y": 1}, {"v": [0, 3, 0.25], "y": 0}, {"v": null, "y": 0}]"#;
+    let expected = options.read_from(json.as_bytes())?;
+    let cells =
+        |data: &MultiLabelData| format!("{:?} {}", data.feature_names(), data.records().to_dense());
+    for second in ["[0.0, 3.0, 0.25]", "[ 0.    3.\n  0.25]"] {
+        assert_eq!(
+            cells(&options.read_from(csv(second).as_bytes())?),
+            cells(&expected)
+        );
+    }
+    let like = io::ReadOptions::new().like(&expected.schema());
+    assert_eq!(like.read_from(&b"v\n[1 2 3]\n"[..])?.nfeatures(), 3);
+
+    for (second, cause) in [
+        ("[0.5 ... 0.25]", "line 3, column `v`: numpy has cut"),
+        ("[0.5, 0.25]", "2 numbers, but the first has 3"),
+        ("[0.5, 0.25", "no list of numbers"),
+    ] {
+        assert_refused(options.read_from(csv(second).as_bytes()), cause);
+    }
+    let intervals = options.read_from(&b"v,y\n\"[0.5, 1.5]\",1\n\"[1.5, 2.5]\",0\n"[..])?;
+    let named = options
+        .categorical(["v"])
+        .read_from(csv("[0.0, 3.0, 0.25]").as_bytes())?;
+    assert_eq!((intervals.nfeatures(), named.nfeatures()), (1, 1));
+    Ok(())
+}

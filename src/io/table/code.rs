@@ -8,6 +8,7 @@ use super::column_types::{ColumnTypes, decimal_mark};
 use super::columns::Table;
 use super::labels::{LabelCells, columns_named_like_tags};
 use super::marks::{is_missing, is_missing_number};
+use super::printed_vectors;
 use super::tags::Tags;
 use crate::data::coding::numerals::{Decimal, number};
 use crate::data::coding::units::{Notation, Unit};
@@ -27,7 +28,8 @@ const ROW_BYTES: usize = 96;
 const CODED_COLUMN_BYTES: usize = 384;
 
 pub(in crate::io) fn read(table: &Table, options: &ReadOptions) -> Parsed<MultiLabelData> {
-    read_rows(table, options).map_err(|fault| fault.among_lines(&table.source.lines))
+    let data = printed_vectors::spread(table, options).and_then(|it| read_rows(&it, options));
+    data.map_err(|fault| fault.among_lines(&table.source.lines))
 }
 
 /// Columns that the options left as features may be plainly ids or free text. Most show that in their cells. Numbers, and

@@ -9,6 +9,7 @@ mod columns;
 mod in_memory;
 mod labels;
 pub(super) mod marks;
+mod printed_vectors;
 mod tags;
 mod tally;
 mod values;
