@@ -46,6 +46,9 @@ fn data(study: &Study<'_>) -> String {
     };
     let labels = counted(schema.nlabels(), "label");
     let mut text = format!("The training data has {rows}, with {features} and {labels}.");
+    if !schema.embeddings().is_empty() {
+        text += " Some of the features are the texts' vectors from a pretrained sentence encoder.";
+    }
     if data.weights().is_some() {
         text += " The rows have weights.";
     }
