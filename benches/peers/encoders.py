@@ -60,7 +60,8 @@ class Runtime:
         ids, mask = np.array([it.ids for it in encodings]), np.array([it.attention_mask for it in encodings])
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         sums: NDArray[np.float64] = np.einsum("btd,bt->bd", self.session.run(None, inputs)[0], mask)
-        return np.divide(sums, np.linalg.norm(sums, axis=1, keepdims=True))
+        sums /= np.linalg.norm(sums, axis=1, keepdims=True)
+        return sums
 
     def seconds(self, texts: Sequence[str]) -> float:
         """With the texts sorted by their tokens, which spares it padding, and in its best size of batch."""

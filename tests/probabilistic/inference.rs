@@ -193,8 +193,8 @@ fn constant_labels_are_certain_yet_may_be_known_otherwise() {
         assert_eq!(model.warnings().len(), 2);
         let free = model.distribution(&x).unwrap();
         let marginals = free.marginals().unwrap();
-        assert_eq!(marginals.column(1), Array1::zeros(4));
-        assert_eq!(marginals.column(2), Array1::ones(4));
+        assert_eq!(marginals.column(1), Array1::<f64>::zeros(4));
+        assert_eq!(marginals.column(2), Array1::<f64>::ones(4));
         assert_eq!(free.likeliest(8).unwrap()[0].len(), 2);
         assert!(
             model

@@ -259,7 +259,7 @@ fn codes_for_missing_are_found_in_any_unit_and_only_the_worst_are_named() {
         f64::from(row.iter().all(|it| it.abs() < 99.0))
     });
     let whole = stored(&x, &y, true).with_weights(is_whole).unwrap();
-    assert_eq!(named_features("br-net", &whole), []);
+    assert!(named_features("br-net", &whole).is_empty());
 }
 
 #[test]
@@ -270,7 +270,7 @@ fn an_outlier_is_found_among_flags_and_grades() {
         1 => f64::from(x[[row, 1]] > -1.0),
         _ => 3.0 + (x[[row, 2]] / 1.5).round(),
     });
-    assert_eq!(named_features("br", &stored(&x, &y, true)), []);
+    assert!(named_features("br", &stored(&x, &y, true)).is_empty());
     x.row_mut(OUTLIER_ROW).assign(&array![1e7, -1e6, 99999.0]);
     assert_eq!(named_features("br", &stored(&x, &y, true)), [0, 1, 2]);
 }
@@ -294,5 +294,5 @@ fn long_tails_and_rare_values_are_not_outliers() {
             _ => draw.powf(-0.7).floor() - 1.0,
         }
     });
-    assert_eq!(named_features("br", &stored(&x, &y, true)), []);
+    assert!(named_features("br", &stored(&x, &y, true)).is_empty());
 }

@@ -165,7 +165,7 @@ fn mean_nonzeros_and_squares(data: &TrainingSet<'_>) -> (Vec<f64>, Vec<f64>) {
     sums.into_iter().unzip()
 }
 
-/// Each feature of an embedding or of a user's vector, with what undoes its standardising. They ascend within a vector.
+/// Each feature of an embedding or of a user's vector, with what undoes its standardising.
 fn vector_scales(data: &TrainingSet<'_>) -> Vec<Vec<(usize, f64)>> {
     let unscaled = |features: Range<usize>| features.map(|at| (at, 1.0)).collect();
     let mut vectors = Vec::from_iter(data.schema().embeddings().into_iter().map(unscaled));

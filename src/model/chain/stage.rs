@@ -14,6 +14,7 @@ use crate::parallel;
 
 pub(crate) const STAGE_INPUTS: usize = 28;
 /// The inputs from this one on are 0 without [`NameVectors`].
+#[cfg(feature = "persist")]
 pub(crate) const FIRST_COSINE_INPUT: usize = 24;
 /// The first inputs are the parts of the margin, each with its own slope.
 const SEGMENTS: usize = 4;
