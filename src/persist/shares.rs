@@ -150,12 +150,16 @@ fn extending<'a>(
     {
         (base, columns) = (wider, Some(grown));
     }
-    let data = data.encoded_as(base.schema())?;
-    let mut features = base.schema().conform(data.records())?.into_owned();
+    let encoded = data.encoded_as(base.schema())?;
+    // Coding a text makes new features anyway. Any others stay borrowed.
+    let mut features = match encoded.encoder() {
+        Some(_) => base.schema().conform(encoded.records())?.into_owned(),
+        None => base.schema().conform(data.records())?,
+    };
     if let Some(columns) = columns {
         features = features.with_columns(columns)?;
     }
-    let data = data
+    let data = encoded
         .with_label_order(&order)
         .with_fixed_sources()
         .with_records(features)?;

@@ -18,7 +18,7 @@ use network::Network;
 use settings::{Module, Pooling, Settings};
 use weights::Weights;
 
-use crate::data::Encoder;
+use crate::data::{Encoder, normalise};
 use crate::error::{Error, Result};
 use crate::parallel;
 
@@ -142,10 +142,7 @@ impl SentenceTransformer {
             let mut vector = pool(self.settings.pooling, own, width);
             for module in &self.after_pooling {
                 match module {
-                    Module::Normalise => {
-                        let length = vector.iter().map(|it| it * it).sum::<f32>().sqrt();
-                        vector.iter_mut().for_each(|it| *it /= length.max(1e-12));
-                    }
+                    Module::Normalise => normalise(&mut vector),
                     Module::Dense { layer, has_tanh } => {
                         let mut output = vec![0.0; layer.outputs()];
                         layer.add_to(&mut output, &vector)?;

@@ -6,7 +6,7 @@ use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_vecmath::{ApproxGelu, Gelu, Softmax};
 
 use super::layers::{LayerNorm, Linear, multiply, view};
-use super::settings::{Family, Settings};
+use super::settings::{Family, Settings, first_position};
 use super::weights::Weights;
 use crate::error::Result;
 
@@ -119,8 +119,7 @@ impl Network {
         const DISTANCES: &str = "encoder.relative_attention_bias.weight";
         let (width, heads) = (settings.width, settings.heads);
         let mut positions = file.matrix(POSITIONS, width)?;
-        let skipped = settings.padding_token.map_or(0, |token| token as usize + 1);
-        if positions.len() / width < skipped + settings.max_tokens {
+        if positions.len() / width < first_position(settings.padding_token) + settings.max_tokens {
             return Err(file.misfit(POSITIONS));
         }
         if matches!(settings.family, Family::Bert | Family::Roberta) {
@@ -182,7 +181,7 @@ impl Network {
     }
 
     fn embed(&self, tokens: &[u32], states: &mut Vec<f32>) {
-        let mut next = self.padding_token.map_or(0, |token| token as usize + 1);
+        let mut next = first_position(self.padding_token);
         for &token in tokens {
             // A text may spell out the padding token, which has a position of its own.
             let is_padding = Some(token) == self.padding_token;

@@ -50,6 +50,11 @@ pub(super) struct Settings {
     pub(super) after_pooling: Vec<Module<String>>,
 }
 
+/// The position of a text's first token.
+pub(super) fn first_position(padding_token: Option<u32>) -> usize {
+    padding_token.map_or(0, |token| token as usize + 1)
+}
+
 /// One JSON file.
 struct Config<'a> {
     folder: &'a Folder,
@@ -153,10 +158,9 @@ impl Settings {
                     .map_or(1, |it| it as u32),
             ),
         };
-        let skipped = padding_token.map_or(0, |token| token as usize + 1);
         let positions = config
             .count("max_position_embeddings")?
-            .saturating_sub(skipped);
+            .saturating_sub(first_position(padding_token));
 
         // Newer releases of sentence-transformers save the limit with the tokeniser.
         let sentences = Config::read(&folder, "sentence_bert_config.json")?;
@@ -197,7 +201,7 @@ impl Settings {
             self.heads,
             self.approximates_gelu.into(),
             self.epsilon.to_bits() as usize,
-            self.padding_token.map_or(0, |token| token as usize + 1),
+            first_position(self.padding_token),
             self.max_tokens,
             self.lowers_case.into(),
             self.pooling as usize,

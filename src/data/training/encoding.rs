@@ -55,13 +55,6 @@ impl TrainingSet<'_> {
         Ok(data)
     }
 
-    /// Encodes further texts, such as the labels' names.
-    pub(crate) fn encode(&self, texts: &mut dyn Iterator<Item = &str>) -> Result<()> {
-        let add =
-            |it: &Arc<EncodedTexts>| it.add(&it.new_among(texts), &|_| self.observer().poll());
-        self.encoder().map_or(Ok(()), add)
-    }
-
     /// The coding of a column's `texts`, which have been encoded. `None` without an encoder, or if too few
     /// texts are there for their mean to be stored.
     pub(super) fn learn_embedding(&self, texts: &[Arc<str>], length: f64) -> Option<Embedding> {

@@ -24,10 +24,7 @@ pub(super) struct Matches {
     /// For each label, the sum of its squares.
     pub(super) squares: Vec<f64>,
     positives: f64,
-    /// In the positive cells, beyond the labels' means.
-    excess: f64,
-    variance: f64,
-    /// Each label's own part of those two.
+    /// For each label, how far its positive cells exceed its mean, and the variance of that.
     by_label: Vec<(f64, f64)>,
 }
 
@@ -61,10 +58,11 @@ impl<'a> Sample<'a> {
     /// A centred vector for each label, end to end, from the `texts` that some labels have. `None` without
     /// an encoder, or if the vectors are no nearer to their labels' rows than to the others.
     pub(super) fn telling_vectors(&self, texts: &[(usize, String)]) -> Result<Option<Vec<f32>>> {
-        self.data.encode(&mut texts.iter().map(|text| &*text.1))?;
         let Some(encoded) = self.data.encoder() else {
             return Ok(None);
         };
+        let new = encoded.new_among(&mut texts.iter().map(|text| &*text.1));
+        encoded.add(&new, &|_| self.data.observer().poll())?;
         let Some(names) = centred_vectors(encoded, texts, self.data.nlabels()) else {
             return Ok(None);
         };
@@ -115,8 +113,6 @@ impl<'a> Sample<'a> {
         Matches {
             squares,
             positives: positives.iter().sum(),
-            excess: by_label.iter().map(|it| it.0).sum(),
-            variance: by_label.iter().map(|it| it.1).sum(),
             by_label,
         }
     }
@@ -148,8 +144,10 @@ fn centred_vectors(
 
 impl Matches {
     pub(super) fn are_telling(&self) -> bool {
+        let excess: f64 = self.by_label.iter().map(|it| it.0).sum();
+        let variance: f64 = self.by_label.iter().map(|it| it.1).sum();
         self.positives < FEWEST_POSITIVES
-            || self.excess > LEAST_EVIDENCE * self.variance.sqrt() + f64::EPSILON
+            || excess > LEAST_EVIDENCE * variance.sqrt() + f64::EPSILON
     }
 
     /// A label's rows are alike, so they are all near even a code's vector, or all far from it. With enough rows, chance would

@@ -303,11 +303,11 @@ fn pieces(
             &embeddings,
         ));
     }
-    for vector in schema.vectors().chunks(1) {
+    for vector in schema.vectors() {
         pieces.push(whole(
             EffectKind::Feature,
-            schema.vector_name(&vector[0]),
-            vector,
+            schema.vector_name(vector),
+            std::slice::from_ref(vector),
         ));
     }
     let shares = pieces.iter().flat_map(|it| &it.shares);
