@@ -14,8 +14,8 @@ use crate::model::{Blend, Estimator, impl_fit};
 const ROWS_FOR_WEIGHTS: usize = 800;
 /// Thresholds need more, for the sake of the rare labels.
 const ROWS_FOR_THRESHOLDS: usize = 5000;
-/// A custom metric is computed afresh for each threshold.
-const ROWS_FOR_CUSTOM_METRIC: usize = 2000;
+/// Micro-F1 has one threshold, and a custom metric is computed afresh for each that is tried.
+const ROWS_FOR_ONE_THRESHOLD: usize = 2000;
 
 /// The parameters of [`presets::auto`](crate::presets::auto): a [`Blend`] that chooses its members,
 /// their weights and its decision rule for one metric, from the training rows alone.
@@ -97,7 +97,7 @@ impl Estimator for AutoBlendParams {
         let members = candidates(&data, &self.metric, self.seed, &mut choices)?;
         let enough = match self.metric.optimum() {
             Some(_) => ROWS_FOR_WEIGHTS,
-            None if self.metric.is_custom() => ROWS_FOR_CUSTOM_METRIC,
+            None if self.metric.is_custom() || self.metric.is_micro_f1() => ROWS_FOR_ONE_THRESHOLD,
             None => ROWS_FOR_THRESHOLDS,
         };
         let trial = (data.groups_or_rows().count >= FEWEST_GROUPS)

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array2, Axis};
 
 use super::holdout::{known_cells, out_of_fold};
-use super::members::SAMPLES;
+use super::members::{SAMPLES, sampled};
 use super::trial::MemberTrial;
 use crate::data::{FeatureMatrix, TrainingSet};
 use crate::error::Result;
@@ -45,6 +45,20 @@ impl Rule {
         ]
     }
 
+    /// With calibrated probabilities one threshold is best for Micro-F1, so only chance would choose another rule.
+    fn worth_trying(metric: &Metric, held_out: &TrainingSet<'_>) -> Vec<Self> {
+        let mut rules = Self::all();
+        if metric.is_micro_f1() {
+            rules = vec![Self::Thresholds(false, false)];
+            rules.extend((held_out.rows_have_labels()).then_some(Self::Thresholds(false, true)));
+        }
+        rules
+    }
+
+    fn reads_dependence(self) -> bool {
+        matches!(self, Self::Inference(optimum) if optimum != Optimum::Marginals)
+    }
+
     fn describe(self) -> &'static str {
         match self {
             Self::Inference(Optimum::Marginals) => "the labels above ½",
@@ -61,7 +75,8 @@ impl Rule {
     }
 }
 
-fn inference(optimum: Optimum) -> Inference {
+/// `trial` is `None` if the labels are independent, or the rows are few.
+fn inference(optimum: Optimum, trial: Option<&MemberTrial<'_>>) -> Inference {
     let inference = match optimum {
         Optimum::Marginals => Inference::marginal(),
         Optimum::LikeliestSet => Inference::beam(BEAM_WIDTH),
@@ -69,7 +84,10 @@ fn inference(optimum: Optimum) -> Inference {
             Inference::f_measure().empty_is_perfect(empty_is_perfect)
         }
     };
-    inference.samples(SAMPLES)
+    match trial {
+        Some(trial) => sampled(inference, trial.holdout.data.nlabels()),
+        None => inference.samples(SAMPLES),
+    }
 }
 
 pub(super) struct ChosenRule {
@@ -86,12 +104,20 @@ impl ChosenRule {
             (Some(_), _) if metric.reads_label_sets() => format!("which is best for {metric}"),
             (Some(_), _) => format!("though {metric} reads only the probabilities"),
             (None, None) => "as too few rows could be held out to compare rules".into(),
-            (None, Some(trial)) => return Comparison::new(metric, trial)?.best_of(&Rule::all()),
+            (None, Some(trial)) => {
+                let comparison = Comparison::new(metric, trial)?;
+                let mut rules = Rule::worth_trying(metric, &comparison.data);
+                // These two metrics add up over the cells, so the labels' dependence cannot help them.
+                if metric.is_micro_f1() || metric.is_macro_f1() {
+                    rules.retain(|rule| !rule.reads_dependence());
+                }
+                return comparison.best_of(&rules);
+            }
         };
         let optimum = metric.optimum().unwrap_or(Optimum::Marginals);
         let rule = Rule::Inference(optimum).describe();
         Ok(Self {
-            inference: inference(optimum),
+            inference: inference(optimum, trial),
             thresholds: None,
             choice: format!("Prediction: {rule}, {reason}."),
         })
@@ -110,15 +136,11 @@ impl ChosenRule {
         if own == Some(Optimum::Marginals) {
             return Self::choose(metric, None);
         }
-        let mut rules = Rule::all();
+        let mut rules = Rule::worth_trying(metric, &held_out);
         rules.retain(|rule| match *rule {
-            // The likeliest set of independent labels is those above ½.
-            Rule::Inference(Optimum::LikeliestSet) => false,
             Rule::Inference(optimum @ Optimum::ExpectedF1 { .. }) => own == Some(optimum),
-            // With calibrated probabilities one threshold is best for Micro-F1, so only chance would choose another rule.
-            Rule::Inference(_) | Rule::Thresholds(true, _) => !metric.is_micro_f1(),
-            Rule::Thresholds(false, true) => !metric.is_micro_f1() || held_out.rows_have_labels(),
-            Rule::Thresholds(false, false) => true,
+            // The likeliest set of independent labels is those above ½.
+            _ => !rule.reads_dependence(),
         });
         if !metric.is_custom() {
             // A search passes over zeros, which saves most of its time.
@@ -153,10 +175,7 @@ impl<'t, 'a> Comparison<'t, 'a> {
             metric,
             data: trial.holdout.held_out(0..nfolds)?,
             trial: Some(trial),
-            probabilities: out_of_fold(nfolds, &|fold| {
-                let (blend, rows) = trial.blend(fold, inference(Optimum::Marginals))?;
-                blend.probabilities(rows.records())
-            })?,
+            probabilities: trial.probabilities()?,
         })
     }
 
@@ -192,7 +211,7 @@ impl<'t, 'a> Comparison<'t, 'a> {
         };
         let best = best.describe();
         Ok(ChosenRule {
-            inference: inference(optimum),
+            inference: inference(optimum, self.trial),
             thresholds,
             choice: format!("Prediction: {best}. On {nrows} held-out rows, {metric} was {listed}."),
         })
@@ -202,7 +221,7 @@ impl<'t, 'a> Comparison<'t, 'a> {
         if optimum == Optimum::Marginals {
             return Ok(self.probabilities.mapv(|probability| probability > 0.5));
         }
-        let rule = inference(optimum);
+        let rule = inference(optimum, self.trial);
         let Some(trial) = self.trial else {
             let x = FeatureMatrix::from(self.probabilities.clone());
             return LabelDistribution::of([Source::Independent], self.data.schema(), x, rule)
@@ -246,7 +265,7 @@ impl<'t, 'a> Comparison<'t, 'a> {
             for (label, threshold) in values.iter_mut().enumerate() {
                 *threshold = shrunk_threshold(*threshold, &data, label..label + 1, &probabilities);
             }
-        } else if self.trial.is_none() && self.metric.is_micro_f1() {
+        } else if self.metric.is_micro_f1() {
             let threshold = shrunk_threshold(values[0], &data, 0..data.nlabels(), &probabilities);
             values.fill(threshold);
         }

@@ -52,6 +52,20 @@ impl<'a> Holdout<'a> {
     }
 }
 
+/// At most `most` of the rows, at random.
+pub(super) fn sample_of<'a>(
+    data: &TrainingSet<'a>,
+    most: usize,
+    seed: u64,
+) -> Result<TrainingSet<'a>> {
+    let mut rows = Vec::from_iter(0..data.nrows());
+    subsample(&mut rows, most, seed);
+    match rows.len() < data.nrows() {
+        true => data.select_rows(&rows),
+        false => Ok(data.clone()),
+    }
+}
+
 fn subsample(rows: &mut Vec<usize>, most: usize, seed: u64) {
     let mut places = permutation(rows.len(), seed).into_iter();
     rows.retain(|_| places.next().is_some_and(|place| place < most));

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::holdout::{FOLDS, sample_of};
 use super::linear::usual_chains;
 use super::search::{LinkTuner, Tuned};
 use crate::data::{Moments, TrainingSet};
@@ -49,10 +50,13 @@ const MOST_BOOSTED_CELLS: f64 = 1e8;
 /// A longer chain of trees is slow to predict, since every link walks its trees for every prefix.
 const MOST_BOOSTED_CHAIN_LABELS: usize = 20;
 
-/// More rows than this would slow a trial, and seldom change the members' ranking.
-pub(super) const MOST_TRAINING_ROWS: usize = 20_000;
+/// A trial trains on a third of the rows, within these limits. More would slow it, and seldom change the members' ranking.
+const TRIAL_ROWS: RangeInclusive<usize> = 3000..=20_000;
 /// Any number of label sets per chain beyond this changes little.
 pub(super) const SAMPLES: usize = 128;
+const DRAWS: usize = 32;
+/// Landmarks that are made from means gain little beyond this many.
+const MOST_MEAN_LANDMARKS: usize = 1024;
 
 pub(super) struct Member {
     /// With its settings, as [`Blend::choices`](crate::Blend::choices) gives it.
@@ -60,6 +64,20 @@ pub(super) struct Member {
     /// A cheaper form, to be compared with the others.
     pub(super) trial: AnyEstimator,
     pub(super) full: AnyEstimator,
+    /// Whether it takes long for each label, so that a trial on a few labels should come first.
+    pub(super) is_screened: bool,
+}
+
+pub(super) fn most_trial_rows(data: &TrainingSet<'_>) -> usize {
+    (data.nrows() / 3).clamp(*TRIAL_ROWS.start(), *TRIAL_ROWS.end())
+}
+
+/// Sums over all the label sets if they are few, and else over draws.
+pub(super) fn sampled(inference: Inference, nlabels: usize) -> Inference {
+    match nlabels <= SAMPLES.ilog2() as usize {
+        true => inference.samples(SAMPLES),
+        false => inference.draws(DRAWS),
+    }
 }
 
 /// The members worth a trial, of which there is at least one. `choices` gets a line on each of the others.
@@ -76,13 +94,18 @@ pub(super) fn candidates(
             .with_records(Impute::mean().train(&fenced)?.transform(fenced.records())?)?
             .narrowed(),
     };
-    let tuner = LinkTuner::new(&filled, seed);
-    let linear = tuner.linear(&filled)?;
+    // The tuner's own folds leave it as many rows as a trial has.
+    let sample = sample_of(&filled, most_trial_rows(data) * FOLDS / (FOLDS - 1), seed)?;
+    let (mut tuner, is_sample) = (LinkTuner::new(&sample, seed), sample.nrows() < data.nrows());
+    if is_sample {
+        tuner = tuner.in_one_fold();
+    }
+    let linear = tuner.linear(&sample)?;
     let values = filled.records().each_stored();
     let cells = values.filter(|&value| value != 0.0).count();
     let count = CELLS / data.nlabels() / (cells + data.nrows());
     let count = count.clamp(2, usual_chains(data));
-    let mut members = vec![chains("Linear chains", linear, count, seed)];
+    let mut members = vec![chains(data, "Linear chains", linear, count, seed)];
     if data.groups_or_rows().count < FEWEST_GROUPS {
         choices
             .push("Kernel chains and trees: not tried, as too few rows could be held out.".into());
@@ -94,11 +117,25 @@ pub(super) fn candidates(
     let landmarks = kernel.nlandmarks(data).min(affordable);
     if landmarks >= FEWEST_LANDMARKS.min(data.nrows()) {
         let links = CELLS / (landmarks * data.nrows());
-        let kernel = kernel.landmarks(landmarks);
-        let kernel = tuner.kernel(&filled.muted(), kernel, links / TRIAL_ONE_IN)?;
+        let landmarks = match data.support().is_waived() {
+            true => landmarks,
+            false => landmarks.min(MOST_MEAN_LANDMARKS),
+        };
+        // The best C hardly depends on their number.
+        let in_tuning = if is_sample { landmarks / 2 } else { landmarks };
+        let kernel = kernel.landmarks(in_tuning);
+        let mut kernel = tuner.kernel(&sample.muted(), kernel, links / TRIAL_ONE_IN)?;
+        kernel.learner = kernel.learner.landmarks(landmarks);
+        kernel.settings += &format!(", up to {landmarks} landmarks");
         let count = (links / data.nlabels()).clamp(1, usual_chains(data));
         // Another seed gives other label orders than the linear chains have.
-        members.push(chains("Kernel chains", kernel, count, seed.wrapping_add(1)));
+        members.push(chains(
+            data,
+            "Kernel chains",
+            kernel,
+            count,
+            seed.wrapping_add(1),
+        ));
     } else {
         choices.push(
             "Kernel chains: not tried, as so many rows and labels leave time and memory for too few landmarks.".into(),
@@ -135,13 +172,15 @@ fn boosted(
     let is_dense = 4.0 * cells > width * nrows as f64;
     let tree_share = (if is_dense { 2.0 * draws / width } else { 1.0 }).min(1.0);
     let work = nlabels as f64 * (tree_share * cells + CELLS_PER_ROW * nrows as f64);
-    if work * (MOST_TRAINING_ROWS as f64 / nrows as f64).min(1.0) > MOST_BOOSTED_CELLS {
+    if work * (*TRIAL_ROWS.end() as f64 / nrows as f64).min(1.0) > MOST_BOOSTED_CELLS {
         return None;
     }
     let leaves =
         (nrows / ROWS_PER_BOOSTED_LEAF).clamp(*BOOSTED_LEAVES.start(), *BOOSTED_LEAVES.end());
     let learner = BoostedTrees::new()
-        .trees(300)
+        .trees(200)
+        .learning_rate(0.12)
+        .early_stopping(14)
         .l2(1.0)
         .leaves(leaves)
         .min_leaf(BOOSTED_LEAF)
@@ -150,7 +189,7 @@ fn boosted(
         .bins((BINS_IN_ALL / width as usize).clamp(32, 255))
         .seed(seed);
     let links = BinaryRelevance::params(learner.clone()).boxed();
-    let chains = |count| ensemble(learner.clone(), count, seed.wrapping_add(2)).boxed();
+    let chains = |count| ensemble(data, learner.clone(), count, seed.wrapping_add(2)).boxed();
     let is_short = nlabels <= MOST_BOOSTED_CHAIN_LABELS;
     // A trial judges only the marginals, so it would not see that independent links favour the empty set.
     let (shape, full) = if is_short || metric.optimum() == Some(Optimum::LikeliestSet) {
@@ -163,6 +202,7 @@ fn boosted(
         name: format!("Boosted trees ({shape}, trees of up to {leaves} leaves)"),
         trial: if is_short { chains(1) } else { links },
         full,
+        is_screened: true,
     })
 }
 
@@ -177,18 +217,30 @@ fn forest(data: &TrainingSet<'_>, seed: u64) -> Member {
         name: format!("Forest ({trees} trees, leaves of at least {min_leaf} rows)"),
         trial: forest((trees / TRIAL_ONE_IN).max(*TREES.start())),
         full: forest(trees),
+        is_screened: false,
     }
 }
 
-fn ensemble(learner: impl BinaryLearner, count: usize, seed: u64) -> EnsembleParams {
+fn ensemble(
+    data: &TrainingSet<'_>,
+    learner: impl BinaryLearner,
+    count: usize,
+    seed: u64,
+) -> EnsembleParams {
     (EnsembleChain::params(learner).chains(count).seed(seed))
-        .inference(Inference::marginal().samples(SAMPLES))
+        .inference(sampled(Inference::marginal(), data.nlabels()))
 }
 
 /// Missing features are filled in even if training has none, since new rows may.
-fn chains(name: &str, tuned: Tuned<impl BinaryLearner + Clone>, count: usize, seed: u64) -> Member {
+fn chains(
+    data: &TrainingSet<'_>,
+    name: &str,
+    tuned: Tuned<impl BinaryLearner + Clone>,
+    count: usize,
+    seed: u64,
+) -> Member {
     let ensemble = |count| {
-        let ensemble = ensemble(tuned.learner.clone(), count, seed);
+        let ensemble = ensemble(data, tuned.learner.clone(), count, seed);
         let pipeline = Pipeline::params(ensemble).step(Impute::mean());
         Fenced(tuned.add_step(pipeline)).boxed()
     };
@@ -196,6 +248,7 @@ fn chains(name: &str, tuned: Tuned<impl BinaryLearner + Clone>, count: usize, se
         name: format!("{name} ({count} in random order, {})", tuned.settings),
         trial: ensemble((count / TRIAL_ONE_IN).max(1)),
         full: ensemble(count),
+        is_screened: false,
     }
 }
 

@@ -123,6 +123,11 @@ impl LinkTuner {
         }
     }
 
+    /// For a sample of the rows, whose fits are only a guide to that of all.
+    pub(super) fn in_one_fold(self) -> Self {
+        Self { rounds: 1, ..self }
+    }
+
     pub(super) fn linear(&self, data: &TrainingSet<'_>) -> Result<Tuned<Logistic>> {
         require_finite_variances(data)?;
         if self.links.is_empty() {
@@ -199,7 +204,7 @@ impl LinkTuner {
         Ok(Tuned {
             step: None,
             learner: kernel.gamma(gamma).logistic(logistic),
-            settings: format!("γ = {gamma}, C = {c:.1e}, {} landmarks", mapped.nfeatures()),
+            settings: format!("γ = {gamma}, C = {c:.1e}"),
         })
     }
 

@@ -188,14 +188,22 @@ impl Schema {
     /// If a column or a row's vector is missing, a column has another unit, the width is wrong, or a value is NaN or infinite. NaN passes if this
     /// is the schema of a model whose links all [take missing features](crate::BinaryModel::takes_missing_features).
     pub fn admit<'a>(&self, x: &'a dyn AsFeatures) -> Result<Features<'a>> {
-        let features = self.conform(x)?;
+        self.admit_features(self.features_of(x)?)
+    }
+
+    pub(crate) fn admit_features<'a>(&self, x: Features<'a>) -> Result<Features<'a>> {
+        let features = self.conform_features(x)?;
         features.require_usable(self.admits_missing)?;
         Ok(features)
     }
 
     /// [`Self::admit`] for a pipeline, whose steps may fill in missing values.
     pub(crate) fn conform<'a>(&self, x: &'a dyn AsFeatures) -> Result<Features<'a>> {
-        let features = self.coded(self.features_of(x)?)?;
+        self.conform_features(self.features_of(x)?)
+    }
+
+    fn conform_features<'a>(&self, x: Features<'a>) -> Result<Features<'a>> {
+        let features = self.coded(x)?;
         self.require_vectors(&features)?;
         Ok(self.fenced(features))
     }

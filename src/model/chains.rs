@@ -8,7 +8,8 @@ use ndarray::Array2;
 use super::interface::single_outputs;
 use super::{
     Inference, LabelDistribution, Link, LinkSequence, Margin, MultiLabelModel, Needs, Outputs,
-    Rule, SecondStage, Structure, above, labels_by_blocks, no_probabilities, strictest_schema,
+    Rule, SecondStage, Structure, TermTable, above, labels_by_blocks, no_probabilities,
+    strictest_schema,
 };
 use crate::data::{AsFeatures, Features, Schema};
 use crate::error::Result;
@@ -373,7 +374,7 @@ impl<'a> Chains<'a> {
         let Some(stage) = self.stage() else {
             return LabelDistribution::new(self.sequences(), x, self.inference);
         };
-        let (schema, x) = (self.schema(), self.schema().admit(x)?);
+        let (schema, x) = (self.schema(), self.admit(x)?);
         let probabilities = self.staged_scores(stage, &x)?.mapv_into(sigmoid);
         Ok(LabelDistribution::independent(
             schema,
@@ -383,8 +384,31 @@ impl<'a> Chains<'a> {
         ))
     }
 
+    /// The table that scores raw text, if the model has a second stage and suits one.
+    pub(crate) fn term_table(self) -> Option<&'a TermTable> {
+        self.stage()
+            .and_then(|_| self.members[0].sequence.term_table())
+    }
+
+    /// As [`Schema::admit`], but text stays raw for a [`Self::term_table`].
+    fn admit<'x>(self, x: &'x dyn AsFeatures) -> Result<Features<'x>> {
+        let x = self.schema().features_of(x)?;
+        match TermTable::is_input(&x, self.schema()) && self.term_table().is_some() {
+            true => Ok(x),
+            false => self.schema().admit_features(x),
+        }
+    }
+
     fn staged_scores(self, stage: &SecondStage, x: &Features<'_>) -> Result<Array2<f64>> {
-        stage.scores(self.members[0].sequence.greedy_scores(x)?, x)
+        let margins = match x
+            .texts()
+            .first()
+            .and_then(|it| Some((it, self.term_table()?)))
+        {
+            Some((texts, table)) => table.margins(texts),
+            None => self.members[0].sequence.greedy_scores(x)?,
+        };
+        stage.scores(margins, x)
     }
 
     fn staged_outputs(
@@ -427,7 +451,7 @@ impl<'a> Chains<'a> {
             }
             return Ok(outputs);
         }
-        let x = self.schema().admit(x)?;
+        let x = self.admit(x)?;
         if let Some(stage) = self.stage() {
             return self.staged_outputs(stage, &x, needs);
         }

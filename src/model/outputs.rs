@@ -167,6 +167,21 @@ pub(crate) fn require_probabilities(
 
 /// The `count` labels of highest score, highest first. Ties go to the lower index.
 pub(crate) fn ranked(scores: ArrayView1<'_, f64>, count: usize) -> Vec<usize> {
+    /// So few are quicker to keep in order than to select and sort.
+    const FEW: usize = 8;
+    if (1..=FEW).contains(&count) {
+        let mut labels: Vec<usize> = Vec::with_capacity(count + 1);
+        for (label, &score) in scores.iter().enumerate() {
+            if labels
+                .get(count - 1)
+                .is_none_or(|&last| score > scores[last])
+            {
+                labels.insert(labels.partition_point(|&it| scores[it] >= score), label);
+                labels.truncate(count);
+            }
+        }
+        return labels;
+    }
     let mut labels = top_labels(scores, count);
     // Adding 0 makes -0 tie with 0.
     sort_by_value(&mut labels, |&label| -(scores[label] + 0.0));

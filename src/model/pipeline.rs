@@ -2,7 +2,7 @@
 
 use super::interface::single_outputs;
 use super::{
-    AnyModel, Basis, Cut, Decision, MultiLabelModel, Needs, Outputs, Step, Structure,
+    AnyModel, Basis, Cut, Decision, Innermost, MultiLabelModel, Needs, Outputs, Step, Structure,
     concerns_inference,
 };
 use crate::data::{AsFeatures, Features, Schema};
@@ -161,8 +161,11 @@ impl MultiLabelModel for Pipeline {
     single_outputs!();
 
     fn outputs(&self, x: &dyn AsFeatures, needs: Needs) -> Result<Outputs> {
-        self.decision
-            .outputs(&self.model, &self.transform(x)?, needs)
+        let x = match Innermost::of(self).reads_raw_text() {
+            true => self.schema.features_of(x)?,
+            false => self.transform(x)?,
+        };
+        self.decision.outputs(&self.model, &x, needs)
     }
 
     fn structure(&self) -> Structure<'_> {

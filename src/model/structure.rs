@@ -75,6 +75,12 @@ impl<'m> Innermost<'m> {
         self.model.structure().chains()?.stage()
     }
 
+    /// Whether it is quickest to hand raw text straight to the model.
+    pub(crate) fn reads_raw_text(&self) -> bool {
+        let chains = self.model.structure().chains();
+        self.steps().next().is_none() && chains.is_some_and(|it| it.term_table().is_some())
+    }
+
     /// Those of all the pipelines, in the order that they run.
     pub(crate) fn steps(&self) -> impl DoubleEndedIterator<Item = &'m Step> {
         self.pipelines.iter().flat_map(|pipeline| pipeline.steps())

@@ -107,6 +107,17 @@ pub(crate) fn exp_of_minus(x: f64) -> f64 {
     whole_power * polynomial(&TAYLOR, exponent - (rounded - ROUNDER))
 }
 
+/// `ln(x)` for a normal `x` above 0, to 13 digits after the point. It has no branch or library call, so it vectorises.
+#[inline(always)]
+pub(crate) fn ln(x: f64) -> f64 {
+    const FRACTION: u64 = (1 << 52) - 1;
+    // A whole number in the low bits of this is added to it.
+    const CARRIER: f64 = (1_u64 << 52) as f64;
+    let exponent = f64::from_bits(CARRIER.to_bits() | x.to_bits() >> 52) - (CARRIER + 1023.0);
+    let mantissa = f64::from_bits(x.to_bits() & FRACTION | 1.0_f64.to_bits());
+    exponent * std::f64::consts::LN_2 + ln_1p_up_to_one(mantissa - 1.0)
+}
+
 /// `ln(1 + x)` for `x` in 0 to 1, as `2·atanh(x / (2 + x))`.
 #[inline(always)]
 fn ln_1p_up_to_one(x: f64) -> f64 {
@@ -154,6 +165,7 @@ mod tests {
         for step in 0..10_000 {
             let x = f64::from(step) / 100.0;
             let odds = (-x).exp();
+            assert!((ln(odds) + x).abs() < 1e-13 && (ln(1.0 / odds) - x).abs() < 1e-13);
             assert!((exp_of_minus(x) / odds - 1.0).abs() < 1e-13, "{x}");
             assert!(
                 (ln_1p_up_to_one(odds) / odds.ln_1p() - 1.0).abs() < 1e-13,

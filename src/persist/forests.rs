@@ -21,11 +21,8 @@ pub(super) fn restore_boosted(
     let steps = trees.iter().flat_map(|(_, steps)| steps);
     let largest = intercept.abs() + steps.map(|step| step.abs()).sum::<f64>();
     require_finite("sums of boosted trees' leaves", [&largest])?;
-    Ok(BoostedModel {
-        trees: restore_trees(trees, ninputs)?,
-        intercept,
-        ninputs,
-    })
+    let trees = restore_trees(trees, ninputs)?;
+    Ok(BoostedModel::new(trees, intercept, ninputs))
 }
 
 pub(super) fn restore_link(

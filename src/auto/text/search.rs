@@ -25,8 +25,8 @@ const FIRST_C: f64 = 0.5;
 const VECTORISING_IN_LABELS: usize = 24;
 /// Up to this work, C is tuned with character n-grams, and beyond it on the words alone.
 const LITTLE_WORK: usize = 30_000_000;
-/// Beyond this, the n-grams have one length, which has most of the gain in a third of the time.
-const MUCH_WORK: usize = 250_000_000;
+/// Beyond this, the n-grams have one length, which on so much text gains as much in a third of the time.
+const MUCH_WORK: usize = 100_000_000;
 /// Beyond this there are none, since each byte would take about 50 in the fit.
 const MOST_BYTES: usize = 16 << 20;
 const ALL_LENGTHS: (usize, usize) = (2, 5);

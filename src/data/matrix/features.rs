@@ -99,6 +99,11 @@ impl<'a> Features<'a> {
         }
     }
 
+    /// As [`Self::dense`], in half the memory.
+    pub(crate) fn dense_f32(nrows: usize, ncols: usize, values: Vec<f32>) -> Self {
+        Self::of_values(nrows, ncols, Values::of_f32(values))
+    }
+
     /// The parts of a valid CSR matrix.
     pub(crate) fn sparse(
         ncols: usize,
@@ -249,7 +254,7 @@ impl<'a> Features<'a> {
     }
 
     #[inline]
-    fn f32_row(&self, row: usize) -> Option<&[f32]> {
+    pub(crate) fn f32_row(&self, row: usize) -> Option<&[f32]> {
         match &self.values {
             Values::F32(values, _) => Some(&values[row * self.ncols..][..self.ncols]),
             Values::F64(_) => None,
@@ -469,7 +474,10 @@ impl SparseBuilder {
 
     /// `cells` must ascend by column. Zeros are dropped.
     pub(crate) fn push_row(&mut self, cells: impl IntoIterator<Item = (usize, f64)>) {
-        for (column, value) in cells.into_iter().filter(|cell| cell.1 != 0.0) {
+        let cells = cells.into_iter();
+        self.indices.reserve(cells.size_hint().0);
+        self.values.reserve(cells.size_hint().0);
+        for (column, value) in cells.filter(|cell| cell.1 != 0.0) {
             self.indices.push(column);
             self.values.push(value);
         }

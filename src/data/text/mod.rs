@@ -2,6 +2,7 @@
 
 mod encoder;
 pub(super) mod libraries;
+mod lookup;
 mod phrases;
 mod terms;
 mod vocabulary;
@@ -10,4 +11,4 @@ pub use encoder::Encoder;
 pub(crate) use encoder::{Embedding, EncodedTexts, normalise};
 pub(crate) use phrases::{NameMatch, PhraseBuffers, PhraseIndex};
 pub(crate) use terms::{Grams, Kind, Scanner, duplicate_key, is_unspaced};
-pub(crate) use vocabulary::{Term, Vocabulary};
+pub(crate) use vocabulary::{Term, Vocabulary, sublinear};

@@ -2,6 +2,8 @@
 //!
 //! Saved models depend on these rules: to change one, add a setting.
 
+use std::hint::select_unpredictable;
+
 use super::libraries::KeyMap;
 use super::terms::{Scanner, is_unspaced};
 
@@ -10,6 +12,7 @@ const GRAM_LENGTH: usize = 4;
 /// The weight of a word's first n-gram. The later ones weigh 2/3, 2/4 and so on of it, since a stem says more than an ending.
 const FIRST_WEIGHT: usize = 1260;
 const BITS_PER_CHARACTER: usize = 21;
+const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// How well a text matches the best of a label's phrases.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -30,6 +33,8 @@ pub(crate) struct PhraseIndex {
     /// The phrases that have each n-gram, with its weight there.
     holders: Vec<Vec<(u32, u32)>>,
     phrases: Vec<Phrase>,
+    /// Whether any n-gram has this [`sieve_place`].
+    sieve: Vec<bool>,
 }
 
 #[derive(Debug)]
@@ -43,6 +48,7 @@ struct Phrase {
 #[derive(Default)]
 pub(crate) struct PhraseBuffers {
     scanner: Scanner,
+    keys: Vec<u64>,
     found: Vec<u32>,
     /// By phrase.
     counts: Vec<u64>,
@@ -55,24 +61,34 @@ impl PhraseIndex {
         for (label, phrases) in of_labels.enumerate() {
             for phrase in phrases {
                 let (number, mut length) = (index.phrases.len() as u32, 0);
-                for_each_gram(scanner.normalise(phrase, true), |key, place_in_word| {
-                    let place = *index.grams.entry(key).or_insert_with(|| {
-                        index.holders.push(Vec::new());
-                        index.holders.len() as u32 - 1
-                    });
-                    let holders = &mut index.holders[place as usize];
-                    if holders.last().is_none_or(|last| last.0 != number) {
-                        let weight = (2 * FIRST_WEIGHT).div_ceil(2 + place_in_word) as u32;
-                        holders.push((number, weight));
-                        length += u64::from(weight);
-                    }
-                });
+                for_each_gram(
+                    scanner.normalise(phrase, true),
+                    |key, place_in_word, is_gram| {
+                        if !is_gram {
+                            return;
+                        }
+                        let place = *index.grams.entry(key).or_insert_with(|| {
+                            index.holders.push(Vec::new());
+                            index.holders.len() as u32 - 1
+                        });
+                        let holders = &mut index.holders[place as usize];
+                        if holders.last().is_none_or(|last| last.0 != number) {
+                            let weight = (2 * FIRST_WEIGHT).div_ceil(2 + place_in_word) as u32;
+                            holders.push((number, weight));
+                            length += u64::from(weight);
+                        }
+                    },
+                );
                 index.phrases.push(Phrase {
                     label,
                     length: length as f32,
                     log_length: (length as f32 / FIRST_WEIGHT as f32).ln_1p(),
                 });
             }
+        }
+        index.sieve = vec![false; 32 * index.grams.len()];
+        for &key in index.grams.keys() {
+            index.sieve[sieve_place(key, 32 * index.grams.len())] = true;
         }
         index
     }
@@ -94,13 +110,23 @@ impl PhraseIndex {
         }
         let PhraseBuffers {
             scanner,
+            keys,
             found,
             counts,
         } = buffers;
         for text in texts {
-            for_each_gram(scanner.normalise(text, true), |key, _| {
-                found.extend(self.grams.get(&key))
+            let text = scanner.normalise(text, true);
+            // Few of a text's n-grams are in any name, and the sieve passes few others.
+            keys.resize(text.len() + 1, 0);
+            let mut count = 0;
+            for_each_gram(text, |key, _, is_gram| {
+                keys[count] = key;
+                count += usize::from(is_gram & self.sieve[sieve_place(key, self.sieve.len())]);
             });
+            found.extend(keys[..count].iter().filter_map(|key| self.grams.get(key)));
+        }
+        if found.is_empty() {
+            return;
         }
         found.sort_unstable();
         found.dedup();
@@ -121,38 +147,40 @@ impl PhraseIndex {
     }
 }
 
+fn sieve_place(key: u64, size: usize) -> usize {
+    ((u128::from(key.wrapping_mul(MIXER)) * size as u128) >> 64) as usize
+}
+
 /// Gives the key of each 4-gram of each word with a space at both ends, and its place in the word. All but letters and digits part words.
 /// Where words have no spaces or take particles, it gives each character and each pair instead.
-fn for_each_gram(normalised: &str, mut visit: impl FnMut(u64, usize)) {
-    let mut emit = |window: u128, length: usize, place: usize| {
+///
+/// It also gives keys that are no n-grams, marked `false`, since a branch at each word's ends could not be predicted.
+#[inline(always)]
+fn for_each_gram(normalised: &str, mut visit: impl FnMut(u64, usize, bool)) {
+    let key = |window: u128, length: usize| {
         let characters = window & ((1 << (length * BITS_PER_CHARACTER)) - 1);
-        let high = (characters >> 64) as u64;
-        visit(
-            characters as u64 ^ high.wrapping_mul(0x9E37_79B9_7F4A_7C15),
-            place,
-        );
+        characters as u64 ^ ((characters >> 64) as u64).wrapping_mul(MIXER)
     };
     let push = |window: u128, character: char| window << BITS_PER_CHARACTER | u128::from(character);
-    let (mut window, mut letters, mut last_unspaced) = (u128::from(' '), 0, None);
+    let (mut window, mut letters, mut last_unspaced) = (u128::from(' '), 0_usize, None);
     for character in normalised.chars() {
-        let is_unspaced = is_unspaced(character) || ('가'..='힣').contains(&character);
-        if character.is_alphanumeric() && !is_unspaced {
-            (window, letters) = (push(window, character), letters + 1);
-            if letters + 1 >= GRAM_LENGTH {
-                emit(window, GRAM_LENGTH, letters + 1 - GRAM_LENGTH);
+        let (is_letter, is_unspaced) = match character.is_ascii() {
+            true => (character.is_ascii_alphanumeric(), false),
+            false => {
+                let is_unspaced = is_unspaced(character) || ('가'..='힣').contains(&character);
+                (character.is_alphanumeric() && !is_unspaced, is_unspaced)
             }
-        } else if letters > 0 {
-            emit(
-                push(window, ' '),
-                GRAM_LENGTH,
-                (letters + 2).saturating_sub(GRAM_LENGTH),
-            );
-            (window, letters) = (u128::from(' '), 0);
-        }
+        };
+        let pushed = push(window, select_unpredictable(is_letter, character, ' '));
+        let fewest = select_unpredictable(is_letter, GRAM_LENGTH - 2, 1);
+        let place = (letters + 2).saturating_sub(GRAM_LENGTH);
+        visit(key(pushed, GRAM_LENGTH), place, letters >= fewest);
+        window = select_unpredictable(is_letter, pushed, u128::from(' '));
+        letters = select_unpredictable(is_letter, letters + 1, 0);
         if is_unspaced {
-            emit(character.into(), 1, 0);
+            visit(key(character.into(), 1), 0, true);
             if let Some(last) = last_unspaced {
-                emit(push(u128::from(last), character), 2, 0);
+                visit(key(push(u128::from(last), character), 2), 0, true);
             }
         }
         last_unspaced = is_unspaced.then_some(character);

@@ -69,6 +69,10 @@ impl Scanner {
         self.text.clear();
         self.text.reserve(raw.len() + 2);
         self.text.push(' ');
+        if is_singly_spaced_ascii(raw) {
+            self.push_normalised(raw, folds_fully);
+            return &self.text;
+        }
         for stretch in raw.split_whitespace() {
             self.push_normalised(stretch, folds_fully);
         }
@@ -78,6 +82,7 @@ impl Scanner {
     pub(crate) fn read(&mut self, raw: &str, grams: Grams) {
         self.normalise(raw, grams.folds_fully);
         self.words.clear();
+        self.words.reserve(raw.len() / 3);
         for (start, stretch) in stretches(&self.text) {
             let end = start + stretch.len();
             // Most stretches are a word and at most one mark, which need no tables.
@@ -140,41 +145,89 @@ impl Scanner {
         grams: Grams,
         mut visit: impl FnMut(Kind, &str, Range<usize>),
     ) {
-        let mut joined = String::new();
-        for (first, start) in self.words.iter().enumerate() {
-            let own = &self.text[start.clone()];
-            if grams.words > 0 {
-                visit(Kind::Words, own, start.clone());
-            }
-            if grams.words > 1 {
-                own.clone_into(&mut joined);
-                for word in self.words[first + 1..].iter().take(grams.words - 1) {
-                    joined.extend([" ", &self.text[word.clone()]]);
-                    visit(Kind::Words, &joined, start.start..word.end);
-                }
-            }
+        self.for_each_word_gram(grams, |term, span| visit(Kind::Words, term, span));
+        for padded in self
+            .padded_stretches()
+            .filter(|_| grams.characters.is_some())
+        {
+            let (start, stretch) = (padded.start, &self.text[padded]);
+            for_each_character_gram(stretch, grams, 0, |span| {
+                let place = start + span.start..start + span.end;
+                visit(Kind::Characters, &stretch[span], place)
+            });
         }
-        let Some((shortest, longest)) = grams.characters else {
-            return;
-        };
-        let mut bounds = Vec::new();
-        for (start, stretch) in stretches(&self.text) {
-            let padded = start - 1..start + stretch.len() + 1;
-            bounds.clear();
-            bounds.extend(
-                self.text[padded.clone()]
-                    .char_indices()
-                    .map(|it| padded.start + it.0),
-            );
-            bounds.push(padded.end);
-            for length in shortest..=longest {
-                for window in bounds.windows(length + 1) {
-                    let span = window[0]..window[length];
-                    visit(Kind::Characters, &self.text[span.clone()], span);
+    }
+
+    #[inline]
+    pub(super) fn for_each_word_gram(
+        &self,
+        grams: Grams,
+        mut visit: impl FnMut(&str, Range<usize>),
+    ) {
+        let mut joined = String::new();
+        for (first, start) in self.words.iter().enumerate().filter(|_| grams.words > 0) {
+            visit(&self.text[start.clone()], start.clone());
+            // While single spaces part the words, the text has the term as it is.
+            let (mut end, mut is_copied) = (start.end, false);
+            for word in self.words[first + 1..].iter().take(grams.words - 1) {
+                if !is_copied && &self.text.as_bytes()[end..word.start] != b" " {
+                    self.text[start.start..end].clone_into(&mut joined);
+                    is_copied = true;
+                }
+                end = word.end;
+                if is_copied {
+                    joined.extend([" ", &self.text[word.clone()]]);
+                    visit(&joined, start.start..end);
+                } else {
+                    visit(&self.text[start.start..end], start.start..end);
                 }
             }
         }
     }
+
+    /// The place of each stretch, with the spaces on both sides.
+    pub(super) fn padded_stretches(&self) -> impl Iterator<Item = Range<usize>> {
+        stretches(&self.text).map(|(start, stretch)| start - 1..start + stretch.len() + 1)
+    }
+}
+
+/// Gives the place in `padded` of each of its character n-grams that ends after the first `known` bytes.
+#[inline]
+pub(super) fn for_each_character_gram(
+    padded: &str,
+    grams: Grams,
+    known: usize,
+    mut visit: impl FnMut(Range<usize>),
+) {
+    let Some((shortest, longest)) = grams.characters else {
+        return;
+    };
+    if padded.is_ascii() {
+        for length in shortest..=longest {
+            for end in length.max(known + 1)..=padded.len() {
+                visit(end - length..end);
+            }
+        }
+        return;
+    }
+    let starts = padded.char_indices().map(|it| it.0);
+    let bounds = Vec::from_iter(starts.chain([padded.len()]));
+    for length in shortest..=longest {
+        for window in bounds.windows(length + 1).filter(|it| it[length] > known) {
+            visit(window[0]..window[length]);
+        }
+    }
+}
+
+/// Whether it is printable ASCII, and has only single spaces, none at an end. Most short texts are.
+fn is_singly_spaced_ascii(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    // No early exit, so that the loop is vectorised.
+    let is_plain = |all, (&a, &b): (&u8, &u8)| all & (b' '..=b'~').contains(&b) & (a.max(b) > b' ');
+    let is_visible = |end: Option<&u8>| end.is_some_and(u8::is_ascii_graphic);
+    is_visible(bytes.first())
+        && is_visible(bytes.last())
+        && bytes.iter().zip(&bytes[1..]).fold(true, is_plain)
 }
 
 /// What lies between the spaces, each with its start.

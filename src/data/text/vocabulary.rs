@@ -1,24 +1,43 @@
 //! The terms that a text column was coded by in training.
 
+use std::array::from_fn;
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::OnceLock;
 
 use super::libraries::KeyMap;
+use super::lookup::TermLookup;
 use super::terms::Kind;
 use super::{Embedding, EncodedTexts, Grams, Scanner};
 use crate::error::{Error, Result, require_count};
-use crate::numeric::{greatest, sum_by_index};
+use crate::numeric::{greatest, radix_sort, sum_by_index};
 
 /// Far above what any count of rows gives, and low enough that no length overflows.
 const HIGHEST_IDF: f64 = 1e6;
-/// Keys that are looked up one right after another wait for memory together.
-const KEYS_AT_ONCE: usize = 64;
+
+/// What a term's IDF is multiplied by, if a text has it so many times.
+#[inline]
+pub(crate) fn sublinear(count: usize) -> f64 {
+    let factor = |count: usize| 1.0 + (count as f64).ln();
+    static OF_SMALL_COUNTS: OnceLock<[f64; 32]> = OnceLock::new();
+    let known = OF_SMALL_COUNTS.get_or_init(|| from_fn(factor)).get(count);
+    known.copied().unwrap_or_else(|| factor(count))
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Term {
     Text(Kind, Box<str>),
     Bucket(u32),
+}
+
+impl Term {
+    fn key(&self, grams: Grams) -> u64 {
+        match self {
+            Self::Text(kind, text) => grams.key(*kind, text),
+            Self::Bucket(bucket) => u64::from(*bucket),
+        }
+    }
 }
 
 impl fmt::Display for Term {
@@ -45,7 +64,7 @@ pub(crate) struct Vocabulary {
     /// Whether a term is one that `min_support` keeps out of files. Vocabularies are equal whatever it is.
     pub(crate) has_rare_terms: bool,
     pub(crate) embedding: Option<Embedding>,
-    features: KeyMap<u32>,
+    lookup: TermLookup,
     /// One for each term: whether it is a character n-gram. Unlike `terms`, this fits the cache.
     is_characters: Vec<bool>,
 }
@@ -62,11 +81,7 @@ impl Vocabulary {
                 ));
             }
         }
-        let key = |term: &Term| match term {
-            Term::Text(kind, text) => grams.key(*kind, text),
-            Term::Bucket(bucket) => u64::from(*bucket),
-        };
-        let features: KeyMap<u32> = terms.iter().map(key).zip(0..).collect();
+        let features: KeyMap<u32> = terms.iter().map(|it| it.key(grams)).zip(0..).collect();
         require_count("different terms", terms.len(), features.len())?;
         let is_characters = |term: &Term| matches!(term, Term::Text(Kind::Characters, _));
         Ok(Self {
@@ -78,7 +93,7 @@ impl Vocabulary {
             most_per_text: None,
             has_rare_terms: false,
             embedding: None,
-            features,
+            lookup: TermLookup::new(&features),
         })
     }
 
@@ -99,10 +114,9 @@ impl Vocabulary {
     /// These terms, and then those of `learnt` that are not among them. Both have the same settings.
     #[cfg(feature = "persist")]
     pub(crate) fn grown(&self, learnt: &Self) -> Result<Self> {
-        let is_new = |(key, _): &(&u64, &u32)| !self.features.contains_key(key);
-        let new = learnt.features.iter().filter(is_new);
+        let is_new = |&at: &usize| self.lookup.get(learnt.terms[at].key(self.grams)).is_none();
         let (mut terms, mut idf) = (self.terms.clone(), self.idf.clone());
-        for at in crate::numeric::sorted_set(new.map(|it| *it.1 as usize).collect()) {
+        for at in (0..learnt.terms.len()).filter(is_new) {
             terms.push(learnt.terms[at].clone());
             if let (Some(idf), Some(learnt)) = (&mut idf, &learnt.idf) {
                 idf.push(learnt[at]);
@@ -133,47 +147,68 @@ impl Vocabulary {
             embedding.code(&vector, start, cells);
         }
         let start = start + self.dimensions();
-        scanner.read(text, self.grams);
-        let (mut found, mut keys) = (Vec::with_capacity(4 * text.len()), [0; KEYS_AT_ONCE]);
-        let feature = |key: &u64| self.features.get(key).copied();
-        let mut look_up = |keys: &[u64]| found.extend(keys.iter().filter_map(feature));
-        let mut waiting = 0;
-        scanner.for_each_term(self.grams, |kind, term, _| {
-            keys[waiting] = self.grams.key(kind, term);
-            waiting = (waiting + 1) % KEYS_AT_ONCE;
-            if waiting == 0 {
-                look_up(&keys);
-            }
-        });
-        look_up(&keys[..waiting]);
-        found.sort_unstable();
+        let (mut found, _) = self.find(text, scanner);
+        radix_sort(&mut found, self.terms.len());
+        // Counts the runs without a branch, whose outcome could not be predicted.
         let first = cells.len();
-        cells.reserve(found.len().min(self.terms.len()));
-        cells.extend(found.chunk_by(u32::eq).map(|run| {
-            let (term, count) = (run[0] as usize, run.len() as f64);
-            let value = match (&self.idf, run.len()) {
-                (None, _) => count,
-                (Some(idf), 1) => idf[term],
-                (Some(idf), _) => idf[term] * (1.0 + count.ln()),
-            };
-            (start + term, value)
-        }));
-        if self.idf.is_some() {
-            // Under one norm, the many character n-grams would drown the words.
-            let kind = |feature: usize| usize::from(self.is_characters[feature - start]);
-            let (mut squares, mut rest) = ([0.0_f64; 2], &mut cells[first..]);
-            for end in self.additions.iter().chain([&self.terms.len()]) {
-                let count = rest.partition_point(|cell| cell.0 < start + end);
-                let (part, later) = rest.split_at_mut(count);
-                (part.iter()).for_each(|cell| squares[kind(cell.0)] += cell.1 * cell.1);
-                let scales = squares.map(|sum| sum.sqrt().recip());
-                (part.iter_mut()).for_each(|cell| cell.1 *= scales[kind(cell.0)]);
-                rest = later;
-            }
+        cells.resize(first + found.len().min(self.terms.len()), (0, 0.0));
+        let (mut end, mut last, mut count) = (first, u32::MAX, 0_u32);
+        for term in found {
+            let is_new = std::mem::replace(&mut last, term) != term;
+            end += usize::from(is_new);
+            count = count * u32::from(!is_new) + 1;
+            cells[end - 1] = (start + term as usize, count.into());
+        }
+        cells.truncate(end);
+        if let Some(idf) = &self.idf {
+            self.weigh(idf, start, &mut cells[first..]);
         }
         if let Some(most) = self.most_per_text {
             let all = cells.split_off(first);
             self.keep_largest(&all, start, most, cells);
+        }
+    }
+
+    /// The number of each occurrence of a known term, and how many of those, the first, are words.
+    pub(crate) fn find(&self, text: &str, scanner: &mut Scanner) -> (Vec<u32>, usize) {
+        scanner.read(text, self.grams);
+        self.lookup
+            .find(scanner, self.grams, || self.single_words())
+    }
+
+    /// Whether a text's features are just all its terms, with one length for the words and one for the characters.
+    pub(crate) fn is_plain(&self) -> bool {
+        let is_whole = self.additions.is_empty() && self.most_per_text.is_none();
+        is_whole && self.embedding.is_none() && self.grams.hash_bits.is_none()
+    }
+
+    fn single_words(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.terms
+            .iter()
+            .enumerate()
+            .filter_map(|(at, term)| match term {
+                Term::Text(Kind::Words, word) if !word.contains(' ') => Some((at, &**word)),
+                _ => None,
+            })
+    }
+
+    /// Turns a text's counts into TF-IDF. Words and character n-grams each get length 1, or the many n-grams would drown the words.
+    fn weigh(&self, idf: &[f64], start: usize, mut cells: &mut [(usize, f64)]) {
+        let (mut of_words, mut of_characters) = (0.0_f64, 0.0_f64);
+        for end in self.additions.iter().chain([&self.terms.len()]) {
+            let count = cells.partition_point(|cell| cell.0 < start + end);
+            let (part, later) = cells.split_at_mut(count);
+            for (feature, value) in part.iter_mut() {
+                *value = idf[*feature - start] * sublinear(*value as u32 as usize);
+                let square = *value * *value;
+                let part = square * f64::from(self.is_characters[*feature - start]);
+                (of_words, of_characters) = (of_words + (square - part), of_characters + part);
+            }
+            let scales = [of_words, of_characters].map(|sum| sum.sqrt().recip());
+            for (feature, value) in part {
+                *value *= scales[usize::from(self.is_characters[*feature - start])];
+            }
+            cells = later;
         }
     }
 
@@ -216,7 +251,7 @@ impl Vocabulary {
         let words: Vec<_> = scanner.words().map(number).collect();
         let mut totals = vec![0.0; self.terms.len()];
         scanner.for_each_term(self.grams, |kind, term, span| {
-            let Some(&feature) = self.features.get(&self.grams.key(kind, term)) else {
+            let Some(feature) = self.lookup.get(self.grams.key(kind, term)) else {
                 return;
             };
             // A space alone goes to the word that it touches.

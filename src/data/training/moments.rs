@@ -269,7 +269,7 @@ pub(crate) fn sorted_values(data: &TrainingSet<'_>) -> Vec<Vec<Weighted>> {
         let known = data.records().row(row).filter(|cell| !cell.1.is_nan());
         known.for_each(|(column, value)| columns[column].push((value, data.weight(row))));
     }
-    (columns.iter_mut()).for_each(|values| values.sort_by(|a, b| a.0.total_cmp(&b.0)));
+    (columns.iter_mut()).for_each(|values| values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0)));
     columns
 }
 
@@ -309,7 +309,9 @@ pub(crate) fn nonzero_cells(
     }
     for row in data.counted_rows() {
         for (feature, value) in x.row(row) {
-            if let Ok(at) = features.binary_search(&feature) {
+            // Usually all the features are listed.
+            let own_place = (features.get(feature) == Some(&feature)).then_some(feature);
+            if let Some(at) = own_place.or_else(|| features.binary_search(&feature).ok()) {
                 columns[at].push((row, value));
             }
         }

@@ -193,11 +193,8 @@ impl BinaryLearner for BoostedTrees {
             };
             trees.push(tree);
         }
-        Ok(BoostedModel {
-            trees,
-            intercept: booster.intercept,
-            ninputs: task.inputs().ncols(),
-        })
+        let ninputs = task.inputs().ncols();
+        Ok(BoostedModel::new(trees, booster.intercept, ninputs))
     }
 
     fn validate(&self) -> Result<()> {

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use super::map::{ROWS_PER_JOB, SimilarityTables};
 use crate::data::{Derived, Features, TrainingSet};
 use crate::error::{Error, Result};
 use crate::model::{KernelMap, KernelModel, LinearModel, Ranks};
@@ -11,8 +12,6 @@ use crate::parallel;
 
 /// Added to each landmark's similarity to itself, so that equal ones stay apart.
 const JITTER: f64 = 1e-6;
-/// Enough rows to repay reading the factor.
-const ROWS_PER_JOB: usize = 256;
 
 pub(super) struct KernelBasis {
     map: Arc<KernelMap>,
@@ -24,16 +23,20 @@ pub(super) struct KernelBasis {
 impl KernelBasis {
     pub(super) fn new(data: &TrainingSet<'_>, map: KernelMap) -> Result<Self> {
         let count = map.nlandmarks();
-        let mut table = vec![0.0; data.nrows() * count];
-        let factor = factor(map.own_similarities().concat(), &vec![JITTER; count])?;
+        // The solver's passes wait on memory, and its tolerance is far above the rounding.
+        let mut table = vec![0.0_f32; data.nrows() * count];
+        let factor = factor(map.own_similarities(), &vec![JITTER; count])?;
+        let tables = SimilarityTables::new(&map);
         parallel::try_for_each_chunk(&mut table, ROWS_PER_JOB * count, &|job, block| {
-            for (row, cells) in (job * ROWS_PER_JOB..).zip(block.chunks_mut(count)) {
-                cells.copy_from_slice(&map.similarities(data.records().stored_row(row)));
-            }
-            factor.whiten(block);
+            let rows = Vec::from_iter((job * ROWS_PER_JOB..).take(block.len() / count));
+            let ranked = map.ranks.of_rows(data.records(), &rows);
+            let mut whitened = tables.of(&ranked, &Vec::from_iter(0..rows.len()));
+            factor.whiten(&mut whitened);
+            (block.iter_mut().zip(whitened)).for_each(|(cell, value)| *cell = value as f32);
             data.observer().poll()
         })?;
-        let features = Features::dense(data.nrows(), count, table).with_origins_of(data.records());
+        let features =
+            Features::dense_f32(data.nrows(), count, table).with_origins_of(data.records());
         Ok(Self {
             map: Arc::new(map),
             factor,
@@ -65,6 +68,7 @@ pub(super) fn factor(mut similarities: Vec<f64>, ridges: &[f64]) -> Result<Chole
     })
 }
 
+/// Each is twice the one before, which squares the similarities.
 const GAMMAS: [f64; 5] = [0.5, 1.0, 2.0, 4.0, 8.0];
 const RIDGES: [f64; 4] = [0.1, 0.3, 1.0, 3.0];
 const MOST_ROWS: usize = 1024;
@@ -87,19 +91,20 @@ pub(super) fn choose_gamma(
         .take(room.clamp(1, MOST_ROWS));
     let rows: Vec<usize> = sample.map(|group| groups[group][0]).collect();
     let regression = Regression::new(data, &rows);
+    let ranked = ranks.of_rows(data.records(), &rows);
+    let map = KernelMap::around(ranks.clone(), &ranked, GAMMAS[0]);
+    let mut table = SimilarityTables::new(&map).of_all(&ranked);
 
     let mut best = (GAMMAS[0], f64::INFINITY);
     for gamma in GAMMAS {
         data.observer().poll()?;
-        let map = KernelMap::around(ranks.clone(), data.records(), &rows, gamma);
-        let similarities = |at: usize| map.similarities(data.records().stored_row(rows[at]));
-        let table = parallel::map(rows.len(), similarities).concat();
         let errors = parallel::try_map(RIDGES.len(), |at| regression.error(&table, RIDGES[at]))?;
         let error = errors.into_iter().fold(f64::INFINITY, f64::min);
         if error >= best.1 {
             break;
         }
         best = (gamma, error);
+        table.iter_mut().for_each(|it| *it *= *it);
     }
     Ok(best.0)
 }

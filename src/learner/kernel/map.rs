@@ -6,6 +6,7 @@ use crate::data::{
     FeatureMatrix, Features, Occurring, TrainingSet, Weighted, between, varying_features,
 };
 use crate::model::{KernelMap, Ranks, interpolate};
+use crate::numeric::{View, add_product, vectorised};
 use crate::parallel;
 
 /// The quantiles between which a rank is interpolated.
@@ -49,10 +50,10 @@ impl Ranks {
 }
 
 impl KernelMap {
-    /// With these rows as the landmarks, and `gamma` divided by their mean squared distance.
-    pub(crate) fn around(ranks: Arc<Ranks>, x: &Features<'_>, rows: &[usize], gamma: f64) -> Self {
-        let landmarks = ranks.of_rows(x, rows).transposed();
-        let (mut map, count) = (Self::new(ranks, landmarks, gamma), rows.len() as f64);
+    /// With these `ranked` rows as the landmarks, and `gamma` divided by their mean squared distance.
+    pub(crate) fn around(ranks: Arc<Ranks>, ranked: &Features<'_>, gamma: f64) -> Self {
+        let mut map = Self::new(ranks, ranked.transposed(), gamma);
+        let count = ranked.nrows() as f64;
         let mean = |place| map.landmarks.row(place).map(|cell| cell.1).sum::<f64>() / count;
         let of_centre: f64 = (0..map.landmarks.nrows())
             .map(|place| mean(place).powi(2))
@@ -64,12 +65,59 @@ impl KernelMap {
         map
     }
 
-    /// The landmarks' similarities to each other, a row for each.
-    pub(crate) fn own_similarities(&self) -> Vec<Vec<f64>> {
+    /// The landmarks' similarities to each other, row after row.
+    pub(crate) fn own_similarities(&self) -> Vec<f64> {
         let points = self.landmarks.transposed();
-        parallel::map(points.nrows(), |at| {
-            self.similarities_of_ranks(points.row(at))
-        })
+        SimilarityTables::new(self).of_all(&points)
+    }
+}
+
+/// Enough rows to repay reading the landmarks.
+pub(super) const ROWS_PER_JOB: usize = 256;
+
+/// Compares many rows with the landmarks at once. For dense landmarks that is one matrix product, which reads
+/// them once and not for each row. Its last bits differ from a prediction's.
+pub(super) struct SimilarityTables<'a> {
+    map: &'a KernelMap,
+    dense_landmarks: Option<Vec<f64>>,
+}
+
+impl<'a> SimilarityTables<'a> {
+    pub(super) fn new(map: &'a KernelMap) -> Self {
+        let is_dense = !map.landmarks.is_sparse();
+        Self {
+            map,
+            dense_landmarks: is_dense.then(|| map.landmarks.each_stored().collect()),
+        }
+    }
+
+    /// Those of some `rows` of `ranked`, row after row.
+    pub(super) fn of(&self, ranked: &Features<'_>, rows: &[usize]) -> Vec<f64> {
+        let (width, count) = (ranked.ncols(), self.map.nlandmarks());
+        let Some(landmarks) = self.dense_landmarks.as_ref().filter(|_| width > 0) else {
+            let cells = |&row: &usize| Vec::from_iter(ranked.row(row));
+            let of_row = |row| self.map.similarities_of_ranks(&cells(row));
+            return rows.iter().flat_map(of_row).collect();
+        };
+        let mut points = vec![0.0; rows.len() * width];
+        for (point, &row) in points.chunks_mut(width).zip(rows) {
+            ranked.row(row).for_each(|(at, rank)| point[at] = rank);
+        }
+        let mut table = vec![0.0; rows.len() * count];
+        let left = View::rows(&points, rows.len(), width);
+        add_product(&mut table, 1.0, left, View::rows(landmarks, width, count));
+        vectorised!(|simd| {
+            for (products, point) in table.chunks_mut(count).zip(points.chunks(width)) {
+                (self.map).finish_similarities(simd, simd.dot(point, point), products);
+            }
+        });
+        table
+    }
+
+    pub(super) fn of_all(&self, ranked: &Features<'_>) -> Vec<f64> {
+        let rows = Vec::from_iter(0..ranked.nrows());
+        let jobs = Vec::from_iter(rows.chunks(ROWS_PER_JOB));
+        parallel::map(jobs.len(), |job| self.of(ranked, jobs[job])).concat()
     }
 }
 

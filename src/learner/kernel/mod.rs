@@ -100,7 +100,7 @@ impl KernelLogistic {
         pub fn landmarks(landmarks: usize) => map.landmarks;
 
         /// Caps the memory of the training rows' features, by taking fewer landmarks. With n rows and m
-        /// landmarks, that memory is 8m(n + m) bytes.
+        /// landmarks, that memory is at most 8m(n + m) bytes.
         pub fn max_bytes(bytes: usize) => map.max_bytes;
 
         /// Sets whether features are replaced by their ranks. Turn it off if their distances already mean
@@ -162,7 +162,8 @@ impl KernelLogistic {
         let map = if keeps_rows {
             let mut rows = permutation(data.nrows(), seed);
             rows.retain(|&row| data.weight(row) > 0.0);
-            let mut map = KernelMap::around(ranks, data.records(), &rows[..count], gamma);
+            let ranked = ranks.of_rows(data.records(), &rows[..count]);
+            let mut map = KernelMap::around(ranks, &ranked, gamma);
             map.exposure = data
                 .support()
                 .exposure("training rows as a kernel's landmarks");

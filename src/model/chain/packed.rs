@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use crate::data::{Occurring, Row};
 use crate::model::{BLOCK, Line, LinearModel, Link};
-use crate::numeric::{EntryLists, Simd, sort_by_index, value_at};
+use crate::numeric::{EntryLists, LANES, Lanes, Simd, keep_lanes, sort_by_index, value_at};
 
 /// A block is stored as lines once it has a weight for one feature in this many.
 const DENSE_FROM_ONE_IN: usize = 2;
@@ -101,7 +101,7 @@ impl PackedLinks {
             None => row,
         };
         for (block, scores) in self.blocks.iter().zip(scores.chunks_mut(BLOCK)) {
-            let mut sums = block.intercepts;
+            let mut sums: [Lanes; BLOCK / LANES] = bytemuck::cast(block.intercepts);
             match (block.lines.as_deref(), row) {
                 (None, _) => {}
                 (Some(lines), Row::Dense(values)) => {
@@ -115,6 +115,8 @@ impl PackedLinks {
                     }
                 }
             }
+            // If the compiler sees that only some are kept, it computes them one by one.
+            let sums: Line = bytemuck::cast(std::hint::black_box(sums));
             scores.copy_from_slice(&sums[..scores.len()]);
         }
         if !self.scattered.is_empty() {
@@ -138,9 +140,10 @@ fn of_features(
 }
 
 #[inline(always)]
-fn add_line(sums: &mut Line, value: f64, line: &Line) {
-    for lane in 0..BLOCK {
-        sums[lane] += value * line[lane];
+fn add_line(sums: &mut [Lanes; BLOCK / LANES], value: f64, line: &Line) {
+    keep_lanes();
+    for (sum, &weights) in sums.iter_mut().zip(line.as_chunks().0) {
+        *sum += Lanes(weights) * value;
     }
 }
 

@@ -1,9 +1,10 @@
 //! A link for every label, each after its parents: the fitted part of a chain.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array1, Array2, ArrayView2};
 
+use super::TermTable;
 use super::packed::{PackedLinks, ParentEffects};
 use crate::data::{Column, Columns, Features, Schema, distinct};
 use crate::error::{Error, Result, quoted, require_count};
@@ -24,6 +25,7 @@ pub(crate) struct LinkSequence {
     effects: Arc<ParentEffects>,
     /// If all links that vary read one kernel map: that, and the linear chain on what it gives.
     on_kernel: Option<Arc<(Arc<KernelMap>, Self)>>,
+    term_table: Arc<OnceLock<Option<TermTable>>>,
 }
 
 impl LinkSequence {
@@ -48,6 +50,7 @@ impl LinkSequence {
             gives_probabilities: links.iter().all(|link| link.model().gives_probabilities()),
             effects: Arc::new(ParentEffects::new(&links, &positions, nfeatures)),
             packed: Arc::new(PackedLinks::new(&mut links, nfeatures)),
+            term_table: Arc::default(),
             schema,
             links,
             order,
@@ -89,6 +92,13 @@ impl LinkSequence {
 
     pub(crate) fn on_kernel(&self) -> Option<&(Arc<KernelMap>, Self)> {
         self.on_kernel.as_deref()
+    }
+
+    /// It is made on first use, if the links suit one.
+    pub(crate) fn term_table(&self) -> Option<&TermTable> {
+        self.term_table
+            .get_or_init(|| TermTable::new(self))
+            .as_ref()
     }
 
     pub(crate) fn gives_probabilities(&self) -> bool {

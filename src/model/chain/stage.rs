@@ -9,7 +9,7 @@ use ndarray::Array2;
 use super::NameVectors;
 use crate::data::{Features, NameMatch, PhraseBuffers, PhraseIndex};
 use crate::error::{Error, Result};
-use crate::numeric::{CERTAIN_SCORE, log_odds};
+use crate::numeric::{CERTAIN_SCORE, LANES, exp_of_minus, keep_lanes, ln, log_odds, vectorised};
 use crate::parallel;
 
 pub(crate) const STAGE_INPUTS: usize = 28;
@@ -78,12 +78,8 @@ impl StageLabel {
         let (share, log_matches) = (f64::from(clues.name.share), f64::from(self.log_matches));
         let whole = (share * share) * (share * share);
         let likeness = 5.0 * f64::from(clues.cosine);
-        let has_company = clues.company > 0.0;
         // Thousands of unlikely labels would bend the inputs of the few likely ones, so they get their own.
-        let depth = match margin < clues.cutoff {
-            true => (50.0 * (clues.cutoff - margin)).ln_1p() / 2.0,
-            false => 0.0,
-        };
+        let depth = ln(1.0 + 50.0 * (clues.cutoff - margin).max(0.0)) / 2.0;
         [
             margin.min(-0.8) + 0.8,
             margin.clamp(-0.8, ANCHOR) - ANCHOR,
@@ -104,11 +100,7 @@ impl StageLabel {
             whole * log_matches,
             log_matches,
             clues.company.sqrt(),
-            if has_company {
-                (500.0 * clues.company).ln_1p() / 4.0
-            } else {
-                0.0
-            },
+            ln(1.0 + 500.0 * clues.company) / 4.0,
             depth,
             depth * frequency,
             depth * share,
@@ -118,6 +110,16 @@ impl StageLabel {
             (likeness - 1.5).max(0.0),
             likeness * whole,
         ]
+    }
+
+    #[inline(always)]
+    fn score(&self, weights: &[f64; STAGE_INPUTS], clues: &Clues) -> f64 {
+        let log_odds = self.log_odds(weights, &self.inputs(clues));
+        if is_certain(clues.margin) {
+            clues.margin
+        } else {
+            log_odds
+        }
     }
 
     /// The log-odds that these `inputs` give.
@@ -179,11 +181,56 @@ impl SecondStage {
 
     #[inline(always)]
     pub(crate) fn score(&self, label: usize, clues: &Clues) -> f64 {
-        let label = &self.labels[label];
-        match is_certain(clues.margin) {
-            true => clues.margin,
-            false => label.log_odds(&self.weights, &label.inputs(clues)),
-        }
+        self.labels[label].score(&self.weights, clues)
+    }
+
+    /// As [`Self::score`] for each label, with a label in each SIMD lane.
+    fn score_all(&self, clues: &[Clues], scores: &mut [f64]) {
+        let blocks = self.labels.chunks(LANES).zip(clues.chunks(LANES));
+        vectorised!(|_| {
+            for ((labels, clues), scores) in blocks.zip(scores.chunks_mut(LANES)) {
+                let (mut singles, mut doubles) = ([[0.0; LANES]; 7], [[0.0; LANES]; 4]);
+                for (lane, (label, clues)) in labels.iter().zip(clues).enumerate() {
+                    let NameMatch { share, log_length } = clues.name;
+                    let (rows, matches) = (label.log_rows, label.log_matches);
+                    let own = [
+                        rows,
+                        matches,
+                        label.offset,
+                        label.slope,
+                        share,
+                        log_length,
+                        clues.cosine,
+                    ];
+                    (singles.iter_mut().zip(own)).for_each(|(all, it)| all[lane] = it);
+                    let own = [clues.margin, clues.rivals, clues.cutoff, clues.company];
+                    (doubles.iter_mut().zip(own)).for_each(|(all, it)| all[lane] = it);
+                }
+                let mut block = [0.0; LANES];
+                for (lane, score) in block.iter_mut().enumerate() {
+                    let label = StageLabel {
+                        log_rows: singles[0][lane],
+                        log_matches: singles[1][lane],
+                        offset: singles[2][lane],
+                        slope: singles[3][lane],
+                        ..StageLabel::default()
+                    };
+                    let clues = Clues {
+                        name: NameMatch {
+                            share: singles[4][lane],
+                            log_length: singles[5][lane],
+                        },
+                        cosine: singles[6][lane],
+                        margin: doubles[0][lane],
+                        rivals: doubles[1][lane],
+                        cutoff: doubles[2][lane],
+                        company: doubles[3][lane],
+                    };
+                    *score = label.score(&self.weights, &clues);
+                }
+                scores.copy_from_slice(&block[..scores.len()]);
+            }
+        });
     }
 
     /// Turns the links' margins on `x` into log-odds.
@@ -198,10 +245,7 @@ impl SecondStage {
         let score_rows = |job: usize, cells: &mut [f64]| {
             let mut reader = ClueReader::new(self);
             for (row, cells) in (job * ROWS_PER_JOB..).zip(cells.chunks_exact_mut(nlabels)) {
-                let clues = reader.read(cells, x, row);
-                for (label, (cell, clues)) in cells.iter_mut().zip(clues).enumerate() {
-                    *cell = self.score(label, clues);
-                }
+                self.score_all(reader.read(cells, x, row), cells);
             }
             Ok(())
         };
@@ -257,10 +301,41 @@ impl<'a> ClueReader<'a> {
         &self.clues
     }
 
+    /// Finds the leaders among the first labels, and gives how many those are. Most of them lead, so counting each one's
+    /// betters is quicker than inserting it.
+    fn rank_first(&mut self, margins: &[f64]) -> usize {
+        const COUNT: usize = 2 * LEADERS;
+        let (mut keys, mut ranks) = ([f64::NEG_INFINITY; COUNT], [0_u64; COUNT]);
+        for (key, &margin) in keys.iter_mut().zip(margins).filter(|it| !is_certain(*it.1)) {
+            *key = margin;
+        }
+        vectorised!(|_| {
+            for rival in keys {
+                keep_lanes();
+                for (rank, key) in ranks.iter_mut().zip(keys) {
+                    *rank += u64::from(rival > key);
+                }
+            }
+        });
+        let (mut ranked, mut ties) = ([(0, f64::NEG_INFINITY); COUNT], [0; COUNT]);
+        for (label, rank) in ranks.into_iter().enumerate() {
+            ranked[rank as usize + ties[rank as usize]] = (label, keys[label]);
+            ties[rank as usize] += 1;
+        }
+        let leaders = ranked[..LEADERS].iter().filter(|it| it.1.is_finite());
+        self.leaders.extend(leaders);
+        COUNT
+    }
+
     /// Adds the clues of the labels that have a margin here, and no clues yet.
     fn read_addition(&mut self, margins: &[f64]) {
         let start = self.clues.len();
-        for (label, &margin) in margins.iter().enumerate().skip(start) {
+        let ranked = if start == 0 {
+            self.rank_first(margins)
+        } else {
+            start
+        };
+        for (label, &margin) in margins.iter().enumerate().skip(ranked) {
             let last = self.leaders.get(LEADERS - 1);
             if last.is_none_or(|last| margin > last.1) && !is_certain(margin) {
                 let place = self.leaders.partition_point(|it| it.1 >= margin);
@@ -268,11 +343,20 @@ impl<'a> ClueReader<'a> {
                 self.leaders.truncate(LEADERS);
             }
         }
-        let mass = |margin: f64| (SOFTMAX_SHARPNESS * margin.min(HIGHEST_RIVAL)).exp();
-        let soft_maximum = |total: f64| total.ln() / SOFTMAX_SHARPNESS;
-        let masses = self.leaders.iter().map(|leader| mass(leader.1));
-        let total = mass(ABSENT_MARGIN) + masses.sum::<f64>();
-        let rivals = soft_maximum(total);
+        let (mut masses, mut of_others) = ([0.0; LEADERS], [0.0; LEADERS]);
+        (masses.iter_mut().zip(&self.leaders)).for_each(|(it, leader)| *it = leader.1);
+        let (total, rivals) = vectorised!(|_| {
+            // These are relative to the highest rival's.
+            let mass =
+                |margin: f64| exp_of_minus(SOFTMAX_SHARPNESS * (HIGHEST_RIVAL - margin).max(0.0));
+            let soft_maximum = |total: f64| HIGHEST_RIVAL + ln(total) / SOFTMAX_SHARPNESS;
+            masses.iter_mut().for_each(|it| *it = mass(*it));
+            let total = mass(ABSENT_MARGIN) + masses[..self.leaders.len()].iter().sum::<f64>();
+            for (rivals, mass) in of_others.iter_mut().zip(masses) {
+                *rivals = soft_maximum(total - mass);
+            }
+            (total, soft_maximum(total))
+        });
         let cutoff = (self.leaders.get(LEADERS - 1)).map_or(f64::NEG_INFINITY, |last| last.1);
         let new = margins.iter().zip(&self.matches).skip(start);
         self.clues.extend(new.map(|(&margin, &name)| Clues {
@@ -283,14 +367,15 @@ impl<'a> ClueReader<'a> {
             cutoff,
             company: 0.0,
         }));
-        for &(leader, margin) in &self.leaders {
-            let mass = mass(margin);
+        for (at, &(leader, _)) in self.leaders.iter().enumerate() {
+            let share = masses[at] / total;
             if leader >= start {
-                self.clues[leader].rivals = soft_maximum(total - mass);
+                self.clues[leader].rivals = of_others[at];
             }
+            let new = &mut self.clues[start..];
             for &(label, probability) in &self.stage.labels[leader].companions {
-                if (start..margins.len()).contains(&label) {
-                    self.clues[label].company += mass / total * f64::from(probability);
+                if let Some(clues) = new.get_mut(label.wrapping_sub(start)) {
+                    clues.company += share * f64::from(probability);
                 }
             }
         }

@@ -1,8 +1,11 @@
 //! The fitted form of a link's boosted trees.
 
+use std::sync::OnceLock;
+
 use ndarray::Array1;
 
-use super::{BinaryModel, Inputs, LinkStructure, Node, ParentBits, PreparedRow, Tree};
+use super::flat_trees::FlatTrees;
+use super::{BinaryModel, Inputs, LinkStructure, PreparedRow, Tree};
 use crate::data::Features;
 use crate::error::{Result, require_count};
 use crate::parallel;
@@ -11,15 +14,32 @@ use crate::parallel;
 const ROWS_PER_JOB: usize = 256;
 
 /// A link fitted by [`BoostedTrees`](crate::BoostedTrees). Its scores are log-odds.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct BoostedModel {
     /// Each tests only inputs below `ninputs`, and has what each leaf adds to the score.
     pub(crate) trees: Vec<(Tree, Vec<f64>)>,
     pub(crate) intercept: f64,
     pub(crate) ninputs: usize,
+    flat: OnceLock<Option<FlatTrees>>,
+}
+
+impl PartialEq for BoostedModel {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.trees, self.intercept, self.ninputs)
+            == (&other.trees, other.intercept, other.ninputs)
+    }
 }
 
 impl BoostedModel {
+    pub(crate) fn new(trees: Vec<(Tree, Vec<f64>)>, intercept: f64, ninputs: usize) -> Self {
+        Self {
+            trees,
+            intercept,
+            ninputs,
+            flat: OnceLock::new(),
+        }
+    }
+
     /// The number of trees. It is 0 if none improved on the label's prevalence.
     pub fn ntrees(&self) -> usize {
         self.trees.len()
@@ -47,8 +67,19 @@ impl BinaryModel for BoostedModel {
         x: &'a Features<'a>,
         row: usize,
     ) -> Result<Option<PreparedRow<'a>>> {
-        let trees = ParentTrees::new(self, x, row);
-        Ok(Some(Box::new(move |parents| trees.score(parents))))
+        let flat = (self.flat).get_or_init(|| FlatTrees::new(&self.trees, x.ncols()));
+        if let Some(flat) = flat.as_ref().filter(|it| it.nfeatures == x.ncols()) {
+            let leaves = flat.reachable_leaves(x.stored_row(row));
+            return Ok(Some(Box::new(move |parents| {
+                self.intercept + leaves.score(parents)
+            })));
+        }
+        Ok(Some(Box::new(move |parents| {
+            let step = |(tree, steps): &(Tree, Vec<f64>)| {
+                steps[tree.leaf(|input| parents.input(x, row, input))]
+            };
+            self.intercept + self.trees.iter().map(step).sum::<f64>()
+        })))
     }
 
     fn structure(&self) -> LinkStructure<'_> {
@@ -65,81 +96,5 @@ impl BinaryModel for BoostedModel {
 
     fn used_inputs(&self) -> Option<Vec<usize>> {
         Some(Tree::used_inputs(self.trees.iter().map(|(tree, _)| tree)))
-    }
-}
-
-/// What is left of the trees once a row's features are known: their tests of the parents.
-struct ParentTrees {
-    /// The intercept, and the trees that test no parent on this row.
-    settled: f64,
-    roots: Vec<usize>,
-    nodes: Vec<ParentNode>,
-}
-
-#[derive(Clone, Copy)]
-enum ParentNode {
-    Step(f64),
-    /// Leads to the node `absent`, or if the parent is present to the next.
-    Test {
-        parent: usize,
-        absent: usize,
-    },
-}
-
-impl ParentTrees {
-    fn new(model: &BoostedModel, x: &Features<'_>, row: usize) -> Self {
-        let (mut settled, mut roots, mut nodes) = (model.intercept, Vec::new(), Vec::new());
-        // Each a node of the tree, and the place of what is left of it.
-        let mut waiting = Vec::new();
-        for (tree, steps) in &model.trees {
-            let root = nodes.len();
-            nodes.push(ParentNode::Step(0.0));
-            waiting.push((0, root));
-            while let Some((at, place)) = waiting.pop() {
-                let split = match tree.nodes[at] {
-                    Node::Leaf(leaf) => {
-                        nodes[place] = ParentNode::Step(steps[leaf]);
-                        continue;
-                    }
-                    Node::Split(split) => split,
-                };
-                let Some(parent) = split.input.checked_sub(x.ncols()) else {
-                    waiting.push((split.child(x.get(row, split.input)), place));
-                    continue;
-                };
-                let (left, right, absent) = (split.child(0.0), split.child(1.0), nodes.len());
-                if left == right {
-                    waiting.push((left, place));
-                } else {
-                    nodes[place] = ParentNode::Test { parent, absent };
-                    nodes.extend([ParentNode::Step(0.0); 2]);
-                    waiting.extend([(left, absent), (right, absent + 1)]);
-                }
-            }
-            match nodes[root] {
-                ParentNode::Step(step) => {
-                    settled += step;
-                    nodes.truncate(root);
-                }
-                ParentNode::Test { .. } => roots.push(root),
-            }
-        }
-        Self {
-            settled,
-            roots,
-            nodes,
-        }
-    }
-
-    fn score(&self, parents: ParentBits<'_>) -> f64 {
-        let step = |mut at: usize| loop {
-            match self.nodes[at] {
-                ParentNode::Step(step) => return step,
-                ParentNode::Test { parent, absent } => {
-                    at = absent + usize::from(parents.get(parent))
-                }
-            }
-        };
-        (self.roots.iter()).fold(self.settled, |score, &root| score + step(root))
     }
 }

@@ -8,7 +8,10 @@ use ndarray::Array1;
 use super::{BinaryModel, Convergence, Inputs, LinearModel, LinkStructure, PreparedRow};
 use crate::data::{Exposure, FeatureMatrix, Features, Occurring, Row};
 use crate::error::{Result, require_count};
-use crate::numeric::{exp_of_minus, vectorised};
+use crate::numeric::{LANES, Lanes, Simd, exp_of_minus, keep_lanes, vectorised};
+
+/// So many features share one load and store of each inner product.
+const FEATURES_PER_PASS: usize = 4;
 
 /// A link fitted by [`KernelLogistic`](crate::KernelLogistic). Its scores are log-odds.
 #[derive(Clone, Debug)]
@@ -96,10 +99,16 @@ pub(crate) struct KernelMap {
 }
 
 impl KernelMap {
-    pub(crate) fn new(ranks: Arc<Ranks>, landmarks: FeatureMatrix, gamma: f64) -> Self {
+    pub(crate) fn new(ranks: Arc<Ranks>, mut landmarks: FeatureMatrix, gamma: f64) -> Self {
         let mut squared_norms = vec![0.0; landmarks.ncols()];
         for (landmark, value) in (0..landmarks.nrows()).flat_map(|place| landmarks.row(place)) {
             squared_norms[landmark] += value * value;
+        }
+        // Reading the landmarks is most of a prediction, and half the bytes stay in a nearer cache.
+        let is_single = |value: f64| f64::from(value as f32) == value;
+        if !landmarks.is_sparse() && landmarks.each_stored().all(is_single) {
+            let singles = landmarks.each_stored().map(|it| it as f32).collect();
+            landmarks = Features::dense_f32(landmarks.nrows(), landmarks.ncols(), singles);
         }
         Self {
             ranks,
@@ -116,19 +125,27 @@ impl KernelMap {
 
     /// The sums run in the order of the features, so the result is the same in any batch and storage.
     pub(crate) fn similarities(&self, row: Row<'_>) -> Vec<f64> {
-        self.similarities_of_ranks(self.ranks.of_row(row))
+        self.similarities_of_ranks(&Vec::from_iter(self.ranks.of_row(row)))
     }
 
-    pub(crate) fn similarities_of_ranks(
-        &self,
-        ranks: impl Iterator<Item = (usize, f64)>,
-    ) -> Vec<f64> {
-        let (mut products, mut squared_norm) = (vec![0.0; self.nlandmarks()], 0.0);
+    pub(crate) fn similarities_of_ranks(&self, ranks: &[(usize, f64)]) -> Vec<f64> {
+        let mut products = vec![0.0; self.nlandmarks()];
         vectorised!(|simd| {
-            for (place, value) in ranks {
-                squared_norm += value * value;
+            for cells in ranks.chunks(FEATURES_PER_PASS) {
+                self.add_products(simd, cells, &mut products);
+            }
+            let squared_norm = ranks.iter().fold(0.0, |sum, it| sum + it.1 * it.1);
+            self.finish_similarities(simd, squared_norm, &mut products);
+        });
+        products
+    }
+
+    #[inline(always)]
+    fn add_products(&self, simd: Simd<'_>, cells: &[(usize, f64)], products: &mut [f64]) {
+        let Some(first) = self.landmarks.f32_row(cells[0].0) else {
+            for &(place, value) in cells {
                 match self.landmarks.stored_row(place) {
-                    Row::Dense(others) => simd.add_scaled(&mut products, value, others),
+                    Row::Dense(others) => simd.add_scaled(products, value, others),
                     Row::Sparse(landmarks, others) => {
                         for (&landmark, other) in landmarks.iter().zip(others) {
                             products[landmark] += value * other;
@@ -136,13 +153,39 @@ impl KernelMap {
                     }
                 }
             }
-            for (product, other) in products.iter_mut().zip(&self.squared_norms) {
-                // Rounding can leave a little below 0. An overflow leaves NaN, which counts as far.
-                let squared_distance = (squared_norm + other - 2.0 * *product).abs();
-                *product = exp_of_minus(self.gamma * squared_distance);
+            return;
+        };
+        let mut rows = [(0.0, first); FEATURES_PER_PASS];
+        for (row, &(place, value)) in rows.iter_mut().zip(cells) {
+            *row = (value, self.landmarks.f32_row(place).unwrap_or(first));
+        }
+        let rows = rows.map(|(value, others)| (value, &others[..products.len()]));
+        let (blocks, rest) = products.as_chunks_mut::<LANES>();
+        let in_blocks =
+            rows.map(|(value, others)| (value, &others.as_chunks::<LANES>().0[..blocks.len()]));
+        for (at, block) in blocks.iter_mut().enumerate() {
+            keep_lanes();
+            let mut sums = Lanes(*block);
+            for (value, others) in in_blocks {
+                sums += Lanes(others[at].map(f64::from)) * value;
             }
-        });
-        products
+            *block = sums.0;
+        }
+        for (landmark, product) in (LANES * blocks.len()..).zip(rest) {
+            for (value, others) in rows {
+                *product += value * f64::from(others[landmark]);
+            }
+        }
+    }
+
+    /// Turns a row's inner products with the landmarks into its similarities.
+    #[inline(always)]
+    pub(crate) fn finish_similarities(&self, _: Simd<'_>, squared_norm: f64, products: &mut [f64]) {
+        for (product, other) in products.iter_mut().zip(&self.squared_norms) {
+            // Rounding can leave a little below 0. An overflow leaves NaN, which counts as far.
+            let squared_distance = (squared_norm + other - 2.0 * *product).abs();
+            *product = exp_of_minus(self.gamma * squared_distance);
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod boosted;
 mod calibrated;
 mod fitted;
+mod flat_trees;
 mod inputs;
 mod kernel;
 mod linear;

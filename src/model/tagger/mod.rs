@@ -8,7 +8,7 @@ mod staged;
 use effects::LinearRow;
 use explanation::Scores;
 
-use super::{AnyModel, MultiLabelModel, ranked, required};
+use super::{AnyModel, Innermost, MultiLabelModel, ranked, required};
 use crate::data::{AsFeatures, Features};
 use crate::error::Result;
 use crate::numeric::sort_by_value;
@@ -71,7 +71,7 @@ impl Tagger {
     /// # Errors
     /// As [`Self::top`].
     pub fn top_each(&self, x: &dyn AsFeatures, k: usize) -> Result<Vec<Vec<Tag>>> {
-        let x = self.model.schema().conform(x)?;
+        let x = self.input(x)?;
         let step = parallel::rows_per_block(self.model.nlabels());
         if x.nrows() <= step {
             return self.top_of_block(&x, k);
@@ -98,8 +98,7 @@ impl Tagger {
     /// As [`Self::top`].
     pub fn predict(&self, row: impl AsRow) -> Result<Vec<Tag>> {
         let raw = row.to_features(self.model.schema())?;
-        let x = self.model.schema().conform(&raw)?;
-        let mut scores = Scores::of(&self.model, &x, true)?;
+        let mut scores = Scores::of(&self.model, &self.input(&raw)?, true)?;
         let predicted = required(scores.labels.take())?;
         let mut labels = ranked(scores.scores.row(0), usize::MAX);
         labels.retain(|&label| predicted.get([0, label]) == Some(&true));
@@ -130,7 +129,7 @@ impl Tagger {
     pub fn explain(&self, row: impl AsRow, k: usize) -> Result<Vec<Explanation>> {
         let raw = row.to_features(self.model.schema())?;
         let x = self.model.schema().conform(&raw)?;
-        let scores = Scores::of(&self.model, &x, false)?;
+        let scores = Scores::of(&self.model, &self.input(&raw)?, false)?;
         let all: Vec<Tag> = (0..self.model.nlabels())
             .map(|label| self.tag(&scores, 0, label))
             .collect();
@@ -151,6 +150,14 @@ impl Tagger {
             sort_by_value(effects, |effect| -effect.amount.abs());
         }
         Ok(explanations)
+    }
+
+    /// The rows, as the model reads them quickest.
+    fn input<'a>(&self, x: &'a dyn AsFeatures) -> Result<Features<'a>> {
+        match Innermost::of(&self.model).reads_raw_text() {
+            true => self.model.schema().features_of(x),
+            false => self.model.schema().conform(x),
+        }
     }
 
     fn tag(&self, scores: &Scores, row: usize, label: usize) -> Tag {

@@ -5,6 +5,7 @@ use super::histogram::{BinnedInputs, Sums};
 
 /// A gain under this share of the node's own term may be rounding.
 const ROUNDING: f32 = 1e-5;
+const CUTS_AT_ONCE: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Split {
@@ -100,27 +101,55 @@ impl SplitSearch {
     /// Tries a cut after each of `bins`, which join `left` in turn.
     #[inline]
     fn sweep(&mut self, input: usize, bins: &[Sums], mut left: Sums, missing_right: Option<bool>) {
-        for (bin, &sums) in bins.iter().enumerate() {
-            left = left + sums;
-            let right = self.total - left;
-            let [below, above] = [left, right].map(|side| side.curvature.max(0.0) + self.rule.l2);
-            // The comparison needs no division.
-            let numerator = left.residual.powi(2) * above + right.residual.powi(2) * below;
-            if numerator > self.to_beat * below * above
-                && self.rule.admits(left)
-                && self.rule.admits(right)
-            {
-                let score = numerator / (below * above);
-                // The next bin may be empty, and must not win by rounding.
-                self.to_beat = score * (1.0 + ROUNDING);
-                self.best = Some(Split {
-                    input,
-                    bin: bin as u8,
-                    missing_right: missing_right.unwrap_or(right.size() > left.size()),
-                    left,
-                    gain: score - self.unsplit,
-                });
+        for (start, bins) in (0..).step_by(CUTS_AT_ONCE).zip(bins.chunks(CUTS_AT_ONCE)) {
+            // Few cuts beat the best so far, so a quick test of several at once comes first.
+            let mut after = left;
+            let (mut residuals, mut curvatures) = ([0.0; CUTS_AT_ONCE], [0.0; CUTS_AT_ONCE]);
+            for (at, &sums) in bins.iter().enumerate() {
+                after = after + sums;
+                (residuals[at], curvatures[at]) = (after.residual, after.curvature);
             }
+            let mut any = false;
+            for at in 0..CUTS_AT_ONCE {
+                any |= self.beats_best(residuals[at], curvatures[at]).2;
+            }
+            if any {
+                for (bin, &sums) in (start..).zip(bins) {
+                    left = left + sums;
+                    self.try_cut(input, bin, left, missing_right);
+                }
+            }
+            left = after;
+        }
+    }
+
+    /// The score of a cut that has these sums on its left, as a numerator and a denominator, and whether that is the best yet.
+    #[inline(always)]
+    fn beats_best(&self, residual: f32, curvature: f32) -> (f32, f32, bool) {
+        let padded =
+            |curvature: f32| (if curvature > 0.0 { curvature } else { 0.0 }) + self.rule.l2;
+        let (below, above) = (padded(curvature), padded(self.total.curvature - curvature));
+        let right = self.total.residual - residual;
+        let numerator = residual * residual * above + right * right * below;
+        let is_best = numerator > self.to_beat * below * above;
+        (numerator, below * above, is_best)
+    }
+
+    #[inline(always)]
+    fn try_cut(&mut self, input: usize, bin: usize, left: Sums, missing_right: Option<bool>) {
+        let (numerator, denominator, is_best) = self.beats_best(left.residual, left.curvature);
+        let right = self.total - left;
+        if is_best && self.rule.admits(left) && self.rule.admits(right) {
+            let score = numerator / denominator;
+            // The next bin may be empty, and must not win by rounding.
+            self.to_beat = score * (1.0 + ROUNDING);
+            self.best = Some(Split {
+                input,
+                bin: bin as u8,
+                missing_right: missing_right.unwrap_or(right.size() > left.size()),
+                left,
+                gain: score - self.unsplit,
+            });
         }
     }
 }
