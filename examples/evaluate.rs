@@ -99,6 +99,9 @@ fn evaluate(options: Options) -> Outcome<String> {
         Metric::subset_accuracy(),
         Metric::hamming_loss(),
     ];
+    if options.preparing.rule().is_some() {
+        metrics.extend([Metric::micro_precision(), Metric::micro_recall()]);
+    }
     let is_new = |wanted: &Metric| metrics.iter().all(|it| it.name() != wanted.name());
     metrics.extend(Some(options.metric.clone().trained_on(&data)?).filter(is_new));
     let study = Study {

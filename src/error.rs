@@ -128,6 +128,14 @@ pub enum Error {
         cause: String,
     },
 
+    /// A hierarchy or an exclusive group names no label, has a cycle, or contradicts the data.
+    #[error("{cause}")]
+    #[non_exhaustive]
+    Taxonomy {
+        /// What is wrong, with the labels that it concerns.
+        cause: String,
+    },
+
     /// The data lacks a column that the model or the caller names.
     #[error("the data has no column named `{name}`")]
     #[non_exhaustive]

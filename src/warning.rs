@@ -30,6 +30,13 @@ pub enum Warning {
         present: usize,
     },
 
+    /// A rule with [`min_precision`](crate::DecisionRule::min_precision) predicts nothing.
+    #[error(
+        "the model predicts no label, as the held-out rows did not show the precision that was asked for: \
+         give it more rows, or ask for less"
+    )]
+    Abstains,
+
     /// A selected feature has its commonest value in all but a handful of rows.
     #[error(
         "feature {feature} is selected, but rests on only {rows} of the rows (or groups), so its \

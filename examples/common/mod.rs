@@ -18,8 +18,9 @@ use linfa_multilabel::io::{BlankLabels, Format, ReadOptions};
 use linfa_multilabel::metrics::{Metric, ZeroDivision};
 use linfa_multilabel::transform::Impute;
 use linfa_multilabel::{
-    AnyEstimator, AsTrainingSet, Column, ElasticNet, Encoder, Error, Estimator, FeatureControl,
-    FitLimit, MultiLabelData, Pipeline, Stage, TrainingSet, presets, require_writable,
+    AnyEstimator, AsTrainingSet, Column, DecisionRule, ElasticNet, Encoder, Error, Estimator,
+    FeatureControl, FitLimit, MultiLabelData, Pipeline, Stage, TrainingSet, presets,
+    require_writable,
 };
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -51,6 +52,12 @@ pub struct Reading {
     /// A file with every tag on a line, and an optional description after a tab. A tag needs no row
     #[arg(long, value_name = "FILE")]
     tag_list: Option<PathBuf>,
+    /// A CSV file with the columns `child` and `parent`, or Mulan's XML. A child implies its parent
+    #[arg(long, value_name = "FILE")]
+    hierarchy: Option<PathBuf>,
+    /// Labels of which a row has at most one. Give it once for each group
+    #[arg(long, value_name = "A,B")]
+    exclusive: Vec<String>,
     /// What an empty label cell means [default: unknown, but an empty cell of tags has none]
     #[arg(long, value_name = "absent|unknown")]
     blank_labels: Option<BlankLabels>,
@@ -178,6 +185,7 @@ impl Reading {
             .missing(&self.missing)
             .true_label(&self.true_label)
             .false_label(&self.false_label)
+            .exclusive(self.exclusive.iter().map(|group| group.split(',')))
             .exact_spelling(self.exact_spelling)
             .categorical(&self.categorical);
         options = set(options, self.merge_rows, ReadOptions::merge_rows);
@@ -187,6 +195,7 @@ impl Reading {
         options = set(options, self.groups.as_ref(), ReadOptions::groups);
         options = set(options, self.tags.as_ref(), ReadOptions::tags);
         options = set(options, self.tag_list.as_ref(), ReadOptions::tag_list);
+        options = set(options, self.hierarchy.as_ref(), ReadOptions::hierarchy);
         options = set(options, self.label_count, ReadOptions::label_count);
         options = set(options, self.blank_labels, ReadOptions::blank_labels);
         options = set(
@@ -274,6 +283,12 @@ pub struct Preparing {
     /// Select all of a categorical column's levels or none (the same methods)
     #[arg(long)]
     levels_together: bool,
+    /// Predict only tags that are right at least this often. A quarter of the rows is held out to show that
+    #[arg(long, value_name = "P")]
+    min_precision: Option<f64>,
+    /// The confidence with which --min-precision holds [default: 0.9]
+    #[arg(long, value_name = "C", requires = "min_precision")]
+    confidence: Option<f64>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -311,13 +326,26 @@ impl Preparing {
                 );
             }
         };
-        let step = match self.impute {
-            None => return Ok(method),
-            Some(Fill::Mean) => Impute::mean(),
-            Some(Fill::Median) => Impute::median(),
-            Some(Fill::MostFrequent) => Impute::most_frequent(),
-        };
-        Ok(Pipeline::params(method).step(step).boxed())
+        if self.impute.is_none() && self.min_precision.is_none() {
+            return Ok(method);
+        }
+        let pipeline = Pipeline::params(method).rule(self.rule().unwrap_or_default());
+        Ok(match self.impute {
+            None => pipeline,
+            Some(Fill::Mean) => pipeline.step(Impute::mean()),
+            Some(Fill::Median) => pipeline.step(Impute::median()),
+            Some(Fill::MostFrequent) => pipeline.step(Impute::most_frequent()),
+        }
+        .boxed())
+    }
+
+    pub fn rule(&self) -> Option<DecisionRule> {
+        let rule = DecisionRule::new().min_precision(self.min_precision?);
+        Some(
+            self.confidence
+                .into_iter()
+                .fold(rule, DecisionRule::confidence),
+        )
     }
 }
 

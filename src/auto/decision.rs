@@ -142,6 +142,8 @@ impl ChosenRule {
             // The likeliest set of independent labels is those above ½.
             _ => !rule.reads_dependence(),
         });
+        (held_out.schema().taxonomy.iter())
+            .for_each(|it| it.settle_probabilities(&mut probabilities));
         if !metric.is_custom() {
             // A search passes over zeros, which saves most of its time.
             for (label, mut column) in probabilities.columns_mut().into_iter().enumerate() {
@@ -240,7 +242,7 @@ impl<'t, 'a> Comparison<'t, 'a> {
         let without = parallel::try_map(PARTS, |part| {
             let others = (0..self.data.nrows()).filter(|&row| part_of(row) != part);
             let thresholds = self.tune(&Vec::from_iter(others), apart, at_least_one)?;
-            required(thresholds.labels(self.probabilities.view()))
+            required(thresholds.labels(self.probabilities.view(), self.data.schema()))
         })?;
         let cell = |(row, label)| without[part_of(row)][[row, label]];
         Ok(Array2::from_shape_fn(self.probabilities.dim(), cell))

@@ -9,7 +9,7 @@ use super::coding::spelling::{Spellings, usual_spellings};
 use super::sealed::Sealed;
 use super::{
     AsFeatures, AsLabels, Encoder, FeatureMatrix, Features, LabelColumn, LabelStore, RowInfo,
-    RowNames, Schema, checked_label_names,
+    RowNames, Schema, Taxonomy, checked_label_names,
 };
 use crate::error::{Error, Result, require_at_least, require_count, require_index};
 use crate::numeric::greatest;
@@ -43,6 +43,7 @@ pub struct MultiLabelData {
     pub(crate) labels: Arc<LabelStore>,
     pub(crate) label_names: Option<Arc<[String]>>,
     pub(crate) descriptions: Descriptions,
+    pub(crate) taxonomy: Option<Arc<Taxonomy>>,
     pub(crate) rows: RowInfo,
     pub(crate) min_support: usize,
     pub(crate) warnings: Vec<Warning>,
@@ -64,6 +65,7 @@ impl MultiLabelData {
             labels,
             label_names: None,
             descriptions: Descriptions::default(),
+            taxonomy: None,
             rows: RowInfo::default(),
             min_support: DEFAULT_MIN_SUPPORT,
             warnings: Vec::new(),
@@ -198,6 +200,7 @@ impl MultiLabelData {
             }
         }
         self.labels = self.labels.with_absent_labels(names.len() - old.len());
+        self.taxonomy = self.taxonomy.and_then(|it| it.widened(names.len()));
         self.label_names = Some(names.into());
         Ok(self)
     }
@@ -338,6 +341,7 @@ impl MultiLabelData {
         let labels = (self.nlabels(), self.label_names.clone());
         let mut schema = Schema::new((self.nfeatures(), self.features.coding().cloned()), labels);
         schema.id_column = self.rows.ids.as_ref().and_then(|ids| ids.column.clone());
+        schema.taxonomy.clone_from(&self.taxonomy);
         schema
     }
 
@@ -356,6 +360,7 @@ impl MultiLabelData {
             labels: self.labels.select_rows(rows),
             label_names: self.label_names.clone(),
             descriptions: self.descriptions.clone(),
+            taxonomy: self.taxonomy.clone(),
             rows: self.rows.select(rows),
             min_support: self.min_support,
             warnings: self.warnings.clone(),
@@ -373,6 +378,7 @@ impl MultiLabelData {
         let selected = Self {
             labels: self.labels.select_labels(labels),
             label_names: None,
+            taxonomy: (self.taxonomy.as_ref()).and_then(|it| it.select(labels, labels.len())),
             ..self.clone()
         };
         match self.label_names() {

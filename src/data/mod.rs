@@ -10,13 +10,14 @@ mod reshape;
 mod rows;
 mod schema;
 mod summary;
+mod taxonomy;
 mod text;
 
 pub use text::Encoder;
 #[cfg(feature = "io")]
 pub(crate) use {align::CellValue, coding::categories::*};
 pub use {coding::columns::*, dataset::*, labels::*, matrix::*, schema::*, summary::Summary};
-pub(crate) use {coding::target::*, rows::*, text::*};
+pub(crate) use {coding::target::*, rows::*, taxonomy::*, text::*};
 
 // What only fitting needs. The modules above do not use it.
 #[cfg(feature = "train")]

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use super::align::align;
 use super::matrix::{LONE_TEXT, map_cells};
 use super::{
-    AsFeatures, Column, Columns, Features, GroupNames, ModelColumns, Occurring, split_number,
+    AsFeatures, Column, Columns, Features, GroupNames, ModelColumns, Occurring, Taxonomy,
+    split_number,
 };
 use crate::error::{Error, Named, Result, require_count};
 
@@ -18,6 +19,7 @@ pub struct Schema {
     pub(crate) nlabels: usize,
     pub(crate) columns: Option<Arc<Columns>>,
     pub(crate) label_names: Option<Arc<[String]>>,
+    pub(crate) taxonomy: Option<Arc<Taxonomy>>,
     pub(crate) id_column: Option<Arc<str>>,
     /// Set by a model whose links all take missing features.
     pub(crate) admits_missing: bool,
@@ -51,6 +53,7 @@ impl Schema {
             nlabels,
             columns,
             label_names,
+            taxonomy: None,
             id_column: None,
             admits_missing: false,
             exposure: None,
@@ -145,6 +148,17 @@ impl Schema {
     /// A label's index with its name, which prints as whichever is known.
     pub fn label(&self, index: usize) -> Named {
         Named::among(self.label_names(), index)
+    }
+
+    /// The labels that `label` implies directly, by the [hierarchy](crate::MultiLabelData::with_hierarchy). There are none if it is out of range.
+    pub fn parents_of(&self, label: usize) -> &[usize] {
+        let taxonomy = self.taxonomy.as_ref().filter(|_| label < self.nlabels);
+        taxonomy.map_or(&[], |it| it.parents(label))
+    }
+
+    /// The [groups](crate::MultiLabelData::with_exclusive) of labels of which a row has at most one.
+    pub fn exclusive_groups(&self) -> &[Vec<usize>] {
+        self.taxonomy.as_ref().map_or(&[], |it| it.groups())
     }
 
     /// The index of the label that has this name, which is its column in a model's outputs.

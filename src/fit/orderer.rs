@@ -1,6 +1,7 @@
 //! The trait that chooses a chain's label order.
 
 use super::LinkFitter;
+use crate::data::Taxonomy;
 use crate::error::Result;
 use crate::learner::contract::WantedLink;
 use crate::learner::contract::pruning::WarmStart;
@@ -144,14 +145,56 @@ impl ChainPlan {
         ))
     }
 
+    /// Moves each parent of the hierarchy before its children. Links that give probabilities must read it, to give the child's
+    /// chance where it is present. Those that give margins do worse for that, unless the orderer has chosen it.
+    fn following(self, taxonomy: &Taxonomy, gives_probabilities: bool) -> Self {
+        let order = taxonomy.parents_first(&self.order);
+        let planned = match &self.links {
+            PlannedLinks::ReadAllEarlier(_) if order == self.order => return self,
+            PlannedLinks::ReadAllEarlier(_) => return Self::from_order(order),
+            PlannedLinks::Read(parents) => parents.clone(),
+            PlannedLinks::Fitted(links) => links.iter().map(|it| it.parents().to_vec()).collect(),
+        };
+        if planned
+            .iter()
+            .enumerate()
+            .all(|(at, parents)| parents.len() == at)
+        {
+            return if order == self.order {
+                self
+            } else {
+                Self::from_order(order)
+            };
+        }
+        let (mut positions, mut links) = (vec![0; order.len()], vec![(0, Vec::new()); order.len()]);
+        (0..order.len()).for_each(|at| positions[order[at]] = at);
+        for (&label, mut parents) in self.order.iter().zip(planned) {
+            // One that is out of range stays, to be refused.
+            parents.retain(|&it| positions.get(it).is_none_or(|&at| at < positions[label]));
+            let unread = taxonomy
+                .parents(label)
+                .iter()
+                .filter(|it| !parents.contains(it));
+            parents.extend(Vec::from_iter(unread.filter(|_| gives_probabilities)));
+            links[positions[label]] = (label, parents);
+        }
+        Self::from_parents(links)
+    }
+
     pub(crate) fn into_links(
-        self,
+        mut self,
         fitter: &LinkFitter<'_>,
         portion: Portion<'_>,
         base: Option<&LinkSequence>,
     ) -> Result<Vec<Link>> {
         let schema = fitter.data().schema();
         require_permutation(&self.order, schema)?;
+        if let Some(taxonomy) = schema.taxonomy.as_ref().filter(|_| base.is_none()) {
+            self = self.following(
+                taxonomy,
+                fitter.learner().capabilities.probabilities != Some(false),
+            );
+        }
         let wanted = match &self.links {
             PlannedLinks::ReadAllEarlier(starts) => {
                 let mut wanted = WantedLink::chain(&self.order, 0);

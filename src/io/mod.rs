@@ -36,6 +36,7 @@ mod csv;
 mod fasttext;
 mod fault;
 mod format;
+mod hierarchy;
 mod json;
 mod json_rows;
 mod libsvm;

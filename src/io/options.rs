@@ -53,6 +53,7 @@ impl FromStr for BlankLabels {
 /// | [`labels`](Self::labels), [`label_count`](Self::label_count) | ARFF, tables | ARFF: the XML file, else `-C`. Others: none |
 /// | [`tags`](Self::tags) | tables | none |
 /// | [`tag_list`](Self::tag_list) | all | the tags that the rows have |
+/// | [`hierarchy`](Self::hierarchy), [`exclusive`](Self::exclusive) | all | the nesting in an ARFF file's XML; no groups |
 /// | [`text`](Self::text) | tables; in fastText, it names the one column | the columns that are plainly text |
 /// | [`unlabelled`](Self::unlabelled) | all | false |
 /// | [`blank_labels`](Self::blank_labels) | ARFF, tables | see [`BlankLabels`] |
@@ -99,6 +100,8 @@ pub struct ReadOptions {
     pub(super) labels: Vec<String>,
     pub(super) tags: Option<String>,
     pub(super) tag_list: Option<PathBuf>,
+    pub(super) hierarchy: Option<PathBuf>,
+    pub(super) exclusive: Vec<Vec<String>>,
     pub(super) text: Vec<String>,
     pub(super) label_count: Option<isize>,
     pub(super) unlabelled: bool,
@@ -206,6 +209,13 @@ impl ReadOptions {
         /// Reads a file that lists the tags, one to a line, each with an optional description after a tab. A listed tag needs no row:
         /// see [`MultiLabelData::with_tag_list`](crate::MultiLabelData::with_tag_list).
         pub fn tag_list(path: impl AsRef<Path>) => tag_list = Some(path.as_ref().into());
+
+        /// Reads the labels' [hierarchy](crate::MultiLabelData::with_hierarchy) from a CSV file with the columns `child` and `parent`, or
+        /// from Mulan's XML. A child has a line for each parent, and a line with a blank parent says nothing.
+        pub fn hierarchy(path: impl AsRef<Path>) => hierarchy = Some(path.as_ref().into());
+
+        /// Declares [groups](crate::MultiLabelData::with_exclusive) of labels, of each of which a row has at most one.
+        pub fn exclusive(groups: impl IntoIterator<Item = impl IntoIterator<Item = impl Into<String>>>) => exclusive = groups.into_iter().map(strings).collect();
 
         /// Reads these columns as free text, which the model will [vectorise](crate::Vectoriser). A model
         /// remembers them, so a file that is read [`like`](Self::like) it needs no option.

@@ -44,7 +44,7 @@ impl ReadOptions {
         let path = path.as_ref();
         let file = File::open(path).map_err(Fault::from);
         let data = file.and_then(|file| self.parse(&mut &file, Some((&file, path))));
-        self.with_listed_tags(data.map_err(|fault| fault.in_file(path))?)
+        self.with_declared_labels(data.map_err(|fault| fault.in_file(path))?)
     }
 
     /// Reads from memory or a stream. No XML file is looked for, so give one with [`Self::xml`].
@@ -53,7 +53,12 @@ impl ReadOptions {
     /// As [`Self::read`].
     pub fn read_from(&self, mut reader: impl Read) -> Result<MultiLabelData> {
         self.validate()?;
-        self.with_listed_tags(self.parse(&mut reader, None)?)
+        self.with_declared_labels(self.parse(&mut reader, None)?)
+    }
+
+    /// `data` with what other files and options say of its labels.
+    pub(super) fn with_declared_labels(&self, data: MultiLabelData) -> Result<MultiLabelData> {
+        self.with_taxonomy(self.with_listed_tags(data)?)
     }
 
     fn parse(&self, reader: &mut dyn Read, file: Option<(&File, &Path)>) -> Parsed<MultiLabelData> {

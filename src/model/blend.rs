@@ -74,9 +74,10 @@ impl Blend {
                 member.nfeatures(),
             )?;
             require_count("labels in a member", schema.nlabels(), member.nlabels())?;
-            if *member.schema() != schema {
-                let what =
-                    format!("member {at} (from 0) has other names or categories than the first");
+            if *member.schema() != schema || member.schema().taxonomy != schema.taxonomy {
+                let what = format!(
+                    "member {at} (from 0) has other names, categories or hierarchy than the first"
+                );
                 return Err(Error::unsupported(
                     what,
                     "fit all the members on the same columns",
@@ -206,7 +207,7 @@ fn distribution<'m>(member: &'m AnyModel, x: Features<'_>) -> Result<LabelDistri
         Structure::Search(search) => return distribution(&search.model, x),
         Structure::Blend(blend) => return blend.distribution(&x),
         Structure::Forest(forest) => vec![Source::Forest(&forest.forest)],
-        Structure::Chains(chains) if chains.stage().is_none() => chains
+        Structure::Chains(chains) if chains.is_joint() => chains
             .sequences()
             .into_iter()
             .map(Source::chain)
@@ -249,8 +250,12 @@ impl MultiLabelModel for Blend {
     fn outputs(&self, x: &dyn AsFeatures, needs: Needs) -> Result<Outputs> {
         let has_thresholds = self.decision.thresholds().is_some();
         if has_thresholds && needs == Needs::LABELS && self.independent_member().is_some() {
-            let predict =
-                |x: &Features<'_>| required(self.decision.labels(self.probabilities(x)?.view()));
+            let predict = |x: &Features<'_>| {
+                required(
+                    self.decision
+                        .labels(self.probabilities(x)?.view(), &self.schema),
+                )
+            };
             let labels = labels_by_blocks(&self.schema.features_of(x)?, self.nlabels(), &predict)?;
             return Ok(Outputs::of_probabilities(Some(labels), None, needs));
         }
@@ -269,7 +274,7 @@ impl MultiLabelModel for Blend {
             .as_ref()
             .filter(|_| needs.labels && has_thresholds)
         {
-            outputs.labels = self.decision.labels(probabilities.view());
+            outputs.labels = self.decision.labels(probabilities.view(), &self.schema);
         }
         Ok(Outputs {
             ranking: outputs.ranking,

@@ -8,8 +8,8 @@ use ndarray::Array2;
 use super::interface::single_outputs;
 use super::{
     Inference, LabelDistribution, Link, LinkSequence, Margin, MultiLabelModel, Needs, Outputs,
-    Rule, SecondStage, Structure, TermTable, above, labels_by_blocks, no_probabilities,
-    strictest_schema,
+    Rule, SecondStage, Structure, TermTable, above, consistent_outputs, labels_by_blocks,
+    no_probabilities, strictest_schema,
 };
 use crate::data::{AsFeatures, Features, Schema};
 use crate::error::Result;
@@ -111,10 +111,11 @@ impl ClassifierChain {
     /// The chain predicts greedily.
     ///
     /// # Errors
-    /// Unless there is one link per label, each after its parents. If a link was fitted on features
+    /// Unless there is one link per label, each after its parents, also those of a hierarchy. If a link was fitted on features
     /// or labels of other names, or in another order.
     pub fn from_links(schema: &Schema, links: Vec<Link>) -> Result<Self> {
         let sequence = LinkSequence::new(schema.clone(), links)?;
+        sequence.require_parents_first()?;
         Ok(Self {
             data_warnings: sequence.data_warnings(),
             sequence,
@@ -313,7 +314,7 @@ macro_rules! impl_model {
             single_outputs!();
 
             fn outputs(&self, x: &dyn AsFeatures, needs: Needs) -> Result<Outputs> {
-                self.as_chains().outputs(x, needs)
+                consistent_outputs(self.schema(), needs, &|needs| self.as_chains().outputs(x, needs))
             }
 
             fn selected_features(&self) -> Vec<usize> {
@@ -370,17 +371,31 @@ impl<'a> Chains<'a> {
         strictest_schema(self.members.iter().map(|chain| &chain.sequence))
     }
 
+    /// Whether the links give the labels' joint distribution. Under a taxonomy that takes links that read their parents,
+    /// since the others give a child's probability whether or not its parent is present.
+    pub(crate) fn is_joint(self) -> bool {
+        let reads_labels = || self.members.iter().any(|it| it.sequence.reads_labels());
+        self.stage().is_none() && (self.schema().taxonomy.is_none() || reads_labels())
+    }
+
     fn distribution(self, x: &'a dyn AsFeatures) -> Result<LabelDistribution<'a>> {
-        let Some(stage) = self.stage() else {
+        if self.is_joint() {
             return LabelDistribution::new(self.sequences(), x, self.inference);
-        };
+        }
         let (schema, x) = (self.schema(), self.admit(x)?);
-        let probabilities = self.staged_scores(stage, &x)?.mapv_into(sigmoid);
+        let (scores, inference) = match self.stage() {
+            Some(stage) => (self.staged_scores(stage, &x)?, Inference::marginal()),
+            None if self.gives_probabilities() => {
+                (self.members[0].sequence.greedy_scores(&x)?, self.inference)
+            }
+            None => return Err(no_probabilities()),
+        };
+        let probabilities = scores.mapv_into(sigmoid);
         Ok(LabelDistribution::independent(
             schema,
             probabilities,
             &x,
-            Inference::marginal(),
+            inference,
         ))
     }
 
@@ -408,7 +423,9 @@ impl<'a> Chains<'a> {
             Some((texts, table)) => table.margins(texts),
             None => self.members[0].sequence.greedy_scores(x)?,
         };
-        stage.scores(margins, x)
+        let mut scores = stage.scores(margins, x)?;
+        (self.schema().taxonomy.iter()).for_each(|it| it.raise_parents(&mut scores));
+        Ok(scores)
     }
 
     fn staged_outputs(
@@ -417,8 +434,14 @@ impl<'a> Chains<'a> {
         x: &Features<'_>,
         needs: Needs,
     ) -> Result<Outputs> {
-        let labels =
-            |scores: &Array2<f64>| above(scores.view(), &stage.least_scores(), stage.at_least_one);
+        let labels = |scores: &Array2<f64>| {
+            above(
+                scores.view(),
+                &stage.least_scores(),
+                stage.at_least_one,
+                self.schema(),
+            )
+        };
         if needs == Needs::LABELS {
             let predict = |x: &Features<'_>| Ok(labels(&self.staged_scores(stage, x)?));
             return Ok(Outputs {

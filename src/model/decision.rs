@@ -2,10 +2,10 @@
 
 use std::hash::Hash;
 
-use ndarray::{Array2, ArrayView2, aview1};
+use ndarray::{Array2, ArrayView2, CowArray, aview1};
 
 use super::{MultiLabelModel, Needs, Outputs, no_probabilities, require_numbers, top_labels};
-use crate::data::Features;
+use crate::data::{Features, Schema};
 use crate::error::Result;
 
 /// Which of a model's outputs a [`DecisionRule`](crate::DecisionRule) reads.
@@ -45,6 +45,17 @@ impl Basis {
 
     pub(crate) fn read(self, model: &dyn MultiLabelModel, x: &Features<'_>) -> Result<Array2<f64>> {
         self.take(&mut model.outputs(x, self.needs())?, model, x)
+    }
+
+    /// As [`Self::read`], with −∞ for a label that an exclusive group keeps from being predicted.
+    pub(crate) fn read_possible(
+        self,
+        model: &dyn MultiLabelModel,
+        x: &Features<'_>,
+    ) -> Result<Array2<f64>> {
+        let mut values = self.read(model, x)?;
+        (model.schema().taxonomy.iter()).for_each(|it| it.rule_out_losers(&mut values));
+        Ok(values)
     }
 
     fn of(self, outputs: &mut Outputs) -> &mut Option<Array2<f64>> {
@@ -91,11 +102,17 @@ impl Decision {
     }
 
     /// The labels for these `values` of the basis, unless the rule keeps the model's.
-    pub(crate) fn labels(&self, values: ArrayView2<'_, f64>) -> Option<Array2<bool>> {
+    pub(crate) fn labels(
+        &self,
+        values: ArrayView2<'_, f64>,
+        schema: &Schema,
+    ) -> Option<Array2<bool>> {
         match &self.cut {
             Cut::Model => None,
-            Cut::Thresholds(thresholds) => Some(above(values, thresholds, self.at_least_one)),
-            Cut::TopK(k) => Some(top_k(values, *k)),
+            Cut::Thresholds(thresholds) => {
+                Some(above(values, thresholds, self.at_least_one, schema))
+            }
+            Cut::TopK(k) => Some(top_k(values, *k, schema)),
         }
     }
 
@@ -121,7 +138,7 @@ impl Decision {
             } | self.basis.needs(),
         )?;
         let values = self.basis.take(&mut outputs, model, x)?;
-        outputs.labels = self.labels(values.view());
+        outputs.labels = self.labels(values.view(), model.schema());
         let was_needed = needs | self.basis.needs() == needs;
         *self.basis.of(&mut outputs) = was_needed.then_some(values);
         Ok(outputs)
@@ -137,7 +154,8 @@ impl Decision {
         let is_empty = |&row: &usize| !labels.row(row).iter().any(|&on| on);
         let empty: Vec<usize> = (0..labels.nrows()).filter(is_empty).collect();
         if !empty.is_empty() {
-            let values = self.basis.read(model, &x.select_rows(&empty)?)?;
+            let mut values = self.basis.read(model, &x.select_rows(&empty)?)?;
+            (model.schema().taxonomy.iter()).for_each(|it| it.rank_parents_first(&mut values));
             for (&row, values) in empty.iter().zip(values.rows()) {
                 labels[[row, top_labels(values, 1)[0]]] = true;
             }
@@ -146,30 +164,66 @@ impl Decision {
     }
 }
 
+/// The labels above their thresholds, in agreement with any taxonomy of the `schema`. No child's value is above its parents'.
 pub(crate) fn above(
     values: ArrayView2<'_, f64>,
     thresholds: &[f64],
     at_least_one: bool,
+    schema: &Schema,
 ) -> Array2<bool> {
+    let mut predicted = passing(values, thresholds);
+    let Some(taxonomy) = &schema.taxonomy else {
+        return with_fallback(predicted, at_least_one.then_some(values));
+    };
+    let mut ranked = values.to_owned();
+    taxonomy.rank_parents_first(&mut ranked);
+    taxonomy.settle_labels(&mut predicted, Some(ranked.view()));
+    with_fallback(predicted, at_least_one.then_some(ranked.view()))
+}
+
+pub(crate) fn passing(values: ArrayView2<'_, f64>, thresholds: &[f64]) -> Array2<bool> {
     let mut predicted = Array2::default(values.dim());
-    for (mut labels, values) in predicted.rows_mut().into_iter().zip(values.rows()) {
-        let cells = ndarray::Zip::from(&mut labels)
+    for (labels, values) in predicted.rows_mut().into_iter().zip(values.rows()) {
+        let cells = ndarray::Zip::from(labels)
             .and(values)
             .and(aview1(thresholds));
         cells.for_each(|on, value, threshold| *on = value > threshold);
-        if at_least_one && !labels.iter().any(|&on| on) {
+    }
+    predicted
+}
+
+/// If there are `values`, a row without labels gets its highest.
+pub(crate) fn with_fallback(
+    mut predicted: Array2<bool>,
+    values: Option<ArrayView2<'_, f64>>,
+) -> Array2<bool> {
+    for (mut labels, values) in predicted
+        .rows_mut()
+        .into_iter()
+        .zip(values.iter().flat_map(|it| it.rows()))
+    {
+        if !labels.iter().any(|&on| on) {
             labels[top_labels(values, 1)[0]] = true;
         }
     }
     predicted
 }
 
-fn top_k(values: ArrayView2<'_, f64>, k: usize) -> Array2<bool> {
+/// There are fewer if exclusive groups leave no more.
+fn top_k(values: ArrayView2<'_, f64>, k: usize, schema: &Schema) -> Array2<bool> {
+    let mut values = CowArray::from(values);
+    if let Some(taxonomy) = &schema.taxonomy {
+        let mut possible = values.into_owned();
+        taxonomy.rank_parents_first(&mut possible);
+        taxonomy.rule_out_losers(&mut possible);
+        values = possible.into();
+    }
     let mut predicted = Array2::default(values.dim());
     for (row, values) in values.rows().into_iter().enumerate() {
         for label in top_labels(values, k) {
             predicted[[row, label]] = true;
         }
     }
+    (schema.taxonomy.iter()).for_each(|it| it.settle_labels(&mut predicted, Some(values.view())));
     predicted
 }

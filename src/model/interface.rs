@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
-use super::{Needs, Outputs, SavedPart, Structure, if_supported, no_probabilities};
+use super::{
+    Needs, Outputs, SavedPart, Structure, consistent_outputs, if_supported, no_probabilities,
+    required,
+};
 use crate::data::{AsFeatures, Schema};
 use crate::error::Result;
 use crate::warning::Warning;
@@ -148,6 +151,11 @@ impl AnyModel {
         }
     }
 
+    /// A user's model may not know that its labels have a taxonomy.
+    fn needs_settling(&self) -> bool {
+        self.schema().taxonomy.is_some() && matches!(self.structure(), Structure::Opaque(_))
+    }
+
     /// The model inside, if it is an `M`.
     pub fn downcast_ref<M: MultiLabelModel>(&self) -> Option<&M> {
         (&*self.inner as &dyn Any).downcast_ref()
@@ -160,19 +168,33 @@ impl MultiLabelModel for AnyModel {
     }
 
     fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
-        self.inner.decision_function(x)
+        match self.needs_settling() {
+            true => required(self.outputs(x, Needs::SCORES)?.scores),
+            false => self.inner.decision_function(x),
+        }
     }
 
     fn try_predict(&self, x: &dyn AsFeatures) -> Result<Array2<bool>> {
-        self.inner.try_predict(x)
+        match self.needs_settling() {
+            true => required(self.outputs(x, Needs::LABELS)?.labels),
+            false => self.inner.try_predict(x),
+        }
     }
 
     fn probabilities(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
-        self.inner.probabilities(x)
+        match self.needs_settling() {
+            true => {
+                (self.outputs(x, Needs::PROBABILITIES)?.probabilities).ok_or_else(no_probabilities)
+            }
+            false => self.inner.probabilities(x),
+        }
     }
 
     fn outputs(&self, x: &dyn AsFeatures, needs: Needs) -> Result<Outputs> {
-        self.inner.outputs(x, needs)
+        match self.needs_settling() {
+            true => consistent_outputs(self.schema(), needs, &|needs| self.inner.outputs(x, needs)),
+            false => self.inner.outputs(x, needs),
+        }
     }
 
     fn selected_features(&self) -> Vec<usize> {

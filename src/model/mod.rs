@@ -4,6 +4,7 @@ pub(crate) mod baselines;
 mod blend;
 mod chain;
 mod chains;
+mod consistency;
 mod decision;
 #[cfg(feature = "train")]
 mod estimator;
@@ -22,5 +23,5 @@ pub(crate) mod tagger;
 #[cfg(feature = "train")]
 pub use estimator::*;
 pub use {blend::*, chains::*, decision::*, forest::*, inference::*, interface::*, link::*};
-pub(crate) use {chain::*, structure::*};
+pub(crate) use {chain::*, consistency::*, structure::*};
 pub use {outputs::*, part::*, pipeline::*, search::*, step::*};

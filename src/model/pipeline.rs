@@ -191,6 +191,9 @@ impl MultiLabelModel for Pipeline {
         if !matches!(self.decision.cut, Cut::Model) {
             warnings.retain(|warning| !concerns_inference(warning));
         }
+        if (self.thresholds()).is_some_and(|all| all.iter().all(|&it| it == f64::INFINITY)) {
+            warnings.push(Warning::Abstains);
+        }
         for warning in &mut warnings {
             self.trace_warning(self.steps.len(), warning);
         }

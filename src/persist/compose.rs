@@ -46,6 +46,7 @@ pub(super) fn restore_pipeline(
 ) -> Result<Pipeline> {
     let mut schema = schema::restore(pipeline.schema, codings)?;
     schema.id_column = model.schema().id_column.clone();
+    schema.taxonomy = model.schema().taxonomy.clone();
     let (mut steps, mut width, mut columns) =
         (Vec::new(), schema.nfeatures, schema.columns.clone());
     for (at, step) in pipeline.steps.into_iter().enumerate() {

@@ -9,7 +9,7 @@ use super::record::{File, Model, Wrapper};
 use super::schema::{self, Codings};
 use super::{baselines, compose, forests, stages, values, warnings};
 use crate::data::{Columns, Exposure, Schema};
-use crate::error::{Error, Result, require_index};
+use crate::error::{Error, Result, require_count, require_index};
 use crate::model::baselines::{MlKnn, OutputCode};
 use crate::model::{
     AnyModel, BinaryRelevance, Chains, EnsembleChain, MultiLabelModel, Rule, SecondStage,
@@ -35,6 +35,7 @@ pub(super) fn capture_with(
     let (mut codings, mut wrappers) = (Codings::default(), Vec::new());
     let id_column = model.schema().id_column.as_deref();
     wrappers.extend(id_column.map(|name| Wrapper::IdColumn(name.into())));
+    wrappers.extend(schema::capture_taxonomy(model.schema()));
     let mut waiting = vec![model];
     while let Some(model) = waiting.pop() {
         exposure = exposure.or_else(|| exposure_of(model));
@@ -130,6 +131,7 @@ pub(super) fn restore(
         id_column = Some(name.as_str().into());
         wrappers.remove(0);
     }
+    let taxonomy = schema::restore_taxonomy(&mut wrappers, file.schema.nlabels)?;
     wrappers.push(Wrapper::Member(file.schema, file.model));
     let misplaced = |what| Err(Error::custom(format!("{what} is out of place")));
     // The models after the wrapper at hand, the nearest last, each with the depth of its nesting.
@@ -153,7 +155,14 @@ pub(super) fn restore(
             Wrapper::Member(schema, model) => {
                 let mut schema = schema::restore(schema, &codings)?;
                 schema.id_column.clone_from(&id_column);
-                schema.exposure = exposure.cloned();
+                if let Some(taxonomy) = &taxonomy {
+                    require_count(
+                        "labels in the taxonomy",
+                        schema.nlabels,
+                        taxonomy.order().len(),
+                    )?;
+                }
+                (schema.taxonomy, schema.exposure) = (taxonomy.clone(), exposure.cloned());
                 let stage = stages::restore(&mut wrappers, &schema)?;
                 schema.selection = schema::restore_selection(&mut wrappers, schema.nfeatures)?;
                 schema.profile = schema::restore_profile(&mut wrappers, schema.nfeatures)?;
@@ -186,6 +195,7 @@ pub(super) fn restore(
             Wrapper::SecondStage(_) | Wrapper::NameVectors { .. } => {
                 return misplaced("a second stage");
             }
+            Wrapper::Taxonomy { .. } => return misplaced("a taxonomy"),
             Wrapper::Pool(..) => return misplaced("a pool"),
             Wrapper::IdColumn(_) => return misplaced("the column of ids"),
         };

@@ -245,6 +245,8 @@ records! {
         NameVectors { weights: Vec<f64>, vectors: Vec<f32> },
         /// The first feature and the length of each of the user's vectors. It comes right after its profile.
         Vectors(Vec<(usize, usize)>),
+        /// Each label's parents, and the exclusive groups, of every model in the file. It follows the column of ids.
+        Taxonomy { parents: Vec<Vec<usize>>, groups: Vec<Vec<usize>> },
     }
 
     pub(super) struct Embedding {

@@ -10,7 +10,7 @@ use super::record::{self, Wrapper};
 use super::vocabularies::{self, column_at, is_plain};
 use crate::data::coding::units::Unit;
 use crate::data::{
-    Column, Columns, Encoder, Fence, Listing, Profile, Schema, Selection, Selector,
+    Column, Columns, Encoder, Fence, Listing, Profile, Schema, Selection, Selector, Taxonomy,
     require_distinct,
 };
 use crate::error::{Result, require_count, require_index};
@@ -326,4 +326,36 @@ pub(super) fn restore_selection(
         barred: record.barred,
         selector,
     })))
+}
+
+pub(super) fn capture_taxonomy(schema: &Schema) -> Option<Wrapper> {
+    let taxonomy = schema.taxonomy.as_ref()?;
+    Some(Wrapper::Taxonomy {
+        parents: (0..schema.nlabels)
+            .map(|it| taxonomy.parents(it).to_vec())
+            .collect(),
+        groups: taxonomy.groups().to_vec(),
+    })
+}
+
+/// Takes the taxonomy that is first among `wrappers`, if one is.
+pub(super) fn restore_taxonomy(
+    wrappers: &mut Vec<Wrapper>,
+    nlabels: usize,
+) -> Result<Option<Arc<Taxonomy>>> {
+    let Some(Wrapper::Taxonomy { parents, groups }) = wrappers.first_mut() else {
+        return Ok(None);
+    };
+    require_count("labels in the taxonomy", nlabels, parents.len())?;
+    for labels in parents.iter().chain(&*groups) {
+        require_indices("labels of a taxonomy", nlabels, labels)?;
+    }
+    require(
+        groups.iter().all(|group| group.len() > 1),
+        "an exclusive group has under two labels",
+    )?;
+    let taxonomy = Taxonomy::new(std::mem::take(parents), std::mem::take(groups), None)?;
+    require(taxonomy.is_some(), "a taxonomy is empty")?;
+    wrappers.remove(0);
+    Ok(taxonomy)
 }

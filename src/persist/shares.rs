@@ -161,6 +161,7 @@ fn extending<'a>(
     }
     let data = encoded
         .with_label_order(&order)
+        .with_taxonomy_of(base.schema())?
         .with_fixed_sources()
         .with_records(features)?;
     let data = data.fenced_as(base.schema())?.taken_as_coded();

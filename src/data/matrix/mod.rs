@@ -8,4 +8,4 @@ mod texts;
 mod values;
 
 pub use {convert::*, features::*};
-pub(crate) use {occurring::*, texts::*, values::*};
+pub(crate) use {duplicates::first_copies, occurring::*, texts::*, values::*};

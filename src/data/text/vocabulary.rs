@@ -32,6 +32,16 @@ pub(crate) enum Term {
 }
 
 impl Term {
+    /// Whether it has more than ASCII punctuation and spaces, as far as is known.
+    pub(crate) fn says_something(&self) -> bool {
+        match self {
+            Self::Text(_, text) => !text
+                .bytes()
+                .all(|it| it == b' ' || it.is_ascii_punctuation()),
+            Self::Bucket(_) => true,
+        }
+    }
+
     fn key(&self, grams: Grams) -> u64 {
         match self {
             Self::Text(kind, text) => grams.key(*kind, text),

@@ -327,7 +327,24 @@ impl<'a> TrainingSet<'a> {
         let names = self.schema.label_names();
         reordered.schema.nlabels = order.len();
         reordered.schema.label_names = names.map(|names| pick(names, order));
+        reordered.schema.taxonomy =
+            (self.schema.taxonomy.as_ref()).and_then(|it| it.select(order, order.len()));
         reordered
+    }
+
+    /// The same data with the taxonomy of a `model` whose labels come first, unless it has its own.
+    pub(crate) fn with_taxonomy_of(&self, model: &Schema) -> Result<Self> {
+        let inherited = model
+            .taxonomy
+            .as_ref()
+            .filter(|_| self.schema.taxonomy.is_none());
+        let Some(taxonomy) = inherited.and_then(|it| it.widened(self.nlabels())) else {
+            return Ok(self.clone());
+        };
+        let mut data =
+            self.with_labels(taxonomy.complete(&self.labels, self.schema.label_names())?);
+        data.schema.taxonomy = Some(taxonomy);
+        Ok(data)
     }
 
     pub(super) fn with_labels(&self, labels: Arc<LabelStore>) -> Self {
@@ -507,6 +524,7 @@ impl MultiLabelData {
         let mut data = TrainingSet::from_parts(features, labels, names)?;
         (data.rows, data.min_support) = (self.rows.clone(), self.min_support);
         data.descriptions = self.descriptions.clone();
+        data.schema.taxonomy.clone_from(&self.taxonomy);
         data.schema.id_column = self.schema().id_column;
         let are_ids = data.rows.group_names.is_none();
         if let Some(names) = data.rows.group_names.take().or(self.rows.ids.clone()) {

@@ -14,7 +14,8 @@ use crate::parallel::rows_per_block;
 /// gives any) beside the truth. Rows count by their weights, and unknown labels do not count.
 ///
 /// If both sides have names, features and labels are matched by name. A label that the model does
-/// not know comes after the model's own, and is a miss wherever it is true.
+/// not know comes after the model's own, and is a miss wherever it is true. If the model has a hierarchy, the
+/// parents of a true label are true.
 ///
 /// ```
 /// use linfa_multilabel::metrics::{Metric, ZeroDivision};
@@ -104,7 +105,10 @@ fn evaluate_for(
     needs: Needs,
 ) -> Result<Evaluation> {
     let order = label_order(model.schema(), test.schema())?;
-    let labels = test.labels().select_labels(&order);
+    let mut labels = test.labels().select_labels(&order);
+    if let Some(taxonomy) = &model.schema().taxonomy {
+        labels = taxonomy.with_parents(&labels);
+    }
     let truth = labels.row_major().clone();
     let known = truth.slice(s![.., ..model.nlabels()]).to_owned();
     let mut evaluation = predict_for(model, test.records(), known, needs)?;

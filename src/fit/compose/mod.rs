@@ -2,6 +2,7 @@
 
 mod blend;
 mod pipeline;
+mod precision;
 mod rule;
 mod search;
 mod thresholds;

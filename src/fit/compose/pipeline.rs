@@ -72,6 +72,13 @@ impl PipelineParams {
         data: &TrainingSet<'_>,
         train: impl FnOnce(&TrainingSet<'_>) -> Result<AnyModel>,
     ) -> Result<Pipeline> {
+        // With nothing before it, the estimator chooses its own terms.
+        if self.steps.is_empty() && self.vectoriser.is_none() && data.records().has_text() {
+            let model = train(data)?;
+            let mut schema = model.schema().clone();
+            (schema.selection, schema.admits_missing) = (None, false);
+            return Ok(Pipeline::without_rule(schema, Vec::new(), model));
+        }
         let given = data.vectorise(&self.usual_vectoriser(data))?;
         let (mut data, schema) = (given.clone(), given.schema().clone());
         let mut steps = Vec::with_capacity(self.steps.len());

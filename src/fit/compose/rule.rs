@@ -1,8 +1,11 @@
 //! The parameters of a decision rule, and fitting one.
 
+use super::precision::precise_threshold;
 use super::thresholds::{conformal_threshold, tune_thresholds};
 use crate::data::TrainingSet;
-use crate::error::{Error, Result, require_at_least, require_count, require_open_share};
+use crate::error::{
+    Error, Result, require_at_least, require_count, require_open_share, require_parameter,
+};
 use crate::evaluation::folds::{Folds, Split};
 use crate::evaluation::metrics::Metric;
 use crate::evaluation::validation::predict_out_of_fold;
@@ -19,13 +22,17 @@ use crate::observe::Stage;
 /// | none | what the model predicts | scores |
 /// | [`threshold`](Self::threshold), [`label_thresholds`](Self::label_thresholds) | the labels strictly above it | probabilities |
 /// | [`tune_threshold`](Self::tune_threshold), [`tune_label_thresholds`](Self::tune_label_thresholds) | the same | probabilities if the model gives them, else scores |
-/// | [`miss_at_most`](Self::miss_at_most) | the same | the same |
+/// | [`miss_at_most`](Self::miss_at_most), [`min_precision`](Self::min_precision) | the same | the same |
 /// | [`top_k`](Self::top_k) | the k highest labels | scores |
 ///
 /// | Parameter | Default |
 /// |---|---|
 /// | [`at_least_one`](Self::at_least_one) | off |
-/// | [`folds`](Self::folds) | five stratified ones, or four shuffled ones for `miss_at_most` |
+/// | [`folds`](Self::folds) | five stratified ones, or four shuffled ones for `miss_at_most` and `min_precision` |
+/// | [`confidence`](Self::confidence) | 0.9 |
+///
+/// Under a [hierarchy](crate::MultiLabelData::with_hierarchy), a label that passes its threshold brings its parents. Of an exclusive
+/// group, only the highest label is predicted.
 ///
 /// ```
 /// use linfa_multilabel::{ndarray::array, *};
@@ -43,7 +50,10 @@ pub struct DecisionRule {
     basis: Option<Basis>,
     at_least_one: bool,
     folds: Option<Folds>,
+    confidence: Option<f64>,
 }
+
+const USUAL_CONFIDENCE: f64 = 0.9;
 
 #[derive(Clone, Debug, Default)]
 enum Choice {
@@ -54,6 +64,7 @@ enum Choice {
     Tuned(Metric),
     TunedPerLabel(Metric),
     MissAtMost(f64),
+    MinPrecision(f64),
     TopK(usize),
 }
 
@@ -113,6 +124,27 @@ impl DecisionRule {
         self.choose(Choice::MissAtMost(share))
     }
 
+    /// Sets the one threshold so that at least `precision` of the labels that are predicted for new rows are right, with a
+    /// [`confidence`](Self::confidence) of 90%. If no threshold is shown to hold, the model predicts nothing and has [`Warning::Abstains`](crate::Warning::Abstains).
+    ///
+    /// The rows are divided as for [`Self::miss_at_most`], and **the pipeline trains on three quarters of them**. The precision is that of all
+    /// labels together, on rows that are drawn as the training rows were. A precision of 0.9 needs about 40 held-out rows, or groups, with a right prediction.
+    ///
+    /// ```
+    /// use linfa_multilabel::{metrics::Metric, synthetic::ChainData, *};
+    ///
+    /// let data = ChainData::new(3000, 10, 4).generate()?;
+    /// let [train, test] = [0..1500, 1500..3000].map(|rows| data.select_rows(&Vec::from_iter(rows)));
+    /// let rule = DecisionRule::new().min_precision(0.95);
+    /// let model = Pipeline::params(presets::pcc()).rule(rule).fit(&train?)?;
+    /// assert!(validation::evaluate(&model, &test?)?.score(&Metric::micro_precision())? > 0.95);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "abstain", alias = "precision")]
+    pub fn min_precision(self, precision: f64) -> Self {
+        self.choose(Choice::MinPrecision(precision))
+    }
+
     /// Predicts each row's `k` highest labels. Ties go to the lower index.
     #[doc(alias = "RCut")]
     pub fn top_k(self, k: usize) -> Self {
@@ -128,8 +160,11 @@ impl DecisionRule {
         pub fn basis(basis: Basis) => basis = Some(basis);
 
         /// Sets the folds for tuning. The default is five stratified ones, or four shuffled ones for
-        /// [`miss_at_most`](Self::miss_at_most).
+        /// [`miss_at_most`](Self::miss_at_most) and [`min_precision`](Self::min_precision).
         pub fn folds(folds: Folds) => folds = Some(folds);
+
+        /// Sets the least share of training sets on which [`min_precision`](Self::min_precision) holds.
+        pub fn confidence(confidence: f64) => confidence = Some(confidence);
     }
 
     fn choose(mut self, choice: Choice) -> Self {
@@ -138,8 +173,24 @@ impl DecisionRule {
     }
 
     pub(super) fn validate(&self) -> Result<()> {
+        if let Some(confidence) = self.confidence {
+            let has_use = matches!(self.choice, Choice::MinPrecision(_));
+            require_parameter(
+                has_use,
+                "confidence",
+                &confidence,
+                &"set only with `min_precision`",
+            )?;
+            require_open_share("confidence", confidence)?;
+        }
         match &self.choice {
             Choice::Model => Ok(()),
+            Choice::MinPrecision(precision) => {
+                require_open_share("min_precision", *precision)?;
+                let expected = "off with `min_precision`, which must be free to predict nothing";
+                require_parameter(!self.at_least_one, "at_least_one", &true, &expected)?;
+                self.folds.as_ref().map_or(Ok(()), Folds::validate)
+            }
             Choice::Threshold(threshold) => self.require_threshold(*threshold),
             Choice::LabelThresholds(all) => all.iter().try_for_each(|&t| self.require_threshold(t)),
             Choice::Tuned(metric) | Choice::TunedPerLabel(metric) if !metric.reads_label_sets() => {
@@ -179,9 +230,18 @@ impl DecisionRule {
         }
     }
 
+    fn is_guarantee(&self) -> bool {
+        matches!(self.choice, Choice::MissAtMost(_) | Choice::MinPrecision(_))
+    }
+
+    /// Whether it is fitted to the model's predictions.
+    fn is_learnt(&self) -> bool {
+        self.is_guarantee() || matches!(self.choice, Choice::Tuned(_) | Choice::TunedPerLabel(_))
+    }
+
     /// The rows for the model and those for the rule, if they must not be the same.
     pub(super) fn split(&self, data: &TrainingSet<'_>) -> Result<Option<Split>> {
-        if !matches!(self.choice, Choice::MissAtMost(_)) {
+        if !self.is_guarantee() {
             return Ok(None);
         }
         let folds = self.folds.clone().unwrap_or(Folds::shuffled(4));
@@ -190,15 +250,13 @@ impl DecisionRule {
 
     /// Refuses a rule that is learnt from a whole model's predictions.
     pub(super) fn require_untuned(&self) -> Result<()> {
-        match self.choice {
-            Choice::Tuned(_) | Choice::TunedPerLabel(_) | Choice::MissAtMost(_) => {
-                Err(Error::unsupported(
-                    "a tuned rule needs all the links, so its pipeline cannot be shared out",
-                    "give the rule its thresholds, or fit on one machine",
-                ))
-            }
-            _ => Ok(()),
+        if !self.is_learnt() {
+            return Ok(());
         }
+        Err(Error::unsupported(
+            "a tuned rule needs all the links, so its pipeline cannot be shared out",
+            "give the rule its thresholds, or fit on one machine",
+        ))
     }
 
     /// The rule for `model`, which `estimator` has fitted. `data` is the rule's share of the rows.
@@ -217,11 +275,16 @@ impl DecisionRule {
                 Cut::Thresholds(self.tune(metric, basis, estimator, data)?)
             }
             Choice::MissAtMost(share) => {
-                let values = basis.read(model, data.records())?;
+                let values = basis.read_possible(model, data.records())?;
                 Cut::Thresholds(vec![
                     conformal_threshold(values.view(), data, *share)?;
                     data.nlabels()
                 ])
+            }
+            Choice::MinPrecision(precision) => {
+                let confidence = self.confidence.unwrap_or(USUAL_CONFIDENCE);
+                let threshold = precise_threshold(model, basis, data, *precision, confidence)?;
+                Cut::Thresholds(vec![threshold; data.nlabels()])
             }
             Choice::TopK(k) => Cut::TopK(*k),
         };
@@ -237,7 +300,7 @@ impl DecisionRule {
             (Some(Basis::Scores), _) | (None, Choice::Model | Choice::TopK(_)) => {
                 return Ok(Basis::Scores);
             }
-            (None, Choice::Tuned(_) | Choice::TunedPerLabel(_) | Choice::MissAtMost(_)) => true,
+            (None, _) => self.is_learnt(),
             _ => false,
         };
         let first_row = data.records().select_rows(&[0])?;

@@ -10,7 +10,7 @@ use ndarray::{Array2, ArrayView2};
 use crate::data::TrainingSet;
 use crate::error::{Error, Result};
 use crate::evaluation::metrics::{Evaluation, Metric, Tally};
-use crate::model::{Basis, above, no_probabilities, top_labels};
+use crate::model::{Basis, no_probabilities, passing, top_labels, with_fallback};
 use crate::numeric::sort_by_value;
 use crate::observe::Observer;
 
@@ -72,7 +72,10 @@ impl<'a> ThresholdSearch<'a> {
         };
         let values = values.ok_or_else(no_probabilities)?;
         let thresholds = vec![start; values.ncols()];
-        evaluation.predicted = above(values.view(), &thresholds, at_least_one);
+        evaluation.predicted = with_fallback(
+            passing(values.view(), &thresholds),
+            at_least_one.then_some(values.view()),
+        );
         let rows = || values.rows().into_iter();
         let passing = rows().map(|row| row.iter().filter(|&&value| value > start).count());
         Ok(Self {
@@ -254,6 +257,10 @@ pub(super) fn conformal_threshold(
         if allowed < 0.0 {
             break;
         }
+    }
+    if lowest_found == f64::NEG_INFINITY {
+        let expected = "more, since the model ranks too many true labels last, or under a rival in an exclusive group";
+        return Err(Error::invalid_parameter("miss_at_most", share, expected));
     }
     Ok(lowest_found.next_down())
 }

@@ -21,6 +21,7 @@ pub struct EnsembleParams {
     seed: u64,
     resample: bool,
     inference: Inference,
+    kept_orders: Vec<Vec<usize>>,
 }
 
 impl EnsembleChain {
@@ -32,6 +33,7 @@ impl EnsembleChain {
             seed: 0,
             resample: false,
             inference: Inference::greedy(),
+            kept_orders: Vec::new(),
         }
     }
 }
@@ -58,6 +60,22 @@ impl EnsembleParams {
         child_seed(self.seed, member as u64)
     }
 
+    /// A random order, or a kept one with any new labels at its end. A hierarchy's parents come before their children.
+    fn order(&self, member: usize, data: &TrainingSet<'_>) -> Vec<usize> {
+        let order = match self.kept_orders.get(member) {
+            Some(kept) => kept
+                .iter()
+                .copied()
+                .chain(kept.len()..data.nlabels())
+                .collect(),
+            None => permutation(data.nlabels(), self.member_seed(member)),
+        };
+        match &data.schema().taxonomy {
+            Some(taxonomy) => taxonomy.parents_first(&order),
+            None => order,
+        }
+    }
+
     /// Fits all the chains' links in one go, so that a learner's batches are full.
     fn fit_together(
         &self,
@@ -66,7 +84,7 @@ impl EnsembleParams {
     ) -> Result<Vec<Vec<Link>>> {
         let data = fitter.data();
         let orders: Vec<Vec<usize>> = (0..self.chains)
-            .map(|member| permutation(data.nlabels(), self.member_seed(member)))
+            .map(|member| self.order(member, data))
             .collect();
         let mut wanted = Vec::new();
         for (member, order) in orders.iter().enumerate() {
@@ -97,7 +115,7 @@ impl EnsembleParams {
             let mut draw = || &groups[random.gen_range(0..groups.len() as u32) as usize];
             let rows: Vec<usize> = groups.iter().flat_map(|_| draw()).copied().collect();
             let fitter = LinkFitter::bind(&self.learner, &data.muted().select_rows(&rows)?)?;
-            let order = permutation(data.nlabels(), seed);
+            let order = self.order(member, data);
             // Each chain's first batch goes to another share.
             let index = (portion.index + member % portion.count) % portion.count;
             let portion = Portion { index, ..portion };

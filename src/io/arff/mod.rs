@@ -8,6 +8,7 @@ mod write;
 use std::path::Path;
 
 use header::{Attribute, AttributeType, Header};
+use mulan::NestedLabel;
 use tokens::{Cursor, Dialect, Value, number};
 
 use super::coding::{LabelStyle, TableCoder, label_word, require_finite};
@@ -22,7 +23,7 @@ use crate::error::quoted;
 use crate::numeric::sorted_set;
 use crate::warning::Warning;
 
-pub(super) use mulan::LabelFile;
+pub(super) use mulan::{LabelFile, require_nested_labels};
 pub(super) use write::write;
 
 pub(super) fn read(
@@ -34,7 +35,7 @@ pub(super) fn read(
     let list = Vec::from_iter(header.attributes.iter().map(|it| it.name.as_str()));
     let names = Names::new(&list, options);
     names.select(&options.as_features, "as_features")?;
-    let labels = find_labels(&header, &names, path)?;
+    let (labels, nested) = find_labels(&header, &names, path)?;
     let plan = Plan::new(&names, LabelColumns::Each(&labels), &mut |at| {
         let attribute = &header.attributes[at];
         match &attribute.kind {
@@ -58,25 +59,31 @@ pub(super) fn read(
         data.take_as_id(&column)?;
         data.warnings.push(Warning::IdentifierColumn { column });
     }
-    Ok(data)
+    let links = mulan::links(&nested, data.label_names().unwrap_or_default());
+    Ok(data.declaring(&links, Vec::new())?)
 }
 
-/// The positions of the labels, by the options, else by the XML file, else by `-C`.
-fn find_labels(header: &Header, names: &Names<'_>, path: Option<&Path>) -> Parsed<Vec<usize>> {
+/// The positions of the labels, by the options, else by the XML file, else by `-C`. The XML file also nests them.
+fn find_labels(
+    header: &Header,
+    names: &Names<'_>,
+    path: Option<&Path>,
+) -> Parsed<(Vec<usize>, Vec<NestedLabel>)> {
+    let flat = |positions| (positions, Vec::new());
     let options = names.options;
     if !options.labels.is_empty() || options.label_count.is_some() {
-        return names.labels();
+        return names.labels().map(flat);
     }
     if options.unlabelled || options.labels_in_training().is_some() {
-        return Ok(Vec::new());
+        return Ok(flat(Vec::new()));
     }
     if let Some((xml, labels)) = mulan::find(options, path)? {
         let asker = format!("the label file {} names", xml.display());
         let mut positions = Vec::new();
         for label in &labels {
-            positions.extend(names.require_in_training(label, &asker)?);
+            positions.extend(names.require_in_training(&label.name, &asker)?);
         }
-        return Ok(sorted_set(positions));
+        return Ok((sorted_set(positions), labels));
     }
     match header.relation.labels(header.attributes.len())? {
         Some(_) if header.relation.was_rearranged() => Err(Fault::new(
@@ -84,8 +91,8 @@ fn find_labels(header: &Header, names: &Names<'_>, path: Option<&Path>) -> Parse
              with the option `xml`, `labels` or `label_count`",
         )
         .at_line(header.relation.line)),
-        Some(positions) => Ok(positions.collect()),
-        None if options.like.is_some() => Ok(Vec::new()),
+        Some(positions) => Ok(flat(positions.collect())),
+        None if options.like.is_some() => Ok(flat(Vec::new())),
         None => refuse!(
             "nothing says which attributes are labels: there is no Mulan XML file beside the \
              data and no `-C` in the relation. Use the option `xml` or `labels`, or `label_count` \

@@ -1,6 +1,6 @@
 //! Reading and writing Mulan's XML file, which names the labels of the ARFF files beside it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -20,13 +20,21 @@ use crate::io::{Format, ReadOptions};
 /// The endings in the names of data files that share one label file.
 const SPLITS: &str = "train test sparse valid validation unlabelled unlabeled";
 
+/// One `<label>`, with the place of the one around it.
+pub(in crate::io) struct NestedLabel {
+    pub(in crate::io) name: String,
+    pub(in crate::io) parent: Option<usize>,
+}
+
+const NOT_MULAN: &str = "this is no Mulan label file, whose root is `<labels>`";
+
 /// The XML file that the options name or that lies beside `data`, with its labels.
 pub(super) fn find(
     options: &ReadOptions,
     data: Option<&Path>,
-) -> Parsed<Option<(PathBuf, Vec<String>)>> {
+) -> Parsed<Option<(PathBuf, Vec<NestedLabel>)>> {
     if let Some(xml) = &options.xml {
-        let other = || Fault::new("this is no Mulan label file, whose root is `<labels>`");
+        let other = || Fault::new(NOT_MULAN);
         let labels = read(xml, options)?.ok_or_else(|| other().in_file(xml))?;
         return Ok(Some((xml.clone(), labels)));
     }
@@ -60,16 +68,46 @@ fn candidates(data: &Path) -> Vec<PathBuf> {
 }
 
 /// The labels at every depth, or `None` if the file is XML of another kind.
-fn read(path: &Path, options: &ReadOptions) -> Parsed<Option<Vec<String>>> {
+fn read(path: &Path, options: &ReadOptions) -> Parsed<Option<Vec<NestedLabel>>> {
     let labels = || {
-        let text = Lines::of(&mut File::open(path)?, options)?.read_to_end()?;
-        let mut reader = Reader::from_str(&text);
-        label_names(&mut reader, &options.limits).map_err(|fault| {
-            let read = text.bytes().take(reader.buffer_position() as usize);
-            fault.at_line(1 + read.filter(|&byte| byte == b'\n').count())
-        })
+        parse(
+            &Lines::of(&mut File::open(path)?, options)?.read_to_end()?,
+            &options.limits,
+        )
     };
     labels().map_err(|fault| fault.in_file(path))
+}
+
+pub(in crate::io) fn require_nested_labels(
+    text: &str,
+    limits: &Limits,
+) -> Parsed<Vec<NestedLabel>> {
+    parse(text, limits)?.ok_or_else(|| Fault::new(NOT_MULAN))
+}
+
+fn parse(text: &str, limits: &Limits) -> Parsed<Option<Vec<NestedLabel>>> {
+    let mut reader = Reader::from_str(text);
+    nested_labels(&mut reader, limits).map_err(|fault| {
+        let read = text.bytes().take(reader.buffer_position() as usize);
+        fault.at_line(1 + read.filter(|&byte| byte == b'\n').count())
+    })
+}
+
+/// Each `(child, parent)` among the `names`. A label that is not among them hands its children to its parent.
+pub(super) fn links(labels: &[NestedLabel], names: &[String]) -> Vec<(usize, usize)> {
+    let places: HashMap<&String, usize> = names.iter().zip(0..).collect();
+    let (mut nearest, mut links) = (Vec::<Option<usize>>::new(), Vec::new());
+    for label in labels {
+        let own = places.get(&label.name).copied();
+        let above = label.parent.and_then(|parent| nearest[parent]);
+        links.extend(own.zip(above));
+        nearest.push(own.or(above));
+    }
+    links
+}
+
+fn names_of(labels: Vec<NestedLabel>) -> Vec<String> {
+    labels.into_iter().map(|label| label.name).collect()
 }
 
 fn malformed(error: impl std::fmt::Display) -> Fault {
@@ -77,14 +115,16 @@ fn malformed(error: impl std::fmt::Display) -> Fault {
     Fault::new(format!("malformed XML: {}", cause.escape_debug()))
 }
 
-fn label_names(reader: &mut Reader<&[u8]>, limits: &Limits) -> Parsed<Option<Vec<String>>> {
-    let (mut names, mut depth) = (Vec::new(), 0usize);
+fn nested_labels(reader: &mut Reader<&[u8]>, limits: &Limits) -> Parsed<Option<Vec<NestedLabel>>> {
+    // Each element that is open, with its place if it is a label.
+    let (mut names, mut open) = (Vec::new(), Vec::new());
     loop {
+        let depth = open.len();
         let (element, opens) = match reader.read_event().map_err(malformed)? {
             Event::Start(element) => (element, true),
             Event::Empty(element) => (element, false),
             Event::End(_) => {
-                depth = depth.saturating_sub(1);
+                open.pop();
                 continue;
             }
             Event::Eof if depth > 0 => refuse!("the file ends before `</labels>`"),
@@ -94,7 +134,8 @@ fn label_names(reader: &mut Reader<&[u8]>, limits: &Limits) -> Parsed<Option<Vec
         };
         let is = |name: &str| element.local_name().into_inner() == name;
         if is("label") {
-            push(&mut names, name_of(&element)?)?;
+            let (name, parent) = (name_of(&element)?, open.last().copied().flatten());
+            push(&mut names, NestedLabel { name, parent })?;
             limits.check(Limit::Labels, names.len())?;
         } else if depth == 0 && names.is_empty() && !is("labels") {
             return Ok(None);
@@ -102,7 +143,7 @@ fn label_names(reader: &mut Reader<&[u8]>, limits: &Limits) -> Parsed<Option<Vec
             refuse!("only `<label>` elements belong inside `<labels>`");
         }
         limits.check(Limit::XmlDepth, depth + 1)?;
-        depth += usize::from(opens);
+        open.extend(opens.then(|| is("label").then(|| names.len() - 1)));
     }
 }
 
@@ -133,7 +174,7 @@ impl<'a> LabelFile<'a> {
                 let what = format!("the label file cannot be checked ({})", Error::from(fault));
                 Error::unsupported(what, "remove it, or choose another name")
             })?;
-            if present.is_none_or(|present| file.names(&present)) {
+            if present.is_none_or(|present| file.names(&names_of(present))) {
                 return Ok(None);
             }
         }
@@ -177,7 +218,9 @@ impl<'a> LabelFile<'a> {
             return false;
         };
         let present = match find(&ReadOptions::new(), Some(other)) {
-            Ok(Some((source, labels))) => (!sources[..rank].contains(&source)).then_some(labels),
+            Ok(Some((source, labels))) => {
+                (!sources[..rank].contains(&source)).then(|| names_of(labels))
+            }
             Ok(None) => meka_labels(other),
             Err(_) => None,
         };

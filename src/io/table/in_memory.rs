@@ -28,7 +28,7 @@ impl ReadOptions {
     pub fn read_table(&self, table: &Table) -> Result<MultiLabelData> {
         self.validate()?;
         table.require_whole()?;
-        self.with_listed_tags(code::read(table, &with_kinds(self, table)?)?)
+        self.with_declared_labels(code::read(table, &with_kinds(self, table)?)?)
     }
 }
 

@@ -8,7 +8,8 @@ use ndarray::{Array2, ArrayView1, ArrayViewMut1, Axis};
 use super::{certain_score, constant_warnings};
 use crate::data::{AsFeatures, Features, Occurring, Schema};
 use crate::error::{Error, Result};
-use crate::model::{Convergence, MultiLabelModel, Needs, Outputs, Structure};
+use crate::model::interface::single_outputs;
+use crate::model::{Convergence, MultiLabelModel, Needs, Outputs, Structure, consistent_outputs};
 use crate::numeric::sigmoid;
 use crate::parallel;
 use crate::warning::Warning;
@@ -126,12 +127,8 @@ pub(crate) fn apply(
     }
 }
 
-impl MultiLabelModel for OutputCode {
-    fn schema(&self) -> &Schema {
-        &self.schema
-    }
-
-    fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
+impl OutputCode {
+    fn scores(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
         let (x, nlabels) = (self.schema.admit(x)?, self.nlabels());
         let x = match &self.occurring {
             Some(occurring) => occurring.narrow(&x),
@@ -144,6 +141,14 @@ impl MultiLabelModel for OutputCode {
         })?;
         Ok(Array2::from_shape_vec((x.nrows(), nlabels), scores).expect("a score per cell"))
     }
+}
+
+impl MultiLabelModel for OutputCode {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    single_outputs!();
 
     fn selected_features(&self) -> Vec<usize> {
         let weights = |feature| self.weights.index_axis(Axis(0), feature);
@@ -156,7 +161,9 @@ impl MultiLabelModel for OutputCode {
     }
 
     fn outputs(&self, x: &dyn AsFeatures, needs: Needs) -> Result<Outputs> {
-        Ok(Outputs::of_scores(self.decision_function(x)?, false, needs))
+        consistent_outputs(&self.schema, needs, &|needs| {
+            Ok(Outputs::of_scores(self.scores(x)?, false, needs))
+        })
     }
 
     fn structure(&self) -> Structure<'_> {

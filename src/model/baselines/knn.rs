@@ -10,8 +10,8 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use super::constant_warnings;
 use crate::data::{AsFeatures, FeatureMatrix, Features, Occurring, Row, Schema};
 use crate::error::{Error, Result};
-use crate::model::{MultiLabelModel, Needs, Outputs, Structure};
-use crate::numeric::sigmoid;
+use crate::model::interface::single_outputs;
+use crate::model::{MultiLabelModel, Needs, Outputs, Structure, consistent_outputs};
 use crate::parallel;
 use crate::warning::Warning;
 
@@ -72,12 +72,8 @@ impl MlKnn {
     }
 }
 
-impl MultiLabelModel for MlKnn {
-    fn schema(&self) -> &Schema {
-        &self.schema
-    }
-
-    fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
+impl MlKnn {
+    fn scores(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
         let x = self.schema.admit(x)?;
         let blocks = parallel::try_map(x.nrows().div_ceil(QUERIES_PER_JOB), |job| {
             (self.index).count_positives(&self.labels, &x, job, self.neighbours(), None)
@@ -91,10 +87,14 @@ impl MultiLabelModel for MlKnn {
         }
         Ok(scores)
     }
+}
 
-    fn probabilities(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
-        Ok(self.decision_function(x)?.mapv_into(sigmoid))
+impl MultiLabelModel for MlKnn {
+    fn schema(&self) -> &Schema {
+        &self.schema
     }
+
+    single_outputs!();
 
     /// A feature that no training row has is as far from one as from another.
     fn selected_features(&self) -> Vec<usize> {
@@ -105,7 +105,9 @@ impl MultiLabelModel for MlKnn {
     }
 
     fn outputs(&self, x: &dyn AsFeatures, needs: Needs) -> Result<Outputs> {
-        Ok(Outputs::of_scores(self.decision_function(x)?, true, needs))
+        consistent_outputs(&self.schema, needs, &|needs| {
+            Ok(Outputs::of_scores(self.scores(x)?, true, needs))
+        })
     }
 
     fn structure(&self) -> Structure<'_> {

@@ -5,7 +5,8 @@ use ndarray::{Array2, ArrayViewMut1};
 use super::constant_warnings;
 use crate::data::{AsFeatures, Schema};
 use crate::error::Result;
-use crate::model::{MultiLabelModel, Structure, Tree};
+use crate::model::interface::single_outputs;
+use crate::model::{MultiLabelModel, Needs, Outputs, Structure, Tree, consistent_outputs};
 use crate::warning::Warning;
 
 /// Label powerset, LP: each label set seen in training is one class of a multi-class tree.
@@ -65,21 +66,25 @@ impl MultiLabelModel for LabelPowerset {
         &self.schema
     }
 
-    fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
-        self.probabilities(x)
-    }
+    single_outputs!();
 
-    fn try_predict(&self, x: &dyn AsFeatures) -> Result<Array2<bool>> {
-        self.fill_from_leaves(x, |leaf, mut out| {
-            leaf.predicted.iter().for_each(|&label| out[label] = true);
-        })
-    }
-
-    fn probabilities(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
-        self.fill_from_leaves(x, |leaf, mut out| {
-            for &(label, share) in &leaf.shares {
-                out[label] = share;
-            }
+    fn outputs(&self, x: &dyn AsFeatures, needs: Needs) -> Result<Outputs> {
+        let labels = || {
+            self.fill_from_leaves(x, |leaf, mut out| {
+                leaf.predicted.iter().for_each(|&label| out[label] = true);
+            })
+        };
+        let shares = || {
+            self.fill_from_leaves(x, |leaf, mut out| {
+                (leaf.shares.iter()).for_each(|&(label, share)| out[label] = share);
+            })
+        };
+        consistent_outputs(&self.schema, needs, &|needs| {
+            let labels = needs.labels.then(labels).transpose()?;
+            let shares = (needs.scores || needs.probabilities)
+                .then(shares)
+                .transpose()?;
+            Ok(Outputs::of_probabilities(labels, shares, needs))
         })
     }
 

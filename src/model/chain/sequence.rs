@@ -105,6 +105,24 @@ impl LinkSequence {
         self.gives_probabilities
     }
 
+    pub(crate) fn reads_labels(&self) -> bool {
+        self.links.iter().any(|link| !link.parents().is_empty())
+    }
+
+    /// Refuses a chain in which a child of the hierarchy comes before its parent.
+    pub(crate) fn require_parents_first(&self) -> Result<()> {
+        let mut links = self.schema.taxonomy.iter().flat_map(|it| it.links());
+        match links.find(|link| self.positions[link.0] < self.positions[link.1]) {
+            Some((child, parent)) if self.reads_labels() => {
+                let (child, parent) = (self.schema.label(child), self.schema.label(parent));
+                let cause =
+                    format!("label {child} comes before {parent}, its parent in the hierarchy");
+                Err(Error::InvalidOrder { cause })
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn is_constant(&self, label: usize) -> bool {
         self.link_of(label).constant_value().is_some()
     }

@@ -48,8 +48,7 @@ impl TermTable {
         let (idf, nterms) = (vocabulary.idf.as_ref()?, vocabulary.terms.len());
         let passes = schema.nlabels().div_ceil(LABELS_PER_PASS);
         let has_fences = (schema.profile.as_ref()).is_some_and(|it| !it.fences.is_empty());
-        let has_parents = chain.links().iter().any(|link| !link.parents().is_empty());
-        if has_fences || has_parents || !(1..=MOST_RECORDS / passes).contains(&nterms) {
+        if has_fences || chain.reads_labels() || !(1..=MOST_RECORDS / passes).contains(&nterms) {
             return None;
         }
         let blank = |&idf| Record {

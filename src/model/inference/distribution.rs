@@ -9,8 +9,8 @@ use super::mixture::Mixture;
 use super::rule::require_kept;
 use super::tree::{Evidence, Member, Source};
 use crate::data::{AsFeatures, AsLabels, FeatureMatrix, Features, Schema};
-use crate::error::{Result, require_count};
-use crate::model::{LinkSequence, Needs, Outputs, strictest_schema};
+use crate::error::{Error, Result, require_count};
+use crate::model::{LinkSequence, Needs, Outputs, consistent_outputs, required, strictest_schema};
 use crate::parallel;
 
 /// The joint distribution of the labels, `P(y | x)`, for each row of a batch.
@@ -94,10 +94,11 @@ impl<'a> LabelDistribution<'a> {
     /// Independent labels that have these probabilities in the rows of `x`.
     pub(crate) fn independent(
         schema: &'a Schema,
-        probabilities: Array2<f64>,
+        mut probabilities: Array2<f64>,
         x: &Features<'_>,
         inference: Inference,
     ) -> Self {
+        (schema.taxonomy.iter()).for_each(|it| it.settle_probabilities(&mut probabilities));
         let probabilities = FeatureMatrix::from(probabilities).with_origins_of(x);
         Self::of([Source::Independent], schema, probabilities, inference)
     }
@@ -131,13 +132,25 @@ impl<'a> LabelDistribution<'a> {
     /// sets are divided by that of the known labels, which is summed as the marginals are.
     ///
     /// # Errors
-    /// Unless `known` has a row per example and a column per label.
+    /// Unless `known` has a row per example and a column per label, and agrees with any hierarchy and exclusive groups.
     pub fn given<S>(mut self, known: &ArrayBase<S, Ix2>) -> Result<Self>
     where
         S: Data<Elem = Option<bool>>,
     {
         self.require_shape(known.dim())?;
-        self.known = Some(known.to_owned());
+        let mut known = known.to_owned();
+        if let Some(taxonomy) = &self.schema.taxonomy {
+            for (row, known) in known.rows_mut().into_iter().enumerate() {
+                taxonomy.infer_known(known).map_err(|label| {
+                    let label = self.schema.label(label);
+                    let cause = format!(
+                        "the known labels of row {row} (from 0) both imply and rule out {label}"
+                    );
+                    Error::Taxonomy { cause }
+                })?;
+            }
+        }
+        self.known = Some(known);
         Ok(self)
     }
 
@@ -146,7 +159,7 @@ impl<'a> LabelDistribution<'a> {
     /// # Errors
     /// If an exact search exceeds its budget, or a link fails.
     pub fn predict(&self) -> Result<Array2<bool>> {
-        self.table(|_, mixture| mixture.predict())
+        required(self.outputs(Needs::LABELS)?.labels)
     }
 
     /// The probability of each label, summed over the values of the other unknown ones: exactly, or
@@ -155,7 +168,7 @@ impl<'a> LabelDistribution<'a> {
     /// # Errors
     /// If a link fails.
     pub fn marginals(&self) -> Result<Array2<f64>> {
-        self.table(|_, mixture| mixture.marginals())
+        required(self.outputs(Needs::PROBABILITIES)?.probabilities)
     }
 
     /// For each row, the probability that its labels are exactly that row of `y`.
@@ -194,6 +207,10 @@ impl<'a> LabelDistribution<'a> {
 
     /// The predictions and the marginals, which are both the scores and the probabilities.
     pub(crate) fn outputs(&self, needs: Needs) -> Result<Outputs> {
+        consistent_outputs(self.schema, needs, &|needs| self.inferred(needs))
+    }
+
+    fn inferred(&self, needs: Needs) -> Result<Outputs> {
         let (labels, marginals) = match (needs.labels, needs.scores || needs.probabilities) {
             (true, true) => {
                 let rows = self.each_row(|_, mixture| mixture.predict_with_marginals())?;
@@ -202,8 +219,8 @@ impl<'a> LabelDistribution<'a> {
                 let marginals = Array2::from_shape_fn(shape, |(row, at)| rows[row].1[at]);
                 (Some(labels), Some(marginals))
             }
-            (true, false) => (Some(self.predict()?), None),
-            (false, true) => (None, Some(self.marginals()?)),
+            (true, false) => (Some(self.table(|_, it| it.predict())?), None),
+            (false, true) => (None, Some(self.table(|_, it| it.marginals())?)),
             (false, false) => (None, None),
         };
         Ok(Outputs::of_probabilities(labels, marginals, needs))
@@ -246,7 +263,7 @@ impl<'a> LabelDistribution<'a> {
     ) -> Result<Vec<T>> {
         let answer_row = |row: usize| {
             let evidence = self.evidence(row);
-            let mixture = Mixture::new(&self.members, row, &evidence, self.inference)?;
+            let mixture = Mixture::new(&self.members, row, &evidence, self.schema, self.inference)?;
             answer(row, &mixture)
         };
         // Blocks double in size, so a search that fails on every row fails soon.

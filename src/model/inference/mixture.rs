@@ -5,6 +5,7 @@ use super::fmeasure::SizeTable;
 use super::frontier::{Frontier, draw};
 use super::tree::{Evidence, Member, PrefixTree};
 use super::{Inference, Rule};
+use crate::data::Schema;
 use crate::error::{Error, Result};
 use crate::numeric::{child_seed, log_mean, sigmoid};
 
@@ -21,10 +22,11 @@ impl<'a> Mixture<'a> {
         members: &'a [Member<'a>],
         row: usize,
         evidence: &'a [Evidence],
+        schema: &'a Schema,
         inference: Inference,
     ) -> Result<Self> {
         Ok(Self {
-            trees: PrefixTree::all(members, row, evidence)?,
+            trees: PrefixTree::all(members, row, evidence, schema.taxonomy.as_deref())?,
             evidence,
             inference,
             origin: members[0].x.origin(row),

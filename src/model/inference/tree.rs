@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::links::{RowLinks, SimilarityCache};
 use super::prefixes::{Paths, Prefixes, has};
-use crate::data::Features;
+use crate::data::{Features, Taxonomy};
 use crate::error::Result;
 use crate::model::{KnownLabels, LinkSequence, SetForest, no_probabilities};
 use crate::numeric::{CERTAIN_SCORE, log_loss, log_odds, sort_by};
@@ -67,6 +67,8 @@ pub(super) struct PrefixTree<'a> {
     conditionals: Conditionals<'a>,
     /// By label.
     evidence: &'a [Evidence],
+    /// The labels' taxonomy, with each one's position in this tree, where parents come first. A forest's sets obey it without.
+    taxonomy: Option<(&'a Taxonomy, &'a [usize])>,
     /// Its share of the mixture, times the number of trees.
     pub(super) weight: f64,
 }
@@ -74,6 +76,8 @@ pub(super) struct PrefixTree<'a> {
 enum Conditionals<'a> {
     Links(Box<RowLinks<'a>>),
     Listed(ListedSets<'a>),
+    /// Labels that are independent but for a taxonomy, in its order.
+    Nested(&'a Taxonomy, ListedSets<'a>),
 }
 
 impl<'a> PrefixTree<'a> {
@@ -82,6 +86,7 @@ impl<'a> PrefixTree<'a> {
         members: &'a [Member<'a>],
         row: usize,
         evidence: &'a [Evidence],
+        taxonomy: Option<&'a Taxonomy>,
     ) -> Result<Vec<Self>> {
         let mut cache = SimilarityCache::default();
         let mut trees = Vec::with_capacity(members.len());
@@ -95,12 +100,22 @@ impl<'a> PrefixTree<'a> {
                     Conditionals::Listed(ListedSets::new(sets, &forest.prevalences))
                 }
                 Source::Independent => {
-                    Conditionals::Listed(ListedSets::independent(x.stored_row(row).values()))
+                    let probabilities = x.stored_row(row).values();
+                    match taxonomy {
+                        None => Conditionals::Listed(ListedSets::independent(probabilities)),
+                        Some(it) => Conditionals::Nested(it, ListedSets::nested(probabilities, it)),
+                    }
                 }
+            };
+            let positions = match source {
+                Source::Chain(chain) => Some(chain.positions()),
+                Source::Forest(_) => None,
+                Source::Independent => taxonomy.map(Taxonomy::positions),
             };
             trees.push(Self {
                 conditionals,
                 evidence,
+                taxonomy: taxonomy.zip(positions),
                 weight: *weight,
             });
         }
@@ -116,6 +131,7 @@ impl<'a> PrefixTree<'a> {
         match &self.conditionals {
             Conditionals::Links(links) => links.label(position),
             Conditionals::Listed(_) => position,
+            Conditionals::Nested(taxonomy, _) => taxonomy.order()[position],
         }
     }
 
@@ -127,7 +143,11 @@ impl<'a> PrefixTree<'a> {
     /// The marginals by position, if the member already has them and no label is known.
     pub(super) fn ready_marginals(&self) -> Option<&[f64]> {
         match &self.conditionals {
-            Conditionals::Listed(sets) if self.has_no_evidence() => Some(&sets.marginals),
+            Conditionals::Listed(sets) | Conditionals::Nested(_, sets)
+                if self.has_no_evidence() =>
+            {
+                Some(&sets.marginals)
+            }
             _ => None,
         }
     }
@@ -159,20 +179,42 @@ impl<'a> PrefixTree<'a> {
         }
         match &self.conditionals {
             Conditionals::Links(links) => links.score(position, prefixes, first, scores)?,
-            Conditionals::Listed(sets) => {
-                for (at, score) in (first..).zip(scores) {
+            Conditionals::Listed(sets) | Conditionals::Nested(_, sets) => {
+                for (at, score) in (first..).zip(scores.iter_mut()) {
                     *score = sets.score(position, prefixes.get(at));
                 }
             }
         }
+        self.rule_out(position, prefixes, first, scores);
         Ok(())
+    }
+
+    /// Makes the label at `position` impossible after a prefix that lacks a parent of it, or has a rival.
+    #[inline]
+    fn rule_out(&self, position: usize, prefixes: &Prefixes, first: usize, scores: &mut [f64]) {
+        let Some((taxonomy, positions)) = self.taxonomy else {
+            return;
+        };
+        let label = self.label(position);
+        let parents = taxonomy
+            .parents(label)
+            .iter()
+            .map(|&it| (positions[it], false));
+        let rivals = taxonomy.rivals(label).map(|it| (positions[it], true));
+        for (earlier, forbids) in parents.chain(rivals).filter(|it| it.0 < position) {
+            for (at, score) in (first..).zip(scores.iter_mut()) {
+                if has(prefixes.get(at), earlier) == forbids {
+                    *score = -CERTAIN_SCORE;
+                }
+            }
+        }
     }
 
     /// The empty prefix alone, with room for `most` prefixes.
     pub(super) fn paths(&self, most: usize) -> Paths {
         let scores = match &self.conditionals {
             Conditionals::Links(links) => &links.base[..],
-            Conditionals::Listed(_) => &[],
+            Conditionals::Listed(_) | Conditionals::Nested(..) => &[],
         };
         Paths::root(self.depth(), scores, most)
     }
@@ -186,10 +228,13 @@ impl<'a> PrefixTree<'a> {
         scores: &mut [f64],
     ) -> Result<()> {
         match (&self.conditionals, self.evidence[self.label(position)]) {
-            (Conditionals::Listed(_), _) | (_, Evidence::Uninformative(_)) => {
-                self.score(position, &paths.prefixes, 0, scores)
+            (Conditionals::Listed(_) | Conditionals::Nested(..), _)
+            | (_, Evidence::Uninformative(_)) => self.score(position, &paths.prefixes, 0, scores),
+            (Conditionals::Links(links), _) => {
+                links.score_paths(position, paths, scores)?;
+                self.rule_out(position, &paths.prefixes, 0, scores);
+                Ok(())
             }
-            (Conditionals::Links(links), _) => links.score_paths(position, paths, scores),
         }
     }
 
@@ -298,6 +343,34 @@ impl<'a> ListedSets<'a> {
             chances: probabilities.to_vec(),
             marginals: probabilities.to_vec(),
         }
+    }
+
+    /// Labels that have these `probabilities` under a taxonomy, by their positions in its order. Each has the chance
+    /// that it needs where its parents are present and its earlier rivals absent.
+    fn nested(probabilities: &[f64], taxonomy: &Taxonomy) -> Self {
+        let mut sets = Self::independent(&Vec::from_iter(
+            taxonomy.order().iter().map(|&it| probabilities[it]),
+        ));
+        for (position, &label) in taxonomy.order().iter().enumerate() {
+            let parents = taxonomy.parents(label);
+            let mut room =
+                (parents.iter()).fold(1.0_f64, |least, &it| least.min(probabilities[it]));
+            let earlier = taxonomy
+                .rivals(label)
+                .filter(|&it| taxonomy.positions()[it] < position);
+            // A rival under the same parents takes its room from theirs, and any other from all the rows.
+            let of_parents = room;
+            for rival in earlier {
+                let share = if taxonomy.parents(rival) == parents {
+                    1.0
+                } else {
+                    of_parents
+                };
+                room -= share * probabilities[rival];
+            }
+            sets.chances[position] = (probabilities[label] / room.max(f64::MIN_POSITIVE)).min(1.0);
+        }
+        sets
     }
 
     /// The log-odds of `label`, given the values that a prefix has for those before it.

@@ -13,6 +13,8 @@ use crate::numeric::{permutation, sort_by_value, sorted_set, sum_by_index, value
 
 /// Beyond these log-odds a probability has too few digits to give them back.
 const SATURATED: f64 = 30.0;
+/// A score that differs from its effects by more has been limited by a taxonomy.
+const ROUNDING: f64 = 1e-9;
 
 /// One row, as the links of a linear model read it.
 pub(super) struct LinearRow<'m> {
@@ -95,7 +97,16 @@ impl<'m> LinearRow<'m> {
         // parents' variances.
         let spread: f64 = moments.iter().map(|it| it.2).sum();
         let mut tag = all[label].clone();
-        if spread == 0.0 || tag.score.abs() > SATURATED {
+        let is_limited = self.staged.is_none() && self.chains[0].schema().taxonomy.is_some();
+        if spread == 0.0
+            && is_limited
+            && (tag.score - expected).abs() > ROUNDING
+            && tag.score.abs() <= SATURATED
+        {
+            let (kind, name) = (EffectKind::OtherTags, "the other tags".into());
+            let amount = tag.score - expected;
+            effects.push(Effect { kind, name, amount });
+        } else if spread == 0.0 || tag.score.abs() > SATURATED {
             tag.score = expected;
         }
         for (name, mean, variance) in moments {

@@ -65,7 +65,7 @@ pub enum EffectKind {
     Others,
     /// The match of the tag's name, or of its description, with the text.
     Name,
-    /// The row's other likely tags, as a second stage weighs them.
+    /// The row's other likely tags, as a second stage weighs them, or as a hierarchy or an exclusive group limits this one by them.
     OtherTags,
     /// All that an encoder makes of the text, including its likeness to the tag's name.
     Encoder,
@@ -125,7 +125,7 @@ impl Scores {
             },
         )?;
         let (shape, names) = ((x.nrows(), model.nlabels()), model.schema().label_names());
-        let scores = match (outputs.ranking, &outputs.probabilities) {
+        let mut scores = match (outputs.ranking, &outputs.probabilities) {
             (Some(ranking), _) => ranking,
             (None, Some(all)) => {
                 require_probabilities(all.view(), shape, names)?;
@@ -137,6 +137,7 @@ impl Scores {
                 scores
             }
         };
+        (model.schema().taxonomy.iter()).for_each(|it| it.rank_parents_first(&mut scores));
         Ok(Self {
             scores,
             probabilities: outputs.probabilities,

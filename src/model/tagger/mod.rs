@@ -9,7 +9,7 @@ use effects::LinearRow;
 use explanation::Scores;
 
 use super::{AnyModel, Innermost, MultiLabelModel, ranked, required};
-use crate::data::{AsFeatures, Features};
+use crate::data::{AsFeatures, Features, Term, first_copies};
 use crate::error::Result;
 use crate::numeric::sort_by_value;
 use crate::parallel;
@@ -55,7 +55,7 @@ impl Tagger {
         &self.model
     }
 
-    /// The `k` likeliest tags, likeliest first, or all if there are fewer. Ties go to the earlier label.
+    /// The `k` likeliest tags, likeliest first, or all if there are fewer. A parent comes before its children, and other ties go to the earlier label.
     ///
     /// # Errors
     /// If the row does not suit the model, as for [`Schema::admit`](crate::Schema::admit).
@@ -103,6 +103,43 @@ impl Tagger {
         let mut labels = ranked(scores.scores.row(0), usize::MAX);
         labels.retain(|&label| predicted.get([0, label]) == Some(&true));
         Ok(labels.iter().map(|&it| self.tag(&scores, 0, it)).collect())
+    }
+
+    /// Whether the model has text columns, and knows no term of the row's. Without an encoder or other columns, its tags are then those
+    /// of an empty text, unless the text has a tag's name. That tells of another language, or of text unlike the training rows.
+    ///
+    /// # Errors
+    /// As [`Self::top`].
+    #[doc(alias = "out of vocabulary", alias = "unknown")]
+    pub fn knows_no_term(&self, row: impl AsRow) -> Result<bool> {
+        let (schema, raw) = (self.model.schema(), row.to_features(self.model.schema())?);
+        let x = schema.conform(&raw)?;
+        let mut known = None;
+        for (column, start) in schema.columns.iter().flat_map(|all| all.with_starts()) {
+            if let Some(vocabulary) = column.vocabulary() {
+                let mut offsets = x.row(0).filter_map(|cell| cell.0.checked_sub(start));
+                // Punctuation is in texts of any language.
+                *known.get_or_insert(false) |=
+                    offsets.any(|at| vocabulary.term(at).is_some_and(Term::says_something));
+            }
+        }
+        Ok(known == Some(false))
+    }
+
+    /// The `count` rows of `x` that are most worth labelling next, the most useful first. They are those whose likeliest
+    /// tag is least likely. Of rows that are copies, only the first is given.
+    ///
+    /// # Errors
+    /// As [`Self::top`].
+    #[doc(alias = "active learning", alias = "uncertain")]
+    pub fn worth_labelling(&self, x: &dyn AsFeatures, count: usize) -> Result<Vec<usize>> {
+        let x = self.model.schema().features_of(x)?;
+        let (top, firsts) = (self.top_each(&x, 1)?, first_copies(&x));
+        let is_first = |&row: &usize| firsts.as_ref().is_none_or(|firsts| firsts[row] == row);
+        let mut rows = Vec::from_iter((0..top.len()).filter(is_first));
+        sort_by_value(&mut rows, |&row| top[row][0].score);
+        rows.truncate(count);
+        Ok(rows)
     }
 
     /// The tags of [`Self::top`], each with the words, features and earlier labels that moved it. Those and
