@@ -14,8 +14,8 @@ use linfa_multilabel::analysis::{rare_features, stand_ins};
 use linfa_multilabel::metrics::Metric;
 use linfa_multilabel::validation::{Folds, out_of_fold};
 use linfa_multilabel::{
-    Blend, ClassifierChain, MultiLabelModel, Pipeline, Shard, Share, Warning, io, load_with,
-    presets, save,
+    AnyModel, Blend, ClassifierChain, Error, Estimator, MultiLabelModel, Pipeline, Refit, Shard,
+    Share, Warning, io, load_with, presets, save,
 };
 use serde_json::json;
 
@@ -28,12 +28,12 @@ const MOST_LISTED: usize = 100;
 struct Options {
     /// A CSV, JSON, workbook, Parquet, Arrow, ARFF, LIBSVM or fastText file
     file: PathBuf,
-    /// The method to fit
-    #[arg(long, default_value = "auto", value_parser = presets::names().collect::<Vec<_>>())]
-    method: String,
-    /// What `auto` tunes for, such as subset_accuracy or macro_auc
-    #[arg(long, value_name = "NAME", default_value = "example_f1")]
-    metric: Metric,
+    /// The method to fit [default: auto]
+    #[arg(long, value_parser = presets::names().collect::<Vec<_>>())]
+    method: Option<String>,
+    /// What `auto` tunes for, such as subset_accuracy or macro_auc [default: example_f1]
+    #[arg(long, value_name = "NAME")]
+    metric: Option<Metric>,
     /// Write the model to this file
     #[arg(long, value_name = "MODEL")]
     save: Option<PathBuf>,
@@ -46,6 +46,10 @@ struct Options {
     /// Keep this model's links, and fit only the labels that it lacks. Name the method that fitted it
     #[arg(long, value_name = "MODEL", conflicts_with = "report")]
     add_to: Option<PathBuf>,
+    /// Fit with this model's method, choices and order of labels. If it is from before 0.3, name its method too
+    #[arg(long, value_name = "MODEL")]
+    #[arg(conflicts_with_all = ["shard", "add_to", "top_labels"])]
+    refit: Option<PathBuf>,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -66,6 +70,32 @@ fn main() -> ExitCode {
     common::run(train)
 }
 
+/// `None` if the model does not record its method, and the options name one.
+fn refit(model: &AnyModel, options: &Options) -> Outcome<Option<Refit>> {
+    let refit = match presets::refit(model) {
+        Err(Error::Unsupported { what, .. }) if options.method.is_none() => {
+            return Err(
+                format!("{what}; name it with --method, to keep the order of the labels").into(),
+            );
+        }
+        Err(Error::Unsupported { .. }) => {
+            common::warn([
+                "the model does not record its choices, so only its columns and the order of its labels are kept",
+            ]);
+            return Ok(None);
+        }
+        refit => refit?,
+    };
+    if options.method.is_some() || options.metric.is_some() || options.preparing.changes_method() {
+        common::warn([
+            "--refit keeps the model's method and metric, so the options for those are not used",
+        ]);
+    }
+    Ok(Some(
+        (options.preparing.rule().into_iter()).try_fold(refit, Refit::rule)?,
+    ))
+}
+
 fn train(options: Options) -> Outcome<String> {
     options.running.start_threads()?;
     let (file, model_file) = (Some(&*options.file), options.save.as_deref());
@@ -73,10 +103,9 @@ fn train(options: Options) -> Outcome<String> {
     common::require_spare("--report", options.reporting.file(), &[file, model_file])?;
     let others = [file, model_file, options.reporting.file()];
     common::require_spare("--odds", options.odds.as_deref(), &others)?;
-    let method =
-        options
-            .preparing
-            .method(&options.method, &options.metric, options.running.seed)?;
+    let mut name = options.method.as_deref().unwrap_or("auto");
+    let metric = options.metric.clone().unwrap_or(Metric::example_f1());
+    let mut method = (options.preparing).method(name, &metric, options.running.seed)?;
     let (base, mut reading) = (options.add_to.as_ref(), options.reading.options());
     let mut shard = options.shard.clone().map_or(Shard::new(1, 1), Ok)?;
     let encoder = options.embedding.open()?;
@@ -85,8 +114,16 @@ fn train(options: Options) -> Outcome<String> {
         reading = reading.like(base.schema());
         shard = shard.adding_to(base);
     }
+    if let Some(path) = &options.refit {
+        let earlier = load_with(path, &decoders)?;
+        reading = reading.refit(earlier.schema());
+        if let Some(refit) = refit(&earlier, &options)? {
+            (method, name) = (refit.boxed(), "the model's method");
+        }
+    }
     let data = reading.read(&options.file)?;
-    let is_wanted = |it: &&Warning| base.is_none() || !matches!(it, Warning::UnseenLabels { .. });
+    let takes_labels = base.is_some() || options.refit.is_some();
+    let is_wanted = |it: &&Warning| !(takes_labels && matches!(it, Warning::UnseenLabels { .. }));
     common::warn(data.warnings().iter().filter(is_wanted));
     let data = common::with_encoder(options.subsetting.apply(data)?, encoder)?;
 
@@ -96,7 +133,7 @@ fn train(options: Options) -> Outcome<String> {
     if let (Some(_), Some(path)) = (&options.shard, model_file) {
         common::require_spare("--save", model_file, &[options.add_to.as_deref()])?;
         let share = shard.fit(&method, &watched()?)?;
-        let (name, seconds) = (&options.method, start.elapsed().as_secs_f64());
+        let seconds = start.elapsed().as_secs_f64();
         share.save(path)?;
         return Ok(match options.running.json {
             true => json!({ "method": name, "shard": shard.to_string(), "fit_seconds": seconds })
@@ -133,11 +170,11 @@ fn train(options: Options) -> Outcome<String> {
         );
         io::write_odds(path, &odds)?;
     }
-    let (name, selected) = (&options.method, names.len());
+    let selected = names.len();
     let section = std::iter::once_with(|| {
         let folds = Folds::stratified(5).seed(options.running.seed);
         Ok((
-            &**name,
+            name,
             model.clone(),
             out_of_fold(&method, &watched()?, &folds)?,
         ))

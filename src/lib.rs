@@ -38,6 +38,7 @@
 //! | Select features | [`ShortList`], [`FeatureControl`], [`FeatureBudget`] |
 //! | Explain and publish | [`analysis`]; `plot` for figures and a report |
 //! | Save and load | `save`, `load`; [`TrainingSet::with_min_support`] for what a file may hold; for parts of your own, [`SavedPart`] and `load_with` |
+//! | Keep to a taxonomy, or to a precision; retrain | [`MultiLabelData::with_hierarchy`], [`DecisionRule::min_precision`], [`presets::refit`] |
 //! | Fit on several machines, or add a label | `Shard`, `Share` |
 //! | Watch, cancel or limit a fit | [`TrainingSet::with_observer`], [`FitLimit`] |
 //! | Plug in your own parts | [`BinaryLearner`] with its [`BinaryTask`] and [`Capabilities`], [`ChainOrderer`], [`Estimator`], [`transform::Transform`] |
@@ -154,7 +155,7 @@ pub use {ndarray, sprs};
 
 #[cfg(feature = "train")]
 pub use {
-    auto::{AutoBlendParams, AutoParams, presets},
+    auto::{AutoBlendParams, AutoParams, Refit, presets},
     data::{AsTrainingSet, FeatureControl, FitLimit, TrainingSet, Vectoriser},
     evaluation::validation,
     fit::compose::{BlendParams, DecisionRule, Grid, GridSearchParams, PipelineParams},

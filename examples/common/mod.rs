@@ -339,6 +339,10 @@ impl Preparing {
         .boxed())
     }
 
+    pub fn changes_method(&self) -> bool {
+        self.impute.is_some() || !self.keep.is_empty() || self.levels_together
+    }
+
     pub fn rule(&self) -> Option<DecisionRule> {
         let rule = DecisionRule::new().min_precision(self.min_precision?);
         Some(

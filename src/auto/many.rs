@@ -48,8 +48,13 @@ fn prepared<'a>(
         return Ok((data, None));
     }
     let fenced = data.fenced()?;
-    let (step, output) = SharedTransform::new(Impute::mean()).train(&fenced)?;
-    Ok((output, Some((fenced.schema().clone(), step))))
+    let (imputer, mut schema) = (
+        SharedTransform::new(Impute::mean()),
+        fenced.schema().clone(),
+    );
+    let (step, output) = imputer.train(&fenced)?;
+    schema.record("steps.0", &imputer.recipe);
+    Ok((output, Some((schema, step))))
 }
 
 /// `terms` with the encoder's share that has the least Brier score on held-out rows.

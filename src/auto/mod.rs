@@ -8,9 +8,11 @@ mod linear;
 mod many;
 mod members;
 pub mod presets;
+mod refit;
 mod search;
 mod text;
 mod trial;
 
 pub use blend::AutoBlendParams;
 pub use linear::AutoParams;
+pub use refit::Refit;

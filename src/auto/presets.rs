@@ -11,7 +11,7 @@
 //! # Ok::<(), linfa_multilabel::Error>(())
 //! ```
 
-use super::{AutoBlendParams, AutoParams, many};
+use super::{AutoBlendParams, AutoParams, Refit, many};
 use crate::error::{Error, Result};
 use crate::evaluation::metrics::Metric;
 use crate::fit::baselines::{
@@ -23,6 +23,7 @@ use crate::learner::tuning::TuningRule;
 use crate::learner::{DecisionTree, ElasticNet, LinearSvm, Logistic};
 use crate::model::{
     AnyEstimator, BinaryRelevance, ClassifierChain, EnsembleChain, Estimator, Inference,
+    MultiLabelModel,
 };
 use crate::study::selection::ShortList;
 
@@ -239,6 +240,27 @@ pub fn mmoc() -> OutputCodeParams {
 #[doc(alias = "extreme", alias = "XMC")]
 pub fn many_labels() -> ChainParams {
     many::chain(Metric::micro_f1())
+}
+
+/// The method and the choices of `model`, to be fitted on new data. A few more rows then change few predictions, and no label
+/// changes its number. [`Refit`] lists what is kept.
+///
+/// ```
+/// use linfa_multilabel::{metrics::Metric, synthetic::ChainData, *};
+///
+/// let data = ChainData::new(105, 5, 3).generate()?;
+/// let old = presets::auto(Metric::micro_f1()).fit(&data.select_rows(&Vec::from_iter(0..100))?)?;
+/// let new = presets::refit(&old)?.fit(&data)?;
+/// assert_eq!(new.downcast_ref::<Blend>().unwrap().thresholds(), old.thresholds());
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Errors
+/// If the model does not record its method. That is so if release 0.2 or earlier saved it, or if it has a part of your own or of
+/// linfa's, a [`FeatureBudget`](crate::FeatureBudget) or a [`SelectByModel`](crate::SelectByModel).
+#[doc(alias = "retrain")]
+pub fn refit(model: &dyn MultiLabelModel) -> Result<Refit> {
+    Refit::new(model)
 }
 
 type Preset = fn(u64) -> AnyEstimator;

@@ -5,6 +5,7 @@ pub(crate) mod coding;
 mod dataset;
 mod labels;
 mod matrix;
+mod recipe;
 #[cfg(feature = "io")]
 mod reshape;
 mod rows;
@@ -17,7 +18,7 @@ pub use text::Encoder;
 #[cfg(feature = "io")]
 pub(crate) use {align::CellValue, coding::categories::*};
 pub use {coding::columns::*, dataset::*, labels::*, matrix::*, schema::*, summary::Summary};
-pub(crate) use {coding::target::*, rows::*, taxonomy::*, text::*};
+pub(crate) use {coding::target::*, recipe::*, rows::*, taxonomy::*, text::*};
 
 // What only fitting needs. The modules above do not use it.
 #[cfg(feature = "train")]

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::align::align;
 use super::matrix::{LONE_TEXT, map_cells};
 use super::{
-    AsFeatures, Column, Columns, Features, GroupNames, ModelColumns, Occurring, Taxonomy,
-    split_number,
+    AsFeatures, Column, Columns, Features, GroupNames, ModelColumns, Occurring, Recipe, Recorded,
+    Taxonomy, split_number,
 };
 use crate::error::{Error, Named, Result, require_count};
 
@@ -28,6 +28,8 @@ pub struct Schema {
     pub(crate) profile: Option<Arc<Profile>>,
     /// Set by a model that selects features.
     pub(crate) selection: Option<Arc<Selection>>,
+    /// How the model was fitted. It is empty in a model of format 1 or 2.
+    pub(crate) recipe: Arc<Recipe>,
     /// The groups of the training rows.
     pub(crate) groups: Option<GroupNames>,
     /// For narrowed data, the caller's columns and which of them these features are.
@@ -59,6 +61,7 @@ impl Schema {
             exposure: None,
             profile: None,
             selection: None,
+            recipe: Arc::default(),
             groups: None,
             narrowed_from: None,
         }
@@ -70,6 +73,10 @@ impl Schema {
             exposure: self.exposure.clone().or(exposure),
             ..self.clone()
         }
+    }
+
+    pub(crate) fn record(&mut self, path: &str, value: &impl Recorded) {
+        Arc::make_mut(&mut self.recipe).set(path, value);
     }
 
     /// Whether a column is text that has been vectorised.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::SharedLearner;
+use crate::data::Recipe;
 use crate::error::{Error, Result, require_at_least, require_count};
 use crate::learner::contract::{BinaryLearner, BinaryTask, Capabilities, Pruning};
 use crate::learner::tuning::{BinaryFolds, evidence_weights, firth, row_weights};
@@ -42,6 +43,14 @@ pub struct Calibrated {
 }
 
 impl Calibrated {
+    pub(crate) fn around(learner: SharedLearner, (folds, seed): (usize, u64)) -> Self {
+        Self {
+            learner,
+            folds,
+            seed,
+        }
+    }
+
     /// Calibrates the links that `learner` fits.
     pub fn new(learner: impl BinaryLearner) -> Self {
         Self {
@@ -152,5 +161,11 @@ impl BinaryLearner for Calibrated {
         // An order search goes by a solver's own margins, but a bound is on the norm that calibration changes.
         (capabilities.pruning).take_if(|pruning| matches!(pruning, Pruning::Bound(_)));
         capabilities
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        let mut recipe = Recipe::of_part("Calibrated", &(self.folds, self.seed));
+        recipe.set(".learner", self.learner.recipe.as_ref()?);
+        Some(recipe)
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
-use crate::data::{Cache, Features, Schema, TrainingSet};
+use crate::data::{Cache, Features, Recipe, Schema, TrainingSet};
 use crate::error::{Error, Result, require_count, require_index};
 use crate::learner::contract::{
     BinaryLearner, BinaryTask, Capabilities, LeastNorm, WantedLink, guess,
@@ -431,6 +431,7 @@ pub(crate) struct SharedLearner {
     pub(super) supports_weights: bool,
     batch_size: usize,
     pub(crate) capabilities: Capabilities,
+    pub(super) recipe: Option<Recipe>,
 }
 
 impl SharedLearner {
@@ -442,6 +443,7 @@ impl SharedLearner {
             supports_weights: learner.supports_weights(),
             batch_size: learner.batch_size().max(1),
             capabilities: learner.capabilities(),
+            recipe: learner.recipe(),
             validate: Arc::new(move || checked.validate()),
             fit_batch: Arc::new(move |tasks| {
                 let models = learner.fit_batch(tasks).into_iter();

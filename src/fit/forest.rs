@@ -31,6 +31,7 @@ impl ForestParams {
     }
 
     fn train_prepared(&self, data: &TrainingSet<'_>) -> Result<LabelForest> {
+        let data = &data.recording("method", &self.trees);
         data.records().require_no_infinity()?;
         let (forest, exposure) = self.trees.fit_sets(data)?;
         let mut model = LabelForest::new(data.schema().exposing(exposure), forest, self.inference)?;

@@ -68,7 +68,7 @@ impl FromStr for BlankLabels {
 /// | [`missing`](Self::missing) | tables | only blank, `NA` and the like |
 /// | [`day_first`](Self::day_first) | tables | the order that the dates show |
 /// | [`exact_spelling`](Self::exact_spelling) | tables, fastText | false |
-/// | [`like`](Self::like) | all | the file's own columns |
+/// | [`like`](Self::like), [`refit`](Self::refit) | all | the file's own columns |
 /// | [`format`](Self::format) | all | by content, else by name, else CSV |
 /// | [`xml`](Self::xml) | ARFF | the file beside the data |
 /// | [`categorical`](Self::categorical) | tables | the columns that are not numbers |
@@ -102,6 +102,7 @@ pub struct ReadOptions {
     pub(super) tag_list: Option<PathBuf>,
     pub(super) hierarchy: Option<PathBuf>,
     pub(super) exclusive: Vec<Vec<String>>,
+    pub(super) learns_categories: bool,
     pub(super) text: Vec<String>,
     pub(super) label_count: Option<isize>,
     pub(super) unlabelled: bool,
@@ -293,6 +294,13 @@ impl ReadOptions {
     /// The column of ids: the one given, or else the training data's.
     pub(super) fn id_column(&self) -> Option<&str> {
         (self.id.as_deref()).or_else(|| self.like.as_ref()?.id_column.as_deref())
+    }
+
+    /// Reads a new training file for a [refit](crate::presets::refit) of the model that has this `schema`. It is as
+    /// [`Self::like`], except that a column's categories are those of the file.
+    pub fn refit(mut self, schema: &Schema) -> Self {
+        self.learns_categories = true;
+        self.like(schema)
     }
 
     /// The training data's columns, if the file is read like that and they have names.

@@ -46,7 +46,7 @@ pub(super) struct Plan {
 type Describe<'a> = &'a mut dyn FnMut(usize) -> Parsed<Column>;
 
 impl Plan {
-    /// `describe` is not called if the training data's schema has the columns.
+    /// `describe` is not called for a column that is coded as in training.
     pub(super) fn new(
         names: &Names<'_>,
         labels: LabelColumns<'_>,
@@ -70,7 +70,7 @@ impl Plan {
         };
         (names.options.limits).check(Limit::Labels, label_names.len())?;
         let columns = match schema.and_then(|schema| schema.columns.as_ref()) {
-            Some(columns) => match_features(names, columns.raw().clone(), &mut roles)?,
+            Some(columns) => match_features(names, columns.raw().clone(), &mut roles, describe)?,
             None => own_features(names, &mut roles, describe)?,
         };
         let found = columns.width();
@@ -144,15 +144,28 @@ fn match_features(
     names: &Names<'_>,
     columns: Arc<Columns>,
     roles: &mut [Option<Role>],
+    describe: Describe<'_>,
 ) -> Parsed<Arc<Columns>> {
+    let mut learnt = None;
     for (index, column) in columns.list().iter().enumerate() {
         let at = names.require(column.name(), "the training data had")?;
         if roles[at].replace(Role::Feature(index)).is_some() {
             let cause = "this column was a feature in training, so it cannot be ignored or a label, id or group";
             return Err(Fault::new(cause).in_column(column.name()));
         }
+        if names.options.learns_categories && column.categories().is_some() {
+            let own = describe(at).map_err(|fault| fault.in_column(column.name()))?;
+            if own.categories().is_some() {
+                learnt.get_or_insert_with(|| columns.list().to_vec())[index] = own;
+            }
+        }
     }
-    Ok(columns)
+    let Some(learnt) = learnt else {
+        return Ok(columns);
+    };
+    let columns = Columns::new(learnt)?;
+    (names.options.limits).check(Limit::Features, columns.width())?;
+    Ok(Arc::new(columns))
 }
 
 fn own_features(

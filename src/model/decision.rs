@@ -7,6 +7,7 @@ use ndarray::{Array2, ArrayView2, CowArray, aview1};
 use super::{MultiLabelModel, Needs, Outputs, no_probabilities, require_numbers, top_labels};
 use crate::data::{Features, Schema};
 use crate::error::Result;
+use crate::numeric::nth_value;
 
 /// Which of a model's outputs a [`DecisionRule`](crate::DecisionRule) reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -99,6 +100,16 @@ impl Decision {
             Cut::Thresholds(thresholds) => Some(thresholds),
             Cut::Model | Cut::TopK(_) => None,
         }
+    }
+
+    /// The same rule for further labels too, which get the median threshold.
+    pub(crate) fn widened(&self, nlabels: usize) -> Self {
+        let mut decision = self.clone();
+        if let Cut::Thresholds(thresholds) = &mut decision.cut {
+            let median = nth_value(&mut thresholds.clone(), thresholds.len() / 2);
+            thresholds.resize(nlabels, median);
+        }
+        decision
     }
 
     /// The labels for these `values` of the basis, unless the rule keeps the model's.

@@ -42,6 +42,7 @@ pub(super) fn capture_with(
         let (record, noticed): (Model, &[Warning]) = match model.structure() {
             Structure::Pipeline(pipeline) => {
                 let record = compose::capture_pipeline(pipeline, &mut codings)?;
+                wrappers.extend(schema::capture_recipe(&pipeline.schema));
                 wrappers.extend(schema::capture_profile(&pipeline.schema));
                 wrappers.push(Wrapper::Pipeline(record));
                 waiting.push(&pipeline.model);
@@ -71,6 +72,7 @@ pub(super) fn capture_with(
                 (Model::Own(capture_part(part)), &[])
             }
         };
+        wrappers.extend(schema::capture_recipe(model.schema()));
         wrappers.extend(capture_warnings(noticed)?);
         wrappers.extend(schema::capture_profile(model.schema()));
         wrappers.extend(schema::capture_selection(model.schema()));
@@ -168,6 +170,7 @@ pub(super) fn restore(
                 schema.profile = schema::restore_profile(&mut wrappers, schema.nfeatures)?;
                 let can_warn = !matches!(model, Model::Own(_) | Model::Powerset(_));
                 let noticed = restore_warnings(&mut wrappers, &schema, can_warn)?;
+                schema.recipe = schema::restore_recipe(&mut wrappers)?;
                 restore_innermost(model, schema, stage, noticed, parts)?
             }
             Wrapper::Blend(blend) => {
@@ -180,6 +183,7 @@ pub(super) fn restore(
                     compose::restore_pipeline(it, inside.remove(0), &codings, parts)?;
                 pipeline.schema.profile =
                     schema::restore_profile(&mut wrappers, pipeline.nfeatures())?;
+                pipeline.schema.recipe = schema::restore_recipe(&mut wrappers)?;
                 AnyModel::new(pipeline)
             }
             Wrapper::Search(it) => AnyModel::new(compose::restore_search(it, inside.remove(0))?),
@@ -196,6 +200,7 @@ pub(super) fn restore(
                 return misplaced("a second stage");
             }
             Wrapper::Taxonomy { .. } => return misplaced("a taxonomy"),
+            Wrapper::Recipe(_) => return misplaced("a recipe"),
             Wrapper::Pool(..) => return misplaced("a pool"),
             Wrapper::IdColumn(_) => return misplaced("the column of ids"),
         };

@@ -247,6 +247,8 @@ records! {
         Vectors(Vec<(usize, usize)>),
         /// Each label's parents, and the exclusive groups, of every model in the file. It follows the column of ids.
         Taxonomy { parents: Vec<Vec<usize>>, groups: Vec<Vec<usize>> },
+        /// The settings of the pipeline or innermost model after it, ascending by path. It comes before that model's other wrappers.
+        Recipe(Vec<(String, String)>),
     }
 
     pub(super) struct Embedding {

@@ -10,8 +10,8 @@ use super::record::{self, Wrapper};
 use super::vocabularies::{self, column_at, is_plain};
 use crate::data::coding::units::Unit;
 use crate::data::{
-    Column, Columns, Encoder, Fence, Listing, Profile, Schema, Selection, Selector, Taxonomy,
-    require_distinct,
+    Column, Columns, Encoder, Fence, Listing, Profile, Recipe, Schema, Selection, Selector,
+    Taxonomy, require_distinct,
 };
 use crate::error::{Result, require_count, require_index};
 use crate::numeric::sorted_set;
@@ -358,4 +358,20 @@ pub(super) fn restore_taxonomy(
     require(taxonomy.is_some(), "a taxonomy is empty")?;
     wrappers.remove(0);
     Ok(taxonomy)
+}
+
+pub(super) fn capture_recipe(schema: &Schema) -> Option<Wrapper> {
+    let settings = Vec::from_iter(schema.recipe.0.clone());
+    (!settings.is_empty()).then_some(Wrapper::Recipe(settings))
+}
+
+/// Takes the recipe that is last among `wrappers`, if one is. Its values are checked if it is ever used.
+pub(super) fn restore_recipe(wrappers: &mut Vec<Wrapper>) -> Result<Arc<Recipe>> {
+    let Some(Wrapper::Recipe(settings)) = wrappers.pop_if(|it| matches!(it, Wrapper::Recipe(_)))
+    else {
+        return Ok(Arc::default());
+    };
+    let is_in_order = !settings.is_empty() && settings.is_sorted_by(|a, b| a.0 < b.0);
+    require(is_in_order, "a recipe is empty or out of order")?;
+    Ok(Arc::new(Recipe(settings.into_iter().collect())))
 }

@@ -13,8 +13,8 @@ use crate::fit::stage::{HeldOutCells, Names, StageFit};
 use crate::model::MultiLabelModel;
 use crate::observe::Stage;
 
-/// Held-out rows that are enough to compare recipes.
-const ROWS_FOR_RECIPES: usize = 1500;
+/// Held-out rows that are enough to compare setups.
+const ROWS_FOR_SETUPS: usize = 1500;
 /// The second stage and the thresholds get no more held-out rows than these, or than have these cells.
 const MOST_ROWS: usize = 20_000;
 const MOST_CELLS: usize = 2_000_000;
@@ -39,7 +39,7 @@ const TERMS: (usize, usize) = (20_000, 200_000);
 
 /// The terms and the C of one fit.
 #[derive(Clone, Copy)]
-pub(super) struct Recipe {
+pub(super) struct Setup {
     /// Whether a pipeline has vectorised the text, so that only C counts.
     is_given: bool,
     pairs: bool,
@@ -59,7 +59,7 @@ fn size(data: &TrainingSet<'_>) -> (usize, usize) {
     (bytes, work)
 }
 
-impl Recipe {
+impl Setup {
     pub(super) fn first(data: &TrainingSet<'_>) -> Self {
         let has_vectors = data.encoder().is_some() || !VectorSpans::scaled_whole(data).is_empty();
         Self {
@@ -106,7 +106,7 @@ impl Recipe {
     }
 }
 
-impl fmt::Display for Recipe {
+impl fmt::Display for Setup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match (self.is_given, self.pairs) {
             (true, _) => "the given terms",
@@ -130,7 +130,7 @@ impl fmt::Display for Recipe {
 }
 
 struct Tried {
-    recipe: Recipe,
+    setup: Setup,
     cells: HeldOutCells,
     /// For each row, the weighted squared errors of its probabilities, as its share of their mean.
     errors: Vec<f64>,
@@ -150,30 +150,27 @@ impl Tried {
     }
 }
 
-/// Tunes C, tries each change of the terms at that C, and fits the other folds by the best recipe.
-/// Gives that recipe, the held-out rows, and their cells. `data` has a group for each fold.
+/// Tunes C, tries each change of the terms at that C, and fits the other folds by the best setup.
+/// Gives that setup, the held-out rows, and their cells. `data` has a group for each fold.
 pub(super) fn search(
     data: &TrainingSet<'_>,
     names: &Names,
     seed: u64,
     choices: &mut Vec<String>,
-) -> Result<(Recipe, Vec<usize>, HeldOutCells)> {
-    let most = (MOST_CELLS / data.nlabels()).clamp(ROWS_FOR_RECIPES, MOST_ROWS);
-    let folds_for = |rows: usize| (FOLDS * rows).div_ceil(data.nrows()).min(FOLDS);
-    // Every recipe is tried in the first `rounds` folds.
-    let (nfolds, rounds) = (folds_for(most), folds_for(ROWS_FOR_RECIPES));
-    let folds = Folds::stratified(FOLDS);
-    let holdout = Holdout::new(data, folds, nfolds, [usize::MAX, most], seed)?;
+) -> Result<(Setup, Vec<usize>, HeldOutCells)> {
+    let holdout = holdout(data, seed)?;
+    // Every setup is tried in the first `rounds` folds.
+    let (nfolds, rounds) = (holdout.splits.len(), folds_for(data, ROWS_FOR_SETUPS));
     let held_out = holdout.held_out(0..rounds)?;
-    let vectorise = |recipe| {
+    let vectorise = |setup: Setup| {
         let mut folds = Vec::new();
         for fold in 0..rounds {
-            folds.push(Fold::new(&holdout, fold, recipe, names)?);
+            folds.push(Fold::new(&holdout, fold, &setup.vectoriser(data), names)?);
         }
         Result::<_>::Ok(folds)
     };
-    let (changes, observer) = (Recipe::changes(data), data.observer());
-    let first = Recipe::first(data);
+    let (changes, observer) = (Setup::changes(data), data.observer());
+    let first = Setup::first(data);
     let shares = first.other_shares();
     observer.begin(
         Stage::Tuning,
@@ -182,15 +179,15 @@ pub(super) fn search(
     let mut all = vec![tune_c(&vectorise(first)?, &held_out, first)?];
     observer.advance(1)?;
     for &share in shares {
-        let with_share = |recipe| Recipe {
+        let with_share = |setup| Setup {
             share: Some(share),
-            ..recipe
+            ..setup
         };
-        let recipe = with_share(all[0].recipe);
+        let setup = with_share(all[0].setup);
         // The terms alone get their own C, so that a useless encoder changes nothing.
         let tried = match share {
-            0.0 => tune_c(&vectorise(recipe)?, &held_out, with_share(first))?,
-            _ => try_recipe(&vectorise(recipe)?, &held_out, recipe)?,
+            0.0 => tune_c(&vectorise(setup)?, &held_out, with_share(first))?,
+            _ => try_setup(&vectorise(setup)?, &held_out, setup)?,
         };
         match tried.brier_score() < all[0].brier_score() {
             true => all.insert(0, tried),
@@ -199,29 +196,61 @@ pub(super) fn search(
         observer.advance(1)?;
     }
     for change in changes {
-        let mut recipe = all[0].recipe;
-        change(&mut recipe);
-        let tried = try_recipe(&vectorise(recipe)?, &held_out, recipe)?;
+        let mut setup = all[0].setup;
+        change(&mut setup);
+        let tried = try_setup(&vectorise(setup)?, &held_out, setup)?;
         match tried.clearly_beats(&all[0]) {
             true => all.insert(0, tried),
             false => all.push(tried),
         }
         observer.advance(1)?;
     }
-    let describe = |it: &Tried| format!("{:.5} by {}", it.brier_score(), it.recipe);
+    let describe = |it: &Tried| format!("{:.5} by {}", it.brier_score(), it.setup);
     let scores = Vec::from_iter(all.iter().map(describe)).join("; ");
     let (best, nrows) = (all.swap_remove(0), held_out.nrows());
     drop(all);
-    let recipe = best.recipe;
+    let setup = best.setup;
     choices.push(format!(
-        "Calibrated SVMs ({recipe}). On {nrows} held-out rows, the Brier score was {scores}."
+        "Calibrated SVMs ({setup}). On {nrows} held-out rows, the Brier score was {scores}."
     ));
     let mut cells = best.cells;
     for fold in rounds..nfolds {
-        Fold::new(&holdout, fold, recipe, names)?.score(recipe.c, &mut cells)?;
+        Fold::new(&holdout, fold, &setup.vectoriser(data), names)?.score(setup.c, &mut cells)?;
         observer.advance(1)?;
     }
-    Ok((recipe, holdout.rows(0..nfolds), cells))
+    Ok((setup, holdout.rows(0..nfolds), cells))
+}
+
+fn folds_for(data: &TrainingSet<'_>, rows: usize) -> usize {
+    (FOLDS * rows).div_ceil(data.nrows()).min(FOLDS)
+}
+
+fn holdout<'a>(data: &TrainingSet<'a>, seed: u64) -> Result<Holdout<'a>> {
+    let most = (MOST_CELLS / data.nlabels()).clamp(ROWS_FOR_SETUPS, MOST_ROWS);
+    Holdout::new(
+        data,
+        Folds::stratified(FOLDS),
+        folds_for(data, most),
+        [usize::MAX, most],
+        seed,
+    )
+}
+
+/// The cells that [`search`] would give, if it chose these terms and this C.
+pub(super) fn held_out_cells(
+    data: &TrainingSet<'_>,
+    names: &Names,
+    (vectoriser, c): (&Vectoriser, f64),
+    seed: u64,
+) -> Result<HeldOutCells> {
+    let (holdout, mut cells) = (holdout(data, seed)?, HeldOutCells::of(data));
+    data.observer()
+        .begin(Stage::Validating, holdout.splits.len())?;
+    for fold in 0..holdout.splits.len() {
+        Fold::new(&holdout, fold, vectoriser, names)?.score(c, &mut cells)?;
+        data.observer().advance(1)?;
+    }
+    Ok(cells)
 }
 
 /// A fold's training rows and its held-out rows, in the vocabulary of the former.
@@ -237,12 +266,12 @@ impl<'a> Fold<'a> {
     fn new(
         holdout: &'a Holdout<'a>,
         fold: usize,
-        recipe: Recipe,
+        vectoriser: &Vectoriser,
         names: &'a Names,
     ) -> Result<Self> {
         let (training, held_out) = (holdout.training(fold)?, holdout.held_out(fold..fold + 1)?);
         let training = training.with_fixed_sources();
-        let features = SvmFeatures::learn(&training, &recipe.vectoriser(&holdout.data), names)?;
+        let features = SvmFeatures::learn(&training, vectoriser, names)?;
         let x = features.of(held_out.records())?;
         Ok(Self {
             held_out: held_out.with_fixed_sources().with_records(x)?,
@@ -263,27 +292,27 @@ impl<'a> Fold<'a> {
 }
 
 /// Follows C downwards while that helps, or else upwards, where fits take longer.
-fn tune_c(folds: &[Fold<'_>], held_out: &TrainingSet<'_>, first: Recipe) -> Result<Tried> {
-    let mut best = try_recipe(folds, held_out, first)?;
+fn tune_c(folds: &[Fold<'_>], held_out: &TrainingSet<'_>, first: Setup) -> Result<Tried> {
+    let mut best = try_setup(folds, held_out, first)?;
     for ratio in [1.0 / C_RATIO, C_RATIO] {
         for _ in 0..MOST_C_STEPS {
-            let c = best.recipe.c * ratio;
-            match try_recipe(folds, held_out, Recipe { c, ..first })? {
+            let c = best.setup.c * ratio;
+            match try_setup(folds, held_out, Setup { c, ..first })? {
                 next if next.brier_score() < best.brier_score() => best = next,
                 _ => break,
             }
         }
-        if best.recipe.c != first.c {
+        if best.setup.c != first.c {
             break;
         }
     }
     Ok(best)
 }
 
-fn try_recipe(folds: &[Fold<'_>], held_out: &TrainingSet<'_>, recipe: Recipe) -> Result<Tried> {
+fn try_setup(folds: &[Fold<'_>], held_out: &TrainingSet<'_>, setup: Setup) -> Result<Tried> {
     let mut cells = HeldOutCells::of(folds[0].all);
     for fold in folds {
-        fold.score(recipe.c, &mut cells)?;
+        fold.score(setup.c, &mut cells)?;
     }
     let probabilities = StageFit::of(&cells)?.probabilities(&cells);
     let (mut errors, mut total) = (vec![0.0; held_out.nrows()], 0.0);
@@ -296,7 +325,7 @@ fn try_recipe(folds: &[Fold<'_>], held_out: &TrainingSet<'_>, recipe: Recipe) ->
     }
     errors.iter_mut().for_each(|error| *error /= total);
     Ok(Tried {
-        recipe,
+        setup,
         cells,
         errors,
     })

@@ -31,6 +31,13 @@ pub(crate) struct Grams {
     pub(crate) folds_fully: bool,
 }
 
+recorded!(Grams {
+    words,
+    characters,
+    hash_bits,
+    folds_fully
+});
+
 impl Grams {
     pub(crate) fn validate(self) -> Result<()> {
         libraries::require()?;

@@ -45,6 +45,12 @@ pub struct FeatureControl {
     levels_together: bool,
 }
 
+recorded!(FeatureControl {
+    factors,
+    blocks,
+    levels_together
+});
+
 impl FeatureControl {
     /// Treats all features alike.
     pub fn new() -> Self {

@@ -38,14 +38,16 @@ impl TrainingSet<'_> {
             data = self.with_records(profile.fenced(self.records().clone()))?;
             data.learn_profile(profile.fences);
         }
+        data.schema.record("fenced", &true);
         data.fenced_cells = Some(checks::extreme_values(&narrowed).into());
         Ok(data)
     }
 
-    /// Keeps the fences and the means of a fitted model that has these features, since its links were fitted by those.
+    /// Keeps the fences, the means and the recipe of a fitted model that has these features, since its links were fitted by those.
     pub(crate) fn fenced_as(&self, model: &Schema) -> Result<Self> {
         let mut data = self.with_records(model.fenced(self.records().clone()))?;
         (data.schema.profile, data.fenced_cells) = (model.profile.clone(), Some([].into()));
+        data.schema.recipe = model.recipe.clone();
         Ok(data)
     }
 

@@ -13,6 +13,7 @@ mod name_rows;
 mod narrow;
 mod outliers;
 mod personal;
+mod refitting;
 mod set;
 mod support;
 mod unknown;

@@ -140,13 +140,14 @@ impl<'a> TrainingSet<'a> {
 
     /// For the self-tuning presets, which should not depend on the unit of the weights.
     pub(crate) fn with_mean_weight_of_one(&self) -> Result<Self> {
+        let data = self.recording("unit_weights", &true);
         let Some(weights) = self.weights() else {
-            return Ok(self.clone());
+            return Ok(data);
         };
         let peak = weights.iter().copied().fold(0.0, f64::max);
         let shares = weights.iter().map(|weight| weight / peak);
         let mean = shares.clone().sum::<f64>() / self.counted_rows().count() as f64;
-        self.clone().with_weights(shares.map(|share| share / mean))
+        data.with_weights(shares.map(|share| share / mean))
     }
 
     /// Takes a key per row. Rows that share one belong together, as a patient's visits do: see
@@ -330,21 +331,6 @@ impl<'a> TrainingSet<'a> {
         reordered.schema.taxonomy =
             (self.schema.taxonomy.as_ref()).and_then(|it| it.select(order, order.len()));
         reordered
-    }
-
-    /// The same data with the taxonomy of a `model` whose labels come first, unless it has its own.
-    pub(crate) fn with_taxonomy_of(&self, model: &Schema) -> Result<Self> {
-        let inherited = model
-            .taxonomy
-            .as_ref()
-            .filter(|_| self.schema.taxonomy.is_none());
-        let Some(taxonomy) = inherited.and_then(|it| it.widened(self.nlabels())) else {
-            return Ok(self.clone());
-        };
-        let mut data =
-            self.with_labels(taxonomy.complete(&self.labels, self.schema.label_names())?);
-        data.schema.taxonomy = Some(taxonomy);
-        Ok(data)
     }
 
     pub(super) fn with_labels(&self, labels: Arc<LabelStore>) -> Self {

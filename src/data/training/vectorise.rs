@@ -24,13 +24,14 @@ impl TrainingSet<'_> {
         if self.is_coded {
             return Ok(self.clone());
         }
-        let mut data = self.with_pools()?.with_fixed_sources();
+        let mut data = self.recording_privacy().with_pools()?.with_fixed_sources();
         if let Some(raw) = (data.features.coding()).filter(|_| data.features.has_text()) {
             if vectoriser.encoder_share > 0.0 {
                 data.encode_texts()?;
             }
             let columns = data.learn_terms(raw, vectoriser)?;
             data = data.with_records(data.features.coded(&columns)?)?;
+            data.schema.record("terms", vectoriser);
         }
         data.learn_profile(Vec::new());
         Ok(data.taken_as_coded())

@@ -79,6 +79,16 @@ pub struct Vectoriser {
     pub(crate) encoder_share: f64,
 }
 
+recorded!(Vectoriser {
+    grams,
+    min_rows,
+    is_min_rows_given,
+    max_terms,
+    max_terms_per_text,
+    tf_idf,
+    encoder_share
+});
+
 /// No share is NaN.
 impl Eq for Vectoriser {}
 

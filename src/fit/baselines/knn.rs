@@ -21,6 +21,11 @@ pub struct MlKnnParams {
     smoothing: f64,
 }
 
+recorded!(MlKnnParams {
+    neighbours,
+    smoothing
+});
+
 impl MlKnn {
     /// The default parameters.
     pub fn params() -> MlKnnParams {
@@ -55,6 +60,7 @@ impl MlKnnParams {
     }
 
     fn train_prepared(&self, data: &TrainingSet<'_>) -> Result<MlKnn> {
+        let data = &data.recording("method", self);
         data.require_finite()?;
         data.require_known()?;
         if data.weights().is_some() {

@@ -32,6 +32,8 @@ pub struct PowersetParams {
     tree: DecisionTree,
 }
 
+recorded!(PowersetParams { tree });
+
 impl LabelPowerset {
     /// Parameters that tell the label sets apart with `tree`.
     pub fn params(tree: DecisionTree) -> PowersetParams {
@@ -41,6 +43,7 @@ impl LabelPowerset {
 
 impl PowersetParams {
     fn train_prepared(&self, data: &TrainingSet<'_>) -> Result<LabelPowerset> {
+        let data = &data.recording("method", self);
         data.require_finite()?;
         data.require_known()?;
         data.observer().begin(Stage::Fitting, 1)?;

@@ -77,10 +77,14 @@ impl PipelineParams {
             let model = train(data)?;
             let mut schema = model.schema().clone();
             (schema.selection, schema.admits_missing) = (None, false);
+            schema.recipe = data.recording_privacy().schema().recipe.clone();
             return Ok(Pipeline::without_rule(schema, Vec::new(), model));
         }
         let given = data.vectorise(&self.usual_vectoriser(data))?;
-        let (mut data, schema) = (given.clone(), given.schema().clone());
+        let (mut data, mut schema) = (given.clone(), given.schema().clone());
+        for (at, step) in self.steps.iter().enumerate() {
+            schema.record(&format!("steps.{at}"), &step.recipe);
+        }
         let mut steps = Vec::with_capacity(self.steps.len());
         for step in &self.steps {
             data.observer().poll()?;
@@ -138,6 +142,7 @@ impl Estimator for PipelineParams {
             self.train_without_rule(&for_model, |data| self.estimator.train(data))?;
         let without_rule = self.clone().rule(DecisionRule::new());
         pipeline.decision = self.rule.train(&without_rule, &pipeline, &for_rule)?;
+        self.rule.record_guarantee(&mut pipeline.schema);
         Ok(pipeline)
     }
 

@@ -2,14 +2,16 @@
 
 use super::precision::precise_threshold;
 use super::thresholds::{conformal_threshold, tune_thresholds};
-use crate::data::TrainingSet;
+use crate::data::{Schema, TrainingSet};
 use crate::error::{
     Error, Result, require_at_least, require_count, require_open_share, require_parameter,
 };
 use crate::evaluation::folds::{Folds, Split};
 use crate::evaluation::metrics::Metric;
 use crate::evaluation::validation::predict_out_of_fold;
-use crate::model::{Basis, Cut, Decision, Estimator, MultiLabelModel, Needs, if_supported};
+use crate::model::{
+    Basis, Cut, Decision, Estimator, MultiLabelModel, Needs, Pipeline, if_supported,
+};
 use crate::observe::Stage;
 
 /// How a [`Pipeline`](crate::Pipeline) turns its model's outputs into label sets.
@@ -228,6 +230,34 @@ impl DecisionRule {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Records a guarantee in a pipeline's `schema`. Any other rule is known by its thresholds.
+    pub(super) fn record_guarantee(&self, schema: &mut Schema) {
+        let (share, precision) = match self.choice {
+            Choice::MissAtMost(share) => (Some(share), None),
+            Choice::MinPrecision(precision) => (None, Some(precision)),
+            _ => (None, None),
+        };
+        schema.record("miss_at_most", &share);
+        schema.record("min_precision", &precision);
+        schema.record("confidence", &self.confidence);
+    }
+
+    /// The guarantee that `pipeline` was fitted for, if it has one.
+    pub(crate) fn guarantee_of(pipeline: &Pipeline) -> Option<Self> {
+        let recipe = &pipeline.schema.recipe;
+        let precise = || recipe.find("min_precision").map(Choice::MinPrecision);
+        Some(Self {
+            choice: recipe
+                .find("miss_at_most")
+                .map(Choice::MissAtMost)
+                .or_else(precise)?,
+            basis: Some(pipeline.decision.basis),
+            at_least_one: pipeline.decision.at_least_one,
+            folds: None,
+            confidence: recipe.find("confidence"),
+        })
     }
 
     fn is_guarantee(&self) -> bool {

@@ -6,12 +6,13 @@ use super::{inference_warning, require_like_links};
 use crate::data::{TrainingSet, Vectoriser};
 use crate::error::{Error, Result};
 use crate::evaluation::metrics::Metric;
-use crate::fit::order::FixedOrder;
-use crate::fit::stage::{Names, StageFit, extended_stage, fit_stage};
+use crate::fit::order::{FewParents, FixedOrder};
+use crate::fit::stage::{KeptStage, Names, StageFit, extended_stage, fit_stage};
 use crate::fit::{ChainOrderer, ChainPlan, LinkFitter, SharedLearner};
 use crate::learner::contract::{BinaryLearner, WantedLink};
 use crate::model::{
-    BinaryRelevance, ChainKind, ClassifierChain, Inference, Portion, Rule, impl_estimator,
+    BinaryRelevance, ChainKind, ClassifierChain, Inference, Link, LinkSequence, Portion, Rule,
+    SecondStage, impl_estimator,
 };
 
 /// The parameters of a [`ClassifierChain`].
@@ -24,24 +25,51 @@ pub struct ChainParams {
     /// The metric that the second stage's threshold is for.
     second_stage: Option<Metric>,
     trial_seed: u64,
+    kept_stage: Option<KeptStage>,
     vectoriser: Vectoriser,
 }
 
 impl ClassifierChain {
     /// Parameters that fit every link with `learner`.
     pub fn params(learner: impl BinaryLearner) -> ChainParams {
-        ChainParams {
-            learner: SharedLearner::new(learner),
-            orderer: Arc::new(FixedOrder::default()),
-            inference: Inference::greedy(),
-            second_stage: None,
-            trial_seed: 0,
-            vectoriser: Vectoriser::new(),
-        }
+        ChainParams::of(SharedLearner::new(learner))
+    }
+}
+
+/// An earlier chain's order and parents, with any new labels after them.
+struct KeptOrder(LinkSequence);
+
+impl ChainOrderer for KeptOrder {
+    fn plan(&self, fitter: &LinkFitter<'_>) -> Result<ChainPlan> {
+        ChainPlan::extending(&self.0, &FewParents::new(), fitter)
     }
 }
 
 impl ChainParams {
+    fn of(learner: SharedLearner) -> Self {
+        Self {
+            learner,
+            orderer: Arc::new(FixedOrder::default()),
+            inference: Inference::greedy(),
+            second_stage: None,
+            trial_seed: 0,
+            kept_stage: None,
+            vectoriser: Vectoriser::new(),
+        }
+    }
+
+    /// Those that fit `chain` again.
+    pub(crate) fn like(chain: &ClassifierChain, learner: SharedLearner) -> Self {
+        Self {
+            orderer: Arc::new(KeptOrder(chain.sequence.clone())),
+            inference: chain.inference,
+            // Its threshold is kept, so the metric plays no part.
+            second_stage: chain.stage.as_ref().map(|_| Metric::micro_f1()),
+            kept_stage: KeptStage::of(chain),
+            ..Self::of(learner)
+        }
+    }
+
     setters! {
         /// Replaces the learner.
         pub fn learner(learner: impl BinaryLearner) => learner = SharedLearner::new(learner);
@@ -88,14 +116,21 @@ impl ChainParams {
         let metric = self.stage_metric(base)?;
         let base = base.map(|base| &base.sequence);
         require_like_links(base, &self.learner)?;
-        let data = &super::link_data(data, &self.learner)?;
+        let (mut data, kept) = (
+            super::link_data(data, &self.learner)?,
+            self.kept_stage.as_ref(),
+        );
+        if metric.is_some() && base.is_none() {
+            data = KeptStage::recording(kept, &data);
+        }
+        let data = &data;
         let mut fitter = LinkFitter::bind(&self.learner, data)?;
         fitter.leave_fingerprint(portion, &format!("{metric:?}"));
         let plan = match base {
             Some(base) => ChainPlan::extending(base, &*self.orderer, &fitter)?,
             None => self.orderer.plan(&fitter)?,
         };
-        let names = metric.map(|_| Names::of(data)).transpose()?;
+        let names = metric.map(|_| KeptStage::names(kept, data)).transpose()?;
         if let Some(names) = &names {
             let (x, owners) = names.rows(data);
             fitter = fitter.with_name_rows(&x, &owners)?;
@@ -112,13 +147,7 @@ impl ChainParams {
         drop(fitter);
         let stage = metric.zip(names).map(|(metric, names)| match base_stage {
             Some(base) => Ok(extended_stage(base, data, &names)),
-            None if portion.takes(0) => fit_stage(
-                &self.learner,
-                &links,
-                (data, &names),
-                metric,
-                self.trial_seed,
-            ),
+            None if portion.takes(0) => self.stage(&links, data, &names, metric),
             None => Ok(StageFit::usual(data.nlabels()).stage(data, &names)),
         });
         let stage = stage.transpose()?.map(Arc::new);
@@ -130,6 +159,24 @@ impl ChainParams {
         let advice = inference_warning(vec![&chain.sequence], inference, data, portion)?;
         chain.data_warnings.extend(advice);
         Ok(chain)
+    }
+
+    fn stage(
+        &self,
+        links: &[Link],
+        data: &TrainingSet<'_>,
+        names: &Names,
+        metric: &Metric,
+    ) -> Result<SecondStage> {
+        let kept = self.kept_stage.as_ref();
+        let mut stage = match kept.and_then(|it| it.fit(data)) {
+            Some(fit) => fit.stage(data, names),
+            None => fit_stage(&self.learner, links, (data, names), metric, self.trial_seed)?,
+        };
+        if let Some(KeptStage { stage: old, .. }) = kept {
+            (stage.threshold, stage.at_least_one) = (old.threshold, old.at_least_one);
+        }
+        Ok(stage)
     }
 
     /// The second stage's metric, if the fit is to have one. Labels are added as `base` was fitted.
@@ -170,7 +217,7 @@ impl_debug!(ChainParams {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct RelevanceParams {
-    learner: SharedLearner,
+    pub(crate) learner: SharedLearner,
 }
 
 impl BinaryRelevance {

@@ -3,11 +3,13 @@
 use rand::Rng;
 
 use super::inference_warning;
-use crate::data::TrainingSet;
+use crate::data::{Recipe, TrainingSet};
 use crate::error::{Error, Result, require_at_least};
 use crate::fit::{LinkFitter, SharedLearner};
 use crate::learner::contract::{BinaryLearner, WantedLink};
-use crate::model::{ClassifierChain, EnsembleChain, Inference, Link, Portion, impl_estimator};
+use crate::model::{
+    Chains, ClassifierChain, EnsembleChain, Inference, Link, Portion, impl_estimator,
+};
 use crate::numeric::{argsort, child_seed, generator, permutation};
 use crate::observe::Stage;
 use crate::parallel;
@@ -54,6 +56,26 @@ impl EnsembleParams {
 
         /// Sets the rule by which the fitted ensemble predicts.
         pub fn inference(inference: Inference) => inference;
+    }
+
+    /// Those that fit the `ensemble` of this `recipe` again.
+    pub(crate) fn like(
+        ensemble: Chains<'_>,
+        learner: SharedLearner,
+        recipe: &Recipe,
+    ) -> Result<Self> {
+        Ok(Self {
+            learner,
+            chains: ensemble.members.len(),
+            seed: recipe.get("ensemble_seed")?,
+            resample: recipe.get("resample")?,
+            inference: ensemble.inference,
+            kept_orders: ensemble
+                .members
+                .iter()
+                .map(|it| it.order().to_vec())
+                .collect(),
+        })
     }
 
     fn member_seed(&self, member: usize) -> u64 {
@@ -136,7 +158,9 @@ impl EnsembleParams {
                 "fit it again, or use one chain",
             ));
         }
-        let data = &super::link_data(data, &self.learner)?;
+        let data = super::link_data(data, &self.learner)?;
+        let data =
+            &(data.recording("ensemble_seed", &self.seed)).recording("resample", &self.resample);
         // This checks all the rows, of which a bootstrap sample could miss a faulty one.
         let fitter = LinkFitter::bind_without_parents(&self.learner, data)?;
         fitter.leave_fingerprint(portion, "");

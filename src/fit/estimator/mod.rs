@@ -16,6 +16,9 @@ pub use ensemble::EnsembleParams;
 /// The rows and features that the links are fitted on.
 fn link_data<'a>(data: &TrainingSet<'a>, learner: &SharedLearner) -> Result<TrainingSet<'a>> {
     let data = data.without_unknown_rows()?;
+    let data = data
+        .recording("learner", &learner.recipe)
+        .recording("method", &None::<bool>);
     let control = learner.capabilities.control.resolve(&data)?;
     let selection = (learner.capabilities.is_lasso).then(|| control.selection(Selector::Lasso));
     let data = data.with_selection(selection);

@@ -3,7 +3,7 @@
 use super::evidence::Sample;
 use crate::data::{FeatureMatrix, Schema, TrainingSet, normalise};
 use crate::error::Result;
-use crate::model::NameVectors;
+use crate::model::{NameVectors, SecondStage};
 
 /// The names and descriptions that count as evidence. There are none without text.
 #[derive(Default)]
@@ -24,6 +24,11 @@ pub(crate) struct Names {
 impl Names {
     /// Keeps the names, and apart from them the descriptions, unless they match their labels' rows no better than the others.
     pub(crate) fn of(data: &TrainingSet<'_>) -> Result<Self> {
+        Self::judged(data, None)
+    }
+
+    /// An `earlier` stage settles whether the names count, and lends its descriptions to the labels that have none now.
+    pub(super) fn judged(data: &TrainingSet<'_>, earlier: Option<&SecondStage>) -> Result<Self> {
         let nlabels = data.nlabels();
         let mut names = Self {
             phrases: vec![Vec::new(); nlabels],
@@ -36,7 +41,25 @@ impl Names {
             return Ok(names);
         };
         let spaced = |name: &String| name.replace(['-', '_', '/'], " ");
-        let description = |label| Some((label, data.description(label)?.to_string()));
+        let old_phrases = |label: usize| {
+            earlier
+                .and_then(|it| it.labels.get(label))
+                .map_or(&[][..], |it| &it.phrases)
+        };
+        let has_name = |label: usize| {
+            old_phrases(label)
+                .first()
+                .is_some_and(|it| it == spaced(&given[label]).trim())
+        };
+        let had_names = earlier.map(|_| (0..nlabels).any(has_name));
+        let description = |label| {
+            let old = || old_phrases(label)[usize::from(has_name(label))..].join("; ");
+            Some((
+                label,
+                data.description(label).map_or_else(old, String::from),
+            ))
+            .filter(|it| !it.1.is_empty())
+        };
         let kinds = [
             (
                 "names",
@@ -56,17 +79,20 @@ impl Names {
                 phrases[*label].extend(text.split(separators).map(|it| it.trim().to_string()));
             }
             let matches = sample.matches(&phrases);
+            let are_telling = had_names
+                .filter(|_| kind == "names")
+                .unwrap_or(matches.are_telling());
             let vectors = sample.telling_vectors(&texts)?;
-            verdicts.push(match (matches.are_telling(), &vectors) {
+            verdicts.push(match (are_telling, &vectors) {
                 (true, _) => format!("their {kind} count as evidence"),
                 (false, Some(_)) => format!("their {kind} count as evidence through the encoder"),
                 (false, None) => format!("their {kind} say nothing of the texts"),
             });
-            if matches.are_telling() || vectors.is_some() {
+            if are_telling || vectors.is_some() {
                 names.texts.extend(texts);
             }
             vectors.inspect(|vectors| names.add_vectors(vectors, nlabels));
-            if !matches.are_telling() {
+            if !are_telling {
                 continue;
             }
             for (label, phrases) in phrases.into_iter().enumerate() {

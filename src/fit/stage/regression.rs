@@ -75,6 +75,21 @@ impl StageFit {
         }
     }
 
+    /// Those of a fitted `stage`, for its labels and any further ones.
+    pub(super) fn as_in(stage: &SecondStage, nlabels: usize) -> Self {
+        let own = stage
+            .labels
+            .iter()
+            .map(|it| [it.offset, it.slope].map(f64::from));
+        Self {
+            weights: stage.weights,
+            own: own
+                .chain(std::iter::repeat([0.0; 2]))
+                .take(nlabels)
+                .collect(),
+        }
+    }
+
     /// The mode of the posterior, by Newton's method. There is at least one fold.
     pub(crate) fn of(held_out: &HeldOutCells) -> Result<Self> {
         let mut fit = Self::usual(held_out.folds[0].len());

@@ -4,6 +4,7 @@ use std::any::type_name;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::data::Recipe;
 use crate::data::TrainingSet;
 use crate::error::Result;
 use crate::model::{Step, TransformModel};
@@ -57,6 +58,12 @@ pub trait Transform: Send + Sync + 'static {
     fn validate(&self) -> Result<()> {
         Ok(())
     }
+
+    /// The settings of a built-in step, for a refit.
+    #[doc(hidden)]
+    fn recipe(&self) -> Option<Recipe> {
+        None
+    }
 }
 
 type Train = dyn Fn(&TrainingSet<'_>) -> Result<Step> + Send + Sync;
@@ -67,6 +74,7 @@ pub(crate) struct SharedTransform {
     train: Arc<Train>,
     validate: Arc<dyn Fn() -> Result<()> + Send + Sync>,
     name: &'static str,
+    pub(crate) recipe: Option<Recipe>,
 }
 
 impl SharedTransform {
@@ -74,6 +82,7 @@ impl SharedTransform {
         let transform = Arc::new(transform);
         let checked = transform.clone();
         Self {
+            recipe: transform.recipe(),
             train: Arc::new(move |data| {
                 data.guarding_unknown(|data| transform.train(data))
                     .map(Step::new)

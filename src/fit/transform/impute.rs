@@ -32,6 +32,8 @@ pub struct Impute {
     fill: Fill,
 }
 
+recorded!(Impute { fill });
+
 #[derive(Clone, Copy, Debug, Default)]
 enum Fill {
     #[default]
@@ -40,6 +42,15 @@ enum Fill {
     MostFrequent,
     Constant(f64),
 }
+
+recorded!(
+    enum Fill {
+        Mean,
+        Median,
+        MostFrequent,
+        Constant(value),
+    }
+);
 
 impl Impute {
     /// Fills with the mean. A missing category becomes the share of each category.
@@ -104,6 +115,8 @@ impl Transform for Impute {
             _ => Ok(()),
         }
     }
+
+    recipe_of_part!(Impute);
 }
 
 /// Applies `summary` to each column's known values, ascending.

@@ -34,12 +34,21 @@ pub struct Scale {
     method: Method,
 }
 
+recorded!(Scale { method });
+
 #[derive(Clone, Copy, Debug, Default)]
 enum Method {
     #[default]
     Standard,
     MaxAbs,
 }
+
+recorded!(
+    enum Method {
+        Standard,
+        MaxAbs,
+    }
+);
 
 impl Scale {
     /// Gives every feature unit variance, and centres those that are mostly non-zero.
@@ -114,6 +123,8 @@ impl Transform for Scale {
             [offsets, scales].map(|values| PerFeature::new(values, data.few_occurring()));
         Ok(FittedScale { offsets, scales })
     }
+
+    recipe_of_part!(Scale);
 }
 
 /// A step that weights counts by TF-IDF, as scikit-learn's `TfidfTransformer` does.
@@ -143,6 +154,11 @@ pub struct TfIdf {
     sublinear: bool,
     normalize: bool,
 }
+
+recorded!(TfIdf {
+    sublinear,
+    normalize
+});
 
 impl Default for TfIdf {
     fn default() -> Self {
@@ -185,4 +201,6 @@ impl Transform for TfIdf {
             normalize: self.normalize,
         })
     }
+
+    recipe_of_part!(TfIdf);
 }

@@ -116,7 +116,18 @@ impl<'a> Coding<'a> {
         let in_header = |fault: Fault| table.in_header(fault);
         let labels = names.labels().map_err(in_header)?;
         let tag_columns = names.tags().map_err(in_header)?;
-        let categorical = (names.select(&options.categorical, "categorical")).map_err(in_header)?;
+        let mut categorical =
+            (names.select(&options.categorical, "categorical")).map_err(in_header)?;
+        let in_training = options
+            .columns_in_training()
+            .filter(|_| options.learns_categories);
+        for column in in_training
+            .unwrap_or_default()
+            .iter()
+            .filter(|it| it.categories().is_some())
+        {
+            categorical.extend(names.find(column.name()).map_err(in_header)?);
+        }
         (names.select(&options.as_features, "as_features")).map_err(in_header)?;
         let mut left_out = names.ignored().map_err(in_header)?;
         (labels.iter().chain(&tag_columns)).for_each(|&at| left_out[at] = true);

@@ -60,6 +60,14 @@ pub struct BoostedTrees {
     settings: Settings,
 }
 
+recorded!(BoostedTrees {
+    trees,
+    patience,
+    bins,
+    seed,
+    settings
+});
+
 impl Default for BoostedTrees {
     fn default() -> Self {
         Self {
@@ -220,4 +228,6 @@ impl BinaryLearner for BoostedTrees {
             .probabilities(true)
             .missing_features(true)
     }
+
+    recipe_of_part!(BoostedTrees);
 }

@@ -85,6 +85,12 @@ pub trait BinaryLearner: Send + Sync + 'static {
     fn capabilities(&self) -> Capabilities {
         Capabilities::new()
     }
+
+    /// The settings of a built-in learner, for a refit.
+    #[doc(hidden)]
+    fn recipe(&self) -> Option<crate::data::Recipe> {
+        None
+    }
 }
 
 pub(crate) type LeastNorm = dyn Fn(&BinaryTask<'_>) -> Result<f64> + Send + Sync;

@@ -60,6 +60,16 @@ pub struct ElasticNet {
     settings: Settings,
 }
 
+recorded!(ElasticNet {
+    alpha,
+    strength,
+    folds,
+    seed,
+    balanced,
+    control,
+    settings
+});
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Strength {
     Bic,
@@ -67,6 +77,15 @@ enum Strength {
     Lambda(f64),
     Penalties(Penalty),
 }
+
+recorded!(
+    enum Strength {
+        Bic,
+        CrossValidated(rule),
+        Lambda(lambda),
+        Penalties(penalty),
+    }
+);
 
 impl Default for ElasticNet {
     fn default() -> Self {
@@ -290,6 +309,8 @@ impl BinaryLearner for ElasticNet {
             .data_check(check)
             .lasso(self.control.clone())
     }
+
+    recipe_of_part!(ElasticNet);
 }
 
 fn require_link(data: &TrainingSet<'_>, label: usize, parents: &[usize]) -> Result<()> {

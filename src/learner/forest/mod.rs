@@ -63,6 +63,13 @@ pub struct ExtraTrees {
     seed: u64,
 }
 
+recorded!(ExtraTrees {
+    trees,
+    max_features,
+    min_leaf,
+    seed
+});
+
 impl Default for ExtraTrees {
     fn default() -> Self {
         Self {
@@ -246,4 +253,6 @@ impl BinaryLearner for ExtraTrees {
             .probabilities(true)
             .missing_features(true)
     }
+
+    recipe_of_part!(ExtraTrees);
 }

@@ -60,6 +60,8 @@ pub struct KernelLogistic {
     logistic: Logistic,
 }
 
+recorded!(KernelLogistic { map, logistic });
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct MapParams {
     gamma: Option<f64>,
@@ -68,6 +70,14 @@ struct MapParams {
     ranks: bool,
     seed: u64,
 }
+
+recorded!(MapParams {
+    gamma,
+    landmarks,
+    max_bytes,
+    ranks,
+    seed
+});
 
 impl Default for KernelLogistic {
     fn default() -> Self {
@@ -224,4 +234,6 @@ impl BinaryLearner for KernelLogistic {
             false => capabilities.data_check(checks::dominant_features),
         }
     }
+
+    recipe_of_part!(KernelLogistic);
 }

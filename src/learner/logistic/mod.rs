@@ -73,12 +73,27 @@ pub struct Logistic {
     stopping: Stopping,
 }
 
+recorded!(Logistic {
+    c,
+    tuning,
+    folds,
+    seed,
+    scaling,
+    parent_scale,
+    parent_c,
+    refit,
+    balanced,
+    stopping
+});
+
 /// A second fit, whose penalties come from the first one's weights.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Refit {
     power: i32,
     c: f64,
 }
+
+recorded!(Refit { power, c });
 
 impl Logistic {
     /// The default parameters.
@@ -288,4 +303,6 @@ impl BinaryLearner for Logistic {
             .dense_weights()
             .data_check(check)
     }
+
+    recipe_of_part!(Logistic);
 }

@@ -24,6 +24,15 @@ pub(crate) enum Scaling {
     UsualRange,
 }
 
+recorded!(
+    enum Scaling {
+        AsGiven,
+        Variance,
+        UsualVariance,
+        UsualRange,
+    }
+);
+
 impl Scaling {
     /// What the penalties are found from.
     pub(super) fn moments(self, data: &TrainingSet<'_>) -> Arc<Vec<Moments>> {

@@ -47,6 +47,12 @@ pub struct SparseSvm {
     least_weight: f64,
 }
 
+recorded!(SparseSvm {
+    c,
+    tolerance,
+    least_weight
+});
+
 impl Default for SparseSvm {
     fn default() -> Self {
         Self {
@@ -165,4 +171,6 @@ impl BinaryLearner for SparseSvm {
             .probabilities(false)
             .fences_outliers()
     }
+
+    recipe_of_part!(SparseSvm);
 }

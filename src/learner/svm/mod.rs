@@ -51,6 +51,13 @@ pub struct LinearSvm {
     max_iterations: usize,
 }
 
+recorded!(LinearSvm {
+    c,
+    balanced,
+    tolerance,
+    max_iterations
+});
+
 impl Default for LinearSvm {
     fn default() -> Self {
         Self {
@@ -141,6 +148,8 @@ impl BinaryLearner for LinearSvm {
             .data_check(checks::unsuited_to_fixed_penalty)
             .pruners(self.clone())
     }
+
+    recipe_of_part!(LinearSvm);
 }
 
 impl PrunerSource for LinearSvm {

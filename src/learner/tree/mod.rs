@@ -53,6 +53,13 @@ pub struct DecisionTree {
     balanced: bool,
 }
 
+recorded!(DecisionTree {
+    complexity,
+    min_leaf,
+    max_depth,
+    balanced
+});
+
 impl Default for DecisionTree {
     fn default() -> Self {
         Self {
@@ -145,6 +152,8 @@ impl BinaryLearner for DecisionTree {
     fn capabilities(&self) -> Capabilities {
         Capabilities::new().settings(self).probabilities(true)
     }
+
+    recipe_of_part!(DecisionTree);
 }
 
 fn log_odds(leaf: &Leaf) -> f64 {

@@ -75,6 +75,13 @@ pub enum TuningRule {
     OneStandardError,
 }
 
+recorded!(
+    enum TuningRule {
+        LeastLoss,
+        OneStandardError,
+    }
+);
+
 /// Each fold's held-out loss at each point so far, from the strongest penalty to the weakest.
 pub(crate) struct LossCurve {
     /// The weight of each fold's held-out rows.

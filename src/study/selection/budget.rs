@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::keep_columns;
-use crate::data::{Control, Features, Finder, PerFeature, Selector, TrainingSet};
+use crate::data::{Control, Features, Finder, PerFeature, Recipe, Recorded, Selector, TrainingSet};
 use crate::error::{Error, Result, quoted, require_at_least, require_positive};
 use crate::fit::estimator::ChainParams;
 use crate::fit::transform::{Scale, Transform};
@@ -102,10 +102,8 @@ impl FeatureBudget {
             |chain: &_| Ranking::new(importances(chain, data, &deviations)?, &control, &prices);
         let mut ranking = rank(&chain)?;
         let mut rounds = ranking.most_rounds();
+        let was_over = rounds > 0;
         data.observer().begin(Stage::Tuning, rounds)?;
-        if rounds == 0 {
-            return Ok(chain);
-        }
         while ranking.most_rounds() > 0 {
             chain = self.refit(data, &ranking.survivors())?;
             chain.data_warnings.retain(concerns_inference);
@@ -116,7 +114,11 @@ impl FeatureBudget {
             data.observer().advance(done)?;
         }
         let mut schema = chain.schema().clone();
-        schema.selection = Some(control.selection(Selector::Ranked));
+        if was_over {
+            schema.selection = Some(control.selection(Selector::Ranked));
+        }
+        // A refit of the chain alone would not keep to the budget.
+        schema.recipe = Default::default();
         chain.sequence = LinkSequence::new(schema, chain.links().to_vec())?;
         Ok(chain)
     }
@@ -347,5 +349,23 @@ impl Basket<'_> {
         /// Lets 0.1 and 0.2 fit a budget of 0.3.
         const ROUNDING: f64 = 1e-12;
         self.total + self.extra(features) <= self.prices.most * (1.0 + ROUNDING)
+    }
+}
+
+impl Recorded for Budget {
+    fn record(&self, path: &str, recipe: &mut Recipe) {
+        match self {
+            Self::Features(count) => count.record(path, recipe),
+            Self::Cost(most, costs) => (*most, costs.clone()).record(path, recipe),
+        }
+    }
+
+    fn recall(path: &str, recipe: &Recipe) -> Option<Self> {
+        let by_cost = || {
+            recipe
+                .find(path)
+                .map(|(most, costs)| Self::Cost(most, costs))
+        };
+        recipe.find(path).map(Self::Features).or_else(by_cost)
     }
 }

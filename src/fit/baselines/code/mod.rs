@@ -35,6 +35,13 @@ pub enum Encoding {
     MaxMargin,
 }
 
+recorded!(
+    enum Encoding {
+        Canonical,
+        MaxMargin,
+    }
+);
+
 /// How an [`OutputCode`] finds a row's labels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -50,6 +57,14 @@ pub enum Decoding {
     MeanField,
 }
 
+recorded!(
+    enum Decoding {
+        Auto,
+        Exact,
+        MeanField,
+    }
+);
+
 /// The parameters of an [`OutputCode`].
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
@@ -60,6 +75,14 @@ pub struct OutputCodeParams {
     c: Option<f64>,
     logit_weight: f64,
 }
+
+recorded!(OutputCodeParams {
+    encoding,
+    decoding,
+    ridge,
+    c,
+    logit_weight
+});
 
 impl OutputCode {
     /// Parameters that choose the code's directions by `encoding`.
@@ -151,6 +174,7 @@ impl OutputCodeParams {
     }
 
     fn train_prepared(&self, data: &TrainingSet<'_>) -> Result<OutputCode> {
+        let data = &data.recording("method", self);
         let (exact, nlabels) = (self.decodes_exactly(data.nlabels())?, data.nlabels());
         data.require_finite()?;
         data.require_known()?;

@@ -19,6 +19,15 @@ pub(crate) struct Settings {
     pub(crate) node_share: f64,
 }
 
+recorded!(Settings {
+    learning_rate,
+    leaves,
+    min_leaf,
+    l2,
+    tree_share,
+    node_share
+});
+
 /// A leaf of the tree that is being grown.
 pub(super) struct OpenLeaf {
     node: usize,

@@ -18,6 +18,13 @@ pub(crate) struct Settings {
     pub(crate) max_iterations: usize,
 }
 
+recorded!(Settings {
+    standardize,
+    intercept,
+    tolerance,
+    max_iterations
+});
+
 /// An input that can take a coefficient. Coefficients apply to the stored values.
 pub(super) struct Input<'a> {
     /// Its place among all the link's inputs.

@@ -28,6 +28,8 @@ pub(crate) struct Penalty {
     pub(crate) l2: f64,
 }
 
+recorded!(Penalty { l1, l2 });
+
 impl Penalty {
     /// From glmnet's λ and α.
     pub(crate) fn mixed(lambda: f64, alpha: f64) -> Self {

@@ -30,6 +30,11 @@ pub(crate) struct Stopping {
     pub(crate) max_iterations: usize,
 }
 
+recorded!(Stopping {
+    tolerance,
+    max_iterations
+});
+
 impl Stopping {
     /// Enough to compare held-out losses.
     pub(crate) const ROUGH: Self = Self {

@@ -9,7 +9,7 @@ mod shrinkage;
 use std::sync::Arc;
 
 use super::budget::Budget;
-use crate::data::{FeatureControl, Selector, TrainingSet};
+use crate::data::{FeatureControl, Recipe, Selector, TrainingSet};
 use crate::error::Result;
 use crate::learner::contract::Widen;
 use crate::model::{ClassifierChain, Inference, Link, impl_estimator};
@@ -58,6 +58,8 @@ pub struct ShortList {
     budget: Option<Budget>,
 }
 
+recorded!(ShortList { control, budget });
+
 impl ShortList {
     /// With no control and no budget.
     pub fn new() -> Self {
@@ -82,6 +84,7 @@ impl ShortList {
     }
 
     fn train_prepared(&self, data: &TrainingSet<'_>) -> Result<ClassifierChain> {
+        let data = &data.recording("method", &Recipe::of_part("ShortList", self));
         let data = &data.fenced()?;
         data.require_finite()?;
         let narrowed = data.narrowed();
