@@ -95,6 +95,7 @@ mod warning;
 
 mod numeric;
 
+#[macro_use]
 mod data;
 
 #[cfg(feature = "encoder")]

@@ -98,7 +98,7 @@ pub(super) fn candidates(
     let sample = sample_of(&filled, most_trial_rows(data) * FOLDS / (FOLDS - 1), seed)?;
     let (mut tuner, is_sample) = (LinkTuner::new(&sample, seed), sample.nrows() < data.nrows());
     if is_sample {
-        tuner = tuner.in_one_fold();
+        tuner = tuner.for_sample();
     }
     let linear = tuner.linear(&sample)?;
     let values = filled.records().each_stored();

@@ -86,6 +86,8 @@ pub(super) struct LinkTuner {
     links: Vec<(usize, BinaryFolds, Option<Vec<f64>>)>,
     /// How many of each link's folds are tried, at most.
     rounds: usize,
+    /// Whether the rows are a sample, whose fits are only a guide to that of all.
+    is_sample: bool,
 }
 
 impl LinkTuner {
@@ -120,12 +122,17 @@ impl LinkTuner {
             order,
             links,
             rounds,
+            is_sample: false,
         }
     }
 
-    /// For a sample of the rows, whose fits are only a guide to that of all.
-    pub(super) fn in_one_fold(self) -> Self {
-        Self { rounds: 1, ..self }
+    /// Tries one fold, and fewer settings.
+    pub(super) fn for_sample(self) -> Self {
+        Self {
+            rounds: 1,
+            is_sample: true,
+            ..self
+        }
     }
 
     pub(super) fn linear(&self, data: &TrainingSet<'_>) -> Result<Tuned<Logistic>> {
@@ -149,7 +156,7 @@ impl LinkTuner {
         let tune = |data, scaling| {
             let mut trials = self.trials(data, scaling, self.rounds);
             // The first two points hardly differ from the third, which is still almost a null model.
-            let (c, loss) = least_loss(data, &mut trials, &grid(data, scaling).0[2..])?;
+            let (c, loss) = self.least_loss(data, &mut trials, &grid(data, scaling).0[2..])?;
             observer.advance(1)?;
             Result::<_>::Ok((loss, c, data, scaling, trials))
         };
@@ -162,12 +169,17 @@ impl LinkTuner {
         }
         let (mut least, c, data, scaling, mut trials) = best;
         // This brings the trials back from the end of their path to the chosen C.
-        least_loss(data, &mut trials, &[c])?;
+        self.least_loss(data, &mut trials, &[c])?;
         let (mut learner, mut refit) = (untuned(scaling).c(c), "");
         let grid = Vec::from_iter((-REFIT_REACH..REFIT_REACH).map(|it| c * GRID_RATIO.powi(it)));
         for power in REFIT_POWERS {
+            // If selecting a little does not help, selecting harder seldom does.
+            if self.is_sample && power > REFIT_POWERS[0] && refit.is_empty() {
+                observer.advance(1)?;
+                continue;
+            }
             let mut refitted = trials.iter().map(|trial| trial.refitted(power)).collect();
-            let (refit_c, loss) = least_loss(data, &mut refitted, &grid)?;
+            let (refit_c, loss) = self.least_loss(data, &mut refitted, &grid)?;
             if loss < least {
                 (learner, least) = (learner.refit(power, refit_c), loss);
                 refit = ", refitted to favour the useful features";
@@ -198,7 +210,7 @@ impl LinkTuner {
         if !self.links.is_empty() {
             let rounds = (most_fits / self.links.len()).clamp(1, self.rounds);
             let mut trials = self.trials(&mapped, Scaling::AsGiven, rounds);
-            (c, _) = least_loss(&mapped, &mut trials, &KERNEL_CS)?;
+            (c, _) = self.least_loss(&mapped, &mut trials, &KERNEL_CS)?;
         }
         let logistic = untuned(Scaling::AsGiven).c(c).tolerance(KERNEL_TOLERANCE);
         Ok(Tuned {
@@ -224,15 +236,17 @@ impl LinkTuner {
         }
         trials
     }
-}
 
-/// The best C along a new path, and its loss, from a parabola through the best three points.
-fn least_loss(
-    data: &TrainingSet<'_>,
-    trials: &mut Vec<Trial<'_>>,
-    grid: &[f64],
-) -> Result<(f64, f64)> {
-    let (best, shift, loss) =
-        trace(data, std::slice::from_mut(trials), grid, 0)?[0].interpolated_least();
-    Ok((grid[best] * GRID_RATIO.powf(shift), loss))
+    /// The best C along a new path, and its loss, from a parabola through the best three points.
+    fn least_loss(
+        &self,
+        data: &TrainingSet<'_>,
+        trials: &mut Vec<Trial<'_>>,
+        grid: &[f64],
+    ) -> Result<(f64, f64)> {
+        let (best, shift, loss) =
+            trace(data, std::slice::from_mut(trials), grid, 0, self.is_sample)?[0]
+                .interpolated_least();
+        Ok((grid[best] * GRID_RATIO.powf(shift), loss))
+    }
 }

@@ -1,11 +1,14 @@
 //! Feature matrices, labels, names and the training set.
 
+#[macro_use]
+mod recipe;
+
 mod align;
 pub(crate) mod coding;
 mod dataset;
+mod declarations;
 mod labels;
 mod matrix;
-mod recipe;
 #[cfg(feature = "io")]
 mod reshape;
 mod rows;
@@ -16,7 +19,7 @@ mod text;
 
 pub use text::Encoder;
 #[cfg(feature = "io")]
-pub(crate) use {align::CellValue, coding::categories::*};
+pub(crate) use {align::CellValue, coding::categories::*, declarations::LabelFinder};
 pub use {coding::columns::*, dataset::*, labels::*, matrix::*, schema::*, summary::Summary};
 pub(crate) use {coding::target::*, recipe::*, rows::*, taxonomy::*, text::*};
 

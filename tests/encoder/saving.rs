@@ -124,7 +124,9 @@ fn the_weights_of_a_tag_with_one_row_are_not_that_rows_vector() -> Result<()> {
     let (private, public) = (with_secret()?, with_secret()?.with_min_support(1)?);
     for method in [
         // Alone, `auto` would drop the encoder from the public data, whose terms give the tags away.
-        Pipeline::params(auto()).boxed(),
+        Pipeline::params(auto())
+            .vectoriser(Vectoriser::new())
+            .boxed(),
         presets::many_labels().boxed(),
         presets::cc_dp().boxed(),
         presets::pcc().boxed(),

@@ -50,6 +50,8 @@ records! {
         Embedding(String, Option<String>, Vec<f32>, f64),
         NameVectors(Numbers, Vec<f32>),
         Vectors(Vec<[usize; 2]>),
+        Taxonomy([Vec<Vec<usize>>; 2]),
+        Recipe(Vec<[String; 2]>),
     }
 
     pub(crate) struct StageLabel(f32, Vec<String>, f32, pub(crate) Vec<(usize, f32)>, [f32; 2]);

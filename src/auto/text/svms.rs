@@ -17,8 +17,11 @@ use crate::numeric::nth_value;
 
 /// The emphasis on a term that goes with no label.
 const LEAST_EMPHASIS: f64 = 0.3;
-/// A closer fit would not change the predictions.
+/// A closer fit would be no more accurate.
 const TOLERANCE: f64 = 0.1;
+/// On so few rows, that would change more predictions in a refit than a few new rows do, and a closer fit is quick.
+const FEW_ROWS: usize = 5000;
+const TOLERANCE_ON_FEW_ROWS: f64 = 0.005;
 /// The weights that are kept: in all, or for each label if that is more. Each takes 5 bytes in a file.
 const MOST_WEIGHTS: usize = 1_800_000;
 const WEIGHTS_PER_LABEL: usize = 10_000;
@@ -92,8 +95,12 @@ impl<'a> SvmFeatures<'a> {
 
     /// `c` is for rows of mean weight 1.
     pub(super) fn fit(&self, c: f64) -> Result<BinaryRelevance> {
+        self.fit_within(c, TOLERANCE)
+    }
+
+    fn fit_within(&self, c: f64, tolerance: f64) -> Result<BinaryRelevance> {
         let c = c * self.data.nrows() as f64 / self.data.total_weight();
-        BinaryRelevance::params(LinearSvm::new().c(c).tolerance(TOLERANCE)).train(&self.data)
+        BinaryRelevance::params(LinearSvm::new().c(c).tolerance(tolerance)).train(&self.data)
     }
 
     /// Fits the SVMs, folds the emphasis into their weights, rounds those to `f32`, and
@@ -105,7 +112,13 @@ impl<'a> SvmFeatures<'a> {
         names: &Names,
         choices: &mut Vec<String>,
     ) -> Result<AnyModel> {
-        let (svms, data) = (self.fit(c)?, &self.data);
+        let data = &self.data;
+        let tolerance = if data.nrows() <= FEW_ROWS {
+            TOLERANCE_ON_FEW_ROWS
+        } else {
+            TOLERANCE
+        };
+        let svms = self.fit_within(c, tolerance)?;
         // A rare term matters to few rows, but much to those, so this lies between its size and its mean effect.
         let sizes: Vec<f64> = self.mean_squares.iter().map(|it| it.powf(0.25)).collect();
         let effect = |(at, weight): (usize, f64)| f64::from((weight.abs() * sizes[at]) as f32);

@@ -7,7 +7,7 @@ use super::map::{ROWS_PER_JOB, SimilarityTables};
 use crate::data::{Derived, Features, TrainingSet};
 use crate::error::{Error, Result};
 use crate::model::{KernelMap, KernelModel, LinearModel, Ranks};
-use crate::numeric::{Cholesky, dot, permutation, sort_by_value};
+use crate::numeric::{Cholesky, permutation, sort_by_value};
 use crate::parallel;
 
 /// Added to each landmark's similarity to itself, so that equal ones stay apart.
@@ -141,11 +141,8 @@ impl Regression {
         let size = self.weights.len();
         let ridges: Vec<f64> = self.weights.iter().map(|weight| ridge / weight).collect();
         let factor = factor(similarities.to_vec(), &ridges)?;
-        let (mut axes, mut solved) = (vec![0.0; size * size], self.targets.clone());
-        (0..size).for_each(|at| axes[at * (size + 1)] = 1.0);
-        factor.whiten(&mut axes);
+        let (diagonal, mut solved) = (factor.inverse_diagonal(), self.targets.clone());
         factor.solve_many(&mut solved);
-        let diagonal: Vec<f64> = axes.chunks(size).map(|axis| dot(axis, axis)).collect();
         let known = (0..solved.len()).filter(|&cell| self.targets[cell] != 0.0);
         let square = |cell: usize| {
             self.weights[cell % size] * (solved[cell] / diagonal[cell % size]).powi(2)

@@ -225,7 +225,7 @@ impl Logistic {
         };
         let (grid, opening) = grid(data, self.scaling);
         let mut groups: Vec<_> = tasks.iter().map(|task| self.trials(task)).collect();
-        let curves = trace(data, &mut groups, &grid, opening)?.into_iter();
+        let curves = trace(data, &mut groups, &grid, opening, false)?.into_iter();
         Ok(curves
             .map(|curve| curve.pick(rule).map_or(self.c, |point| grid[point]))
             .collect())

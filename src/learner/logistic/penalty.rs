@@ -73,19 +73,21 @@ impl<'a> Trial<'a> {
 }
 
 /// Follows `grid` for each group of trials, until the group's summed loss is past its least since
-/// the `opening`.
+/// the `opening`. If it `is_hasty`, any rise shows that.
 pub(crate) fn trace(
     data: &TrainingSet<'_>,
     groups: &mut [Vec<Trial<'_>>],
     grid: &[f64],
     opening: usize,
+    is_hasty: bool,
 ) -> Result<Vec<LossCurve>> {
     let design = Centred::of(data);
     let weight = |trial: &Trial<'_>| trial.held_out.iter().map(|row| row.1).sum();
     let weights = groups
         .iter()
         .map(|group| group.iter().map(weight).collect());
-    STOP.follow_all(Vec::from_iter(weights), opening, |point, open| {
+    let rise = if is_hasty { 1.001 } else { STOP.rise };
+    StopRule { rise, ..STOP }.follow_all(Vec::from_iter(weights), opening, |point, open| {
         let Some(&c) = grid.get(point) else {
             return Ok(None);
         };

@@ -97,7 +97,7 @@ impl LinkSequence {
     /// It is made on first use, if the links suit one.
     pub(crate) fn term_table(&self) -> Option<&TermTable> {
         self.term_table
-            .get_or_init(|| TermTable::new(self))
+            .get_or_init(|| TermTable::new(&self.schema, &self.links))
             .as_ref()
     }
 

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use ndarray::Array2;
 
-use super::LinkSequence;
 use crate::data::{Features, LONE_TEXT, Scanner, Schema, Vocabulary, sublinear};
+use crate::model::Link;
 use crate::numeric::{LANES, Lanes, Simd, prefetch, vectorised};
 use crate::parallel;
 
@@ -39,8 +39,7 @@ impl_debug!(TermTable { records.len() });
 
 impl TermTable {
     /// `None` unless the only column is plain TF-IDF, and the links are linear, have no parents and weigh in `f32`, as `auto`'s do.
-    pub(crate) fn new(chain: &LinkSequence) -> Option<Self> {
-        let schema = chain.schema();
+    pub(crate) fn new(schema: &Schema, links: &[Link]) -> Option<Self> {
         let [column] = schema.columns()? else {
             return None;
         };
@@ -48,7 +47,10 @@ impl TermTable {
         let (idf, nterms) = (vocabulary.idf.as_ref()?, vocabulary.terms.len());
         let passes = schema.nlabels().div_ceil(LABELS_PER_PASS);
         let has_fences = (schema.profile.as_ref()).is_some_and(|it| !it.fences.is_empty());
-        if has_fences || chain.reads_labels() || !(1..=MOST_RECORDS / passes).contains(&nterms) {
+        if has_fences
+            || links.iter().any(|link| !link.parents().is_empty())
+            || !(1..=MOST_RECORDS / passes).contains(&nterms)
+        {
             return None;
         }
         let blank = |&idf| Record {
@@ -57,11 +59,11 @@ impl TermTable {
         };
         let (mut records, mut intercepts) = (
             Vec::from_iter(idf.iter().map(blank)).repeat(passes),
-            Vec::new(),
+            vec![0.0; links.len()],
         );
-        for label in 0..schema.nlabels() {
-            let link = chain.link_of(label).model().as_linear()?;
-            intercepts.push(link.intercept());
+        for link in links {
+            let (label, link) = (link.label(), link.model().as_linear()?);
+            intercepts[label] = link.intercept();
             let records = &mut records[label / LABELS_PER_PASS * nterms..];
             for (term, weight) in link.stored_weights() {
                 let single = Some(weight as f32).filter(|&it| f64::from(it) == weight)?;

@@ -166,7 +166,8 @@ impl Tagger {
     pub fn explain(&self, row: impl AsRow, k: usize) -> Result<Vec<Explanation>> {
         let raw = row.to_features(self.model.schema())?;
         let x = self.model.schema().conform(&raw)?;
-        let scores = Scores::of(&self.model, &self.input(&raw)?, false)?;
+        let is_raw = Innermost::of(&self.model).reads_raw_text();
+        let scores = Scores::of(&self.model, if is_raw { &raw } else { &x }, false)?;
         let all: Vec<Tag> = (0..self.model.nlabels())
             .map(|label| self.tag(&scores, 0, label))
             .collect();

@@ -9,6 +9,7 @@ use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_s
 use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
@@ -16,7 +17,7 @@ use faer::{Accum, Mat, MatMut, MatRef, Par};
 use ndarray::{Array1, Array2};
 
 use crate::error::{Error, Result};
-use crate::numeric::vectorised;
+use crate::numeric::{dot, vectorised};
 
 /// A borrowed matrix, or its transpose.
 #[derive(Clone, Copy)]
@@ -111,6 +112,18 @@ impl Cholesky {
     pub(crate) fn log_determinant(&self) -> f64 {
         let diagonal = self.factor.iter().step_by(self.size + 1);
         2.0 * diagonal.map(|cell| cell.ln()).sum::<f64>()
+    }
+
+    /// The diagonal of the matrix's inverse.
+    pub(crate) fn inverse_diagonal(&self) -> Vec<f64> {
+        let (size, mut inverse) = (self.size, vec![0.0; self.size * self.size]);
+        let lower = MatRef::from_column_major_slice(&self.factor, size, size);
+        invert_lower_triangular(
+            MatMut::from_column_major_slice_mut(&mut inverse, size, size),
+            lower,
+            Par::Seq,
+        );
+        inverse.chunks(size.max(1)).map(|it| dot(it, it)).collect()
     }
 
     /// Replaces vectors, laid end to end, by ones whose plain products are `aᵀM⁻¹b`.
