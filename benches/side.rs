@@ -52,6 +52,7 @@ enum Work {
     Forest,
     Boosted,
     Auto,
+    AutoTimes,
     Words,
     Characters,
     Tag,
@@ -76,7 +77,14 @@ fn main() -> Outcome<()> {
         Work::Cc => time_svm_fit(&presets::cc(), &data)?,
         Work::CcDp => time_svm_fit(&presets::cc_dp(), &data)?,
         Work::Ccnet => json!({ "seconds": best_seconds(|| presets::ccnet().fit(&data))?.0 }),
-        Work::Predict => time_predictions(&data)?,
+        Work::Predict => time_predictions(&presets::cc().fit(&data)?, &data)?,
+        Work::AutoTimes => {
+            let (seconds, model) =
+                best_seconds(|| presets::auto(options.metric.clone()).fit(&data))?;
+            let mut times = time_predictions(&model, &data)?;
+            times["seconds"] = seconds.into();
+            times
+        }
         Work::Forest => {
             let forest = LabelForest::params(ExtraTrees::new());
             json!({ "seconds": best_seconds(|| forest.fit(&data))?.0 })
@@ -171,9 +179,8 @@ fn time_boosted_fit(data: &MultiLabelData) -> Outcome<Value> {
     Ok(json!({ "seconds": seconds, "brier": errors.pow2().mean() }))
 }
 
-fn time_predictions(data: &MultiLabelData) -> Outcome<Value> {
+fn time_predictions(model: &dyn MultiLabelModel, data: &MultiLabelData) -> Outcome<Value> {
     const ROWS: usize = 200;
-    let model = presets::cc().fit(data)?;
     let rows = (0..ROWS).map(|row| data.records().select_rows(&[row % data.nrows()]));
     let rows = rows.collect::<Result<Vec<_>, _>>()?;
     let (batch, _) = best_seconds(|| model.try_predict(data.records()))?;

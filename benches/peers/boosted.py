@@ -1,6 +1,7 @@
-"""LightGBM at the settings that the `side` benchmark gives `BoostedTrees`."""
+"""LightGBM, at the settings that the `side` benchmark gives `BoostedTrees`, and at its defaults."""
 
 from functools import partial
+from time import perf_counter
 
 import lightgbm
 import numpy as np
@@ -36,3 +37,21 @@ def lightgbm_fit(data: Data) -> tuple[float, float]:
     seconds = min(best_seconds(partial(fit, layout)) for layout in ("force_row_wise", "force_col_wise"))
     risks = np.column_stack([np.asarray(model.predict(x[held_out])) for model in fit("force_row_wise")])
     return seconds, float(np.mean((risks - data.y[held_out]) ** 2))
+
+
+def lightgbm_untuned(data: Data) -> dict[str, float]:
+    """The seconds to fit each label at the defaults, and to predict all rows and one row."""
+    x, settings = data.x.toarray(), {"objective": "binary", "num_threads": 1, "verbose": -1}
+
+    def fit() -> list[lightgbm.Booster]:
+        binned = lightgbm.Dataset(x, data.y[:, 0], params=settings).construct()
+        return [lightgbm.train(settings, binned.set_label(label)) for label in data.y.T.copy()]
+
+    start = perf_counter()
+    models = fit()
+    seconds = perf_counter() - start
+    return {
+        "seconds": seconds,
+        "batch_seconds": best_seconds(lambda: [model.predict(x, num_threads=1) for model in models]),
+        "row_seconds": best_seconds(lambda: [model.predict(x[:1], num_threads=1) for model in models]),
+    }

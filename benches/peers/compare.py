@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from statistics import geometric_mean
+from tempfile import TemporaryDirectory
 
 import accuracy
 import boosted
@@ -77,6 +78,22 @@ def predictions(path: Path) -> tuple[Timing, Timing]:
     return Timing(batch, own["batch_seconds"]), Timing(row, own["row_seconds"])
 
 
+@cache
+def auto_times(path: Path) -> dict[str, Timing]:
+    with TemporaryDirectory() as folder:
+        if path.stem == "embeddings":
+            path = Path(folder, "embeddings.csv")
+            dense.write_embeddings(path)
+        options = ("--labels", "y_*") if path.suffix == ".csv" else ()
+        peer = boosted.lightgbm_untuned(ours.load(path, *options))
+        own = ours.run(path, "auto-times", *options)
+    return {what: Timing(seconds, own[what]) for what, seconds in peer.items()}
+
+
+def auto(path: Path, what: str) -> Timing:
+    return auto_times(path)[what]
+
+
 def text_fit(path: Path, work: str) -> Timing:
     seconds, terms = text.sklearn_fit(path, work == "characters")
     own = ours.run(path, work)
@@ -135,7 +152,8 @@ class Work:
 
 SVM_DATA = "yeast,scene,slashdot,medical,enron"
 PREDICTION_DATA = "yeast,medical,bibtex"
-GENERATED = {"dense-f32", "dense-f64", *many.GENERATED}
+AUTO_DATA = "thyroid-train.csv,yeast,embeddings"
+GENERATED = {"dense-f32", "dense-f64", "embeddings", *many.GENERATED}
 TEXT_DATA, TEXT = "goemotions,reuters90", "-train.csv"
 TAG_DATA = "cooking,tib"
 ENCODED_TEXTS = 500
@@ -149,6 +167,9 @@ WORKS = {
     "pecos": Work("`many-labels` on text", "PECOS", TAG_DATA, partial(tags_of_text, peer="pecos"), TEXT),
     "forest": Work("Forest fit", "scikit-learn", "scene,enron", forest),
     "boosted": Work("Boosted trees fit", "LightGBM", "thyroid-train.csv,scene,enron", boosting),
+    "auto": Work("`auto` fit", "LightGBM", AUTO_DATA, partial(auto, what="seconds")),
+    "auto-batch": Work("`auto`, a batch", "LightGBM", AUTO_DATA, partial(auto, what="batch_seconds")),
+    "auto-row": Work("`auto`, one row", "LightGBM", AUTO_DATA, partial(auto, what="row_seconds")),
     "batch": Work("Predict a batch", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[0]),
     "row": Work("Predict one row", "scikit-learn", PREDICTION_DATA, lambda path: predictions(path)[1]),
     "words": Work("Text fit, words", "scikit-learn", TEXT_DATA, partial(text_fit, work="words"), TEXT),

@@ -49,6 +49,13 @@ def generate(seed: int = 0) -> tuple[NDArray[np.float32], Labels]:
     return x.astype(np.float32), scores > cuts
 
 
+def write_embeddings(path: Path) -> None:
+    """8,000 of the rows and 28 of their labels, as CSV."""
+    x, y = (table[:8000] for table in generate())
+    names = [f"x{at}" for at in range(FEATURES)] + [f"y_{at}" for at in range(28)]
+    np.savetxt(path, np.hstack([x, y[:, :28]]), "%.5g", ",", header=",".join(names), comments="")
+
+
 def objective(x: Matrix, y: Labels, links: Iterable[tuple[Matrix, float]]) -> float:
     """Each link has weights for the features and the labels before its own, and an intercept."""
     inputs, total = np.hstack([x, y], dtype=np.float64), 0.0

@@ -10,6 +10,7 @@ mod columnar;
 mod common;
 mod csv;
 mod describe;
+mod hierarchy;
 mod json_array;
 mod label_values;
 mod libsvm;

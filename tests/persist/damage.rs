@@ -130,6 +130,7 @@ fn a_mutated_file_with_a_good_checksum_is_refused_or_usable() {
         .chain(text::models())
         .chain(supported::models())
         .chain(crate::stages::models())
+        .chain(crate::refit::models())
         .map(|(_, model)| bytes_of(&model));
     for file in fixtures::files().into_iter().map(|it| it.1).chain(newer) {
         for _ in 0..1000 {

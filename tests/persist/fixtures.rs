@@ -10,11 +10,13 @@ use linfa_multilabel::ndarray::Array2;
 use linfa_multilabel::*;
 use serde_json::{Value, json};
 
-use crate::{bytes_of, encoders, named, non_linear, own, stages, supported, text, wide, zoo};
+use crate::{
+    bytes_of, encoders, named, non_linear, own, refit, stages, supported, text, wide, zoo,
+};
 
 /// Their scores pass through `exp` or `ln`, whose last bit depends on the platform. So do all
 /// probabilities.
-const INEXACT: [&str; 22] = [
+const INEXACT: [&str; 25] = [
     "chain-beam",
     "chain-exact",
     "chain-marginal",
@@ -37,6 +39,9 @@ const INEXACT: [&str; 22] = [
     "stage-added",
     "stage-auto",
     "own-encoder",
+    "recipes-and-taxonomy",
+    "recipe-of-precision",
+    "recipe-of-text",
 ];
 
 const NEWEST: u32 = 3;
@@ -48,6 +53,10 @@ fn folder(version: u32) -> PathBuf {
 /// Each version 1 fixture's name and bytes.
 pub(crate) fn files() -> Vec<(String, Vec<u8>)> {
     files_of(1)
+}
+
+pub(crate) fn load_newest(name: &str) -> AnyModel {
+    load(folder(NEWEST).join(name).with_extension("model")).unwrap()
 }
 
 /// Each fixture's version, name, bytes and model.
@@ -72,7 +81,7 @@ fn files_of(version: u32) -> Vec<(String, Vec<u8>)> {
     let mut files: Vec<_> = models.map(read).collect();
     files.sort();
     assert!(
-        files.len() >= [20, 24, 13][version as usize - 1],
+        files.len() >= [20, 24, 16][version as usize - 1],
         "fixtures are missing"
     );
     files
@@ -120,7 +129,13 @@ fn every_model_of_the_zoo_has_a_fixture() {
     let models = [
         zoo::models(),
         second.iter().flat_map(|it| it()).collect(),
-        [supported::models(), stages::models(), encoders::models()].concat(),
+        [
+            supported::models(),
+            stages::models(),
+            encoders::models(),
+            refit::models(),
+        ]
+        .concat(),
     ];
     let models = (1..)
         .zip(models)

@@ -254,3 +254,25 @@ fn searches_and_nesting() {
     let bad = [(&*nested(33), "nesting"), (&*nested(50_000), "nesting")];
     check(&format!("0 _ {SCHEMA} 0 {CONSTANTS}"), &nested(32), &bad);
 }
+
+#[test]
+fn taxonomies_and_recipes() {
+    let bad = [
+        ("2 [(1 1) (1 0)] 0", "cycle"),
+        ("2 [(1 2) (0)] 0", "below 2"),
+        ("1 [(0)] 1 [2 0 1]", "labels in the taxonomy"),
+        ("2 [(0) (0)] 1 [1 0]", "under two"),
+        ("2 [(0) (0)] 0", "empty"),
+    ];
+    check(
+        &format!("0 1 [18 _] {SCHEMA} 0 {CONSTANTS}"),
+        "2 [(1 1) (0)] 0",
+        &bad,
+    );
+    let bad = [("0", "empty"), ("2 ('b '1) ('a '1)", "out of order")];
+    check(
+        &format!("0 1 [19 _] {SCHEMA} 0 {CONSTANTS}"),
+        "1 ('a '1)",
+        &bad,
+    );
+}

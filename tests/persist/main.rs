@@ -20,6 +20,7 @@ mod named;
 mod non_linear;
 mod own;
 mod privacy;
+mod refit;
 mod round_trip;
 mod shares;
 mod singling_out;

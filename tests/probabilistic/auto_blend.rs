@@ -221,3 +221,44 @@ fn many_labels_get_a_chain_of_trees_for_the_likeliest_set() {
         |metric| choice(&auto(metric, &data), "Boosted").contains("independent links");
     assert!(is_independent(Metric::hamming_loss()) && !is_independent(Metric::subset_accuracy()));
 }
+
+/// Their links are scored after label prefixes in another layout than in a batch.
+#[test]
+fn boosted_links_give_the_same_probabilities_either_way() -> Result<()> {
+    let full = data((300, 4, 6), 0);
+    let mut x = full.records().to_dense();
+    x.slice_mut(ndarray::s![..;7, 1]).fill(f64::NAN);
+    let trees = BoostedTrees::new()
+        .trees(30)
+        .early_stopping(None)
+        .node_share(0.7);
+    let chain =
+        ClassifierChain::params(trees).fit(&MultiLabelData::new(x.clone(), full.targets()?)?)?;
+    let (labels, conditionals) = (chain.try_predict(&x)?, chain.greedy_conditionals(&x)?);
+    let joint = chain.distribution(&x)?.probability_of(&labels)?;
+    for (row, joint) in conditionals.outer_iter().zip(joint) {
+        assert!((row.mapv(|it| it.max(1.0 - it)).product() - joint).abs() < 1e-12);
+    }
+    Ok(())
+}
+
+#[test]
+fn on_large_data_trees_are_first_tried_on_a_few_labels() -> Result<()> {
+    let x = table((6000, 8, 1), 1.0, 0).0;
+    let planes = x
+        .dot(&table((8, 16, 1), 1.0, 1).0)
+        .mapv(|score| score > 0.0);
+    let bands = Array2::from_shape_fn((6000, 16), |(row, at)| {
+        (0.1..0.3).contains(&x[[row, at % 8]])
+    });
+    for (y, are_dropped) in [(planes, true), (bands, false)] {
+        let data = MultiLabelData::new(x.clone(), &y)?;
+        let model = auto(Metric::hamming_loss(), &data);
+        assert_eq!(
+            choice(&model, "Boosted").contains("on 4 of the labels"),
+            are_dropped
+        );
+        assert!(errors(&model, &data) < 0.02);
+    }
+    Ok(())
+}

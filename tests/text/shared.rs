@@ -98,3 +98,75 @@ fn auto_reaches_its_macro_f1_on_goemotions() {
 fn auto_reaches_its_micro_f1_on_reuters() {
     check("reuters90", Metric::micro_f1(), 0.888);
 }
+
+#[test]
+#[ignore = "needs the benchmark files"]
+fn a_hierarchy_is_obeyed_on_finnish_at_little_cost() -> Result<()> {
+    let metric = Metric::macro_f1().zero_division(ZeroDivision::Zero);
+    let free = read("finnish-train", io::ReadOptions::new());
+    let children = free
+        .label_names()
+        .unwrap()
+        .iter()
+        .filter(|it| it.len() == 3);
+    let bound = free
+        .clone()
+        .with_hierarchy(children.map(|it| (it, &it[..2])))?;
+    let test = read("finnish-test", io::ReadOptions::new().like(&free.schema()));
+    let schema = bound.schema();
+    let [free, bound] = [free, bound].map(|data| {
+        let found = validation::evaluate(&presets::auto(metric.clone()).fit(&data).unwrap(), &test)
+            .unwrap();
+        let is_orphan = |&((row, label), &is_on): &((usize, usize), &bool)| {
+            is_on && (schema.parents_of(label).iter()).any(|&it| !found.predicted()[[row, it]])
+        };
+        (
+            found.predicted().indexed_iter().filter(is_orphan).count(),
+            found.score(&metric).unwrap(),
+        )
+    });
+    assert!(
+        free.0 > 0 && bound.0 == 0 && bound.1 >= free.1 - 0.01,
+        "{free:?}, {bound:?}"
+    );
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the benchmark files"]
+fn min_precision_holds_on_sixths_of_reuters() -> Result<()> {
+    let (all, mut held) = (read("reuters90-train", io::ReadOptions::new()), 0);
+    let test = read("reuters90-test", io::ReadOptions::new().like(&all.schema()));
+    let method = Pipeline::params(presets::auto(Metric::micro_f1()))
+        .rule(DecisionRule::new().min_precision(0.9));
+    for rows in Vec::from_iter(0..all.nrows())
+        .chunks(all.nrows() / 6)
+        .take(5)
+    {
+        let found = validation::evaluate(&method.fit(&all.select_rows(rows)?)?, &test)?;
+        held += usize::from(found.score(&Metric::micro_precision())? >= 0.9);
+        assert!(found.score(&Metric::micro_recall())? >= 0.5);
+    }
+    assert!(held >= 4, "{held}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the benchmark files"]
+fn five_more_rows_change_few_predictions_in_a_refit() -> Result<()> {
+    let [all, test] =
+        ["goemotions-train", "goemotions-test"].map(|it| read(it, io::ReadOptions::new()));
+    let first = |count| all.select_rows(&Vec::from_iter(0..count));
+    for metric in [Metric::example_f1(), Metric::micro_f1(), Metric::macro_f1()] {
+        let old = presets::auto(metric.clone()).fit(&first(500)?)?;
+        let new = presets::refit(&old)?.fit(&first(505)?)?;
+        let (old, new) = (old.try_predict(&test)?, new.try_predict(&test)?);
+        let changed = old
+            .outer_iter()
+            .zip(new.outer_iter())
+            .filter(|it| it.0 != it.1)
+            .count();
+        assert!(10 * changed <= test.nrows(), "{metric}: {changed}");
+    }
+    Ok(())
+}

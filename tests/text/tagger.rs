@@ -180,3 +180,105 @@ fn a_row_of_a_table_is_a_list_of_cells() {
     );
     assert_refused(tagger.top([("age", "1"), ("age", "2")], 1), "`age`");
 }
+
+#[test]
+fn a_tagger_says_when_it_knows_no_term() -> Result<()> {
+    let data = crate::tickets(200, 0.0, 0);
+    let words = Pipeline::params(presets::br()).vectoriser(Vectoriser::words());
+    for method in [
+        words.boxed(),
+        presets::auto(metrics::Metric::micro_f1()).boxed(),
+    ] {
+        let tagger = Tagger::new(method.fit(&data)?);
+        assert!(!tagger.knows_no_term("Где мой parcel")?);
+        for text in ["Где моя посылка !", "", "!"] {
+            assert!(tagger.knows_no_term(text)?, "{text}");
+        }
+    }
+    let numbers = synthetic::ChainData::new(20, 2, 2).generate()?;
+    assert!(!Tagger::new(presets::br().fit(&numbers)?).knows_no_term([0.0, 0.0])?);
+    Ok(())
+}
+
+#[test]
+fn the_rows_worth_labelling_have_the_least_likely_top_tag() -> Result<()> {
+    let model = presets::pcc().fit(&crate::tickets(200, 0.0, 0))?;
+    let pool = [
+        "late parcel",
+        "please help",
+        "Please help",
+        "my refund again please help why",
+        "invoice refund",
+    ];
+    let tops = model
+        .probabilities(&pool)?
+        .map_axis(ndarray::Axis(1), |row| row.fold(0.0_f64, |a, &b| a.max(b)));
+    let mut expected = vec![0, 1, 3, 4];
+    expected.sort_by(|&a, &b| tops[a].total_cmp(&tops[b]));
+    let tagger = Tagger::new(model);
+    assert_eq!(tagger.worth_labelling(&pool, 9)?, expected);
+    assert_eq!(tagger.worth_labelling(&pool, 2)?, [1, 3]);
+    Ok(())
+}
+
+/// `auto` scores raw text without making its features, and looks up a known word's n-grams at once.
+#[test]
+fn the_quick_paths_give_the_plain_features_and_scores() -> Result<()> {
+    let (texts, tags) = crate::texts_and_tags(200, 0.05, 0);
+    let many = (0..).zip(tags).map(|(row, mut tags)| {
+        tags.push(["0", "1", "2", "3", "4", "5", "6"][row % 7]);
+        Vec::from_iter((0..4).flat_map(|copy| tags.iter().map(move |tag| format!("{tag} {copy}"))))
+    });
+    let data = MultiLabelData::from_tags(
+        Vec::from_iter(texts.iter().map(|it| it.replace("why", "wh¥?"))),
+        many,
+    )?;
+    let queries = [
+        "late, late parcel!! the  courier?",
+        "Wh¥? wh¥. REFUNDED refund refund\tmy",
+        "",
+        "?",
+    ];
+
+    let model = presets::auto(metrics::Metric::micro_f1()).fit(&data)?;
+    let coded = model.schema().admit(&queries)?;
+    crate::common::assert_within(
+        &model.probabilities(&queries)?,
+        &model.probabilities(&coded)?,
+        1e-12,
+    );
+
+    let counter = Pipeline::params(presets::br())
+        .vectoriser(Vectoriser::new().tf_idf(false))
+        .fit(&data)?;
+    let counts = counter.transform(&queries)?.to_dense();
+    for (name, counts) in counter
+        .schema()
+        .feature_names()
+        .unwrap()
+        .iter()
+        .zip(counts.columns())
+    {
+        if let Some(gram) = name
+            .strip_prefix("text:[")
+            .and_then(|it| it.strip_suffix(']'))
+        {
+            for (query, &count) in queries.iter().zip(counts) {
+                let padded = query
+                    .split_whitespace()
+                    .map(|it| format!(" {} ", it.to_lowercase()));
+                let within = |word: String| {
+                    (0..word.len())
+                        .filter(|&at| word.as_bytes()[at..].starts_with(gram.as_bytes()))
+                        .count()
+                };
+                assert_eq!(
+                    padded.map(within).sum::<usize>() as f64,
+                    count,
+                    "{name} in {query}"
+                );
+            }
+        }
+    }
+    Ok(())
+}
