@@ -228,6 +228,14 @@ fn train(options: Options) -> Outcome<String> {
         (blend.choices().iter())
             .try_for_each(|choice| writeln!(text, "chose          {choice}"))?;
     }
+    let thresholds = model.downcast_ref().and_then(Pipeline::thresholds);
+    if let (Some(&[threshold, ..]), Some(_)) = (thresholds, options.preparing.rule()) {
+        report["threshold"] = threshold.into();
+        writeln!(
+            text,
+            "threshold      {threshold:.4}, which --min-precision sets in place of the method's rule"
+        )?;
+    }
     if let Some(path) = &options.save {
         writeln!(text, "saved to       {}", path.display())?;
     }

@@ -6,6 +6,7 @@ use crate::error::{Error, Result, quoted};
 
 /// Each setting's value, by a path such as `learner.c`. The paths and the names of variants are part of the model format.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[allow(unreachable_pub, reason = "hidden methods of public traits give it")]
 pub struct Recipe(pub(crate) BTreeMap<String, String>);
 
 /// A setting, or a group of them, that a [`Recipe`] can hold.

@@ -55,7 +55,13 @@ pub(crate) struct Loss<T> {
 impl Loss<f64> {
     #[inline(always)]
     pub(crate) fn at(margin: f64) -> Self {
-        let odds = exp_of_minus(margin.abs());
+        Self::summed::<false>(margin)
+    }
+
+    /// If `FUSED`, it needs `has_fma` to be quick, and its last bits differ, so no prediction may use it.
+    #[inline(always)]
+    pub(crate) fn summed<const FUSED: bool>(margin: f64) -> Self {
+        let odds = exp_series::<FUSED>(margin.abs());
         let likelier = 1.0 / (1.0 + odds);
         let rarer = odds * likelier;
         let (miss, excess) = if margin >= 0.0 {
@@ -64,7 +70,7 @@ impl Loss<f64> {
             (likelier, -margin)
         };
         Self {
-            value: excess + ln_1p_up_to_one(odds),
+            value: excess + ln_1p_up_to_one::<FUSED>(odds),
             slope: -miss,
             curvature: rarer * likelier,
         }
@@ -89,6 +95,11 @@ impl Loss<Lanes> {
 /// nothing for a huge feature to multiply. It has no branch or library call, so it vectorises.
 #[inline(always)]
 pub(crate) fn exp_of_minus(x: f64) -> f64 {
+    exp_series::<false>(x)
+}
+
+#[inline(always)]
+fn exp_series<const FUSED: bool>(x: f64) -> f64 {
     // Adding this rounds to an integer, and leaves that in the low bits.
     const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
     const TAYLOR: [f64; 12] = {
@@ -104,7 +115,7 @@ pub(crate) fn exp_of_minus(x: f64) -> f64 {
     let rounded = exponent + ROUNDER;
     let whole_power = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
     let whole_power = if x < VANISHES_AT { whole_power } else { 0.0 };
-    whole_power * polynomial(&TAYLOR, exponent - (rounded - ROUNDER))
+    whole_power * polynomial::<12, FUSED>(&TAYLOR, exponent - (rounded - ROUNDER))
 }
 
 /// `ln(x)` for a normal `x` above 0, to 13 digits after the point. It has no branch or library call, so it vectorises.
@@ -115,12 +126,12 @@ pub(crate) fn ln(x: f64) -> f64 {
     const CARRIER: f64 = (1_u64 << 52) as f64;
     let exponent = f64::from_bits(CARRIER.to_bits() | x.to_bits() >> 52) - (CARRIER + 1023.0);
     let mantissa = f64::from_bits(x.to_bits() & FRACTION | 1.0_f64.to_bits());
-    exponent * std::f64::consts::LN_2 + ln_1p_up_to_one(mantissa - 1.0)
+    exponent * std::f64::consts::LN_2 + ln_1p_up_to_one::<false>(mantissa - 1.0)
 }
 
 /// `ln(1 + x)` for `x` in 0 to 1, as `2·atanh(x / (2 + x))`.
 #[inline(always)]
-fn ln_1p_up_to_one(x: f64) -> f64 {
+fn ln_1p_up_to_one<const FUSED: bool>(x: f64) -> f64 {
     const TAYLOR: [f64; 14] = {
         let (mut terms, mut power) = ([0.0; 14], 0);
         while power < 14 {
@@ -130,16 +141,21 @@ fn ln_1p_up_to_one(x: f64) -> f64 {
         terms
     };
     let ratio = x / (2.0 + x);
-    ratio * polynomial(&TAYLOR, ratio * ratio)
+    ratio * polynomial::<14, FUSED>(&TAYLOR, ratio * ratio)
 }
 
 /// `N` is even. Terms go in pairs, which halves the chain of dependent operations.
 #[inline(always)]
-fn polynomial<const N: usize>(terms: &[f64; N], x: f64) -> f64 {
+fn polynomial<const N: usize, const FUSED: bool>(terms: &[f64; N], x: f64) -> f64 {
+    let mul_add = |a: f64, b: f64, c: f64| if FUSED { a.mul_add(b, c) } else { a * b + c };
     let square = x * x;
-    let mut sum = terms[N - 2] + terms[N - 1] * x;
+    let mut sum = mul_add(terms[N - 1], x, terms[N - 2]);
     for pair in (0..N / 2 - 1).rev() {
-        sum = sum * square + (terms[2 * pair] + terms[2 * pair + 1] * x);
+        sum = mul_add(
+            sum,
+            square,
+            mul_add(terms[2 * pair + 1], x, terms[2 * pair]),
+        );
     }
     sum
 }
@@ -149,13 +165,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn both_forms_agree_with_the_definition() {
+    fn all_forms_agree_with_the_definition() {
         let close = |ours: f64, plain: f64| (ours / plain - 1.0).abs() < 1e-12;
         for margin in (-400..=400).map(|step| f64::from(step) / 8.0) {
-            let (loss, odds) = (Loss::at(margin), (-margin).exp());
-            assert!(close(log_loss(margin), odds.ln_1p()) && close(loss.value, odds.ln_1p()));
-            assert!(close(loss.slope, -odds / (1.0 + odds)));
-            assert!(close(loss.curvature, odds / (1.0 + odds).powi(2)));
+            let odds = (-margin).exp();
+            assert!(close(log_loss(margin), odds.ln_1p()));
+            for loss in [Loss::at(margin), Loss::summed::<true>(margin)] {
+                assert!(close(loss.value, odds.ln_1p()));
+                assert!(close(loss.slope, -odds / (1.0 + odds)));
+                assert!(close(loss.curvature, odds / (1.0 + odds).powi(2)));
+            }
         }
         assert_eq!([log_loss(-1e300), log_loss(1e300)], [1e300, 0.0]);
     }
@@ -168,7 +187,7 @@ mod tests {
             assert!((ln(odds) + x).abs() < 1e-13 && (ln(1.0 / odds) - x).abs() < 1e-13);
             assert!((exp_of_minus(x) / odds - 1.0).abs() < 1e-13, "{x}");
             assert!(
-                (ln_1p_up_to_one(odds) / odds.ln_1p() - 1.0).abs() < 1e-13,
+                (ln_1p_up_to_one::<false>(odds) / odds.ln_1p() - 1.0).abs() < 1e-13,
                 "{x}"
             );
         }

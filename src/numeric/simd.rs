@@ -40,6 +40,12 @@ pub(crate) fn dispatch<T>(work: impl FnOnce(Simd<'_>) -> T) -> T {
     )
 }
 
+/// Whether `mul_add` is one instruction inside [`vectorised!`], and not a slow call.
+pub(crate) fn has_fma() -> bool {
+    cfg!(any(target_arch = "x86_64", target_arch = "aarch64"))
+        && !matches!(pulp::Arch::new(), pulp::Arch::Scalar)
+}
+
 impl Simd<'_> {
     /// The inner product of equally long slices.
     #[inline(always)]

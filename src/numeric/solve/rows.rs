@@ -1,6 +1,6 @@
 //! Each row's logistic loss and its derivatives.
 
-use crate::numeric::{Loss, Simd, vectorised};
+use crate::numeric::{Loss, Simd, has_fma, vectorised};
 
 /// The labels and row weights of one logistic regression.
 pub(crate) struct Target {
@@ -51,22 +51,19 @@ impl Rows {
     /// Computes the other fields from `log_odds`.
     pub(crate) fn evaluate(&mut self, target: &Target) {
         self.loss = vectorised!(|simd| {
-            let (losses, slopes) = (&mut self.losses, &mut self.slopes);
-            evaluate_rows(
-                simd,
-                &self.log_odds,
-                target,
-                losses,
-                slopes,
-                &mut self.curvatures,
-            );
+            let (odds, losses) = (&self.log_odds, &mut self.losses);
+            let (slopes, curvatures) = (&mut self.slopes, &mut self.curvatures);
+            match has_fma() {
+                true => evaluate_rows::<true>(simd, odds, target, losses, slopes, curvatures),
+                false => evaluate_rows::<false>(simd, odds, target, losses, slopes, curvatures),
+            }
             simd.dot(losses, &target.weights)
         });
     }
 }
 
 #[inline(always)]
-fn evaluate_rows(
+fn evaluate_rows<const FUSED: bool>(
     _: Simd<'_>,
     log_odds: &[f64],
     target: &Target,
@@ -79,7 +76,7 @@ fn evaluate_rows(
     let (losses, least_curvature) = (&mut losses[..nrows], target.least_curvature);
     let (slopes, curvatures) = (&mut slopes[..nrows], &mut curvatures[..nrows]);
     for row in 0..nrows {
-        let loss = Loss::at(signs[row] * log_odds[row]);
+        let loss = Loss::summed::<FUSED>(signs[row] * log_odds[row]);
         losses[row] = loss.value;
         slopes[row] = weights[row] * signs[row] * loss.slope;
         curvatures[row] = weights[row] * (loss.curvature + least_curvature);

@@ -1,7 +1,7 @@
 //! The loss's slope in each input's coefficient, and sifting the few inputs that it might move.
 
 use super::link_data::{Input, LinkData};
-use crate::numeric::vectorised;
+use crate::numeric::{sort_by_value, vectorised};
 
 /// A loop over a column this short costs more to start and end than to run.
 const MOST_SHORT_CELLS: usize = 8;
@@ -10,8 +10,10 @@ pub(super) struct Gradient {
     pub(super) slopes: Vec<f64>,
     /// How much of each slope a unit of λ₁ holds back. 0 in a block, which decides as one.
     resistances: Vec<f64>,
-    /// The inputs whose columns are not short.
+    /// The inputs whose columns are not short, by length, so that the end of each loop can be predicted.
     long: Vec<usize>,
+    /// Where the next slopes are summed.
+    spare: Vec<f64>,
     /// The others' first cells, then their second cells, and so on, so that no sum waits for the last.
     short_cells: Vec<ShortCell>,
 }
@@ -26,8 +28,9 @@ struct ShortCell {
 impl Gradient {
     pub(super) fn new(link: &LinkData<'_>) -> Self {
         let resistance = |of: &Input<'_>| of.block.map_or(of.price * of.factor, |_| 0.0);
-        let (long, short): (Vec<usize>, Vec<usize>) =
+        let (mut long, short): (Vec<usize>, Vec<usize>) =
             (0..link.inputs.len()).partition(|&at| link.cells(at).stored() > MOST_SHORT_CELLS);
+        sort_by_value(&mut long, |&input| link.cells(input).stored() as f64);
         let mut by_place = vec![Vec::new(); MOST_SHORT_CELLS];
         for input in short {
             let mut place = 0;
@@ -41,6 +44,7 @@ impl Gradient {
             slopes: vec![0.0; link.inputs.len()],
             resistances: link.inputs.iter().map(resistance).collect(),
             long,
+            spare: vec![0.0; link.inputs.len()],
             short_cells: by_place.concat(),
         }
     }
@@ -54,21 +58,23 @@ impl Gradient {
         });
     }
 
-    /// Finds every slope. Those of `current`, which ascend, are up to date already.
+    /// Finds every slope. Those of `current` are up to date already.
     pub(super) fn update_all(&mut self, link: &LinkData<'_>, of_rows: &[f64], current: &[usize]) {
-        let mut slopes = vec![0.0; self.slopes.len()];
+        let slopes = &mut self.spare[..];
+        slopes.fill(0.0);
         for cell in &self.short_cells {
             slopes[cell.input as usize] += cell.value * of_rows[cell.row as usize];
         }
         (current.iter()).for_each(|&input| slopes[input] = self.slopes[input]);
-        self.slopes = slopes;
-        let mut current = current.iter().peekable();
-        let mut stale = self.long.clone();
-        stale.retain(|input| {
-            while current.next_if(|&it| it < input).is_some() {}
-            current.peek() != Some(&input)
+        vectorised!(|simd| {
+            for &input in &self.long {
+                // A current slope that is exactly 0 is only found again.
+                if slopes[input] == 0.0 {
+                    slopes[input] = link.cells(input).dot(simd, of_rows);
+                }
+            }
         });
-        self.update(link, of_rows, &stale);
+        std::mem::swap(&mut self.slopes, &mut self.spare);
     }
 
     /// The inputs that are not sure to be at 0, and held there by `l1`. They ascend.

@@ -313,7 +313,8 @@ impl<'a> Solver<'a> {
         let promised = -(slope + intercept_slope * step.intercept) + penalty(0.0) - penalty(1.0);
         let gains_enough = |length: f64| {
             let moved = self.trial.log_odds.iter_mut().zip(&self.rows.log_odds);
-            moved.for_each(|(new, old)| *new = old + length * step.intercept);
+            let shift = length * step.intercept;
+            vectorised!(|_| moved.for_each(|(new, old)| *new = old + shift));
             let terms = changes().map(|(input, change)| (input, length * change));
             add_columns(&self.link, terms, &mut self.trial.log_odds);
             self.trial.evaluate(&self.link.target);
