@@ -227,6 +227,8 @@ mod manual {
     mod machines {}
     #[doc = include_str!("../docs/pipelines.md")]
     mod pipelines {}
+    #[doc = include_str!("../docs/production.md")]
+    mod production {}
     #[doc = include_str!("../docs/tables.md")]
     mod tables {}
     #[doc = include_str!("../docs/text.md")]

@@ -23,12 +23,12 @@ const ROWS_FOR_ONE_THRESHOLD: usize = 2000;
 /// 1. Three members are tuned: ridge logistic chains as in [`AutoParams`](crate::AutoParams), chains of
 ///    [`KernelLogistic`](crate::KernelLogistic) links, and [`BoostedTrees`](crate::BoostedTrees). With a
 ///    [`min_support`](crate::TrainingSet::with_min_support) of 1, a [`LabelForest`](crate::LabelForest) is a fourth.
-/// 2. Smaller copies of them are fitted in up to four folds, on at most 20,000 rows, until about 800 rows have been
-///    held out. The weights are the mean of all weightings, each counted by exp(−squared error of the marginals).
+/// 2. Smaller copies of them are fitted in up to four folds, until about 800 rows have been held out. On large data they
+///    train on a third of the rows, within 3,000 to 20,000. The weights are the mean of all weightings, each counted by exp(−squared error of the marginals).
 ///    After each fold, a member whose weight is under 0.1 is dropped, and costs nothing more.
 /// 3. Subset accuracy gets the likeliest set, Example-F1 the F-measure maximiser, and Hamming loss and the
-///    metrics of scores the marginals. For any other metric, those rules and tuned thresholds are compared on
-///    more held-out rows: about 5,000, or 2,000 for a custom metric.
+///    metrics of scores the marginals. Micro-F1 gets one threshold, tuned on about 2,000 held-out rows. For any other
+///    metric, those rules and tuned thresholds are compared on about 5,000, or 2,000 for a custom metric.
 /// 4. The members that are left are fitted on all the rows.
 ///
 /// Data with a text column gets one member instead: an SVM for each label, whose terms, C, second stage, rule and
