@@ -71,12 +71,8 @@ fn any_outputs_together_equal_those_asked_for_alone() {
             }
         }
         // These match the tags' names in the text.
-        let x = match path
-            .file_name()
-            .unwrap()
-            .to_string_lossy()
-            .starts_with("stage-")
-        {
+        let name = path.file_stem().unwrap().to_string_lossy();
+        let x = match name.starts_with("stage-") || name == "recipe-of-text" {
             true => FeatureMatrix::from(["a late parcel", "unpaid sums", "topic7 w3", ""]),
             false => x.to_csr::<usize>().into(),
         };
