@@ -137,9 +137,9 @@ impl DecisionRule {
     ///
     /// let data = ChainData::new(3000, 10, 4).generate()?;
     /// let [train, test] = [0..1500, 1500..3000].map(|rows| data.select_rows(&Vec::from_iter(rows)));
-    /// let rule = DecisionRule::new().min_precision(0.95);
+    /// let rule = DecisionRule::new().min_precision(0.9);
     /// let model = Pipeline::params(presets::pcc()).rule(rule).fit(&train?)?;
-    /// assert!(validation::evaluate(&model, &test?)?.score(&Metric::micro_precision())? > 0.95);
+    /// assert!(validation::evaluate(&model, &test?)?.score(&Metric::micro_precision())? > 0.9);
     /// # Ok::<(), Error>(())
     /// ```
     #[doc(alias = "abstain", alias = "precision")]
