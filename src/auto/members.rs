@@ -181,7 +181,6 @@ fn boosted(
         .trees(200)
         .learning_rate(0.12)
         .early_stopping(14)
-        .l2(1.0)
         .leaves(leaves)
         .min_leaf(BOOSTED_LEAF)
         .tree_share(tree_share)
