@@ -107,8 +107,8 @@ impl ChosenRule {
             (None, Some(trial)) => {
                 let comparison = Comparison::new(metric, trial)?;
                 let mut rules = Rule::worth_trying(metric, &comparison.data);
-                // These two metrics add up over the cells, so the labels' dependence cannot help them.
-                if metric.is_micro_f1() || metric.is_macro_f1() {
+                // It judges each label apart, so the labels' dependence cannot help it.
+                if metric.is_macro_f1() {
                     rules.retain(|rule| !rule.reads_dependence());
                 }
                 return comparison.best_of(&rules);

@@ -149,23 +149,22 @@ impl ChainPlan {
     /// chance where it is present. Those that give margins do worse for that, unless the orderer has chosen it.
     fn following(self, taxonomy: &Taxonomy, gives_probabilities: bool) -> Self {
         let order = taxonomy.parents_first(&self.order);
-        let planned = match &self.links {
-            PlannedLinks::ReadAllEarlier(_) if order == self.order => return self,
-            PlannedLinks::ReadAllEarlier(_) => return Self::from_order(order),
-            PlannedLinks::Read(parents) => parents.clone(),
-            PlannedLinks::Fitted(links) => links.iter().map(|it| it.parents().to_vec()).collect(),
+        let planned: Option<Vec<Vec<usize>>> = match &self.links {
+            PlannedLinks::ReadAllEarlier(_) => None,
+            PlannedLinks::Read(parents) => Some(parents.clone()),
+            PlannedLinks::Fitted(links) => {
+                Some(links.iter().map(|it| it.parents().to_vec()).collect())
+            }
         };
-        if planned
-            .iter()
-            .enumerate()
-            .all(|(at, parents)| parents.len() == at)
-        {
+        let skips_some =
+            |all: &Vec<Vec<usize>>| (all.iter().enumerate()).any(|(at, it)| it.len() != at);
+        let Some(planned) = planned.filter(skips_some) else {
             return if order == self.order {
                 self
             } else {
                 Self::from_order(order)
             };
-        }
+        };
         let (mut positions, mut links) = (vec![0; order.len()], vec![(0, Vec::new()); order.len()]);
         (0..order.len()).for_each(|at| positions[order[at]] = at);
         for (&label, mut parents) in self.order.iter().zip(planned) {

@@ -143,6 +143,9 @@ impl Taxonomy {
     /// Sets to −∞ the values of the labels that lose to another in a group, and of their children. One threshold on
     /// what is left then predicts what a decision rule does on the whole.
     pub(crate) fn rule_out_losers(&self, values: &mut Array2<f64>) {
+        if self.groups().is_empty() {
+            return;
+        }
         let mut ranked = values.clone();
         self.rank_parents_first(&mut ranked);
         let mut can_win = Array2::from_elem(values.dim(), true);

@@ -5,30 +5,9 @@ use linfa_multilabel::*;
 use rand::Rng;
 
 use crate::common::{assert_refused, generator};
+use crate::support::Echo;
 
 const LABELS: usize = 4;
-
-/// Scores each label by its own feature, and needs no fit.
-struct Features;
-struct Scores(Schema);
-
-impl Estimator for Features {
-    type Model = Scores;
-
-    fn train(&self, data: &TrainingSet<'_>) -> Result<Scores> {
-        Ok(Scores(data.schema().clone()))
-    }
-}
-
-impl MultiLabelModel for Scores {
-    fn schema(&self) -> &Schema {
-        &self.0
-    }
-
-    fn decision_function(&self, x: &dyn AsFeatures) -> Result<Array2<f64>> {
-        Ok(self.0.admit(x)?.to_dense())
-    }
-}
 
 /// A label is present with the probability of its feature, which is uniform from 0 to 1. So the precision above a
 /// threshold t is (1 + t)/2. The rows come in groups of `size`, in which `are_alike` makes all the labels nearly one.
@@ -50,8 +29,11 @@ fn rows(ngroups: usize, size: usize, are_alike: bool, seed: u64) -> MultiLabelDa
         .unwrap()
 }
 
+/// The scores are the features less one half.
 fn fit(rule: DecisionRule, data: &MultiLabelData) -> Result<Pipeline> {
-    Pipeline::params(Features).rule(rule).fit(data)
+    Pipeline::params(Echo)
+        .rule(rule.basis(Basis::Scores))
+        .fit(data)
 }
 
 #[test]
@@ -69,7 +51,7 @@ fn the_precision_holds_at_its_confidence_and_is_not_far_exceeded() -> Result<()>
         let (mut failures, mut recall) = (0.0, 0.0);
         for seed in 0..RUNS {
             let model = fit(rule.clone(), &rows(1600, size, are_alike, seed))?;
-            let threshold = model.thresholds().unwrap()[0].min(1.0);
+            let threshold = (model.thresholds().unwrap()[0] + 0.5).min(1.0);
             failures += f64::from((1.0 + threshold) / 2.0 < 0.8) / RUNS as f64;
             recall += (1.0 - threshold * threshold) / RUNS as f64;
         }

@@ -4,8 +4,7 @@ use std::any::type_name;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::data::Recipe;
-use crate::data::TrainingSet;
+use crate::data::{Recipe, TrainingSet};
 use crate::error::Result;
 use crate::model::{Step, TransformModel};
 

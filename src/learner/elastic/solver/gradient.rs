@@ -8,12 +8,12 @@ const MOST_SHORT_CELLS: usize = 8;
 
 pub(super) struct Gradient {
     pub(super) slopes: Vec<f64>,
+    /// Where the next slopes are summed.
+    spare: Vec<f64>,
     /// How much of each slope a unit of λ₁ holds back. 0 in a block, which decides as one.
     resistances: Vec<f64>,
     /// The inputs whose columns are not short, by length, so that the end of each loop can be predicted.
     long: Vec<usize>,
-    /// Where the next slopes are summed.
-    spare: Vec<f64>,
     /// The others' first cells, then their second cells, and so on, so that no sum waits for the last.
     short_cells: Vec<ShortCell>,
 }
