@@ -1,11 +1,11 @@
 //! Parallel maps whose outcome does not depend on the number of threads, and the size of their jobs.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::{panic, thread};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::{panic, process, thread};
 
-use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, Result};
 
@@ -62,6 +62,9 @@ fn try_for_each(
     limit: usize,
     job: &(dyn Fn(usize) -> Result<()> + Sync),
 ) -> Result<()> {
+    if count <= 1 {
+        return (0..count).try_for_each(job);
+    }
     let first_failure = AtomicUsize::new(count);
     let outcome = Mutex::new(Ok(()));
     let run = |at: usize| {
@@ -78,16 +81,58 @@ fn try_for_each(
     // its job takes the next one that waits.
     let next = AtomicUsize::new(limit);
     let tasks = (0..limit.min(count)).into_par_iter().with_max_len(1);
-    tasks.for_each(|mut at| {
-        while at < count {
-            run(at);
-            if limit >= count {
-                break;
+    in_live_pool(|| {
+        tasks.for_each(|mut at| {
+            while at < count {
+                run(at);
+                if limit >= count {
+                    break;
+                }
+                at = next.fetch_add(1, Relaxed);
             }
-            at = next.fetch_add(1, Relaxed);
-        }
-    });
+        });
+        Ok(())
+    })?;
     outcome.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The number of threads in the caller's pool.
+pub(crate) fn threads() -> usize {
+    // Asking starts the global pool, so its owner must be on record from here on.
+    first_process();
+    rayon::current_num_threads()
+}
+
+/// Runs `job` on a pool whose threads exist. A child of `fork` inherits the global pool without its
+/// threads, and would wait on it for ever, so it gets a pool of its own.
+pub(crate) fn in_live_pool<T: Send>(job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    if rayon::current_thread_index().is_some() || this_process() == first_process() {
+        return job();
+    }
+    pool_of(this_process())?.install(job)
+}
+
+fn this_process() -> u32 {
+    // Only Unix forks, and wasm32 has no process to ask.
+    if cfg!(unix) { process::id() } else { 0 }
+}
+
+fn first_process() -> u32 {
+    static FIRST: OnceLock<u32> = OnceLock::new();
+    *FIRST.get_or_init(this_process)
+}
+
+fn pool_of(process: u32) -> Result<&'static ThreadPool> {
+    static LATEST: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
+    let mut latest = lock(&LATEST);
+    if let Some((_, pool)) = latest.filter(|(owner, _)| *owner == process) {
+        return Ok(pool);
+    }
+    let pool = ThreadPoolBuilder::new().num_threads(threads()).build();
+    // Never dropped, since a further child could not wake its threads to end them.
+    let pool: &ThreadPool = Box::leak(Box::new(pool.map_err(Error::custom)?));
+    *latest = Some((process, pool));
+    Ok(pool)
 }
 
 /// Ignores poisoning, since rayon passes the panic itself on to the caller.
@@ -98,7 +143,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Runs `job` in a new pool as large as the caller's. Meanwhile the caller takes on no other job, so
 /// it may hold a lock that those need.
 pub(crate) fn in_own_pool<T: Send>(job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let pool = ThreadPoolBuilder::new().num_threads(rayon::current_num_threads());
+    let pool = ThreadPoolBuilder::new().num_threads(threads());
     let pool = pool.build().map_err(Error::custom)?;
     // A worker that called `install` itself would go on stealing from its own pool.
     thread::scope(|scope| {
@@ -117,6 +162,13 @@ pub(crate) fn rows_per_block(nlabels: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_forked_process_gets_one_pool_of_its_own() {
+        let [child, again, grandchild] = [7, 7, 8].map(|process| pool_of(process).unwrap());
+        assert!(std::ptr::eq(child, again) && !std::ptr::eq(child, grandchild));
+        assert_eq!(grandchild.install(|| map(3, |at| 2 * at)), [0, 2, 4]);
+    }
 
     #[test]
     fn any_limit_keeps_the_order_and_gives_the_first_error() {

@@ -268,9 +268,11 @@ fn prediction_and_fitting_never_name_a_learner() {
 }
 
 #[test]
-fn only_compat_names_linfa() {
+fn only_compat_names_linfa_and_only_parallel_names_rayon() {
     for (route, module) in Crate::read().0 {
-        let names_linfa = module.code.windows(2).any(|pair| pair == ["linfa", "∷"]);
-        assert!(!names_linfa || route[0] == "compat", "{route:?}");
+        for (name, user) in [("linfa", "compat"), ("rayon", "parallel")] {
+            let is_named = module.code.windows(2).any(|pair| pair == [name, "∷"]);
+            assert!(!is_named || route[0] == user, "{route:?} names {name}");
+        }
     }
 }

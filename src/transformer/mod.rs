@@ -194,9 +194,11 @@ impl Encoder for SentenceTransformer {
                 (start, count) = (at + 1, 0);
             }
         }
-        let threads = rayon::current_num_threads();
-        let vectors =
-            parallel::try_map_limited(passes.len(), threads, &|at| self.vectors(passes[at]))?;
+        let pass = |at: usize| self.vectors(passes[at]);
+        // rten's kernels use the pool too, even for a single pass.
+        let vectors = parallel::in_live_pool(|| {
+            parallel::try_map_limited(passes.len(), parallel::threads(), &pass)
+        })?;
         Array2::from_shape_vec((texts.len(), self.dimensions()), vectors.concat())
             .map_err(Error::custom)
     }

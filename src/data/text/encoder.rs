@@ -135,7 +135,7 @@ impl EncodedTexts {
             self.add_batch(batches[at])?;
             advance(batches[at].len())
         };
-        parallel::try_map_limited(batches.len(), rayon::current_num_threads(), &encode).map(drop)
+        parallel::try_map_limited(batches.len(), parallel::threads(), &encode).map(drop)
     }
 
     fn add_batch(&self, texts: &[&str]) -> Result<()> {

@@ -294,7 +294,7 @@ pub(crate) fn run_folds<T: Send>(
     let assigned = folds.assign(data)?;
     data.encode_texts()?;
     data.observer().begin(stage, folds.count() * count)?;
-    let threads = rayon::current_num_threads();
+    let threads = parallel::threads();
     let at_once = (COPIES_BUDGET / copy_bytes(data)).clamp(1, threads);
     let by_fold = parallel::try_map_limited(folds.count(), at_once, &|fold| {
         let split = Split::of(&assigned, fold);

@@ -2,8 +2,8 @@
 //! keeps the cheapest of each list of rival extensions.
 
 use std::collections::HashMap;
-
-use rayon::iter::{ParallelBridge, ParallelIterator};
+use std::mem::take;
+use std::sync::Mutex;
 
 use crate::error::{Error, Result};
 use crate::fit::{ChainPlan, LinkFitter};
@@ -205,9 +205,11 @@ impl Layer {
             jobs.retain(|(_, groups)| !groups.is_empty());
             // The longest jobs start first, so that the threads finish together.
             sort_by_value(&mut jobs, |(pruner, _)| -(pruner.difficulty() as f64));
-            let results: Vec<_> = (jobs.into_iter().par_bridge())
-                .map(|(pruner, groups)| run_label(&mut **pruner, &self.sets, groups, &self.best))
-                .collect::<Result<_>>()?;
+            let jobs = Vec::from_iter(jobs.into_iter().map(Mutex::new));
+            let results = parallel::try_map_limited(jobs.len(), parallel::threads(), &|at| {
+                let (pruner, groups) = &mut *parallel::lock(&jobs[at]);
+                run_label(&mut ***pruner, &self.sets, take(groups), &self.best)
+            })?;
             let mut results = results.concat();
             sort_by_value(&mut results, |(_, total)| total.rank as f64);
             for (list, total) in results {

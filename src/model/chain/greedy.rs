@@ -23,7 +23,7 @@ pub(crate) fn labels_by_blocks(
     nlabels: usize,
     predict: &dyn Fn(&Features<'_>) -> Result<Array2<bool>>,
 ) -> Result<Array2<bool>> {
-    let step = parallel::rows_per_block(nlabels).max(ROWS_PER_JOB * rayon::current_num_threads());
+    let step = parallel::rows_per_block(nlabels).max(ROWS_PER_JOB * parallel::threads());
     if x.nrows() <= step || nlabels < MANY_LABELS {
         return predict(x);
     }
