@@ -34,7 +34,9 @@ impl Display for Named {
 }
 
 /// Why a call failed. Rows, features and labels count from 0, and lines of a file from 1.
-#[derive(Debug, thiserror::Error)]
+///
+/// `Debug` gives the same message as `Display`, so `unwrap` and a `main` that returns the error also say what to do.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// Two things that must have the same size do not.
@@ -306,6 +308,12 @@ pub enum Error {
     /// An error from a learner, orderer or step outside this crate.
     #[error(transparent)]
     Custom(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
 }
 
 // The generic constructors are never inlined, so their conversions are not compiled at each call.

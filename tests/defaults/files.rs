@@ -86,3 +86,13 @@ fn auto_and_folds_take_a_tag_for_each_row_and_auto_f1_refuses_it_at_once() -> Re
     assert!(allocation_counter::measure(split).bytes_max < 64 << 20);
     Ok(())
 }
+
+#[test]
+fn an_error_that_leaves_main_shows_its_message() {
+    let error = ReadOptions::new()
+        .read_from(&b"dose,rash\n1.5,0\n"[..])
+        .unwrap_err();
+    let boxed: Box<dyn std::error::Error> = error.into();
+    assert_eq!(format!("{boxed:?}"), boxed.to_string());
+    assert!(boxed.to_string().contains("use the option `labels`"));
+}
