@@ -134,7 +134,7 @@ pub use data::{
 pub use error::{Error, Named, Result};
 pub use evaluation::metrics;
 #[cfg(feature = "io")]
-pub use io::Table;
+pub use io::table::{AsCell, Table};
 pub use model::tagger::{AsRow, Effect, EffectKind, Explanation, Tag, Tagger};
 pub use model::{
     AnyModel, Basis, BinaryModel, BinaryRelevance, Blend, BoostedModel, CalibratedModel, Candidate,

@@ -1,5 +1,5 @@
 //! Reading and writing data files: ARFF, LIBSVM and CSV, plain, gzip or bzip2. JSON, fastText,
-//! workbooks, Parquet and Arrow are read too, and a [`Table`] takes columns that are in memory.
+//! workbooks, Parquet and Arrow are read too, and a [`Table`](crate::Table) takes columns that are in memory.
 //!
 //! [`read()`] loads a file that names its own labels, [`ReadOptions`] any other, and [`write()`]
 //! saves one. `docs/formats.md` in the repository has the rules of each format.
@@ -50,7 +50,7 @@ mod output;
 mod plan;
 mod predictions;
 mod read;
-mod table;
+pub(crate) mod table;
 mod tag_list;
 #[cfg(feature = "workbooks")]
 mod workbook;
@@ -63,5 +63,4 @@ pub use odds::write_odds;
 pub use options::{BlankLabels, ReadOptions};
 pub use predictions::{stream_predictions, write_predictions, write_tags};
 pub use read::read;
-pub use table::{AsCell, Table};
 pub use write::{write, write_to};

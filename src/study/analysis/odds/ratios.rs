@@ -47,7 +47,7 @@ pub struct OddsRatios {
     /// A feature and its copies, as in other units, share one test.
     pub q_values: Array2<f64>,
     /// For those listed features that have any.
-    pub stand_ins: Vec<StandIns>,
+    pub(crate) stand_ins: Vec<StandIns>,
     /// Why there are no ratios or no q-values, or whose they are if not the model's.
     pub notes: Vec<String>,
     /// The features of any label's regression, ascending.
