@@ -19,6 +19,7 @@ import ours
 import plot
 import rivals
 import text
+import text_accuracy
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,10 @@ class Timing:
         return self.peer / self.own
 
 
-def search(path: Path, threads: str = "1") -> Timing:
+def search(path: Path) -> Timing:
     links = ours.run(path, "count")["links"]
     peer = links * rivals.liblinear_mean_link(ours.load(path))
-    return Timing(peer, ours.run(path, "cc-dp", "--threads", threads)["seconds"], f"{links:,} links")
+    return Timing(peer, ours.run(path, "cc-dp")["seconds"], f"{links:,} links")
 
 
 def threads(path: Path) -> Timing:
@@ -179,7 +180,6 @@ WORKS = {
     "tag": Work("Tag a string", "fastText", "goemotions", tag, TEXT),
     "encode": Work("Encode texts", "ONNX Runtime", TEXT_DATA, encoding, TEXT),
     "threads": Work("CC-DP fit, two threads", "one thread", SVM_DATA, threads),
-    "two-cores": Work("CC-DP fit, two threads", "LIBLINEAR on one", SVM_DATA, partial(search, threads="2")),
     "shares": Work(
         "`many-labels` in two shares",
         "one fit",
@@ -216,10 +216,19 @@ def main() -> None:
     parser.add_argument("--work", default=",".join(WORKS), help="any of %(default)s")
     parser.add_argument("--data", help="file names without their ending, for every kind of work")
     parser.add_argument("--plot", type=Path, help="draw the fits' ratios in this SVG file")
-    parser.add_argument("--accuracy", action="store_true", help="score `auto` and its peers instead")
+    parser.add_argument(
+        "--accuracy",
+        nargs="?",
+        const="tables",
+        choices=("tables", "text"),
+        help="score `auto` and its peers instead, by default on tables",
+    )
     options = parser.parse_args()
-    if options.accuracy:
+    if options.accuracy == "tables":
         accuracy.print_tables(files(options.folder, options.data or accuracy.DATA, bool(options.data)))
+        return
+    if options.accuracy == "text":
+        text_accuracy.print_table(files(options.folder, options.data or TEXT_DATA, bool(options.data), TEXT))
         return
     if unknown := set(options.work.split(",")) - set(WORKS):
         parser.error(f"unknown work: {', '.join(sorted(unknown))}")
