@@ -146,3 +146,37 @@ fn for_text_it_has_scores_and_leading_words() -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(feature = "io")]
+#[test]
+fn figures_say_in_which_unit_they_are() -> Result<()> {
+    let mut file = String::from("weight,hba1c,seen,ill\n");
+    for row in 0..200 {
+        let (weight, hba1c, day) = (50 + row * 7 % 41, 40 + row * 11 % 37, 1 + row * 5 % 28);
+        let is_ill = weight + hba1c + day + row * 13 % 29 > 156;
+        let hba1c = f64::from(hba1c) / 10.0;
+        file += &format!("{weight} kg,{hba1c}%,2021-03-{day:02},{is_ill}\n");
+    }
+    let data = (io::ReadOptions::new().label_count(-1)).read_from(file.as_bytes())?;
+    let method = presets::short_list();
+    let odds = OddsRatios::new(&method.fit(&data)?, &data)?;
+    let contrasts = Vec::from_iter(odds.labels[0].features.iter().map(|it| &it.contrast));
+    assert_eq!(
+        contrasts,
+        ["per 1 kg", "per 1 percentage point", "per 1 day"]
+    );
+
+    let page = page(&method, &data)?;
+    assert!(page.contains("per 10 kg"));
+    let described = table(&page, "Participants and missing values", 1);
+    let names = Vec::from_iter(described[1..].iter().map(|row| &row[0]));
+    assert_eq!(
+        names,
+        [
+            "weight (kg)",
+            "hba1c (as a fraction)",
+            "seen (days since 1970)"
+        ]
+    );
+    Ok(())
+}

@@ -356,6 +356,14 @@ impl Columns {
             .map(|(column, start)| (column, start..start + column.width()))
     }
 
+    /// Each feature that has a unit, with that unit.
+    pub(crate) fn units(&self) -> impl Iterator<Item = (usize, &Unit)> {
+        let listed = self.first_number().is_none().then(|| self.with_starts());
+        (listed.into_iter().flatten())
+            .filter_map(|(column, feature)| Some((feature, column.unit()?)))
+            .filter(|(_, unit)| **unit != Unit::Plain)
+    }
+
     /// Those of the [`Self::categorical_spans`] that have a feature for each category.
     pub(crate) fn one_hot_spans(&self) -> impl Iterator<Item = (&Column, Range<usize>)> {
         (self.categorical_spans()).filter(|(column, _)| column.one_hot().is_some())

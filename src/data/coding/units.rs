@@ -92,6 +92,18 @@ impl Unit {
         }
     }
 
+    /// What the numbers that a model holds count, for a reader.
+    #[cfg(feature = "plot")]
+    pub(crate) fn scale(&self) -> Option<&str> {
+        match self {
+            Self::Plain => None,
+            Self::Named(unit) if &**unit == "%" => Some("as a fraction"),
+            Self::Named(unit) => Some(unit),
+            Self::Date { .. } => Some("days since 1970"),
+            Self::Time => Some("hours since midnight"),
+        }
+    }
+
     /// A cell that [`Self::read`] reads as `value`. `None` if the bare number will do.
     #[cfg(feature = "io")]
     pub(crate) fn written(&self, value: f64) -> Option<String> {

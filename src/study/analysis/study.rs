@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::data::coding::units::Unit;
 use crate::data::{
     AsTrainingSet, Column, Control, Features, Occurring, Schema, Selection, Selector, TrainingSet,
     nonzero_cells,
@@ -34,6 +35,8 @@ pub(crate) struct Study<'a> {
     missing: HashMap<usize, Vec<usize>>,
     /// The categorical columns, ascending, with their features by the schema's numbers.
     categorical: Vec<(&'a Column, Range<usize>)>,
+    /// By the schema's numbers.
+    units: HashMap<usize, &'a Unit>,
 }
 
 /// A feature, or another label.
@@ -69,6 +72,7 @@ impl<'a> Study<'a> {
             rows: fenced.counted_rows().collect(),
             occurring: fenced.few_occurring(),
             categorical: categorical.collect(),
+            units: schema.columns.iter().flat_map(|it| it.units()).collect(),
             selection: Selection::unknown(),
             selected: Vec::new(),
             schema,
@@ -180,6 +184,12 @@ impl<'a> Study<'a> {
         Some((column, index.checked_sub(span.start)?))
     }
 
+    pub(super) fn unit(&self, feature: usize) -> &'a Unit {
+        self.units
+            .get(&self.source(feature))
+            .unwrap_or(&&Unit::Plain)
+    }
+
     /// Whether both are levels of one column.
     pub(crate) fn are_siblings(&self, a: usize, b: usize) -> bool {
         (self.column(a).zip(self.column(b))).is_some_and(|(a, b)| std::ptr::eq(a.0, b.0))
@@ -228,11 +238,14 @@ impl Study<'_> {
         super::report::plain_name(&self.name(feature), "feature")
     }
 
-    /// The feature's name, with the level that counts as 1 if its column has just two.
-    pub(crate) fn name_with_level(&self, feature: usize) -> String {
-        match self.column(feature).and_then(|it| it.0.categories()) {
-            Some([_, level]) => format!("{}={level}", self.feature_name(feature)),
-            _ => self.feature_name(feature),
+    /// The feature's name, with its unit, or the level that counts as 1 if its column has just two.
+    pub(crate) fn name_with_coding(&self, feature: usize) -> String {
+        let name = self.feature_name(feature);
+        let levels = self.column(feature).and_then(|it| it.0.categories());
+        match (levels, self.unit(feature).scale()) {
+            (Some([_, level]), _) => format!("{name}={level}"),
+            (_, Some(scale)) => format!("{name} ({scale})"),
+            _ => name,
         }
     }
 

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use ndarray::Array2;
 
 use crate::data::TrainingSet;
+use crate::data::coding::units::Unit;
 use crate::error::Named;
 use crate::study::analysis::report::plain_name;
 use crate::study::analysis::stand_ins::StandIns;
@@ -87,7 +88,7 @@ pub struct OddsRatio {
     /// The rise in the input that the ratio is for. It is 1, or for a feature whose standard
     /// deviation is under 0.03 or over 3,000, a power of ten near that.
     pub per: f64,
-    /// What is compared, in words: "per 1", or "male vs female".
+    /// What is compared, in words: "per 1", "per 1 kg", or "male vs female".
     pub contrast: String,
     /// The odds ratio, corrected for selection.
     pub ratio: f64,
@@ -112,6 +113,7 @@ pub struct OddsRatio {
     /// A rise that makes inputs comparable: 1 for 0 and 1, and else a round number near the
     /// standard deviation.
     pub(crate) usual_rise: f64,
+    pub(crate) unit: Unit,
     /// Whether too few rows differ in the input for a file to show it.
     pub(crate) is_rare: bool,
 }
@@ -252,6 +254,21 @@ impl LabelOdds {
     }
 }
 
+/// As in "per 10", "per 1 day" or "per 5 kg".
+pub(super) fn per_rise(rise: f64, unit: &Unit) -> String {
+    let (amount, noun) = match unit {
+        Unit::Plain => return format!("per {}", significant(rise, 1)),
+        Unit::Named(name) if &**name == "%" => (100.0 * rise, "percentage point"),
+        Unit::Named(name) => return format!("per {} {name}", significant(rise, 1)),
+        Unit::Date { .. } => (rise, "day"),
+        Unit::Time => (rise, "hour"),
+    };
+    match significant(amount, 1) {
+        amount if amount == "1" => format!("per 1 {noun}"),
+        amount => format!("per {amount} {noun}s"),
+    }
+}
+
 impl OddsRatio {
     /// The ratio for a `rise` in the input, with the mark of a zero cell, and its interval. They have two decimals, or as
     /// many as a narrow interval needs.
@@ -272,8 +289,7 @@ impl OddsRatio {
     /// As in "per 10", for the [`Self::usual_rise`]. `None` if the ratio compares two values.
     #[cfg(feature = "plot")]
     pub(crate) fn usual_contrast(&self) -> Option<String> {
-        let rise = significant(self.usual_rise, 1);
-        (self.contrast.starts_with("per ")).then(|| format!("per {rise}"))
+        (self.contrast.starts_with("per ")).then(|| per_rise(self.usual_rise, &self.unit))
     }
 
     fn q_figure(&self) -> String {

@@ -1,9 +1,10 @@
 //! One label's odds ratios, from Firth's regression on its listed features.
 
 use super::q_values::{FINDING, Tests};
-use super::ratios::{LabelOdds, OddsRatio, significant};
+use super::ratios::{LabelOdds, OddsRatio, per_rise};
 use super::selective::{Gaps, PooledEvidence};
 use crate::data::Moments;
+use crate::data::coding::units::Unit;
 use crate::error::Result;
 use crate::numeric::{NORMAL_95, Target};
 use crate::study::analysis::dependence::{Coefficient, regress};
@@ -201,12 +202,13 @@ impl Refit<'_> {
                 (least[class], most[class]) = (least[class].min(value), most[class].max(value));
             }
         }
+        let unit = feature.map_or(&Unit::Plain, |it| self.study.unit(it));
         let contrast = feature.and_then(|it| self.comparison(it, self.reference(it, fit)));
         Some(OddsRatio {
             input: input.name.clone(),
             contrast: contrast.unwrap_or_else(|| match is_flag {
                 true => "1 vs 0".into(),
-                false => format!("per {}", significant(per, 1)),
+                false => per_rise(per, unit),
             }),
             ratio: ratio(estimate),
             interval: (ratio(low), ratio(high)),
@@ -221,6 +223,7 @@ impl Refit<'_> {
             is_rare: self.study.is_rare(input, fit.rows),
             per,
             usual_rise,
+            unit: unit.clone(),
         })
     }
 

@@ -63,7 +63,7 @@ fn equation(study: &Study<'_>) -> Option<String> {
             hidden.push(plain_name(&feature.name, "feature"));
             continue;
         }
-        let name = study.name_with_level(place);
+        let name = study.name_with_coding(place);
         for fence in sequence.schema().profile.iter().flat_map(|it| &it.fences) {
             if fence.feature == input {
                 let own = |value: f64| number(origin.offset + origin.scale * value);

@@ -189,7 +189,7 @@ pub(super) fn participants_table(study: &Study<'_>) -> String {
         }
         let missing = rows.iter().filter(|&&row| !input.recorded[row]).count();
         let cells = [summary(&input, rows), with_share(missing, rows.len())];
-        described.push(study.name_with_level(feature), cells);
+        described.push(study.name_with_coding(feature), cells);
     }
     html.extend((hidden.len() < features.len()).then(|| table(&described)));
     if !hidden.is_empty() {
