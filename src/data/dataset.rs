@@ -42,6 +42,8 @@ pub struct MultiLabelData {
     pub(crate) features: FeatureMatrix,
     pub(crate) labels: Arc<LabelStore>,
     pub(crate) label_names: Option<Arc<[String]>>,
+    /// Whether the labels are whichever tags the rows list, so that any other tag is absent from every row.
+    pub(crate) are_tags: bool,
     pub(crate) descriptions: Descriptions,
     pub(crate) taxonomy: Option<Arc<Taxonomy>>,
     pub(crate) rows: RowInfo,
@@ -64,6 +66,7 @@ impl MultiLabelData {
             features,
             labels,
             label_names: None,
+            are_tags: false,
             descriptions: Descriptions::default(),
             taxonomy: None,
             rows: RowInfo::default(),
@@ -108,7 +111,9 @@ impl MultiLabelData {
         let column = |rows| LabelColumn::of_rows(rows, None);
         let names = Vec::from_iter(merged.keys().copied());
         let columns = merged.into_values().map(column).collect();
-        Self::of(x.into(), LabelStore::new(nrows, columns))?.with_label_names(names)
+        let mut data = Self::of(x.into(), LabelStore::new(nrows, columns))?;
+        data.are_tags = true;
+        data.with_label_names(names)
     }
 
     /// Names the features.
@@ -359,6 +364,7 @@ impl MultiLabelData {
             features: self.features.select_rows(rows)?,
             labels: self.labels.select_rows(rows),
             label_names: self.label_names.clone(),
+            are_tags: self.are_tags,
             descriptions: self.descriptions.clone(),
             taxonomy: self.taxonomy.clone(),
             rows: self.rows.select(rows),
@@ -378,6 +384,7 @@ impl MultiLabelData {
         let selected = Self {
             labels: self.labels.select_labels(labels),
             label_names: None,
+            are_tags: false,
             taxonomy: (self.taxonomy.as_ref()).and_then(|it| it.select(labels, labels.len())),
             ..self.clone()
         };

@@ -79,3 +79,23 @@ fn fasttext_is_read_by_its_own_rules() {
     refused(&options, joined, "line 2: the space after the label `a`");
     assert_eq!(read(&options.exact_spelling(true), joined).nlabels(), 2);
 }
+
+#[test]
+fn test_data_need_not_list_every_tag_of_the_model() -> Result<()> {
+    let train = "text,tags\n".to_string() + &"late,post\nbill,pay\nbroken,bug\n".repeat(6);
+    let options = tagged().text(["text"]);
+    let model = presets::br().fit(&read(&options, train))?;
+    let in_memory = MultiLabelData::from_tags(["late", "broken"], [["Post"], ["pay"]])?;
+    for test in [
+        in_memory,
+        read(&options, "text,tags\nlate,Post\nbroken,pay\n"),
+    ] {
+        // One tag is right, one is missed, and `bug` is a false alarm.
+        assert_eq!(score(&model, &test, Metric::micro_f1()), 0.5);
+        assert_refused(
+            validation::evaluate(&model, &test.top_labels(1)?),
+            "no column named",
+        );
+    }
+    Ok(())
+}

@@ -498,8 +498,12 @@ impl AsTrainingSet for MultiLabelData {
         self.training_set_of(self.features.view())
     }
 
-    fn test_set_like(&self, _: &Schema) -> Result<TrainingSet<'_>> {
-        Ok(self.as_training_set()?.into_test_set())
+    fn test_set_like(&self, schema: &Schema) -> Result<TrainingSet<'_>> {
+        let test = self.as_training_set()?.into_test_set();
+        match self.are_tags && schema.label_names().is_some() {
+            true => test.with_labels_of(schema),
+            false => Ok(test),
+        }
     }
 }
 

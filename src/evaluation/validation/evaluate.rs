@@ -33,8 +33,8 @@ use crate::parallel::rows_per_block;
 /// ```
 ///
 /// # Errors
-/// If the model refuses the features, no true label is known, or the data lacks one of the
-/// model's labels (read a file of tags `like` the model, so that it has them all). Without names,
+/// If the model refuses the features, no true label is known, or the data lacks the column of one of the
+/// model's labels. A tag that no row lists is just absent. Without names,
 /// the numbers of labels must be equal. As [`require_held_out`], if the data shares a group with the training data.
 pub fn evaluate(model: &dyn MultiLabelModel, test: &dyn AsTrainingSet) -> Result<Evaluation> {
     let needs = Needs::ALL;

@@ -177,7 +177,9 @@ impl<'a> Coding<'a> {
             day_first: self.types.day_first,
         };
         let data = code_rows(table, names, &plan, tags.as_ref(), notation)?;
-        ambiguity::settle_rows(data, options)
+        let mut data = ambiguity::settle_rows(data, options)?;
+        data.are_tags = tags.is_some() && !data.labels.has_unknown();
+        Ok(data)
     }
 }
 
