@@ -8,8 +8,8 @@ use ndarray::{ArrayBase, Data, Ix1};
 use sealed::ToFeatures;
 use sprs::CsVecBase;
 
-use crate::data::{AsFeatures, Columns, Element, Features, Schema};
-use crate::error::{Error, Result};
+use crate::data::{AsFeatures, Column, Columns, Element, Features, Schema};
+use crate::error::{Error, Result, listed};
 
 /// One row for a [`Tagger`](crate::Tagger). Sealed.
 ///
@@ -78,9 +78,16 @@ where
 impl ToFeatures for str {
     fn to_features(&self, schema: &Schema) -> Result<Features<'_>> {
         if !(schema.has_terms() && schema.columns().is_some_and(|all| all.len() == 1)) {
+            let has = match schema.has_terms() {
+                true => format!(
+                    "the columns {}",
+                    listed(schema.columns().into_iter().flatten().map(Column::name), 5)
+                ),
+                false => "no text column".into(),
+            };
             return Err(Error::unsupported(
-                "a string is no row of this model, whose columns are not just one of text",
-                "give a list, with a cell for each column",
+                format!("a string is no row of this model, which has {has}"),
+                "give a list, with a cell for each column or with pairs of a name and a cell",
             ));
         }
         of_cells(&[self], schema)
