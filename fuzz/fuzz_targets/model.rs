@@ -10,12 +10,30 @@ const TABLE: &str = "warm,sky,größe,wind\nhot,grey,1,2\ncold,red,,0";
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for file in [input.to_vec(), repaired(input)] {
-        match load_from(&file[..]) {
+        match reload(&file) {
             Ok(model) => exercise(&model),
             Err(error) => assert!(matches!(error, Error::ModelFile { .. })),
         }
     }
 });
+
+/// The encoder of the fixture `own-encoder`, without which the records of an embedding would all be refused.
+struct Letters;
+
+impl Encoder for Letters {
+    fn id(&self) -> String {
+        "letters/1".into()
+    }
+
+    fn encode(&self, texts: &[&str]) -> Result<Array2<f32>> {
+        let length = |(row, at): (usize, usize)| (texts[row].len() % (at + 2)) as f32;
+        Ok(Array2::from_shape_fn((texts.len(), 3), length))
+    }
+}
+
+fn reload(file: &[u8]) -> Result<AnyModel> {
+    load_from_with(file, &Decoders::new().encoder(Letters))
+}
 
 /// Mends the length and the checksum, so that mutations reach the records.
 fn repaired(input: &[u8]) -> Vec<u8> {
@@ -44,7 +62,7 @@ fn exercise(model: &AnyModel) {
     predict(model, &x);
     let mut saved = Vec::new();
     save_to(model, &mut saved).expect("what loads can be saved");
-    load_from(&saved[..]).expect("what is saved loads");
+    reload(&saved).expect("what is saved loads");
     // Dense rows for a wider model are valid, but only slower.
     if last >= 1000 {
         return;
@@ -79,6 +97,7 @@ fn serve(model: &AnyModel) {
     let tagger = Tagger::new(model.clone());
     if let Ok(tags) = tagger.predict(&cells) {
         assert!(tags.iter().all(|tag| !tag.score.is_nan()));
+        let _ = tagger.top(&cells, 2);
         let _ = tagger.explain(&cells, 1);
     }
 }

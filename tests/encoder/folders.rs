@@ -245,3 +245,20 @@ fn shares_join_wherever_each_machine_keeps_the_encoder() -> Result<()> {
     assert_eq!(Share::join(shares)?.nlabels(), 4);
     Ok(())
 }
+
+/// The fixture was fitted with a copy of the BERT model in `/srv/bert`. Never change it.
+#[test]
+fn a_stored_model_of_a_sentence_transformer_predicts_as_it_did() -> Result<()> {
+    let fixture = models().join("../../persist/fixtures/v3/encoder/bert.model");
+    let encoder = SentenceTransformer::open(models().join("bert"))?;
+    let model = load_with(&fixture, &Decoders::new().encoder(encoder))?;
+
+    let stored = fs::read(fixture.with_extension("json")).unwrap();
+    let stored: Value = serde_json::from_slice(&stored).unwrap();
+    let found = model.probabilities(&["Where is my parcel?", "I forgot my password"])?;
+    for ((row, label), probability) in found.indexed_iter() {
+        let expected = stored["probabilities"][row][label].as_f64().unwrap();
+        assert!((probability - expected).abs() < 1e-4);
+    }
+    Ok(())
+}

@@ -16,7 +16,7 @@ use crate::{
 
 /// Their scores pass through `exp` or `ln`, whose last bit depends on the platform. So do all
 /// probabilities.
-const INEXACT: [&str; 25] = [
+const INEXACT: [&str; 26] = [
     "chain-beam",
     "chain-exact",
     "chain-marginal",
@@ -42,6 +42,7 @@ const INEXACT: [&str; 25] = [
     "recipes-and-taxonomy",
     "recipe-of-precision",
     "recipe-of-text",
+    "auto-table",
 ];
 
 const NEWEST: u32 = 3;
@@ -81,7 +82,7 @@ fn files_of(version: u32) -> Vec<(String, Vec<u8>)> {
     let mut files: Vec<_> = models.map(read).collect();
     files.sort();
     assert!(
-        files.len() >= [20, 24, 16][version as usize - 1],
+        files.len() >= [20, 24, 19][version as usize - 1],
         "fixtures are missing"
     );
     files
@@ -134,6 +135,11 @@ fn every_model_of_the_zoo_has_a_fixture() {
             stages::models(),
             encoders::models(),
             refit::models(),
+            // Saved again, a model of an earlier version marks its columns as read in the old way.
+            vec![(
+                "legacy-columns",
+                load(folder(2).join("short-list.model")).unwrap(),
+            )],
         ]
         .concat(),
     ];

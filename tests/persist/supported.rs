@@ -40,6 +40,7 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
         .node_share(1.0)
         .early_stopping(None);
     let filled = Pipeline::params(presets::pcc()).step(Impute::median());
+    let abstaining = (filled.clone()).rule(DecisionRule::new().min_precision(0.99));
     let kernel = BinaryRelevance::params(KernelLogistic::new().landmarks(6));
     let kernel = Pipeline::params(kernel)
         .step(Impute::mean())
@@ -72,6 +73,12 @@ pub(crate) fn models() -> Vec<(&'static str, AnyModel)> {
             presets::pcc().learner(trees).boxed(),
             &admissions,
         ),
+        (
+            "auto-table",
+            presets::auto(Metric::macro_f1()).boxed(),
+            &admissions,
+        ),
+        ("abstaining", abstaining.boxed(), &admissions),
         ("pool-and-outlier", filled.boxed(), &admissions),
         ("kernel-of-means", kernel.boxed(), &admissions),
         (
