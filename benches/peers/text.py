@@ -25,13 +25,13 @@ def read(path: Path) -> tuple[list[str], list[list[str]]]:
     return [row["text"] for row in rows], [re.findall(r"[^|]+", row["tags"]) for row in rows]
 
 
-def sklearn_model(characters: bool, c: float = 1.0) -> Pipeline:
+def sklearn_model(characters: bool, c: float = 1.0, class_weight: str | None = None) -> Pipeline:
     """TF-IDF, and an SVM for each label."""
     kinds: list[dict[str, object]] = [{"token_pattern": WORD}]
     if characters:
         kinds.append({"analyzer": "char_wb", "ngram_range": (2, 5)})
     terms = make_union(*(TfidfVectorizer(min_df=2, sublinear_tf=True, **kind) for kind in kinds))
-    return make_pipeline(terms, OneVsRestClassifier(LinearSVC(C=c, dual=True)))
+    return make_pipeline(terms, OneVsRestClassifier(LinearSVC(C=c, dual=True, class_weight=class_weight)))
 
 
 def sklearn_fit(path: Path, characters: bool) -> tuple[float, int]:

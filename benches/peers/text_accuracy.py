@@ -16,17 +16,18 @@ from sklearn.preprocessing import MultiLabelBinarizer
 import ours
 import text
 from accuracy import figure
+from many_tags import READING
 
 Matrix = NDArray[np.float64]
 # From the training texts, their labels and the test texts, to the scores of the labels.
 Scorer = Callable[[list[str], Matrix, list[str]], Matrix]
 
 AVERAGES = ("micro", "macro")
-LEAST_ROWS_FOR_OWN_THRESHOLD = 5
+LEAST_ROWS_FOR_OWN_THRESHOLD = 20
 
 
-def sklearn_scores(texts: list[str], y: Matrix, test: list[str], c: float) -> Matrix:
-    model = text.sklearn_model(characters=True, c=c).fit(texts, y)
+def sklearn_scores(texts: list[str], y: Matrix, test: list[str], c: float, weights: str | None) -> Matrix:
+    model = text.sklearn_model(characters=True, c=c, class_weight=weights).fit(texts, y)
     # A label without a training row would score 0, as if it were on the margin.
     return np.where(y.any(axis=0), model.decision_function(test), -9.0)
 
@@ -42,7 +43,9 @@ def fasttext_scores(texts: list[str], y: Matrix, test: list[str], epoch: int, gr
 
 
 PEERS: dict[str, list[Scorer]] = {
-    "scikit-learn": [partial(sklearn_scores, c=c) for c in (0.1, 0.3, 1.0)],
+    "scikit-learn": [
+        partial(sklearn_scores, c=c, weights=w) for c, w in product((0.1, 0.5), (None, "balanced"))
+    ],
     "fastText": [partial(fasttext_scores, epoch=n, grams=g) for n, g in product((5, 25, 100), (1, 2))],
 }
 
@@ -56,6 +59,12 @@ def best_threshold(y: Matrix, scores: Matrix) -> float:
 def tuned_thresholds(y: Matrix, scores: Matrix, average: str) -> Matrix:
     thresholds = np.full(y.shape[1], best_threshold(y, scores))
     if average == "macro":
+        # Rare labels share the threshold that is best for Macro-F1, which is at most that for Micro-F1.
+        true_scores = scores[y > 0]
+        cuts = np.quantile(true_scores[true_scores <= thresholds[0]], np.linspace(0, 1, 40))
+        thresholds[:] = max(
+            cuts, key=lambda cut: f1_score(y, scores >= cut, average=average, zero_division=0)
+        )
         for label in np.flatnonzero(y.sum(axis=0) >= LEAST_ROWS_FOR_OWN_THRESHOLD):
             thresholds[label] = best_threshold(y[:, label], scores[:, label])
     return thresholds
@@ -81,7 +90,7 @@ def peer_scores(settings: list[Scorer], train: Path, test: Path) -> list[float]:
 
 
 def own_score(train: Path, test: Path, metric: str) -> float:
-    command = [ours.example("evaluate"), str(train), "--test", str(test), "--text", "text", "--tags", "tags"]
+    command = [ours.example("evaluate"), str(train), "--test", str(test), *READING]
     command += ["--method", "auto", "--metric", metric, "--zero-division", "zero", "--json"]
     return float(json.loads(subprocess.check_output(command))["methods"][0][metric])
 
