@@ -56,6 +56,29 @@ fn correlated_features() -> Result<()> {
 }
 
 #[test]
+fn with_weak_correlated_features_the_list_has_some_false_ones_but_fewer_than_ccnet() -> Result<()> {
+    let design = Design {
+        correlation: 0.8,
+        ..MODEST
+    };
+    let weights = design.weights();
+    let is_true = |feature: &usize| weights.row(*feature).iter().any(|&it| it != 0.0);
+    let truth = Vec::from_iter((0..design.features).filter(is_true));
+    let mut rates = [0.0; 2];
+    for seed in 0..DRAWS {
+        let data = design.draw(seed)?;
+        let short = presets::short_list().fit(&data)?.selected_features();
+        let ccnet = presets::ccnet().fit(&data)?.selected_features();
+        for (rate, selected) in rates.iter_mut().zip([short, ccnet]) {
+            *rate += metrics::fdr(&truth, &selected) / DRAWS as f64;
+        }
+    }
+    println!("FDR of the short list and of CCnet: {rates:.2?}");
+    assert!(rates[0] < 0.25 && rates[0] < rates[1]);
+    Ok(())
+}
+
+#[test]
 fn rare_labels_and_flags() -> Result<()> {
     assert_valid(
         "rare",
