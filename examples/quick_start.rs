@@ -1,4 +1,4 @@
-//! The README's quick start.
+//! A chain on linfa's `Dataset`.
 
 use std::io::{Write, stdout};
 

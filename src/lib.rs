@@ -50,8 +50,8 @@
 //! opt-level = 3
 //! ```
 //!
-//! Work runs on rayon's thread pool, and the number of threads never changes a result. Nothing is
-//! printed: [`MultiLabelModel::warnings`] tells what a fit noticed.
+//! Work runs on rayon's thread pool, and the number of threads never changes a result. A child of `fork` gets a pool of
+//! its own. Nothing is printed: [`MultiLabelModel::warnings`] tells what a fit noticed.
 //!
 //! # Cargo features
 //!
@@ -208,17 +208,12 @@ pub mod validation {
 mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
-    #[doc = include_str!("../docs/blends.md")]
-    mod blends {}
+    #[doc = include_str!("../docs/auto.md")]
+    mod auto {}
     #[doc = include_str!("../docs/choosing.md")]
     mod choosing {}
-    #[cfg(feature = "encoder")]
-    #[doc = include_str!("../docs/encoders.md")]
-    mod encoders {}
     #[doc = include_str!("../docs/evaluation.md")]
     mod evaluation {}
-    #[doc = include_str!("../docs/explaining.md")]
-    mod explaining {}
     #[doc = include_str!("../docs/extending.md")]
     mod extending {}
     #[doc = include_str!("../docs/formats.md")]
@@ -229,8 +224,9 @@ mod manual {
     mod pipelines {}
     #[doc = include_str!("../docs/production.md")]
     mod production {}
-    #[doc = include_str!("../docs/tables.md")]
-    mod tables {}
+    #[doc = include_str!("../docs/selection.md")]
+    mod selection {}
+    #[cfg(feature = "encoder")]
     #[doc = include_str!("../docs/text.md")]
     mod text {}
     #[doc = include_str!("../docs/walkthroughs/many-labels.md")]

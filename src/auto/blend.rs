@@ -32,7 +32,7 @@ const ROWS_FOR_ONE_THRESHOLD: usize = 2000;
 /// 4. The members that are left are fitted on all the rows.
 ///
 /// Data with a text column gets one member instead: an SVM for each label, whose terms, C, second stage, rule and
-/// share of any [encoder](crate::MultiLabelData::with_encoder) are chosen on held-out rows. `docs/text.md` has the method. From 500 labels, or 200 on text, the one member
+/// share of any [encoder](crate::MultiLabelData::with_encoder) are chosen on held-out rows. `docs/auto.md` has the method. From 500 labels, or 200 on text, the one member
 /// is the chain of [`many_labels`](crate::presets::many_labels), with its threshold tuned for the metric.
 ///
 /// [`Blend::choices`] says what was chosen and why. Features may be missing, have outliers and be in any units, and only

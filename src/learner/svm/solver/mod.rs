@@ -5,7 +5,7 @@
 //! *active* if its margin t w·z is below 1, which is where β is not zero.
 //!
 //! No one method wins on all data. Coordinate descent starts on sparse or large problems, and hands
-//! over to Newton's method once its progress shows that to be cheaper. `docs/performance.md` has the
+//! over to Newton's method once its progress shows that to be cheaper. `docs/solvers.md` has the
 //! overview.
 
 mod coordinate_descent;

@@ -25,7 +25,7 @@ pub(crate) use search::search;
 /// CCnet takes the union of its links' choices, and so collects each one's mistakes. Here every
 /// link gives every feature a Bayes factor, and these are pooled. Features are added and dropped
 /// until the list holds just those whose evidence outweighs the number of candidates.
-/// `docs/studies.md` has the method, and what it was measured to do. The list itself has no
+/// `docs/selection.md` has the method, and what it was measured to do. The list itself has no
 /// guarantee of its false discovery rate; the q-values of [`OddsRatios`](crate::analysis::OddsRatios) control that.
 ///
 /// The result is a [`ClassifierChain`] in which no link reads another label, so neither the list nor a risk depends on the order
