@@ -128,11 +128,16 @@ fn pool_of(process: u32) -> Result<&'static ThreadPool> {
     if let Some((_, pool)) = latest.filter(|(owner, _)| *owner == process) {
         return Ok(pool);
     }
-    let pool = ThreadPoolBuilder::new().num_threads(threads()).build();
     // Never dropped, since a further child could not wake its threads to end them.
-    let pool: &ThreadPool = Box::leak(Box::new(pool.map_err(Error::custom)?));
+    let pool: &ThreadPool = Box::leak(Box::new(new_pool()?));
     *latest = Some((process, pool));
     Ok(pool)
+}
+
+/// A pool as large as the caller's.
+fn new_pool() -> Result<ThreadPool> {
+    let builder = ThreadPoolBuilder::new().num_threads(threads());
+    builder.build().map_err(Error::custom)
 }
 
 /// Ignores poisoning, since rayon passes the panic itself on to the caller.
@@ -143,8 +148,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Runs `job` in a new pool as large as the caller's. Meanwhile the caller takes on no other job, so
 /// it may hold a lock that those need.
 pub(crate) fn in_own_pool<T: Send>(job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let pool = ThreadPoolBuilder::new().num_threads(threads());
-    let pool = pool.build().map_err(Error::custom)?;
+    let pool = new_pool()?;
     // A worker that called `install` itself would go on stealing from its own pool.
     thread::scope(|scope| {
         let waiter = thread::Builder::new().spawn_scoped(scope, || pool.install(job));

@@ -9,16 +9,14 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.metrics import f1_score, precision_recall_curve
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import ours
 import text
-from accuracy import figure
+from accuracy import Matrix, figure
 from many_tags import READING
 
-Matrix = NDArray[np.float64]
 # From the training texts, their labels and the test texts, to the scores of the labels.
 Scorer = Callable[[list[str], Matrix, list[str]], Matrix]
 

@@ -347,19 +347,22 @@ impl Columns {
         })
     }
 
+    /// As [`Self::with_starts`], but without numbered columns. Those are all plain numbers, and listing them would make their names.
+    fn named_with_starts(&self) -> impl Iterator<Item = (&Column, usize)> {
+        let listed = self.first_number().is_none().then(|| self.with_starts());
+        listed.into_iter().flatten()
+    }
+
     /// Each categorical column with its features, ascending.
     pub(crate) fn categorical_spans(&self) -> impl Iterator<Item = (&Column, Range<usize>)> {
-        // Numbered columns are all numeric, and listing them would make their names.
-        let listed = self.first_number().is_none().then(|| self.with_starts());
-        (listed.into_iter().flatten())
+        self.named_with_starts()
             .filter(|(column, _)| column.categories().is_some())
             .map(|(column, start)| (column, start..start + column.width()))
     }
 
     /// Each feature that has a unit, with that unit.
     pub(crate) fn units(&self) -> impl Iterator<Item = (usize, &Unit)> {
-        let listed = self.first_number().is_none().then(|| self.with_starts());
-        (listed.into_iter().flatten())
+        self.named_with_starts()
             .filter_map(|(column, feature)| Some((feature, column.unit()?)))
             .filter(|(_, unit)| **unit != Unit::Plain)
     }
